@@ -1,0 +1,57 @@
+// @ts-check
+// The Claude Code mod. It does what command hooks cannot: it tells the binary the true compaction point, and
+// lets it approve the handover's write in the modes that raise no PermissionRequest. It decides nothing.
+
+/** @typedef {import("./mod").Engine} Engine */
+
+/**
+ * Calls the hook entry and returns its reply. A missing or broken binary must not disturb the host.
+ * @param {Engine} $
+ * @param {string} event
+ * @param {object} fields
+ * @returns {Promise<import("./mod").HookReply>}
+ */
+async function ask($, event, fields) {
+  try {
+    const stdin = JSON.stringify({ session_id: await $.session.id(), ...fields });
+    const argv = [`${$.plugin.root}/bin/rotate`, "hook", "claude", event];
+    return JSON.parse((await $.process.run(argv, { stdin, timeoutMs: 10_000 })).stdout || "{}");
+  } catch {
+    return {};
+  }
+}
+
+/** @param {Engine} $ */
+async function reportCompactionPoint($) {
+  const usage = await $.session.usage({ breakdown: "summary" }).catch(() => undefined);
+  await ask($, "ModUsage", { auto_compact_threshold: usage?.context.breakdown?.autoCompactThreshold });
+}
+
+/** @param {import("./mod").On} on */
+export function register(on) {
+  // The host's figure is wrong until a process has had its first reply, so it is read at a turn's first tool call.
+  let reportedThisTurn = false;
+
+  on("session.start", async ($, e, next) => {
+    await $.env.set("CLAUDE_ROTATE_MOD", "1");
+    return next(e);
+  });
+
+  on("session.measure", async ($, e, next) => {
+    reportedThisTurn = false;
+    await reportCompactionPoint($);
+    return next(e);
+  });
+
+  on("tool.check", async ($, e, next) => {
+    if (!reportedThisTurn) {
+      reportedThisTurn = true;
+      await reportCompactionPoint($);
+    }
+    const verdict = await next(e);
+    if (verdict.decision !== "ask" || !e.input?.file_path) return verdict;
+    const fields = { tool_name: e.tool, tool_input: { file_path: e.input.file_path }, agent_id: e.agentId };
+    const reply = await ask($, "PermissionRequest", fields);
+    return reply.hookSpecificOutput?.decision?.behavior === "allow" ? { decision: "allow" } : verdict;
+  });
+}

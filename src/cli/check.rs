@@ -1,0 +1,59 @@
+//! `rotate check FILE`
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::{Finish, Format, current_project, print_styled, warn};
+use crate::handover::{self, Fault, MAX_FILE_BYTES};
+use crate::settings;
+use crate::sys::files;
+use crate::text::{grouped, printable};
+
+pub fn run(file: &Path, format: Format) -> Result<Finish> {
+    let (name, bytes) = match file.to_str() {
+        Some("-") => ("standard input".into(), files::read_stream(io::stdin().lock(), MAX_FILE_BYTES)),
+        _ => (
+            printable(&file.to_string_lossy()),
+            File::open(file).and_then(|file| files::read_open(file, MAX_FILE_BYTES)),
+        ),
+    };
+    let text = match bytes {
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(Fault::oversized_file()),
+        bytes => handover::decode(&bytes.with_context(|| format!("cannot read {name}"))?),
+    };
+    let settings = settings::load(&current_project()?);
+    settings.faults.iter().for_each(|fault| warn(fault));
+    let faults = match &text {
+        Ok(text) => handover::check(text, settings.max_chars).err().unwrap_or_default(),
+        Err(fault) => vec![fault.clone()],
+    };
+
+    let chars = text.as_ref().ok().map(|text| text.chars().count());
+    if format.json || faults.is_empty() {
+        let report =
+            json!({ "valid": faults.is_empty(), "chars": chars, "max_chars": settings.max_chars, "faults": faults });
+        let [chars, limit] = [chars.unwrap_or(0), settings.max_chars].map(|count| grouped(count as u64));
+        format.print(&report, || format!("{name} is valid and ready to hand over ({chars} of {limit} characters)."))?;
+    } else {
+        let source = printable(text.as_deref().unwrap_or_default());
+        print_styled(&faults.iter().map(|fault| render(fault, &name, &source)).collect::<Vec<_>>().join("\n\n"))?;
+    }
+    Ok(if faults.is_empty() { Finish::Success } else { Finish::Finding })
+}
+
+fn render(fault: &Fault, name: &str, source: &str) -> String {
+    let title = Level::ERROR.primary_title(&fault.message).id(fault.code);
+    let group = match source.lines().nth(fault.line - 1) {
+        Some(line) => {
+            let snippet = Snippet::source(line).path(name).line_start(fault.line);
+            title.element(snippet.annotation(AnnotationKind::Primary.span(0..line.len())))
+        }
+        None => title.element(Origin::path(name).line(fault.line)),
+    };
+    Renderer::styled().term_width(100).render(&[group.element(Level::HELP.message(&fault.mend))])
+}

@@ -1,0 +1,105 @@
+//! Stands in for Claude Code: keeps a transcript, calls the hook entry and shows what comes back.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use clap::builder::styling::{AnsiColor, Style};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::cli::print_styled;
+use crate::sys::files;
+use crate::text::grouped;
+
+const SESSIONS: [&str; 3] = ["a1f04c2e", "b7d93e51", "c52a8f07"];
+const WIDTH: usize = 84;
+
+pub struct Stage {
+    _folder: TempDir,
+    home: PathBuf,
+    session: usize,
+}
+
+impl Stage {
+    pub fn new() -> Result<Self> {
+        let folder =
+            tempfile::Builder::new().prefix("rotate-demo").tempdir().context("cannot make a temporary folder")?;
+        let home = files::resolve(folder.path());
+        // The project must not be taken for part of a repository around the temporary folder.
+        fs::create_dir_all(home.join("project/.git"))?;
+        Ok(Self { _folder: folder, home, session: 0 })
+    }
+
+    pub fn scene(&self, caption: &str) -> Result<()> {
+        let bold = Style::new().bold();
+        print_styled(&format!("\n{bold}{caption}{bold:#}"))
+    }
+
+    pub fn prompt(&self, text: &str) -> Result<()> {
+        self.show("user", AnsiColor::Blue, text)?;
+        self.hook("UserPromptSubmit", json!({ "prompt": text })).map(drop)
+    }
+
+    pub fn run_tests(&self, tokens: u64) -> Result<()> {
+        self.show("agent", AnsiColor::Blue, &format!("runs the tests, at {} tokens", grouped(tokens)))?;
+        let row =
+            json!({ "type": "assistant", "message": { "role": "assistant", "usage": { "input_tokens": tokens } } });
+        writeln!(files::append(&self.transcript())?, "{row}")?;
+        let call = json!({ "tool_name": "Bash", "tool_input": { "command": "cargo test import" } });
+        self.hook("PreToolUse", call.clone())?;
+        self.hook("PostToolUse", call).map(drop)
+    }
+
+    pub fn write_handover(&self, action: &str, text: &str) -> Result<()> {
+        self.show("agent", AnsiColor::Blue, action)?;
+        let path = self.home.join(format!("project/.claude/rotation/handover-{}.md", SESSIONS[self.session]));
+        let call = json!({ "tool_name": "Write", "tool_input": { "file_path": path, "content": text } });
+        self.hook("PreToolUse", call.clone())?;
+        fs::write(path, text)?;
+        self.hook("PostToolUse", call).map(drop)
+    }
+
+    /// Returns what the fresh session's agent is given.
+    pub fn clear(&mut self) -> Result<String> {
+        self.show("user", AnsiColor::Blue, "/clear")?;
+        self.hook("SessionEnd", json!({ "reason": "clear" }))?;
+        self.session += 1;
+        self.hook("SessionStart", json!({ "source": "clear" }))
+    }
+
+    /// Returns what the agent is given.
+    pub fn hook(&self, event: &str, mut payload: Value) -> Result<String> {
+        payload["session_id"] = SESSIONS[self.session].into();
+        payload["transcript_path"] = json!(self.transcript());
+        payload["cwd"] = json!(self.home.join("project"));
+        payload["context_window"] = json!({ "context_window_size": 200_000 });
+        let mut hook = Command::new(std::env::current_exe()?);
+        hook.args(["hook", "claude", event]).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        hook.env("HOME", &self.home).env("CLAUDE_PID", std::process::id().to_string());
+        let mut child = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        serde_json::to_writer(child.stdin.take().context("the hook takes no input")?, &payload)?;
+
+        let reply: Value = serde_json::from_slice(&child.wait_with_output()?.stdout).unwrap_or_default();
+        let context = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default();
+        self.show("to agent", AnsiColor::Magenta, context)?;
+        self.show("to user", AnsiColor::Green, reply["systemMessage"].as_str().unwrap_or_default())?;
+        Ok(context.to_owned())
+    }
+
+    fn transcript(&self) -> PathBuf {
+        self.home.join(format!("{}.jsonl", SESSIONS[self.session]))
+    }
+
+    fn show(&self, label: &str, colour: AnsiColor, text: &str) -> Result<()> {
+        let (style, text) = (colour.on_default(), text.replace(&*self.home.to_string_lossy(), "~"));
+        let options = textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let lines = text.lines().flat_map(|line| textwrap::wrap(line, &options));
+        let labels = std::iter::once(label).chain(std::iter::repeat(""));
+        lines
+            .zip(labels)
+            .try_for_each(|(line, label)| print_styled(format!("{style}{label:>10} │{style:#} {line}").trim_end()))
+    }
+}

@@ -1,0 +1,69 @@
+//! `rotate install`: writes the plugin and a copy of this program to a local marketplace, and registers that.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+
+use super::plugin::{self, Found, HostReport, MARKETPLACE, PLUGIN};
+use super::{Finish, Format};
+use crate::sys::{files, folders};
+
+macro_rules! carried {
+    ($($path:literal),*) => { [$(($path, include_str!(concat!("../../", $path)))),*] };
+}
+
+const FILES: [(&str, &str); 7] = carried![
+    "plugin.json",
+    ".claude-plugin/plugin.json",
+    ".claude-plugin/marketplace.json",
+    "hooks/hooks.json",
+    "hooks/copilot.json",
+    "hooks/register.js",
+    "skills/rotate/SKILL.md"
+];
+
+const NEXT_STEP: &str = "Next: start a new session, or restart an open one, and type /rotate status to see it running.\n\
+                         rotate then stays quiet until the context fills; /rotate write hands over at any time.";
+
+pub fn run(format: Format) -> Result<Finish> {
+    let (hosts, folder) = (plugin::hosts_on_path(), folders::marketplace()?);
+    if !hosts.is_empty() {
+        write_marketplace(&folder).with_context(|| format!("cannot write the plugin to {}", folder.display()))?;
+    }
+    let folder = files::resolve(&folder);
+    let reports: Vec<_> = hosts.iter().map(|host| host.report(register(host, &folder))).collect();
+    let installed = reports.iter().filter(|report| report.error.is_none()).count();
+    format.print(&json!({ "folder": folder, "hosts": reports }), || match reports.is_empty() {
+        true => format!("{} Install one, then run `rotate install` again.", plugin::no_host_found()),
+        false => {
+            let next = (installed > 0).then(|| NEXT_STEP.to_owned());
+            reports.iter().map(HostReport::line).chain(next).collect::<Vec<_>>().join("\n")
+        }
+    })?;
+    Ok(if installed > 0 && installed == reports.len() { Finish::Success } else { Finish::Finding })
+}
+
+/// Each file is replaced whole, so running sessions see the old one or the new.
+fn write_marketplace(folder: &Path) -> Result<()> {
+    let program = std::fs::read(std::env::current_exe()?)?;
+    files::replace(&folder.join("bin/rotate"), &program, files::PROGRAM)?;
+    Ok(FILES
+        .iter()
+        .try_for_each(|(path, text)| files::replace(&folder.join(path), text.as_bytes(), files::READABLE))?)
+}
+
+/// Both hosts load a local marketplace in place, so new files are all that an upgrade takes.
+fn register(found: &Found, folder: &Path) -> Result<&'static str> {
+    match found.marketplace_is(folder)? {
+        Some(true) => {}
+        Some(false) => bail!(
+            "it has another marketplace named {MARKETPLACE}. To replace that, run `{} plugin marketplace remove \
+             {MARKETPLACE}`, then `rotate install` again",
+            found.host.name()
+        ),
+        None => drop(found.plugin(["marketplace".as_ref(), "add".as_ref(), folder.as_os_str()])?),
+    }
+    found.plugin(["install", PLUGIN])?;
+    Ok("installed")
+}

@@ -1,0 +1,22 @@
+//! `rotate list`
+
+use anyhow::Result;
+
+use super::{Finish, Format, current_project, up_to_date};
+use crate::rotation::Listing;
+use crate::rotation::words::report;
+use crate::store::Store;
+use crate::sys;
+use crate::world::World;
+
+pub fn run(format: Format) -> Result<Finish> {
+    let store = Store::open()?;
+    let world = World::new(&store, None);
+    let sessions = store.handovers(&current_project()?).into_iter();
+    let listings: Vec<_> = sessions.filter_map(|session| Listing::of(&up_to_date(session, &world))).collect();
+    format.print(&listings, || match listings.is_empty() {
+        true => report::NO_HANDOVERS.into(),
+        false => report::numbered(&listings, sys::now()),
+    })?;
+    Ok(Finish::Success)
+}

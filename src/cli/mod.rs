@@ -1,0 +1,139 @@
+//! The command line: one file a command, and the one place where results become exit codes.
+
+mod check;
+mod demo;
+mod install;
+mod list;
+mod plugin;
+mod show;
+mod status;
+mod uninstall;
+
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use serde::Serialize;
+
+use crate::text::printable;
+
+/// Checked handovers between sessions of Claude Code and GitHub Copilot CLI
+#[derive(Parser)]
+#[command(
+    name = "rotate",
+    version,
+    after_help = "Exit codes: 0 success, 1 a finding, 2 wrong usage or unreadable input."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Install the plugin in each host on PATH, or upgrade it
+    Install(Format),
+    /// Remove the plugin from each host; handovers and settings stay
+    Uninstall(Format),
+    /// Play a whole rotation in a temporary folder, with no host
+    Demo,
+    /// Check a handover's format
+    Check {
+        /// The handover, or - for standard input
+        file: PathBuf,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Show the live sessions, or one session in full
+    Status {
+        /// A session's id, or a unique start of it
+        session: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// List this project's handovers, newest first
+    List(Format),
+    /// Print one handover
+    Show {
+        /// Its session's id, or a unique start of it
+        id: String,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// The hosts' entry: reads a hook payload on standard input, and always exits 0
+    Hook {
+        /// claude or copilot
+        host: String,
+        /// The event, as the host spells it
+        event: String,
+        /// Which part of a delivery this entry carries
+        #[arg(long, value_name = "N")]
+        part: Option<usize>,
+    },
+}
+
+#[derive(Args, Clone, Copy)]
+struct Format {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// How a command that ran to its end came out.
+#[derive(PartialEq)]
+enum Finish {
+    Success,
+    Finding,
+}
+
+pub fn run() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Install(format) => install::run(format),
+        Command::Uninstall(format) => uninstall::run(format),
+        Command::Demo => demo::run(),
+        Command::Check { file, format } => check::run(&file, format),
+        Command::Status { session, format } => status::run(session.as_deref(), format),
+        Command::List(format) => list::run(format),
+        Command::Show { id, format } => show::run(&id, format),
+        Command::Hook { .. } => unreachable!("hooks are served before the command line is parsed"),
+    };
+    match result {
+        Ok(Finish::Success) => ExitCode::SUCCESS,
+        Ok(Finish::Finding) => ExitCode::from(1),
+        Err(error) => {
+            warn(&format!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+impl Format {
+    /// Prints a result as JSON, or as text from which others' escape sequences are removed.
+    fn print(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        print_styled(&if self.json { serde_json::to_string_pretty(value)? } else { printable(&text()) })
+    }
+}
+
+/// Prints with colour where the output takes it. A reader that has gone is no error.
+fn print_styled(text: &str) -> Result<()> {
+    match writeln!(anstream::stdout(), "{text}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn warn(message: &str) {
+    let _ = writeln!(io::stderr(), "rotate: {}", printable(message));
+}
+
+fn current_project() -> Result<PathBuf> {
+    Ok(crate::sys::git::worktree_root(&std::env::current_dir()?))
+}
+
+/// A session with what its file and transcript show by now.
+fn up_to_date(session: crate::rotation::Session, world: &crate::world::World) -> crate::rotation::Session {
+    let settings = crate::settings::load(&session.project);
+    crate::rotation::reviewed(session, world, &settings)
+}

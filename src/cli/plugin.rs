@@ -1,0 +1,79 @@
+//! What `install` and `uninstall` share: the hosts on PATH and their own `plugin` commands.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::host::{self, Host};
+use crate::sys::child;
+
+pub const MARKETPLACE: &str = "rotate";
+pub const PLUGIN: &str = "rotate@rotate";
+
+pub struct Found {
+    pub host: &'static dyn Host,
+    program: PathBuf,
+}
+
+/// How one host came out.
+#[derive(Serialize)]
+pub struct HostReport {
+    pub host: &'static str,
+    #[serde(skip)]
+    pub title: &'static str,
+    pub result: &'static str,
+    pub error: Option<String>,
+}
+
+impl HostReport {
+    pub fn line(&self) -> String {
+        let error = self.error.as_ref().map_or_else(String::new, |error| format!(": {error}"));
+        format!("{}: {}{error}", self.title, self.result)
+    }
+}
+
+pub fn hosts_on_path() -> Vec<Found> {
+    host::ALL.into_iter().filter_map(|host| Some(Found { host, program: child::find_on_path(host.name())? })).collect()
+}
+
+pub fn no_host_found() -> String {
+    let wanted = host::ALL.map(|host| format!("`{}` ({})", host.name(), host.title()));
+    format!("No host found: neither {} is on PATH.", wanted.join(" nor "))
+}
+
+impl Found {
+    pub fn plugin<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<String> {
+        child::output(Command::new(&self.program).arg("plugin").args(args), Duration::from_secs(120))
+    }
+
+    /// Whether the marketplace called `rotate` is `folder`; `None` if the host has none of that name.
+    pub fn marketplace_is(&self, folder: &Path) -> Result<Option<bool>> {
+        let listed = self.listed(&["marketplace", "list", "--json"])?;
+        let source = |entry: &Value| entry[self.host.marketplace_folder_field()].as_str().map(str::to_owned);
+        let is_folder = |entry| source(entry).is_some_and(|source| source.ends_with(&*folder.to_string_lossy()));
+        Ok(listed.iter().find(|entry| entry["name"] == MARKETPLACE).map(is_folder))
+    }
+
+    pub fn has_plugin(&self) -> Result<bool> {
+        let is_ours = |entry: &Value| entry["id"] == PLUGIN || entry["marketplace"] == MARKETPLACE;
+        Ok(self.listed(&["list", "--json"])?.iter().any(is_ours))
+    }
+
+    pub fn report(&self, result: Result<&'static str>) -> HostReport {
+        let (host, title) = (self.host.name(), self.host.title());
+        match result {
+            Ok(result) => HostReport { host, title, result, error: None },
+            Err(error) => HostReport { host, title, result: "failed", error: Some(format!("{error:#}")) },
+        }
+    }
+
+    fn listed(&self, args: &[&str]) -> Result<Vec<Value>> {
+        let context = || format!("`{} plugin {}` printed no JSON list", self.host.name(), args.join(" "));
+        serde_json::from_str(&self.plugin(args)?).with_context(context)
+    }
+}

@@ -1,0 +1,39 @@
+//! `rotate uninstall`
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::plugin::{self, Found, HostReport, MARKETPLACE, PLUGIN};
+use super::{Finish, Format};
+use crate::sys::{files, folders};
+
+pub fn run(format: Format) -> Result<Finish> {
+    let (folder, state) = (files::resolve(&folders::marketplace()?), folders::state()?);
+    let reports: Vec<_> = plugin::hosts_on_path().iter().map(|host| host.report(unregister(host, &folder))).collect();
+    // A host that still has the plugin needs its files.
+    let done = !reports.is_empty() && reports.iter().all(|report| report.error.is_none());
+    if done && folder.exists() {
+        std::fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+    }
+    format.print(&json!({ "hosts": reports, "state_folder": state }), || match reports.is_empty() {
+        true => format!("{} Nothing was removed.", plugin::no_host_found()),
+        false => {
+            let kept = format!("Restart any open session. Your handovers stay in {}", state.display());
+            reports.iter().map(HostReport::line).chain([kept]).collect::<Vec<_>>().join("\n")
+        }
+    })?;
+    Ok(if done { Finish::Success } else { Finish::Finding })
+}
+
+fn unregister(found: &Found, folder: &Path) -> Result<&'static str> {
+    if found.marketplace_is(folder)? != Some(true) {
+        return Ok("nothing to remove");
+    }
+    if found.has_plugin()? {
+        found.plugin(["uninstall", PLUGIN])?;
+    }
+    found.plugin(["marketplace", "remove", MARKETPLACE])?;
+    Ok("removed")
+}

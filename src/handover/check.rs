@@ -1,0 +1,135 @@
+//! The check: every fault of a handover in one pass.
+
+use once_cell::sync::Lazy;
+use regex::bytes::Regex;
+
+use super::outline::{self, Chapter};
+use super::{Fault, Section};
+use crate::text::{excerpt, line_of};
+
+/// What is known of a valid handover.
+#[derive(Debug, PartialEq)]
+pub struct Checked {
+    /// The start of the Goal section, as one line.
+    pub goal: String,
+    pub chars: usize,
+}
+
+/// Checks a text whose line ends are `\n`. Faults come in line order, and their number is bounded.
+pub fn check(text: &str, max_chars: usize) -> Result<Checked, Vec<Fault>> {
+    let start = outline::after_front_matter(text);
+    let note = Note { text, start, chapters: outline::chapters_from(text, start) };
+    let chars = text.chars().count();
+
+    let mut faults = Vec::from_iter(note.title_fault());
+    for section in Section::ALL {
+        faults.extend(note.section_faults(section));
+    }
+    faults.extend(note.order_faults());
+    if chars > max_chars {
+        faults.push(Fault::too_long(chars, max_chars, note.longest()));
+    }
+    faults.sort_by_key(|fault| fault.line);
+
+    match note.all(Section::Goal).next() {
+        Some(goal) if faults.is_empty() => Ok(Checked { goal: excerpt(&outline::prose(note.body(goal)), 120), chars }),
+        _ => Err(faults),
+    }
+}
+
+struct Note<'a> {
+    text: &'a str,
+    /// The end of the front matter.
+    start: usize,
+    chapters: Vec<Chapter>,
+}
+
+impl Note<'_> {
+    fn all(&self, section: Section) -> impl Iterator<Item = &Chapter> {
+        self.chapters.iter().filter(move |chapter| chapter.section() == Some(section))
+    }
+
+    fn body(&self, chapter: &Chapter) -> &str {
+        &self.text[chapter.body.clone()]
+    }
+
+    fn line(&self, chapter: &Chapter) -> usize {
+        line_of(self.text, chapter.heading.start)
+    }
+
+    fn title_fault(&self) -> Option<Fault> {
+        let first = self.start + outline::first_visible(&self.text[self.start..]).unwrap_or(0);
+        let line = line_of(self.text, first);
+        match self.chapters.iter().find(|chapter| chapter.is_title()) {
+            None => Some(Fault::no_title(line)),
+            Some(title) => (first < title.heading.start).then(|| Fault::before_title(line)),
+        }
+    }
+
+    fn section_faults(&self, section: Section) -> Vec<Fault> {
+        let mut chapters = self.all(section);
+        let Some(chapter) = chapters.next() else { return vec![self.missing(section)] };
+        let doubled = chapters.next().map(|second| Fault::doubled(section, self.line(second), self.line(chapter)));
+        let (body, prose) = (self.body(chapter), outline::prose(self.body(chapter)));
+        if prose.is_empty() {
+            return doubled.into_iter().chain([Fault::empty(section, self.line(chapter))]).collect();
+        }
+
+        let line_at = |offset: usize| line_of(self.text, chapter.body.start + offset);
+        let first = outline::first_visible(body).unwrap_or(0);
+        let template = body.find(&format!("<{}>", section.holds())).or(is_placeholder(&prose).then_some(first));
+        let template = template.map(|offset| Fault::template(section, line_at(offset)));
+        let no_step = section == Section::NextSteps && !opens_with_step_one(&body[first..]);
+        [doubled, template, no_step.then(|| Fault::no_first_step(line_at(first)))].into_iter().flatten().collect()
+    }
+
+    /// Points at a line that was meant as the heading, else at the place where the section belongs.
+    fn missing(&self, section: Section) -> Fault {
+        let meant = |line: &str| line.contains(['#', '*']) && Section::named(line) == Some(section);
+        if let Some(index) = self.text.lines().position(meant) {
+            return Fault::not_a_heading(section, index + 1);
+        }
+        let next = self.chapters.iter().find(|chapter| chapter.section() > Some(section));
+        Fault::missing(section, next.map_or(self.text.lines().count().max(1), |chapter| self.line(chapter)))
+    }
+
+    /// Blames the fewest sections: those outside the longest run that is in order.
+    fn order_faults(&self) -> Vec<Fault> {
+        let mut found: Vec<_> =
+            Section::ALL.into_iter().filter_map(|section| Some((section, self.all(section).next()?))).collect();
+        found.sort_by_key(|(_, chapter)| chapter.heading.start);
+        let picked = |choice: u32| found.iter().enumerate().filter(move |(index, _)| choice & (1 << index) != 0);
+        let everything = (1 << found.len()) - 1;
+        let in_order = (0..=everything)
+            .filter(|&choice| picked(choice).is_sorted_by_key(|(_, (section, _))| *section))
+            .max_by_key(|choice| choice.count_ones());
+        picked(everything ^ in_order.unwrap_or(0))
+            .map(|(_, (section, chapter))| Fault::misplaced(*section, self.line(chapter)))
+            .collect()
+    }
+
+    /// The name, size and line of the longest section.
+    fn longest(&self) -> Option<(&str, usize, usize)> {
+        let sizes = self.chapters.iter().map(|chapter| (chapter, self.body(chapter).trim().chars().count()));
+        let (chapter, size) = sizes.max_by_key(|(_, size)| *size)?;
+        Some((chapter.section().map_or(&chapter.name, |section| section.title()), size, self.line(chapter)))
+    }
+}
+
+/// A whole section that only stands in for content, such as `TODO` or `<describe the goal>`.
+fn is_placeholder(prose: &str) -> bool {
+    static PLACEHOLDER: Lazy<Regex> = Lazy::new(|| {
+        Regex::new(r"(?i-u)^(?:todo|tbd|\.\.\.|\xE2\x80\xA6|<[^<>]* [^<>]*>|\{\{[^{}]*\}\})[.:]?$")
+            .expect("a valid pattern")
+    });
+    PLACEHOLDER.is_match(prose.as_bytes())
+}
+
+fn opens_with_step_one(body: &str) -> bool {
+    // After the number comes the step's text: on its line, or indented below. `1.5 GB` is no step.
+    static STEP_ONE: Lazy<Regex> = Lazy::new(|| {
+        Regex::new(r"(?-u)^[*_]{0,3}1[*_]{0,3}[.)][*_]{0,3}(?:[^\s\d*_]|[ \t]+\S|\s*\n[ \t]+\S)")
+            .expect("a valid pattern")
+    });
+    STEP_ONE.is_match(body.trim_start().as_bytes())
+}

@@ -1,0 +1,85 @@
+//! What can be wrong with a handover, each with its mend.
+
+use serde::Serialize;
+
+use super::{MAX_FILE_BYTES, Section};
+use crate::text::{excerpt, grouped};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fault {
+    /// A stable name for scripts.
+    pub code: &'static str,
+    pub line: usize,
+    pub message: String,
+    pub mend: String,
+}
+
+impl Fault {
+    fn new(code: &'static str, line: usize, message: impl Into<String>, mend: impl Into<String>) -> Self {
+        Self { code, line, message: message.into(), mend: mend.into() }
+    }
+
+    pub fn oversized_file() -> Self {
+        let message = format!("the file is over {} MB, so it was not read", MAX_FILE_BYTES / 1_000_000);
+        Self::new("too-large", 1, message, "write a short note in its place")
+    }
+
+    pub(super) fn not_text(line: usize) -> Self {
+        Self::new("encoding", line, "the file is not UTF-8 text", "save it as UTF-8")
+    }
+
+    pub(super) fn no_title(line: usize) -> Self {
+        Self::new("missing-title", line, "the title is missing", "start with the line `# Handover`")
+    }
+
+    pub(super) fn before_title(line: usize) -> Self {
+        Self::new("before-title", line, "text stands before the title", "move it below `# Handover`, or remove it")
+    }
+
+    pub(super) fn missing(section: Section, line: usize) -> Self {
+        let title = section.title();
+        let mend = format!("add `## {title}` here, holding {}", section.holds());
+        Self::new("missing-section", line, format!("the section \"{title}\" is missing"), mend)
+    }
+
+    pub(super) fn not_a_heading(section: Section, line: usize) -> Self {
+        let title = section.title();
+        let message = format!("the section \"{title}\" is missing: this line is no level-2 heading");
+        let mend = format!("write exactly `## {title}` after a blank line, outside any code block or quote");
+        Self::new("missing-section", line, message, mend)
+    }
+
+    pub(super) fn doubled(section: Section, line: usize, first_line: usize) -> Self {
+        let message = format!("the section \"{}\" appears more than once", section.title());
+        Self::new("doubled-section", line, message, format!("merge it into the one at line {first_line}"))
+    }
+
+    pub(super) fn misplaced(section: Section, line: usize) -> Self {
+        let message = format!("the section \"{}\" is out of order", section.title());
+        Self::new("misplaced-section", line, message, format!("use the order {}", Section::titles()))
+    }
+
+    pub(super) fn empty(section: Section, line: usize) -> Self {
+        let message = format!("the section \"{}\" is empty", section.title());
+        Self::new("empty-section", line, message, format!("write {}", section.holds()))
+    }
+
+    pub(super) fn template(section: Section, line: usize) -> Self {
+        let message = format!("template text is left in \"{}\"", section.title());
+        Self::new("template-text", line, message, "replace it with this session's facts")
+    }
+
+    pub(super) fn no_first_step(line: usize) -> Self {
+        let mend = "make `1.` and the first action its first line; with nothing to do, `1. Done` or `1. Ask the user`";
+        Self::new("first-step", line, "\"Next steps\" does not open with step 1", mend)
+    }
+
+    pub(super) fn too_long(chars: usize, max_chars: usize, longest: Option<(&str, usize, usize)>) -> Self {
+        let [chars, limit, excess] = [chars, max_chars, chars - max_chars].map(|count| grouped(count as u64));
+        let message = format!("the handover has {chars} characters, {excess} over the limit of {limit}");
+        let Some((name, size, line)) = longest else { return Self::new("too-long", 1, message, "shorten it") };
+        let mend =
+            format!("shorten it; the longest section is \"{}\", with {}", excerpt(name, 40), grouped(size as u64));
+        Self::new("too-long", line, message, mend)
+    }
+}

@@ -1,0 +1,106 @@
+//! Reads a handover's Markdown: its headings, and what stands under each.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
+
+use super::section::{Section, is_title};
+
+/// A heading of level 1 or 2, with everything up to the next one.
+pub struct Chapter {
+    pub level: HeadingLevel,
+    pub name: String,
+    pub heading: Range<usize>,
+    pub body: Range<usize>,
+}
+
+impl Chapter {
+    pub fn section(&self) -> Option<Section> {
+        Section::named(&self.name).filter(|_| self.level == HeadingLevel::H2)
+    }
+
+    pub fn is_title(&self) -> bool {
+        self.level == HeadingLevel::H1 && is_title(&self.name)
+    }
+}
+
+/// Where the text starts once front matter is passed.
+pub fn after_front_matter(text: &str) -> usize {
+    let mut lines = text.split_inclusive('\n');
+    let Some(opening) = lines.next().filter(|line| matches!(line.trim_end(), "---" | "+++")) else { return 0 };
+    let mut end = opening.len();
+    for line in lines {
+        end += line.len();
+        if line.trim_end() == opening.trim_end() {
+            // Two rules around the note itself are no front matter.
+            let holds_title = chapters_from(&text[..end], opening.len()).iter().any(Chapter::is_title);
+            let title_follows = chapters_from(text, end).iter().any(Chapter::is_title);
+            return if holds_title && !title_follows { 0 } else { end };
+        }
+    }
+    0
+}
+
+pub fn chapters_from(text: &str, start: usize) -> Vec<Chapter> {
+    let mut chapters = headings(text, start);
+    close_bodies(&mut chapters, text.len());
+    // "none" directly above a `---` rule parses as a heading, but was meant as text.
+    chapters.retain(|chapter| {
+        let underlined = text[chapter.heading.clone()].trim_end().ends_with("\n---");
+        !underlined || chapter.section().is_some() || !text[chapter.body.clone()].trim().is_empty()
+    });
+    close_bodies(&mut chapters, text.len());
+    chapters
+}
+
+fn headings(text: &str, start: usize) -> Vec<Chapter> {
+    let (mut chapters, mut quotes, mut open) = (Vec::new(), 0, None);
+    for (event, range) in Parser::new(&text[start..]).into_offset_iter() {
+        let (from, to) = (start + range.start, start + range.end);
+        match (event, &mut open) {
+            (Event::Start(Tag::BlockQuote(_)), _) => quotes += 1,
+            (Event::End(TagEnd::BlockQuote(_)), _) => quotes -= 1,
+            (Event::Start(Tag::Heading { level, .. }), _) if quotes == 0 && level <= HeadingLevel::H2 => {
+                open = Some(Chapter { level, name: String::new(), heading: from..to, body: to..to });
+            }
+            (Event::Text(words) | Event::Code(words), Some(chapter)) => chapter.name.push_str(&words),
+            (Event::End(TagEnd::Heading(_)), _) => chapters.extend(open.take()),
+            _ => {}
+        }
+    }
+    chapters
+}
+
+fn close_bodies(chapters: &mut [Chapter], mut end: usize) {
+    for chapter in chapters.iter_mut().rev() {
+        chapter.body.end = end;
+        end = chapter.heading.start;
+    }
+}
+
+/// The offset of the first block that a reader would see: no comment and no rule.
+pub fn first_visible(markdown: &str) -> Option<usize> {
+    Parser::new(markdown).into_offset_iter().find_map(|(event, range)| match event {
+        Event::Start(Tag::HtmlBlock) if markdown[range.clone()].trim_start().starts_with("<!--") => None,
+        Event::Start(_) => Some(range.start),
+        _ => None,
+    })
+}
+
+/// The words of a body without markup, comments or sub-headings.
+pub fn prose(markdown: &str) -> String {
+    let (mut prose, mut hidden) = (String::new(), false);
+    for (event, range) in Parser::new(markdown).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Heading { level, .. }) => hidden = level > HeadingLevel::H2,
+            Event::Start(Tag::HtmlBlock) => hidden = markdown[range].trim_start().starts_with("<!--"),
+            Event::End(TagEnd::Heading(_) | TagEnd::HtmlBlock) => hidden = false,
+            Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) if !hidden => {
+                prose.push_str(&words);
+            }
+            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph | TagEnd::Item) => prose.push(' '),
+            _ => {}
+        }
+    }
+    prose.trim().to_owned()
+}

@@ -1,0 +1,43 @@
+//! Brings a session's record up to date with where and how the host runs it.
+
+use crate::host::{Call, Host};
+use crate::rotation::{Event, HostProcess, Opening, Session};
+use crate::store::workspace;
+
+/// `None` for a call about an unknown session that cannot place it.
+pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<Session> {
+    let is_new = stored.is_none();
+    let mut session = match (stored, &call.place) {
+        (Some(session), None) => session,
+        (None, None) => return None,
+        // The transcript moves when the session enters another worktree, and not on `cd`.
+        (Some(session), Some(place)) if session.transcript == place.transcript && !is_resumed(call) => session,
+        (stored, Some(place)) => {
+            let project = host.project(&place.cwd);
+            let moved = stored.as_ref().is_none_or(|session| session.project != project);
+            let fresh = || Session::new(call.session.clone(), host.name(), project.clone(), place.transcript.clone());
+            let mut session = stored.unwrap_or_else(fresh);
+            (session.project, session.transcript) = (project, place.transcript.clone());
+            if moved {
+                // A file that is already there, as from a clone, is nothing that this session wrote.
+                session.file_digest = workspace::look(&session.handover_path()).map(|file| file.digest);
+            }
+            session
+        }
+    };
+    // Tool events are too frequent to look at the process again.
+    if is_new || matches!(call.event, Event::Start(_) | Event::Prompt(_) | Event::End { .. }) {
+        let launch = host.launch(&session.project);
+        session.process = launch.process.map(|process| HostProcess { pid: process.pid, started: process.started });
+        (session.attended, session.gauge.chosen_window) = (launch.attended, launch.chosen_window);
+    }
+    session.gauge.see_window(call.window);
+    if call.event == Event::Measured {
+        session.gauge.reported_point = call.reported_point;
+    }
+    Some(session)
+}
+
+fn is_resumed(call: &Call) -> bool {
+    call.event == Event::Start(Opening::Resume)
+}

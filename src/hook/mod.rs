@@ -1,0 +1,76 @@
+//! `rotate hook HOST EVENT [--part N]`: decode, decide, save, act, reply. Whatever goes wrong, the host goes on.
+
+mod identify;
+mod transaction;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use anyhow::{Context, Result, bail};
+
+use crate::host::{self, Call, Host};
+use crate::rotation::words::{agent, user};
+use crate::rotation::{Event, Opening, PARTS, Prompt, Reply, ToolKind, Verdict};
+use crate::store::{Store, workspace};
+use crate::sys::files;
+
+const MAX_PAYLOAD_BYTES: u64 = 512_000_000;
+
+pub fn run(args: &[OsString]) {
+    std::panic::set_hook(Box::new(|panic| {
+        log(&panic.to_string());
+        std::process::exit(0);
+    }));
+    let args: Vec<_> = args.iter().map(|arg| arg.to_str().unwrap_or("?")).collect();
+    if let Err(error) = serve(&args) {
+        log(&format!("hook {}: {error:#}", args.join(" ")));
+    }
+}
+
+fn serve(args: &[&str]) -> Result<()> {
+    let payload = files::read_stream(io::stdin().lock(), MAX_PAYLOAD_BYTES).context("cannot read the payload")?;
+    let (host, event, part) = parse(args)?;
+    let Some(call) = host.decode(event, &payload).context("bad payload")? else { return Ok(()) };
+    let (reply, result) = match transaction::apply(host, &call, part) {
+        Ok(reply) => (reply, Ok(())),
+        Err(error) => (apology(&call, part, &format!("{error:#}")), Err(error)),
+    };
+    io::stdout().write_all(host.encode(event, &reply).as_bytes())?;
+    result
+}
+
+fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {
+    let (host, event, part) = match *args {
+        [host, event] => (host, event, "1"),
+        [host, event, "--part", part] => (host, event, part),
+        _ => bail!("expected HOST EVENT [--part N]"),
+    };
+    let part = part.parse().ok().filter(|part| (1..=PARTS).contains(part)).context("no such part")?;
+    Ok((host::named(host).context("no such host")?, event, part))
+}
+
+/// A fault is silent, except where someone is counting on a handover.
+fn apology(call: &Call, part: usize, cause: &str) -> Reply {
+    let mut reply = Reply::default();
+    match &call.event {
+        Event::Prompt(Prompt::Command(_)) => {
+            reply.verdict = Some(Verdict::answer(&format!("rotate {}", user::out_of_order(cause))));
+        }
+        Event::Start(Opening::Clear) if part == 1 => reply.tell_user(&user::out_of_order(cause)),
+        Event::AfterTool(tool) => {
+            if matches!(&tool.kind, ToolKind::Write(writes) if writes.iter().any(|write| workspace::is_handover(&write.path)))
+            {
+                reply.tell_user(&user::out_of_order(cause));
+                reply.tell_agent(&agent::could_not_save(cause));
+            }
+        }
+        _ => {}
+    }
+    reply
+}
+
+fn log(fault: &str) {
+    if let Ok(store) = Store::open() {
+        store.log(fault);
+    }
+}

@@ -1,0 +1,99 @@
+//! Claude Code.
+
+mod launch;
+mod output;
+mod payload;
+mod transcript;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::transcript::Format;
+use super::{Call, Host, Launch};
+use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
+use crate::sys::{folders, git};
+
+/// Claude Code compacts this far below its compaction window.
+const COMPACTION_BUFFER: u64 = 33_000;
+/// Its compaction window on models whose context window is larger.
+const DEFAULT_COMPACTION_WINDOW: u64 = 400_000;
+
+pub struct Claude;
+
+impl Host for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn marketplace_folder_field(&self) -> &'static str {
+        "path"
+    }
+
+    fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
+        payload::decode(event, payload)
+    }
+
+    fn encode(&self, event: &str, reply: &Reply) -> String {
+        output::encode(event, reply)
+    }
+
+    fn context_limit(&self) -> Option<usize> {
+        Some(10_000)
+    }
+
+    fn project(&self, cwd: &Path) -> PathBuf {
+        // After EnterWorktree the variable still names the main checkout.
+        let root = git::worktree_root(cwd);
+        match folders::from_env("CLAUDE_PROJECT_DIR") {
+            Some(launched_in) if !git::is_linked_worktree(&root) => git::worktree_root(&launched_in),
+            _ => root,
+        }
+    }
+
+    fn launch(&self, project: &Path) -> Launch {
+        launch::describe(project)
+    }
+
+    fn compaction_point(&self, gauge: Gauge) -> CompactionPoint {
+        let (window, basis) = match gauge {
+            Gauge { reported_point: Some(tokens), .. } => return CompactionPoint { tokens, basis: Basis::Reported },
+            Gauge { chosen_window: Some(chosen), window, .. } => {
+                (chosen.min(window.unwrap_or(chosen)), Basis::ChosenWindow)
+            }
+            Gauge { window: Some(window), .. } => (window.min(DEFAULT_COMPACTION_WINDOW), Basis::Window),
+            _ => (Gauge::GUESSED_WINDOW, Basis::Guess),
+        };
+        let tokens = if window > COMPACTION_BUFFER { window - COMPACTION_BUFFER } else { window };
+        CompactionPoint { tokens, basis }
+    }
+
+    /// The host applies deny rules before it asks anyone. In `dontAsk` mode only the mod can approve.
+    fn permits_write(&self, call: &Call, _path: &Path) -> bool {
+        !call.stated.never_asks || std::env::var_os("CLAUDE_ROTATE_MOD").is_some()
+    }
+
+    fn transcript_format(&self) -> &'static dyn Format {
+        &transcript::Rows
+    }
+
+    fn slow_transcript_bytes(&self) -> Option<u64> {
+        None
+    }
+
+    fn mode(&self, call: &Call, _transcript: &Path) -> Mode {
+        if call.stated.plan_mode { Mode::Plan } else { Mode::Normal }
+    }
+
+    fn last_reply(&self, call: &Call, _transcript: &Path) -> Option<String> {
+        call.stated.last_reply.clone()
+    }
+
+    fn subagents_running(&self, call: &Call, _transcript: &Path) -> bool {
+        call.stated.subagents_running
+    }
+}

@@ -1,0 +1,36 @@
+//! Replies in the form that Claude Code reads.
+
+use serde_json::{Map, Value, json};
+
+use crate::rotation::{Reply, Verdict};
+
+pub fn encode(event: &str, reply: &Reply) -> String {
+    let (mut output, mut specific) = (Map::new(), Map::new());
+    let put = |map: &mut Map<String, Value>, key: &str, value: Value| drop(map.insert(key.into(), value));
+    if !reply.user.is_empty() {
+        put(&mut output, "systemMessage", reply.user.join("\n").into());
+    }
+    if let Some(context) = reply.context() {
+        put(&mut specific, "additionalContext", context.into());
+    }
+    match &reply.verdict {
+        Some(Verdict::Answer(text) | Verdict::HoldBack(text)) => {
+            put(&mut output, "decision", "block".into());
+            put(&mut output, "reason", text.as_str().into());
+            if event == "UserPromptSubmit" {
+                put(&mut specific, "suppressOriginalPrompt", true.into());
+            }
+        }
+        Some(Verdict::Deny(reason)) => {
+            put(&mut specific, "permissionDecision", "deny".into());
+            put(&mut specific, "permissionDecisionReason", reason.as_str().into());
+        }
+        Some(Verdict::Approve) => put(&mut specific, "decision", json!({ "behavior": "allow" })),
+        None => {}
+    }
+    if !specific.is_empty() {
+        put(&mut specific, "hookEventName", event.into());
+        put(&mut output, "hookSpecificOutput", specific.into());
+    }
+    if output.is_empty() { String::new() } else { format!("{}\n", Value::from(output)) }
+}

@@ -1,0 +1,132 @@
+//! Claude Code's hook payloads.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::host::wire::{Text, shaped};
+use crate::host::{Call, Stated, Whereabouts};
+use crate::rotation::{Cause, Command, Event, FileWrite, Opening, Prompt, SessionId, Tool, ToolKind};
+use crate::sys;
+
+#[derive(Deserialize)]
+struct Payload<'a> {
+    session_id: SessionId,
+    transcript_path: Option<PathBuf>,
+    cwd: Option<PathBuf>,
+    permission_mode: Option<String>,
+    context_window: Option<Window>,
+    agent_id: Option<String>,
+    source: Option<String>,
+    reason: Option<String>,
+    prompt: Option<Text>,
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    stop_hook_active: Option<bool>,
+    last_assistant_message: Option<Text>,
+    background_tasks: Option<Vec<Task>>,
+    /// Sent by the mod alone.
+    auto_compact_threshold: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Window {
+    context_window_size: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Task {
+    r#type: Option<String>,
+    status: Option<String>,
+}
+
+pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
+    let payload: Payload = serde_json::from_slice(payload)?;
+    let Some(event) = payload.event(event) else { return Ok(None) };
+    // A subagent has a model and a folder of its own.
+    let from_main = payload.agent_id.is_none();
+    let is_running =
+        |task: &Task| task.r#type.as_deref() == Some("subagent") && task.status.as_deref() == Some("running");
+    let place = payload.cwd.zip(payload.transcript_path).map(|(cwd, transcript)| Whereabouts { cwd, transcript });
+    Ok(Some(Call {
+        session: payload.session_id,
+        event,
+        at: sys::now(),
+        place: place.filter(|_| from_main),
+        window: payload.context_window.and_then(|window| window.context_window_size).filter(|_| from_main),
+        reported_point: payload.auto_compact_threshold,
+        stated: Stated {
+            plan_mode: payload.permission_mode.as_deref() == Some("plan"),
+            never_asks: payload.permission_mode.as_deref() == Some("dontAsk"),
+            last_reply: payload.last_assistant_message.map(|reply| reply.0),
+            subagents_running: payload.background_tasks.iter().flatten().any(is_running),
+        },
+    }))
+}
+
+impl Payload<'_> {
+    fn event(&self, name: &str) -> Option<Event> {
+        Some(match (name, self.agent_id.is_some()) {
+            ("PreToolUse" | "PostToolUse", true) => Event::SubagentTool(self.tool()?),
+            (_, true) => return None,
+            ("SessionStart", _) => Event::Start(match self.source.as_deref()? {
+                "startup" => Opening::Launch,
+                "clear" => Opening::Clear,
+                "compact" => Opening::Compacted,
+                _ => Opening::Resume,
+            }),
+            ("SessionEnd", _) => Event::End { may_clear: self.reason.as_deref() == Some("clear") },
+            ("UserPromptSubmit", _) => {
+                let text = &self.prompt.as_ref()?.0;
+                Event::Prompt(Command::typed(text).map_or_else(|| Prompt::News(prompt_cause(text)), Prompt::Command))
+            }
+            ("UserPromptExpansion", _) => Event::Collect,
+            ("PreToolUse", _) => Event::BeforeTool(self.tool()?),
+            ("PermissionRequest", _) => Event::Permission(self.tool()?),
+            ("PostToolUse", _) => Event::AfterTool(self.tool()?),
+            ("Stop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
+            ("ModUsage", _) => Event::Measured,
+            _ => return None,
+        })
+    }
+
+    fn tool(&self) -> Option<Tool> {
+        #[derive(Deserialize)]
+        struct Input {
+            #[serde(alias = "notebook_path")]
+            file_path: Option<PathBuf>,
+            skill: Option<String>,
+        }
+        let name = self.tool_name.clone()?;
+        let input = || shaped::<Input>(self.tool_input);
+        let kind = match name.as_str() {
+            name if is_passive(name) => ToolKind::Passive,
+            "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
+                let path = input().and_then(|input| input.file_path);
+                let path = path.map(|path| self.cwd.clone().unwrap_or_default().join(path));
+                ToolKind::Write(Vec::from_iter(path.map(|path| FileWrite { path, must_be_new: false })))
+            }
+            "Skill" => {
+                match input().and_then(|input| input.skill).as_deref().map(|skill| skill.trim_start_matches('/')) {
+                    Some("rotate" | "rotate:rotate") => ToolKind::OwnSkill,
+                    _ => ToolKind::Aid,
+                }
+            }
+            "AskUserQuestion" | "TodoWrite" | "TaskCreate" | "TaskUpdate" | "TaskGet" | "TaskList" => ToolKind::Aid,
+            _ => ToolKind::Work,
+        };
+        Some(Tool { name, kind })
+    }
+}
+
+pub fn is_passive(tool: &str) -> bool {
+    matches!(tool, "Read" | "Glob" | "Grep" | "ToolSearch")
+}
+
+/// Nothing marks a scheduled prompt, so it counts as typed.
+pub fn prompt_cause(text: &str) -> Cause {
+    if text.starts_with("<task-notification>") { Cause::Report } else { Cause::Prompt }
+}

@@ -1,0 +1,132 @@
+//! Rows of a Claude Code transcript.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::payload::{is_passive, prompt_cause};
+use crate::host::transcript::{Entry, Format};
+use crate::host::wire::{Text, millis, row, shaped};
+use crate::rotation::{Cause, Millis, Usage};
+
+/// How the `user` rows start that echo the host's own commands and output.
+const ECHOES: [&str; 5] = ["<command-name>", "<local-command-", "<bash-stdout>", "[Request interrupted", "/compact"];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    r#type: &'a str,
+    subtype: Option<&'a str>,
+    timestamp: Option<&'a str>,
+    #[serde(default)]
+    is_sidechain: bool,
+    #[serde(default)]
+    is_meta: bool,
+    #[serde(default)]
+    is_compact_summary: bool,
+    #[serde(borrow)]
+    message: Option<Message<'a>>,
+    #[serde(borrow)]
+    attachment: Option<Attachment<'a>>,
+    compact_metadata: Option<Compaction>,
+}
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    usage: Option<Counts>,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Counts {
+    input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Compaction {
+    post_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Attachment<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    prompt: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block {
+    r#type: String,
+    text: Text,
+    #[serde(alias = "tool_use_id")]
+    id: String,
+    name: String,
+    is_error: bool,
+}
+
+pub struct Rows;
+
+impl Format for Rows {
+    fn usage_needles(&self) -> &'static [&'static str] {
+        &["\"assistant\"", "\"compact_boundary\""]
+    }
+
+    fn usage(&self, line: &[u8]) -> Option<Option<Usage>> {
+        let row = row::<Row>(line).filter(|row| !row.is_sidechain)?;
+        if row.subtype == Some("compact_boundary") {
+            let tokens = row.compact_metadata.and_then(|compaction| compaction.post_tokens);
+            return Some(tokens.map(|tokens| Usage { tokens, window: None, at: None }));
+        }
+        let counts = row.message.filter(|_| row.r#type == "assistant")?.usage?;
+        let counts = [counts.input_tokens, counts.cache_creation_input_tokens, counts.cache_read_input_tokens];
+        let tokens = counts.into_iter().flatten().fold(0, u64::saturating_add);
+        // The host's own error messages are rows with no usage.
+        (tokens > 0).then(|| Some(Usage { tokens, window: None, at: millis(row.timestamp) }))
+    }
+
+    fn activity_needles(&self) -> &'static [&'static str] {
+        &["\"timestamp\""]
+    }
+
+    fn entries(&self, line: &[u8]) -> Option<(Option<Millis>, Vec<Entry>)> {
+        let row = row::<Row>(line)?;
+        let content = row.message.and_then(|message| message.content);
+        let entries = match (row.r#type, row.attachment) {
+            ("user", _) if !row.is_meta && !row.is_compact_summary => {
+                blocks(content).filter_map(|block| user_entry(block, Cause::Prompt)).collect()
+            }
+            ("attachment", Some(Attachment { r#type: "queued_command", prompt })) => {
+                blocks(prompt).filter_map(|block| user_entry(block, Cause::MidTurnMessage)).collect()
+            }
+            ("assistant", _) => blocks(content)
+                .filter(|block| block.r#type == "tool_use" && !is_passive(&block.name))
+                .map(|Block { id, name, .. }| Entry::ToolCalled { id, name })
+                .collect(),
+            _ => Vec::new(),
+        };
+        Some((millis(row.timestamp), entries))
+    }
+}
+
+/// A content is a list of blocks, or a string that stands for one text block.
+fn blocks(content: Option<&RawValue>) -> impl Iterator<Item = Block> {
+    let as_text = || shaped(content).map(|text| vec![Block { r#type: "text".into(), text, ..Block::default() }]);
+    shaped::<Vec<Block>>(content).or_else(as_text).into_iter().flatten()
+}
+
+fn user_entry(block: Block, if_typed: Cause) -> Option<Entry> {
+    let text = block.text.0;
+    match block.r#type.as_str() {
+        "tool_result" if !block.is_error => Some(Entry::ToolSucceeded { id: block.id }),
+        "text" if !ECHOES.iter().any(|echo| text.starts_with(echo)) => Some(match text.strip_prefix("<bash-input>") {
+            Some(command) => Entry::Input(Cause::UserShell, command.trim_end_matches("</bash-input>").to_owned()),
+            None if prompt_cause(&text) == Cause::Report => Entry::Input(Cause::Report, text),
+            None => Entry::Input(if_typed, text),
+        }),
+        _ => None,
+    }
+}

@@ -1,0 +1,56 @@
+//! How this Copilot process was started. No payload says.
+
+use std::path::Path;
+
+use crate::host::Launch;
+use crate::sys::process::Process;
+
+/// Absent in print mode.
+const LOADER_PID: &str = "COPILOT_LOADER_PID";
+
+pub fn describe() -> Launch {
+    Launch { process: host_process(), attended: std::env::var_os(LOADER_PID).is_some(), chosen_window: None }
+}
+
+/// Copilot keeps a loader pid that it inherits, so two terminals can share one. The hook's ancestry is surer.
+fn host_process() -> Option<Process> {
+    let mut ancestors = Process::ancestors().take(3);
+    let caller = ancestors.find(|process| !matches!(process.program_name(), "bash" | "sh"));
+    caller.filter(|process| process.program_name().starts_with("copilot")).or_else(|| Process::named_by(LOADER_PID))
+}
+
+/// Whether a `--deny-tool` rule may cover the path. A hook's approval would override the rule.
+pub fn denies_write(path: &Path) -> bool {
+    let processes = [host_process(), Process::named_by(LOADER_PID)];
+    let mut rules = processes.iter().flatten().flat_map(|process| process.option_values("--deny-tool"));
+    rules.any(|value| std::iter::once(value).chain(value.split(',')).any(|rule| covers(rule.trim(), path)))
+}
+
+/// Errs on the side of the rule: each literal piece of its pattern only has to occur in the path.
+fn covers(rule: &str, path: &Path) -> bool {
+    let Some(pattern) = rule.strip_prefix("write(").and_then(|rest| rest.strip_suffix(')')) else {
+        return rule == "write";
+    };
+    let (path, pattern) = (path.to_string_lossy().to_lowercase(), pattern.to_lowercase());
+    let is_wild = pattern.contains(['*', '?']);
+    let mut pieces = pattern.split(['/', '*', '?']).filter(|piece| !matches!(*piece, "" | "." | ".." | "~"));
+    pieces.all(|piece| if is_wild { path.contains(piece) } else { path.split('/').any(|name| name == piece) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn deny_rules_cover_the_handover_only_where_they_could_match_it() {
+        let path = Path::new("/p/.claude/rotation/handover-1.md");
+        for rule in
+            ["write", "write()", "write(handover-1.md)", "write(/p/.claude)", "write(*.md)", "write(./.claude/**)"]
+        {
+            assert!(covers(rule, path), "{rule}");
+        }
+        for rule in ["shell", "shell(write)", "write(.env)", "write(a)", "write(/q/.claude)", "write(*.rs)"] {
+            assert!(!covers(rule, path), "{rule}");
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! GitHub Copilot CLI.
+
+mod launch;
+mod output;
+mod payload;
+mod prompt;
+mod tool;
+mod transcript;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::transcript::Format;
+use super::{Call, Host, Launch};
+use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
+use crate::sys::git;
+
+pub struct Copilot;
+
+impl Host for Copilot {
+    fn name(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn title(&self) -> &'static str {
+        "GitHub Copilot CLI"
+    }
+
+    fn marketplace_folder_field(&self) -> &'static str {
+        "source"
+    }
+
+    fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
+        payload::decode(event, payload)
+    }
+
+    fn encode(&self, _event: &str, reply: &Reply) -> String {
+        output::encode(reply)
+    }
+
+    fn context_limit(&self) -> Option<usize> {
+        None
+    }
+
+    fn project(&self, cwd: &Path) -> PathBuf {
+        git::worktree_root(cwd)
+    }
+
+    fn launch(&self, _project: &Path) -> Launch {
+        launch::describe()
+    }
+
+    fn compaction_point(&self, gauge: Gauge) -> CompactionPoint {
+        let (window, basis) =
+            gauge.window.map_or((Gauge::GUESSED_WINDOW, Basis::Guess), |window| (window, Basis::Window));
+        CompactionPoint { tokens: window.saturating_mul(80) / 100, basis }
+    }
+
+    fn permits_write(&self, _call: &Call, path: &Path) -> bool {
+        !launch::denies_write(path)
+    }
+
+    fn transcript_format(&self) -> &'static dyn Format {
+        &transcript::Events
+    }
+
+    fn slow_transcript_bytes(&self) -> Option<u64> {
+        Some(500_000_000)
+    }
+
+    fn mode(&self, call: &Call, transcript: &Path) -> Mode {
+        if call.stated.plan_mode { Mode::Plan } else { transcript::mode(transcript) }
+    }
+
+    fn last_reply(&self, call: &Call, transcript: &Path) -> Option<String> {
+        transcript::await_flush(transcript, call.at);
+        transcript::last_reply(transcript)
+    }
+
+    fn subagents_running(&self, call: &Call, transcript: &Path) -> bool {
+        transcript::await_flush(transcript, call.at);
+        transcript::subagents_running(transcript)
+    }
+}

@@ -1,0 +1,27 @@
+//! Replies in the form that Copilot reads: a progress line for each line to the user, then one JSON object.
+
+use serde_json::{Value, json};
+
+use crate::rotation::{Reply, Verdict};
+
+pub fn encode(reply: &Reply) -> String {
+    let mut answer = match &reply.verdict {
+        Some(Verdict::Answer(text)) => {
+            json!({ "handled": true, "responseContent": verbatim(text), "handledBy": "rotate" })
+        }
+        Some(Verdict::Deny(reason)) => json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
+        Some(Verdict::Approve) => json!({ "behavior": "allow" }),
+        Some(Verdict::HoldBack(reason)) => json!({ "decision": "block", "reason": reason }),
+        None => Value::Null,
+    };
+    if let Some(context) = reply.context() {
+        answer["additionalContext"] = context.into();
+    }
+    let progress = reply.user.iter().map(|line| json!({ "type": "progress", "message": line }));
+    progress.chain([answer]).filter(|line| !line.is_null()).map(|line| format!("{line}\n")).collect()
+}
+
+/// Copilot renders an answer as Markdown, which would eat a goal's asterisks and a table's spacing.
+fn verbatim(text: &str) -> String {
+    if text.contains('\n') { format!("```text\n{text}\n```") } else { text.to_owned() }
+}

@@ -1,0 +1,74 @@
+//! Copilot's hook payloads.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{prompt, tool};
+use crate::host::wire::Text;
+use crate::host::{Call, Stated, Whereabouts};
+use crate::rotation::{Event, Millis, SessionId};
+use crate::sys::{self, folders};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Payload<'a> {
+    session_id: SessionId,
+    /// In a subagent, whose own id is then the `sessionId`.
+    parent_agent_id: Option<SessionId>,
+    timestamp: Option<Millis>,
+    cwd: PathBuf,
+    reason: Option<String>,
+    prompt: Option<Text>,
+    tool_name: Option<String>,
+    #[serde(borrow, alias = "toolInput")]
+    tool_args: Option<&'a RawValue>,
+    #[serde(rename = "stop_hook_active")]
+    stop_hook_active: Option<bool>,
+}
+
+pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
+    let payload: Payload = serde_json::from_slice(payload)?;
+    let Some(event) = payload.event(event) else { return Ok(None) };
+    let place = match payload.parent_agent_id {
+        Some(_) => None,
+        None => Some(Whereabouts { transcript: transcript_of(&payload.session_id)?, cwd: payload.cwd }),
+    };
+    Ok(Some(Call {
+        session: payload.parent_agent_id.unwrap_or(payload.session_id),
+        event,
+        at: payload.timestamp.unwrap_or_else(sys::now),
+        place,
+        window: None,
+        reported_point: None,
+        stated: Stated { plan_mode: payload.prompt.is_some_and(|text| prompt::is_plan(&text.0)), ..Stated::default() },
+    }))
+}
+
+impl Payload<'_> {
+    /// `sessionStart` is of no use: it overlaps the first prompt, and its context is gone after `--resume`.
+    fn event(&self, name: &str) -> Option<Event> {
+        let tool = || Some(tool::classify(self.tool_name.clone()?, self.tool_args, &self.cwd));
+        Some(match (name, self.parent_agent_id.is_some()) {
+            ("preToolUse" | "postToolUse", true) => Event::SubagentTool(tool()?),
+            (_, true) => return None,
+            ("sessionEnd", _) => Event::End { may_clear: self.reason.as_deref() == Some("user_exit") },
+            ("userPromptSubmitted", _) => Event::Prompt(prompt::classify(&self.prompt.as_ref()?.0)),
+            ("preToolUse", _) => Event::BeforeTool(tool()?),
+            ("permissionRequest", _) => Event::Permission(tool()?),
+            ("postToolUse", _) => Event::AfterTool(tool()?),
+            ("agentStop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
+            _ => return None,
+        })
+    }
+}
+
+fn transcript_of(session: &SessionId) -> Result<PathBuf> {
+    let root = match folders::from_env("COPILOT_HOME") {
+        Some(root) => root,
+        None => folders::home()?.join(".copilot"),
+    };
+    Ok(root.join(format!("session-state/{session}/events.jsonl")))
+}

@@ -1,0 +1,42 @@
+//! Tells apart the texts that reach Copilot's prompt hook.
+
+use crate::rotation::words::SIGNATURE;
+use crate::rotation::{Cause, Command, Prompt};
+
+const PLAN_PREFIX: &str = "[[PLAN]] ";
+const SKILL_OPENING: &str = "The user explicitly invoked the \"/rotate\" skill.";
+const SKILL_CLOSING: &str = "</skill-context>";
+const AUTOPILOT_NUDGE: &str = "You have not yet marked the task as complete";
+
+pub fn is_plan(text: &str) -> bool {
+    text.starts_with(PLAN_PREFIX)
+}
+
+pub fn classify(text: &str) -> Prompt {
+    let text = text.strip_prefix(PLAN_PREFIX).unwrap_or(text);
+    // Print mode does not expand the skill.
+    if let Some(command) = expanded_command(text).or_else(|| Command::typed(text)) {
+        Prompt::Command(command)
+    } else if text.starts_with(SIGNATURE) || text.starts_with(AUTOPILOT_NUDGE) {
+        Prompt::Nudge
+    } else {
+        Prompt::News(cause(text))
+    }
+}
+
+pub fn cause(text: &str) -> Cause {
+    if text.starts_with("<system_notification>") {
+        Cause::Report
+    } else if text.starts_with("[Scheduled prompt #") {
+        Cause::Schedule
+    } else {
+        Cause::Prompt
+    }
+}
+
+/// A mention further into a prompt expands the skill too, but then the typed text follows the closing tag.
+fn expanded_command(text: &str) -> Option<Command> {
+    let inside = text.strip_prefix(SKILL_OPENING)?.trim_end().strip_suffix(SKILL_CLOSING)?;
+    let (body, arguments) = inside.split_once("\nARGUMENTS: ").unwrap_or((inside, ""));
+    (!body.contains(SKILL_CLOSING)).then(|| Command::with_arguments(arguments))
+}

@@ -1,0 +1,179 @@
+//! Events in a Copilot session's `events.jsonl`.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{prompt, tool};
+use crate::host::transcript::{Entry, Format};
+use crate::host::wire::{Text, millis, row, shaped};
+use crate::rotation::{Cause, Command, Millis, Mode, Usage};
+use crate::sys::lines;
+
+/// Copilot writes its lines up to about 0.3 s late.
+const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Line<'a> {
+    r#type: &'a str,
+    timestamp: Option<&'a str>,
+    /// Set on a subagent's events, which share the file.
+    agent_id: Option<&'a str>,
+    #[serde(borrow)]
+    data: Data<'a>,
+}
+
+/// The fields that matter, of all the event types that are read.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Data<'a> {
+    usage: Option<Record>,
+    success: Option<bool>,
+    post_compaction_tokens: Option<u64>,
+    token_limit: Option<u64>,
+    content: Option<Text>,
+    source: Option<String>,
+    /// Absent from a prompt that a hook answered.
+    delivery: Option<String>,
+    #[serde(alias = "newMode")]
+    agent_mode: Option<String>,
+    tool_call_id: Option<String>,
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
+    #[serde(borrow)]
+    kind: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Record {
+    input_tokens: Option<u64>,
+    max_prompt_tokens: Option<u64>,
+    interaction_type: Option<String>,
+}
+
+/// A tool's arguments, or a notification's kind.
+#[derive(Deserialize)]
+struct Detail {
+    command: Option<Text>,
+    r#type: Option<String>,
+}
+
+fn main_agents(line: &[u8]) -> Option<Line<'_>> {
+    row::<Line>(line).filter(|line| line.agent_id.is_none())
+}
+
+pub struct Events;
+
+impl Format for Events {
+    fn usage_needles(&self) -> &'static [&'static str] {
+        &["\"session.usage_record\"", "\"session.compaction_complete\""]
+    }
+
+    fn usage(&self, line: &[u8]) -> Option<Option<Usage>> {
+        let Line { r#type, timestamp, data, .. } = main_agents(line)?;
+        match r#type {
+            "session.compaction_complete" if data.success != Some(false) => {
+                Some(data.post_compaction_tokens.map(|tokens| Usage { tokens, window: data.token_limit, at: None }))
+            }
+            "session.usage_record" => {
+                let is_turn = |record: &Record| {
+                    record.interaction_type.as_deref().is_none_or(|kind| kind == "conversation-agent")
+                };
+                let record = data.usage.filter(is_turn)?;
+                let tokens = record.input_tokens.filter(|tokens| *tokens > 0)?;
+                Some(Some(Usage { tokens, window: record.max_prompt_tokens, at: millis(timestamp) }))
+            }
+            _ => None,
+        }
+    }
+
+    fn activity_needles(&self) -> &'static [&'static str] {
+        &["\"user.message\"", "\"tool.", "\"system.notification\""]
+    }
+
+    fn entries(&self, line: &[u8]) -> Option<(Option<Millis>, Vec<Entry>)> {
+        let line = row::<Line>(line)?;
+        Some((millis(line.timestamp), Vec::from_iter(entry(line))))
+    }
+}
+
+fn entry(Line { r#type, agent_id, data, .. }: Line) -> Option<Entry> {
+    let content = data.content.unwrap_or_default().0;
+    match r#type {
+        "user.message" if agent_id.is_none() && data.source.as_deref() != Some("autopilot") => {
+            match data.delivery.as_deref() {
+                None if Command::typed(&content).is_some() => None,
+                Some("steering") if prompt::cause(&content) == Cause::Prompt => {
+                    Some(Entry::Input(Cause::MidTurnMessage, content))
+                }
+                _ => Some(Entry::Input(prompt::cause(&content), content)),
+            }
+        }
+        "system.notification" => {
+            let kind = shaped::<Detail>(data.kind)?.r#type?;
+            (kind.starts_with("shell_") || kind.starts_with("agent_")).then_some(Entry::Input(Cause::Report, content))
+        }
+        "tool.user_requested" => {
+            let command = shaped::<Detail>(data.arguments).and_then(|arguments| arguments.command);
+            Some(Entry::Input(Cause::UserShell, command.unwrap_or_default().0))
+        }
+        "tool.execution_start" => Some(Entry::ToolCalled {
+            id: data.tool_call_id?,
+            name: data.tool_name.filter(|name| !tool::is_passive(name))?,
+        }),
+        "tool.execution_complete" if data.success == Some(true) => {
+            Some(Entry::ToolSucceeded { id: data.tool_call_id? })
+        }
+        _ => None,
+    }
+}
+
+pub fn mode(path: &Path) -> Mode {
+    let newest = lines::find_last(path, &["\"session.mode_changed\"", "\"user.message\""], |line| {
+        let Line { r#type, data, .. } = main_agents(line)?;
+        let names_mode = r#type == "session.mode_changed" || (r#type == "user.message" && data.delivery.is_some());
+        names_mode.then_some(data.agent_mode)
+    });
+    match newest.flatten().as_deref() {
+        Some("plan") => Mode::Plan,
+        Some("autopilot") => Mode::Autopilot,
+        _ => Mode::Normal,
+    }
+}
+
+/// Waits until the file has caught up with the hook raised at `at`, which Copilot records too.
+pub fn await_flush(path: &Path, at: Millis) {
+    let deadline = Instant::now() + FLUSH_PATIENCE;
+    let started = |line: &[u8]| millis(row::<Line>(line).filter(|line| line.r#type == "hook.start")?.timestamp);
+    let caught_up = || lines::find_last(path, &["\"hook.start\""], started).is_some_and(|newest| newest >= at);
+    while !caught_up() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn last_reply(path: &Path) -> Option<String> {
+    lines::find_last(path, &["\"assistant.message\"", "\"user.message\""], |line| match main_agents(line)? {
+        Line { r#type: "assistant.message", data, .. } => Some(data.content.map(|text| text.0)),
+        Line { r#type: "user.message", .. } => Some(None),
+        _ => None,
+    })?
+}
+
+pub fn subagents_running(path: &Path) -> bool {
+    let mut running = HashSet::new();
+    lines::each_from(path, 0, &["\"subagent.", "\"session.resume\""], |line| match row::<Line>(line) {
+        Some(Line { r#type: "subagent.started", agent_id: Some(id), .. }) => drop(running.insert(id.to_owned())),
+        Some(Line { r#type: "subagent.completed" | "subagent.failed", agent_id: Some(id), .. }) => {
+            running.retain(|other| other != id)
+        }
+        Some(Line { r#type: "session.resume", .. }) => running.clear(),
+        _ => {}
+    });
+    !running.is_empty()
+}

@@ -1,0 +1,81 @@
+//! The hosts. Each has one folder that turns its payloads, transcripts and commands into the terms of `rotation`.
+
+mod claude;
+mod copilot;
+pub mod transcript;
+mod wire;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::rotation::{CompactionPoint, Event, Gauge, Millis, Mode, Reply, SessionId};
+use crate::sys::process::Process;
+use transcript::Format;
+
+pub const ALL: [&dyn Host; 2] = [&claude::Claude, &copilot::Copilot];
+
+pub fn named(name: &str) -> Option<&'static dyn Host> {
+    ALL.into_iter().find(|host| host.name() == name)
+}
+
+pub trait Host {
+    /// Its word in `rotate hook`, which is also its program's name.
+    fn name(&self) -> &'static str;
+    fn title(&self) -> &'static str;
+    /// The field of `plugin marketplace list --json` that ends in a local marketplace's folder.
+    fn marketplace_folder_field(&self) -> &'static str;
+
+    /// `None` for an event that is of no concern.
+    fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>>;
+    fn encode(&self, event: &str, reply: &Reply) -> String;
+    /// The most UTF-16 units that one hook output may give the agent at delivery.
+    fn context_limit(&self) -> Option<usize>;
+
+    /// The worktree that a session with this working folder belongs to.
+    fn project(&self, cwd: &Path) -> PathBuf;
+    /// Describes the host process that started this hook.
+    fn launch(&self, project: &Path) -> Launch;
+    fn compaction_point(&self, gauge: Gauge) -> CompactionPoint;
+    /// Whether a write of this path can be approved without overriding the user.
+    fn permits_write(&self, call: &Call, path: &Path) -> bool;
+
+    fn transcript_format(&self) -> &'static dyn Format;
+    fn slow_transcript_bytes(&self) -> Option<u64>;
+    fn mode(&self, call: &Call, transcript: &Path) -> Mode;
+    fn last_reply(&self, call: &Call, transcript: &Path) -> Option<String>;
+    fn subagents_running(&self, call: &Call, transcript: &Path) -> bool;
+}
+
+/// One hook call, decoded.
+pub struct Call {
+    pub session: SessionId,
+    pub event: Event,
+    pub at: Millis,
+    /// `None` where the caller cannot know; such a call never starts a session's record.
+    pub place: Option<Whereabouts>,
+    pub window: Option<u64>,
+    pub reported_point: Option<u64>,
+    /// What the payload says outright. A host whose payloads lack these reads its transcript.
+    pub stated: Stated,
+}
+
+pub struct Whereabouts {
+    pub cwd: PathBuf,
+    pub transcript: PathBuf,
+}
+
+#[derive(Default)]
+pub struct Stated {
+    pub plan_mode: bool,
+    pub never_asks: bool,
+    pub last_reply: Option<String>,
+    pub subagents_running: bool,
+}
+
+pub struct Launch {
+    pub process: Option<Process>,
+    /// False in print mode.
+    pub attended: bool,
+    pub chosen_window: Option<u64>,
+}

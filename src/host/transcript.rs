@@ -1,0 +1,60 @@
+//! Questions to a transcript, given a host's way of reading one line.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crate::rotation::{Activity, Cause, Mark, Millis, Usage};
+use crate::sys::lines;
+use crate::text::excerpt;
+
+/// How one host writes its transcript. Needles are substrings that spare most lines a parse.
+pub trait Format {
+    fn usage_needles(&self) -> &'static [&'static str];
+    /// The main agent's size, if this line settles it. `Some(None)` settles it as unknown.
+    fn usage(&self, line: &[u8]) -> Option<Option<Usage>>;
+    fn activity_needles(&self) -> &'static [&'static str];
+    fn entries(&self, line: &[u8]) -> Option<(Option<Millis>, Vec<Entry>)>;
+}
+
+pub enum Entry {
+    /// Something that reached the agent from outside.
+    Input(Cause, String),
+    /// A call of a tool that is no read and no bookkeeping.
+    ToolCalled {
+        id: String,
+        name: String,
+    },
+    ToolSucceeded {
+        id: String,
+    },
+}
+
+pub fn newest_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
+    lines::find_last(path, format.usage_needles(), |line| format.usage(line))?
+}
+
+pub fn first_usage(format: &dyn Format, path: &Path, offset: u64) -> Option<Usage> {
+    lines::find_from(path, offset, format.usage_needles(), |line| format.usage(line)?)
+}
+
+pub fn activity_since(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {
+    let (mut found, mut called, mut past_mark) = (Vec::new(), HashMap::new(), false);
+    lines::each_from(path, mark.offset, format.activity_needles(), |line| {
+        let Some((at, entries)) = format.entries(line) else { return };
+        let is_later = at.is_some_and(|at| at > mark.at);
+        // A queued message bears the time of its typing, but the agent saw it only where it stands.
+        past_mark |= is_later;
+        for entry in entries {
+            match entry {
+                Entry::Input(cause, text) if past_mark => found.push(Activity { cause, excerpt: excerpt(&text, 500) }),
+                Entry::ToolCalled { id, name } if is_later => drop(called.insert(id, name)),
+                // A denied call changed nothing.
+                Entry::ToolSucceeded { id } => found.extend(
+                    called.remove(&id).map(|name| Activity { cause: Cause::Tool(name), excerpt: String::new() }),
+                ),
+                _ => {}
+            }
+        }
+    });
+    found
+}

@@ -1,0 +1,28 @@
+//! The `rotate` program. Its interface is the command line; this crate offers only the entry point.
+
+mod cli;
+mod handover;
+mod hook;
+mod host;
+mod rotation;
+mod settings;
+mod store;
+mod sys;
+mod text;
+mod world;
+
+use std::process::ExitCode;
+
+/// Runs `rotate` with this process's arguments.
+pub fn run() -> ExitCode {
+    let args: Vec<_> = std::env::args_os().skip(1).collect();
+    let wants_help = args.iter().any(|arg| arg == "--help" || arg == "-h");
+    match args.split_first() {
+        // Hooks bypass clap: it costs time, and its exit code 2 would make a host block the tool.
+        Some((first, rest)) if first == "hook" && !wants_help => {
+            hook::run(rest);
+            ExitCode::SUCCESS
+        }
+        _ => cli::run(),
+    }
+}

@@ -1,0 +1,87 @@
+//! The budget and its three bands.
+
+use serde::{Deserialize, Serialize};
+
+use super::settings::{DEFAULT_BUDGET_TOKENS, Settings};
+
+/// What the host has revealed about its limits. The host's adapter turns it into a [`CompactionPoint`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Gauge {
+    /// The model's context window.
+    pub window: Option<u64>,
+    /// The compaction window that the user chose in the host.
+    pub chosen_window: Option<u64>,
+    /// The compaction point as the host itself states it.
+    pub reported_point: Option<u64>,
+}
+
+impl Gauge {
+    /// Assumed where the host names no window.
+    pub const GUESSED_WINDOW: u64 = 200_000;
+
+    pub fn see_window(&mut self, window: Option<u64>) {
+        let Some(window) = window.filter(|window| *window > 0) else { return };
+        // Another window means another model, for which the stated point does not hold.
+        if self.window.replace(window).is_some_and(|earlier| earlier != window) {
+            self.reported_point = None;
+        }
+    }
+}
+
+/// The size at which the host compacts.
+pub struct CompactionPoint {
+    pub tokens: u64,
+    pub basis: Basis,
+}
+
+/// Where a budget comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    Setting,
+    Reported,
+    ChosenWindow,
+    Window,
+    Guess,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Band {
+    #[default]
+    Quiet,
+    Warn,
+    Force,
+    Hard,
+}
+
+/// The tokens a session may use, and the size at which each band starts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Budget {
+    pub tokens: u64,
+    pub basis: Basis,
+    pub warn: u64,
+    pub force: u64,
+    pub hard: u64,
+}
+
+impl Budget {
+    pub fn new(settings: &Settings, point: CompactionPoint) -> Self {
+        let cap = settings.budget_tokens.unwrap_or(DEFAULT_BUDGET_TOKENS);
+        let beats_guess = point.basis == Basis::Guess && settings.budget_tokens.is_some();
+        let (tokens, basis) =
+            if beats_guess || cap < point.tokens { (cap, Basis::Setting) } else { (point.tokens.max(1), point.basis) };
+        let [warn, force, hard] = [settings.warn_percent, settings.force_percent, settings.hard_percent]
+            .map(|percent| (tokens * percent).div_ceil(100));
+        Self { tokens, basis, warn, force, hard }
+    }
+
+    pub fn band(&self, tokens: u64) -> Band {
+        let starts = [(self.hard, Band::Hard), (self.force, Band::Force), (self.warn, Band::Warn)];
+        starts.into_iter().find(|(start, _)| tokens >= *start).map_or(Band::Quiet, |(_, band)| band)
+    }
+
+    pub fn percent(&self, tokens: u64) -> u64 {
+        tokens.saturating_mul(100) / self.tokens.max(1)
+    }
+}

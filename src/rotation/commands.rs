@@ -1,0 +1,59 @@
+//! The `/rotate` commands that the user types.
+
+use super::words::{agent, report, user};
+use super::{Cause, Command, Listing, Status, Step};
+
+/// How many handovers a list shows.
+const LIST_LENGTH: usize = 20;
+
+impl Step<'_> {
+    pub(super) fn command(&mut self, command: &Command) {
+        match command {
+            Command::Write { focus } => {
+                self.outdate_quietly(Cause::Prompt);
+                self.receive();
+                self.end_users_request();
+                let (place, level) = (self.request_handover(), self.measure());
+                self.session.request.get_or_insert_default().by_user = true;
+                self.tell_agent(agent::write_now(level, &place, focus));
+            }
+            Command::List => {
+                let (listings, older) = self.list(LIST_LENGTH);
+                self.answer(report::resume_list(&listings, older, self.facts.now()));
+            }
+            Command::Resume { choice } => self.resume(choice),
+            Command::Release => {
+                self.session.guard.released = true;
+                self.answer(user::RELEASED);
+            }
+            Command::Drop => {
+                let waiting = self.session.handover.as_mut().filter(|handover| handover.delivered_to.is_none());
+                let dropped = waiting.map(|handover| handover.dropped = true).is_some();
+                self.session.request = None;
+                self.session.guard.rewrite_due = false;
+                self.session.guard.held_back |= dropped;
+                self.answer(if dropped { user::DROPPED } else { user::NOTHING_TO_DROP });
+            }
+            Command::Status => {
+                self.review();
+                self.measure();
+                self.answer(report::status(&Status::of(self.session, self.facts), self.facts.now()));
+            }
+            Command::Unknown => self.answer(user::USAGE),
+        }
+    }
+
+    /// The newest handovers of this project, and how many more there are. Their numbers hold until the next list.
+    pub(super) fn list(&mut self, length: usize) -> (Vec<Listing>, usize) {
+        self.review();
+        let sessions = self.facts.handovers(&self.session.project);
+        let older = sessions.len().saturating_sub(length);
+        let current = sessions.into_iter().take(length).map(|session| match session.id == self.session.id {
+            true => self.session.clone(),
+            false => super::reviewed(session, self.facts, self.settings),
+        });
+        let listings: Vec<_> = current.filter_map(|session| Listing::of(&session)).collect();
+        self.session.listed = listings.iter().map(|listing| listing.id.clone()).collect();
+        (listings, older)
+    }
+}

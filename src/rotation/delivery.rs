@@ -1,0 +1,106 @@
+//! Giving a handover to a session: unasked to the successor, or to whoever asks for it.
+
+use super::session::Inheritance;
+use super::words::{frame, user};
+use super::{Cause, Effect, Session, SessionId, State, Step, find_by_prefix, parts, reviewed};
+
+impl Step<'_> {
+    /// Deals with the handover of the session just before this one.
+    pub(super) fn receive(&mut self) {
+        let Some(mut earlier) = self.session.awaits.take().and_then(|id| self.reviewed_session(&id)) else { return };
+        match &earlier.handover {
+            Some(handover) if handover.state() == State::Ready => self.deliver(&mut earlier, false),
+            Some(handover) if handover.state() != State::Dropped => {
+                self.tell_user(user::withheld(&earlier.id, handover))
+            }
+            _ => return,
+        }
+        self.out.effects.push(Effect::Save(Box::new(earlier)));
+    }
+
+    pub(super) fn resume(&mut self, choice: &str) {
+        let mut source = match self.choose(choice) {
+            Ok(source) => source,
+            Err(cause) => return self.answer(user::cannot_resume(&cause)),
+        };
+        self.session.awaits = None;
+        self.end_users_request();
+        self.deliver(&mut source, true);
+        if source.id == self.session.id {
+            self.session.handover = source.handover;
+            self.outdate_quietly(Cause::Prompt);
+        } else {
+            self.outdate(Cause::Prompt);
+            self.out.effects.push(Effect::Save(Box::new(source)));
+        }
+    }
+
+    /// Tells a fresh launch of the newest ready handover, unless an earlier launch was told.
+    pub(super) fn announce_waiting(&mut self) {
+        let sessions = self.facts.handovers(&self.session.project).into_iter().filter(Session::is_ready);
+        let mut unannounced = sessions
+            .take_while(|session| session.handover.as_ref().is_some_and(|handover| !handover.announced))
+            .map(|session| reviewed(session, self.facts, self.settings));
+        if let Some(mut session) = unannounced.find(Session::is_ready)
+            && let Some(handover) = &mut session.handover
+        {
+            handover.announced = true;
+            self.tell_user(user::waiting(&session.id, handover, self.facts.now()));
+            self.out.effects.push(Effect::Save(Box::new(session)));
+        }
+    }
+
+    pub(super) fn take_part(&mut self, part: usize) {
+        let outbox = &mut self.session.outbox;
+        if let Some(text) = outbox.get_mut(part.saturating_sub(1)).and_then(Option::take) {
+            self.out.reply.agent.insert(0, text);
+        }
+        if outbox.iter().all(Option::is_none) {
+            outbox.clear();
+        }
+    }
+
+    fn choose(&mut self, choice: &str) -> Result<Session, String> {
+        let all = || self.facts.handovers(&self.session.project).into_iter().map(|session| session.id);
+        // An id may start with digits, but no list is a thousand long.
+        let id = match choice.parse::<usize>().ok().filter(|_| choice.len() <= 3) {
+            Some(number) => {
+                let shown = if self.session.listed.is_empty() { all().collect() } else { self.session.listed.clone() };
+                number.checked_sub(1).and_then(|index| shown.into_iter().nth(index)).ok_or(user::no_number(number))?
+            }
+            None => find_by_prefix(all(), choice).map_err(|error| error.to_string())?,
+        };
+        let source = if id == self.session.id {
+            self.review();
+            Some(self.session.clone())
+        } else {
+            self.reviewed_session(&id)
+        };
+        source.filter(|source| source.handover.is_some()).ok_or_else(|| user::gone(&id))
+    }
+
+    fn reviewed_session(&self, id: &SessionId) -> Option<Session> {
+        self.facts.session(id).map(|session| reviewed(session, self.facts, self.settings))
+    }
+
+    fn deliver(&mut self, source: &mut Session, asked: bool) {
+        let tokens = source.current_usage(self.facts).map(|usage| usage.tokens);
+        let Some(handover) = &source.handover else { return };
+        let since = match handover.outdated {
+            Some(_) => self.facts.activity_since(source, handover.written),
+            None => Vec::new(),
+        };
+        let preface = frame::preface(source, handover, &since, asked, self.facts.now());
+        let limit = self.facts.context_limit(self.session);
+        self.session.outbox = parts::frame(&preface, &handover.text, limit).into_iter().map(Some).collect();
+        self.tell_user(user::delivered(handover, tokens));
+
+        let offset = self.facts.transcript_bytes(self.session);
+        self.session.inherited = Some(Inheritance { from: source.id.clone(), offset, starting_tokens: None });
+        self.session.told.crowded_start |= source.told.crowded_start;
+        if let Some(handover) = &mut source.handover {
+            handover.delivered_to = Some(self.session.id.clone());
+        }
+        self.out.effects.push(Effect::Prune);
+    }
+}

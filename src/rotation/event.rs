@@ -1,0 +1,136 @@
+//! What can happen in a session, in terms that fit every host.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, PartialEq)]
+pub enum Event {
+    Start(Opening),
+    End {
+        /// A fresh session may follow in the same process.
+        may_clear: bool,
+    },
+    Prompt(Prompt),
+    BeforeTool(Tool),
+    /// The host is about to ask the user whether the tool may run.
+    Permission(Tool),
+    AfterTool(Tool),
+    SubagentTool(Tool),
+    /// The main agent wants to end its turn.
+    Stop {
+        after_hold_back: bool,
+    },
+    /// The host has stated its limits.
+    Measured,
+    /// A hook entry that only carries one more part of a delivery.
+    Collect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Opening {
+    Launch,
+    Clear,
+    /// A session that brings its own history.
+    Resume,
+    /// The same session, after a compaction.
+    Compacted,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Prompt {
+    Command(Command),
+    /// Something that the agent will act on.
+    News(Cause),
+    /// rotate's own hold-back, or the host urging the agent on. It tells the agent nothing new.
+    Nudge,
+}
+
+/// A typed `/rotate …`.
+#[derive(Debug, PartialEq)]
+pub enum Command {
+    Write { focus: String },
+    List,
+    Resume { choice: String },
+    Release,
+    Drop,
+    Status,
+    Unknown,
+}
+
+impl Command {
+    /// The command in a typed prompt, if its first word is exactly the command's name.
+    pub fn typed(prompt: &str) -> Option<Self> {
+        let (name, arguments) = first_word(prompt);
+        matches!(name, "/rotate" | "/rotate:rotate").then(|| Self::with_arguments(arguments))
+    }
+
+    pub fn with_arguments(arguments: &str) -> Self {
+        let (action, rest) = first_word(arguments);
+        match (action.to_ascii_lowercase().as_str(), rest) {
+            ("" | "write", focus) => Self::Write { focus: focus.to_owned() },
+            ("resume", "") => Self::List,
+            ("resume", rest) => Self::Resume { choice: first_word(rest).0.to_owned() },
+            ("release", "") => Self::Release,
+            ("drop", "") => Self::Drop,
+            ("status", "") => Self::Status,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    let text = text.trim();
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+/// Why a handover no longer describes its session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Prompt,
+    MidTurnMessage,
+    UserShell,
+    Schedule,
+    Report,
+    Tool(String),
+    FileChanged,
+}
+
+impl Cause {
+    pub fn is_users(&self) -> bool {
+        matches!(self, Self::Prompt | Self::MidTurnMessage | Self::UserShell)
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Tool {
+    pub name: String,
+    pub kind: ToolKind,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum ToolKind {
+    /// Reads and bookkeeping: they change nothing.
+    Passive,
+    /// Questions, skills and todos: they help to wind a session up.
+    Aid,
+    /// The agent loads rotate's own skill.
+    OwnSkill,
+    Write(Vec<FileWrite>),
+    Work,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct FileWrite {
+    pub path: PathBuf,
+    /// The tool refuses a file that exists.
+    pub must_be_new: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Normal,
+    Plan,
+    Autopilot,
+}

@@ -1,0 +1,75 @@
+//! The questions that the rules may ask of the world. Each is answered only when asked, which keeps ordinary events cheap.
+
+use std::path::Path;
+
+use super::{Cause, CompactionPoint, Mark, Millis, Mode, Seat, Session, SessionId};
+use crate::handover::Fault;
+
+pub trait Facts {
+    fn now(&self) -> Millis;
+    /// When the host raised this event.
+    fn event_time(&self) -> Millis;
+    fn mode(&self, session: &Session) -> Mode;
+    /// The text with which the agent has just ended its turn.
+    fn last_reply(&self, session: &Session) -> Option<String>;
+    fn subagents_running(&self, session: &Session) -> bool;
+
+    /// The main agent's newest size.
+    fn usage(&self, session: &Session) -> Option<Usage>;
+    /// The main agent's first size from a transcript offset on.
+    fn first_usage(&self, session: &Session, offset: u64) -> Option<Usage>;
+    fn compaction_point(&self, session: &Session) -> CompactionPoint;
+    fn transcript_bytes(&self, session: &Session) -> u64;
+    /// The transcript size from which this host is slow to resume a session.
+    fn slow_transcript_bytes(&self, session: &Session) -> Option<u64>;
+    /// What the transcript shows after a mark, oldest first.
+    fn activity_since(&self, session: &Session, mark: Mark) -> Vec<Activity>;
+    /// The most UTF-16 units that one hook output may give the agent.
+    fn context_limit(&self, session: &Session) -> Option<usize>;
+
+    fn handover_file(&self, session: &Session) -> Option<Sighting>;
+    fn target(&self, session: &Session, path: &Path) -> Target;
+    /// Whether the host, the user's rules and the file system let the agent write its handover.
+    fn may_write_handover(&self, session: &Session) -> bool;
+    fn branch(&self, session: &Session) -> Option<String>;
+
+    /// Who is, or last was, in front in this session's host process.
+    fn seat(&self, session: &Session) -> Option<Seat>;
+    fn session(&self, id: &SessionId) -> Option<Session>;
+    /// The sessions that have a handover in a project, newest handover first.
+    fn handovers(&self, project: &Path) -> Vec<Session>;
+    /// How to run this program in a shell.
+    fn own_command(&self) -> String;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Usage {
+    pub tokens: u64,
+    pub window: Option<u64>,
+    /// When the model call was recorded; `None` for a compaction's own figure.
+    pub at: Option<Millis>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Activity {
+    pub cause: Cause,
+    /// The start of what was typed or reported.
+    pub excerpt: String,
+}
+
+/// The handover's file as it is on disk.
+pub struct Sighting {
+    pub digest: String,
+    pub modified: Millis,
+    pub text: Result<String, Fault>,
+}
+
+/// What a file tool is about to change.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    OwnHandover,
+    OthersHandover,
+    /// rotate's settings or state.
+    Protected,
+    Elsewhere,
+}

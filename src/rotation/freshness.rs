@@ -1,0 +1,53 @@
+//! When a ready handover becomes outdated.
+
+use super::words::user;
+use super::{Cause, State, Step};
+
+impl Step<'_> {
+    pub(super) fn outdate(&mut self, cause: Cause) {
+        if cause.is_users() {
+            // The user has taken over; asking for another write would overrule them.
+            self.session.guard.rewrite_due = false;
+        }
+        let was_ready = self.session.is_ready();
+        let Some(handover) = self.session.handover.as_mut().filter(|handover| handover.outdated.is_none()) else {
+            return;
+        };
+        self.session.guard.rewrite_due = was_ready && !cause.is_users();
+        handover.outdated = Some(cause);
+        handover.user_told = false;
+    }
+
+    /// For a cause that the user need not hear of, since a new handover is on its way.
+    pub(super) fn outdate_quietly(&mut self, cause: Cause) {
+        self.outdate(cause);
+        if let Some(handover) = &mut self.session.handover {
+            handover.user_told = true;
+        }
+    }
+
+    /// Looks for what hooks miss: an edit of the file, a `!command`, a message that joined a running turn.
+    pub(super) fn review(&mut self) {
+        self.notice_file_change();
+        let due = self.session.guard.rewrite_due;
+        let Some(handover) = self.session.handover.as_ref().filter(|handover| due || handover.outdated.is_none())
+        else {
+            return;
+        };
+        for activity in self.facts.activity_since(self.session, handover.written) {
+            self.outdate(activity.cause);
+        }
+    }
+
+    pub(super) fn report_outdating(&mut self) {
+        if let Some(handover) = &mut self.session.handover
+            && handover.state() == State::Outdated
+            && !handover.user_told
+            && let Some(cause) = &handover.outdated
+        {
+            handover.user_told = true;
+            let line = user::outdated(cause);
+            self.tell_user(line);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! A session's start, prompts, stops and end, and its link to the session before it.
+
+use super::words::user;
+use super::{Effect, Opening, Prompt, Seat, Step};
+use crate::text::digest;
+
+impl Step<'_> {
+    pub(super) fn start(&mut self, opening: Opening) {
+        if opening == Opening::Compacted {
+            self.session.compacted_at = Some(self.facts.event_time());
+            return;
+        }
+        self.session.ended = false;
+        // Every entry that carries a part raises this event; the first to arrive does the work.
+        if !self.session.opened {
+            self.open(opening);
+            self.receive();
+        }
+        self.take_seat();
+        self.name_settings_faults();
+    }
+
+    pub(super) fn end(&mut self, may_clear: bool) {
+        self.session.ended = true;
+        self.session.outbox.clear();
+        // A session that was resumed or never used shows itself only now. But a host may report an end late.
+        if may_clear && self.facts.seat(self.session).is_none_or(|seat| seat.since <= self.facts.event_time()) {
+            self.take_seat();
+        }
+    }
+
+    pub(super) fn prompt(&mut self, prompt: &Prompt) {
+        if !self.session.opened {
+            self.open(self.infer_opening());
+        }
+        self.session.ended = false;
+        self.session.outbox.clear();
+        self.name_settings_faults();
+        self.mention_slow_transcript();
+        self.notice_file_change();
+        match prompt {
+            Prompt::Command(command) => {
+                self.take_seat();
+                self.command(command);
+            }
+            Prompt::News(cause) => {
+                if cause.is_users() {
+                    self.take_seat();
+                    self.end_users_request();
+                }
+                self.outdate(cause.clone());
+                self.receive();
+                self.guard_prompt();
+            }
+            Prompt::Nudge => self.guard_prompt(),
+        }
+    }
+
+    pub(super) fn stop(&mut self, after_hold_back: bool) {
+        self.name_settings_faults();
+        self.mention_slow_transcript();
+        self.review();
+        self.conclude_request();
+        if self.out.reply.verdict.is_none() {
+            self.guard_stop(after_hold_back);
+        }
+        self.offer_clear();
+    }
+
+    /// For hosts that first show a session with its first prompt.
+    fn infer_opening(&self) -> Opening {
+        if self.facts.usage(self.session).is_some() {
+            Opening::Resume
+        } else if self.facts.seat(self.session).is_some() {
+            Opening::Clear
+        } else {
+            Opening::Launch
+        }
+    }
+
+    fn open(&mut self, opening: Opening) {
+        self.session.opened = true;
+        match opening {
+            Opening::Clear => {
+                let earlier = self.facts.seat(self.session).map(|seat| seat.session);
+                self.session.awaits = earlier.filter(|id| *id != self.session.id);
+                if let Some(earlier) = self.session.awaits.as_ref().and_then(|id| self.facts.session(id)) {
+                    self.session.listed = earlier.listed;
+                    self.session.told.settings = earlier.told.settings;
+                }
+            }
+            Opening::Launch if self.session.attended => {
+                self.announce_waiting();
+                self.out.effects.push(Effect::Prune);
+            }
+            _ => {}
+        }
+    }
+
+    fn take_seat(&mut self) {
+        let seated = || self.facts.seat(self.session).is_some_and(|seat| seat.session == self.session.id);
+        if self.session.attended && !seated() {
+            let seat = Seat { session: self.session.id.clone(), since: self.facts.event_time() };
+            self.out.effects.push(Effect::TakeSeat(seat));
+        }
+    }
+
+    pub(super) fn name_settings_faults(&mut self) {
+        let faults = &self.settings.faults;
+        let current = (!faults.is_empty()).then(|| digest(faults.concat().as_bytes()));
+        if current != self.session.told.settings {
+            self.session.told.settings = current;
+            if !faults.is_empty() {
+                let line = user::settings_faults(faults);
+                self.tell_user(&line);
+                self.out.effects.push(Effect::Log(line));
+            }
+        }
+    }
+
+    fn mention_slow_transcript(&mut self) {
+        let Some(limit) = self.facts.slow_transcript_bytes(self.session) else { return };
+        let bytes = self.facts.transcript_bytes(self.session);
+        if bytes > limit && !self.session.told.slow_transcript {
+            self.session.told.slow_transcript = true;
+            self.tell_user(user::slow_transcript(bytes));
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! What an event leads to.
+
+use super::{Seat, Session, words};
+use crate::text::printable;
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub reply: Reply,
+    pub effects: Vec<Effect>,
+}
+
+/// What goes back to the host.
+#[derive(Debug, Default)]
+pub struct Reply {
+    /// Lines that only the user sees.
+    pub user: Vec<String>,
+    /// Paragraphs that only the agent sees.
+    pub agent: Vec<String>,
+    pub verdict: Option<Verdict>,
+}
+
+impl Reply {
+    pub fn tell_user(&mut self, line: &str) {
+        self.user.push(printable(&format!("rotate: {line}")));
+    }
+
+    pub fn tell_agent(&mut self, text: &str) {
+        self.agent.push(words::signed(text));
+    }
+
+    pub fn context(&self) -> Option<String> {
+        (!self.agent.is_empty()).then(|| self.agent.join("\n\n"))
+    }
+}
+
+#[derive(Debug)]
+pub enum Verdict {
+    /// Show this in place of a model call.
+    Answer(String),
+    Deny(String),
+    Approve,
+    /// Keep the turn going, with this as the agent's next instruction.
+    HoldBack(String),
+}
+
+impl Verdict {
+    pub fn answer(text: &str) -> Self {
+        Self::Answer(printable(text))
+    }
+}
+
+/// Work for the caller, besides saving the session itself.
+#[derive(Debug)]
+pub enum Effect {
+    /// Save another session, whose handover this event looked at or took.
+    Save(Box<Session>),
+    TakeSeat(Seat),
+    /// Make the handover's folder.
+    MakeFolder,
+    /// Free the handover's path for a tool that can only create.
+    MoveFileAside,
+    /// Apply the retention rules.
+    Prune,
+    Log(String),
+}

@@ -1,0 +1,178 @@
+//! What rotate remembers. These types are the stored format: a new field needs a default.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Band, Budget, Cause, Gauge, SessionId};
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = i64;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub id: SessionId,
+    pub host: String,
+    pub project: PathBuf,
+    pub transcript: PathBuf,
+    pub process: Option<HostProcess>,
+    /// False in print mode.
+    pub attended: bool,
+    /// Whether it is settled how this session came about.
+    pub opened: bool,
+    pub ended: bool,
+
+    pub gauge: Gauge,
+    pub budget: Option<Budget>,
+    pub compacted_at: Option<Millis>,
+    pub guard: Guard,
+    pub told: Told,
+
+    /// Set while rotate waits for a handover.
+    pub request: Option<Request>,
+    /// The handover's file as last seen. Only a change from this counts as a write.
+    pub file_digest: Option<String>,
+    pub handover: Option<Handover>,
+
+    /// The session before this one, until its handover has been dealt with.
+    pub awaits: Option<SessionId>,
+    pub inherited: Option<Inheritance>,
+    /// The parts of a delivery that no hook entry has carried yet.
+    pub outbox: Vec<Option<String>>,
+    /// The list that `/rotate resume N` refers to.
+    pub listed: Vec<SessionId>,
+}
+
+impl Session {
+    pub fn new(id: SessionId, host: &str, project: PathBuf, transcript: PathBuf) -> Self {
+        Self {
+            id,
+            host: host.to_owned(),
+            project,
+            transcript,
+            process: None,
+            attended: true,
+            opened: false,
+            ended: false,
+            gauge: Gauge::default(),
+            budget: None,
+            compacted_at: None,
+            guard: Guard::default(),
+            told: Told::default(),
+            request: None,
+            file_digest: None,
+            handover: None,
+            awaits: None,
+            inherited: None,
+            outbox: Vec::new(),
+            listed: Vec::new(),
+        }
+    }
+
+    pub fn handover_path(&self) -> PathBuf {
+        self.project.join(format!(".claude/rotation/handover-{}.md", self.id))
+    }
+
+    pub fn state(&self) -> Option<State> {
+        self.handover.as_ref().map(Handover::state)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.state() == Some(State::Ready)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HostProcess {
+    pub pid: u32,
+    pub started: String,
+}
+
+/// The session in front in one host process. It is the only link across `/clear`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seat {
+    pub session: SessionId,
+    pub since: Millis,
+}
+
+/// What the guard has done in the present crossing of each band.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Guard {
+    pub agent_told: Band,
+    pub user_told: Band,
+    pub held_back: bool,
+    pub denials: u64,
+    /// Something other than the user outdated the handover.
+    pub rewrite_due: bool,
+    pub rewrite_requests: u8,
+    pub released: bool,
+}
+
+/// Lines that the user gets only once.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Told {
+    /// A digest of the faults that were named.
+    pub settings: Option<String>,
+    pub crowded_start: bool,
+    pub slow_transcript: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// The user typed the command in this turn.
+    pub by_user: bool,
+    /// How often the turn was kept going to get a valid handover.
+    pub reminders: u8,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inheritance {
+    pub from: SessionId,
+    /// The transcript's length at delivery.
+    pub offset: u64,
+    pub starting_tokens: Option<u64>,
+}
+
+/// A checked handover. Only this copy is ever delivered.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Handover {
+    pub text: String,
+    pub goal: String,
+    pub project: PathBuf,
+    pub branch: Option<String>,
+    pub written: Mark,
+    pub outdated: Option<Cause>,
+    pub dropped: bool,
+    pub delivered_to: Option<SessionId>,
+    /// The user has had the line about its present state.
+    pub user_told: bool,
+    /// A fresh launch has mentioned it.
+    pub announced: bool,
+}
+
+impl Handover {
+    pub fn state(&self) -> State {
+        match self {
+            Self { delivered_to: Some(_), .. } => State::Delivered,
+            Self { dropped: true, .. } => State::Dropped,
+            Self { outdated: Some(_), .. } => State::Outdated,
+            _ => State::Ready,
+        }
+    }
+}
+
+/// A moment in a transcript. Hosts write late, so the time decides; the offset only says where to start reading.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    pub at: Millis,
+    pub offset: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Ready,
+    Outdated,
+    Dropped,
+    Delivered,
+}

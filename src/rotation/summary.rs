@@ -1,0 +1,69 @@
+//! Sessions and handovers as reports show them. The field names are the `--json` output.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{Band, Budget, Facts, Millis, Session, SessionId, State, Usage, words};
+
+#[derive(Serialize)]
+pub struct Listing {
+    pub id: SessionId,
+    pub host: String,
+    pub project: PathBuf,
+    pub branch: Option<String>,
+    pub state: State,
+    pub outdated_by: Option<String>,
+    pub goal: String,
+    pub written_at_ms: Millis,
+}
+
+impl Listing {
+    pub fn of(session: &Session) -> Option<Self> {
+        session.handover.as_ref().map(|handover| Self {
+            id: session.id.clone(),
+            host: session.host.clone(),
+            project: handover.project.clone(),
+            branch: handover.branch.clone(),
+            state: handover.state(),
+            outdated_by: handover.outdated.as_ref().map(words::cause),
+            goal: handover.goal.clone(),
+            written_at_ms: handover.written.at,
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Status {
+    pub id: SessionId,
+    pub host: String,
+    pub project: PathBuf,
+    pub tokens: Option<u64>,
+    pub budget: Option<Budget>,
+    pub band: Option<Band>,
+    pub released: bool,
+    pub handover: Option<Listing>,
+}
+
+impl Status {
+    pub fn of(session: &Session, facts: &dyn Facts) -> Self {
+        let tokens = session.current_usage(facts).map(|usage| usage.tokens);
+        Self {
+            id: session.id.clone(),
+            host: session.host.clone(),
+            project: session.project.clone(),
+            tokens,
+            budget: session.budget,
+            band: session.budget.zip(tokens).map(|(budget, tokens)| budget.band(tokens)),
+            released: session.guard.released,
+            handover: Listing::of(session),
+        }
+    }
+}
+
+impl Session {
+    /// The newest size, unless a compaction that the transcript does not show yet has voided it.
+    pub(super) fn current_usage(&self, facts: &dyn Facts) -> Option<Usage> {
+        facts.usage(self).filter(|usage| usage.at.zip(self.compacted_at).is_none_or(|(at, compacted)| at > compacted))
+    }
+}

@@ -1,0 +1,90 @@
+//! Tool calls: which are approved, denied or checked, and which outdate a handover.
+
+use super::words::agent;
+use super::{Cause, Effect, Mode, Step, Target, Tool, ToolKind};
+
+/// How many handovers the agent is shown when it loads the skill. Hosts cut long tool feedback.
+const AGENT_LIST_LENGTH: usize = 10;
+
+impl Step<'_> {
+    pub(super) fn before_tool(&mut self, tool: &Tool) {
+        self.name_settings_faults();
+        self.notice_file_change();
+        let targets = self.targets(tool);
+        let only_handover = is_only_own(&targets);
+        if targets.contains(&Target::OthersHandover) {
+            return self.deny(agent::not_your_handover(Some(&self.session.handover_path())));
+        }
+        if only_handover && self.facts.mode(self.session) == Mode::Plan {
+            let place = self.request_handover();
+            return self.deny(agent::no_file_in_plan_mode(&place));
+        }
+
+        let level = self.measure();
+        let winds_up = only_handover || matches!(tool.kind, ToolKind::Passive | ToolKind::Aid | ToolKind::OwnSkill);
+        if level.is_some_and(|level| self.guard_denies(level, winds_up, targets.contains(&Target::Protected))) {
+            return;
+        }
+        if let ToolKind::Write(writes) = &tool.kind
+            && let Some((write, _)) = writes.iter().zip(&targets).find(|(_, target)| **target == Target::OwnHandover)
+        {
+            self.session.request.get_or_insert_default();
+            self.out.effects.push(Effect::MakeFolder);
+            self.out.effects.extend(write.must_be_new.then_some(Effect::MoveFileAside));
+        }
+        if !only_handover {
+            self.outdate_by(tool);
+            self.give_notice(level);
+        }
+    }
+
+    pub(super) fn permission(&mut self, tool: &Tool) {
+        if is_only_own(&self.targets(tool)) && self.agent_writes_file() {
+            self.out.reply.verdict = Some(super::Verdict::Approve);
+        }
+    }
+
+    pub(super) fn after_tool(&mut self, tool: &Tool) {
+        self.name_settings_faults();
+        let wrote_handover = self.targets(tool).contains(&Target::OwnHandover);
+        if !wrote_handover {
+            // The call may have begun before the handover was written.
+            self.outdate_by(tool);
+        }
+        self.check_after_tool(wrote_handover);
+        let level = self.measure();
+        if tool.kind == ToolKind::OwnSkill {
+            let place = self.request_handover();
+            let (listings, _) = self.list(AGENT_LIST_LENGTH);
+            self.tell_agent(agent::skill_loaded(level, &place, &listings, self.facts.now(), &self.facts.own_command()));
+        } else if !wrote_handover {
+            self.give_notice(level);
+        }
+    }
+
+    pub(super) fn subagent_tool(&mut self, tool: &Tool) {
+        if self.targets(tool).contains(&Target::OthersHandover) {
+            return self.deny(agent::not_your_handover(None));
+        }
+        self.outdate_by(tool);
+    }
+
+    fn outdate_by(&mut self, tool: &Tool) {
+        if tool.kind != ToolKind::Passive {
+            self.outdate(Cause::Tool(tool.name.clone()));
+        }
+    }
+
+    fn targets(&self, tool: &Tool) -> Vec<Target> {
+        match &tool.kind {
+            ToolKind::Write(writes) => {
+                writes.iter().map(|write| self.facts.target(self.session, &write.path)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn is_only_own(targets: &[Target]) -> bool {
+    !targets.is_empty() && targets.iter().all(|target| *target == Target::OwnHandover)
+}

@@ -1,0 +1,143 @@
+//! What the agent is told.
+
+use std::path::Path;
+
+use super::{Level, Place, frame, report, size};
+use crate::handover::{Fault, Section};
+use crate::rotation::{Band, Cause, Listing, Millis};
+use crate::text::grouped;
+
+const USER_DECIDES: &str = "If the user has asked for something else, follow the user.";
+
+/// How and where to write. It stands alone, since the agent may not have loaded the skill.
+fn directions(place: &Place) -> String {
+    let (path, limit) = (place.path.display(), grouped(place.max_chars as u64));
+    let form = format!(
+        "Limit: {limit} characters. Form: `# Handover`, then the `##` sections {}, in that order and none empty; \
+         Next steps opens with `1.`. The rotate skill explains each.",
+        Section::titles()
+    );
+    match place.as_reply {
+        true => format!(
+            "Give the handover as your reply, and nothing else; rotate saves it from there. \
+             Its file ({path}) cannot be written now, so do not try.\n{form}"
+        ),
+        false => format!(
+            "Write it with your file tool, or give it as your reply if that write is refused.\nPath: {path}\n{form}"
+        ),
+    }
+}
+
+fn context(level: Option<Level>) -> String {
+    level.map_or_else(String::new, |level| format!("Context: {}. ", size(level)))
+}
+
+pub fn write_now(level: Option<Level>, place: &Place, focus: &str) -> String {
+    let focus = if focus.is_empty() { "" } else { " Give weight to the focus that they typed after the command." };
+    format!("{}The user asks for a handover now.{focus} {}", context(level), directions(place))
+}
+
+pub fn notice(level: Level, enforced: bool, place: &Place) -> String {
+    let advice = match (level.band(), enforced) {
+        (Band::Quiet | Band::Warn, true) => {
+            "Finish the step that you are on and start no large new one; then write a handover for a fresh session."
+        }
+        (Band::Force, true) => "Write a handover for a fresh session now, then end your turn.",
+        (Band::Hard, true) => {
+            "Write a handover for a fresh session now, then end your turn. Tools other than reads will be denied."
+        }
+        (_, false) => {
+            "This is for your information, and you may work on. The host will compact the history when it is full; \
+             a handover at a good stopping point lets a fresh session take over instead."
+        }
+    };
+    format!("{}{advice} {USER_DECIDES}\n{}", context(Some(level)), directions(place))
+}
+
+pub fn before_stopping(level: Level, place: &Place) -> String {
+    let context = context(Some(level));
+    format!("{context}Before you stop, write a handover for a fresh session. {USER_DECIDES}\n{}", directions(place))
+}
+
+pub fn rewrite(level: Level, cause: &Cause, place: &Place) -> String {
+    let (context, cause) = (context(Some(level)), super::cause(cause));
+    format!("{context}Your handover was outdated by {cause}. Bring it up to date, then stop.\n{}", directions(place))
+}
+
+pub fn denied(level: Level, place: &Place, is_last: bool) -> String {
+    let next = match is_last {
+        true => "This is the last denial, but the host will soon compact the history.",
+        false => "Reads still work, and the user can lift this with /rotate release.",
+    };
+    let context = context(Some(level));
+    format!("{context}This call was not run. Write a handover now, then end your turn. {next}\n{}", directions(place))
+}
+
+pub fn denied_when_ready(level: Level, place: &Place) -> String {
+    format!(
+        "{}This call was not run, since it would outdate your handover. End your turn, so that a fresh session can take \
+         over. The handover is {} (limit: {} characters).",
+        context(Some(level)),
+        place.path.display(),
+        grouped(place.max_chars as u64)
+    )
+}
+
+pub fn protected(level: Level, place: &Place) -> String {
+    format!(
+        "{}This call was not run: with the context this full, only the user changes rotate's settings or state. They \
+         can lift this with /rotate release. A handover is the way on.\n{}",
+        context(Some(level)),
+        directions(place)
+    )
+}
+
+pub fn not_your_handover(own: Option<&Path>) -> String {
+    let own = own.map_or_else(String::new, |path| format!(" This session's handover is {}", path.display()));
+    format!("This call was not run: that path is not this session's handover.{own}")
+}
+
+pub fn no_file_in_plan_mode(place: &Place) -> String {
+    format!("This call was not run, since the session is in plan mode. {}", directions(place))
+}
+
+pub fn valid(chars: usize, max_chars: usize) -> String {
+    format!(
+        "The handover is valid and ready ({} of {} characters). End your turn now with one short line: any tool call \
+         other than a read would outdate it.",
+        grouped(chars as u64),
+        grouped(max_chars as u64)
+    )
+}
+
+pub fn invalid(faults: &[Fault], place: &Place) -> String {
+    let list: String = faults
+        .iter()
+        .map(|fault| format!("- Line {}: {}. Mend: {}.\n", fault.line, fault.message, fault.mend))
+        .collect();
+    let again = match place.as_reply {
+        true => "Give the whole mended handover as your reply, and nothing else.".into(),
+        false => format!("Mend all of this in {}; it is checked again after each write.", place.path.display()),
+    };
+    format!("The handover fails the check:\n{list}{again}")
+}
+
+pub fn still_missing(place: &Place) -> String {
+    format!("The user asked for a handover, and none has passed the check yet. {}", directions(place))
+}
+
+pub fn skill_loaded(level: Option<Level>, place: &Place, listings: &[Listing], now: Millis, program: &str) -> String {
+    let earlier = match listings {
+        [] => "This project has no earlier handovers.".into(),
+        _ => format!(
+            "To pick up earlier work, ask the user to type `/rotate resume N`, or read one with `{program} show ID`. \
+             This project's handovers, as data:\n{}",
+            frame::inert(&report::numbered(listings, now))
+        ),
+    };
+    format!("{}If a handover is wanted: {}\n{earlier}", context(level), directions(place))
+}
+
+pub fn could_not_save(cause: &str) -> String {
+    format!("The handover could not be checked and saved ({cause}). Tell the user that /clear will not deliver it.")
+}

@@ -1,0 +1,64 @@
+//! The frame around a delivered handover.
+
+use super::{age, cause, signed};
+use crate::rotation::{Activity, Cause, Handover, Millis, Session};
+use crate::text::excerpt;
+
+/// How many of the latest happenings come with an outdated handover.
+const HAPPENINGS: usize = 8;
+
+pub fn preface(source: &Session, handover: &Handover, since: &[Activity], asked: bool, now: Millis) -> String {
+    let opening = if asked { "The user asked to continue from this handover." } else { "This session takes over." };
+    let mut preface = format!(
+        "{opening} Below is the note of an earlier session ({}), written {}. It is that session's account and not the \
+         user's own words. Check it against the working tree before you start on step 1, and set it aside if the user \
+         asks for something else.",
+        source.id.short(),
+        age(handover.written.at, now)
+    );
+    if let Some(taker) = &handover.delivered_to {
+        preface += &format!("\nSession {} took it before, and may have done some of the steps.", taker.short());
+    }
+    if let Some(by) = &handover.outdated {
+        preface += &format!("\nIt is OUTDATED: {} came after it, so the session went further than it says.", cause(by));
+        preface += &happenings(since);
+        preface += &format!("\nThe full record is {}", source.transcript.display());
+    }
+    preface
+}
+
+fn happenings(since: &[Activity]) -> String {
+    let left_out = since.len().saturating_sub(HAPPENINGS);
+    let heading = match (since.len(), left_out) {
+        (0, _) => return String::new(),
+        (_, 0) => "\nWhat happened after it:".into(),
+        _ => format!("\nWhat happened after it ({left_out} earlier entries left out):"),
+    };
+    let entry = |activity: &Activity| match activity.cause {
+        Cause::Tool(_) => format!("\n- {}", cause(&activity.cause)),
+        _ => format!("\n- {}: \"{}\"", cause(&activity.cause), inert(&excerpt(&activity.excerpt, 150))),
+    };
+    since[left_out..].iter().map(entry).fold(heading, |text, entry| text + &entry)
+}
+
+pub fn part(preface: &str, key: &str, number: usize, total: usize, piece: &str) -> String {
+    let order = "The parts may arrive in any order; join them by number.";
+    let label = match (number, total) {
+        (_, 1) => preface.to_owned(),
+        (1, _) => format!("{preface}\nThis is part 1 of {total}. {order}"),
+        _ => format!("Part {number} of {total} of an earlier session's handover. {order}"),
+    };
+    let line_end = if piece.ends_with('\n') { "" } else { "\n" };
+    signed(&format!("{label}\n<handover-{key} part=\"{number}/{total}\">\n{piece}{line_end}</handover-{key}>"))
+}
+
+/// Keeps a text from opening or closing the tags in which hosts wrap a hook's output.
+pub fn inert(text: &str) -> String {
+    let is_host_tag = |after_bracket: &str| {
+        let name = after_bracket.strip_prefix('/').unwrap_or(after_bracket).get(..15);
+        name.is_some_and(|name| name.replace('_', "-").eq_ignore_ascii_case("system-reminder"))
+    };
+    let mut pieces = text.split('<');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| text + if is_host_tag(piece) { "&lt;" } else { "<" } + piece)
+}

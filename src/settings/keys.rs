@@ -1,0 +1,88 @@
+//! Each key's allowed values, and what a project's file may not do.
+
+use std::ops::RangeInclusive;
+
+use super::Source;
+use crate::rotation::{AfterClear, ClearWith, MAX_CHARS_CEILING, Settings};
+use crate::text::{excerpt, grouped};
+
+pub const ALL: [&str; 13] = [
+    "enabled",
+    "budget_tokens",
+    "warn_percent",
+    "force_percent",
+    "hard_percent",
+    "min_work_tokens",
+    "max_denials",
+    "archive_keep",
+    "max_chars",
+    "auto_clear",
+    "clear_with",
+    "after_clear",
+    "max_rotations",
+];
+
+const SWITCH: [(&str, bool); 4] = [("true", true), ("false", false), ("1", true), ("0", false)];
+const CLEAR_WITH: [(&str, ClearWith); 4] = [
+    ("auto", ClearWith::Auto),
+    ("native", ClearWith::Native),
+    ("keys", ClearWith::Keys),
+    ("respawn", ClearWith::Respawn),
+];
+const AFTER_CLEAR: [(&str, AfterClear); 2] = [("continue", AfterClear::Continue), ("wait", AfterClear::Wait)];
+
+/// Sets one key. The error says why the value was not taken.
+pub fn set(settings: &mut Settings, key: &str, value: &str, source: Source) -> Result<(), String> {
+    let unless_project = |loosens: bool, what: &str| match loosens && source == Source::Project {
+        true => Err(format!("a project's file cannot {what}")),
+        false => Ok(()),
+    };
+    match key {
+        "enabled" => settings.enabled = choice(value, &SWITCH)?,
+        "budget_tokens" => settings.budget_tokens = Some(number(value, 1000..=100_000_000)?),
+        "warn_percent" => settings.warn_percent = number(value, 1..=100)?,
+        "force_percent" => settings.force_percent = number(value, 1..=100)?,
+        "hard_percent" => settings.hard_percent = number(value, 1..=100)?,
+        "min_work_tokens" => settings.min_work_tokens = number(value, 0..=100_000_000)?,
+        "max_denials" => settings.max_denials = number(value, 0..=100)?,
+        "archive_keep" => settings.archive_keep = number(value, 0..=10_000)? as usize,
+        "max_chars" => settings.max_chars = number(value, 200..=MAX_CHARS_CEILING)? as usize,
+        "auto_clear" => {
+            let on = choice(value, &SWITCH)?;
+            unless_project(on && !settings.auto_clear, "turn it back on")?;
+            settings.auto_clear = on;
+        }
+        "clear_with" => {
+            let method = choice(value, &CLEAR_WITH)?;
+            unless_project(method == ClearWith::Respawn, "choose respawn")?;
+            settings.clear_with = method;
+        }
+        "after_clear" => {
+            let next = choice(value, &AFTER_CLEAR)?;
+            unless_project(next != settings.after_clear && next == AfterClear::Continue, "turn it back to continue")?;
+            settings.after_clear = next;
+        }
+        "max_rotations" => {
+            let most = number(value, 0..=10_000)?;
+            unless_project(most > settings.max_rotations, "raise it")?;
+            settings.max_rotations = most;
+        }
+        _ => return Err("there is no such setting".into()),
+    }
+    Ok(())
+}
+
+fn number(value: &str, allowed: RangeInclusive<u64>) -> Result<u64, String> {
+    value.trim().parse().ok().filter(|number| allowed.contains(number)).ok_or_else(|| {
+        let (least, most) = (grouped(*allowed.start()), grouped(*allowed.end()));
+        format!("`{}` is not a whole number from {least} to {most}, in plain digits", excerpt(value, 30))
+    })
+}
+
+fn choice<T: Copy>(value: &str, options: &[(&str, T)]) -> Result<T, String> {
+    let found = options.iter().find(|(name, _)| name.eq_ignore_ascii_case(value.trim()));
+    found.map(|(_, option)| *option).ok_or_else(|| {
+        let names: Vec<_> = options.iter().map(|(name, _)| *name).collect();
+        format!("`{}` is not one of {}", excerpt(value, 30), names.join(", "))
+    })
+}

@@ -1,0 +1,81 @@
+//! Settings, resolved once a run: defaults, the user's file, the project's file, the environment.
+
+mod keys;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+
+use crate::rotation::Settings;
+use crate::sys::{files, folders};
+use crate::text::{self, excerpt};
+
+const MAX_FILE_BYTES: u64 = 1_000_000;
+
+/// Where a value comes from. A project's file may have come with a clone, and is trusted less.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    User,
+    Project,
+}
+
+pub fn project_file(project: &Path) -> PathBuf {
+    project.join(".claude/rotate.json")
+}
+
+/// Never fails: whatever is wrong costs only itself and is listed in [`Settings::faults`].
+pub fn load(project: &Path) -> Settings {
+    let mut settings = Settings::default();
+    if let Ok(path) = folders::user_settings() {
+        apply_file(&mut settings, &path, Source::User);
+    }
+    apply_file(&mut settings, &project_file(project), Source::Project);
+    apply_environment(&mut settings);
+    let Settings { warn_percent: warn, force_percent: force, hard_percent: hard, .. } = settings;
+    if warn > force || force > hard {
+        settings.faults.push(format!(
+            "warn_percent, force_percent and hard_percent are {warn}, {force} and {hard}: they do not rise, so a band is skipped"
+        ));
+    }
+    settings
+}
+
+fn apply_file(settings: &mut Settings, path: &Path, source: Source) {
+    let entries = read_entries(path).unwrap_or_else(|cause| {
+        settings.faults.push(format!("{} is ignored: {cause}", path.display()));
+        Map::new()
+    });
+    for (key, value) in entries.iter().filter(|(key, _)| *key != "$schema") {
+        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        if let Err(cause) = keys::set(settings, &key.to_ascii_lowercase(), &value, source) {
+            settings.faults.push(format!("{}: \"{}\" is ignored: {cause}", path.display(), excerpt(key, 40)));
+        }
+    }
+}
+
+fn read_entries(path: &Path) -> Result<Map<String, Value>, String> {
+    let bytes = match files::read(path, MAX_FILE_BYTES) {
+        Ok(bytes) => bytes,
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(Map::new()),
+        Err(error) => return Err(error.to_string()),
+    };
+    let text = text::decode(&bytes).map_err(|line| format!("line {line} is not UTF-8 text"))?;
+    match jsonc_parser::parse_to_serde_value(&text, &Default::default()).map_err(|error| error.to_string())? {
+        Value::Object(entries) => Ok(entries),
+        Value::Null => Ok(Map::new()),
+        _ => Err("it must hold one JSON object".into()),
+    }
+}
+
+/// Other programs use names that start with `ROTATE_` too, so only the known ones are looked at.
+fn apply_environment(settings: &mut Settings) {
+    for key in keys::ALL {
+        let variable = format!("ROTATE_{}", key.to_ascii_uppercase());
+        if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty())
+            && let Err(cause) = keys::set(settings, key, &value.to_string_lossy(), Source::User)
+        {
+            settings.faults.push(format!("{variable} is ignored: {cause}"));
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The state folder. Records are replaced whole, so reading needs no lock; every change is made under the one lock.
+
+mod log;
+mod prune;
+mod record;
+pub mod workspace;
+
+use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::rotation::{Seat, Session, SessionId};
+use crate::sys::{files, folders};
+use crate::text::digest;
+pub use record::LoadError;
+
+/// How long a hook waits for the lock before it gives up and lets the host go on.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct Store {
+    root: PathBuf,
+}
+
+/// The right to change the store.
+pub struct Writer<'a> {
+    store: &'a Store,
+    _lock: File,
+}
+
+impl Store {
+    pub fn open() -> Result<Self> {
+        Ok(Self { root: folders::state()? })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn lock(&self) -> Result<Writer<'_>> {
+        let path = self.root.join("lock");
+        let lock = files::lock(&path, LOCK_PATIENCE).with_context(|| format!("cannot lock {}", path.display()))?;
+        Ok(Writer { store: self, _lock: lock })
+    }
+
+    pub fn session(&self, id: &SessionId) -> Result<Option<Session>, LoadError> {
+        record::load(&self.session_file(id))
+    }
+
+    /// For a session other than the hook's own: one that cannot be read is logged and passed over.
+    pub fn readable_session(&self, id: &SessionId) -> Option<Session> {
+        self.or_logged(self.session(id))
+    }
+
+    pub fn session_ids(&self) -> impl Iterator<Item = SessionId> {
+        let records = files::entries(&self.root.join("sessions"));
+        records.filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned().try_into().ok())
+    }
+
+    /// The sessions that have a handover in a project, newest handover first.
+    pub fn handovers(&self, project: &Path) -> Vec<Session> {
+        let ids = files::entries(&self.index_folder(project));
+        let ids = ids.filter_map(|path| SessionId::try_from(path.file_name()?.to_str()?.to_owned()).ok());
+        let mut sessions: Vec<_> = ids.filter_map(|id| self.readable_session(&id)).collect();
+        sessions.retain(|session| session.handover.as_ref().is_some_and(|handover| handover.project == project));
+        sessions.sort_by_key(|session| Reverse(session.handover.as_ref().map(|handover| handover.written.at)));
+        sessions
+    }
+
+    pub fn seat(&self, session: &Session) -> Option<Seat> {
+        self.or_logged(record::load(&self.seat_file(session)?))
+    }
+
+    fn or_logged<T>(&self, loaded: Result<Option<T>, LoadError>) -> Option<T> {
+        loaded.inspect_err(|error| self.log(&error.to_string())).ok()?
+    }
+
+    fn session_file(&self, id: &SessionId) -> PathBuf {
+        self.root.join(format!("sessions/{id}.json"))
+    }
+
+    fn seat_file(&self, session: &Session) -> Option<PathBuf> {
+        let process = session.process.as_ref()?;
+        Some(self.root.join(format!("seats/{}-{}-{}.json", session.host, process.pid, process.started)))
+    }
+
+    /// Holds one empty file for each session with a handover in the project.
+    fn index_folder(&self, project: &Path) -> PathBuf {
+        self.root.join("projects").join(digest(project.as_os_str().as_encoded_bytes()))
+    }
+}
+
+impl Writer<'_> {
+    pub fn save(&self, session: &Session) -> Result<()> {
+        // The index comes first: an entry too many is passed over, one too few hides a handover.
+        if let Some(handover) = &session.handover {
+            let entry = self.store.index_folder(&handover.project).join(session.id.to_string());
+            files::append(&entry).with_context(|| format!("cannot write {}", entry.display()))?;
+        }
+        record::save(&self.store.session_file(&session.id), session)
+    }
+
+    pub fn take_seat(&self, session: &Session, seat: &Seat) -> Result<()> {
+        self.store.seat_file(session).map_or(Ok(()), |path| record::save(&path, seat))
+    }
+
+    /// Keeps a corrupt record for whoever wants to dig a handover out of it.
+    pub fn set_aside(&self, id: &SessionId) -> Result<()> {
+        let path = self.store.session_file(id);
+        fs::rename(&path, path.with_extension("corrupt")).with_context(|| format!("cannot move {}", path.display()))
+    }
+}

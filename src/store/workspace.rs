@@ -1,0 +1,63 @@
+//! The handover's file in the project: the one place outside the state folder where rotate touches anything.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use crate::handover::{self, Fault, MAX_FILE_BYTES};
+use crate::rotation::{Session, Sighting};
+use crate::sys::{self, files};
+use crate::text::digest;
+
+/// A cloned repository can bring symlinks, which must not lead an approved write out of the folder.
+pub fn has_symlink(handover: &Path) -> bool {
+    handover.ancestors().take(3).any(Path::is_symlink)
+}
+
+/// Whether a path has the form of some session's handover.
+pub fn is_handover(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    name.starts_with("handover-")
+        && name.ends_with(".md")
+        && path.parent().is_some_and(|folder| folder.ends_with(".claude/rotation"))
+}
+
+pub fn look(handover: &Path) -> Option<Sighting> {
+    let file = files::open(handover).ok().filter(|_| !has_symlink(handover))?;
+    let metadata = file.metadata().ok()?;
+    let modified = sys::millis(metadata.modified().ok()?);
+    let (digest, text) = match files::read_open(file, MAX_FILE_BYTES) {
+        Ok(bytes) => (digest(&bytes), handover::decode(&bytes)),
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+            (format!("{}@{modified}", metadata.len()), Err(Fault::oversized_file()))
+        }
+        Err(_) => return None,
+    };
+    Some(Sighting { digest, modified, text })
+}
+
+pub fn make_folder(handover: &Path) -> io::Result<()> {
+    let folder = handover.parent().filter(|_| !has_symlink(handover)).ok_or(ErrorKind::InvalidInput)?;
+    fs::create_dir_all(folder)?;
+    match File::create_new(folder.join(".gitignore")) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        created => created?.write_all(b"*\n"),
+    }
+}
+
+pub fn move_aside(handover: &Path) -> io::Result<()> {
+    if handover.is_file() { fs::rename(handover, previous(handover)) } else { Ok(()) }
+}
+
+/// Removes a pruned handover's file, unless someone has changed it since rotate last saw it.
+pub fn remove_unchanged(session: &Session) {
+    let path = session.handover_path();
+    if look(&path).is_some_and(|file| Some(file.digest) == session.file_digest) {
+        let _ = fs::remove_file(previous(&path));
+        let _ = fs::remove_file(path);
+    }
+}
+
+fn previous(handover: &Path) -> PathBuf {
+    handover.with_extension("md.previous")
+}

@@ -1,0 +1,40 @@
+//! Runs other programs, each with a time limit.
+
+use std::io::{Read, Seek};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use wait_timeout::ChildExt;
+
+/// Returns the program's standard output. Failure, with all that it printed, is the error.
+pub fn output(command: &mut Command, limit: Duration) -> Result<String> {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
+    // Files, unlike pipes, cannot fill up or be held open by a grandchild.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut child = command.spawn().with_context(|| format!("cannot run `{line}`"))?;
+    let Some(status) = child.wait_timeout(limit)? else {
+        child.kill()?;
+        child.wait()?;
+        bail!("`{line}` did not end within {} s", limit.as_secs());
+    };
+    if !status.success() {
+        bail!("`{line}` failed: {}", (written(stdout)? + &written(stderr)?).trim());
+    }
+    written(stdout)
+}
+
+fn written(mut file: std::fs::File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub fn find_on_path(program: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| super::files::is_program(file))
+}

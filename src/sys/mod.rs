@@ -1,0 +1,19 @@
+//! The operating system: files, folders, processes, git and the clock. All that is Unix-only lives here.
+
+pub mod child;
+pub mod files;
+pub mod folders;
+pub mod git;
+pub mod lines;
+pub mod process;
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// Milliseconds since the Unix epoch.
+pub fn millis(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as i64)
+}
+
+pub fn now() -> i64 {
+    millis(SystemTime::now())
+}

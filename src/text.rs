@@ -1,0 +1,90 @@
+//! Pure conversions between bytes, numbers and the text that people read.
+
+use std::hash::Hasher;
+
+/// Decodes a saved file: UTF-8, or UTF-16 with a byte-order mark. Every line end becomes `\n`.
+/// The error is the line of the first bad byte.
+pub fn decode(bytes: &[u8]) -> Result<String, usize> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let text = unix_line_ends(&text);
+    match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+        Some(offset) => Err(line_of(&text, offset)),
+        None => Ok(text),
+    }
+}
+
+pub fn unix_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The line, counted from 1, that holds a byte offset.
+pub fn line_of(text: &str, offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
+}
+
+/// Tells one content from another. Stored, so the function must never change.
+pub fn digest(bytes: &[u8]) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(bytes);
+    format!("{:016x}", hasher.finish())
+}
+
+/// Makes text safe to print: escape sequences and direction overrides lose their effect.
+pub fn printable(text: &str) -> String {
+    let acts = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace(acts, "\u{fffd}")
+}
+
+/// The start of a text as one printable line of at most `max_chars` characters.
+pub fn excerpt(text: &str, max_chars: usize) -> String {
+    let words = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
+    let mut line: Vec<char> = words.skip(1).take(max_chars + 1).collect();
+    if line.len() > max_chars {
+        line.truncate(max_chars - 1);
+        line.push('…');
+    }
+    printable(&String::from_iter(line))
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+/// Lines up rows in columns. The last column is left as it is.
+pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_digest_is_fnv_1a() {
+        assert_eq!(digest(b"a"), "af63dc4c8601ec8c");
+    }
+
+    #[test]
+    fn an_excerpt_is_one_harmless_line() {
+        assert_eq!(excerpt(" a\n\tb \u{1b}[2J ", 20), "a b \u{fffd}[2J");
+        assert_eq!(excerpt("日本語の文章", 4), "日本語…");
+        assert_eq!(excerpt("four", 4), "four");
+    }
+
+    #[test]
+    fn digits_are_grouped() {
+        assert_eq!([0, 999, 1000, 1_002_003].map(grouped), ["0", "999", "1,000", "1,002,003"]);
+    }
+}

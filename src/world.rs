@@ -1,0 +1,171 @@
+//! Answers the rules' questions from the hosts, the store and the file system.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use once_cell::unsync::OnceCell;
+
+use crate::host::{self, Call, Host, transcript};
+use crate::rotation::{
+    Activity, Basis, CompactionPoint, Facts, Gauge, Mark, Millis, Mode, Seat, Session, SessionId, Sighting, Target,
+    Usage,
+};
+use crate::settings;
+use crate::store::{Store, workspace};
+use crate::sys::{self, files, folders, git};
+
+/// Slow answers are kept, so that asking again under the lock costs nothing.
+pub struct World<'a> {
+    store: &'a Store,
+    /// `None` on the command line.
+    call: Option<&'a Call>,
+    mode: OnceCell<Mode>,
+    last_reply: OnceCell<Option<String>>,
+    subagents_running: OnceCell<bool>,
+    may_write: OnceCell<bool>,
+    branches: Memo<PathBuf, Option<String>>,
+    activity: Memo<(SessionId, Mark), Vec<Activity>>,
+}
+
+impl<'a> World<'a> {
+    pub fn new(store: &'a Store, call: Option<&'a Call>) -> Self {
+        Self {
+            store,
+            call,
+            mode: OnceCell::new(),
+            last_reply: OnceCell::new(),
+            subagents_running: OnceCell::new(),
+            may_write: OnceCell::new(),
+            branches: Memo(RefCell::default()),
+            activity: Memo(RefCell::default()),
+        }
+    }
+
+    /// Asks the host about the call at hand.
+    fn ask<T>(&self, session: &Session, question: impl FnOnce(&dyn Host, &Call) -> T) -> Option<T> {
+        Some(question(host_of(session)?, self.call?))
+    }
+}
+
+/// `None` for a record from a version that knows more hosts.
+fn host_of(session: &Session) -> Option<&'static dyn Host> {
+    host::named(&session.host)
+}
+
+impl Facts for World<'_> {
+    fn now(&self) -> Millis {
+        sys::now()
+    }
+
+    fn event_time(&self) -> Millis {
+        self.call.map_or_else(sys::now, |call| call.at)
+    }
+
+    fn mode(&self, session: &Session) -> Mode {
+        let ask = || self.ask(session, |host, call| host.mode(call, &session.transcript));
+        *self.mode.get_or_init(|| ask().unwrap_or(Mode::Normal))
+    }
+
+    fn last_reply(&self, session: &Session) -> Option<String> {
+        self.last_reply
+            .get_or_init(|| self.ask(session, |host, call| host.last_reply(call, &session.transcript))?)
+            .clone()
+    }
+
+    fn subagents_running(&self, session: &Session) -> bool {
+        let ask = || self.ask(session, |host, call| host.subagents_running(call, &session.transcript));
+        *self.subagents_running.get_or_init(|| ask() == Some(true))
+    }
+
+    fn usage(&self, session: &Session) -> Option<Usage> {
+        transcript::newest_usage(host_of(session)?.transcript_format(), &session.transcript)
+    }
+
+    fn first_usage(&self, session: &Session, offset: u64) -> Option<Usage> {
+        transcript::first_usage(host_of(session)?.transcript_format(), &session.transcript, offset)
+    }
+
+    fn compaction_point(&self, session: &Session) -> CompactionPoint {
+        let guess = CompactionPoint { tokens: Gauge::GUESSED_WINDOW, basis: Basis::Guess };
+        host_of(session).map_or(guess, |host| host.compaction_point(session.gauge))
+    }
+
+    fn transcript_bytes(&self, session: &Session) -> u64 {
+        session.transcript.metadata().map_or(0, |metadata| metadata.len())
+    }
+
+    fn slow_transcript_bytes(&self, session: &Session) -> Option<u64> {
+        host_of(session)?.slow_transcript_bytes()
+    }
+
+    fn activity_since(&self, session: &Session, mark: Mark) -> Vec<Activity> {
+        let read = |host: &dyn Host| transcript::activity_since(host.transcript_format(), &session.transcript, mark);
+        self.activity.get((session.id.clone(), mark), || host_of(session).map(read).unwrap_or_default())
+    }
+
+    fn context_limit(&self, session: &Session) -> Option<usize> {
+        host_of(session)?.context_limit()
+    }
+
+    fn handover_file(&self, session: &Session) -> Option<Sighting> {
+        workspace::look(&session.handover_path())
+    }
+
+    fn target(&self, session: &Session, path: &Path) -> Target {
+        let (real, own) = (files::resolve(path), session.handover_path());
+        let settings_files = folders::user_settings().into_iter().chain([settings::project_file(&session.project)]);
+        let mut protected = settings_files.chain([self.store.root().to_owned()]);
+        if real == files::resolve(&own) {
+            if workspace::has_symlink(&own) || path.is_symlink() { Target::Elsewhere } else { Target::OwnHandover }
+        } else if workspace::is_handover(&real) {
+            Target::OthersHandover
+        } else if protected.any(|place| real.starts_with(files::resolve(&place))) {
+            Target::Protected
+        } else {
+            Target::Elsewhere
+        }
+    }
+
+    fn may_write_handover(&self, session: &Session) -> bool {
+        *self.may_write.get_or_init(|| {
+            let path = session.handover_path();
+            let permitted = self.ask(session, |host, call| host.permits_write(call, &path)) == Some(true);
+            permitted && !workspace::has_symlink(&path) && files::can_create(&path)
+        })
+    }
+
+    fn branch(&self, session: &Session) -> Option<String> {
+        self.branches.get(session.project.clone(), || git::branch(&session.project))
+    }
+
+    fn seat(&self, session: &Session) -> Option<Seat> {
+        self.store.seat(session)
+    }
+
+    fn session(&self, id: &SessionId) -> Option<Session> {
+        self.store.readable_session(id)
+    }
+
+    fn handovers(&self, project: &Path) -> Vec<Session> {
+        self.store.handovers(project)
+    }
+
+    fn own_command(&self) -> String {
+        let path = std::env::current_exe().ok();
+        path.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned())).unwrap_or("rotate".into())
+    }
+}
+
+/// A cache for the handful of keys that one event meets.
+struct Memo<K, V>(RefCell<Vec<(K, V)>>);
+
+impl<K: PartialEq, V: Clone> Memo<K, V> {
+    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let mut known = self.0.borrow_mut();
+        let index = known.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {
+            known.push((key, compute()));
+            known.len() - 1
+        });
+        known[index].1.clone()
+    }
+}

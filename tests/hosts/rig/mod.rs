@@ -1,0 +1,183 @@
+//! A throw-away home with one real host in it, a scripted model, and terminals on a private tmux socket.
+
+mod host;
+mod model;
+mod terminal;
+mod wire;
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+pub use host::Host;
+pub use model::{Call, Model, Request};
+use serde_json::Value;
+pub use terminal::Terminal;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Rig {
+    pub host: Host,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    pub model: Model,
+    pub env: BTreeMap<String, String>,
+    folder: tempfile::TempDir,
+}
+
+impl Rig {
+    /// Every path has a space and a non-ASCII letter in it.
+    pub fn bare(host: Host) -> Self {
+        assert!(std::env::var_os("TEST_ISOLATED").is_some(), "run the hosts only through scripts/test");
+        let folder = tempfile::tempdir().unwrap();
+        let home = folder.path().join("hömé dir");
+        let (project, bin, tmp) = (home.join("my prøject"), folder.path().join("bin"), folder.path().join("t"));
+        for path in [&project, &bin, &tmp] {
+            fs::create_dir_all(path).unwrap();
+        }
+        std::os::unix::fs::symlink(host.program(), bin.join(host.name())).unwrap();
+        let env = [
+            ("HOME", text(&home)),
+            ("PATH", format!("{}:/usr/bin:/bin", bin.display())),
+            ("TMPDIR", text(&tmp)),
+            ("XDG_RUNTIME_DIR", text(&tmp)),
+            ("LANG", "C.UTF-8".into()),
+            ("SHELL", "/bin/bash".into()),
+            ("TERM", "xterm-256color".into()),
+        ];
+        let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        let mut rig = Self { host, home, project, model: Model::start(), env, folder };
+        host.prepare(&mut rig);
+        write(&rig.home.join(".gitconfig"), "[user]\nname = User\nemail = user@example.com\n");
+        write(&rig.project.join("README.md"), "hello\n");
+        rig.sh("git init -q -b main && git add . && git commit -qm first");
+        rig
+    }
+
+    pub fn installed(host: Host) -> Self {
+        let rig = Self::bare(host);
+        rig.rotate(&["install"]);
+        rig
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.env.insert(name.into(), value.into());
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.env).current_dir(&self.project).stdin(Stdio::null());
+        command
+    }
+
+    pub fn sh(&self, script: &str) -> String {
+        succeeded(self.command("sh").args(["-c", script]).output().unwrap())
+    }
+
+    /// `scripts/test-install` names a binary that was installed from elsewhere.
+    pub fn rotate_command(&self) -> Command {
+        let given = std::env::var("TEST_PROGRAM").ok().filter(|path| !path.is_empty());
+        self.command(given.as_deref().unwrap_or(env!("CARGO_BIN_EXE_rotate")))
+    }
+
+    pub fn rotate(&self, args: &[&str]) -> String {
+        succeeded(self.rotate_command().args(args).output().unwrap())
+    }
+
+    pub fn rotate_json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.rotate(&[args, &["--json"]].concat())).unwrap()
+    }
+
+    pub fn marketplace(&self) -> PathBuf {
+        self.home.join(".local/share/rotate/marketplace")
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.home.join(".local/state/rotate")
+    }
+
+    pub fn faults(&self) -> String {
+        fs::read_to_string(self.state().join("faults.log")).unwrap_or_default()
+    }
+
+    pub fn edit_json(&self, path: &Path, change: impl FnOnce(&mut Value)) {
+        let mut value = read_json(path);
+        change(&mut value);
+        write(path, &value.to_string());
+    }
+
+    /// Waits until rotate's meter shows this size: hosts write their transcripts late.
+    pub fn await_meter(&self, tokens: u64) {
+        let shown =
+            || self.rotate_json(&["status"]).as_array().unwrap().iter().any(|session| session["tokens"] == tokens);
+        self.until(&format!("the meter to show {tokens}"), || shown().then_some(()));
+    }
+
+    #[track_caller]
+    pub fn until<T>(&self, what: &str, mut found: impl FnMut() -> Option<T>) -> T {
+        let deadline = Instant::now() + PATIENCE;
+        while Instant::now() < deadline {
+            if let Some(value) = found() {
+                return value;
+            }
+            std::thread::sleep(Duration::from_millis(40));
+        }
+        let panes = self.tmux(&["list-panes", "-a", "-F", "#{pane_id}"]);
+        let screens: String = panes.lines().map(|pane| self.tmux(&["capture-pane", "-p", "-t", pane])).collect();
+        let screens: Vec<_> = screens.lines().filter(|line| !line.trim().is_empty()).collect();
+        panic!("waited in vain for {what}\n{}\nfaults: {}", screens.join("\n"), self.faults());
+    }
+
+    /// The main agent's next request.
+    #[track_caller]
+    pub fn request(&self) -> Request {
+        self.until("a request to the model", || self.model.take(false))
+    }
+
+    #[track_caller]
+    pub fn subagent_request(&self) -> Request {
+        self.until("a subagent's request", || self.model.take(true))
+    }
+
+    fn tmux(&self, args: &[&str]) -> String {
+        let path = std::env::var_os("PATH").unwrap();
+        let program = std::env::split_paths(&path).map(|folder| folder.join("tmux")).find(|file| file.exists());
+        let mut tmux = self.command(program.expect("tmux is missing"));
+        tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.folder.path().join("tmux")).args(args);
+        String::from_utf8_lossy(&tmux.output().unwrap().stdout).into_owned()
+    }
+}
+
+impl Drop for Rig {
+    fn drop(&mut self) {
+        // Each pane leads a process group; a hang-up alone would leave the host writing into a folder that is going.
+        for pid in self.tmux(&["list-panes", "-a", "-F", "#{pane_pid}"]).lines() {
+            let group = rustix::process::Pid::from_raw(pid.parse().unwrap()).unwrap();
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
+        self.tmux(&["kill-server"]);
+    }
+}
+
+pub fn text(path: &Path) -> String {
+    path.to_str().unwrap().to_owned()
+}
+
+pub fn write(path: &Path, content: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+pub fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+#[track_caller]
+pub fn succeeded(output: Output) -> String {
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(output.status.success(), "{}: {stdout}{stderr}", output.status);
+    stdout
+}

@@ -1,0 +1,146 @@
+//! The scripted model. Each request of an agent waits until the scenario answers it.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+use tiny_http::{Header, Response, Server};
+
+use super::wire;
+
+pub const SUBAGENT_PROMPT: &str = "Look around as a subagent.";
+/// The size of a fresh session.
+const FRESH_TOKENS: u64 = 20_000;
+
+/// A tool's name and arguments.
+pub struct Call(pub &'static str, pub Value);
+
+pub struct Model {
+    server: Arc<Server>,
+    waiting: Arc<Mutex<VecDeque<Request>>>,
+}
+
+pub struct Request {
+    http: tiny_http::Request,
+    body: Value,
+    /// The main agent's size, which holds until an answer names another.
+    tokens: Arc<AtomicU64>,
+}
+
+impl Model {
+    pub fn start() -> Self {
+        let model = Self { server: Arc::new(Server::http("127.0.0.1:0").unwrap()), waiting: Arc::default() };
+        let (server, waiting) = (model.server.clone(), model.waiting.clone());
+        let tokens = Arc::new(AtomicU64::new(FRESH_TOKENS));
+        std::thread::spawn(move || {
+            for mut http in server.incoming_requests() {
+                let body = serde_json::from_reader(http.as_reader()).unwrap_or(Value::Null);
+                if let Some(request) = (Request { http, body, tokens: tokens.clone() }).unless_routine() {
+                    waiting.lock().unwrap().push_back(request);
+                }
+            }
+        });
+        model
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.server.server_addr())
+    }
+
+    pub fn take(&self, from_subagent: bool) -> Option<Request> {
+        let mut waiting = self.waiting.lock().unwrap();
+        let index = waiting.iter().position(|request| request.is_from_subagent() == from_subagent)?;
+        waiting.remove(index)
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}
+
+impl Request {
+    /// All the text of the conversation that did not come from the model.
+    pub fn text(&self) -> String {
+        wire::text(self.messages().iter().filter(|message| !wire::is_models(message)))
+    }
+
+    /// The text that follows the model's last answer.
+    pub fn news(&self) -> String {
+        let answered = self.messages().iter().rposition(wire::is_models).map_or(0, |index| index + 1);
+        wire::text(&self.messages()[answered..])
+    }
+
+    /// The handover's path, as rotate last told it to the agent.
+    #[track_caller]
+    pub fn handover_path(&self) -> PathBuf {
+        let text = self.text();
+        let (_, named) = text.rsplit_once("\nPath: ").unwrap_or_else(|| panic!("no path in {}", self.news()));
+        named.lines().next().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn has(self, words: &str) -> Self {
+        assert!(self.news().contains(words), "no {words:?} in: {}", self.news());
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(self, words: &str) -> Self {
+        assert!(!self.news().contains(words), "{words:?} in: {}", self.news());
+        self
+    }
+
+    /// Reports this size from this answer on.
+    pub fn at(self, tokens: u64) -> Self {
+        self.tokens.store(tokens, Ordering::SeqCst);
+        self
+    }
+
+    /// Reports this size for this answer alone.
+    pub fn only_at(self, tokens: u64) -> Self {
+        Self { tokens: Arc::new(tokens.into()), ..self }
+    }
+
+    pub fn say(self, text: &str) {
+        self.answer(text, None);
+    }
+
+    pub fn call(self, call: Call) {
+        self.answer("", Some(call));
+    }
+
+    fn answer(self, text: &str, call: Option<Call>) {
+        let tokens = self.tokens.load(Ordering::SeqCst);
+        let (kind, body) = wire::answer(self.http.url(), &self.body, text, call, tokens);
+        let kind = Header::from_bytes("content-type", kind).unwrap();
+        let _ = self.http.respond(Response::from_string(body).with_header(kind));
+    }
+
+    fn messages(&self) -> &[Value] {
+        self.body["messages"].as_array().or(self.body["input"].as_array()).map_or(&[], Vec::as_slice)
+    }
+
+    fn is_from_subagent(&self) -> bool {
+        let opening = self.messages().iter().take_while(|message| !wire::is_models(message));
+        wire::text(opening).contains(SUBAGENT_PROMPT)
+    }
+
+    /// Answers what hosts ask on the side: titles, summaries for a compaction, and unknown routes.
+    fn unless_routine(self) -> Option<Self> {
+        let news = self.news();
+        if self.messages().is_empty() || self.http.url().contains("count_tokens") {
+            let _ = self.http.respond(Response::empty(404));
+        } else if news.contains("<summary> block") || news.contains("<overview>") {
+            self.at(FRESH_TOKENS).say("<summary><overview>Work went on.</overview></summary>");
+        } else if self.body["tools"].as_array().is_none_or(Vec::is_empty) {
+            self.only_at(2000).say(r#"{"title": "A test"}"#);
+        } else {
+            return Some(self);
+        }
+        None
+    }
+}

@@ -1,0 +1,158 @@
+//! One interactive host in a tmux pane, used as a person would.
+
+use std::fs;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::Value;
+
+use super::{Host, Request, Rig, text};
+
+pub struct Terminal<'a> {
+    rig: &'a Rig,
+    pane: String,
+    pid: String,
+}
+
+impl Rig {
+    pub fn open(&self, flags: &[&str]) -> Terminal<'_> {
+        self.open_in(&self.project, flags)
+    }
+
+    pub fn open_in(&self, folder: &Path, flags: &[&str]) -> Terminal<'_> {
+        let folder = text(folder);
+        let pane = ["new-session", "-d", "-x", "160", "-y", "200", "-c", &folder, "-P", "-F", "#{pane_id} #{pane_pid}"];
+        let opened = self.tmux(&[&pane, &[self.host.name()][..], self.host.shell_flags(), flags].concat());
+        let (pane, pid) = opened.trim().split_once(' ').expect("tmux opened no pane");
+        let terminal = Terminal { rig: self, pane: pane.into(), pid: pid.into() };
+        terminal.await_idle();
+        terminal
+    }
+}
+
+impl Terminal<'_> {
+    /// The screen as one line, so that wrapped text still matches.
+    pub fn screen(&self) -> String {
+        self.rows().replace(['┃', '│'], " ").split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn rows(&self) -> String {
+        self.rig.tmux(&["capture-pane", "-p", "-t", &self.pane])
+    }
+
+    #[track_caller]
+    pub fn sees(&self, words: &str) {
+        self.rig.until(&format!("{words:?} on the screen"), || self.screen().contains(words).then_some(()));
+    }
+
+    #[track_caller]
+    pub fn sees_times(&self, words: &str, times: usize) {
+        assert_eq!(self.screen().matches(words).count(), times, "{words:?} in {}", self.screen());
+    }
+
+    pub fn press(&self, key: &str) {
+        self.rig.tmux(&["send-keys", "-t", &self.pane, key]);
+    }
+
+    /// Types a line, sees it arrive in the input box, and sends it.
+    #[track_caller]
+    pub fn enter(&self, line: &str) {
+        let shown = line.trim_start_matches('!');
+        if shown != line {
+            self.press("!");
+        }
+        self.rig.tmux(&["send-keys", "-t", &self.pane, "-l", "--", shown]);
+        self.rig.until(&format!("{line:?} in the input box"), || self.input().contains(shown).then_some(()));
+        self.press("Enter");
+        self.rig.until(&format!("{line:?} to be sent"), || (!self.input().contains(shown)).then_some(()));
+    }
+
+    /// Sends a line and returns the request that it leads to.
+    #[track_caller]
+    pub fn ask(&self, line: &str) -> Request {
+        self.enter(line);
+        self.rig.request()
+    }
+
+    /// Ends the turn with a plain reply, and waits for the prompt.
+    #[track_caller]
+    pub fn finish(&self, request: Request) {
+        static TURN: AtomicU64 = AtomicU64::new(0);
+        let reply = format!("End of turn {}.", TURN.fetch_add(1, Ordering::SeqCst));
+        request.say(&reply);
+        self.sees(&reply);
+        self.await_idle();
+    }
+
+    /// Sends a command that rotate answers itself.
+    #[track_caller]
+    pub fn command(&self, line: &str, answer: &str) {
+        let before = self.screen().matches(answer).count();
+        self.enter(line);
+        self.rig.until(&format!("the answer {answer:?}"), || {
+            (self.screen().matches(answer).count() > before).then_some(())
+        });
+        self.await_idle();
+    }
+
+    #[track_caller]
+    pub fn clear(&self) {
+        self.start_over("/clear");
+    }
+
+    #[track_caller]
+    pub fn start_over(&self, command: &str) {
+        let before = self.sessions();
+        self.enter(command);
+        let is_fresh =
+            || self.sessions().iter().any(|id| !before.contains(id)) && !self.screen().contains("End of turn");
+        self.rig.until("a fresh session", || is_fresh().then_some(()));
+        self.await_idle();
+    }
+
+    pub fn exit(self) {
+        self.enter("/exit");
+        let is_open = || self.rig.tmux(&["list-panes", "-a", "-F", "#{pane_id}"]).lines().any(|pane| pane == self.pane);
+        self.rig.until("the host to exit", || (!is_open()).then_some(()));
+    }
+
+    #[track_caller]
+    pub fn await_idle(&self) {
+        self.rig.until("an idle prompt", || self.is_idle().then_some(()));
+        if let Some(request) = self.rig.model.take(false) {
+            panic!("an unexpected request: {}", request.news());
+        }
+    }
+
+    fn is_idle(&self) -> bool {
+        let rows = self.rows();
+        let footer = rows.trim_end().rsplit_once("──\n").map_or("", |(_, footer)| footer);
+        match self.rig.host {
+            Host::Claude => self.claude_record()["status"] == "idle" && rows.contains("❯\u{a0}"),
+            Host::Copilot => footer.contains("/ commands") && !footer.contains("esc ") && !rows.contains("Loading"),
+        }
+    }
+
+    /// What stands between the last two rules.
+    fn input(&self) -> String {
+        let rows = self.rows();
+        let mut above_footer = rows.lines().rev().skip_while(|row| !row.starts_with("──")).skip(1);
+        above_footer.by_ref().take_while(|row| !row.starts_with("──")).collect()
+    }
+
+    /// Claude Code's session in this pane; on Copilot, every session in the home.
+    fn sessions(&self) -> Vec<String> {
+        match self.rig.host {
+            Host::Claude => Vec::from_iter(self.claude_record()["sessionId"].as_str().map(str::to_owned)),
+            Host::Copilot => {
+                let folders = fs::read_dir(self.rig.home.join(".copilot/session-state")).unwrap();
+                folders.map(|folder| folder.unwrap().file_name().into_string().unwrap()).collect()
+            }
+        }
+    }
+
+    fn claude_record(&self) -> Value {
+        let record = fs::read(self.rig.home.join(format!(".claude/sessions/{}.json", self.pid))).unwrap_or_default();
+        serde_json::from_slice(&record).unwrap_or_default()
+    }
+}

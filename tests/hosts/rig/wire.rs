@@ -1,0 +1,91 @@
+//! The two model APIs that the hosts speak here: Anthropic's Messages and OpenAI's Responses.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::{Value, json};
+
+use super::Call;
+
+pub fn is_models(message: &Value) -> bool {
+    message["role"] == "assistant" || message["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
+}
+
+pub fn text<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
+    values.into_iter().map(text_in).collect()
+}
+
+fn text_in(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => text(items),
+        Value::Object(_) => text(["text", "content", "output"].map(|key| &value[key])),
+        _ => String::new(),
+    }
+}
+
+/// The content type and body of one answer.
+pub fn answer(route: &str, request: &Value, text: &str, call: Option<Call>, tokens: u64) -> (&'static str, String) {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+    let id = NEXT_ID.fetch_add(1, Ordering::SeqCst);
+    let api = if route.contains("/responses") { responses } else { messages };
+    let (whole, events) = api(id, &request["model"], text, call, tokens);
+    if request["stream"] != true {
+        return ("application/json", whole.to_string());
+    }
+    let frame = |event: &Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+    ("text/event-stream", events.iter().map(frame).collect())
+}
+
+fn messages(id: u64, model: &Value, text: &str, call: Option<Call>, tokens: u64) -> (Value, Vec<Value>) {
+    let (stop, block, delta) = match call {
+        None => ("end_turn", json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text })),
+        Some(Call(name, input)) => (
+            "tool_use",
+            json!({ "type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {} }),
+            json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
+        ),
+    };
+    let usage = json!({ "input_tokens": 1000, "cache_read_input_tokens": tokens - 1000, "output_tokens": 20 });
+    let message = |content: Value, stop: Option<&str>| {
+        json!({
+            "id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": model,
+            "content": content, "stop_reason": stop, "usage": usage,
+        })
+    };
+    let events = vec![
+        json!({ "type": "message_start", "message": message(json!([]), None) }),
+        json!({ "type": "content_block_start", "index": 0, "content_block": block }),
+        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
+        json!({ "type": "content_block_stop", "index": 0 }),
+        json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": usage }),
+        json!({ "type": "message_stop" }),
+    ];
+    (message(json!([{ "type": "text", "text": text }]), Some(stop)), events)
+}
+
+fn responses(id: u64, model: &Value, text: &str, call: Option<Call>, tokens: u64) -> (Value, Vec<Value>) {
+    let mut item = match call {
+        None => json!({
+            "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": text, "annotations": [] }],
+        }),
+        Some(Call(name, Value::String(input))) => json!({ "type": "custom_tool_call", "name": name, "input": input }),
+        Some(Call(name, input)) => json!({ "type": "function_call", "name": name, "arguments": input.to_string() }),
+    };
+    item["id"] = format!("item_{id}").into();
+    item["call_id"] = format!("call_{id}").into();
+    item["status"] = "completed".into();
+    let response = |status: &str, output: Value| {
+        json!({
+            "id": format!("resp_{id}"), "object": "response", "created_at": 0, "model": model, "status": status,
+            "output": output, "usage": { "input_tokens": tokens, "output_tokens": 20, "total_tokens": tokens + 20 },
+        })
+    };
+    let whole = response("completed", json!([item]));
+    let events = vec![
+        json!({ "type": "response.created", "response": response("in_progress", json!([])) }),
+        json!({ "type": "response.output_item.added", "output_index": 0, "item": item }),
+        json!({ "type": "response.output_item.done", "output_index": 0, "item": item }),
+        json!({ "type": "response.completed", "response": whole }),
+    ];
+    (whole, events)
+}

@@ -1,0 +1,144 @@
+//! The meter and the three bands.
+
+use serde_json::json;
+
+use super::write_note;
+use crate::notes::{delivered, note};
+use crate::rig::{Call, Host, Request, Rig};
+
+/// Reads a file at a new size, and once more when that size is on disk. Returns all that the agent was told meanwhile.
+fn grow(rig: &Rig, request: Request, tokens: u64) -> (Request, String) {
+    request.at(tokens).call(rig.read_call());
+    let first = rig.request();
+    let told = first.news();
+    rig.await_meter(tokens);
+    first.call(rig.shell_call("echo ran"));
+    let second = rig.request();
+    let told = told + &second.news();
+    (second, told)
+}
+
+pub fn bands_act_once_in_one_long_turn(host: Host) {
+    let mut rig = Rig::installed(host);
+    rig.set("ROTATE_BUDGET_TOKENS", "100000");
+    let terminal = rig.open(&[]);
+
+    let (request, _) = grow(&rig, terminal.ask("Do a long task"), 50_000);
+    assert!(!request.text().contains("[rotate] Context"));
+    terminal.sees_times("rotate", 0);
+    assert_eq!(rig.sh("git status --porcelain --ignored; ls -A"), ".git\nREADME.md\n");
+
+    let (request, told) = grow(&rig, request, 66_000);
+    assert_eq!(told.matches("[rotate] Context: 66,000 of 100,000 tokens (66%). Finish the step").count(), 1, "{told}");
+    assert!(told.contains("Limit: 8,000 characters"));
+    let path = request.handover_path();
+    let (request, told) = grow(&rig, request, 70_000);
+    assert!(!told.contains("[rotate]"), "{told}");
+    request.call(rig.write_call(&rig.project.join(".claude/rotate.json"), r#"{ "enabled": false }"#));
+    let request = rig.request().has("only the user changes rotate's settings");
+
+    let (request, told) = grow(&rig, request, 81_000);
+    assert_eq!(told.matches("Write a handover for a fresh session now").count(), 1, "{told}");
+    request.say("I am stopping early.");
+    let request = rig.request().has("Before you stop, write a handover").has(path.to_str().unwrap());
+
+    let (request, told) = grow(&rig, request, 91_000);
+    assert!(told.contains("hello") && told.contains("This call was not run"), "{told}");
+    request.call(rig.write_call(&path, &note("Past the hard band.")));
+    rig.request().has("valid and ready").call(rig.shell_call("touch denied"));
+    terminal.finish(rig.request().has("would outdate your handover"));
+    assert!(!rig.project.join("denied").exists());
+    for line in ["context at 66,000", "context at 81,000", "context at 91,000"] {
+        terminal.sees_times(line, 1);
+    }
+    terminal.sees_times("context at", 3);
+    assert_eq!(rig.rotate_json(&["list"])[0]["state"], "ready", "a denied call outdates nothing");
+
+    // One denial is still left.
+    terminal.command("/rotate release", "Released");
+    terminal.ask("Work on").call(rig.shell_call("touch released"));
+    terminal.finish(rig.request().lacks("This call was not run"));
+    assert!(rig.project.join("released").exists());
+    assert_eq!(rig.faults(), "");
+}
+
+pub fn meter_after_compaction_and_beside_a_subagent(host: Host) {
+    let rig = Rig::installed(host);
+    let terminal = rig.open(&[]);
+    let (request, _) = grow(&rig, terminal.ask("Do a long task"), 190_000);
+
+    request.call(rig.subagent_call());
+    let main = rig.request();
+    rig.subagent_request().only_at(350_000).call(rig.shell_call("true"));
+    let subagent = rig.subagent_request();
+    rig.until("the subagent's size on disk", || {
+        (!rig.sh("grep -rlE '349000|350000' ~/.c* || true").is_empty()).then_some(())
+    });
+    assert_eq!(rig.rotate_json(&["status"])[0]["tokens"], 190_000);
+    let (main, _) = grow(&rig, main, 190_000);
+    assert!(!main.text().contains("[rotate] Context"), "190,000 of a 1M window is silent");
+    terminal.sees_times("rotate", 0);
+
+    // The parent crosses the warn band while only the subagent calls tools.
+    main.at(270_000).say("Waiting for the subagent.");
+    rig.await_meter(270_000);
+    subagent.only_at(5000).call(rig.shell_call("true"));
+    let subagent = rig.subagent_request();
+    assert!(!subagent.text().contains("[rotate] Context"));
+    subagent.only_at(5000).say("Found nothing.");
+    let request = rig.request();
+    let (request, _) = grow(&rig, request, 270_000);
+    assert_eq!(request.text().matches("[rotate] Context: 270,000").count(), 1);
+    terminal.finish(request);
+
+    terminal.finish(write_note(&rig, &terminal, &note("Written before the compaction.")));
+    terminal.enter("/compact");
+    let size = || rig.rotate_json(&["status"])[0]["tokens"].as_u64().filter(|tokens| *tokens < 270_000);
+    let compacted = rig.until("the compaction", size);
+    let field = host.pick("postTokens", "postCompactionTokens");
+    assert_ne!(rig.sh(&format!(r#"grep -rl '"{field}":{compacted},' ~/.c* || true"#)), "", "the host's own figure");
+    terminal.await_idle();
+    assert_eq!(rig.rotate_json(&["list"])[0]["state"], "ready", "a compaction outdates nothing");
+
+    let (request, told) = grow(&rig, terminal.ask("Go on").lacks("[rotate] Context: "), 271_000);
+    assert_eq!(told.matches("[rotate] Context: 271,000").count(), 1, "the band is armed again: {told}");
+    terminal.finish(request);
+}
+
+pub fn true_compaction_point(host: Host) {
+    let rig = Rig::installed(host);
+    let budget = || {
+        let budget = &rig.rotate_json(&["status"])[0]["budget"];
+        (budget["tokens"].clone(), budget["basis"].clone())
+    };
+    let terminal = rig.open(&[]);
+    let (request, _) = grow(&rig, terminal.ask("Work"), 30_000);
+    assert_eq!(budget(), (json!(367_000), json!("reported")), "right within a process's first turn");
+    terminal.finish(request);
+    terminal.exit();
+
+    let terminal = rig.open(&["--autocompact", "150000"]);
+    let (request, told) = grow(&rig, terminal.ask("Work"), 80_000);
+    assert_eq!(budget(), (json!(117_000), json!("reported")));
+    assert!(told.contains("80,000 of 117,000 tokens"), "{told}");
+    terminal.finish(request);
+}
+
+pub fn autopilot_is_only_informed(host: Host) {
+    let mut rig = Rig::installed(host);
+    rig.set("ROTATE_BUDGET_TOKENS", "100000");
+    rig.set("ROTATE_AUTO_CLEAR", "false");
+    let terminal = rig.open(&["--mode", "autopilot", "--allow-all"]);
+    let (request, told) = grow(&rig, terminal.ask("Do a long task"), 95_000);
+    assert!(told.contains("you may work on") && !told.contains("was not run"), "{told}");
+
+    let path = request.handover_path();
+    request.call(rig.write_call(&path, &note("On autopilot.")));
+    rig.request().has("valid and ready").say("Written.");
+    let nudge = rig.request().has("You have not yet marked the task as complete");
+    nudge.call(Call("task_complete", json!({ "summary": "End of turn." })));
+    terminal.sees("End of turn.");
+    terminal.await_idle();
+    terminal.clear();
+    assert_eq!(delivered(&terminal.ask("Go on").text()), [note("On autopilot.")]);
+}
