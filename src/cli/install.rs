@@ -62,8 +62,8 @@ fn register(found: &Found, folder: &Path) -> Result<&'static str> {
              {MARKETPLACE}`, then `rotate install` again",
             found.host.name()
         ),
-        None => drop(found.plugin(["marketplace".as_ref(), "add".as_ref(), folder.as_os_str()])?),
+        None => drop(found.run(["plugin".as_ref(), "marketplace".as_ref(), "add".as_ref(), folder.as_os_str()])?),
     }
-    found.plugin(["install", PLUGIN])?;
+    found.run(["plugin", "install", PLUGIN])?;
     Ok("installed")
 }

@@ -47,13 +47,13 @@ pub fn no_host_found() -> String {
 }
 
 impl Found {
-    pub fn plugin<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<String> {
-        child::output(Command::new(&self.program).arg("plugin").args(args), Duration::from_secs(120))
+    pub fn run<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<String> {
+        child::output(Command::new(&self.program).args(args), Duration::from_secs(120))
     }
 
     /// Whether the marketplace called `rotate` is `folder`; `None` if the host has none of that name.
     pub fn marketplace_is(&self, folder: &Path) -> Result<Option<bool>> {
-        let listed = self.listed(&["marketplace", "list", "--json"])?;
+        let listed = self.listed(&["plugin", "marketplace", "list", "--json"])?;
         let source = |entry: &Value| entry[self.host.marketplace_folder_field()].as_str().map(str::to_owned);
         let is_folder = |entry| source(entry).is_some_and(|source| source.ends_with(&*folder.to_string_lossy()));
         Ok(listed.iter().find(|entry| entry["name"] == MARKETPLACE).map(is_folder))
@@ -61,7 +61,7 @@ impl Found {
 
     pub fn has_plugin(&self) -> Result<bool> {
         let is_ours = |entry: &Value| entry["id"] == PLUGIN || entry["marketplace"] == MARKETPLACE;
-        Ok(self.listed(&["list", "--json"])?.iter().any(is_ours))
+        Ok(self.listed(&["plugin", "list", "--json"])?.iter().any(is_ours))
     }
 
     pub fn report(&self, result: Result<&'static str>) -> HostReport {
@@ -73,7 +73,7 @@ impl Found {
     }
 
     fn listed(&self, args: &[&str]) -> Result<Vec<Value>> {
-        let context = || format!("`{} plugin {}` printed no JSON list", self.host.name(), args.join(" "));
-        serde_json::from_str(&self.plugin(args)?).with_context(context)
+        let context = || format!("`{} {}` printed no JSON list", self.host.name(), args.join(" "));
+        serde_json::from_str(&self.run(args)?).with_context(context)
     }
 }

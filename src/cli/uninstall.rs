@@ -32,8 +32,9 @@ fn unregister(found: &Found, folder: &Path) -> Result<&'static str> {
         return Ok("nothing to remove");
     }
     if found.has_plugin()? {
-        found.plugin(["uninstall", PLUGIN])?;
+        found.run(["plugin", "uninstall", PLUGIN])?;
     }
-    found.plugin(["marketplace", "remove", MARKETPLACE])?;
+    found.run(["plugin", "marketplace", "remove", MARKETPLACE])?;
+    found.host.tidy_up_args(PLUGIN).map(|args| found.run(args)).transpose()?;
     Ok("removed")
 }

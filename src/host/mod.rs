@@ -25,6 +25,8 @@ pub trait Host {
     fn title(&self) -> &'static str;
     /// The field of `plugin marketplace list --json` that ends in a local marketplace's folder.
     fn marketplace_folder_field(&self) -> &'static str;
+    /// The arguments that remove what `plugin uninstall` leaves in the user's settings.
+    fn tidy_up_args(&self, plugin: &str) -> Option<Vec<String>>;
 
     /// `None` for an event that is of no concern.
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>>;

@@ -15,7 +15,7 @@ impl Step<'_> {
             }
             _ => return,
         }
-        self.out.effects.push(Effect::Save(Box::new(earlier)));
+        self.out.effects.extend([Effect::Save(Box::new(earlier)), Effect::Prune]);
     }
 
     pub(super) fn resume(&mut self, choice: &str) {
@@ -31,7 +31,7 @@ impl Step<'_> {
             self.outdate_quietly(Cause::Prompt);
         } else {
             self.outdate(Cause::Prompt);
-            self.out.effects.push(Effect::Save(Box::new(source)));
+            self.out.effects.extend([Effect::Save(Box::new(source)), Effect::Prune]);
         }
     }
 
@@ -101,6 +101,5 @@ impl Step<'_> {
         if let Some(handover) = &mut source.handover {
             handover.delivered_to = Some(self.session.id.clone());
         }
-        self.out.effects.push(Effect::Prune);
     }
 }

@@ -43,16 +43,16 @@ impl Step<'_> {
                 self.take_seat();
                 self.command(command);
             }
-            Prompt::News(cause) => {
-                if cause.is_users() {
-                    self.take_seat();
-                    self.end_users_request();
-                }
+            Prompt::News(cause) if cause.is_users() => {
+                self.take_seat();
+                self.end_users_request();
                 self.outdate(cause.clone());
                 self.receive();
                 self.guard_prompt();
             }
-            Prompt::Nudge => self.guard_prompt(),
+            // A host may drop what a hook adds to a prompt that nobody typed, so the agent is told nothing here.
+            Prompt::News(cause) => self.outdate(cause.clone()),
+            Prompt::Nudge => {}
         }
     }
 
@@ -81,6 +81,7 @@ impl Step<'_> {
     fn open(&mut self, opening: Opening) {
         self.session.opened = true;
         match opening {
+            _ if !self.session.attended => {}
             Opening::Clear => {
                 let earlier = self.facts.seat(self.session).map(|seat| seat.session);
                 self.session.awaits = earlier.filter(|id| *id != self.session.id);
@@ -89,11 +90,11 @@ impl Step<'_> {
                     self.session.told.settings = earlier.told.settings;
                 }
             }
-            Opening::Launch if self.session.attended => {
+            Opening::Launch => {
                 self.announce_waiting();
                 self.out.effects.push(Effect::Prune);
             }
-            _ => {}
+            Opening::Resume | Opening::Compacted => {}
         }
     }
 

@@ -34,6 +34,10 @@ impl Host for Claude {
         "path"
     }
 
+    fn tidy_up_args(&self, _plugin: &str) -> Option<Vec<String>> {
+        None
+    }
+
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
         payload::decode(event, payload)
     }

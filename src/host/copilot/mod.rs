@@ -31,6 +31,10 @@ impl Host for Copilot {
         "source"
     }
 
+    fn tidy_up_args(&self, plugin: &str) -> Option<Vec<String>> {
+        Some(vec!["config".into(), "--rm".into(), format!("enabledPlugins.{plugin}")])
+    }
+
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
         payload::decode(event, payload)
     }

@@ -102,11 +102,14 @@ impl Terminal<'_> {
 
     #[track_caller]
     pub fn start_over(&self, command: &str) {
-        let before = self.sessions();
+        let before = self.claude_record()["sessionId"].clone();
         self.enter(command);
-        let is_fresh =
-            || self.sessions().iter().any(|id| !before.contains(id)) && !self.screen().contains("End of turn");
-        self.rig.until("a fresh session", || is_fresh().then_some(()));
+        // Copilot sends whatever is typed before it has redrawn the timeline to the old session.
+        let is_fresh = || match self.rig.host {
+            Host::Claude => self.claude_record()["sessionId"].as_str().is_some_and(|id| before != id),
+            Host::Copilot => self.rows().lines().all(|row| !row.starts_with(" ❯ ") && !row.contains("Context Usage")),
+        };
+        self.rig.until("a fresh session", || (is_fresh() && !self.screen().contains("End of turn")).then_some(()));
         self.await_idle();
     }
 
@@ -138,17 +141,6 @@ impl Terminal<'_> {
         let rows = self.rows();
         let mut above_footer = rows.lines().rev().skip_while(|row| !row.starts_with("──")).skip(1);
         above_footer.by_ref().take_while(|row| !row.starts_with("──")).collect()
-    }
-
-    /// Claude Code's session in this pane; on Copilot, every session in the home.
-    fn sessions(&self) -> Vec<String> {
-        match self.rig.host {
-            Host::Claude => Vec::from_iter(self.claude_record()["sessionId"].as_str().map(str::to_owned)),
-            Host::Copilot => {
-                let folders = fs::read_dir(self.rig.home.join(".copilot/session-state")).unwrap();
-                folders.map(|folder| folder.unwrap().file_name().into_string().unwrap()).collect()
-            }
-        }
     }
 
     fn claude_record(&self) -> Value {

@@ -86,8 +86,8 @@ pub fn meter_after_compaction_and_beside_a_subagent(host: Host) {
     let subagent = rig.subagent_request();
     assert!(!subagent.text().contains("[rotate] Context"));
     subagent.only_at(5000).say("Found nothing.");
-    let request = rig.request();
-    let (request, _) = grow(&rig, request, 270_000);
+    // Copilot drops a hook's addition to the report's prompt, so a notice given there would be lost.
+    let (request, _) = grow(&rig, rig.request(), 270_000);
     assert_eq!(request.text().matches("[rotate] Context: 270,000").count(), 1);
     terminal.finish(request);
 

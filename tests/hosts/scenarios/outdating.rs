@@ -45,10 +45,7 @@ pub fn what_outdates_a_handover(host: Host) {
     terminal.sees("42x");
     match host {
         Host::Claude => terminal.finish(rig.request()),
-        Host::Copilot => {
-            terminal.press("Escape");
-            terminal.await_idle();
-        }
+        Host::Copilot => terminal.await_idle(),
     }
     is_withheld_but_resumable(&terminal, "Bang after.", "a !command", "echo $((6 * 7))x");
     assert_eq!(rig.faults(), "");

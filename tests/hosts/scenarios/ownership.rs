@@ -42,9 +42,12 @@ pub fn nobody_else_takes_a_handover(host: Host) {
     // The nested host is started by the agent, and waits until the handover is ready.
     let variables = rig.env.iter().filter(|(name, _)| name.starts_with("COPILOT_") || name.starts_with("ANTHROPIC_"));
     let exports: String = variables.map(|(name, value)| format!("export {name}='{value}'\n")).collect();
-    let nested = format!("{exports}until [ -e go ]; do sleep 0.05; done\nexec {} -p 'Nested run'\n", host.name());
+    let nested = format!(
+        "exec >nested.out 2>&1 </dev/null\n{exports}until [ -e go ]; do sleep 0.05; done\nexec {} -p 'Nested run'\n",
+        host.name()
+    );
     write(&rig.project.join("nested.sh"), &nested);
-    terminal.ask("Start a helper").call(rig.shell_call("setsid -f sh nested.sh >nested.out 2>&1 </dev/null"));
+    terminal.ask("Start a helper").call(rig.shell_call("setsid -f sh nested.sh"));
     terminal.finish(rig.request());
     terminal.finish(write_note(&rig, &terminal, &note("Mine.")));
 
@@ -82,6 +85,7 @@ pub fn new_and_restart(host: Host) {
     // The session in between is never used, so only its end shows it.
     terminal.finish(write_note(&rig, &terminal, &note("Two clears away.")));
     terminal.clear();
+    terminal.command("/context", "Context Usage");
     terminal.clear();
     assert_eq!(received(&terminal, "Go on"), NOTHING);
     terminal.exit();

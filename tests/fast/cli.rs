@@ -1,0 +1,136 @@
+//! The commands in a shell.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::notes::note;
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+
+#[test]
+fn the_demo_plays_a_rotation_and_leaves_nothing() {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.set("TMPDIR", sandbox.project.to_str().unwrap());
+    sandbox.set("ROTATE_ENABLED", "false");
+    let run = sandbox.rotate(&["demo"]);
+    assert_eq!((run.code, &*run.stderr), (Some(0), ""));
+    let mut rest = &*run.stdout;
+    for words in
+        ["112,000 of 167,000", "fails the check", "valid and ready", "/clear", "## Next steps", "handover delivered"]
+    {
+        rest = rest.split_once(words).unwrap_or_else(|| panic!("no {words:?} in {rest}")).1;
+    }
+    assert!(!run.stdout.contains('\u{1b}'), "no colour in a pipe");
+    assert!(!sandbox.state().exists());
+    assert_eq!(std::fs::read_dir(&sandbox.project).unwrap().count(), 1);
+}
+
+#[test]
+fn status_shows_the_live_sessions() {
+    on_both_hosts(|sandbox| {
+        assert_eq!(sandbox.rotate(&["status"]).stdout, "No live sessions.\n");
+        let ended = sandbox.launch().prompted();
+        let session = ended.clear();
+        session.grow(70_000).hand_over("Ship it.");
+        let listed = sandbox.rotate(&["list", "--json"]).json();
+        let handover = json!({
+            "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "branch": "main", "state": "ready",
+            "outdated_by": null, "goal": "Ship it.", "written_at_ms": listed[0]["written_at_ms"].as_i64().unwrap(),
+        });
+        let status = json!({
+            "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "tokens": 70_000, "band": "warn",
+            "budget": { "tokens": 100_000, "basis": "setting", "warn": 65_000, "force": 80_000, "hard": 90_000 },
+            "released": false, "handover": handover,
+        });
+        assert_eq!(listed, json!([handover]));
+        assert_eq!(sandbox.rotate(&["status", "--json"]).json(), json!([status]));
+        assert_has(&sandbox.rotate(&["status"]).stdout, "70,000  100,000  warn  ready");
+        assert_has(&sandbox.rotate(&["status", &session.id[..8]]).stdout, "Handover  ready, written just now");
+
+        sandbox.close_terminals();
+        assert_eq!(sandbox.rotate(&["status", "--json"]).json(), json!([]), "a killed host raises no end");
+    });
+}
+
+#[test]
+fn show_prints_the_checked_text_and_takes_nothing() {
+    on_both_hosts(|sandbox| {
+        let (session, without) = (sandbox.launch(), sandbox.launch().prompted());
+        session.hand_over("Ship it.");
+        assert_eq!(sandbox.rotate(&["show", &session.id[..8]]).stdout, note("Ship it."));
+        assert_eq!(sandbox.rotate(&["show", &session.id, "--json"]).json()["text"], note("Ship it."));
+        assert_eq!(sandbox.states(), ["ready"]);
+        session.shell();
+        assert_has(&sandbox.rotate(&["show", &session.id]).stderr, "outdated");
+
+        for (id, cause) in
+            [("a", "2 ids start with `a`"), ("../x", "no id starts with"), (&without.id, "has no handover")]
+        {
+            let run = sandbox.rotate(&["show", id]);
+            assert_eq!(run.code, Some(2));
+            assert_has(&run.stderr, cause);
+        }
+    });
+}
+
+#[test]
+fn list_is_this_projects_from_any_folder_in_it() {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.launch().hand_over("Ship it.");
+    let list_in =
+        |folder| String::from_utf8(sandbox.command(&["list"]).current_dir(folder).output().unwrap().stdout).unwrap();
+    assert_has(&list_in(sandbox.project.join(".git/refs")), "Ship it.");
+    assert_eq!(list_in(sandbox.home.clone()), "This project has no handovers.\n");
+}
+
+#[test]
+fn wrong_usage_is_exit_2() {
+    for args in [&[][..], &["frobnicate"], &["check"], &["list", "--what"]] {
+        assert_eq!(Sandbox::new(Host::Claude).rotate(args).code, Some(2));
+    }
+}
+
+#[test]
+fn a_closed_pipe_keeps_the_exit_code_and_says_nothing() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output =
+        Sandbox::new(Host::Claude).command(&["check", "-"]).stdin(Stdio::null()).stdout(writer).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(1), vec![]));
+}
+
+#[test]
+fn no_color_is_respected() {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.set("CLICOLOR_FORCE", "1");
+    assert!(sandbox.rotate(&["check", "-"]).stdout.contains('\u{1b}'));
+    sandbox.set("NO_COLOR", "1");
+    assert!(!sandbox.rotate(&["check", "-"]).stdout.contains('\u{1b}'));
+}
+
+#[test]
+fn install_with_no_host_says_so_and_writes_nothing() {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.set("PATH", sandbox.project.to_str().unwrap());
+    for command in ["install", "uninstall"] {
+        let run = sandbox.rotate(&[command]);
+        assert_eq!(run.code, Some(1));
+        assert_has(&run.stdout, "No host found");
+    }
+    assert!(!sandbox.home.join(".local").exists());
+}
+
+#[test]
+fn one_failing_host_does_not_keep_the_other_from_being_installed() {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.set("PATH", sandbox.home.to_str().unwrap());
+    for (host, script) in [("claude", "echo 'not today' >&2; exit 1"), ("copilot", "echo '[]'")] {
+        write(&sandbox.home.join(host), format!("#!/bin/sh\n{script}\n"));
+        std::fs::set_permissions(sandbox.home.join(host), std::fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let run = sandbox.rotate(&["install"]);
+    assert_eq!(run.code, Some(1));
+    assert_has(&run.stdout, "not today");
+    assert_has(&run.stdout, "GitHub Copilot CLI: installed");
+}

@@ -1,0 +1,125 @@
+//! `/rotate …` in the host.
+
+use serde_json::json;
+
+use crate::notes::note;
+use crate::sandbox::{Host, assert_has, on_both_hosts};
+
+#[test]
+fn answered_commands_outdate_nothing() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.grow(70_000).hand_over("Ship it.");
+        for (arguments, answer) in [
+            ("status", "70,000 of 100,000 tokens (70%)"),
+            ("STATUS", "100,000 tokens: the setting budget_tokens"),
+            ("release", "Released"),
+            ("status", "warn, released (warn at 65,000, force at 80,000, hard at 90,000)"),
+            ("resume", &*format!("1  {}  just now  {}", &session.id[..8], sandbox.host.name())),
+            ("resume", "main    ready  Ship it."),
+            ("resume 0", "no number 0"),
+            ("resume zzz", "no id starts with `zzz`"),
+            ("frobnicate", "Usage: /rotate"),
+            ("drop the users table", "Usage: /rotate"),
+        ] {
+            let said = session.command(arguments);
+            assert_has(&said.reason, answer);
+            assert_eq!(said.agent, "");
+        }
+        assert_eq!(session.clear().opening.delivered(), [note("Ship it.")]);
+    });
+}
+
+#[test]
+fn only_a_first_word_makes_a_command() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        for prompt in [
+            "please /rotate release",
+            "log:\n/rotate release",
+            "/rotated release",
+            "<task-notification>/rotate release",
+        ] {
+            session.prompt(prompt).assert_silent();
+        }
+        session.send(
+            sandbox.host.pick("PostToolUse-Skill", "postToolUse.skill"),
+            json!({ "tool_input": { "skill": "rotate:rotate", "args": "release" } }),
+        );
+        if sandbox.host == Host::Copilot {
+            let mention = session.payload("userPromptSubmitted.skill-mid-sentence", json!({}));
+            for typed in ["", "\nARGUMENTS: release\n</skill-context>"] {
+                session.prompt(&format!("{}{typed}", mention["prompt"].as_str().unwrap())).assert_silent();
+            }
+        }
+        assert_eq!(session.status()["released"], false);
+        session.prompt("/rotate:rotate release");
+        assert_eq!(session.status()["released"], true);
+    });
+}
+
+#[test]
+fn the_bare_command_asks_for_a_handover() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        let said = match sandbox.host {
+            Host::Claude => session.prompt("/rotate"),
+            Host::Copilot => session.send("userPromptSubmitted.skill-no-arguments", json!({})),
+        };
+        assert_has(&said.agent, &format!("Path: {}\nLimit: 8,000 characters", session.path().display()));
+        assert!(session.path().parent().unwrap().is_dir());
+        assert_has(&session.command("write the parser's\nopen bugs").agent, "the focus");
+    });
+}
+
+#[test]
+fn a_number_refers_to_the_list_last_shown() {
+    on_both_hosts(|sandbox| {
+        let (older, newer, reader) = (sandbox.launch(), sandbox.launch(), sandbox.launch());
+        older.hand_over("Older.");
+        reader.command("resume");
+        newer.hand_over("Newer.");
+        let reader = reader.clear();
+        assert_eq!(reader.command("resume 1").delivered(), [note("Older.")]);
+        assert_eq!(reader.command(&format!("resume {}", newer.id[..8].to_uppercase())).delivered(), [note("Newer.")]);
+        assert_has(&reader.command("resume a").reason, "2 ids start with `a`");
+    });
+}
+
+#[test]
+fn a_session_can_resume_its_own_handover() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("Mine.");
+        assert_eq!(session.command("resume 1").delivered(), [note("Mine.")]);
+        assert_eq!(session.clear().opening.agent, "");
+    });
+}
+
+#[test]
+fn drop_gives_a_clean_start_and_a_new_write_undoes_it() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        assert_has(&session.command("drop").reason, "no handover to drop");
+        session.hand_over("x");
+        session.command("drop");
+        assert_eq!(sandbox.states(), ["dropped"]);
+        session.hand_over("x");
+        assert_eq!(sandbox.states(), ["ready"]);
+        session.command("drop");
+        session.clear().opening.assert_silent();
+    });
+}
+
+#[test]
+fn the_agent_that_loads_the_skill_gets_the_path_and_a_list_that_it_can_use() {
+    on_both_hosts(|sandbox| {
+        let (earlier, session) = (sandbox.launch(), sandbox.launch());
+        earlier.hand_over("Earlier work.");
+        let told = session.load_skill().agent;
+        for words in [session.path().to_str().unwrap(), "Earlier work.", env!("CARGO_BIN_EXE_rotate"), " show ID"] {
+            assert_has(&told, words);
+        }
+        assert_eq!(session.command("resume 1").delivered(), [note("Earlier work.")]);
+    });
+}

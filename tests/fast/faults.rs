@@ -1,0 +1,136 @@
+//! A hook exits 0 whatever happens. `Session::hook` asserts that for every call.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::notes::note;
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+
+#[test]
+fn junk_is_logged_and_answered_with_nothing() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        let (event, recording, id) = sandbox
+            .host
+            .pick(("PreToolUse", "PreToolUse-Bash", "session_id"), ("preToolUse", "preToolUse.bash", "sessionId"));
+        let escaping = session.payload(recording, json!({ id: "../../escape" })).to_string();
+        let deep = "[".repeat(100_000);
+        let junk: [&[u8]; 7] = [b"", b"junk", b"\xff\xfe\0", b"null", b"{}", escaping.as_bytes(), deep.as_bytes()];
+        for payload in junk {
+            session.hook(&[event], payload).assert_silent();
+        }
+        assert_eq!(sandbox.faults().matches("bad payload").count(), junk.len());
+        assert_has(&sandbox.faults(), "`../../escape` is not a session id");
+    });
+}
+
+#[test]
+fn wrong_arguments_are_logged_too() {
+    let sandbox = Sandbox::new(Host::Claude);
+    for args in ["hook", "hook other Stop", "hook claude Stop --part 99", "hook claude Stop --what"] {
+        let run = sandbox.rotate(&args.split(' ').collect::<Vec<_>>());
+        assert_eq!((run.code, run.stdout + &run.stderr), (Some(0), String::new()));
+    }
+    assert_eq!(sandbox.faults().lines().count(), 4);
+}
+
+#[test]
+fn odd_but_real_payloads_are_no_fault() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("x");
+        let (event, id) = sandbox.host.pick(("UserPromptSubmit", "prompt"), ("userPromptSubmitted", "prompt"));
+        let payload = session.payload(event, json!({ id: "LONE", "later_field": [1] })).to_string();
+        session.hook(&["EventOfALaterVersion"], payload.as_bytes()).assert_silent();
+        assert_has(&session.hook(&[event], payload.replace("LONE", "\\ud83d").as_bytes()).user, "outdated");
+        assert_eq!(sandbox.faults(), "");
+    });
+}
+
+#[test]
+fn a_corrupt_record_is_kept_aside_and_the_session_goes_on() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        write(&session.record(), "{\"format\":1,\"rec");
+        assert_has(&session.grow(70_000).read().agent, "70,000");
+        assert_has(&sandbox.faults(), "is corrupt");
+        assert_eq!(fs::read_to_string(session.record().with_extension("corrupt")).unwrap(), "{\"format\":1,\"rec");
+        session.hand_over("x");
+        assert_eq!(session.clear().opening.delivered(), [note("x")]);
+    });
+}
+
+#[test]
+fn a_record_from_a_newer_version_is_left_alone() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        write(&session.record(), r#"{ "format": 2, "other": [] }"#);
+        session.grow(95_000).shell().assert_silent();
+        assert_has(&session.command("status").reason, "from a newer rotate");
+        assert_eq!(fs::read_to_string(session.record()).unwrap(), r#"{ "format": 2, "other": [] }"#);
+    });
+}
+
+#[test]
+fn with_nowhere_to_save_nothing_is_denied_and_no_handover_is_called_ready() {
+    on_both_hosts(|sandbox| {
+        write(&sandbox.state(), "a file in the folder's place");
+        let session = sandbox.launch();
+        session.grow(95_000).shell().and(session.stop()).assert_silent();
+        let said = session.write(note("x"));
+        assert_has(&said.agent, "could not be checked and saved");
+        assert_has(&said.user, "cannot save or deliver handovers");
+    });
+}
+
+#[test]
+fn a_held_lock_delays_a_hook_but_never_stops_it() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    session.read();
+    let lock = fs::File::open(sandbox.state().join("lock")).unwrap();
+    lock.lock().unwrap();
+    session.grow(50_000).shell().assert_silent();
+    assert_eq!(sandbox.faults(), "", "an ordinary event takes no lock");
+    session.grow(95_000).send("PreToolUse-Bash", json!({})).assert_silent();
+    assert_has(&sandbox.faults(), "holds the lock");
+}
+
+#[test]
+fn a_fifo_in_a_files_place_does_not_hang() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        for path in [session.transcript(), session.path(), sandbox.user_settings()] {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            assert!(Command::new("mkfifo").arg(path).status().unwrap().success());
+        }
+        assert_has(&session.read().user, "not a regular file");
+    });
+}
+
+#[test]
+fn the_log_is_bounded() {
+    let sandbox = Sandbox::new(Host::Claude);
+    write(&sandbox.state().join("faults.log"), "old\n".repeat(40_000));
+    sandbox.rotate(&["hook", &"x".repeat(50_000)]);
+    assert!(sandbox.faults().len() < 3000);
+    assert!(sandbox.state().join("faults.old.log").exists());
+}
+
+#[test]
+fn state_is_private_to_the_user() {
+    on_both_hosts(|sandbox| {
+        sandbox.launch().hand_over("x");
+        sandbox.rotate(&["hook"]);
+        let (mut pending, mut seen) = (vec![sandbox.state()], 0);
+        while let Some(path) = pending.pop() {
+            assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+            pending.extend(fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
+            seen += 1;
+        }
+        assert!(seen > 8);
+    });
+}

@@ -1,0 +1,192 @@
+//! Ready and outdated.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use crate::notes::{faulty_note, note};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+use crate::session::Session;
+
+fn user_shell_row(host: Host) -> Value {
+    host.pick(
+        json!({ "type": "user", "message": { "role": "user", "content": "<bash-input>make</bash-input>" } }),
+        json!({ "type": "tool.user_requested", "data": { "toolName": "local_shell", "arguments": { "command": "make" } } }),
+    )
+}
+
+fn log_tool_call(session: &Session, [claude, copilot]: [&str; 2], succeeded: bool) {
+    let block = |role: &str, block: Value| json!({ "type": role, "message": { "content": [block] } });
+    let rows = session.host().pick(
+        [
+            block("assistant", json!({ "type": "tool_use", "id": claude, "name": claude })),
+            block("user", json!({ "type": "tool_result", "tool_use_id": claude, "is_error": !succeeded })),
+        ],
+        [
+            json!({ "type": "tool.execution_start", "data": { "toolCallId": copilot, "toolName": copilot } }),
+            json!({ "type": "tool.execution_complete", "data": { "toolCallId": copilot, "success": succeeded } }),
+        ],
+    );
+    rows.into_iter().for_each(|row| session.log(row));
+}
+
+#[test]
+fn each_kind_of_prompt_outdates_and_is_named_once() {
+    for (host, recording, cause) in [
+        (Host::Claude, "UserPromptSubmit", "a new prompt"),
+        (Host::Claude, "UserPromptSubmit-shell-notification", "a background task's report"),
+        (Host::Claude, "UserPromptSubmit-agent-notification", "a background task's report"),
+        (Host::Copilot, "userPromptSubmitted", "a new prompt"),
+        (Host::Copilot, "userPromptSubmitted.scheduled", "a scheduled prompt"),
+        (Host::Copilot, "userPromptSubmitted.shell-finished", "a background task's report"),
+        (Host::Copilot, "userPromptSubmitted.agent-finished", "a background task's report"),
+    ] {
+        let sandbox = Sandbox::new(host);
+        let session = sandbox.launch();
+        session.hand_over("x");
+        assert_has(&session.send(recording, json!({})).user, &format!("outdated by {cause}"));
+        session.shell().and(session.stop()).assert_silent();
+        let opening = session.clear().opening;
+        assert_has(
+            &opening.user,
+            &format!("withheld: it was outdated by {cause}. /rotate resume {}", &session.id[..8]),
+        );
+        assert_eq!(opening.agent, "");
+    }
+}
+
+#[test]
+fn reads_bookkeeping_and_nudges_keep_it_ready() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        let hold_back = session.grow(85_000).stop().reason;
+        session.write(note("x"));
+        session.read().assert_silent();
+        if sandbox.host == Host::Claude {
+            session.send("PreToolUse-Bash", json!({ "tool_name": "ToolSearch" })).assert_silent();
+        } else {
+            session.send("preToolUse.task_complete", json!({})).assert_silent();
+            session.send("userPromptSubmitted.autopilot-continue", json!({})).assert_silent();
+            session.prompt(&hold_back).assert_silent();
+            session.log(
+                json!({ "type": "user.message", "data": { "content": "", "source": "autopilot", "delivery": "idle" } }),
+            );
+        }
+        log_tool_call(&session, ["Read", "view"], true);
+        log_tool_call(&session, ["Bash", "bash"], false);
+        assert_eq!(session.clear().opening.delivered(), [note("x")]);
+    });
+}
+
+#[test]
+fn a_subagents_call_outdates_and_the_user_hears_from_the_parent() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("x");
+        session.subagent_shell().assert_silent();
+        assert_has(&session.stop().user, "outdated by a tool call");
+    });
+}
+
+#[test]
+fn delivery_finds_in_the_transcript_what_hooks_missed() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("x");
+        session.log(user_shell_row(sandbox.host));
+        assert_has(&session.clear().opening.user, "withheld: it was outdated by a !command");
+
+        let session = sandbox.launch();
+        session.hand_over("x");
+        log_tool_call(&session, ["Bash", "bash"], true);
+        assert_has(&session.clear().opening.user, "withheld: it was outdated by a tool call");
+    });
+}
+
+#[test]
+fn rows_from_before_the_write_that_reach_the_disk_late_outdate_nothing() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        let before = Timestamp::now();
+        session.hand_over("x");
+        session.log_at(user_shell_row(sandbox.host), before);
+        assert_eq!(session.clear().opening.delivered(), [note("x")]);
+    });
+}
+
+#[test]
+fn an_edit_of_the_file_counts_only_if_it_passes_the_check() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("By the agent.");
+        write(&session.path(), note("By the user."));
+        assert_eq!(session.clear().opening.delivered(), [note("By the user.")]);
+
+        let session = sandbox.launch();
+        session.hand_over("By the agent.");
+        write(&session.path(), faulty_note());
+        let next = session.clear();
+        assert_has(&next.opening.user, "withheld: it was outdated by a change to its file");
+        assert_eq!(next.command("resume 1").delivered(), [note("By the agent.")]);
+    });
+}
+
+#[test]
+fn neither_age_nor_git_clean_outdates() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("x");
+        std::fs::remove_dir_all(sandbox.project.join(".claude")).unwrap();
+        let long_ago = (Timestamp::now() - SignedDuration::from_hours(24 * 30)).as_millisecond();
+        session.edit_record(|stored| stored["record"]["handover"]["written"]["at"] = long_ago.into());
+        let opening = session.clear().opening;
+        assert_eq!(opening.delivered(), [note("x")]);
+        assert_has(&opening.agent, "written 30 days ago");
+    });
+}
+
+#[test]
+fn above_the_force_band_a_new_write_is_asked_for_three_times_at_most() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.grow(85_000);
+        let asked = |_: &u8| {
+            session.write(note("x"));
+            session.shell();
+            let asked = session.stop_with("Done.", true).reason.contains("Bring it up to date");
+            assert_eq!(session.stop_with("No.", true).reason, "", "a refusal is taken for an answer");
+            asked
+        };
+        assert_eq!((0..5).filter(asked).count(), 3);
+    });
+}
+
+#[test]
+fn no_new_write_is_asked_for_below_the_force_band_or_after_the_user_spoke() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.grow(70_000).hand_over("x");
+        session.shell();
+        assert_eq!(session.stop().reason, "");
+
+        session.grow(85_000).hand_over("x");
+        session.shell();
+        session.prompt("Leave it, do this instead");
+        assert_eq!(session.stop().reason, "");
+    });
+}
+
+#[test]
+fn the_request_for_a_new_write_waits_for_a_quiet_stop() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.grow(85_000).hand_over("x");
+        session.subagent_shell();
+        let subagent = |kind: &str| session.log(json!({ "type": kind, "agentId": "03bc4398", "data": {} }));
+        subagent("subagent.started");
+        let busy =
+            if sandbox.host == Host::Claude { session.send("Stop-background", json!({})) } else { session.stop() };
+        assert_eq!(busy.reason, "");
+        subagent("subagent.completed");
+        assert_has(&session.stop().reason, "Bring it up to date");
+    });
+}

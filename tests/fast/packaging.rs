@@ -1,0 +1,65 @@
+//! The plugin's files and the docs, held to the program.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::sandbox::{Host, Sandbox, assert_has, repository, write};
+
+fn text(path: &str) -> String {
+    fs::read_to_string(repository().join(path)).unwrap()
+}
+
+fn json(path: &str) -> Value {
+    serde_json::from_str(&text(path)).unwrap()
+}
+
+#[test]
+fn the_manifests_have_the_packages_version() {
+    for manifest in ["plugin.json", ".claude-plugin/plugin.json"] {
+        assert_eq!(json(manifest)["version"], env!("CARGO_PKG_VERSION"));
+    }
+}
+
+#[test]
+fn every_copilot_entry_survives_a_missing_program() {
+    for (event, entries) in json("hooks/copilot.json")["hooks"].as_object().unwrap() {
+        assert!(entries[0]["bash"].as_str().unwrap().ends_with(&format!(" hook copilot {event} || true")));
+    }
+}
+
+#[test]
+fn claudes_delivering_events_have_an_entry_for_every_part() {
+    let hooks = text("hooks/hooks.json");
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    let payload = session.payload("UserPromptExpansion", serde_json::json!({})).to_string();
+    for part in (2..=9).map(|part| part.to_string()) {
+        session.hook(&["UserPromptExpansion", "--part", &part], payload.as_bytes());
+        let entries = hooks.matches(&format!(r#""--part", "{part}""#)).count();
+        assert_eq!(entries, if sandbox.faults().is_empty() { 2 } else { 0 }, "part {part}");
+    }
+    assert_has(&sandbox.faults(), "no such part");
+}
+
+#[test]
+fn the_documented_example_handover_is_valid() {
+    let sandbox = Sandbox::new(Host::Claude);
+    write(
+        &sandbox.project.join("example.md"),
+        text("docs/handover.md").split("```markdown\n").nth(1).unwrap().split("```").next().unwrap(),
+    );
+    assert_eq!(sandbox.rotate(&["check", "example.md"]).code, Some(0));
+}
+
+#[test]
+fn every_documented_setting_takes_its_documented_default() {
+    let page = text("docs/settings.md");
+    let rows = page.lines().filter_map(|row| row.strip_prefix("| `")?.split_once("` | `"));
+    let entries: Vec<_> =
+        rows.map(|(key, rest)| format!("\"{key}\": \"{}\"", rest.split('`').next().unwrap())).collect();
+    assert_eq!(entries.len(), 13);
+    let sandbox = Sandbox::new(Host::Claude);
+    write(&sandbox.project_settings(), format!("{{ {} }}", entries.join(",")));
+    assert_eq!(sandbox.rotate(&["check", "-"]).stderr, "");
+}

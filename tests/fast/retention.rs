@@ -1,0 +1,58 @@
+//! What is kept, and for how long.
+
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use crate::sandbox::{Host, Sandbox, write};
+use crate::session::Session;
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+fn backdate(session: &Session, days: i64) {
+    session.edit_record(|stored| {
+        let at = &mut stored["record"]["handover"]["written"]["at"];
+        *at = (at.as_i64().unwrap() - days * DAY.as_millis() as i64).into();
+    });
+}
+
+#[test]
+fn delivered_handovers_go_by_count_and_the_others_by_age() {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.set("ROTATE_ARCHIVE_KEEP", "2");
+    let [young, old, edited] = [89, 91, 91].map(|days| {
+        let session = sandbox.launch();
+        session.hand_over("Never delivered.");
+        (session, days)
+    });
+    for (session, days) in [&young, &old, &edited] {
+        backdate(session, *days);
+    }
+    write(&edited.0.path(), "The user's own words.");
+
+    let first = young.0.sandbox.launch();
+    first.hand_over("One.");
+    let mut session = first.clear();
+    for goal in ["Two.", "Three."] {
+        session.hand_over(goal);
+        session = session.clear();
+    }
+    assert_eq!(sandbox.states(), ["delivered", "delivered", "ready"]);
+    assert_eq!(
+        [&first, &young.0, &old.0, &edited.0].map(|session| session.path().exists()),
+        [false, true, false, true]
+    );
+}
+
+#[test]
+fn old_records_go_unless_they_hold_a_handover() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let (plain, recent, holding) = (sandbox.launch(), sandbox.launch(), sandbox.launch());
+    holding.hand_over("x");
+    holding.clear();
+    for session in [&plain, &holding] {
+        File::open(session.record()).unwrap().set_modified(SystemTime::now() - 91 * DAY).unwrap();
+    }
+    fs::remove_file(sandbox.state().join("swept")).unwrap();
+    sandbox.launch();
+    assert_eq!([plain, recent, holding].map(|session| session.record().exists()), [false, true, true]);
+}

@@ -1,0 +1,158 @@
+//! A throw-away home with a git project in it, and the binary run there with an empty environment.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Host {
+    Claude,
+    Copilot,
+}
+
+impl Host {
+    pub fn pick<T>(self, claude: T, copilot: T) -> T {
+        if self == Self::Claude { claude } else { copilot }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.pick("claude", "copilot")
+    }
+
+    pub fn recorded(self, file: &str) -> String {
+        fs::read_to_string(repository().join("tests/fast/recorded").join(self.name()).join(file)).unwrap()
+    }
+}
+
+pub struct Sandbox {
+    pub host: Host,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    env: Mutex<BTreeMap<String, String>>,
+    /// Live processes that stand for the hosts in terminals.
+    terminals: Mutex<Vec<Child>>,
+    _folder: tempfile::TempDir,
+}
+
+pub struct Run {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {}{}", self.stdout, self.stderr))
+    }
+}
+
+pub fn on_both_hosts(test: impl Fn(&Sandbox)) {
+    for host in [Host::Claude, Host::Copilot] {
+        let failed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(&Sandbox::new(host)))).is_err();
+        assert!(!failed, "failed on {host:?}");
+    }
+}
+
+impl Sandbox {
+    /// The budget is 100,000 tokens, so that a size reads as a percentage.
+    pub fn new(host: Host) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let home = folder.path().canonicalize().unwrap().join("hömé dir");
+        let project = home.join("my prøject");
+        for name in ["objects", "refs"] {
+            fs::create_dir_all(project.join(".git").join(name)).unwrap();
+        }
+        write(&project.join(".git/HEAD"), "ref: refs/heads/main\n");
+        let sandbox = Self { host, home, project, env: Mutex::default(), terminals: Mutex::default(), _folder: folder };
+        sandbox.set("HOME", sandbox.home.to_str().unwrap());
+        sandbox.set("PATH", "/usr/bin:/bin");
+        sandbox.set("ROTATE_BUDGET_TOKENS", "100000");
+        sandbox
+    }
+
+    /// An empty value unsets the variable.
+    pub fn set(&self, name: &str, value: &str) {
+        let mut env = self.env.lock().unwrap();
+        env.insert(name.into(), value.into());
+        env.retain(|_, value| !value.is_empty());
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.home.join(".local/state/rotate")
+    }
+
+    pub fn faults(&self) -> String {
+        fs::read_to_string(self.state().join("faults.log")).unwrap_or_default()
+    }
+
+    pub fn user_settings(&self) -> PathBuf {
+        self.home.join(".config/rotate/config.json")
+    }
+
+    pub fn project_settings(&self) -> PathBuf {
+        self.project.join(".claude/rotate.json")
+    }
+
+    pub fn new_terminal(&self) -> u32 {
+        let process = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let mut terminals = self.terminals.lock().unwrap();
+        terminals.push(process);
+        terminals.last().unwrap().id()
+    }
+
+    pub fn close_terminals(&self) {
+        for mut terminal in self.terminals.lock().unwrap().drain(..) {
+            terminal.wait().unwrap();
+        }
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rotate"));
+        command.args(args).env_clear().envs(self.env.lock().unwrap().iter()).current_dir(&self.project);
+        command
+    }
+
+    pub fn rotate(&self, args: &[&str]) -> Run {
+        run(&mut self.command(args), b"")
+    }
+
+    /// The state of each handover in the project, newest first.
+    pub fn states(&self) -> Vec<String> {
+        let listed = self.rotate(&["list", "--json"]).json();
+        listed.as_array().unwrap().iter().map(|entry| entry["state"].as_str().unwrap().to_owned()).collect()
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.close_terminals();
+    }
+}
+
+pub fn run(command: &mut Command, input: &[u8]) -> Run {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A refusal may come before all input is read.
+    let _ = child.stdin.take().unwrap().write_all(input);
+    let output = child.wait_with_output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run { code: output.status.code(), stdout, stderr }
+}
+
+pub fn write(path: &Path, content: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, words: &str) {
+    assert!(text.contains(words), "no {words:?} in {text:?}");
+}

@@ -1,0 +1,318 @@
+//! Plays a host's part in one session: recorded payloads, a transcript, and the hook entries in the host's order.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::notes;
+use crate::sandbox::{Host, Sandbox, run, write};
+
+pub struct Session<'a> {
+    pub sandbox: &'a Sandbox,
+    pub id: String,
+    /// What came back when the session started.
+    pub opening: Said,
+    /// Fields laid over every payload.
+    pub overrides: Value,
+    pub print_mode: bool,
+    terminal: u32,
+}
+
+/// A hook's output, whichever host it was written for.
+#[derive(Debug, Default, PartialEq)]
+pub struct Said {
+    pub user: String,
+    pub agent: String,
+    /// The text of a denial, a hold-back or an answer.
+    pub reason: String,
+    pub approved: bool,
+}
+
+impl Said {
+    fn parse(stdout: &str) -> Self {
+        let lines = stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        lines.fold(Self::default(), |said, line| {
+            let inner = &line["hookSpecificOutput"];
+            let field = |names: &[&str]| {
+                let found = names.iter().find_map(|name| line[name].as_str().or(inner[name].as_str()));
+                found.map_or_else(String::new, |text| format!("{text}\n"))
+            };
+            said.and(Self {
+                user: field(&["systemMessage", "message"]),
+                agent: field(&["additionalContext"]),
+                reason: field(&["reason", "permissionDecisionReason", "responseContent"]),
+                approved: line["behavior"] == "allow" || inner["decision"]["behavior"] == "allow",
+            })
+        })
+    }
+
+    pub fn and(self, next: Self) -> Self {
+        Self {
+            user: self.user + &next.user,
+            agent: self.agent + &next.agent,
+            reason: self.reason + &next.reason,
+            approved: self.approved || next.approved,
+        }
+    }
+
+    #[track_caller]
+    pub fn assert_silent(&self) {
+        assert_eq!(self, &Self::default());
+    }
+
+    pub fn delivered(&self) -> Vec<String> {
+        notes::delivered(&self.agent)
+    }
+}
+
+impl Sandbox {
+    pub fn launch(&self) -> Session<'_> {
+        self.unstarted(self.new_terminal()).started("SessionStart-startup")
+    }
+
+    pub fn unstarted(&self, terminal: u32) -> Session<'_> {
+        static NEXT: AtomicU32 = AtomicU32::new(0xa000_0000);
+        let id = format!("{:x}-7e92-4299-aba4-089b3d113344", NEXT.fetch_add(1, Ordering::SeqCst));
+        Session { sandbox: self, id, opening: Said::default(), overrides: json!({}), print_mode: false, terminal }
+    }
+}
+
+impl<'a> Session<'a> {
+    pub fn host(&self) -> Host {
+        self.sandbox.host
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.sandbox.project.join(format!(".claude/rotation/handover-{}.md", self.id))
+    }
+
+    pub fn record(&self) -> PathBuf {
+        self.sandbox.state().join(format!("sessions/{}.json", self.id))
+    }
+
+    pub fn transcript(&self) -> PathBuf {
+        let claude = format!(".claude/projects/p/{}.jsonl", self.id);
+        self.sandbox.home.join(self.host().pick(claude, format!(".copilot/session-state/{}/events.jsonl", self.id)))
+    }
+
+    pub fn status(&self) -> Value {
+        self.sandbox.rotate(&["status", &self.id, "--json"]).json()
+    }
+
+    /// A recorded payload, moved into this session.
+    pub fn payload(&self, recording: &str, fields: Value) -> Value {
+        let mut payload: Value = serde_json::from_str(&self.host().recorded(&format!("{recording}.json"))).unwrap();
+        payload["cwd"] = json!(self.sandbox.project);
+        let own = match self.host() {
+            Host::Claude => json!({ "session_id": self.id, "transcript_path": self.transcript() }),
+            Host::Copilot if payload["parentAgentId"].is_string() => json!({ "parentAgentId": self.id }),
+            Host::Copilot => json!({ "sessionId": self.id, "timestamp": Timestamp::now().as_millisecond() }),
+        };
+        for layer in [own, self.overrides.clone(), fields] {
+            payload.as_object_mut().unwrap().extend(layer.as_object().unwrap().clone());
+        }
+        payload
+    }
+
+    /// Sends a recording to the event that its name starts with.
+    pub fn send(&self, recording: &str, fields: Value) -> Said {
+        self.hook(
+            &[recording.split(['-', '.']).next().unwrap()],
+            self.payload(recording, fields).to_string().as_bytes(),
+        )
+    }
+
+    pub fn hook(&self, args: &[&str], payload: &[u8]) -> Said {
+        let mut command = self.sandbox.command(&[&["hook", self.host().name()], args].concat());
+        let terminal = self.terminal.to_string();
+        match (self.host(), self.print_mode) {
+            (Host::Claude, print) => command
+                .env("CLAUDE_PID", terminal)
+                .env("CLAUDE_PROJECT_DIR", &self.sandbox.project)
+                .env("CLAUDE_CODE_ENTRYPOINT", if print { "sdk-cli" } else { "cli" }),
+            (Host::Copilot, false) => command.env("COPILOT_LOADER_PID", terminal),
+            (Host::Copilot, true) => &mut command,
+        };
+        let run = run(&mut command, payload);
+        assert_eq!((run.code, &*run.stderr), (Some(0), ""));
+        let said = Said::parse(&run.stdout);
+        assert!(self.host() == Host::Copilot || said.agent.trim_end().encode_utf16().count() <= 10_000);
+        said
+    }
+
+    /// Runs the entries for these parts all at once, as Claude Code does.
+    fn parts(&self, recording: &str, parts: std::ops::RangeInclusive<u32>) -> Said {
+        let (event, payload) = (recording.split('-').next().unwrap(), &self.payload(recording, json!({})).to_string());
+        std::thread::scope(|scope| {
+            let run =
+                |part: u32| scope.spawn(move || self.hook(&[event, "--part", &part.to_string()], payload.as_bytes()));
+            let entries: Vec<_> = parts.rev().map(run).collect();
+            entries.into_iter().map(|entry| entry.join().unwrap()).fold(Said::default(), Said::and)
+        })
+    }
+
+    pub fn started(mut self, recording: &str) -> Self {
+        if self.host() == Host::Claude {
+            self.opening = self.parts(recording, 1..=if recording.ends_with("clear") { 8 } else { 1 });
+        }
+        self
+    }
+
+    /// `/clear`, with no prompt after it yet.
+    pub fn cleared(&self) -> Session<'a> {
+        self.send(self.host().pick("SessionEnd-clear", "sessionEnd.clear-or-exit"), json!({}));
+        Session { print_mode: self.print_mode, ..self.sandbox.unstarted(self.terminal) }.started("SessionStart-clear")
+    }
+
+    /// `/clear` and a first prompt. `opening` holds all that was said up to the model's first request.
+    pub fn clear(&self) -> Session<'a> {
+        self.cleared().prompted()
+    }
+
+    pub fn prompted(mut self) -> Self {
+        self.opening = std::mem::take(&mut self.opening).and(self.prompt("Go on"));
+        self
+    }
+
+    pub fn prompt(&self, text: &str) -> Said {
+        self.send(self.host().pick("UserPromptSubmit", "userPromptSubmitted"), json!({ "prompt": text }))
+    }
+
+    /// `/rotate` with these arguments.
+    pub fn command(&self, arguments: &str) -> Said {
+        if self.host() == Host::Copilot {
+            let recorded = self.payload("userPromptSubmitted.skill-appended-arguments", json!({}));
+            return self.prompt(&recorded["prompt"].as_str().unwrap().replace(": write", &format!(": {arguments}")));
+        }
+        let said = self.prompt(&format!("/rotate {arguments}"));
+        if said.reason.is_empty() { said.and(self.parts("UserPromptExpansion", 2..=8)) } else { said }
+    }
+
+    fn tool(&self, [claude, copilot]: [&str; 2], fields: Value, act: impl FnOnce()) -> Said {
+        let name = |claude_event, copilot_event| {
+            self.host().pick(format!("{claude_event}-{claude}"), format!("{copilot_event}.{copilot}"))
+        };
+        let before = self.send(&name("PreToolUse", "preToolUse"), fields.clone());
+        if !before.reason.is_empty() {
+            return before;
+        }
+        act();
+        before.and(self.send(&name("PostToolUse", "postToolUse"), fields))
+    }
+
+    pub fn read(&self) -> Said {
+        self.tool(["Read", "view"], json!({}), || ())
+    }
+
+    pub fn shell(&self) -> Said {
+        self.shell_doing(|| ())
+    }
+
+    pub fn shell_doing(&self, act: impl FnOnce()) -> Said {
+        self.tool(["Bash", "bash"], json!({}), act)
+    }
+
+    pub fn load_skill(&self) -> Said {
+        self.tool(["Skill", "skill"], json!({}), || ())
+    }
+
+    pub fn subagent_shell(&self) -> Said {
+        self.send(
+            self.host().pick("PreToolUse-in-subagent", "preToolUse.subagent"),
+            self.host().pick(json!({}), json!({ "toolName": "bash" })),
+        )
+    }
+
+    pub fn write_to(&self, path: &Path, content: impl AsRef<[u8]>) -> Said {
+        let fields =
+            self.host().pick(json!({ "tool_input": { "file_path": path } }), json!({ "toolArgs": { "path": path } }));
+        self.tool(["Write", "create"], fields, || write(path, content))
+    }
+
+    pub fn write(&self, content: impl AsRef<[u8]>) -> Said {
+        self.write_to(&self.path(), content)
+    }
+
+    /// A valid handover, written on command, and the end of that turn.
+    pub fn hand_over(&self, goal: &str) {
+        self.command("write");
+        assert!(self.write(notes::note(goal)).agent.contains("valid and ready"));
+        self.stop();
+    }
+
+    pub fn is_approved(&self, path: &Path) -> bool {
+        let (recording, field) =
+            self.host().pick(("PermissionRequest-Write", "tool_input"), ("permissionRequest.write", "toolInput"));
+        self.send(recording, json!({ field: { "file_path": path } })).approved
+    }
+
+    pub fn stop(&self) -> Said {
+        self.stop_with("Done.", false)
+    }
+
+    pub fn stop_with(&self, reply: &str, after_hold_back: bool) -> Said {
+        if self.host() == Host::Claude {
+            return self.send("Stop", json!({ "last_assistant_message": reply, "stop_hook_active": after_hold_back }));
+        }
+        let payload = self.payload("agentStop", json!({ "stop_hook_active": after_hold_back }));
+        self.log(json!({ "type": "assistant.message", "data": { "content": reply } }));
+        self.log(json!({ "type": "hook.start", "data": { "hookType": "agentStop" } }));
+        self.hook(&["agentStop"], payload.to_string().as_bytes())
+    }
+
+    pub fn enter_plan_mode(&mut self) {
+        match self.host() {
+            Host::Claude => self.overrides["permission_mode"] = "plan".into(),
+            Host::Copilot => self.log(json!({ "type": "session.mode_changed", "data": { "newMode": "plan" } })),
+        }
+    }
+
+    /// Records a model call of this size, in a window of 1M tokens.
+    pub fn grow(&self, tokens: u64) -> &Self {
+        self.log(self.usage_row(tokens));
+        self
+    }
+
+    pub fn usage_row(&self, tokens: u64) -> Value {
+        let (marker, field, count) = self.host().pick(
+            ("\"type\":\"assistant\"", "/message/usage/cache_read_input_tokens", tokens.saturating_sub(1000)),
+            ("\"session.usage_record\"", "/data/usage/inputTokens", tokens),
+        );
+        let recorded = self.host().recorded("compacted.jsonl");
+        let mut row: Value =
+            serde_json::from_str(recorded.lines().find(|line| line.contains(marker)).unwrap()).unwrap();
+        *row.pointer_mut(field).unwrap() = count.into();
+        if let Some(window) = row.pointer_mut("/data/usage/maxPromptTokens") {
+            *window = 1_000_000.into();
+        }
+        row
+    }
+
+    /// Appends a row, stamped later than all that has happened so far.
+    pub fn log(&self, row: Value) {
+        let start = Timestamp::now().as_millisecond();
+        while Timestamp::now().as_millisecond() == start {}
+        self.log_at(row, Timestamp::now());
+    }
+
+    pub fn log_at(&self, mut row: Value, time: Timestamp) {
+        row["timestamp"] = format!("{time:.3}").into();
+        self.append(format!("{row}\n"));
+    }
+
+    pub fn append(&self, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.transcript().parent().unwrap()).unwrap();
+        File::options().create(true).append(true).open(self.transcript()).unwrap().write_all(bytes.as_ref()).unwrap();
+    }
+
+    /// Changes the stored record, as time or another version would.
+    pub fn edit_record(&self, change: impl FnOnce(&mut Value)) {
+        let mut stored = serde_json::from_slice(&fs::read(self.record()).unwrap()).unwrap();
+        change(&mut stored);
+        write(&self.record(), stored.to_string());
+    }
+}

@@ -1,0 +1,164 @@
+//! Getting a handover written: approval, the check's answer, replies and shell writes.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+
+use crate::notes::{faulty_note, note};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+
+#[test]
+fn only_this_sessions_handover_is_approved() {
+    on_both_hosts(|sandbox| {
+        let (session, other) = (sandbox.launch(), sandbox.launch());
+        session.command("write");
+        assert!(session.is_approved(&session.path()));
+        let name = session.path().file_name().unwrap().to_owned();
+        for path in
+            [other.path(), session.path().with_extension("md.sh"), sandbox.home.join(".claude/rotation").join(&name)]
+        {
+            assert!(!session.is_approved(&path), "{path:?}");
+        }
+        assert_has(&session.write_to(&other.path(), "x").reason, session.path().to_str().unwrap());
+    });
+}
+
+#[test]
+fn a_symlink_is_never_approved_followed_or_read() {
+    for link in [".claude", ".claude/rotation", "the file"] {
+        on_both_hosts(|sandbox| {
+            let (session, outside) = (sandbox.launch(), sandbox.home.join("outside"));
+            write(&outside.join("note.md"), note("Outside."));
+            let (from, to) = match link {
+                "the file" => (session.path(), outside.join("note.md")),
+                folder => (sandbox.project.join(folder), outside.clone()),
+            };
+            fs::create_dir_all(from.parent().unwrap()).unwrap();
+            symlink(to, from).unwrap();
+
+            assert_has(&session.command("write").agent, "as your reply, and nothing else");
+            assert!(!session.is_approved(&session.path()));
+            assert!(!session.is_approved(&outside.join("note.md")));
+            session.stop();
+            assert_eq!((sandbox.states().len(), fs::read_dir(&outside).unwrap().count()), (0, 1));
+        });
+    }
+}
+
+#[test]
+fn a_patch_gets_no_ride_on_the_handovers_approval() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = sandbox.launch();
+    session.command("write");
+    let request = |from: &str| {
+        let diff = format!("\ndiff --git\n--- a{from}\n+++ b{}\n", session.path().display());
+        session.send("permissionRequest.write", json!({ "toolInput": { "file_path": session.path(), "diff": diff } }))
+    };
+    assert!(request("/dev/null").approved && request(session.path().to_str().unwrap()).approved);
+    assert!(!request(sandbox.project.join("main.rs").to_str().unwrap()).approved, "a move removes its source");
+
+    let own = format!("*** Add File: .claude/rotation/handover-{}.md\n+*** Add File: quoted\n", session.id);
+    let patch = |files: &str| {
+        session.send(
+            "preToolUse.apply_patch-add",
+            json!({ "toolArgs": format!("*** Begin Patch\n{files}*** End Patch\n") }),
+        )
+    };
+    session.grow(95_000);
+    assert_eq!(patch(&own).reason, "");
+    assert_has(&patch(&format!("{own}*** Delete File: main.rs\n")).reason, "not run");
+}
+
+#[test]
+fn copilots_earlier_file_is_moved_aside_and_a_failed_create_loses_nothing() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = sandbox.launch();
+    session.hand_over("First.");
+    session.send("preToolUse.create", json!({ "toolArgs": { "path": session.path() } }));
+    assert!(!session.path().exists());
+    assert_eq!(fs::read_to_string(session.path().with_extension("md.previous")).unwrap(), note("First."));
+    assert_eq!(session.clear().opening.delivered(), [note("First.")]);
+}
+
+#[test]
+fn the_check_reads_the_file_however_it_was_saved() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        assert_has(&session.write(vec![b'x'; 1_000_001]).agent, "over 1 MB");
+        assert_eq!(session.write(faulty_note()).agent.matches("Mend: ").count(), 3);
+        assert_eq!(sandbox.states().len(), 0);
+        session.write(format!("\u{feff}{}", note("Saved on Windows.").replace('\n', "\r\n")));
+        assert_eq!(session.clear().opening.delivered(), [note("Saved on Windows.")]);
+    });
+}
+
+#[test]
+fn a_file_written_through_the_shell_is_picked_up() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.command("write");
+        assert_has(&session.shell_doing(|| write(&session.path(), note("At once."))).agent, "valid and ready");
+        session.shell();
+        session.stop();
+        assert_eq!(sandbox.states(), ["outdated"], "the end of the turn does not revive it");
+
+        // A command that fails raises no event after it.
+        session.prompt("Again");
+        write(&session.path(), note("At the stop."));
+        assert_has(&session.stop().user, "valid and ready");
+        assert_eq!(session.clear().opening.delivered(), [note("At the stop.")]);
+    });
+}
+
+#[test]
+fn a_reply_is_taken_bare_after_a_preamble_or_from_a_code_block() {
+    let text = note("By reply.");
+    for reply in
+        [text.clone(), format!("Here it is:\n\n{text}"), format!("Here:\n````markdown\n{text}````\nType /clear.")]
+    {
+        on_both_hosts(|sandbox| {
+            let mut session = sandbox.launch();
+            session.enter_plan_mode();
+            assert_has(&session.command("write").agent, "as your reply, and nothing else");
+            assert_has(&session.write(&text).reason, "plan mode");
+            assert_has(&session.stop_with(&reply, false).user, "valid and ready");
+            assert!(!sandbox.project.join(".claude").exists());
+            assert_eq!(session.clear().opening.delivered(), [&*text]);
+        });
+    }
+}
+
+#[test]
+fn a_reply_that_nobody_asked_for_is_not_taken() {
+    on_both_hosts(|sandbox| {
+        sandbox.launch().prompted().stop_with(&note("Only quoted."), false).assert_silent();
+        assert_eq!(sandbox.states().len(), 0);
+    });
+}
+
+#[test]
+fn reminders_are_bounded_and_the_user_hears_that_none_was_saved() {
+    for (reply, reminders) in [(faulty_note(), 2), ("I would rather not.".into(), 1)] {
+        on_both_hosts(|sandbox| {
+            let session = sandbox.launch();
+            session.grow(85_000).command("write");
+            for _ in 0..reminders {
+                assert_has(&session.stop_with(&reply, true).reason, "[rotate]");
+            }
+            let last = session.stop_with(&reply, true);
+            assert_has(&last.user, "no handover passed the check");
+            assert_eq!(last.reason, "");
+        });
+    }
+}
+
+#[test]
+fn the_project_does_not_move_with_cd() {
+    on_both_hosts(|sandbox| {
+        let mut session = sandbox.launch().prompted();
+        write(&sandbox.project.join("vendored/.git"), "gitdir: ../.git/worktrees/vendored");
+        session.overrides = json!({ "cwd": sandbox.project.join("vendored") });
+        assert_has(&session.command("write").agent, &format!("Path: {}\n", session.path().display()));
+    });
+}
