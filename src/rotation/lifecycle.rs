@@ -23,7 +23,7 @@ impl Step<'_> {
     pub(super) fn end(&mut self, may_clear: bool) {
         self.session.ended = true;
         self.session.outbox.clear();
-        // A session that was resumed or never used shows itself only now. But a host may report an end late.
+        // A session that was never used shows itself only now. But a host may report an end late.
         if may_clear && self.facts.seat(self.session).is_none_or(|seat| seat.since <= self.facts.event_time()) {
             self.take_seat();
         }
@@ -80,21 +80,21 @@ impl Step<'_> {
 
     fn open(&mut self, opening: Opening) {
         self.session.opened = true;
-        match opening {
-            _ if !self.session.attended => {}
-            Opening::Clear => {
-                let earlier = self.facts.seat(self.session).map(|seat| seat.session);
-                self.session.awaits = earlier.filter(|id| *id != self.session.id);
-                if let Some(earlier) = self.session.awaits.as_ref().and_then(|id| self.facts.session(id)) {
-                    self.session.listed = earlier.listed;
-                    self.session.told.settings = earlier.told.settings;
-                }
+        if !self.session.attended || !matches!(opening, Opening::Launch | Opening::Clear) {
+            return;
+        }
+        let seat = (opening == Opening::Clear).then(|| self.facts.seat(self.session)).flatten();
+        match seat.filter(|seat| seat.session != self.session.id).and_then(|seat| self.facts.session(&seat.session)) {
+            Some(earlier) => {
+                self.session.awaits = Some(earlier.id);
+                self.session.listed = earlier.listed;
+                self.session.told.settings = earlier.told.settings;
             }
-            Opening::Launch => {
+            // Also after a session that no hook has seen in use, which may be one that was just resumed.
+            None => {
                 self.announce_waiting();
                 self.out.effects.push(Effect::Prune);
             }
-            Opening::Resume | Opening::Compacted => {}
         }
     }
 

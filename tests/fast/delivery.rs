@@ -44,7 +44,7 @@ fn an_unused_session_in_between_ends_the_chain() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         session.hand_over("x");
-        session.cleared().clear().opening.assert_silent();
+        assert_eq!(session.cleared().clear().opening.agent, "");
     });
 }
 

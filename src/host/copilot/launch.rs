@@ -5,11 +5,14 @@ use std::path::Path;
 use crate::host::Launch;
 use crate::sys::process::Process;
 
-/// Absent in print mode.
+/// Absent in print mode, unless it is inherited.
 const LOADER_PID: &str = "COPILOT_LOADER_PID";
 
 pub fn describe() -> Launch {
-    Launch { process: host_process(), attended: std::env::var_os(LOADER_PID).is_some(), chosen_window: None }
+    let process = host_process();
+    let is_print_flag = |arg: &String| arg == "-p" || arg == "--prompt" || arg.starts_with("--prompt=");
+    let prints = process.iter().flat_map(|process| &process.args).any(is_print_flag);
+    Launch { process, attended: !prints && std::env::var_os(LOADER_PID).is_some(), chosen_window: None }
 }
 
 /// Copilot keeps a loader pid that it inherits, so two terminals can share one. The hook's ancestry is surer.

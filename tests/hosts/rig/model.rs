@@ -134,7 +134,7 @@ impl Request {
         let news = self.news();
         if self.messages().is_empty() || self.http.url().contains("count_tokens") {
             let _ = self.http.respond(Response::empty(404));
-        } else if news.contains("<summary> block") || news.contains("<overview>") {
+        } else if news.contains("<summary> block") || news.contains("<work_done>") {
             self.at(FRESH_TOKENS).say("<summary><overview>Work went on.</overview></summary>");
         } else if self.body["tools"].as_array().is_none_or(Vec::is_empty) {
             self.only_at(2000).say(r#"{"title": "A test"}"#);

@@ -25,6 +25,7 @@ impl Rig {
         let opened = self.tmux(&[&pane, &[self.host.name()][..], self.host.shell_flags(), flags].concat());
         let (pane, pid) = opened.trim().split_once(' ').expect("tmux opened no pane");
         let terminal = Terminal { rig: self, pane: pane.into(), pid: pid.into() };
+        terminal.await_reloads(1);
         terminal.await_idle();
         terminal
     }
@@ -110,7 +111,14 @@ impl Terminal<'_> {
             Host::Copilot => self.rows().lines().all(|row| !row.starts_with(" ❯ ") && !row.contains("Context Usage")),
         };
         self.rig.until("a fresh session", || (is_fresh() && !self.screen().contains("End of turn")).then_some(()));
+        self.await_reloads(if command == "/clear" { 2 } else { 1 });
         self.await_idle();
+    }
+
+    /// Copilot reloads its plugins just after a session opens, and loses a hook's line to the user that comes meanwhile.
+    fn await_reloads(&self, times: usize) {
+        let done = || self.rig.host == Host::Claude || self.screen().matches("MCP Servers reloaded").count() >= times;
+        self.rig.until("the plugins to be reloaded", || done().then_some(()));
     }
 
     pub fn exit(self) {

@@ -88,7 +88,6 @@ pub fn new_and_restart(host: Host) {
     terminal.command("/context", "Context Usage");
     terminal.clear();
     assert_eq!(received(&terminal, "Go on"), NOTHING);
-    terminal.exit();
 
     let terminal = rig.open(&[]);
     terminal.finish(write_note(&rig, &terminal, &note("Across /restart.")));
@@ -98,5 +97,7 @@ pub fn new_and_restart(host: Host) {
     terminal.sees("End of turn");
     terminal.await_idle();
     terminal.clear();
-    assert_eq!(received(&terminal, "Go on"), [note("Across /restart.")]);
+    // A resumed session raises no hook until its first prompt, so nothing links the two. The user is told.
+    assert_eq!(received(&terminal, "Go on"), NOTHING);
+    terminal.sees(&format!("/rotate resume {} takes it", &id[..8]));
 }
