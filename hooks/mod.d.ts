@@ -2,6 +2,10 @@
 
 export interface Engine {
   plugin: { root: string };
+  clock: { after(ms: number, run: () => unknown): unknown };
+  command: { run(command: { command: string; args: string }): Promise<unknown> };
+  prompt: { read(): Promise<{ text: string }>; submit(prompt: { text: string }): Promise<unknown> };
+  ui: { log(text: string): void };
   env: { set(name: string, value: string): Promise<void> };
   process: { run(argv: string[], init: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }> };
   session: {
@@ -13,6 +17,7 @@ export interface Engine {
 interface Events {
   "session.start": { input: object; result: object };
   "session.measure": { input: object; result: object };
+  "turn.complete": { input: { agentId?: string }; result: object };
   "tool.check": {
     input: { tool: string; input?: { file_path?: string }; agentId?: string };
     result: { decision: "allow" | "ask" | "deny" };
@@ -27,6 +32,7 @@ export type On = <Name extends keyof Events>(
 ) => void;
 
 /** What `rotate hook claude …` prints. */
-export interface HookReply {
+export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt"; text: string }) & {
+  systemMessage?: string;
   hookSpecificOutput?: { decision?: { behavior: string } };
-}
+};

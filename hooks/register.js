@@ -1,6 +1,6 @@
 // @ts-check
-// The Claude Code mod. It does what command hooks cannot: it tells the binary the true compaction point, and
-// lets it approve the handover's write in the modes that raise no PermissionRequest. It decides nothing.
+// The Claude Code mod. It does what command hooks cannot: it tells the binary the true compaction point, lets it
+// approve the handover's write in the modes that raise no PermissionRequest, and clears. It decides nothing.
 
 /** @typedef {import("./mod").Engine} Engine */
 
@@ -27,6 +27,19 @@ async function reportCompactionPoint($) {
   await ask($, "ModUsage", { auto_compact_threshold: usage?.context.breakdown?.autoCompactThreshold });
 }
 
+/**
+ * Carries out the binary's orders for the session whose turn has ended, until there are none.
+ * @param {Engine} $
+ * @param {string} session_id
+ */
+async function obey($, session_id) {
+  const reply = await ask($, "ModClear", { session_id, has_draft: (await $.prompt.read()).text !== "" });
+  if (reply.systemMessage) $.ui.log(reply.systemMessage);
+  if (reply.order === "clear") await $.command.run({ command: "clear", args: "" });
+  if (reply.order === "prompt") await $.prompt.submit({ text: reply.text });
+  else if (reply.order) $.clock.after(reply.order === "wait" ? 100 : 0, () => obey($, session_id));
+}
+
 /** @param {import("./mod").On} on */
 export function register(on) {
   // The host's figure is wrong until a process has had its first reply, so it is read at a turn's first tool call.
@@ -40,6 +53,12 @@ export function register(on) {
   on("session.measure", async ($, e, next) => {
     reportedThisTurn = false;
     await reportCompactionPoint($);
+    return next(e);
+  });
+
+  on("turn.complete", async ($, e, next) => {
+    const session_id = await $.session.id();
+    if (e.agentId === undefined) $.clock.after(100, () => obey($, session_id));
     return next(e);
   });
 

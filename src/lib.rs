@@ -4,10 +4,12 @@ mod cli;
 mod handover;
 mod hook;
 mod host;
+mod job;
 mod rotation;
 mod settings;
 mod store;
 mod sys;
+mod terminal;
 mod text;
 mod world;
 

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use once_cell::unsync::OnceCell;
 
-use crate::host::{self, Call, Host, transcript};
+use crate::host::{self, Call, Console, Host, transcript};
 use crate::rotation::{
-    Activity, Basis, CompactionPoint, Facts, Gauge, Mark, Millis, Mode, Seat, Session, SessionId, Sighting, Target,
-    Usage,
+    Activity, Basis, Belongings, CompactionPoint, Event, Facts, Gauge, HostProcess, Mark, Means, Millis, Mode,
+    Obstacle, Seat, Session, SessionId, Sighting, Target, Usage, Work,
 };
 use crate::settings;
 use crate::store::{Store, workspace};
+use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git};
+use crate::terminal::Pane;
 
 /// Slow answers are kept, so that asking again under the lock costs nothing.
 pub struct World<'a> {
@@ -21,7 +23,10 @@ pub struct World<'a> {
     call: Option<&'a Call>,
     mode: OnceCell<Mode>,
     last_reply: OnceCell<Option<String>>,
-    subagents_running: OnceCell<bool>,
+    caught_up: OnceCell<()>,
+    work: OnceCell<Work>,
+    belongings: OnceCell<Belongings>,
+    pane_obstacle: OnceCell<Option<Obstacle>>,
     may_write: OnceCell<bool>,
     branches: Memo<PathBuf, Option<String>>,
     activity: Memo<(SessionId, Mark), Vec<Activity>>,
@@ -34,10 +39,22 @@ impl<'a> World<'a> {
             call,
             mode: OnceCell::new(),
             last_reply: OnceCell::new(),
-            subagents_running: OnceCell::new(),
+            caught_up: OnceCell::new(),
+            work: OnceCell::new(),
+            belongings: OnceCell::new(),
+            pane_obstacle: OnceCell::new(),
             may_write: OnceCell::new(),
             branches: Memo(RefCell::default()),
             activity: Memo(RefCell::default()),
+        }
+    }
+
+    /// What is decided at the end of a turn has to rest on the whole turn.
+    fn catch_up(&self, session: &Session) {
+        if self.call.is_some_and(|call| call.session == session.id && matches!(call.event, Event::Stop { .. })) {
+            self.caught_up.get_or_init(|| {
+                self.ask(session, |host, call| host.await_transcript(call, &session.transcript)).unwrap_or(())
+            });
         }
     }
 
@@ -67,22 +84,51 @@ impl Facts for World<'_> {
     }
 
     fn last_reply(&self, session: &Session) -> Option<String> {
+        self.catch_up(session);
         self.last_reply
             .get_or_init(|| self.ask(session, |host, call| host.last_reply(call, &session.transcript))?)
             .clone()
     }
 
-    fn subagents_running(&self, session: &Session) -> bool {
-        let ask = || self.ask(session, |host, call| host.subagents_running(call, &session.transcript));
-        *self.subagents_running.get_or_init(|| ask() == Some(true))
+    fn work(&self, session: &Session) -> Work {
+        self.catch_up(session);
+        let ask = || self.ask(session, |host, call| host.console().work(call, &session.transcript));
+        self.work.get_or_init(|| ask().unwrap_or_default()).clone()
+    }
+
+    fn means(&self, session: &Session) -> Means {
+        let keys = session.process.is_some() && Pane::current().is_some();
+        let offer = |console: &dyn Console| Means {
+            native: console.clears_natively(),
+            keys,
+            respawn: keys && console.can_respawn(),
+        };
+        host_of(session).map(|host| offer(host.console())).unwrap_or_default()
+    }
+
+    fn belongings(&self, session: &Session) -> Belongings {
+        let read = || host_of(session).map(|host| host.console().belongings(&session.transcript));
+        self.belongings.get_or_init(|| read().unwrap_or_default()).clone()
+    }
+
+    fn pane_obstacle(&self, session: &Session) -> Option<Obstacle> {
+        let look = || match Pane::current()?.look(session.process.as_ref()?) {
+            Ok(look) => look.obstacle.or_else(|| host_of(session)?.console().obstacle(&look.screen, session)),
+            Err(error) => Some(Obstacle::Fault(format!("tmux does not show the pane ({})", error.root_cause()))),
+        };
+        self.pane_obstacle.get_or_init(look).clone()
+    }
+
+    fn is_running(&self, process: &HostProcess) -> bool {
+        Process::is_running(process)
     }
 
     fn usage(&self, session: &Session) -> Option<Usage> {
         transcript::newest_usage(host_of(session)?.transcript_format(), &session.transcript)
     }
 
-    fn first_usage(&self, session: &Session, offset: u64) -> Option<Usage> {
-        transcript::first_usage(host_of(session)?.transcript_format(), &session.transcript, offset)
+    fn first_usage(&self, session: &Session) -> Option<Usage> {
+        transcript::first_usage(host_of(session)?.transcript_format(), &session.transcript)
     }
 
     fn compaction_point(&self, session: &Session) -> CompactionPoint {
@@ -99,6 +145,7 @@ impl Facts for World<'_> {
     }
 
     fn activity_since(&self, session: &Session, mark: Mark) -> Vec<Activity> {
+        self.catch_up(session);
         let read = |host: &dyn Host| transcript::activity_since(host.transcript_format(), &session.transcript, mark);
         self.activity.get((session.id.clone(), mark), || host_of(session).map(read).unwrap_or_default())
     }

@@ -17,6 +17,7 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use serde::Serialize;
 
+use crate::job;
 use crate::text::printable;
 
 /// Checked handovers between sessions of Claude Code and GitHub Copilot CLI
@@ -62,6 +63,12 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// The detached job that clears through tmux
+    #[command(hide = true)]
+    Job { session: String, attempt: i64 },
+    /// Becomes the host again in a respawned pane
+    #[command(hide = true)]
+    Relaunch { file: PathBuf },
     /// The hosts' entry: reads a hook payload on standard input, and always exits 0
     Hook {
         /// claude or copilot
@@ -97,6 +104,8 @@ pub fn run() -> ExitCode {
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
         Command::Show { id, format } => show::run(&id, format),
+        Command::Job { session, attempt } => job::run(session, attempt).map(|()| Finish::Success),
+        Command::Relaunch { file } => job::respawn::relaunch(&file).map(|()| Finish::Success),
         Command::Hook { .. } => unreachable!("hooks are served before the command line is parsed"),
     };
     match result {

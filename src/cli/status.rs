@@ -11,7 +11,7 @@ use crate::sys::{self, files};
 use crate::text::{grouped, table};
 use crate::world::World;
 
-/// How long after a fault the overview points at the log.
+/// How long the overview goes on showing a fault, or an ended session's attempts to clear.
 const RECENT_MILLIS: i64 = 24 * 60 * 60 * 1000;
 
 pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
@@ -24,20 +24,20 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
         let heading = format!("Session {} ({}) in {}", status.id, status.host, status.project.display());
         format.print(&status, || format!("{heading}\n{}", report::status(&status, sys::now())))?;
     } else {
+        let now = sys::now();
+        let is_recent =
+            |session: &Session| session.attempts.last().is_some_and(|attempt| now - attempt.started_at < RECENT_MILLIS);
+        let is_live = |session: &Session| !session.ended && session.process.as_ref().is_some_and(Process::is_running);
         let sessions = store.session_ids().filter_map(|id| store.readable_session(&id));
-        let mut live: Vec<_> = sessions.filter(is_live).map(status).collect();
-        live.sort_by_key(|status| (status.project.clone(), status.id.to_string()));
-        format.print(&live, || overview(&live) + &recent_faults(&store))?;
+        let mut shown: Vec<_> = sessions.filter(|session| is_live(session) || is_recent(session)).map(status).collect();
+        shown.sort_by_key(|status| (!status.live, status.project.clone(), status.id.to_string()));
+        format.print(&shown, || overview(&shown) + &recent_attempts(&shown) + &recent_faults(&store))?;
     }
     Ok(Finish::Success)
 }
 
-fn is_live(session: &Session) -> bool {
-    let process = session.process.as_ref().filter(|_| !session.ended);
-    process.is_some_and(|known| Process::find(known.pid).is_some_and(|process| process.started == known.started))
-}
-
-fn overview(live: &[Status]) -> String {
+fn overview(shown: &[Status]) -> String {
+    let live: Vec<_> = shown.iter().filter(|status| status.live).collect();
     if live.is_empty() {
         return "No live sessions.".into();
     }
@@ -53,7 +53,16 @@ fn overview(live: &[Status]) -> String {
         ]
     };
     let header = ["session", "host", "tokens", "budget", "band", "handover", "project"].map(String::from);
-    table(&std::iter::once(header).chain(live.iter().map(row)).collect::<Vec<_>>())
+    table(&std::iter::once(header).chain(live.into_iter().map(row)).collect::<Vec<_>>())
+}
+
+fn recent_attempts(shown: &[Status]) -> String {
+    let mut attempts: Vec<_> =
+        shown.iter().flat_map(|status| status.attempts.iter().map(|attempt| (&status.id, attempt))).collect();
+    attempts.sort_by_key(|(_, attempt)| std::cmp::Reverse(attempt.started_at_ms));
+    let rows: Vec<_> =
+        attempts.iter().map(|(id, attempt)| [id.short().to_owned(), report::attempt(attempt, sys::now())]).collect();
+    if rows.is_empty() { String::new() } else { format!("\n\nAttempts to clear, newest first:\n{}", table(&rows)) }
 }
 
 fn recent_faults(store: &Store) -> String {

@@ -13,6 +13,8 @@ pub struct Checked {
     /// The start of the Goal section, as one line.
     pub goal: String,
     pub chars: usize,
+    /// Step 1 is `Done` or `Ask the user`.
+    pub nothing_to_do: bool,
 }
 
 /// Checks a text whose line ends are `\n`. Faults come in line order, and their number is bounded.
@@ -31,10 +33,15 @@ pub fn check(text: &str, max_chars: usize) -> Result<Checked, Vec<Fault>> {
     }
     faults.sort_by_key(|fault| fault.line);
 
-    match note.all(Section::Goal).next() {
-        Some(goal) if faults.is_empty() => Ok(Checked { goal: excerpt(&outline::prose(note.body(goal)), 120), chars }),
-        _ => Err(faults),
+    if !faults.is_empty() {
+        return Err(faults);
     }
+    let prose = |section| note.all(section).map(|chapter| outline::prose(note.body(chapter))).collect::<String>();
+    Ok(Checked {
+        goal: excerpt(&prose(Section::Goal), 120),
+        chars,
+        nothing_to_do: is_no_work(&prose(Section::NextSteps)),
+    })
 }
 
 struct Note<'a> {
@@ -77,7 +84,9 @@ impl Note<'_> {
 
         let line_at = |offset: usize| line_of(self.text, chapter.body.start + offset);
         let first = outline::first_visible(body).unwrap_or(0);
-        let template = body.find(&format!("<{}>", section.holds())).or(is_placeholder(&prose).then_some(first));
+        let step_one = || outline::prose(body[first..].lines().next().unwrap_or_default());
+        let stands_in = is_placeholder(&prose) || (section == Section::NextSteps && is_placeholder(&step_one()));
+        let template = body.find(&format!("<{}>", section.holds())).or(stands_in.then_some(first));
         let template = template.map(|offset| Fault::template(section, line_at(offset)));
         let no_step = section == Section::NextSteps && !opens_with_step_one(&body[first..]);
         [doubled, template, no_step.then(|| Fault::no_first_step(line_at(first)))].into_iter().flatten().collect()
@@ -123,6 +132,13 @@ fn is_placeholder(prose: &str) -> bool {
             .expect("a valid pattern")
     });
     PLACEHOLDER.is_match(prose.as_bytes())
+}
+
+fn is_no_work(steps: &str) -> bool {
+    // A number that Markdown did not take for a list's is still there, and so may be an emoji.
+    static NO_WORK: Lazy<Regex> =
+        Lazy::new(|| Regex::new(r"(?i-u)^[^a-z]{0,16}(?:done|ask\s+the\s+user)\b").expect("a valid pattern"));
+    NO_WORK.is_match(steps.as_bytes())
 }
 
 fn opens_with_step_one(body: &str) -> bool {

@@ -8,7 +8,7 @@ mod section;
 
 pub use check::{Checked, check};
 pub use fault::Fault;
-pub use reply::within_reply;
+pub use reply::{has_most_sections, within_reply};
 pub use section::Section;
 
 /// A file above this size is refused without being read.

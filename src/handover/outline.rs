@@ -44,10 +44,13 @@ pub fn after_front_matter(text: &str) -> usize {
 pub fn chapters_from(text: &str, start: usize) -> Vec<Chapter> {
     let mut chapters = headings(text, start);
     close_bodies(&mut chapters, text.len());
-    // "none" directly above a `---` rule parses as a heading, but was meant as text.
+    // A section's only line, directly above a rule, parses as a heading but was meant as text.
+    let mut after_empty_section = false;
     chapters.retain(|chapter| {
-        let underlined = text[chapter.heading.clone()].trim_end().ends_with("\n---");
-        !underlined || chapter.section().is_some() || !text[chapter.body.clone()].trim().is_empty()
+        let underlined = !text[chapter.heading.clone()].starts_with('#') && chapter.level == HeadingLevel::H2;
+        let is_text = after_empty_section && underlined && chapter.section().is_none();
+        after_empty_section = chapter.section().is_some() && text[chapter.body.clone()].trim().is_empty();
+        !is_text
     });
     close_bodies(&mut chapters, text.len());
     chapters
@@ -81,7 +84,7 @@ fn close_bodies(chapters: &mut [Chapter], mut end: usize) {
 /// The offset of the first block that a reader would see: no comment and no rule.
 pub fn first_visible(markdown: &str) -> Option<usize> {
     Parser::new(markdown).into_offset_iter().find_map(|(event, range)| match event {
-        Event::Start(Tag::HtmlBlock) if markdown[range.clone()].trim_start().starts_with("<!--") => None,
+        Event::Start(Tag::HtmlBlock) if is_comment(&markdown[range.clone()]) => None,
         Event::Start(_) => Some(range.start),
         _ => None,
     })
@@ -93,7 +96,7 @@ pub fn prose(markdown: &str) -> String {
     for (event, range) in Parser::new(markdown).into_offset_iter() {
         match event {
             Event::Start(Tag::Heading { level, .. }) => hidden = level > HeadingLevel::H2,
-            Event::Start(Tag::HtmlBlock) => hidden = markdown[range].trim_start().starts_with("<!--"),
+            Event::Start(Tag::HtmlBlock) => hidden = is_comment(&markdown[range]),
             Event::End(TagEnd::Heading(_) | TagEnd::HtmlBlock) => hidden = false,
             Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) if !hidden => {
                 prose.push_str(&words);
@@ -103,4 +106,8 @@ pub fn prose(markdown: &str) -> String {
         }
     }
     prose.trim().to_owned()
+}
+
+fn is_comment(html: &str) -> bool {
+    html.trim_start().starts_with("<!--") && html.split_once("-->").is_none_or(|(_, after)| after.trim().is_empty())
 }

@@ -1,14 +1,20 @@
 //! Finds a handover in an agent's reply, for the modes in which it may write no file.
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
+use super::Section;
 use super::outline::{Chapter, chapters_from};
 use crate::text::unix_line_ends;
 
-/// The reply from the handover's title on, or the code block that holds the handover.
+/// The reply from the handover's title on, without a fence around it.
 pub fn within_reply(reply: &str) -> Option<String> {
     let reply = unix_line_ends(reply);
-    from_title(&reply).or_else(|| code_blocks(&reply).iter().find_map(|block| from_title(block)))
+    from_title(&reply).or_else(|| fenced(&reply).find_map(from_title))
+}
+
+/// Whether a text was meant as a handover, whatever else is wrong with it.
+pub fn has_most_sections(text: &str) -> bool {
+    2 * chapters_from(text, 0).iter().filter_map(Chapter::section).count() >= Section::ALL.len()
 }
 
 fn from_title(text: &str) -> Option<String> {
@@ -16,15 +22,12 @@ fn from_title(text: &str) -> Option<String> {
     Some(text[title.heading.start..].to_owned())
 }
 
-fn code_blocks(text: &str) -> Vec<String> {
-    let (mut blocks, mut open) = (Vec::new(), None);
-    for event in Parser::new(text) {
-        match (event, &mut open) {
-            (Event::Start(Tag::CodeBlock(_)), _) => open = Some(String::new()),
-            (Event::Text(code), Some(block)) => block.push_str(&code),
-            (Event::End(TagEnd::CodeBlock), _) => blocks.extend(open.take()),
-            _ => {}
-        }
-    }
-    blocks
+/// From each opening fence up to the reply's last fence: a code block inside the handover would close it early.
+fn fenced(reply: &str) -> impl Iterator<Item = &str> {
+    let last_fence = reply.rfind("\n```").max(reply.rfind("\n~~~")).map(|line_end| line_end + 1);
+    Parser::new(reply).into_offset_iter().filter_map(move |(event, range)| {
+        let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) = event else { return None };
+        let start = range.start + reply[range.start..].find('\n')? + 1;
+        Some(&reply[start..last_fence.filter(|fence| *fence >= start).unwrap_or(reply.len())])
+    })
 }

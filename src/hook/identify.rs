@@ -1,7 +1,7 @@
 //! Brings a session's record up to date with where and how the host runs it.
 
 use crate::host::{Call, Host};
-use crate::rotation::{Event, HostProcess, Opening, Session};
+use crate::rotation::{Event, Opening, Session};
 use crate::store::workspace;
 
 /// `None` for a call about an unknown session that cannot place it.
@@ -28,7 +28,7 @@ pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<
     // Tool events are too frequent to look at the process again.
     if is_new || matches!(call.event, Event::Start(_) | Event::Prompt(_) | Event::End { .. }) {
         let launch = host.launch(&session.project);
-        session.process = launch.process.map(|process| HostProcess { pid: process.pid, started: process.started });
+        session.process = launch.process.map(Into::into);
         (session.attended, session.gauge.chosen_window) = (launch.attended, launch.chosen_window);
     }
     session.gauge.see_window(call.window);

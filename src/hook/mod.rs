@@ -1,7 +1,7 @@
 //! `rotate hook HOST EVENT [--part N]`: decode, decide, save, act, reply. Whatever goes wrong, the host goes on.
 
 mod identify;
-mod transaction;
+pub mod transaction;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

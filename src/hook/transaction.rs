@@ -8,9 +8,10 @@ use once_cell::unsync::OnceCell;
 
 use super::identify;
 use crate::host::{Call, Host};
-use crate::rotation::{self, Effect, Event, Facts, Outcome, Reply, Session, Settings};
+use crate::rotation::{self, Effect, Event, Outcome, Reply, Session, Settings};
 use crate::settings;
 use crate::store::{LoadError, Store, Writer, workspace};
+use crate::sys::{self, child};
 use crate::world::World;
 
 pub fn apply(host: &dyn Host, call: &Call, part: usize) -> Result<Reply> {
@@ -36,7 +37,7 @@ pub fn apply(host: &dyn Host, call: &Call, part: usize) -> Result<Reply> {
         decision.save(&writer)?;
         for effect in &decision.outcome.effects {
             // The reply is still worth giving: the session's own record is safe.
-            if let Err(error) = decision.carry_out(effect, &store, &writer, world.now()) {
+            if let Err(error) = decision.carry_out(effect, host, &store, &writer) {
                 store.log(&format!("{error:#}"));
             }
         }
@@ -67,7 +68,7 @@ impl Decision<'_> {
         if self.changed { writer.save(&self.session) } else { Ok(()) }
     }
 
-    fn carry_out(&self, effect: &Effect, store: &Store, writer: &Writer, now: i64) -> Result<()> {
+    fn carry_out(&self, effect: &Effect, host: &dyn Host, store: &Store, writer: &Writer) -> Result<()> {
         let path = self.session.handover_path();
         let in_project = |error: std::io::Error| anyhow::anyhow!("cannot make way for {}: {error}", path.display());
         match effect {
@@ -75,7 +76,13 @@ impl Decision<'_> {
             Effect::TakeSeat(seat) => writer.take_seat(&self.session, seat)?,
             Effect::MakeFolder => workspace::make_folder(&path).map_err(in_project)?,
             Effect::MoveFileAside => workspace::move_aside(&path).map_err(in_project)?,
-            Effect::Prune => writer.prune(&self.session.project, self.settings.archive_keep, now)?,
+            Effect::StartJob(attempt) => {
+                child::spawn_self(&["job", "--", &self.session.id.to_string(), &attempt.to_string()])?
+            }
+            Effect::CopyNamedFiles { from, texts } => {
+                host.console().copy_named_files(from, &self.session.transcript, texts)?
+            }
+            Effect::Prune => writer.prune(&self.session.project, self.settings.archive_keep, sys::now())?,
             Effect::Log(fault) => store.log(fault),
         }
         Ok(())

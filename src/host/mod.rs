@@ -1,6 +1,7 @@
 //! The hosts. Each has one folder that turns its payloads, transcripts and commands into the terms of `rotation`.
 
 mod claude;
+mod console;
 mod copilot;
 pub mod transcript;
 mod wire;
@@ -9,8 +10,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::rotation::{CompactionPoint, Event, Gauge, Millis, Mode, Reply, SessionId};
+use crate::rotation::{CompactionPoint, Event, Gauge, Millis, Mode, Reply, SessionId, Work};
 use crate::sys::process::Process;
+pub use console::Console;
 use transcript::Format;
 
 pub const ALL: [&dyn Host; 2] = [&claude::Claude, &copilot::Copilot];
@@ -46,7 +48,10 @@ pub trait Host {
     fn slow_transcript_bytes(&self) -> Option<u64>;
     fn mode(&self, call: &Call, transcript: &Path) -> Mode;
     fn last_reply(&self, call: &Call, transcript: &Path) -> Option<String>;
-    fn subagents_running(&self, call: &Call, transcript: &Path) -> bool;
+    /// Waits until the transcript holds all that came before this call, where the host shows that.
+    fn await_transcript(&self, call: &Call, transcript: &Path);
+
+    fn console(&self) -> &dyn Console;
 }
 
 /// One hook call, decoded.
@@ -62,6 +67,21 @@ pub struct Call {
     pub stated: Stated,
 }
 
+impl Call {
+    /// A call that comes from rotate itself.
+    pub fn internal(session: SessionId, event: Event) -> Self {
+        Self {
+            session,
+            event,
+            at: crate::sys::now(),
+            place: None,
+            window: None,
+            reported_point: None,
+            stated: Stated::default(),
+        }
+    }
+}
+
 pub struct Whereabouts {
     pub cwd: PathBuf,
     pub transcript: PathBuf,
@@ -72,7 +92,7 @@ pub struct Stated {
     pub plan_mode: bool,
     pub never_asks: bool,
     pub last_reply: Option<String>,
-    pub subagents_running: bool,
+    pub work: Work,
 }
 
 pub struct Launch {

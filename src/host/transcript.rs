@@ -33,8 +33,8 @@ pub fn newest_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
     lines::find_last(path, format.usage_needles(), |line| format.usage(line))?
 }
 
-pub fn first_usage(format: &dyn Format, path: &Path, offset: u64) -> Option<Usage> {
-    lines::find_from(path, offset, format.usage_needles(), |line| format.usage(line)?)
+pub fn first_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
+    lines::find_from(path, 0, format.usage_needles(), |line| format.usage(line)?)
 }
 
 pub fn activity_since(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {

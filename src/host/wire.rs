@@ -34,6 +34,10 @@ pub fn shaped<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
     serde_json::from_str(raw?.get()).ok()
 }
 
+pub fn mentions_handover(arguments: Option<&RawValue>) -> bool {
+    arguments.is_some_and(|arguments| arguments.get().contains("handover-"))
+}
+
 pub fn row<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
     serde_json::from_slice(line).ok()
 }

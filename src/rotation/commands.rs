@@ -1,7 +1,8 @@
 //! The `/rotate` commands that the user types.
 
+use super::session::Request;
 use super::words::{agent, report, user};
-use super::{Cause, Command, Listing, Status, Step};
+use super::{Cause, Command, Listing, Origin, Status, Step};
 
 /// How many handovers a list shows.
 const LIST_LENGTH: usize = 20;
@@ -12,9 +13,10 @@ impl Step<'_> {
             Command::Write { focus } => {
                 self.outdate_quietly(Cause::Prompt);
                 self.receive();
-                self.end_users_request();
                 let (place, level) = (self.request_handover(), self.measure());
-                self.session.request.get_or_insert_default().by_user = true;
+                self.session.request = Some(Request { by_user: true, reminders: 0 });
+                let continues = focus.get(..8).is_some_and(|word| word.eq_ignore_ascii_case("continue"));
+                self.session.origin = Some(if continues { Origin::UserToContinue } else { Origin::User });
                 self.tell_agent(agent::write_now(level, &place, focus));
             }
             Command::List => {

@@ -2,7 +2,7 @@
 
 use super::session::Inheritance;
 use super::words::{frame, user};
-use super::{Cause, Effect, Session, SessionId, State, Step, find_by_prefix, parts, reviewed};
+use super::{Attempt, Cause, Effect, Session, SessionId, State, Step, find_by_prefix, parts, reviewed};
 
 impl Step<'_> {
     /// Deals with the handover of the session just before this one.
@@ -24,7 +24,7 @@ impl Step<'_> {
             Err(cause) => return self.answer(user::cannot_resume(&cause)),
         };
         self.session.awaits = None;
-        self.end_users_request();
+        self.session.request = None;
         self.deliver(&mut source, true);
         if source.id == self.session.id {
             self.session.handover = source.handover;
@@ -85,18 +85,25 @@ impl Step<'_> {
 
     fn deliver(&mut self, source: &mut Session, asked: bool) {
         let tokens = source.current_usage(self.facts).map(|usage| usage.tokens);
+        let chain = source.complete_attempt(asked);
+        let objective_is_set = chain.is_some() && source.attempts.last().is_some_and(Attempt::sets_objective);
+        self.session.chain = chain.unwrap_or_default();
+        source.retired = source.id != self.session.id;
+        let cargo = self.inherit(source, objective_is_set);
         let Some(handover) = &source.handover else { return };
         let since = match handover.outdated {
             Some(_) => self.facts.activity_since(source, handover.written),
             None => Vec::new(),
         };
-        let preface = frame::preface(source, handover, &since, asked, self.facts.now());
+        let preface = frame::preface(source, handover, &since, asked, self.facts.now()) + &cargo;
         let limit = self.facts.context_limit(self.session);
         self.session.outbox = parts::frame(&preface, &handover.text, limit).into_iter().map(Some).collect();
         self.tell_user(user::delivered(handover, tokens));
 
-        let offset = self.facts.transcript_bytes(self.session);
-        self.session.inherited = Some(Inheritance { from: source.id.clone(), offset, starting_tokens: None });
+        // A session that has already worked is no successor, and gets no room of its own.
+        if self.facts.usage(self.session).is_none() {
+            self.session.inherited = Some(Inheritance { from: source.id.clone(), starting_tokens: None });
+        }
         self.session.told.crowded_start |= source.told.crowded_start;
         if let Some(handover) = &mut source.handover {
             handover.delivered_to = Some(self.session.id.clone());

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::{HostProcess, Millis, Sight};
+
 #[derive(Debug, PartialEq)]
 pub enum Event {
     Start(Opening),
@@ -23,6 +25,11 @@ pub enum Event {
     },
     /// The host has stated its limits.
     Measured,
+    /// Whoever carries out an attempt to clear asks what to do. A job names its attempt and itself.
+    Clearing {
+        job: Option<(Millis, HostProcess)>,
+        sight: Sight,
+    },
     /// A hook entry that only carries one more part of a delivery.
     Collect,
 }
@@ -42,6 +49,8 @@ pub enum Prompt {
     Command(Command),
     /// Something that the agent will act on.
     News(Cause),
+    /// A typed prompt that mentions the command further in, so that the host has loaded the skill with it.
+    WithSkill,
     /// rotate's own hold-back, or the host urging the agent on. It tells the agent nothing new.
     Nudge,
 }
@@ -107,12 +116,16 @@ impl Cause {
 pub struct Tool {
     pub name: String,
     pub kind: ToolKind,
+    /// Its arguments name a handover's file, as a shell command that writes the handover would.
+    pub mentions_handover: bool,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum ToolKind {
     /// Reads and bookkeeping: they change nothing.
     Passive,
+    /// The agent declares an autopilot task complete. That is bookkeeping too.
+    Completion,
     /// Questions, skills and todos: they help to wind a session up.
     Aid,
     /// The agent loads rotate's own skill.

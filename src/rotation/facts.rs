@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use super::{Cause, CompactionPoint, Mark, Millis, Mode, Seat, Session, SessionId};
+use super::{
+    Belongings, Cause, CompactionPoint, HostProcess, Mark, Means, Millis, Mode, Obstacle, Seat, Session, SessionId,
+    Work,
+};
 use crate::handover::Fault;
 
 pub trait Facts {
@@ -12,12 +15,17 @@ pub trait Facts {
     fn mode(&self, session: &Session) -> Mode;
     /// The text with which the agent has just ended its turn.
     fn last_reply(&self, session: &Session) -> Option<String>;
-    fn subagents_running(&self, session: &Session) -> bool;
+    fn work(&self, session: &Session) -> Work;
+
+    fn means(&self, session: &Session) -> Means;
+    fn belongings(&self, session: &Session) -> Belongings;
+    /// What keeps keys from reaching an idle, empty prompt at this moment.
+    fn pane_obstacle(&self, session: &Session) -> Option<Obstacle>;
+    fn is_running(&self, process: &HostProcess) -> bool;
 
     /// The main agent's newest size.
     fn usage(&self, session: &Session) -> Option<Usage>;
-    /// The main agent's first size from a transcript offset on.
-    fn first_usage(&self, session: &Session, offset: u64) -> Option<Usage>;
+    fn first_usage(&self, session: &Session) -> Option<Usage>;
     fn compaction_point(&self, session: &Session) -> CompactionPoint;
     fn transcript_bytes(&self, session: &Session) -> u64;
     /// The transcript size from which this host is slow to resume a session.

@@ -1,7 +1,7 @@
 //! When a ready handover becomes outdated.
 
-use super::words::user;
-use super::{Cause, State, Step};
+use super::words::{SIGNATURE, user};
+use super::{Cause, Obstacle, State, Step};
 
 impl Step<'_> {
     pub(super) fn outdate(&mut self, cause: Cause) {
@@ -10,6 +10,10 @@ impl Step<'_> {
             self.session.guard.rewrite_due = false;
         }
         let was_ready = self.session.is_ready();
+        let interrupted = self.session.stop_attempt(Obstacle::Outdated(cause.clone()));
+        self.session.guard.attempt_interrupted |= interrupted;
+        self.session.guard.background_news |=
+            self.session.handover.is_some() && matches!(cause, Cause::Report | Cause::Schedule);
         let Some(handover) = self.session.handover.as_mut().filter(|handover| handover.outdated.is_none()) else {
             return;
         };
@@ -29,13 +33,17 @@ impl Step<'_> {
     /// Looks for what hooks miss: an edit of the file, a `!command`, a message that joined a running turn.
     pub(super) fn review(&mut self) {
         self.notice_file_change();
+        self.review_attempt();
         let due = self.session.guard.rewrite_due;
         let Some(handover) = self.session.handover.as_ref().filter(|handover| due || handover.outdated.is_none())
         else {
             return;
         };
         for activity in self.facts.activity_since(self.session, handover.written) {
-            self.outdate(activity.cause);
+            // A host records rotate's own request for a new write as a prompt.
+            if !(due && activity.excerpt.starts_with(SIGNATURE)) {
+                self.outdate(activity.cause);
+            }
         }
     }
 

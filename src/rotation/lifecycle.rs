@@ -1,7 +1,7 @@
 //! A session's start, prompts, stops and end, and its link to the session before it.
 
 use super::words::user;
-use super::{Effect, Opening, Prompt, Seat, Step};
+use super::{Band, Cause, Chain, Effect, Opening, Origin, Prompt, Seat, Step};
 use crate::text::digest;
 
 impl Step<'_> {
@@ -11,17 +11,18 @@ impl Step<'_> {
             return;
         }
         self.session.ended = false;
-        // Every entry that carries a part raises this event; the first to arrive does the work.
+        // Every entry that carries a part raises this event, and a prompt may overtake them all. The first does the work.
         if !self.session.opened {
             self.open(opening);
-            self.receive();
         }
+        self.receive();
         self.take_seat();
         self.name_settings_faults();
     }
 
     pub(super) fn end(&mut self, may_clear: bool) {
         self.session.ended = true;
+        self.session.cancel_waiting_attempt();
         self.session.outbox.clear();
         // A session that was never used shows itself only now. But a host may report an end late.
         if may_clear && self.facts.seat(self.session).is_none_or(|seat| seat.since <= self.facts.event_time()) {
@@ -34,29 +35,49 @@ impl Step<'_> {
             self.open(self.infer_opening());
         }
         self.session.ended = false;
-        self.session.outbox.clear();
         self.name_settings_faults();
         self.mention_slow_transcript();
         self.notice_file_change();
         match prompt {
             Prompt::Command(command) => {
                 self.take_seat();
+                self.session.cancel_waiting_attempt();
                 self.command(command);
+                self.note_user();
             }
-            Prompt::News(cause) if cause.is_users() => {
-                self.take_seat();
-                self.end_users_request();
-                self.outdate(cause.clone());
-                self.receive();
-                self.guard_prompt();
+            Prompt::News(cause) if cause.is_users() => self.typed_prompt(cause.clone()),
+            Prompt::WithSkill => {
+                self.typed_prompt(Cause::Prompt);
+                self.brief_on_skill();
             }
+            Prompt::News(Cause::Schedule) if self.session.retired => self.answer(user::RETIRED),
             // A host may drop what a hook adds to a prompt that nobody typed, so the agent is told nothing here.
             Prompt::News(cause) => self.outdate(cause.clone()),
             Prompt::Nudge => {}
         }
     }
 
+    fn typed_prompt(&mut self, cause: Cause) {
+        self.take_seat();
+        self.age_request();
+        self.outdate(cause);
+        self.receive();
+        self.note_user();
+        self.guard_prompt();
+        self.session.origin = (self.session.guard.agent_told > Band::Quiet).then_some(Origin::Guard);
+    }
+
+    /// A typed prompt shows that the user is there, unless it is the one that rotate sent to start this session off.
+    fn note_user(&mut self) {
+        let session = &mut *self.session;
+        (session.retired, session.completion_requested) = (false, false);
+        if !std::mem::take(&mut session.chain.kickoff_due) {
+            session.chain = Chain::default();
+        }
+    }
+
     pub(super) fn stop(&mut self, after_hold_back: bool) {
+        self.session.outbox.clear();
         self.name_settings_faults();
         self.mention_slow_transcript();
         self.review();
@@ -64,7 +85,7 @@ impl Step<'_> {
         if self.out.reply.verdict.is_none() {
             self.guard_stop(after_hold_back);
         }
-        self.offer_clear();
+        self.follow_up_handover();
     }
 
     /// For hosts that first show a session with its first prompt.

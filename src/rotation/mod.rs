@@ -2,6 +2,7 @@
 //! Nothing here knows a file, a clock, a variable or a host's name.
 
 mod budget;
+mod clearing;
 mod commands;
 mod delivery;
 mod event;
@@ -21,6 +22,10 @@ pub mod words;
 mod writing;
 
 pub use budget::{Band, Basis, Budget, CompactionPoint, Gauge};
+pub use clearing::{
+    Attempt, Belongings, Carried, Chain, Ending, Means, Method, Objective, Obstacle, Order, Origin, Schedule, Sight,
+    Then, Timing, Todo, Work,
+};
 pub use event::{Cause, Command, Event, FileWrite, Mode, Opening, Prompt, Tool, ToolKind};
 pub use facts::{Activity, Facts, Sighting, Target, Usage};
 pub use id::{SessionId, find_by_prefix};
@@ -29,7 +34,7 @@ pub use parts::{MAX_CHARS_CEILING, PARTS};
 pub use retention::{expired_handovers, is_forgettable};
 pub use session::{Handover, HostProcess, Mark, Millis, Seat, Session, State};
 pub use settings::{AfterClear, ClearWith, Settings};
-pub use summary::{Listing, Status};
+pub use summary::{AttemptReport, Listing, Status};
 
 /// Applies one event to its session. `part` picks which piece of a delivery this hook entry carries.
 pub fn decide(session: &mut Session, event: &Event, part: usize, facts: &dyn Facts, settings: &Settings) -> Outcome {
@@ -50,13 +55,15 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: &dyn Fac
         Event::SubagentTool(tool) => step.subagent_tool(tool),
         Event::Stop { after_hold_back } => step.stop(*after_hold_back),
         Event::Measured => step.refresh_budget(),
+        Event::Clearing { job, sight } => step.advance_attempt(job.as_ref(), sight),
         Event::Collect => {}
     }
-    if matches!(event, Event::Start(_) | Event::Prompt(_) | Event::Collect) {
+    if matches!(event, Event::Start(_) | Event::Prompt(_) | Event::Collect) && step.out.reply.verdict.is_none() {
         step.take_part(part);
     }
     if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::AfterTool(_) | Event::Stop { .. }) {
         step.report_outdating();
+        step.report_attempt();
     }
     step.out
 }
@@ -93,6 +100,11 @@ impl Step<'_> {
     }
 
     fn hold_back(&mut self, reason: impl AsRef<str>) {
+        if self.facts.mode(self.session) == Mode::Autopilot {
+            self.session.origin.get_or_insert(Origin::Guard);
+        } else if !(self.session.guard.rewrite_due && self.session.guard.background_news) {
+            self.session.origin = Some(Origin::HoldBack);
+        }
         self.out.reply.verdict = Some(Verdict::HoldBack(words::signed(reason.as_ref())));
     }
 }

@@ -1,6 +1,8 @@
 //! What an event leads to.
 
-use super::{Seat, Session, words};
+use std::path::PathBuf;
+
+use super::{Millis, Order, Seat, Session, words};
 use crate::text::printable;
 
 #[derive(Debug, Default)]
@@ -41,6 +43,7 @@ pub enum Verdict {
     Approve,
     /// Keep the turn going, with this as the agent's next instruction.
     HoldBack(String),
+    Order(Order),
 }
 
 impl Verdict {
@@ -59,6 +62,13 @@ pub enum Effect {
     MakeFolder,
     /// Free the handover's path for a tool that can only create.
     MoveFileAside,
+    /// Start the job for the attempt that began at this time.
+    StartJob(Millis),
+    /// Copy the files that the texts name from the folder of the session with this transcript.
+    CopyNamedFiles {
+        from: PathBuf,
+        texts: Vec<String>,
+    },
     /// Apply the retention rules.
     Prune,
     Log(String),

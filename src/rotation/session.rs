@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Band, Budget, Cause, Gauge, SessionId};
+use super::{Attempt, Band, Budget, Carried, Cause, Chain, Gauge, Origin, SessionId};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
@@ -34,6 +34,17 @@ pub struct Session {
     pub file_digest: Option<String>,
     pub handover: Option<Handover>,
 
+    pub origin: Option<Origin>,
+    /// The newest attempts to clear, oldest first.
+    pub attempts: Vec<Attempt>,
+    pub chain: Chain,
+    /// The autopilot objective that is still to be reached, this session's own or an inherited one.
+    pub objective: Option<String>,
+    /// The agent's next declaration that the task is complete is at rotate's request, and finishes nothing.
+    pub completion_requested: bool,
+    /// Another session has taken over, and the user has not typed here since.
+    pub retired: bool,
+
     /// The session before this one, until its handover has been dealt with.
     pub awaits: Option<SessionId>,
     pub inherited: Option<Inheritance>,
@@ -62,6 +73,12 @@ impl Session {
             request: None,
             file_digest: None,
             handover: None,
+            origin: None,
+            attempts: Vec::new(),
+            chain: Chain::default(),
+            objective: None,
+            completion_requested: false,
+            retired: false,
             awaits: None,
             inherited: None,
             outbox: Vec::new(),
@@ -98,12 +115,17 @@ pub struct Seat {
 /// What the guard has done in the present crossing of each band.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Guard {
+    pub last_band: Band,
     pub agent_told: Band,
     pub user_told: Band,
     pub held_back: bool,
     pub denials: u64,
     /// Something other than the user outdated the handover.
     pub rewrite_due: bool,
+    /// Work in the background has spoken since the handover was written.
+    pub background_news: bool,
+    /// The handover was outdated while an attempt waited to clear with it.
+    pub attempt_interrupted: bool,
     pub rewrite_requests: u8,
     pub released: bool,
 }
@@ -128,8 +150,6 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inheritance {
     pub from: SessionId,
-    /// The transcript's length at delivery.
-    pub offset: u64,
     pub starting_tokens: Option<u64>,
 }
 
@@ -138,6 +158,9 @@ pub struct Inheritance {
 pub struct Handover {
     pub text: String,
     pub goal: String,
+    /// Step 1 is `Done` or `Ask the user`.
+    pub nothing_to_do: bool,
+    pub carried: Carried,
     pub project: PathBuf,
     pub branch: Option<String>,
     pub written: Mark,

@@ -18,6 +18,8 @@ pub struct Settings {
     pub clear_with: ClearWith,
     pub after_clear: AfterClear,
     pub max_rotations: u64,
+    /// How long an attempt to clear waits for running work, in milliseconds.
+    pub clear_patience: i64,
     /// What was wrong with the sources, one sentence each.
     pub faults: Vec<String>,
 }
@@ -52,6 +54,7 @@ impl Default for Settings {
             clear_with: ClearWith::Auto,
             after_clear: AfterClear::Continue,
             max_rotations: 25,
+            clear_patience: 60_000,
             faults: Vec::new(),
         }
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Band, Budget, Facts, Millis, Session, SessionId, State, Usage, words};
+use super::{Attempt, Band, Budget, Ending, Facts, Method, Millis, Session, SessionId, State, Then, Usage, words};
 
 #[derive(Serialize)]
 pub struct Listing {
@@ -43,6 +43,32 @@ pub struct Status {
     pub band: Option<Band>,
     pub released: bool,
     pub handover: Option<Listing>,
+    pub live: bool,
+    /// The session's attempts to clear, oldest first.
+    pub attempts: Vec<AttemptReport>,
+}
+
+#[derive(Serialize)]
+pub struct AttemptReport {
+    pub started_at_ms: Millis,
+    pub method: Method,
+    pub then: Then,
+    /// `open`, `delivered`, `stopped` or `gave_up`.
+    pub outcome: &'static str,
+    pub detail: String,
+}
+
+impl AttemptReport {
+    fn of(attempt: &Attempt) -> Self {
+        let outcome = match attempt.ending {
+            None => "open",
+            Some(Ending::Delivered | Ending::Unprompted(_)) => "delivered",
+            Some(Ending::Stopped(_)) => "stopped",
+            Some(Ending::GaveUp(_)) => "gave_up",
+        };
+        let detail = words::clearing::outcome(attempt.ending.as_ref());
+        Self { started_at_ms: attempt.started_at, method: attempt.method, then: attempt.then, outcome, detail }
+    }
 }
 
 impl Status {
@@ -57,6 +83,8 @@ impl Status {
             band: session.budget.zip(tokens).map(|(budget, tokens)| budget.band(tokens)),
             released: session.guard.released,
             handover: Listing::of(session),
+            live: !session.ended && session.process.as_ref().is_some_and(|process| facts.is_running(process)),
+            attempts: session.attempts.iter().map(AttemptReport::of).collect(),
         }
     }
 }

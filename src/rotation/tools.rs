@@ -1,7 +1,7 @@
 //! Tool calls: which are approved, denied or checked, and which outdate a handover.
 
 use super::words::agent;
-use super::{Cause, Effect, Mode, Step, Target, Tool, ToolKind};
+use super::{Cause, Effect, Mode, Origin, Step, Target, Tool, ToolKind};
 
 /// How many handovers the agent is shown when it loads the skill. Hosts cut long tool feedback.
 const AGENT_LIST_LENGTH: usize = 10;
@@ -21,7 +21,7 @@ impl Step<'_> {
         }
 
         let level = self.measure();
-        let winds_up = only_handover || matches!(tool.kind, ToolKind::Passive | ToolKind::Aid | ToolKind::OwnSkill);
+        let winds_up = only_handover || !matches!(tool.kind, ToolKind::Write(_) | ToolKind::Work);
         if level.is_some_and(|level| self.guard_denies(level, winds_up, targets.contains(&Target::Protected))) {
             return;
         }
@@ -31,6 +31,9 @@ impl Step<'_> {
             self.session.request.get_or_insert_default();
             self.out.effects.push(Effect::MakeFolder);
             self.out.effects.extend(write.must_be_new.then_some(Effect::MoveFileAside));
+        }
+        if tool.kind == ToolKind::Work && tool.mentions_handover {
+            self.session.request.get_or_insert_default();
         }
         if !only_handover {
             self.outdate_by(tool);
@@ -52,25 +55,38 @@ impl Step<'_> {
             self.outdate_by(tool);
         }
         self.check_after_tool(wrote_handover);
-        let level = self.measure();
+        if tool.kind == ToolKind::Completion && !std::mem::take(&mut self.session.completion_requested) {
+            self.session.objective = None;
+        }
         if tool.kind == ToolKind::OwnSkill {
-            let place = self.request_handover();
-            let (listings, _) = self.list(AGENT_LIST_LENGTH);
-            self.tell_agent(agent::skill_loaded(level, &place, &listings, self.facts.now(), &self.facts.own_command()));
+            self.brief_on_skill();
         } else if !wrote_handover {
+            let level = self.measure();
             self.give_notice(level);
         }
+    }
+
+    /// Gives an agent that has the skill, but no command, the path and the list.
+    pub(super) fn brief_on_skill(&mut self) {
+        // Unprompted by the guard, the agent is taken to follow the user's words. Autopilot has no user to wait for.
+        if self.facts.mode(self.session) != Mode::Autopilot {
+            self.session.origin.get_or_insert(Origin::User);
+        }
+        let (level, place) = (self.measure(), self.request_handover());
+        let (listings, _) = self.list(AGENT_LIST_LENGTH);
+        self.tell_agent(agent::skill_loaded(level, &place, &listings, self.facts.now(), &self.facts.own_command()));
     }
 
     pub(super) fn subagent_tool(&mut self, tool: &Tool) {
         if self.targets(tool).contains(&Target::OthersHandover) {
             return self.deny(agent::not_your_handover(None));
         }
+        self.session.guard.background_news |= self.session.handover.is_some() && tool.kind != ToolKind::Passive;
         self.outdate_by(tool);
     }
 
     fn outdate_by(&mut self, tool: &Tool) {
-        if tool.kind != ToolKind::Passive {
+        if !matches!(tool.kind, ToolKind::Passive | ToolKind::Completion) {
             self.outdate(Cause::Tool(tool.name.clone()));
         }
     }

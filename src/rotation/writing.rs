@@ -1,7 +1,8 @@
 //! Asking for a handover, checking what the agent writes, and keeping a valid one.
 
+use super::session::Request;
 use super::words::{Place, agent, user};
-use super::{Cause, Effect, Handover, Mark, Mode, Step};
+use super::{Band, Cause, Effect, Handover, Mark, Mode, Obstacle, Session, Sighting, State, Step};
 use crate::handover::{self, Checked, Fault};
 
 /// How often a turn is kept going so that the agent can mend a handover given as its reply.
@@ -25,23 +26,42 @@ impl Step<'_> {
         place
     }
 
-    /// A command holds for its own turn. A handover that comes later is still taken.
-    pub(super) fn end_users_request(&mut self) {
-        if let Some(request) = &mut self.session.request {
-            *request = Default::default();
-        }
+    /// At a typed prompt. The user's request outlasts one, which may answer the agent's question; the guard's lasts with its band.
+    pub(super) fn age_request(&mut self) {
+        let by_user = self.session.request.as_ref().is_some_and(|request| request.by_user);
+        let stands = by_user || (self.session.request.is_some() && self.session.guard.agent_told > Band::Quiet);
+        self.session.request = stands.then(Request::default);
+    }
+
+    /// The file, if it has been written as a handover since it was last seen.
+    fn newly_written(&mut self, by_file_tool: bool) -> Option<Sighting> {
+        let sighting = self.facts.handover_file(self.session)?;
+        let changed = self.session.file_digest.replace(sighting.digest.clone()).as_ref() != Some(&sighting.digest);
+        let written = match &self.session.handover {
+            _ if by_file_tool => true,
+            None => changed,
+            Some(earlier) if earlier.state() == State::Ready => changed,
+            // The same text, written again, is a write too.
+            Some(earlier) if self.session.request.is_some() => {
+                changed || (sighting.modified > earlier.written.at && sighting.text.as_ref() == Ok(&earlier.text))
+            }
+            // A passing touch, such as a search and replace over the project, must not bring an old handover back.
+            Some(earlier) => {
+                changed && earlier.state() == State::Outdated && earlier.outdated == Some(Cause::FileChanged)
+            }
+        };
+        written.then_some(sighting)
     }
 
     /// Answers a write of the handover's file, whether a file tool or a shell command made it.
     pub(super) fn check_after_tool(&mut self, by_file_tool: bool) {
-        let Some(sighting) = self.facts.handover_file(self.session) else { return };
-        let changed = self.session.file_digest.replace(sighting.digest.clone()) != Some(sighting.digest);
-        if !changed && !by_file_tool {
-            return;
-        }
+        let Some(sighting) = self.newly_written(by_file_tool) else { return };
         match self.accept_file(sighting.text, self.mark_now()) {
             Ok(checked) => {
-                self.tell_agent(agent::valid(checked.chars, self.settings.max_chars));
+                // The host may hold the objective for finished by the end of the turn.
+                self.record_belongings();
+                let next = self.next_for_agent();
+                self.tell_agent(agent::valid(checked.chars, self.settings.max_chars, next));
                 self.tell_user(user::valid(checked.chars));
             }
             Err(faults) => self.tell_agent(agent::invalid(&faults, &self.place())),
@@ -50,12 +70,10 @@ impl Step<'_> {
 
     /// Takes in a change that no tool event showed, such as an edit by the user.
     pub(super) fn notice_file_change(&mut self) {
-        let Some(sighting) = self.facts.handover_file(self.session) else { return };
-        if self.session.file_digest.replace(sighting.digest.clone()) != Some(sighting.digest) {
-            let offset = self.session.handover.as_ref().map_or(0, |handover| handover.written.offset);
-            if let Ok(checked) = self.accept_file(sighting.text, Mark { at: sighting.modified, offset }) {
-                self.tell_user(user::valid(checked.chars));
-            }
+        let Some(sighting) = self.newly_written(false) else { return };
+        let offset = self.session.handover.as_ref().map_or(0, |handover| handover.written.offset);
+        if let Ok(checked) = self.accept_file(sighting.text, Mark { at: sighting.modified, offset }) {
+            self.tell_user(user::valid(checked.chars));
         }
     }
 
@@ -63,9 +81,11 @@ impl Step<'_> {
     pub(super) fn conclude_request(&mut self) {
         let Some(request) = self.session.request.clone().filter(|_| !self.session.is_ready()) else { return };
         let reply = self.facts.last_reply(self.session).and_then(|reply| handover::within_reply(&reply));
+        let reply = reply.filter(|text| request.by_user || self.is_new_handover(text));
+        let may_hold_back = request.by_user || (self.session.attended && !self.session.guard.released);
         let reminder = match reply.map(|text| self.accept(text, self.mark_now())) {
             Some(Ok(checked)) => return self.tell_user(user::valid_from_reply(checked.chars)),
-            Some(Err(faults)) if request.by_user || self.session.attended => (request.reminders < MAX_REMINDERS)
+            Some(Err(faults)) if may_hold_back => (request.reminders < MAX_REMINDERS)
                 .then(|| agent::invalid(&faults, &Place { as_reply: true, ..self.place() })),
             None if request.by_user => (request.reminders == 0).then(|| agent::still_missing(&self.place())),
             _ => return,
@@ -76,20 +96,19 @@ impl Step<'_> {
                 self.hold_back(reason);
             }
             None => {
-                self.end_users_request();
+                self.session.request = Some(Request::default());
                 self.session.guard.held_back = true;
                 self.tell_user(user::NONE_SAVED);
             }
         }
     }
 
-    pub(super) fn offer_clear(&mut self) {
-        if self.session.is_ready()
-            && let Some(handover) = self.session.handover.as_mut().filter(|handover| !handover.user_told)
-        {
-            handover.user_told = true;
-            self.tell_user(user::OFFER_CLEAR);
-        }
+    /// Tells a handover from a text that only has such a title, and from an earlier one that the agent quotes.
+    fn is_new_handover(&self, text: &str) -> bool {
+        let quotes = |other: &Session| {
+            other.id != self.session.id && other.handover.as_ref().is_some_and(|other| text.contains(other.text.trim()))
+        };
+        handover::has_most_sections(text) && !self.facts.handovers(&self.session.project).iter().any(quotes)
     }
 
     fn mark_now(&self) -> Mark {
@@ -103,7 +122,11 @@ impl Step<'_> {
 
     fn accept(&mut self, text: String, written: Mark) -> Result<Checked, Vec<Fault>> {
         let checked = handover::check(&text, self.settings.max_chars)?;
+        self.session.stop_attempt(Obstacle::Rewritten);
+        let carried = self.session.handover.take().map(|earlier| earlier.carried).unwrap_or_default();
         self.session.handover = Some(Handover {
+            nothing_to_do: checked.nothing_to_do,
+            carried,
             text,
             goal: checked.goal.clone(),
             project: self.session.project.clone(),
@@ -116,7 +139,8 @@ impl Step<'_> {
             announced: false,
         });
         self.session.request = None;
-        self.session.guard.rewrite_due = false;
+        let guard = &mut self.session.guard;
+        (guard.rewrite_due, guard.background_news, guard.attempt_interrupted) = (false, false, false);
         Ok(checked)
     }
 }

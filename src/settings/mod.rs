@@ -70,6 +70,10 @@ fn read_entries(path: &Path) -> Result<Map<String, Value>, String> {
 
 /// Other programs use names that start with `ROTATE_` too, so only the known ones are looked at.
 fn apply_environment(settings: &mut Settings) {
+    // No setting: it lets tests shorten the wait.
+    if let Some(millis) = std::env::var("ROTATE_TEST_PATIENCE_MS").ok().and_then(|value| value.parse::<u32>().ok()) {
+        settings.clear_patience = millis.into();
+    }
     for key in keys::ALL {
         let variable = format!("ROTATE_{}", key.to_ascii_uppercase());
         if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty())

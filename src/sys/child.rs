@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use wait_timeout::ChildExt;
 
 /// Returns the program's standard output. Failure, with all that it printed, is the error.
@@ -22,7 +22,8 @@ pub fn output(command: &mut Command, limit: Duration) -> Result<String> {
         bail!("`{line}` did not end within {} s", limit.as_secs());
     };
     if !status.success() {
-        bail!("`{line}` failed: {}", (written(stdout)? + &written(stderr)?).trim());
+        let said = written(stdout)? + &written(stderr)?;
+        return Err(anyhow!("{}", said.trim()).context(format!("`{line}` failed")));
     }
     written(stdout)
 }
@@ -37,4 +38,11 @@ fn written(mut file: std::fs::File) -> Result<String> {
 pub fn find_on_path(program: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
     std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| super::files::is_program(file))
+}
+
+/// Starts this program again and leaves it running. It holds none of this process's streams, or a host would wait for it.
+pub fn spawn_self(args: &[&str]) -> Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.spawn().map(drop).with_context(|| format!("cannot start `rotate {}`", args.join(" ")))
 }

@@ -4,6 +4,7 @@ pub mod child;
 pub mod files;
 pub mod folders;
 pub mod git;
+pub mod invocation;
 pub mod lines;
 pub mod process;
 

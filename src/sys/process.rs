@@ -1,8 +1,12 @@
 //! Facts about other processes: from `/proc` on Linux, from `ps` elsewhere.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
+
+use crate::rotation::HostProcess;
 
 #[derive(Debug, PartialEq)]
 pub struct Process {
@@ -11,11 +15,41 @@ pub struct Process {
     /// Tells this process from a later one with the same pid. Safe in a file name.
     pub started: String,
     pub args: Vec<String>,
+    /// The device number of the terminal whose keys it reads: it is in the foreground there, and not stopped.
+    reads_terminal: Option<u64>,
+}
+
+impl From<Process> for HostProcess {
+    fn from(Process { pid, started, .. }: Process) -> Self {
+        Self { pid, started }
+    }
+}
+
+/// Leaves the caller's session, so that the end of its terminal is not this process's end.
+pub fn detach() {
+    let _ = rustix::process::setsid();
+}
+
+fn device(path: &Path) -> Option<u64> {
+    fs::metadata(path).ok().map(|metadata| metadata.rdev())
 }
 
 impl Process {
     pub fn find(pid: u32) -> Option<Self> {
         if cfg!(target_os = "linux") { Self::from_proc(pid) } else { Self::from_ps(pid) }
+    }
+
+    /// `None` once it has ended, also if another process has its pid by now.
+    pub fn find_again(known: &HostProcess) -> Option<Self> {
+        Self::find(known.pid).filter(|process| process.started == known.started)
+    }
+
+    pub fn is_running(known: &HostProcess) -> bool {
+        Self::find_again(known).is_some()
+    }
+
+    pub fn is_in_front_of(&self, terminal: &Path) -> bool {
+        self.reads_terminal.is_some() && self.reads_terminal == device(terminal)
     }
 
     /// The process whose pid a variable holds.
@@ -56,17 +90,30 @@ impl Process {
         let boot = read("/proc/sys/kernel/random/boot_id".into()).unwrap_or_default();
         let started = format!("{}-{ticks}", boot.get(..8).unwrap_or_default());
         let args = read(format!("/proc/{pid}/cmdline"))?.split_terminator('\0').map(str::to_owned).collect();
-        (*state != "Z").then_some(Self { pid, parent: parent.parse().ok()?, started, args })
+        let (group, terminal, group_in_front) = (fields.get(2)?, fields.get(4)?, fields.get(5)?);
+        let reads_terminal = terminal.parse().ok().filter(|_| group == group_in_front && *state != "T");
+        (*state != "Z").then_some(Self { pid, parent: parent.parse().ok()?, started, args, reads_terminal })
     }
 
     fn from_ps(pid: u32) -> Option<Self> {
         let mut ps = Command::new("ps");
-        ps.args(["-ww", "-o", "ppid=,lstart=,args=", "-p", &pid.to_string()]).env("LC_ALL", "C").env("TZ", "UTC");
+        ps.args(["-ww", "-o", "ppid=,stat=,tty=,lstart=,args=", "-p", &pid.to_string()])
+            .env("LC_ALL", "C")
+            .env("TZ", "UTC");
         let line = super::child::output(&mut ps, Duration::from_secs(2)).ok()?;
         let mut words = line.split_whitespace();
         let parent = words.next()?.parse().ok()?;
+        let (state, terminal) = (words.next()?, words.next()?);
+        let reads_terminal =
+            device(&Path::new("/dev").join(terminal)).filter(|_| state.contains('+') && !state.starts_with('T'));
         let started = words.by_ref().take(5).collect::<String>().replace(':', "");
-        Some(Self { pid, parent, started, args: words.map(str::to_owned).collect() })
+        (!state.starts_with('Z')).then(|| Self {
+            pid,
+            parent,
+            started,
+            args: words.map(str::to_owned).collect(),
+            reads_terminal,
+        })
     }
 }
 
@@ -85,7 +132,7 @@ mod tests {
     #[test]
     fn option_values_come_in_both_spellings() {
         let args = "x --deny a b --allow c --deny=d --denyx=e".split(' ').map(str::to_owned).collect();
-        let process = Process { pid: 2, parent: 1, started: String::new(), args };
+        let process = Process { pid: 2, parent: 1, started: String::new(), args, reads_terminal: None };
         assert_eq!(process.option_values("--deny"), ["a", "b", "d"]);
     }
 }

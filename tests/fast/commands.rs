@@ -49,7 +49,8 @@ fn only_a_first_word_makes_a_command() {
         if sandbox.host == Host::Copilot {
             let mention = session.payload("userPromptSubmitted.skill-mid-sentence", json!({}));
             for typed in ["", "\nARGUMENTS: release\n</skill-context>"] {
-                session.prompt(&format!("{}{typed}", mention["prompt"].as_str().unwrap())).assert_silent();
+                let said = session.prompt(&format!("{}{typed}", mention["prompt"].as_str().unwrap()));
+                assert_has(&said.agent, "If a handover is wanted");
             }
         }
         assert_eq!(session.status()["released"], false);

@@ -153,3 +153,23 @@ fn a_handovers_text_stays_text() {
         }
     });
 }
+
+#[test]
+fn a_prompt_that_overtakes_the_sessions_start_loses_no_part() {
+    for (prompt, parts_before) in
+        [("Typed", 0), ("Typed", 1), ("<task-notification>", 0), ("<task-notification>", 1), ("/rotate status", 1)]
+    {
+        let sandbox = Sandbox::new(Host::Claude);
+        let terminal = sandbox.new_terminal();
+        let (first, second) = (sandbox.unstarted(terminal), sandbox.unstarted(terminal));
+        first.command("write");
+        first.write(wide_note(8000));
+        let payload = second.payload("SessionStart-clear", json!({})).to_string();
+        let part = |part: &&str| second.hook(&["SessionStart", "--part", part], payload.as_bytes()).agent;
+        let (before, after) = ["3", "2", "1"].split_at(parts_before);
+        let given = before.iter().map(part).collect::<String>()
+            + &second.prompt(prompt).agent
+            + &after.iter().map(part).collect::<String>();
+        assert_eq!(crate::notes::delivered(&given), [wide_note(8000)], "{prompt}");
+    }
+}

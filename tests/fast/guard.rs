@@ -188,16 +188,37 @@ fn a_successor_gets_room_to_work_and_the_user_hears_once_that_it_is_tight() {
         let second = first.clear();
         let said = second.grow(75_000).grow(91_000).shell().and(second.stop());
         assert_has(&said.user, "started at 75,000 tokens, and the force band begins at 80,000");
-        assert_eq!((said.user.lines().count(), &*said.agent, &*said.reason), (1, "", ""));
+        assert_has(&said.user, "context at 91,000");
+        assert_eq!((&*said.agent, &*said.reason), ("", ""));
         second.grow(94_999).shell().assert_silent();
         assert_eq!(denials(second.grow(95_000)), 3);
 
         second.hand_over("Two.");
-        second.clear().grow(75_000).shell().assert_silent();
+        assert!(!second.clear().grow(75_000).shell().user.contains("started at"));
     });
 }
 
 #[test]
 fn a_session_that_got_no_handover_gets_no_room() {
     on_both_hosts(|sandbox| assert_eq!(denials(sandbox.launch().prompted().clear().grow(91_000)), 3));
+}
+
+#[test]
+fn resuming_in_the_middle_of_a_session_gives_it_no_room() {
+    on_both_hosts(|sandbox| {
+        sandbox.launch().hand_over("x");
+        let session = sandbox.launch();
+        session.grow(78_000).command("resume 1");
+        assert_eq!(denials(session.grow(92_000)), 3);
+    });
+}
+
+#[test]
+fn with_no_denials_none_is_threatened() {
+    on_both_hosts(|sandbox| {
+        sandbox.set("ROTATE_MAX_DENIALS", "0");
+        let said = sandbox.launch().grow(95_000).shell();
+        assert_has(&said.agent, "session now");
+        assert!(!(said.agent + &said.user + &said.reason).contains("denied"));
+    });
 }

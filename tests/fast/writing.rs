@@ -105,6 +105,8 @@ fn a_file_written_through_the_shell_is_picked_up() {
 
         // A command that fails raises no event after it.
         session.prompt("Again");
+        let (recording, field) = sandbox.host.pick(("PreToolUse-Bash", "tool_input"), ("preToolUse.bash", "toolArgs"));
+        session.send(recording, json!({ field: { "command": format!("cat >'{}'; false", session.path().display()) } }));
         write(&session.path(), note("At the stop."));
         assert_has(&session.stop().user, "valid and ready");
         assert_eq!(session.clear().opening.delivered(), [note("At the stop.")]);
@@ -113,9 +115,9 @@ fn a_file_written_through_the_shell_is_picked_up() {
 
 #[test]
 fn a_reply_is_taken_bare_after_a_preamble_or_from_a_code_block() {
-    let text = note("By reply.");
+    let text = note("By reply.") + "```\nflaky output\n```\nNever migrate.\n";
     for reply in
-        [text.clone(), format!("Here it is:\n\n{text}"), format!("Here:\n````markdown\n{text}````\nType /clear.")]
+        [text.clone(), format!("Here it is:\n\n{text}"), format!("Here:\n```markdown\n{text}```\nType /clear.")]
     {
         on_both_hosts(|sandbox| {
             let mut session = sandbox.launch();
@@ -160,5 +162,38 @@ fn the_project_does_not_move_with_cd() {
         write(&sandbox.project.join("vendored/.git"), "gitdir: ../.git/worktrees/vendored");
         session.overrides = json!({ "cwd": sandbox.project.join("vendored") });
         assert_has(&session.command("write").agent, &format!("Path: {}\n", session.path().display()));
+    });
+}
+
+#[test]
+fn a_reply_that_quotes_a_handover_or_only_shares_its_title_is_left_alone() {
+    on_both_hosts(|sandbox| {
+        sandbox.launch().hand_over("Earlier.");
+        let session = sandbox.launch();
+        session.load_skill();
+        session.stop_with(&format!("It says:\n```\n{}```", note("Earlier.")), false).assert_silent();
+        session.stop_with("# Handover checklist\n## Goal\nSleep.", false).assert_silent();
+        session.prompt("Something else");
+        session.stop_with(&note("Long after the skill was loaded."), false).assert_silent();
+        assert_eq!(sandbox.states().len(), 1);
+    });
+}
+
+#[test]
+fn a_passing_change_revives_no_handover_but_a_requested_write_of_the_same_text_does() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("Rename foo.");
+        session.prompt("Rename it everywhere");
+        session.shell_doing(|| write(&session.path(), note("Rename bar."))).and(session.stop()).assert_silent();
+        assert_eq!(sandbox.states(), ["outdated"]);
+
+        session.hand_over("Same.");
+        session.command("write");
+        session.shell_doing(|| {
+            let later = std::time::SystemTime::now() + std::time::Duration::from_millis(10);
+            fs::File::open(session.path()).unwrap().set_modified(later).unwrap();
+        });
+        assert_eq!(sandbox.states(), ["ready"]);
     });
 }

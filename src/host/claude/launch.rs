@@ -1,7 +1,7 @@
 //! How this Claude Code process was started and configured. No payload says.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -25,23 +25,48 @@ fn chosen_window(process: Option<&Process>, project: &Path) -> Option<u64> {
     if let Some(flag) = process.and_then(|process| process.option_values("--autocompact").first().copied()) {
         return token_count(flag);
     }
-    let launched_in = folders::from_env("CLAUDE_PROJECT_DIR").unwrap_or_else(|| project.to_owned());
-    let users = folders::from_env("CLAUDE_CONFIG_DIR").or_else(|| Some(folders::home().ok()?.join(".claude")));
-    let projects = [".claude/settings.local.json", ".claude/settings.json"].map(|name| launched_in.join(name));
-    projects.into_iter().chain(users.map(|folder| folder.join("settings.json"))).find_map(|file| window_in(&file))
+    settings_files(project).find_map(|file| read(&file)?.auto_compact_window.filter(|window| *window > 0))
 }
 
-fn window_in(settings: &Path) -> Option<u64> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Settings {
-        auto_compact_window: u64,
-    }
-    let text = text::decode(&files::read(settings, 10_000_000).ok()?).ok()?;
-    serde_json::from_str::<Settings>(&text)
-        .ok()
-        .map(|settings| settings.auto_compact_window)
-        .filter(|window| *window > 0)
+/// The mod sets this for the hooks that come after it.
+pub fn has_mod() -> bool {
+    env::var_os("CLAUDE_ROTATE_MOD").is_some()
+}
+
+/// `idle`, `shell`, `busy` or `waiting`, from the record that the process keeps of itself.
+pub fn status(pid: u32) -> Option<String> {
+    read(&config_folder()?.join(format!("sessions/{pid}.json")))?.status
+}
+
+pub fn uses_vim(project: &Path) -> bool {
+    let older = folders::from_env("CLAUDE_CONFIG_DIR")
+        .or_else(|| folders::home().ok())
+        .map(|folder| folder.join(".claude.json"));
+    settings_files(project).chain(older).find_map(|file| read(&file)?.editor_mode).is_some_and(|mode| mode == "vim")
+}
+
+fn config_folder() -> Option<PathBuf> {
+    folders::from_env("CLAUDE_CONFIG_DIR").or_else(|| Some(folders::home().ok()?.join(".claude")))
+}
+
+/// The one that wins comes first.
+fn settings_files(project: &Path) -> impl Iterator<Item = PathBuf> {
+    let launched_in = folders::from_env("CLAUDE_PROJECT_DIR").unwrap_or_else(|| project.to_owned());
+    let projects = [".claude/settings.local.json", ".claude/settings.json"].map(|name| launched_in.join(name));
+    projects.into_iter().chain(config_folder().map(|folder| folder.join("settings.json")))
+}
+
+/// The fields that matter, of all the host's files that are read.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Config {
+    auto_compact_window: Option<u64>,
+    editor_mode: Option<String>,
+    status: Option<String>,
+}
+
+fn read(file: &Path) -> Option<Config> {
+    serde_json::from_str(&text::decode(&files::read(file, 100_000_000).ok()?).ok()?).ok()
 }
 
 /// `200000`, `200k` or `1m`.

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod console;
 mod launch;
 mod output;
 mod payload;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::transcript::Format;
-use super::{Call, Host, Launch};
+use super::{Call, Console, Host, Launch};
 use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
 use crate::sys::{folders, git};
 
@@ -78,7 +79,7 @@ impl Host for Claude {
 
     /// The host applies deny rules before it asks anyone. In `dontAsk` mode only the mod can approve.
     fn permits_write(&self, call: &Call, _path: &Path) -> bool {
-        !call.stated.never_asks || std::env::var_os("CLAUDE_ROTATE_MOD").is_some()
+        !call.stated.never_asks || launch::has_mod()
     }
 
     fn transcript_format(&self) -> &'static dyn Format {
@@ -97,7 +98,9 @@ impl Host for Claude {
         call.stated.last_reply.clone()
     }
 
-    fn subagents_running(&self, call: &Call, _transcript: &Path) -> bool {
-        call.stated.subagents_running
+    fn await_transcript(&self, _call: &Call, _transcript: &Path) {}
+
+    fn console(&self) -> &dyn Console {
+        self
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::rotation::{Reply, Verdict};
+use crate::rotation::{Order, Reply, Verdict};
 
 pub fn encode(event: &str, reply: &Reply) -> String {
     let (mut output, mut specific) = (Map::new(), Map::new());
@@ -26,6 +26,13 @@ pub fn encode(event: &str, reply: &Reply) -> String {
             put(&mut specific, "permissionDecisionReason", reason.as_str().into());
         }
         Some(Verdict::Approve) => put(&mut specific, "decision", json!({ "behavior": "allow" })),
+        // Only the mod is given orders.
+        Some(Verdict::Order(Order::Clear { .. })) => put(&mut output, "order", "clear".into()),
+        Some(Verdict::Order(Order::Prompt(text))) => {
+            put(&mut output, "order", "prompt".into());
+            put(&mut output, "text", (*text).into());
+        }
+        Some(Verdict::Order(Order::Wait | Order::GoAhead)) => put(&mut output, "order", "wait".into()),
         None => {}
     }
     if !specific.is_empty() {

@@ -6,9 +6,11 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::host::wire::{Text, shaped};
+use crate::host::wire::{Text, mentions_handover, shaped};
 use crate::host::{Call, Stated, Whereabouts};
-use crate::rotation::{Cause, Command, Event, FileWrite, Opening, Prompt, SessionId, Tool, ToolKind};
+use crate::rotation::{
+    Cause, Command, Event, FileWrite, Obstacle, Opening, Prompt, SessionId, Sight, Tool, ToolKind, Work,
+};
 use crate::sys;
 
 #[derive(Deserialize)]
@@ -28,8 +30,10 @@ struct Payload<'a> {
     stop_hook_active: Option<bool>,
     last_assistant_message: Option<Text>,
     background_tasks: Option<Vec<Task>>,
-    /// Sent by the mod alone.
+    session_crons: Option<Vec<Cron>>,
+    // The mod alone sends these two.
     auto_compact_threshold: Option<u64>,
+    has_draft: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -37,10 +41,22 @@ struct Window {
     context_window_size: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Task {
-    r#type: Option<String>,
-    status: Option<String>,
+    id: String,
+    r#type: String,
+    status: String,
+    command: Option<Text>,
+    description: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Cron {
+    id: String,
+    schedule: String,
+    prompt: Text,
 }
 
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
@@ -48,8 +64,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
     let Some(event) = payload.event(event) else { return Ok(None) };
     // A subagent has a model and a folder of its own.
     let from_main = payload.agent_id.is_none();
-    let is_running =
-        |task: &Task| task.r#type.as_deref() == Some("subagent") && task.status.as_deref() == Some("running");
+    let work = payload.work();
     let place = payload.cwd.zip(payload.transcript_path).map(|(cwd, transcript)| Whereabouts { cwd, transcript });
     Ok(Some(Call {
         session: payload.session_id,
@@ -62,7 +77,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
             plan_mode: payload.permission_mode.as_deref() == Some("plan"),
             never_asks: payload.permission_mode.as_deref() == Some("dontAsk"),
             last_reply: payload.last_assistant_message.map(|reply| reply.0),
-            subagents_running: payload.background_tasks.iter().flatten().any(is_running),
+            work,
         },
     }))
 }
@@ -89,8 +104,27 @@ impl Payload<'_> {
             ("PostToolUse", _) => Event::AfterTool(self.tool()?),
             ("Stop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
             ("ModUsage", _) => Event::Measured,
+            ("ModClear", _) if self.has_draft == Some(true) => {
+                Event::Clearing { job: None, sight: Sight::Blocked(Obstacle::Draft) }
+            }
+            ("ModClear", _) => Event::Clearing { job: None, sight: Sight::Idle },
             _ => return None,
         })
+    }
+
+    /// All of it outlives a clear. Only subagents are waited for, since their work would be missing from the handover.
+    fn work(&self) -> Work {
+        let running = || self.background_tasks.iter().flatten().filter(|task| task.status == "running");
+        let task = |task: &Task| {
+            let what = task.command.as_ref().or(task.description.as_ref()).map_or("", |text| &text.0);
+            format!("{} {}: {what}", task.r#type, task.id)
+        };
+        let cron = |cron: &Cron| format!("cron {} ({}): {}", cron.id, cron.schedule, cron.prompt.0);
+        Work {
+            subagents: running().any(|task| task.r#type == "subagent"),
+            doomed_shells: false,
+            surviving: running().map(task).chain(self.session_crons.iter().flatten().map(cron)).collect(),
+        }
     }
 
     fn tool(&self) -> Option<Tool> {
@@ -118,7 +152,7 @@ impl Payload<'_> {
             "AskUserQuestion" | "TodoWrite" | "TaskCreate" | "TaskUpdate" | "TaskGet" | "TaskList" => ToolKind::Aid,
             _ => ToolKind::Work,
         };
-        Some(Tool { name, kind })
+        Some(Tool { name, kind, mentions_handover: mentions_handover(self.tool_input) })
     }
 }
 

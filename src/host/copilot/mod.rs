@@ -1,18 +1,22 @@
 //! GitHub Copilot CLI.
 
+mod belongings;
+mod console;
 mod launch;
 mod output;
 mod payload;
 mod prompt;
+mod relaunch;
 mod tool;
 mod transcript;
+mod work;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::transcript::Format;
-use super::{Call, Host, Launch};
+use super::{Call, Console, Host, Launch};
 use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
 use crate::sys::git;
 
@@ -77,13 +81,15 @@ impl Host for Copilot {
         if call.stated.plan_mode { Mode::Plan } else { transcript::mode(transcript) }
     }
 
-    fn last_reply(&self, call: &Call, transcript: &Path) -> Option<String> {
-        transcript::await_flush(transcript, call.at);
+    fn last_reply(&self, _call: &Call, transcript: &Path) -> Option<String> {
         transcript::last_reply(transcript)
     }
 
-    fn subagents_running(&self, call: &Call, transcript: &Path) -> bool {
+    fn await_transcript(&self, call: &Call, transcript: &Path) {
         transcript::await_flush(transcript, call.at);
-        transcript::subagents_running(transcript)
+    }
+
+    fn console(&self) -> &dyn Console {
+        self
     }
 }

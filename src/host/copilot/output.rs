@@ -12,7 +12,7 @@ pub fn encode(reply: &Reply) -> String {
         Some(Verdict::Deny(reason)) => json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
         Some(Verdict::Approve) => json!({ "behavior": "allow" }),
         Some(Verdict::HoldBack(reason)) => json!({ "decision": "block", "reason": reason }),
-        None => Value::Null,
+        Some(Verdict::Order(_)) | None => Value::Null,
     };
     if let Some(context) = reply.context() {
         answer["additionalContext"] = context.into();

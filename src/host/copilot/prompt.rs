@@ -17,6 +17,8 @@ pub fn classify(text: &str) -> Prompt {
     // Print mode does not expand the skill.
     if let Some(command) = expanded_command(text).or_else(|| Command::typed(text)) {
         Prompt::Command(command)
+    } else if text.starts_with(SKILL_OPENING) {
+        Prompt::WithSkill
     } else if text.starts_with(SIGNATURE) || text.starts_with(AUTOPILOT_NUDGE) {
         Prompt::Nudge
     } else {

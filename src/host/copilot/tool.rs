@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::host::wire::{Text, shaped};
+use crate::host::wire::{Text, mentions_handover, shaped};
 use crate::rotation::{FileWrite, Tool, ToolKind};
 
 #[derive(Deserialize)]
@@ -25,6 +25,7 @@ pub fn classify(name: String, arguments: Option<&RawValue>, cwd: &Path) -> Tool 
     let named = || shaped::<Arguments>(arguments);
     let write = |(path, must_be_new): (&Path, bool)| FileWrite { path: cwd.join(path), must_be_new };
     let kind = match name.as_str() {
+        "task_complete" => ToolKind::Completion,
         name if is_passive(name) => ToolKind::Passive,
         "create" | "edit" => {
             let (path, diff) = named().map_or((None, None), |arguments| (arguments.path, arguments.diff));
@@ -41,7 +42,7 @@ pub fn classify(name: String, arguments: Option<&RawValue>, cwd: &Path) -> Tool 
         "skill" | "ask_user" | "sql" | "update_todo" => ToolKind::Aid,
         _ => ToolKind::Work,
     };
-    Tool { name, kind }
+    Tool { name, kind, mentions_handover: mentions_handover(arguments) }
 }
 
 /// The path in a patch's header line, and whether the file must be new.

@@ -1,6 +1,5 @@
 //! Events in a Copilot session's `events.jsonl`.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -163,17 +162,4 @@ pub fn last_reply(path: &Path) -> Option<String> {
         Line { r#type: "user.message", .. } => Some(None),
         _ => None,
     })?
-}
-
-pub fn subagents_running(path: &Path) -> bool {
-    let mut running = HashSet::new();
-    lines::each_from(path, 0, &["\"subagent.", "\"session.resume\""], |line| match row::<Line>(line) {
-        Some(Line { r#type: "subagent.started", agent_id: Some(id), .. }) => drop(running.insert(id.to_owned())),
-        Some(Line { r#type: "subagent.completed" | "subagent.failed", agent_id: Some(id), .. }) => {
-            running.retain(|other| other != id)
-        }
-        Some(Line { r#type: "session.resume", .. }) => running.clear(),
-        _ => {}
-    });
-    !running.is_empty()
 }

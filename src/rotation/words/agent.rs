@@ -37,16 +37,16 @@ pub fn write_now(level: Option<Level>, place: &Place, focus: &str) -> String {
     format!("{}The user asks for a handover now.{focus} {}", context(level), directions(place))
 }
 
-pub fn notice(level: Level, enforced: bool, place: &Place) -> String {
-    let advice = match (level.band(), enforced) {
-        (Band::Quiet | Band::Warn, true) => {
+pub fn notice(level: Level, pressure: Band, place: &Place) -> String {
+    let advice = match pressure {
+        Band::Warn => {
             "Finish the step that you are on and start no large new one; then write a handover for a fresh session."
         }
-        (Band::Force, true) => "Write a handover for a fresh session now, then end your turn.",
-        (Band::Hard, true) => {
+        Band::Force => "Write a handover for a fresh session now, then end your turn.",
+        Band::Hard => {
             "Write a handover for a fresh session now, then end your turn. Tools other than reads will be denied."
         }
-        (_, false) => {
+        Band::Quiet => {
             "This is for your information, and you may work on. The host will compact the history when it is full; \
              a handover at a good stopping point lets a fresh session take over instead."
         }
@@ -59,8 +59,8 @@ pub fn before_stopping(level: Level, place: &Place) -> String {
     format!("{context}Before you stop, write a handover for a fresh session. {USER_DECIDES}\n{}", directions(place))
 }
 
-pub fn rewrite(level: Level, cause: &Cause, place: &Place) -> String {
-    let (context, cause) = (context(Some(level)), super::cause(cause));
+pub fn rewrite(level: Option<Level>, cause: &Cause, place: &Place) -> String {
+    let (context, cause) = (context(level), super::cause(cause));
     format!("{context}Your handover was outdated by {cause}. Bring it up to date, then stop.\n{}", directions(place))
 }
 
@@ -101,13 +101,14 @@ pub fn no_file_in_plan_mode(place: &Place) -> String {
     format!("This call was not run, since the session is in plan mode. {}", directions(place))
 }
 
-pub fn valid(chars: usize, max_chars: usize) -> String {
-    format!(
-        "The handover is valid and ready ({} of {} characters). End your turn now with one short line: any tool call \
-         other than a read would outdate it.",
-        grouped(chars as u64),
-        grouped(max_chars as u64)
-    )
+pub const END_TURN: &str = "End your turn now with one short line: any tool call other than a read would outdate it.";
+pub const DECLARE_COMPLETE: &str = "Now call task_complete and nothing else, with the summary \"Handed over\". That only \
+                                    ends this session's turn; what is left of the task goes on from the handover.";
+pub const WORK_ON: &str = "No fresh session can take over by itself here, so work on.";
+
+pub fn valid(chars: usize, max_chars: usize, next: &str) -> String {
+    let [chars, limit] = [chars, max_chars].map(|count| grouped(count as u64));
+    format!("The handover is valid and ready ({chars} of {limit} characters). {next}")
 }
 
 pub fn invalid(faults: &[Fault], place: &Place) -> String {

@@ -1,6 +1,8 @@
 //! Every sentence that the rules say, by who reads it.
 
 pub mod agent;
+pub mod carried;
+pub mod clearing;
 pub mod frame;
 pub mod report;
 pub mod user;

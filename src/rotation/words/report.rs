@@ -1,7 +1,7 @@
 //! Lists and status reports, for the host and the shell alike.
 
 use super::{Level, age, band, size, state};
-use crate::rotation::{Basis, Budget, Listing, Millis, Status};
+use crate::rotation::{AttemptReport, Basis, Budget, Listing, Method, Millis, Status};
 use crate::text::{excerpt, grouped, table};
 
 pub const NO_HANDOVERS: &str = "This project has no handovers.";
@@ -44,12 +44,23 @@ pub fn status(status: &Status, now: Millis) -> String {
     });
     let handover = status.handover.as_ref().map_or("none".into(), |listing| handover(listing, now));
     let unknown = || "not known yet".into();
-    table(&[
+    let rows = [
         ["Context".into(), context],
         ["Budget".into(), status.budget.map_or_else(unknown, budget)],
         ["Band".into(), bands.unwrap_or_else(unknown)],
         ["Handover".into(), handover],
-    ])
+    ];
+    let attempts = status.attempts.iter().map(|report| ["Attempt".into(), attempt(report, now)]);
+    table(&rows.into_iter().chain(attempts).collect::<Vec<_>>())
+}
+
+pub fn attempt(attempt: &AttemptReport, now: Millis) -> String {
+    let method = match attempt.method {
+        Method::Native => "native",
+        Method::Keys => "keys",
+        Method::Respawn => "respawn",
+    };
+    format!("{} ({method}, {})", attempt.detail, age(attempt.started_at_ms, now))
 }
 
 pub fn handover(listing: &Listing, now: Millis) -> String {

@@ -1,26 +1,28 @@
 //! What the user is told.
 
+use super::carried::timing;
 use super::{Level, age, cause, size};
-use crate::rotation::{Band, Cause, Handover, Millis, SessionId};
+use crate::rotation::{Band, Carried, Cause, Handover, Millis, Schedule, SessionId};
 use crate::text::{excerpt, grouped};
 
 pub const USAGE: &str = "Usage: /rotate [write [focus] | resume [N or ID] | release | drop | status]";
 pub const DISABLED: &str = "rotate is turned off by the setting `enabled`.";
-pub const RELEASED: &str = "Released: rotate will deny and hold back nothing in this session. Notices go on.";
+pub const RELEASED: &str = "Released: rotate will not deny, hold back or clear in this session. Notices go on.";
 pub const DROPPED: &str = "Handover dropped: /clear now gives a clean start. /rotate resume still lists it.";
 pub const NOTHING_TO_DROP: &str = "This session has no handover to drop.";
 pub const OFFER_CLEAR: &str = "type /clear to continue from the handover in a fresh session.";
+pub const RETIRED: &str = "Skipped: another session has taken over this work. Type here to use this one again.";
 pub const NONE_SAVED: &str = "no handover passed the check, so /clear would deliver none. /rotate write tries again.";
 
 /// How many faults of the settings one line names.
 const NAMED_FAULTS: usize = 8;
 
-pub fn notice(level: Level, enforced: bool) -> String {
-    let next = match (level.band(), enforced) {
-        (_, false) => "/rotate write hands over to a fresh session.",
-        (Band::Quiet | Band::Warn, true) => "Time to hand over after this step; /rotate write does it now.",
-        (Band::Force, true) => "The agent is asked to hand over now; /rotate release lets it work on.",
-        (Band::Hard, true) => "Tools other than reads are denied for now; /rotate release lifts that.",
+pub fn notice(level: Level, pressure: Band) -> String {
+    let next = match pressure {
+        Band::Quiet => "/rotate write hands over to a fresh session.",
+        Band::Warn => "Time to hand over after this step; /rotate write does it now.",
+        Band::Force => "The agent is asked to hand over now; /rotate release lets it work on.",
+        Band::Hard => "Tools other than reads are denied for now; /rotate release lifts that.",
     };
     format!("context at {}. {next}", size(level))
 }
@@ -42,6 +44,17 @@ pub fn delivered(handover: &Handover, tokens: Option<u64>) -> String {
     let mark =
         handover.outdated.as_ref().map_or_else(String::new, |by| format!(", marked as outdated by {}", cause(by)));
     format!("handover delivered{size}{mark}. Goal: {}", handover.goal)
+}
+
+/// `None` if nothing came along that the user would miss.
+pub fn carried(cargo: &Carried, now: Millis) -> Option<String> {
+    let quoted = |text: &str| format!("\"{}\"", excerpt(text, 60));
+    let objective = cargo.objective.iter().map(|objective| format!("the objective {}", quoted(objective)));
+    let schedule =
+        |schedule: &Schedule| format!("the schedule {} ({})", quoted(&schedule.prompt), timing(&schedule.timing, now));
+    let todos = (!cargo.todos.is_empty()).then(|| format!("open todos: {}", cargo.todos.len()));
+    let items: Vec<_> = objective.chain(cargo.schedules.iter().map(schedule)).chain(todos).collect();
+    (!items.is_empty()).then(|| format!("passed on to this session: {}.", items.join("; ")))
 }
 
 pub fn withheld(id: &SessionId, handover: &Handover) -> String {

@@ -44,6 +44,8 @@ impl Rig {
             ("PATH", format!("{}:/usr/bin:/bin", bin.display())),
             ("TMPDIR", text(&tmp)),
             ("XDG_RUNTIME_DIR", text(&tmp)),
+            // Most scenarios type `/clear` themselves.
+            ("ROTATE_AUTO_CLEAR", "false".into()),
             ("LANG", "C.UTF-8".into()),
             ("SHELL", "/bin/bash".into()),
             ("TERM", "xterm-256color".into()),

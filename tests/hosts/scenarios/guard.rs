@@ -127,7 +127,6 @@ pub fn true_compaction_point(host: Host) {
 pub fn autopilot_is_only_informed(host: Host) {
     let mut rig = Rig::installed(host);
     rig.set("ROTATE_BUDGET_TOKENS", "100000");
-    rig.set("ROTATE_AUTO_CLEAR", "false");
     let terminal = rig.open(&["--mode", "autopilot", "--allow-all"]);
     let (request, told) = grow(&rig, terminal.ask("Do a long task"), 95_000);
     assert!(told.contains("you may work on") && !told.contains("was not run"), "{told}");

@@ -1,0 +1,92 @@
+//! The command line that starts Copilot again as it runs now, with a fresh session.
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::{belongings, transcript};
+use crate::rotation::{Mode, Session, SessionId};
+use crate::sys::files;
+use crate::sys::invocation::Invocation;
+use crate::sys::process::Process;
+
+/// Options that choose the session or what it starts with, and those that are set anew from its present state.
+const REPLACED: [&str; 15] = [
+    "-i",
+    "--interactive",
+    "-r",
+    "--resume",
+    "--continue",
+    "--session-id",
+    "--connect",
+    "--attachment",
+    "-n",
+    "--name",
+    "--mode",
+    "--plan",
+    "--autopilot",
+    "--allow-all",
+    "--yolo",
+];
+/// Together these are allow-all, which the user may have turned off since.
+const ALLOW_ALL_PARTS: [&str; 3] = ["--allow-all-tools", "--allow-all-paths", "--allow-all-urls"];
+
+#[derive(Deserialize)]
+struct Workspace {
+    name: Option<String>,
+    #[serde(default)]
+    user_named: bool,
+}
+
+pub fn invocation(session: &Session, successor: &SessionId, seed: &str) -> Result<Invocation> {
+    let process = session.process.as_ref().and_then(Process::find_again).context("the host has gone")?;
+    let mut invocation = Invocation::of(process.pid).context("cannot tell how the host was started")?;
+    // After `/restart` it names the old loader, which goes with the pane.
+    invocation.environment.retain(|(name, _)| name != "COPILOT_LOADER_PID");
+
+    let workspace = files::read(&session.transcript.with_file_name("workspace.yaml"), 16_000_000).ok();
+    let workspace = workspace.and_then(|bytes| serde_saphyr::from_slice::<Workspace>(&bytes).ok());
+    let name = workspace.filter(|workspace| workspace.user_named).and_then(|workspace| workspace.name);
+    let mode = match transcript::mode(&session.transcript) {
+        Mode::Normal => "interactive",
+        Mode::Plan => "plan",
+        Mode::Autopilot => "autopilot",
+    };
+    invocation.args = kept_arguments(process.args.get(1..).unwrap_or_default());
+    invocation.args.extend(name.map(|name| format!("--name={name}")));
+    invocation.args.extend(belongings::read(&session.transcript).allows_all.then(|| "--allow-all".to_owned()));
+    invocation.args.extend([
+        format!("--mode={mode}"),
+        format!("--session-id={successor}"),
+        format!("--interactive={seed}"),
+    ]);
+    Ok(invocation)
+}
+
+fn kept_arguments(args: &[String]) -> Vec<String> {
+    let has_all_parts = ALLOW_ALL_PARTS.iter().all(|part| args.iter().any(|arg| arg == part));
+    let mut keeping = true;
+    let is_kept = |arg: &&String| {
+        if arg.starts_with('-') {
+            // A short option may have its value attached.
+            let option = if arg.starts_with("--") { arg.split('=').next() } else { arg.get(..2) }.unwrap_or_default();
+            keeping = !(REPLACED.contains(&option) || (has_all_parts && ALLOW_ALL_PARTS.contains(&option)));
+        }
+        keeping
+    };
+    args.iter().filter(is_kept).cloned().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rules_are_kept_and_the_old_sessions_options_are_not() {
+        let kept = |line: &str| kept_arguments(&line.split(' ').map(str::to_owned).collect::<Vec<_>>()).join(" ");
+        assert_eq!(
+            kept("--deny-tool a b -i old --resume=1 --model m --yolo -nName --allow-all-paths --session-id 2"),
+            "--deny-tool a b --model m --allow-all-paths"
+        );
+        assert_eq!(kept("--allow-all-tools --allow-all-paths --allow-all-urls --experimental"), "--experimental");
+    }
+}

@@ -1,0 +1,69 @@
+//! The subagents and shells that a Copilot session still has running.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::host::wire::{Text, row};
+use crate::rotation::Work;
+use crate::sys::lines;
+
+/// How a shell tool's result says that the shell runs on, or has ended. Each is followed by the shell's id.
+/// A detached shell has other words, and outlives a clear.
+const RUNS_ON: [&str; 2] = ["<command started in background with shellId: ", "<command with shellId: "];
+const HAS_ENDED: [&str; 2] = ["<shellId: ", "<command with id: "];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Line {
+    r#type: String,
+    agent_id: Option<String>,
+    data: Data,
+}
+
+#[derive(Deserialize)]
+struct Data {
+    result: Option<ToolResult>,
+    kind: Option<Notification>,
+}
+
+#[derive(Deserialize)]
+struct ToolResult {
+    content: Text,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Notification {
+    shell_id: Option<String>,
+}
+
+pub fn running(transcript: &Path) -> Work {
+    let (mut subagents, mut shells) = (HashSet::new(), HashSet::new());
+    lines::each_from(transcript, 0, &["\"subagent.", "shellId", "<command with id", "\"session.resume\""], |line| {
+        let Some(Line { r#type, agent_id, data }) = row(line) else { return };
+        match r#type.as_str() {
+            "subagent.started" => subagents.extend(agent_id),
+            "subagent.completed" | "subagent.failed" => subagents.retain(|id| Some(id) != agent_id.as_ref()),
+            "system.notification" => {
+                let ended = data.kind.and_then(|kind| kind.shell_id);
+                shells.retain(|id| Some(id) != ended.as_ref());
+            }
+            "tool.execution_complete" if agent_id.is_none() => {
+                // The shell's own output comes first, so only the last line is the host's.
+                let result = data.result.map(|result| result.content.0).unwrap_or_default();
+                let verdict = result.trim_end().lines().next_back().unwrap_or_default();
+                shells.extend(shell_id(verdict, RUNS_ON).map(str::to_owned));
+                shells.retain(|id| Some(id.as_str()) != shell_id(verdict, HAS_ENDED));
+            }
+            "session.resume" => (subagents, shells) = Default::default(),
+            _ => {}
+        }
+    });
+    Work { subagents: !subagents.is_empty(), doomed_shells: !shells.is_empty(), surviving: Vec::new() }
+}
+
+fn shell_id<'a>(verdict: &'a str, openings: [&str; 2]) -> Option<&'a str> {
+    openings.iter().find_map(|opening| verdict.strip_prefix(opening)?.split([' ', '>']).next())
+}

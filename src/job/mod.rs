@@ -1,0 +1,122 @@
+//! The detached job that clears through tmux. It reports what it sees, obeys the rules, and ends with its attempt.
+
+mod keys;
+pub mod respawn;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use crate::hook::transaction;
+use crate::host::{self, Call, Host};
+use crate::rotation::{Event, HostProcess, Method, Millis, Obstacle, Order, Session, Sight, Verdict};
+use crate::store::Store;
+use crate::sys::{self, process::Process};
+use crate::terminal::{Look, Pane};
+
+const POLL: Duration = Duration::from_millis(50);
+
+pub fn run(id: String, attempt: Millis) -> Result<()> {
+    sys::process::detach();
+    let store = Store::open()?;
+    let session = store.session(&id.try_into()?)?.context("the session's record has gone")?;
+    let me = Process::find(std::process::id()).context("cannot find this process")?;
+    let job = Job {
+        host: host::named(&session.host).context("no such host")?,
+        pane: Pane::current().context("not in tmux")?,
+        process: session.process.clone().context("the host's process is not known")?,
+        identity: (attempt, me.into()),
+        session,
+    };
+    job.serve().or_else(|error| {
+        store.log(&format!("clearing: {error:#}"));
+        job.report(Sight::Failed(Obstacle::Fault(format!("{error:#}")))).map(drop)
+    })
+}
+
+struct Job {
+    host: &'static dyn Host,
+    session: Session,
+    process: HostProcess,
+    pane: Pane,
+    identity: (Millis, HostProcess),
+}
+
+impl Job {
+    fn serve(&self) -> Result<()> {
+        let (mut watch, mut has_typed) = (Watch::default(), false);
+        loop {
+            let look = self.look()?;
+            let console = self.host.console();
+            if has_typed
+                && look
+                    .as_ref()
+                    .is_some_and(|look| look.obstacle.is_none() && console.asks_to_confirm_clear(&look.screen))
+            {
+                keys::confirm(self)?;
+                has_typed = false;
+            }
+            let obstacle = look.as_ref().map_or(Some(Obstacle::HostGone), |look| self.obstacle(look));
+            let failure = match self.report(watch.sight(obstacle, look.and_then(|look| look.last_key)))? {
+                None => return Ok(()),
+                Some(Order::Clear { method: Method::Respawn, prompt, objective }) => {
+                    respawn::run(self, prompt, objective.as_deref())?
+                }
+                Some(Order::Clear { prompt, .. }) => {
+                    has_typed = true;
+                    keys::send(self, &console.clear_line(prompt))?
+                }
+                Some(Order::Prompt(prompt)) => keys::send(self, prompt)?,
+                Some(Order::Wait | Order::GoAhead) => None,
+            };
+            if let Some(obstacle) = failure {
+                return self.report(Sight::Failed(obstacle)).map(drop);
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+
+    /// `None` if the pane has gone with the host.
+    fn look(&self) -> Result<Option<Look>> {
+        match self.pane.look(&self.process) {
+            Err(_) if !Process::is_running(&self.process) => Ok(None),
+            look => look.map(Some),
+        }
+    }
+
+    fn obstacle(&self, look: &Look) -> Option<Obstacle> {
+        look.obstacle.clone().or_else(|| self.host.console().obstacle(&look.screen, &self.session))
+    }
+
+    fn report(&self, sight: Sight) -> Result<Option<Order>> {
+        let event = Event::Clearing { job: Some(self.identity.clone()), sight };
+        let reply = transaction::apply(self.host, &Call::internal(self.session.id.clone(), event), 1)?;
+        reply.user.iter().for_each(|line| self.pane.flash(line));
+        Ok(match reply.verdict {
+            Some(Verdict::Order(order)) => Some(order),
+            _ => None,
+        })
+    }
+}
+
+/// Turns single looks into sights: a half-drawn screen is no obstacle yet, and any key of the user's is one.
+#[derive(Default)]
+struct Watch {
+    seen: Option<(Obstacle, Instant)>,
+    first_key: Option<Option<u64>>,
+}
+
+impl Watch {
+    fn sight(&mut self, obstacle: Option<Obstacle>, last_key: Option<u64>) -> Sight {
+        let user_acted = *self.first_key.get_or_insert(last_key) != last_key && last_key.is_some();
+        let Some(obstacle) = obstacle else {
+            self.seen = None;
+            return if user_acted { Sight::Blocked(Obstacle::UserActivity) } else { Sight::Idle };
+        };
+        let since =
+            self.seen.take().filter(|(seen, _)| *seen == obstacle).map_or_else(Instant::now, |(_, since)| since);
+        let patience = Duration::from_millis(if obstacle == Obstacle::UnknownScreen { 2000 } else { 200 });
+        self.seen = Some((obstacle.clone(), since));
+        Sight::Blocked(if since.elapsed() < patience && !obstacle.passes() { Obstacle::RunningTurn } else { obstacle })
+    }
+}

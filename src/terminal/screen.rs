@@ -1,0 +1,121 @@
+//! A captured screen, and the input box that both hosts draw between two rules.
+
+pub struct Screen {
+    rows: Vec<Row>,
+    /// Column and row, from 0.
+    cursor: (usize, usize),
+}
+
+#[derive(Default)]
+struct Row {
+    text: String,
+    /// The text without its dim characters, which are hints rather than input.
+    solid: String,
+}
+
+pub struct InputBox {
+    /// The first character, which shows the mode.
+    pub sign: char,
+    /// What the user has typed. A placeholder or a suggestion is not part of it.
+    pub typed: String,
+    /// Nothing is typed, not even a blank or a line end, and keys would land here.
+    pub is_empty: bool,
+    pub footer: String,
+}
+
+impl Screen {
+    /// From the output of `capture-pane -e`.
+    pub fn parse(capture: &str, cursor: (usize, usize)) -> Self {
+        let mut dim = false;
+        let parse_row = |line: &str| {
+            let mut row = Row::default();
+            for (index, piece) in line.split('\u{1b}').enumerate() {
+                let text = match (index, piece.strip_prefix('[').and_then(|rest| rest.split_once('m'))) {
+                    (0, _) => piece,
+                    (_, Some((codes, text))) => {
+                        dim = is_dim_after(codes, dim);
+                        text
+                    }
+                    // A hyperlink's address, or the end of it.
+                    (_, None) => piece.strip_prefix('\\').unwrap_or_default(),
+                };
+                row.text += text;
+                row.solid += if dim { "" } else { text };
+            }
+            row
+        };
+        Self { rows: capture.lines().map(parse_row).collect(), cursor }
+    }
+
+    pub fn has_row(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.rows.iter().any(|row| test(&row.text))
+    }
+
+    pub fn input_box(&self) -> Option<InputBox> {
+        let mut rules = (0..self.rows.len()).rev().filter(|&index| self.rows[index].text.starts_with("──"));
+        let (bottom, top) = (rules.next()?, rules.next()?);
+        let rows = &self.rows[top + 1..bottom];
+        let sign = rows.first()?.text.chars().next()?;
+        let after_sign = |text: String| text.strip_prefix(sign).unwrap_or(&text).trim().to_owned();
+        let text = after_sign(rows.iter().map(|row| row.text.as_str()).collect());
+        let solid = after_sign(rows.iter().map(|row| row.solid.as_str()).collect());
+
+        let at_start = self.cursor == (2, top + 1);
+        // The cursor covers a hint's first character, so that one is not dim.
+        let is_hint = at_start && solid.chars().count() <= 1 && text != solid;
+        let footer = self.rows[bottom + 1..].iter().map(|row| row.text.as_str()).collect::<Vec<_>>().join("\n");
+        let is_empty = is_hint || (at_start && text.is_empty() && rows.len() == 1);
+        Some(InputBox { sign, typed: if is_hint { String::new() } else { solid }, is_empty, footer })
+    }
+}
+
+fn is_dim_after(codes: &str, mut dim: bool) -> bool {
+    let mut codes = codes.split(';');
+    while let Some(code) = codes.next() {
+        match code {
+            "2" => dim = true,
+            "" | "0" | "22" => dim = false,
+            // A colour's own numbers are no codes.
+            "38" | "48" | "58" => {
+                let numbers = if codes.next() == Some("2") { 3 } else { 1 };
+                codes.nth(numbers - 1);
+            }
+            _ => {}
+        }
+    }
+    dim
+}
+
+#[cfg(test)]
+impl Screen {
+    /// A recorded screen, with the cursor at `column` of the input box's first row.
+    pub fn recorded(name: &str, column: usize) -> Self {
+        let capture =
+            std::fs::read_to_string(format!("{}/tests/fast/recorded/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let rows = Self::parse(&capture, (0, 0)).rows;
+        let top = (0..rows.len()).rev().filter(|&index| rows[index].text.starts_with("──")).nth(1);
+        Self { rows, cursor: (column, top.map_or(0, |top| top + 1)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_dim_text_is_a_hint() {
+        for (input, cursor, typed, is_empty) in [
+            ("❯ ", 2, "", true),
+            ("❯ \u{1b}[2mall dim\u{1b}[0m", 2, "", true),
+            ("❯ \u{1b}[7mx\u{1b}[0m", 2, "x", false),
+            ("❯ \u{1b}[38;2;2;2;2mtrue colour\u{1b}[38;5;2m green", 2, "true colour green", false),
+            ("❯ \u{1b}]8;;http://m\u{1b}\\link\u{1b}]8;;\u{1b}\\", 2, "link", false),
+            ("❯ /x\u{1b}[2m [hint]\u{1b}[22m", 4, "/x", false),
+            ("❯ ", 5, "", false),
+            ("❯ \n", 2, "", false),
+        ] {
+            let found = Screen::parse(&format!("────\n{input}\n────\n"), (cursor, 1)).input_box().unwrap();
+            assert_eq!((&*found.typed, found.is_empty), (typed, is_empty), "{input:?}");
+        }
+    }
+}
