@@ -137,7 +137,7 @@ fn is_placeholder(prose: &str) -> bool {
 fn is_no_work(steps: &str) -> bool {
     // A number that Markdown did not take for a list's is still there, and so may be an emoji.
     static NO_WORK: Lazy<Regex> =
-        Lazy::new(|| Regex::new(r"(?i-u)^[^a-z]{0,16}(?:done|ask\s+the\s+user)\b").expect("a valid pattern"));
+        Lazy::new(|| Regex::new(r"(?i-u)^[^a-z]{0,12}(?:done|ask\s+the\s+user)\b").expect("a valid pattern"));
     NO_WORK.is_match(steps.as_bytes())
 }
 

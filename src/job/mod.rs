@@ -30,7 +30,7 @@ pub fn run(id: String, attempt: Millis) -> Result<()> {
     };
     job.serve().or_else(|error| {
         store.log(&format!("clearing: {error:#}"));
-        job.report(Sight::Failed(Obstacle::Fault(format!("{error:#}")))).map(drop)
+        job.report(Sight::Failed(Obstacle::Fault(error.root_cause().to_string()))).map(drop)
     })
 }
 

@@ -35,7 +35,7 @@ fn replace(job: &Job, store: &Store, successor: &SessionId, invocation: &Invocat
     if obstacle.is_some() || job.report(Sight::AboutToRespawn(successor.clone()))? != Some(Order::GoAhead) {
         return Ok(obstacle);
     }
-    let file = store.root().join(format!("relaunch-{successor}.json"));
+    let file = store.relaunch_folder().join(format!("{successor}.json"));
     let (program, path) = (std::env::current_exe()?, file.to_str().context("the state folder's path is not UTF-8")?);
     files::replace(&file, &serde_json::to_vec(invocation)?, files::PRIVATE)?;
     let respawned = job.pane.respawn(&program, ["relaunch", path]);

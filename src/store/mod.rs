@@ -39,6 +39,11 @@ impl Store {
         &self.root
     }
 
+    /// For the files through which a respawned host gets its arguments and environment.
+    pub fn relaunch_folder(&self) -> PathBuf {
+        self.root.join("relaunch")
+    }
+
     pub fn lock(&self) -> Result<Writer<'_>> {
         let path = self.root.join("lock");
         let lock = files::lock(&path, LOCK_PATIENCE).with_context(|| format!("cannot lock {}", path.display()))?;

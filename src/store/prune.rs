@@ -1,7 +1,7 @@
 //! Carries out the retention rules.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -9,6 +9,7 @@ use super::{Writer, workspace};
 use crate::rotation::{Millis, expired_handovers, is_forgettable};
 use crate::sys::files;
 
+const RELAUNCH_LIFE: Millis = 60 * 1000;
 const SWEEP_EVERY: Millis = 24 * 60 * 60 * 1000;
 
 impl Writer<'_> {
@@ -19,6 +20,9 @@ impl Writer<'_> {
             self.save(&session)?;
             fs::remove_file(self.store.index_folder(project).join(session.id.to_string()))?;
         }
+        // Only a killed job leaves one of these, and it may hold secrets.
+        let is_left_over = |path: &PathBuf| files::modified(path).is_some_and(|written| now - written > RELAUNCH_LIFE);
+        files::entries(&self.store.relaunch_folder()).filter(is_left_over).try_for_each(fs::remove_file)?;
         self.sweep(now)
     }
 

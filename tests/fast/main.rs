@@ -1,6 +1,8 @@
 //! The hook and the command line, through the real binary, on payloads recorded from the hosts.
 
+mod carry;
 mod check;
+mod clearing;
 mod cli;
 mod commands;
 mod delivery;

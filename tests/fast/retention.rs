@@ -56,3 +56,14 @@ fn old_records_go_unless_they_hold_a_handover() {
     sandbox.launch();
     assert_eq!([plain, recent, holding].map(|session| session.record().exists()), [false, true, true]);
 }
+
+#[test]
+fn a_killed_jobs_relaunch_file_is_removed() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let [old, fresh] = ["old", "fresh"].map(|name| sandbox.state().join(format!("relaunch/{name}.json")));
+    write(&old, "{}");
+    write(&fresh, "{}");
+    File::open(&old).unwrap().set_modified(SystemTime::now() - Duration::from_secs(61)).unwrap();
+    sandbox.launch().prompted();
+    assert_eq!([old.exists(), fresh.exists()], [false, true]);
+}

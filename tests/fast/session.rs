@@ -30,6 +30,8 @@ pub struct Said {
     /// The text of a denial, a hold-back or an answer.
     pub reason: String,
     pub approved: bool,
+    /// What the mod is told to do.
+    pub order: String,
 }
 
 impl Said {
@@ -45,6 +47,7 @@ impl Said {
                 user: field(&["systemMessage", "message"]),
                 agent: field(&["additionalContext"]),
                 reason: field(&["reason", "permissionDecisionReason", "responseContent"]),
+                order: (field(&["order"]) + &field(&["text"])).trim_end().replace('\n', ": "),
                 approved: line["behavior"] == "allow" || inner["decision"]["behavior"] == "allow",
             })
         })
@@ -55,6 +58,7 @@ impl Said {
             user: self.user + &next.user,
             agent: self.agent + &next.agent,
             reason: self.reason + &next.reason,
+            order: self.order + &next.order,
             approved: self.approved || next.approved,
         }
     }

@@ -67,3 +67,33 @@ pub fn running(transcript: &Path) -> Work {
 fn shell_id<'a>(verdict: &'a str, openings: [&str; 2]) -> Option<&'a str> {
     openings.iter().find_map(|opening| verdict.strip_prefix(opening)?.split([' ', '>']).next())
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_shell_runs_from_its_start_to_any_of_its_ends() {
+        let result =
+            |text: &str| json!({ "type": "tool.execution_complete", "data": { "result": { "content": text } } });
+        let started = result("<command started in background with shellId: 1>");
+        let notice =
+            json!({ "type": "system.notification", "data": { "kind": { "type": "shell_completed", "shellId": "1" } } });
+        for (lines, doomed) in [
+            (vec![started.clone()], true),
+            (vec![result("so far\n<command with shellId: 1 is still running after 30 seconds. More words.>")], true),
+            (vec![result("<command started in detached background with shellId: 1>")], false),
+            (vec![started.clone(), result("<command with id: 1 stopped>")], false),
+            (vec![started.clone(), result("\n<shellId: 1 completed with exit code 0>")], false),
+            (vec![started.clone(), result("\n<shellId: 11 completed with exit code 0>")], true),
+            (vec![started.clone(), notice], false),
+            (vec![started, json!({ "type": "session.resume", "data": {} })], false),
+        ] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
+            assert_eq!(running(file.path()).doomed_shells, doomed, "{lines:?}");
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! A throw-away home with one real host in it, a scripted model, and terminals on a private tmux socket.
 
+mod clearing;
 mod host;
 mod model;
 mod terminal;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+pub use clearing::Setup;
 pub use host::Host;
 pub use model::{Call, Model, Request};
 use serde_json::Value;
@@ -31,10 +33,14 @@ pub struct Rig {
 impl Rig {
     /// Every path has a space and a non-ASCII letter in it.
     pub fn bare(host: Host) -> Self {
+        Self::named(host, "hömé dir", "my prøject")
+    }
+
+    pub fn named(host: Host, home: &str, project: &str) -> Self {
         assert!(std::env::var_os("TEST_ISOLATED").is_some(), "run the hosts only through scripts/test");
         let folder = tempfile::tempdir().unwrap();
-        let home = folder.path().join("hömé dir");
-        let (project, bin, tmp) = (home.join("my prøject"), folder.path().join("bin"), folder.path().join("t"));
+        let home = folder.path().join(home);
+        let (project, bin, tmp) = (home.join(project), folder.path().join("bin"), folder.path().join("t"));
         for path in [&project, &bin, &tmp] {
             fs::create_dir_all(path).unwrap();
         }
@@ -144,10 +150,8 @@ impl Rig {
         self.until("a subagent's request", || self.model.take(true))
     }
 
-    fn tmux(&self, args: &[&str]) -> String {
-        let path = std::env::var_os("PATH").unwrap();
-        let program = std::env::split_paths(&path).map(|folder| folder.join("tmux")).find(|file| file.exists());
-        let mut tmux = self.command(program.expect("tmux is missing"));
+    pub fn tmux(&self, args: &[&str]) -> String {
+        let mut tmux = self.command(real_tmux());
         tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.folder.path().join("tmux")).args(args);
         String::from_utf8_lossy(&tmux.output().unwrap().stdout).into_owned()
     }
@@ -162,6 +166,11 @@ impl Drop for Rig {
         }
         self.tmux(&["kill-server"]);
     }
+}
+
+fn real_tmux() -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    std::env::split_paths(&path).map(|folder| folder.join("tmux")).find(|file| file.exists()).expect("tmux is missing")
 }
 
 pub fn text(path: &Path) -> String {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use serde_json::Value;
 use tiny_http::{Header, Response, Server};
@@ -23,6 +24,8 @@ pub struct Model {
 }
 
 pub struct Request {
+    #[allow(dead_code, reason = "the benchmark reads it")]
+    pub arrived: Instant,
     http: tiny_http::Request,
     body: Value,
     /// The main agent's size, which holds until an answer names another.
@@ -37,7 +40,9 @@ impl Model {
         std::thread::spawn(move || {
             for mut http in server.incoming_requests() {
                 let body = serde_json::from_reader(http.as_reader()).unwrap_or(Value::Null);
-                if let Some(request) = (Request { http, body, tokens: tokens.clone() }).unless_routine() {
+                if let Some(request) =
+                    (Request { arrived: Instant::now(), http, body, tokens: tokens.clone() }).unless_routine()
+                {
                     waiting.lock().unwrap().push_back(request);
                 }
             }

@@ -10,21 +10,33 @@ use super::{Host, Request, Rig, text};
 
 pub struct Terminal<'a> {
     rig: &'a Rig,
-    pane: String,
-    pid: String,
+    pub pane: String,
+    /// The host's.
+    pub pid: String,
 }
 
 impl Rig {
     pub fn open(&self, flags: &[&str]) -> Terminal<'_> {
-        self.open_in(&self.project, flags)
+        self.open_in(&self.project, &[], flags)
     }
 
-    pub fn open_in(&self, folder: &Path, flags: &[&str]) -> Terminal<'_> {
-        let folder = text(folder);
+    /// tmux only provides the screen; the host does not know of it.
+    pub fn open_outside_tmux(&self, flags: &[&str]) -> Terminal<'_> {
+        self.open_in(&self.project, &["env", "-u", "TMUX", "-u", "TMUX_PANE"], flags)
+    }
+
+    /// `wrapper` is a command that runs the host.
+    pub fn open_in(&self, folder: &Path, wrapper: &[&str], flags: &[&str]) -> Terminal<'_> {
+        let folder = text(folder).replace('#', "##");
         let pane = ["new-session", "-d", "-x", "160", "-y", "200", "-c", &folder, "-P", "-F", "#{pane_id} #{pane_pid}"];
-        let opened = self.tmux(&[&pane, &[self.host.name()][..], self.host.shell_flags(), flags].concat());
-        let (pane, pid) = opened.trim().split_once(' ').expect("tmux opened no pane");
-        let terminal = Terminal { rig: self, pane: pane.into(), pid: pid.into() };
+        let opened = self.tmux(&[&pane, wrapper, &[self.host.name()], self.host.shell_flags(), flags].concat());
+        let (pane, mut pid) =
+            opened.trim().split_once(' ').map(|(pane, pid)| (pane.to_owned(), pid.to_owned())).unwrap();
+        if wrapper.first() == Some(&"sh") {
+            pid = self
+                .until("the host", || self.sh(&format!("pgrep -P {pid} || true")).lines().next().map(str::to_owned));
+        }
+        let terminal = Terminal { rig: self, pane, pid };
         terminal.await_reloads(1);
         terminal.await_idle();
         terminal
@@ -51,6 +63,29 @@ impl Terminal<'_> {
         assert_eq!(self.screen().matches(words).count(), times, "{words:?} in {}", self.screen());
     }
 
+    /// Types without sending, and sees the text arrive.
+    #[track_caller]
+    pub fn type_text(&self, text: &str) {
+        self.rig.tmux(&["send-keys", "-t", &self.pane, "-l", "--", text]);
+        self.rig.until(&format!("{text:?} in the input box"), || self.input().contains(text).then_some(()));
+    }
+
+    /// The value of a tmux format for this pane.
+    pub fn format(&self, format: &str) -> String {
+        self.rig.tmux(&["display-message", "-p", "-t", &self.pane, format]).trim_end().to_owned()
+    }
+
+    /// Attaches a tmux client, as a person who looks at the pane has one. Returns the pane that shows the client.
+    pub fn attach(&self) -> Self {
+        let (socket, tmux) = (self.format("#{socket_path}"), text(&super::real_tmux()));
+        let client = ["env", "-u", "TMUX", &tmux, "-u", "-S", &socket, "attach", "-t", &self.pane];
+        let pane = self
+            .rig
+            .tmux(&[&["new-session", "-d", "-x", "160", "-y", "201", "-P", "-F", "#{pane_id}"][..], &client].concat());
+        self.rig.until("the client", || (self.format("#{session_attached}") == "1").then_some(()));
+        Self { rig: self.rig, pane: pane.trim().to_owned(), pid: String::new() }
+    }
+
     pub fn press(&self, key: &str) {
         self.rig.tmux(&["send-keys", "-t", &self.pane, key]);
     }
@@ -62,8 +97,7 @@ impl Terminal<'_> {
         if shown != line {
             self.press("!");
         }
-        self.rig.tmux(&["send-keys", "-t", &self.pane, "-l", "--", shown]);
-        self.rig.until(&format!("{line:?} in the input box"), || self.input().contains(shown).then_some(()));
+        self.type_text(shown);
         self.press("Enter");
         self.rig.until(&format!("{line:?} to be sent"), || (!self.input().contains(shown)).then_some(()));
     }
@@ -116,7 +150,7 @@ impl Terminal<'_> {
     }
 
     /// Copilot reloads its plugins just after a session opens, and loses a hook's line to the user that comes meanwhile.
-    fn await_reloads(&self, times: usize) {
+    pub fn await_reloads(&self, times: usize) {
         let done = || self.rig.host == Host::Claude || self.screen().matches("MCP Servers reloaded").count() >= times;
         self.rig.until("the plugins to be reloaded", || done().then_some(()));
     }
@@ -145,10 +179,10 @@ impl Terminal<'_> {
     }
 
     /// What stands between the last two rules.
-    fn input(&self) -> String {
+    pub fn input(&self) -> String {
         let rows = self.rows();
-        let mut above_footer = rows.lines().rev().skip_while(|row| !row.starts_with("──")).skip(1);
-        above_footer.by_ref().take_while(|row| !row.starts_with("──")).collect()
+        let rows: Vec<_> = rows.lines().collect();
+        rows.rsplit(|row| row.starts_with("──")).nth(1).unwrap_or_default().concat()
     }
 
     fn claude_record(&self) -> Value {

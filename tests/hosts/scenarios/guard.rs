@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::write_note;
-use crate::notes::{delivered, note};
-use crate::rig::{Call, Host, Request, Rig};
+use crate::notes::note;
+use crate::rig::{Host, Request, Rig};
 
 /// Reads a file at a new size, and once more when that size is on disk. Returns all that the agent was told meanwhile.
 fn grow(rig: &Rig, request: Request, tokens: u64) -> (Request, String) {
@@ -122,22 +122,4 @@ pub fn true_compaction_point(host: Host) {
     assert_eq!(budget(), (json!(117_000), json!("reported")));
     assert!(told.contains("80,000 of 117,000 tokens"), "{told}");
     terminal.finish(request);
-}
-
-pub fn autopilot_is_only_informed(host: Host) {
-    let mut rig = Rig::installed(host);
-    rig.set("ROTATE_BUDGET_TOKENS", "100000");
-    let terminal = rig.open(&["--mode", "autopilot", "--allow-all"]);
-    let (request, told) = grow(&rig, terminal.ask("Do a long task"), 95_000);
-    assert!(told.contains("you may work on") && !told.contains("was not run"), "{told}");
-
-    let path = request.handover_path();
-    request.call(rig.write_call(&path, &note("On autopilot.")));
-    rig.request().has("valid and ready").say("Written.");
-    let nudge = rig.request().has("You have not yet marked the task as complete");
-    nudge.call(Call("task_complete", json!({ "summary": "End of turn." })));
-    terminal.sees("End of turn.");
-    terminal.await_idle();
-    terminal.clear();
-    assert_eq!(delivered(&terminal.ask("Go on").text()), [note("On autopilot.")]);
 }

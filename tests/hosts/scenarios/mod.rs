@@ -1,21 +1,31 @@
 //! Every dialog would stall a scenario, so each one that passes also shows that none came up.
 
+mod background;
+mod carry;
 mod commands;
 mod faults;
 mod guard;
+mod hands_free;
 mod install;
 mod modes;
+mod obstacles;
 mod outdating;
 mod ownership;
+mod respawn;
 mod rotation;
 
+pub use background::*;
+pub use carry::*;
 pub use commands::*;
 pub use faults::*;
 pub use guard::*;
+pub use hands_free::*;
 pub use install::*;
 pub use modes::*;
+pub use obstacles::*;
 pub use outdating::*;
 pub use ownership::*;
+pub use respawn::*;
 pub use rotation::*;
 
 use crate::notes::delivered;
@@ -40,3 +50,6 @@ fn received(terminal: &Terminal, prompt: &str) -> Vec<String> {
 }
 
 const NOTHING: [&str; 0] = [];
+
+/// Would make a file, or end a command, if a shell or tmux ever read it.
+const HOSTILE: &str = "a'b\"c; $(touch pwned) `touch pwned` #(touch pwned) #{pane_id}";

@@ -44,7 +44,7 @@ pub fn deny_rule_is_respected(host: Host) {
 pub fn launch_in_a_subfolder(host: Host) {
     let rig = Rig::installed(host);
     rig.sh("mkdir -p sub/deeper");
-    let terminal = rig.open_in(&rig.project.join("sub"), &[]);
+    let terminal = rig.open_in(&rig.project.join("sub"), &[], &[]);
     terminal.ask("Go down").call(rig.shell_call("cd deeper"));
     terminal.finish(rig.request());
     hands_over_by_file(&rig, &terminal, "From below.");
@@ -67,8 +67,7 @@ pub fn every_permission_mode_writes_without_a_dialog(host: Host) {
 
 pub fn mods_off(host: Host) {
     let rig = Rig::installed(host);
-    // Only a machine-wide policy turns mods off. To the plugin, that is a host that does not load its module.
-    rig.edit_json(&rig.marketplace().join("hooks/hooks.json"), |hooks| hooks["modules"] = json!([]));
+    rig.turn_mods_off();
     rig.edit_json(&host.settings_file(&rig), |settings| settings["autoCompactWindow"] = json!(250_000));
     let budget = || rig.rotate_json(&["status"])[0]["budget"].clone();
 

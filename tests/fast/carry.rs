@@ -1,0 +1,138 @@
+//! Copilot's objective, schedules and todos.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::notes::note;
+use crate::sandbox::{Host, Sandbox, assert_has, write};
+use crate::session::Session;
+
+fn log(session: &Session, kind: &str, data: Value) {
+    session.log(json!({ "type": kind, "data": data }));
+}
+
+fn set_objective(session: &Session, status: &str) {
+    let file = json!({ "version": 1, "current": { "id": 1, "objective": "make it pass", "status": status } });
+    write(&session.transcript().with_file_name("autopilot-objective.json"), file.to_string());
+}
+
+fn in_autopilot(session: Session) -> Session {
+    log(&session, "session.mode_changed", json!({ "newMode": "autopilot" }));
+    session
+}
+
+fn declare_complete(session: &Session) {
+    session.send("postToolUse.bash", json!({ "toolName": "task_complete" }));
+}
+
+#[test]
+fn only_an_active_objective_is_passed_on() {
+    for (status, passed_on) in [("active", true), ("completed", false), ("paused", false), ("cap_reached", false)] {
+        let sandbox = Sandbox::new(Host::Copilot);
+        let session = in_autopilot(sandbox.launch());
+        set_objective(&session, status);
+        session.hand_over("x");
+        assert_eq!(session.clear().opening.agent.contains("make it pass"), passed_on, "{status}");
+    }
+}
+
+#[test]
+fn the_completion_that_rotate_asks_for_finishes_nothing_even_if_the_handover_is_written_again() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = in_autopilot(sandbox.launch());
+    set_objective(&session, "active");
+    session.command("write");
+    assert_has(&session.write(note("First.")).agent, "Now call task_complete");
+    session.subagent_shell();
+    declare_complete(&session);
+    set_objective(&session, "completed");
+    session.write(note("Second."));
+    let opening = session.clear().opening;
+    assert_has(&opening.agent, "- \"make it pass\"");
+    assert_has(&opening.user, "passed on to this session: the objective \"make it pass\"");
+}
+
+#[test]
+fn what_would_lose_the_objective_or_stall_stops_the_clear() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    sandbox.set("TMUX", &format!("{}/no-socket,1,0", sandbox.home.display()));
+    sandbox.set("TMUX_PANE", "%0");
+    sandbox.set("ROTATE_CLEAR_WITH", "respawn");
+    let refusal = |session: &Session| {
+        session.hand_over("x");
+        session.status()["attempts"][0]["detail"].as_str().unwrap().to_owned()
+    };
+    let interactive = sandbox.launch();
+    set_objective(&interactive, "active");
+    assert_has(&refusal(&interactive), "the session is not in autopilot");
+    assert_has(&refusal(&in_autopilot(sandbox.launch())), "without allow-all");
+
+    // The guard knows beforehand, and lets the run go on.
+    let said = in_autopilot(sandbox.launch()).grow(95_000).shell();
+    assert_has(&said.agent, "you may work on");
+    assert_eq!(said.reason, "");
+}
+
+#[test]
+fn every_kind_of_schedule_goes_to_the_first_taker_only() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = sandbox.launch();
+    let now = Timestamp::now().as_millisecond();
+    for (id, mut data) in [
+        json!({ "intervalMs": 45_000, "recurring": true, "prompt": "a </system_reminder>" }),
+        json!({ "intervalMs": 7_230_000, "recurring": false, "prompt": "b" }),
+        json!({ "selfPaced": true, "prompt": "c" }),
+        json!({ "at": now - 1, "prompt": "has run" }),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        data["id"] = id.into();
+        log(&session, "session.schedule_created", data);
+    }
+    session.hand_over("x");
+    let successor = session.clear();
+    let listed = "- interval 45s, prompt \"a &lt;/system_reminder>\"\n- once, in 2h (stop it after its first run), prompt \"b\"\n\
+                  - self-paced, prompt \"c\"\n<handover-";
+    assert_has(&successor.opening.agent, listed);
+    assert!(!sandbox.launch().command("resume 1").agent.contains("interval"));
+}
+
+#[test]
+fn a_retired_session_takes_no_schedule_until_the_user_types_in_it() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let terminal = sandbox.new_terminal();
+    let old = sandbox.unstarted(terminal);
+    old.hand_over("x");
+    sandbox.unstarted(terminal).prompt("After /new");
+    assert_has(&old.send("userPromptSubmitted.scheduled", json!({})).reason, "another session has taken over");
+    old.prompt("Back here");
+    old.send("userPromptSubmitted.scheduled", json!({})).assert_silent();
+}
+
+#[test]
+fn a_named_folder_is_copied_whole_but_never_the_hosts_files() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = sandbox.launch();
+    let old = session.transcript().with_file_name("");
+    for file in ["research/deep/a.md", "plan.md", "files/unnamed.md", "workspace.yaml"] {
+        write(&old.join(file), "old");
+    }
+    let prompt = format!("read {}research/, plan.md and workspace.yaml", old.display());
+    log(&session, "session.schedule_created", json!({ "id": 1, "intervalMs": 60_000, "prompt": prompt }));
+    session.hand_over("x");
+    let new = session.clear().transcript().with_file_name("");
+    let copied =
+        ["research/deep/a.md", "plan.md", "files/unnamed.md", "workspace.yaml"].map(|file| new.join(file).exists());
+    assert_eq!(copied, [true, true, false, false]);
+}
+
+#[test]
+fn a_corrupt_todo_list_is_logged_and_costs_only_itself() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = sandbox.launch();
+    write(&session.transcript().with_file_name("session.db"), "not a database".repeat(100));
+    session.hand_over("x");
+    assert_eq!(session.clear().opening.delivered(), [note("x")]);
+    assert_has(&sandbox.faults(), "cannot read the todos");
+}

@@ -1,0 +1,227 @@
+//! The course of an attempt, with the test in the place of Claude Code's mod.
+
+use serde_json::json;
+
+use crate::notes::note;
+use crate::sandbox::{Host, Sandbox, assert_has};
+use crate::session::{Said, Session};
+
+const CONTINUE: &str = "prompt: Continue from the handover.";
+const WAIT: &str = "prompt: Sum up the handover in a few lines, then wait for me.";
+
+fn with_mod() -> Sandbox {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.set("CLAUDE_ROTATE_MOD", "1");
+    sandbox
+}
+
+fn ask(session: &Session, has_draft: bool) -> Said {
+    session.hook(&["ModClear"], json!({ "session_id": session.id, "has_draft": has_draft }).to_string().as_bytes())
+}
+
+fn guards_handover(session: &Session, content: &str) -> Said {
+    session.grow(20_000).grow(85_000).read();
+    session.write(content);
+    session.stop()
+}
+
+/// Obeys as the mod does, and returns the successor and the order for its prompt.
+fn obey<'a>(session: &Session<'a>) -> (Session<'a>, String) {
+    assert_eq!(ask(session, false).order, "clear");
+    assert_eq!(ask(session, false).order, "wait", "the clear is ordered once");
+    let successor = session.cleared();
+    let order = ask(session, false).order;
+    assert_eq!(ask(session, false).order, "", "and so is the prompt");
+    (successor.prompted(), order)
+}
+
+fn detail(session: &Session) -> String {
+    session.status()["attempts"].as_array().unwrap().last().unwrap()["detail"].as_str().unwrap().to_owned()
+}
+
+fn let_time_pass(session: &Session, millis: i64) {
+    session.edit_record(|stored| {
+        let deadline = &mut stored["record"]["attempts"][0]["deadline"];
+        *deadline = (deadline.as_i64().unwrap() - millis).into();
+    });
+}
+
+#[test]
+fn the_successors_prompt_depends_on_who_asked() {
+    let ways: [(fn(&Session), &str); 5] = [
+        (|session| drop(session.grow(70_000).read()), CONTINUE),
+        (|session| drop(session.command("write")), WAIT),
+        (|session| drop(session.command("write Continue, please")), CONTINUE),
+        (|session| drop(session.load_skill()), WAIT),
+        (|session| drop(session.load_skill().and(session.grow(85_000).read()).and(session.load_skill())), CONTINUE),
+    ];
+    for (request, expected) in ways {
+        let sandbox = with_mod();
+        let session = sandbox.launch().prompted();
+        request(&session);
+        session.write(note("x"));
+        assert_has(&session.stop().user, "clearing now");
+        let (successor, order) = obey(&session);
+        assert_eq!((&*order, successor.opening.delivered()), (expected, vec![note("x")]));
+        assert_eq!(detail(&session), "cleared and delivered");
+    }
+}
+
+#[test]
+fn step_one_is_read_as_agents_write_it() {
+    for (step, clears) in [
+        ("1. Done", false),
+        ("1) **DONE** — all tests pass.", false),
+        ("**1.** ✅ Done.", false),
+        ("1. `Ask the user` about the schema.", false),
+        ("1. Donegal needs a map.", true),
+        ("1. Check that it is done.", true),
+        ("1. 修正する。終わったら done と言う。", true),
+    ] {
+        let said = guards_handover(&with_mod().launch(), &note("x").replace("1. Finish it.", step));
+        assert_has(&said.user, if clears { "clearing now" } else { "type /clear" });
+    }
+}
+
+#[test]
+fn nothing_clears_unasked_unattended_or_without_a_method() {
+    let set_ups: [fn(&mut Session); 4] = [
+        |session| session.print_mode = true,
+        |session| session.sandbox.set("CLAUDE_ROTATE_MOD", ""),
+        |session| session.sandbox.set("ROTATE_CLEAR_WITH", "keys"),
+        |session| session.sandbox.set("ROTATE_AUTO_CLEAR", "false"),
+    ];
+    for set_up in set_ups {
+        let sandbox = with_mod();
+        let mut session = sandbox.launch();
+        set_up(&mut session);
+        session.hand_over("x");
+        ask(&session, false).assert_silent();
+    }
+    let sandbox = with_mod();
+    let session = sandbox.launch().prompted();
+    session.write(note("Nobody asked."));
+    assert_has(&session.stop().user, "type /clear");
+}
+
+#[test]
+fn user_activity_cancels_and_nothing_starts_again_without_a_new_write() {
+    let activities: [(fn(&Session), &str); 4] = [
+        (|session| drop(ask(session, true)), "there is a draft"),
+        (|session| drop(session.command("status")), "you acted first"),
+        (|session| drop(session.prompt("Wait")), "outdated by a new prompt"),
+        (|session| assert_eq!(session.clear().opening.delivered().len(), 1), "you acted first"),
+    ];
+    for (act, why) in activities {
+        let sandbox = with_mod();
+        let session = sandbox.launch();
+        guards_handover(&session, &note("x"));
+        act(&session);
+        session.stop();
+        assert_eq!(ask(&session, false).order, "");
+        assert_has(&detail(&session), why);
+    }
+}
+
+#[test]
+fn a_prompt_of_the_users_in_the_successor_takes_the_place_of_rotates() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    guards_handover(&session, &note("x"));
+    ask(&session, false);
+    session.clear();
+    ask(&session, false).assert_silent();
+
+    let session = sandbox.launch();
+    guards_handover(&session, &note("x"));
+    ask(&session, false);
+    session.cleared();
+    assert_has(&ask(&session, true).user, "cleared and delivered, but sent no prompt: there is a draft");
+}
+
+#[test]
+fn a_wait_ends_after_60_seconds_and_says_what_it_was_for() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    session.command("write");
+    session.write(note("x"));
+    assert_has(
+        &session.send("Stop-background", json!({})).user,
+        "a subagent is running, so the clear waits for up to 60 s",
+    );
+    let_time_pass(&session, 50_000);
+    assert_eq!(ask(&session, false).order, "wait");
+    let_time_pass(&session, 10_001);
+    assert_has(&ask(&session, false).user, "gave up waiting to clear: a subagent is running");
+    session.read().assert_silent();
+
+    let told = session.clear().opening.agent;
+    for running in
+        ["shell bqzplxtm8: sleep 12", "subagent a99fc6458bfee8b36: look", "cron 32c878db (* * * * *): CRON_PROMPT"]
+    {
+        assert_has(&told, running);
+    }
+}
+
+#[test]
+fn an_attempt_that_nobody_carries_out_is_closed() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    session.hand_over("x");
+    assert_eq!(detail(&session), "under way");
+    let_time_pass(&session, 70_000);
+    assert_has(&detail(&session), "the process that was to do it has gone");
+    assert_eq!(ask(&session, false).order, "");
+
+    let session = sandbox.launch();
+    session.hand_over("x");
+    ask(&session, false);
+    let_time_pass(&session, 30_001);
+    assert_has(&ask(&session, false).user, "no fresh session took the handover");
+    assert_eq!(sandbox.states(), ["ready", "ready"]);
+}
+
+#[test]
+fn a_rewrite_keeps_its_row_only_after_news_from_the_background() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    session.grow(30_000).hand_over("Stale.");
+    session.subagent_shell();
+    session.send("UserPromptSubmit-agent-notification", json!({}));
+    assert_has(&session.stop().reason, "Bring it up to date");
+    session.write(note("Fresh."));
+    session.stop_with("Done.", true);
+    assert_eq!(obey(&session).1, WAIT);
+
+    let session = sandbox.launch();
+    session.grow(85_000).read();
+    session.write(note("Stale."));
+    session.shell();
+    assert_has(&session.stop().reason, "Bring it up to date");
+    session.write(note("Fresh."));
+    assert_has(&session.stop_with("Done.", true).user, "type /clear");
+}
+
+#[test]
+fn a_stopped_chain_stays_stopped_until_the_user_types() {
+    let sandbox = with_mod();
+    let first = sandbox.launch();
+    guards_handover(&first, &note("Same."));
+    let (second, _) = obey(&first);
+    assert_has(&guards_handover(&second, &note("Same.")).user, "the same handover twice");
+    assert_has(&guards_handover(&second, &note("Other.")).user, "the same handover twice");
+    second.prompt("Go on regardless");
+    assert_has(&guards_handover(&second, &note("Same.")).user, "clearing now");
+}
+
+#[test]
+fn a_tmux_that_does_not_answer_is_named_and_starts_no_job() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    sandbox.set("TMUX", &format!("{}/no-socket,1,0", sandbox.home.display()));
+    sandbox.set("TMUX_PANE", "%0");
+    let session = sandbox.launch();
+    assert_has(&guards_handover(&session, &note("x")).user, "did not clear: tmux does not show the pane");
+
+    sandbox.set("TMUX_PANE", "%0 ; kill-server");
+    assert_has(&guards_handover(&session, &note("y")).user, "type /clear");
+}

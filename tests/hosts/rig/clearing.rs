@@ -1,0 +1,154 @@
+//! The rig for clearing without the user.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use super::{Call, Host, Request, Rig, real_tmux, text, write};
+use crate::notes::{delivered, note};
+
+/// How a scenario wants its host cleared.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setup {
+    /// The mod on Claude Code, keys on Copilot.
+    Default,
+    /// Keys on both: Claude Code's mods are off.
+    Keys,
+    Respawn,
+}
+
+impl Rig {
+    pub fn clearing(host: Host, setup: Setup) -> Self {
+        Self::bare(host).set_to_clear(setup)
+    }
+
+    /// Installs rotate with a budget of 100,000 tokens, and a `tmux` before the real one that logs each call.
+    pub fn set_to_clear(mut self, setup: Setup) -> Self {
+        self.env.remove("ROTATE_AUTO_CLEAR");
+        self.set("ROTATE_BUDGET_TOKENS", "100000");
+        self.rotate(&["install"]);
+        match setup {
+            Setup::Default => {}
+            Setup::Keys => self.turn_mods_off(),
+            Setup::Respawn => self.set("ROTATE_CLEAR_WITH", "respawn"),
+        }
+        self.around_tmux("");
+        self
+    }
+
+    /// Only a machine-wide policy turns mods off. To the plugin, that is a host that does not load its module.
+    pub fn turn_mods_off(&self) {
+        self.edit_json(&self.marketplace().join("hooks/hooks.json"), |hooks| hooks["modules"] = json!([]));
+    }
+
+    /// Has each of rotate's tmux calls run `script` first. There, `real "$@"` makes the call.
+    pub fn around_tmux(&self, script: &str) {
+        let (log, real) = (text(&self.scratch("tmux.log")), text(&real_tmux()));
+        write_program(
+            &self.scratch("bin/tmux"),
+            &format!("echo \"$*\" >>{log}\nreal() {{ {real} \"$@\"; }}\n{script}\nreal \"$@\""),
+        );
+    }
+
+    pub fn tmux_calls(&self) -> String {
+        fs::read_to_string(self.scratch("tmux.log")).unwrap_or_default()
+    }
+
+    pub fn keys_sent(&self) -> usize {
+        self.tmux_calls().matches("send-keys").count()
+    }
+
+    /// From now on the turn's last hook, having started the attempt, runs on while the returned file exists.
+    pub fn slow_stop_hook(&self) -> PathBuf {
+        let (program, hold) = (self.marketplace().join("bin/rotate"), self.scratch("hold"));
+        fs::rename(&program, program.with_file_name("real")).unwrap();
+        let wait = format!("case $3 in *Stop) while [ -e {} ]; do sleep 0.02; done; esac", text(&hold));
+        write_program(&program, &format!("\"${{0%/*}}/real\" \"$@\"\n{wait}"));
+        hold
+    }
+
+    /// Every attempt that `rotate status` shows, oldest first.
+    pub fn attempts(&self) -> Vec<Value> {
+        let sessions = self.rotate_json(&["status"]);
+        let mut attempts: Vec<_> = sessions
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(|session| session["attempts"].as_array().unwrap().clone())
+            .collect();
+        attempts.sort_by_key(|attempt| attempt["started_at_ms"].as_i64());
+        attempts
+    }
+
+    /// Waits until the newest attempt reads so, and if it has ended, until no process of it is left.
+    #[track_caller]
+    pub fn await_attempt(&self, detail: &str) {
+        let newest = || self.attempts().pop().filter(|attempt| attempt["detail"].as_str().unwrap().contains(detail));
+        if self.until(&format!("an attempt that says {detail:?}"), newest)["outcome"] != "open" {
+            let jobs = format!("pgrep -f '^{}/.* job ' || true", text(self.folder.path()));
+            self.until("the job to end", || self.sh(&jobs).is_empty().then_some(()));
+        }
+    }
+
+    /// Works from a session's first request into the force band. Returns the request that has the guard's notice.
+    #[track_caller]
+    pub fn fill(&self, first: Request, tokens: u64) -> Request {
+        first.at(20_000).call(self.read_call());
+        self.request().at(tokens).call(self.read_call());
+        let request = self.request();
+        self.await_meter(tokens);
+        request.call(self.read_call());
+        let request = self.request();
+        assert!(request.text().contains("[rotate] Context: 8"), "no notice in {}", request.text());
+        request
+    }
+
+    /// Writes the handover, and returns the request that has the check's answer.
+    #[track_caller]
+    pub fn write_handover(&self, request: Request, content: &str) -> Request {
+        let path = request.handover_path();
+        request.call(self.write_call(&path, content));
+        self.request().has("valid and ready")
+    }
+
+    /// Ends the turn as the check's answer asks, and returns when that was.
+    pub fn end_turn(&self, answer: Request) -> Instant {
+        let now = Instant::now();
+        match answer.news().contains("Now call task_complete") {
+            true => answer.call(Call("task_complete", json!({ "summary": "Handed over" }))),
+            false => answer.say("Handed over."),
+        }
+        now
+    }
+
+    /// The first request of the session that takes over, which holds the handover once and none of the old turns.
+    #[track_caller]
+    pub fn successor(&self, goal: &str) -> Request {
+        let request = self.request();
+        assert_eq!(delivered(&request.text()), [note(goal)], "in {}", request.text());
+        assert_eq!(request.text(), request.news(), "the model has not spoken in this session");
+        request
+    }
+
+    /// One whole rotation that the guard asks for. Rounds differ in their sizes and their handovers.
+    #[track_caller]
+    pub fn rotate_once(&self, first: Request, round: u64) -> Request {
+        let goal = format!("Round {round}.");
+        self.end_turn(self.write_handover(self.fill(first, 81_000 + round), &note(&goal)));
+        self.successor(&goal)
+    }
+
+    fn scratch(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+}
+
+fn write_program(path: &Path, script: &str) {
+    let draft = path.with_extension("draft");
+    write(&draft, &format!("#!/bin/sh\n{script}\n"));
+    fs::set_permissions(&draft, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::rename(draft, path).unwrap();
+}
