@@ -2,6 +2,8 @@
 
 use std::hash::Hasher;
 
+use unicode_width::UnicodeWidthStr;
+
 /// Decodes a saved file: UTF-8, or UTF-16 with a byte-order mark. Every line end becomes `\n`.
 /// The error is the line of the first bad byte.
 pub fn decode(bytes: &[u8]) -> Result<String, usize> {
@@ -37,15 +39,19 @@ pub fn printable(text: &str) -> String {
     text.replace(acts, "\u{fffd}")
 }
 
-/// The start of a text as one printable line of at most `max_chars` characters.
-pub fn excerpt(text: &str, max_chars: usize) -> String {
+/// The start of a text as one printable line, at most `columns` wide.
+pub fn excerpt(text: &str, columns: usize) -> String {
     let words = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
-    let mut line: Vec<char> = words.skip(1).take(max_chars + 1).collect();
-    if line.len() > max_chars {
-        line.truncate(max_chars - 1);
+    let mut line = printable(&words.skip(1).take(columns + 1).collect::<String>());
+    // Characters without a width count too, or they could make it any length.
+    let fits = |line: &str, columns: usize| line.width().max(line.chars().count()) <= columns;
+    if !fits(&line, columns) {
+        while !fits(&line, columns - 1) {
+            line.pop();
+        }
         line.push('…');
     }
-    printable(&String::from_iter(line))
+    line
 }
 
 /// `1234567` as `1,234,567`.
@@ -59,9 +65,10 @@ pub fn grouped(number: u64) -> String {
 /// Lines up rows in columns. The last column is left as it is.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
     let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        let cells =
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width() + 2)));
         cells.collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
@@ -79,7 +86,7 @@ mod tests {
     #[test]
     fn an_excerpt_is_one_harmless_line() {
         assert_eq!(excerpt(" a\n\tb \u{1b}[2J ", 20), "a b \u{fffd}[2J");
-        assert_eq!(excerpt("日本語の文章", 4), "日本語…");
+        assert_eq!(excerpt("日本語の文章", 8), "日本語…");
         assert_eq!(excerpt("four", 4), "four");
     }
 

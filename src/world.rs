@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use once_cell::unsync::OnceCell;
 
-use crate::host::{self, Call, Console, Host, transcript};
+use crate::handover::{History, MAX_FILE_BYTES};
+use crate::host::{self, Call, Console, Host, history, transcript};
 use crate::rotation::{
-    Activity, Basis, Belongings, CompactionPoint, Event, Facts, Gauge, HostProcess, Mark, Means, Millis, Mode,
+    Activity, Basis, Belongings, CompactionPoint, Event, Facts, Gauge, Head, HostProcess, Mark, Means, Millis, Mode,
     Obstacle, Seat, Session, SessionId, Sighting, Target, Usage, Work,
 };
 use crate::settings;
@@ -15,6 +16,7 @@ use crate::store::{Store, workspace};
 use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git};
 use crate::terminal::Pane;
+use crate::text::digest;
 
 /// Slow answers are kept, so that asking again under the lock costs nothing.
 pub struct World<'a> {
@@ -28,7 +30,10 @@ pub struct World<'a> {
     belongings: OnceCell<Belongings>,
     pane_obstacle: OnceCell<Option<Obstacle>>,
     may_write: OnceCell<bool>,
-    branches: Memo<PathBuf, Option<String>>,
+    heads: Memo<PathBuf, Option<Head>>,
+    uncommitted: Memo<PathBuf, Option<Vec<String>>>,
+    histories: Memo<(SessionId, Vec<String>), History>,
+    digests: Memo<PathBuf, Option<String>>,
     activity: Memo<(SessionId, Mark), Vec<Activity>>,
 }
 
@@ -44,7 +49,11 @@ impl<'a> World<'a> {
             belongings: OnceCell::new(),
             pane_obstacle: OnceCell::new(),
             may_write: OnceCell::new(),
-            branches: Memo(RefCell::default()),
+            heads: Memo(RefCell::default()),
+            uncommitted: Memo(RefCell::default()),
+            histories: Memo(RefCell::default()),
+            digests: Memo(RefCell::default()),
+
             activity: Memo(RefCell::default()),
         }
     }
@@ -181,8 +190,30 @@ impl Facts for World<'_> {
         })
     }
 
-    fn branch(&self, session: &Session) -> Option<String> {
-        self.branches.get(session.project.clone(), || git::branch(&session.project))
+    fn history(&self, session: &Session, sought: &[String]) -> History {
+        self.catch_up(session);
+        let read = |host: &dyn Host| {
+            history::read(host.transcript_format(), &session.transcript, sought, settings::history_patience())
+        };
+        self.histories.get((session.id.clone(), sought.to_vec()), || host_of(session).map(read).unwrap_or_default())
+    }
+
+    fn head(&self, project: &Path) -> Option<Head> {
+        self.heads.get(project.to_owned(), || git::head(project))
+    }
+
+    fn uncommitted(&self, project: &Path) -> Option<Vec<String>> {
+        self.head(project)?;
+        self.uncommitted.get(project.to_owned(), || git::uncommitted(project))
+    }
+
+    fn file_digest(&self, path: &Path) -> Option<String> {
+        self.digests.get(path.to_owned(), || match files::read(path, MAX_FILE_BYTES) {
+            Ok(bytes) => Some(digest(&bytes)),
+            Err(_) if path.is_dir() => Some("folder".into()),
+            // A large file is known by its size and time.
+            Err(_) => Some(format!("{}@{}", path.metadata().ok()?.len(), files::modified(path)?)),
+        })
     }
 
     fn seat(&self, session: &Session) -> Option<Seat> {

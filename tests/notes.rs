@@ -25,11 +25,16 @@ pub fn wide_note(chars: usize) -> String {
 
 /// The framed handovers in a text, each with its parts joined in order.
 pub fn delivered(text: &str) -> Vec<String> {
+    framed("handover", text)
+}
+
+/// The same for any of rotate's tags.
+pub fn framed(name: &str, text: &str) -> Vec<String> {
     let mut parts: Vec<(usize, &str)> = Vec::new();
-    for framed in text.split("<handover-").skip(1) {
+    for framed in text.split(&format!("<{name}-")).skip(1) {
         let (tag, rest) = framed.split_once(">\n").unwrap();
         let (key, number) = tag.split_once(" part=\"").unwrap();
-        let body = rest.split_once(&format!("</handover-{key}>")).expect("a part was cut short").0;
+        let body = rest.split_once(&format!("</{name}-{key}>")).expect("a part was cut short").0;
         parts.push((number.split_once('/').unwrap().0.parse().unwrap(), body));
     }
     if parts.iter().all(|(number, _)| *number == 1) {
@@ -37,4 +42,33 @@ pub fn delivered(text: &str) -> Vec<String> {
     }
     parts.sort();
     vec![parts.into_iter().map(|(_, body)| body).collect()]
+}
+
+/// A made-up key of each common kind, put together here so that no scanner trips on the source.
+pub fn keys() -> Vec<(&'static str, String)> {
+    let random = |length: usize| "q7Xz2Lm9Kp4Vb8Nc3Rt6Wy1Hd5Gf0Js".chars().cycle().take(length).collect::<String>();
+    let key = |prefix: [&str; 2], length| prefix.concat() + &random(length);
+    let armour = |word: &str| format!("-----{word} OPENSSH {} KEY-----", "PRIVATE");
+    vec![
+        ("private key", format!("{}\n{}\n{}", armour("BEGIN"), random(70), armour("END"))),
+        ("AWS access key", key(["AK", "IA"], 16).to_uppercase()),
+        ("GitHub token", key(["gh", "p_"], 36)),
+        ("GitHub token", key(["github", "_pat_"], 82)),
+        ("GitLab token", key(["gl", "pat-"], 20)),
+        ("Slack token", key(["xo", "xb-12345-"], 24)),
+        ("Anthropic key", key(["sk-", "ant-api03-"], 80)),
+        ("OpenAI key", key(["sk-", "proj-"], 48)),
+        ("Google API key", key(["AI", "za"], 35)),
+        ("Stripe key", key(["sk_", "live_"], 24)),
+        ("package registry token", key(["np", "m_"], 36)),
+        ("JSON web token", [key(["ey", "J"], 20), key(["ey", "J"], 30), random(43)].join(".")),
+        ("password in a URL", format!("postgres://app:{}@db/app", random(16))),
+        ("bearer token", key(["Authorization: ", "Bearer "], 40)),
+        ("assigned secret", key(["DB_PASS", "WORD="], 20)),
+    ]
+}
+
+/// A run of characters that each of the keys has.
+pub fn holds_a_key(text: &str) -> bool {
+    text.to_lowercase().contains("q7xz2lm9")
 }

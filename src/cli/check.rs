@@ -40,7 +40,7 @@ pub fn run(file: &Path, format: Format) -> Result<Finish> {
         let [chars, limit] = [chars.unwrap_or(0), settings.max_chars].map(|count| grouped(count as u64));
         format.print(&report, || format!("{name} is valid and ready to hand over ({chars} of {limit} characters)."))?;
     } else {
-        let source = printable(text.as_deref().unwrap_or_default());
+        let source = printable(&handover::secrets::redact(text.as_deref().unwrap_or_default()));
         print_styled(&faults.iter().map(|fault| render(fault, &name, &source)).collect::<Vec<_>>().join("\n\n"))?;
     }
     Ok(if faults.is_empty() { Finish::Success } else { Finish::Finding })

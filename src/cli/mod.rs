@@ -1,12 +1,15 @@
 //! The command line: one file a command, and the one place where results become exit codes.
 
+mod chart;
 mod check;
 mod demo;
+mod gauge;
 mod install;
 mod list;
 mod plugin;
 mod show;
 mod status;
+mod statusline;
 mod uninstall;
 
 use std::io::{self, ErrorKind, Write};
@@ -14,7 +17,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde::Serialize;
 
 use crate::job;
@@ -63,6 +66,10 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Print one line for a host's status line, from its input
+    Statusline(Format),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// The detached job that clears through tmux
     #[command(hide = true)]
     Job { session: String, attempt: i64 },
@@ -104,6 +111,8 @@ pub fn run() -> ExitCode {
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
         Command::Show { id, format } => show::run(&id, format),
+        Command::Statusline(format) => statusline::run(format),
+        Command::Completions { shell } => completions(shell),
         Command::Job { session, attempt } => job::run(session, attempt).map(|()| Finish::Success),
         Command::Relaunch { file } => job::respawn::relaunch(&file).map(|()| Finish::Success),
         Command::Hook { .. } => unreachable!("hooks are served before the command line is parsed"),
@@ -116,6 +125,20 @@ pub fn run() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Finish> {
+    // The generators would offer the hidden commands too.
+    let all = Cli::command();
+    let offered = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut script = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut clap::Command::new("rotate").version(env!("CARGO_PKG_VERSION")).subcommands(offered),
+        "rotate",
+        &mut script,
+    );
+    print_styled(String::from_utf8(script)?.trim_end()).map(|()| Finish::Success)
 }
 
 impl Format {

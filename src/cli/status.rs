@@ -2,17 +2,27 @@
 
 use anyhow::{Context, Result};
 
-use super::{Finish, Format, up_to_date};
+use serde::Serialize;
+
+use super::gauge::gauge;
+use super::{Finish, Format, chart, up_to_date};
 use crate::rotation::words::{self, report};
 use crate::rotation::{Session, Status, find_by_prefix};
 use crate::store::Store;
 use crate::sys::process::Process;
 use crate::sys::{self, files};
-use crate::text::{grouped, table};
+use crate::text::{excerpt, grouped, table};
 use crate::world::World;
 
 /// How long the overview goes on showing a fault, or an ended session's attempts to clear.
 const RECENT_MILLIS: i64 = 24 * 60 * 60 * 1000;
+
+#[derive(Serialize)]
+struct Detail {
+    #[serde(flatten)]
+    status: Status,
+    timeline: Vec<chart::Point>,
+}
 
 pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     let store = Store::open()?;
@@ -20,9 +30,14 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     let status = |session: Session| Status::of(&up_to_date(session, &world), &world);
     if let Some(prefix) = prefix {
         let session = store.session(&find_by_prefix(store.session_ids(), prefix)?)?;
-        let status = status(session.context("the session's record has gone")?);
-        let heading = format!("Session {} ({}) in {}", status.id, status.host, status.project.display());
-        format.print(&status, || format!("{heading}\n{}", report::status(&status, sys::now())))?;
+        let session = session.context("the session's record has gone")?;
+        let detail = Detail { timeline: chart::timeline(&store, &session), status: status(session) };
+        let Detail { status, timeline } = &detail;
+        format.print(&detail, || {
+            let heading = format!("Session {} ({})\nin {}", status.id, status.host, status.project.display());
+            let chart = status.budget.map(|budget| chart::draw(timeline, &budget, sys::now()));
+            format!("{heading}\n\n{}{}", report::status(status, sys::now()), chart.unwrap_or_default())
+        })?;
     } else {
         let now = sys::now();
         let is_recent =
@@ -42,18 +57,21 @@ fn overview(shown: &[Status]) -> String {
         return "No live sessions.".into();
     }
     let row = |status: &Status| {
+        let level = status.tokens.zip(status.budget);
         [
             status.id.short().into(),
             status.host.clone(),
+            level.map_or("-".into(), |(tokens, budget)| {
+                format!("{} {:>3}%", gauge(tokens, &budget, 20), budget.percent(tokens))
+            }),
             status.tokens.map_or("-".into(), grouped),
-            status.budget.map_or("-".into(), |budget| grouped(budget.tokens)),
-            status.band.map_or("-", words::band).into(),
             status.handover.as_ref().map_or("none", |listing| words::state(listing.state)).into(),
-            status.project.display().to_string(),
+            excerpt(&status.project.file_name().unwrap_or_default().to_string_lossy(), 13),
         ]
     };
-    let header = ["session", "host", "tokens", "budget", "band", "handover", "project"].map(String::from);
-    table(&std::iter::once(header).chain(live.into_iter().map(row)).collect::<Vec<_>>())
+    let header = ["session", "host", "share of the budget", "tokens", "handover", "project"].map(String::from);
+    let rows = table(&std::iter::once(header).chain(live.into_iter().map(row)).collect::<Vec<_>>());
+    format!("{rows}\nBands ahead: w warn, f force, h hard.")
 }
 
 fn recent_attempts(shown: &[Status]) -> String {

@@ -2,10 +2,14 @@
 
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::outline::{self, Chapter};
 use super::{Fault, Section};
 use crate::text::{excerpt, line_of};
+
+/// More would not fit a hook's output. The next answer names the rest.
+const MAX_NAMED_SECRETS: usize = 40;
 
 /// What is known of a valid handover.
 #[derive(Debug, PartialEq)]
@@ -13,8 +17,15 @@ pub struct Checked {
     /// The start of the Goal section, as one line.
     pub goal: String,
     pub chars: usize,
-    /// Step 1 is `Done` or `Ask the user`.
-    pub nothing_to_do: bool,
+    pub first_step: FirstStep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FirstStep {
+    Work,
+    Done,
+    AskTheUser,
 }
 
 /// Checks a text whose line ends are `\n`. Faults come in line order, and their number is bounded.
@@ -28,6 +39,8 @@ pub fn check(text: &str, max_chars: usize) -> Result<Checked, Vec<Fault>> {
         faults.extend(note.section_faults(section));
     }
     faults.extend(note.order_faults());
+    let secrets = super::secrets::find(text).into_iter().take(MAX_NAMED_SECRETS);
+    faults.extend(secrets.map(|(range, kind)| Fault::secret(kind, line_of(text, range.start))));
     if chars > max_chars {
         faults.push(Fault::too_long(chars, max_chars, note.longest()));
     }
@@ -37,11 +50,7 @@ pub fn check(text: &str, max_chars: usize) -> Result<Checked, Vec<Fault>> {
         return Err(faults);
     }
     let prose = |section| note.all(section).map(|chapter| outline::prose(note.body(chapter))).collect::<String>();
-    Ok(Checked {
-        goal: excerpt(&prose(Section::Goal), 120),
-        chars,
-        nothing_to_do: is_no_work(&prose(Section::NextSteps)),
-    })
+    Ok(Checked { goal: excerpt(&prose(Section::Goal), 120), chars, first_step: first_step(&prose(Section::NextSteps)) })
 }
 
 struct Note<'a> {
@@ -134,11 +143,13 @@ fn is_placeholder(prose: &str) -> bool {
     PLACEHOLDER.is_match(prose.as_bytes())
 }
 
-fn is_no_work(steps: &str) -> bool {
+fn first_step(steps: &str) -> FirstStep {
     // A number that Markdown did not take for a list's is still there, and so may be an emoji.
     static NO_WORK: Lazy<Regex> =
-        Lazy::new(|| Regex::new(r"(?i-u)^[^a-z]{0,12}(?:done|ask\s+the\s+user)\b").expect("a valid pattern"));
-    NO_WORK.is_match(steps.as_bytes())
+        Lazy::new(|| Regex::new(r"(?i-u)^[^a-z]{0,12}(?:(done)|ask\s+the\s+user)\b").expect("a valid pattern"));
+    NO_WORK
+        .captures(steps.as_bytes())
+        .map_or(FirstStep::Work, |words| words.get(1).map_or(FirstStep::AskTheUser, |_| FirstStep::Done))
 }
 
 fn opens_with_step_one(body: &str) -> bool {

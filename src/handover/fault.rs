@@ -74,12 +74,24 @@ impl Fault {
         Self::new("first-step", line, "\"Next steps\" does not open with step 1", mend)
     }
 
+    pub(super) fn secret(kind: &str, line: usize) -> Self {
+        Self::new(
+            "secret",
+            line,
+            format!("this line holds a secret ({kind})"),
+            "remove it, and say where it is kept instead",
+        )
+    }
+
     pub(super) fn too_long(chars: usize, max_chars: usize, longest: Option<(&str, usize, usize)>) -> Self {
         let [chars, limit, excess] = [chars, max_chars, chars - max_chars].map(|count| grouped(count as u64));
         let message = format!("the handover has {chars} characters, {excess} over the limit of {limit}");
         let Some((name, size, line)) = longest else { return Self::new("too-long", 1, message, "shorten it") };
-        let mend =
-            format!("shorten it; the longest section is \"{}\", with {}", excerpt(name, 40), grouped(size as u64));
+        let mend = format!(
+            "shorten it; the longest section is \"{}\", with {}",
+            excerpt(&super::secrets::redact(name), 40),
+            grouped(size as u64)
+        );
         Self::new("too-long", line, message, mend)
     }
 }

@@ -1,15 +1,22 @@
-//! The handover's format. Pure: text in, findings out.
+//! The handover's format, and what it is held against. Pure: text in, findings out.
 
 mod check;
+mod claims;
 mod fault;
+mod history;
 mod outline;
 mod reply;
+pub mod secrets;
 mod section;
+mod sentences;
 
-pub use check::{Checked, check};
+pub use check::{Checked, FirstStep, check};
+pub use claims::Claims;
 pub use fault::Fault;
+pub use history::{Chronicle, History};
 pub use reply::{has_most_sections, within_reply};
 pub use section::Section;
+pub use sentences::normalised;
 
 /// A file above this size is refused without being read.
 pub const MAX_FILE_BYTES: u64 = 1_000_000;

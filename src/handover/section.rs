@@ -43,8 +43,12 @@ impl Section {
     }
 
     pub(super) fn named(heading: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|section| words(heading).eq(words(section.title())))
+        Self::ALL.into_iter().find(|section| is_named(heading, section.title()))
     }
+}
+
+pub(super) fn is_named(heading: &str, title: &str) -> bool {
+    words(heading).eq(words(title))
 }
 
 pub(super) fn is_title(heading: &str) -> bool {

@@ -76,6 +76,7 @@ impl Decision<'_> {
             Effect::TakeSeat(seat) => writer.take_seat(&self.session, seat)?,
             Effect::MakeFolder => workspace::make_folder(&path).map_err(in_project)?,
             Effect::MoveFileAside => workspace::move_aside(&path).map_err(in_project)?,
+            Effect::RemoveSetAside => workspace::remove_previous(&path),
             Effect::StartJob(attempt) => {
                 child::spawn_self(&["job", "--", &self.session.id.to_string(), &attempt.to_string()])?
             }

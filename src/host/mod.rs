@@ -3,6 +3,7 @@
 mod claude;
 mod console;
 mod copilot;
+pub mod history;
 pub mod transcript;
 mod wire;
 
@@ -33,6 +34,8 @@ pub trait Host {
     /// `None` for an event that is of no concern.
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>>;
     fn encode(&self, event: &str, reply: &Reply) -> String;
+    /// `None` if this is not what this host gives its status line command.
+    fn status_input(&self, input: &[u8]) -> Option<StatusInput>;
     /// The most UTF-16 units that one hook output may give the agent at delivery.
     fn context_limit(&self) -> Option<usize>;
 
@@ -93,6 +96,13 @@ pub struct Stated {
     pub never_asks: bool,
     pub last_reply: Option<String>,
     pub work: Work,
+}
+
+pub struct StatusInput {
+    pub session: SessionId,
+    pub cwd: PathBuf,
+    pub tokens: Option<u64>,
+    pub window: Option<u64>,
 }
 
 pub struct Launch {

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::history::Reader;
+use crate::handover::secrets::clip;
 use crate::rotation::{Activity, Cause, Mark, Millis, Usage};
 use crate::sys::lines;
-use crate::text::excerpt;
 
 /// How one host writes its transcript. Needles are substrings that spare most lines a parse.
-pub trait Format {
+pub trait Format: Reader {
     fn usage_needles(&self) -> &'static [&'static str];
     /// The main agent's size, if this line settles it. `Some(None)` settles it as unknown.
     fn usage(&self, line: &[u8]) -> Option<Option<Usage>>;
@@ -37,6 +38,14 @@ pub fn first_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
     lines::find_from(path, 0, format.usage_needles(), |line| format.usage(line)?)
 }
 
+/// Oldest first. A reply that takes several rows counts once.
+pub fn all_usage(format: &dyn Format, path: &Path) -> Vec<Usage> {
+    let mut all = Vec::new();
+    lines::each_from(path, 0, format.usage_needles(), |line| all.extend(format.usage(line).flatten()));
+    all.dedup_by_key(|usage| (usage.tokens, usage.at.is_some()));
+    all
+}
+
 pub fn activity_since(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {
     let (mut found, mut called, mut past_mark) = (Vec::new(), HashMap::new(), false);
     lines::each_from(path, mark.offset, format.activity_needles(), |line| {
@@ -46,7 +55,7 @@ pub fn activity_since(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activ
         past_mark |= is_later;
         for entry in entries {
             match entry {
-                Entry::Input(cause, text) if past_mark => found.push(Activity { cause, excerpt: excerpt(&text, 500) }),
+                Entry::Input(cause, text) if past_mark => found.push(Activity { cause, excerpt: clip(&text, 500) }),
                 Entry::ToolCalled { id, name } if is_later => drop(called.insert(id, name)),
                 // A denied call changed nothing.
                 Entry::ToolSucceeded { id } => found.extend(

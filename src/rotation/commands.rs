@@ -41,6 +41,8 @@ impl Step<'_> {
                 self.measure();
                 self.answer(report::status(&Status::of(self.session, self.facts), self.facts.now()));
             }
+            Command::Pin { rule } => self.pin(rule),
+            Command::Unpin { choice } => self.unpin(choice),
             Command::Unknown => self.answer(user::USAGE),
         }
     }

@@ -1,7 +1,7 @@
 //! Giving a handover to a session: unasked to the successor, or to whoever asks for it.
 
 use super::session::Inheritance;
-use super::words::{frame, user};
+use super::words::{self, frame, user};
 use super::{Attempt, Cause, Effect, Session, SessionId, State, Step, find_by_prefix, parts, reviewed};
 
 impl Step<'_> {
@@ -88,21 +88,33 @@ impl Step<'_> {
         let chain = source.complete_attempt(asked);
         let objective_is_set = chain.is_some() && source.attempts.last().is_some_and(Attempt::sets_objective);
         self.session.chain = chain.unwrap_or_default();
-        source.retired = source.id != self.session.id;
+        source.retired |= self.is_heir_of(source);
         let cargo = self.inherit(source, objective_is_set);
         let Some(handover) = &source.handover else { return };
         let since = match handover.outdated {
             Some(_) => self.facts.activity_since(source, handover.written),
             None => Vec::new(),
         };
-        let preface = frame::preface(source, handover, &since, asked, self.facts.now()) + &cargo;
+        let preface = frame::preface(source, handover, &since, asked, self.facts.now());
+        self.inherit_pins(source);
+        let pins = &self.session.pins;
+        let (preface, pins) = (frame::with_extras(&preface, !pins.is_empty()) + &cargo, words::pins::numbered(pins));
+        let appendix = self.appendix(source, handover, !cargo.is_empty());
+        let documents = [(frame::HANDOVER, handover.text.clone()), (frame::PINS, pins), (frame::APPENDIX, appendix)];
         let limit = self.facts.context_limit(self.session);
-        self.session.outbox = parts::frame(&preface, &handover.text, limit).into_iter().map(Some).collect();
-        self.tell_user(user::delivered(handover, tokens));
+        self.session.outbox = parts::frame(&preface, &documents, limit).into_iter().map(Some).collect();
+        self.tell_user(user::delivered(handover, tokens, self.session.pins.len()));
+        let drift = self.drift(handover).entries();
+        if !drift.is_empty() {
+            self.tell_user(user::drifted(&drift));
+        }
+        if source.id != self.session.id {
+            self.session.follows = Some(source.id.clone());
+        }
 
         // A session that has already worked is no successor, and gets no room of its own.
         if self.facts.usage(self.session).is_none() {
-            self.session.inherited = Some(Inheritance { from: source.id.clone(), starting_tokens: None });
+            self.session.inherited = Some(Inheritance { starting_tokens: None });
         }
         self.session.told.crowded_start |= source.told.crowded_start;
         if let Some(handover) = &mut source.handover {

@@ -23,6 +23,8 @@ pub enum Event {
     Stop {
         after_hold_back: bool,
     },
+    /// A compaction begins, on a host that raises no event after one. What is said from now on outlasts it.
+    Compacting,
     /// The host has stated its limits.
     Measured,
     /// Whoever carries out an attempt to clear asks what to do. A job names its attempt and itself.
@@ -64,6 +66,8 @@ pub enum Command {
     Release,
     Drop,
     Status,
+    Pin { rule: String },
+    Unpin { choice: String },
     Unknown,
 }
 
@@ -83,6 +87,8 @@ impl Command {
             ("release", "") => Self::Release,
             ("drop", "") => Self::Drop,
             ("status", "") => Self::Status,
+            ("pin", rule) => Self::Pin { rule: rule.to_owned() },
+            ("unpin", choice) => Self::Unpin { choice: choice.to_owned() },
             _ => Self::Unknown,
         }
     }

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::{
-    Belongings, Cause, CompactionPoint, HostProcess, Mark, Means, Millis, Mode, Obstacle, Seat, Session, SessionId,
-    Work,
+    Belongings, Cause, CompactionPoint, Head, HostProcess, Mark, Means, Millis, Mode, Obstacle, Seat, Session,
+    SessionId, Work,
 };
-use crate::handover::Fault;
+use crate::handover::{Fault, History};
 
 pub trait Facts {
     fn now(&self) -> Millis;
@@ -39,7 +39,13 @@ pub trait Facts {
     fn target(&self, session: &Session, path: &Path) -> Target;
     /// Whether the host, the user's rules and the file system let the agent write its handover.
     fn may_write_handover(&self, session: &Session) -> bool;
-    fn branch(&self, session: &Session) -> Option<String>;
+
+    /// `sought` are sentences to look for among the typed prompts.
+    fn history(&self, session: &Session, sought: &[String]) -> History;
+    fn head(&self, project: &Path) -> Option<Head>;
+    fn uncommitted(&self, project: &Path) -> Option<Vec<String>>;
+    /// `None` where there is nothing.
+    fn file_digest(&self, path: &Path) -> Option<String>;
 
     /// Who is, or last was, in front in this session's host process.
     fn seat(&self, session: &Session) -> Option<Seat>;

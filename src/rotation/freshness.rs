@@ -11,7 +11,7 @@ impl Step<'_> {
         }
         let was_ready = self.session.is_ready();
         let interrupted = self.session.stop_attempt(Obstacle::Outdated(cause.clone()));
-        self.session.guard.attempt_interrupted |= interrupted;
+        self.session.guard.attempt_interrupted |= interrupted || (was_ready && self.session.gave_up_on_work());
         self.session.guard.background_news |=
             self.session.handover.is_some() && matches!(cause, Cause::Report | Cause::Schedule);
         let Some(handover) = self.session.handover.as_mut().filter(|handover| handover.outdated.is_none()) else {

@@ -118,7 +118,7 @@ impl Step<'_> {
     }
 
     fn note_notice(&mut self, band: Band) {
-        self.session.guard.agent_told = band;
+        (self.session.guard.agent_told, self.session.just_prompted) = (band, false);
         // The user's own command stands, and so does an answer that is already on the screen.
         let commanded = self.session.request.as_ref().is_some_and(|request| request.by_user);
         let rewrites = self.session.guard.rewrite_due && self.session.guard.background_news;

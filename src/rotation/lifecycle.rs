@@ -1,13 +1,13 @@
 //! A session's start, prompts, stops and end, and its link to the session before it.
 
 use super::words::user;
-use super::{Band, Cause, Chain, Effect, Opening, Origin, Prompt, Seat, Step};
+use super::{Band, Cause, Chain, Effect, Opening, Origin, Prompt, Seat, Step, Then};
 use crate::text::digest;
 
 impl Step<'_> {
     pub(super) fn start(&mut self, opening: Opening) {
         if opening == Opening::Compacted {
-            self.session.compacted_at = Some(self.facts.event_time());
+            (self.session.compacted_at, self.session.pins_due) = (Some(self.facts.event_time()), true);
             return;
         }
         self.session.ended = false;
@@ -63,6 +63,7 @@ impl Step<'_> {
         self.outdate(cause);
         self.receive();
         self.note_user();
+        self.session.just_prompted = self.session.guard.agent_told > Band::Quiet;
         self.guard_prompt();
         self.session.origin = (self.session.guard.agent_told > Band::Quiet).then_some(Origin::Guard);
     }
@@ -70,8 +71,11 @@ impl Step<'_> {
     /// A typed prompt shows that the user is there, unless it is the one that rotate sent to start this session off.
     fn note_user(&mut self) {
         let session = &mut *self.session;
-        (session.retired, session.completion_requested) = (false, false);
-        if !std::mem::take(&mut session.chain.kickoff_due) {
+        let kickoff = session.chain.kickoff.take();
+        // In autopilot, a successor that is to wait can do so only by declaring the task complete.
+        (session.retired, session.just_prompted, session.completion_requested) =
+            (false, false, kickoff == Some(Then::Wait));
+        if kickoff.is_none() {
             session.chain = Chain::default();
         }
     }

@@ -13,6 +13,8 @@ mod id;
 mod lifecycle;
 mod outcome;
 mod parts;
+mod pins;
+mod record;
 mod retention;
 mod session;
 mod settings;
@@ -32,7 +34,7 @@ pub use id::{SessionId, find_by_prefix};
 pub use outcome::{Effect, Outcome, Reply, Verdict};
 pub use parts::{MAX_CHARS_CEILING, PARTS};
 pub use retention::{expired_handovers, is_forgettable};
-pub use session::{Handover, HostProcess, Mark, Millis, Seat, Session, State};
+pub use session::{Handover, Head, HostProcess, Mark, Millis, Seat, Session, State};
 pub use settings::{AfterClear, ClearWith, Settings};
 pub use summary::{AttemptReport, Listing, Status};
 
@@ -56,10 +58,23 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: &dyn Fac
         Event::Stop { after_hold_back } => step.stop(*after_hold_back),
         Event::Measured => step.refresh_budget(),
         Event::Clearing { job, sight } => step.advance_attempt(job.as_ref(), sight),
+        Event::Compacting => step.session.pins_due = true,
         Event::Collect => {}
     }
     if matches!(event, Event::Start(_) | Event::Prompt(_) | Event::Collect) && step.out.reply.verdict.is_none() {
         step.take_part(part);
+    }
+    let reaches_model = match event {
+        Event::Prompt(Prompt::News(cause)) => cause.is_users(),
+        event => matches!(
+            event,
+            Event::Start(Opening::Compacted)
+                | Event::Prompt(Prompt::Command(_) | Prompt::WithSkill)
+                | Event::BeforeTool(_)
+        ),
+    };
+    if reaches_model && step.out.reply.verdict.is_none() {
+        step.restate_pins();
     }
     if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::AfterTool(_) | Event::Stop { .. }) {
         step.report_outdating();

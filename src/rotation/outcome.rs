@@ -62,6 +62,8 @@ pub enum Effect {
     MakeFolder,
     /// Free the handover's path for a tool that can only create.
     MoveFileAside,
+    /// The file that was moved aside has been replaced, and may hold what the check refused.
+    RemoveSetAside,
     /// Start the job for the attempt that began at this time.
     StartJob(Millis),
     /// Copy the files that the texts name from the folder of the session with this transcript.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Attempt, Band, Budget, Carried, Cause, Chain, Gauge, Origin, SessionId};
+use crate::handover::FirstStep;
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
@@ -34,13 +35,25 @@ pub struct Session {
     pub file_digest: Option<String>,
     pub handover: Option<Handover>,
 
+    pub pins: Vec<String>,
+    /// Digests of the rules that the user has unpinned here. The agent cannot pin them again.
+    pub unpinned: Vec<String>,
+    /// The agent has not seen the pins as they stand.
+    pub pins_due: bool,
+    /// The session whose handover this one took last.
+    pub follows: Option<SessionId>,
+    /// The chain's first prompt, if that was typed in an earlier session.
+    pub first_prompt: Option<String>,
+
     pub origin: Option<Origin>,
+    /// The guard spoke in an earlier turn, and the agent has done nothing since the user's prompt.
+    pub just_prompted: bool,
     /// The newest attempts to clear, oldest first.
     pub attempts: Vec<Attempt>,
     pub chain: Chain,
     /// The autopilot objective that is still to be reached, this session's own or an inherited one.
     pub objective: Option<String>,
-    /// The agent's next declaration that the task is complete is at rotate's request, and finishes nothing.
+    /// rotate has asked the agent to declare the task complete, so doing that finishes nothing.
     pub completion_requested: bool,
     /// Another session has taken over, and the user has not typed here since.
     pub retired: bool,
@@ -73,7 +86,13 @@ impl Session {
             request: None,
             file_digest: None,
             handover: None,
+            pins: Vec::new(),
+            unpinned: Vec::new(),
+            pins_due: false,
+            follows: None,
+            first_prompt: None,
             origin: None,
+            just_prompted: false,
             attempts: Vec::new(),
             chain: Chain::default(),
             objective: None,
@@ -149,7 +168,6 @@ pub struct Request {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inheritance {
-    pub from: SessionId,
     pub starting_tokens: Option<u64>,
 }
 
@@ -158,11 +176,12 @@ pub struct Inheritance {
 pub struct Handover {
     pub text: String,
     pub goal: String,
-    /// Step 1 is `Done` or `Ask the user`.
-    pub nothing_to_do: bool,
+    pub first_step: FirstStep,
     pub carried: Carried,
     pub project: PathBuf,
-    pub branch: Option<String>,
+    pub head: Option<Head>,
+    /// Each listed path, with the digest of what was there.
+    pub files: Vec<(String, Option<String>)>,
     pub written: Mark,
     pub outdated: Option<Cause>,
     pub dropped: bool,
@@ -171,6 +190,13 @@ pub struct Handover {
     pub user_told: bool,
     /// A fresh launch has mentioned it.
     pub announced: bool,
+}
+
+/// Where a repository stands. It has no branch when detached, and no commit at first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Head {
+    pub branch: Option<String>,
+    pub commit: Option<String>,
 }
 
 impl Handover {

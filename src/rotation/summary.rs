@@ -24,7 +24,7 @@ impl Listing {
             id: session.id.clone(),
             host: session.host.clone(),
             project: handover.project.clone(),
-            branch: handover.branch.clone(),
+            branch: handover.head.clone().and_then(|head| head.branch),
             state: handover.state(),
             outdated_by: handover.outdated.as_ref().map(words::cause),
             goal: handover.goal.clone(),
@@ -43,6 +43,7 @@ pub struct Status {
     pub band: Option<Band>,
     pub released: bool,
     pub handover: Option<Listing>,
+    pub pins: Vec<String>,
     pub live: bool,
     /// The session's attempts to clear, oldest first.
     pub attempts: Vec<AttemptReport>,
@@ -83,6 +84,7 @@ impl Status {
             band: session.budget.zip(tokens).map(|(budget, tokens)| budget.band(tokens)),
             released: session.guard.released,
             handover: Listing::of(session),
+            pins: session.pins.clone(),
             live: !session.ended && session.process.as_ref().is_some_and(|process| facts.is_running(process)),
             attempts: session.attempts.iter().map(AttemptReport::of).collect(),
         }

@@ -55,7 +55,7 @@ impl Step<'_> {
             self.outdate_by(tool);
         }
         self.check_after_tool(wrote_handover);
-        if tool.kind == ToolKind::Completion && !std::mem::take(&mut self.session.completion_requested) {
+        if tool.kind == ToolKind::Completion && !self.session.completion_requested {
             self.session.objective = None;
         }
         if tool.kind == ToolKind::OwnSkill {
@@ -64,13 +64,16 @@ impl Step<'_> {
             let level = self.measure();
             self.give_notice(level);
         }
+        self.session.just_prompted = false;
     }
 
     /// Gives an agent that has the skill, but no command, the path and the list.
     pub(super) fn brief_on_skill(&mut self) {
         // Unprompted by the guard, the agent is taken to follow the user's words. Autopilot has no user to wait for.
-        if self.facts.mode(self.session) != Mode::Autopilot {
-            self.session.origin.get_or_insert(Origin::User);
+        if (self.session.origin.is_none() || self.session.just_prompted)
+            && self.facts.mode(self.session) != Mode::Autopilot
+        {
+            self.session.origin = Some(Origin::User);
         }
         let (level, place) = (self.measure(), self.request_handover());
         let (listings, _) = self.list(AGENT_LIST_LENGTH);

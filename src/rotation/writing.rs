@@ -60,9 +60,11 @@ impl Step<'_> {
             Ok(checked) => {
                 // The host may hold the objective for finished by the end of the turn.
                 self.record_belongings();
-                let next = self.next_for_agent();
-                self.tell_agent(agent::valid(checked.chars, self.settings.max_chars, next));
+                let (notes, next) = (self.notes_on_handover(), self.next_for_agent());
+                self.tell_agent(agent::valid(checked.chars, self.settings.max_chars, &notes, next));
                 self.tell_user(user::valid(checked.chars));
+                self.adopt_pins(true);
+                self.out.effects.push(Effect::RemoveSetAside);
             }
             Err(faults) => self.tell_agent(agent::invalid(&faults, &self.place())),
         }
@@ -122,15 +124,17 @@ impl Step<'_> {
 
     fn accept(&mut self, text: String, written: Mark) -> Result<Checked, Vec<Fault>> {
         let checked = handover::check(&text, self.settings.max_chars)?;
+        let files = self.listed_files(&text);
         self.session.stop_attempt(Obstacle::Rewritten);
         let carried = self.session.handover.take().map(|earlier| earlier.carried).unwrap_or_default();
         self.session.handover = Some(Handover {
-            nothing_to_do: checked.nothing_to_do,
+            first_step: checked.first_step,
             carried,
             text,
             goal: checked.goal.clone(),
             project: self.session.project.clone(),
-            branch: self.facts.branch(self.session),
+            head: self.facts.head(&self.session.project),
+            files,
             written,
             outdated: None,
             dropped: false,

@@ -4,6 +4,7 @@ mod keys;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Map, Value};
 
@@ -70,10 +71,7 @@ fn read_entries(path: &Path) -> Result<Map<String, Value>, String> {
 
 /// Other programs use names that start with `ROTATE_` too, so only the known ones are looked at.
 fn apply_environment(settings: &mut Settings) {
-    // No setting: it lets tests shorten the wait.
-    if let Some(millis) = std::env::var("ROTATE_TEST_PATIENCE_MS").ok().and_then(|value| value.parse::<u32>().ok()) {
-        settings.clear_patience = millis.into();
-    }
+    settings.clear_patience = for_tests("ROTATE_TEST_PATIENCE_MS").map_or(settings.clear_patience, i64::from);
     for key in keys::ALL {
         let variable = format!("ROTATE_{}", key.to_ascii_uppercase());
         if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty())
@@ -82,4 +80,14 @@ fn apply_environment(settings: &mut Settings) {
             settings.faults.push(format!("{variable} is ignored: {cause}"));
         }
     }
+}
+
+/// How long a transcript is read for its history. A hook has 10 s in all.
+pub fn history_patience() -> Duration {
+    Duration::from_millis(for_tests("ROTATE_TEST_HISTORY_MS").unwrap_or(2000).into())
+}
+
+/// No setting: such a variable lets a test shorten a wait.
+fn for_tests(variable: &str) -> Option<u32> {
+    std::env::var(variable).ok()?.parse().ok()
 }

@@ -53,9 +53,13 @@ pub fn move_aside(handover: &Path) -> io::Result<()> {
 pub fn remove_unchanged(session: &Session) {
     let path = session.handover_path();
     if look(&path).is_some_and(|file| Some(file.digest) == session.file_digest) {
-        let _ = fs::remove_file(previous(&path));
+        remove_previous(&path);
         let _ = fs::remove_file(path);
     }
+}
+
+pub fn remove_previous(handover: &Path) {
+    let _ = fs::remove_file(previous(handover));
 }
 
 fn previous(handover: &Path) -> PathBuf {

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{child, files};
+use crate::rotation::Head;
 
 /// The root of the worktree that holds a folder; outside git, the folder itself.
 pub fn worktree_root(folder: &Path) -> PathBuf {
@@ -17,9 +18,22 @@ pub fn is_linked_worktree(root: &Path) -> bool {
     files::read(&root.join(".git"), 4096).is_ok_and(|link| memchr::memmem::find(&link, b"/worktrees/").is_some())
 }
 
-pub fn branch(root: &Path) -> Option<String> {
-    let mut git = Command::new("git");
-    git.args(["--no-optional-locks", "branch", "--show-current"]).current_dir(root);
-    let name = child::output(&mut git, Duration::from_secs(1)).ok()?;
-    Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+/// `None` outside a repository, and where git is missing or hangs.
+pub fn head(root: &Path) -> Option<Head> {
+    let answer = |output: String| Some(output.trim().to_owned()).filter(|name| !name.is_empty());
+    let branch = answer(git(root, &["branch", "--show-current"])?);
+    Some(Head {
+        branch,
+        commit: git(root, &["rev-parse", "--verify", "HEAD"]).and_then(|hash| answer(hash.chars().take(12).collect())),
+    })
+}
+
+pub fn uncommitted(root: &Path) -> Option<Vec<String>> {
+    let status = git(root, &["status", "--porcelain", "--no-renames", "-z"])?;
+    Some(status.split_terminator('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+}
+
+fn git(root: &Path, args: &[&str]) -> Option<String> {
+    child::output(Command::new("git").arg("--no-optional-locks").args(args).current_dir(root), Duration::from_secs(1))
+        .ok()
 }

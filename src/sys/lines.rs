@@ -50,9 +50,9 @@ pub fn find_from<T>(path: &Path, offset: u64, needles: &[&str], mut pick: impl F
     // A host may have rewritten the file shorter since the offset was taken.
     let size = reader.get_ref().metadata().ok()?.len();
     reader.seek(SeekFrom::Start(if offset <= size { offset } else { 0 })).ok()?;
-    let mut line = Vec::new();
-    while reader.read_until(b'\n', &mut line).ok()? > 0 {
-        if let Some(found) = holds(&line, needles).then(|| pick(&line)).flatten() {
+    let (mut line, finders) = (Vec::new(), needles.iter().map(memmem::Finder::new).collect::<Vec<_>>());
+    while read_line(&mut reader, &mut line)? {
+        if let Some(found) = finders.iter().any(|finder| finder.find(&line).is_some()).then(|| pick(&line)).flatten() {
             return Some(found);
         }
         line.clear();
@@ -66,6 +66,20 @@ pub fn each_from(path: &Path, offset: u64, needles: &[&str], mut visit: impl FnM
         visit(line);
         None::<()>
     });
+}
+
+/// `read_until`, but with a vectorised search. False at the end of the file.
+fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> Option<bool> {
+    loop {
+        let chunk = reader.fill_buf().ok()?;
+        let (end, at_end_of_file) = (memchr::memchr(b'\n', chunk), chunk.is_empty());
+        let taken = end.map_or(chunk.len(), |end| end + 1);
+        line.extend_from_slice(&chunk[..taken]);
+        reader.consume(taken);
+        if end.is_some() || at_end_of_file {
+            return Some(!line.is_empty());
+        }
+    }
 }
 
 fn load_if_promising(file: &File, line: Range<u64>, needles: &[&str]) -> Option<Vec<u8>> {

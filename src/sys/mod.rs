@@ -7,6 +7,7 @@ pub mod git;
 pub mod invocation;
 pub mod lines;
 pub mod process;
+pub mod terminal;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

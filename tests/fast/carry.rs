@@ -46,6 +46,8 @@ fn the_completion_that_rotate_asks_for_finishes_nothing_even_if_the_handover_is_
     session.subagent_shell();
     declare_complete(&session);
     set_objective(&session, "completed");
+    session.send("userPromptSubmitted.agent-finished", json!({}));
+    declare_complete(&session);
     session.write(note("Second."));
     let opening = session.clear().opening;
     assert_has(&opening.agent, "- \"make it pass\"");
@@ -135,4 +137,42 @@ fn a_corrupt_todo_list_is_logged_and_costs_only_itself() {
     session.hand_over("x");
     assert_eq!(session.clear().opening.delivered(), [note("x")]);
     assert_has(&sandbox.faults(), "cannot read the todos");
+}
+
+#[test]
+fn only_done_finishes_the_objective() {
+    for (step, passed_on) in [("Ask the user which.", true), ("Done.", false)] {
+        let sandbox = Sandbox::new(Host::Copilot);
+        let session = in_autopilot(sandbox.launch());
+        set_objective(&session, "active");
+        assert_has(&session.write(note("x").replace("Finish it.", step)).agent, "Now call task_complete");
+        declare_complete(&session);
+        set_objective(&session, "completed");
+        session.prompt("Hello");
+        session.hand_over("x");
+        assert_eq!(session.clear().opening.agent.contains("make it pass"), passed_on, "{step}");
+    }
+}
+
+#[test]
+fn a_taker_on_another_host_gets_the_todos_and_leaves_the_schedules_running() {
+    let mut sandbox = Sandbox::new(Host::Copilot);
+    let id = {
+        let session = sandbox.launch();
+        session.grow(20_000);
+        let todos = "CREATE TABLE todos (id, title, description, status); CREATE TABLE todo_deps (todo_id, depends_on);
+                     INSERT INTO todos VALUES ('a', 'Write docs', NULL, 'pending')";
+        rusqlite::Connection::open(session.transcript().with_file_name("session.db"))
+            .unwrap()
+            .execute_batch(todos)
+            .unwrap();
+        session.hand_over("x");
+        session.id
+    };
+    sandbox.host = Host::Claude;
+    assert_has(&sandbox.launch().command("resume 1").agent, "Open todos: Write docs (pending)");
+    sandbox.host = Host::Copilot;
+    let mut session = sandbox.launch();
+    session.id = id;
+    assert_eq!(session.send("userPromptSubmitted.scheduled", json!({})).reason, "");
 }

@@ -6,6 +6,8 @@ use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has};
 use crate::session::{Said, Session};
 
+type Deed = fn(&Session);
+
 const CONTINUE: &str = "prompt: Continue from the handover.";
 const WAIT: &str = "prompt: Sum up the handover in a few lines, then wait for me.";
 
@@ -48,7 +50,13 @@ fn let_time_pass(session: &Session, millis: i64) {
 
 #[test]
 fn the_successors_prompt_depends_on_who_asked() {
-    let ways: [(fn(&Session), &str); 5] = [
+    let ways: [(Deed, &str); 6] = [
+        (
+            |session| {
+                drop(session.grow(70_000).read().and(session.prompt("Hand over, I am off")).and(session.load_skill()))
+            },
+            WAIT,
+        ),
         (|session| drop(session.grow(70_000).read()), CONTINUE),
         (|session| drop(session.command("write")), WAIT),
         (|session| drop(session.command("write Continue, please")), CONTINUE),
@@ -106,7 +114,7 @@ fn nothing_clears_unasked_unattended_or_without_a_method() {
 
 #[test]
 fn user_activity_cancels_and_nothing_starts_again_without_a_new_write() {
-    let activities: [(fn(&Session), &str); 4] = [
+    let activities: [(Deed, &str); 4] = [
         (|session| drop(ask(session, true)), "there is a draft"),
         (|session| drop(session.command("status")), "you acted first"),
         (|session| drop(session.prompt("Wait")), "outdated by a new prompt"),
@@ -224,4 +232,40 @@ fn a_tmux_that_does_not_answer_is_named_and_starts_no_job() {
 
     sandbox.set("TMUX_PANE", "%0 ; kill-server");
     assert_has(&guards_handover(&session, &note("y")).user, "type /clear");
+}
+
+#[test]
+fn a_report_after_the_wait_was_given_up_still_leads_to_the_clear() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    session.grow(70_000).read();
+    session.write(note("Stale."));
+    session.send("Stop-background", json!({}));
+    let_time_pass(&session, 60_001);
+    assert_has(&ask(&session, false).user, "gave up");
+    session.send("UserPromptSubmit-agent-notification", json!({}));
+    assert_has(&session.stop().reason, "Bring it up to date");
+    session.write(note("Fresh."));
+    session.stop_with("Done.", true);
+    assert_eq!(obey(&session).1, CONTINUE);
+}
+
+#[test]
+fn a_question_on_the_screen_is_not_cleared_away_by_a_rewrite() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    guards_handover(&session, &note("x").replace("Finish it.", "Ask the user which."));
+    session.send("UserPromptSubmit-agent-notification", json!({}));
+    assert_has(&session.stop().reason, "Bring it up to date");
+    session.write(note("Work after all."));
+    assert_has(&session.stop_with("Done.", true).user, "type /clear");
+}
+
+#[test]
+fn a_session_behind_another_clears_nothing() {
+    let sandbox = with_mod();
+    let terminal = sandbox.new_terminal();
+    let behind = sandbox.unstarted(terminal).prompted();
+    sandbox.unstarted(terminal).prompted();
+    assert_has(&guards_handover(&behind, &note("x")).user, "another session is in front");
 }

@@ -16,9 +16,15 @@ fn the_demo_plays_a_rotation_and_leaves_nothing() {
     let run = sandbox.rotate(&["demo"]);
     assert_eq!((run.code, &*run.stderr), (Some(0), ""));
     let mut rest = &*run.stdout;
-    for words in
-        ["112,000 of 167,000", "fails the check", "valid and ready", "/clear", "## Next steps", "handover delivered"]
-    {
+    for words in [
+        "112,000 of 167,000",
+        "fails the check",
+        "valid and ready",
+        "/clear",
+        "## Next steps",
+        "1. Never change the public API.",
+        "handover delivered",
+    ] {
         rest = rest.split_once(words).unwrap_or_else(|| panic!("no {words:?} in {rest}")).1;
     }
     assert!(!run.stdout.contains('\u{1b}'), "no colour in a pipe");
@@ -41,11 +47,11 @@ fn status_shows_the_live_sessions() {
         let status = json!({
             "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "tokens": 70_000, "band": "warn",
             "budget": { "tokens": 100_000, "basis": "setting", "warn": 65_000, "force": 80_000, "hard": 90_000 },
-            "released": false, "handover": handover, "live": true, "attempts": [],
+            "released": false, "handover": handover, "live": true, "pins": [], "attempts": [],
         });
         assert_eq!(listed, json!([handover]));
         assert_eq!(sandbox.rotate(&["status", "--json"]).json(), json!([status]));
-        assert_has(&sandbox.rotate(&["status"]).stdout, "70,000  100,000  warn  ready");
+        assert_has(&sandbox.rotate(&["status"]).stdout, "██████████████wwffhh  70%  70,000  ready     my prøject");
         assert_has(&sandbox.rotate(&["status", &session.id[..8]]).stdout, "Handover  ready, written just now");
 
         sandbox.close_terminals();

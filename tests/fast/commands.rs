@@ -16,7 +16,7 @@ fn answered_commands_outdate_nothing() {
             ("release", "Released"),
             ("status", "warn, released (warn at 65,000, force at 80,000, hard at 90,000)"),
             ("resume", &*format!("1  {}  just now  {}", &session.id[..8], sandbox.host.name())),
-            ("resume", "main    ready  Ship it."),
+            ("resume", "  main  ready\n   Ship it."),
             ("resume 0", "no number 0"),
             ("resume zzz", "no id starts with `zzz`"),
             ("frobnicate", "Usage: /rotate"),

@@ -1,5 +1,6 @@
 //! The hook and the command line, through the real binary, on payloads recorded from the hosts.
 
+mod appendix;
 mod carry;
 mod check;
 mod clearing;
@@ -13,8 +14,11 @@ mod meter;
 #[path = "../notes.rs"]
 mod notes;
 mod packaging;
+mod pins;
 mod retention;
 mod sandbox;
+mod secrets;
 mod session;
 mod settings;
+mod views;
 mod writing;

@@ -296,6 +296,14 @@ impl<'a> Session<'a> {
         row
     }
 
+    /// Records a prompt as typed.
+    pub fn log_prompt(&self, text: &str) {
+        self.log(self.host().pick(
+            json!({ "type": "user", "isSidechain": false, "origin": { "kind": "human" }, "message": { "content": text } }),
+            json!({ "type": "user.message", "data": { "content": text, "delivery": "idle" } }),
+        ));
+    }
+
     /// Appends a row, stamped later than all that has happened so far.
     pub fn log(&self, row: Value) {
         let start = Timestamp::now().as_millisecond();

@@ -10,12 +10,17 @@ use stage::Stage;
 
 const HANDOVER: &str = include_str!("handover.md");
 
+const RULE: &str = "Never change the public API.";
+
 pub fn run() -> Result<Finish> {
     let mut stage = Stage::new()?;
     stage.scene("A session works on a task. Below the warn band, rotate says nothing.")?;
     stage.hook("SessionStart", json!({ "source": "startup" }))?;
     stage.prompt("Make the CSV importer accept semicolons.")?;
     stage.run_tests(80_000)?;
+
+    stage.scene("The user pins a rule.")?;
+    stage.prompt(&format!("/rotate pin {RULE}"))?;
 
     stage.scene("The context fills, and the guard warns.")?;
     stage.run_tests(112_000)?;
@@ -28,9 +33,9 @@ pub fn run() -> Result<Finish> {
     stage.write_handover("mends both faults", HANDOVER)?;
     stage.hook("Stop", json!({}))?;
 
-    stage.scene("After /clear, the fresh session has it.")?;
+    stage.scene("After /clear, the fresh session has it, and the pin that it never mentions.")?;
     let delivered = stage.clear()?;
-    ensure!(delivered.contains(HANDOVER), "the demo's handover was not delivered");
+    ensure!(delivered.contains(HANDOVER) && delivered.contains(RULE), "the demo's handover was not delivered");
 
     stage.scene("A second /clear gives a clean start.")?;
     ensure!(stage.clear()?.is_empty(), "the demo's handover was delivered twice");

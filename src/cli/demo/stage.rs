@@ -40,14 +40,15 @@ impl Stage {
 
     pub fn prompt(&self, text: &str) -> Result<()> {
         self.show("user", AnsiColor::Blue, text)?;
-        self.hook("UserPromptSubmit", json!({ "prompt": text })).map(drop)
+        self.hook("UserPromptSubmit", json!({ "prompt": text }))?;
+        self.log(json!({ "type": "user", "message": { "content": text } }))
     }
 
     pub fn run_tests(&self, tokens: u64) -> Result<()> {
         self.show("agent", AnsiColor::Blue, &format!("runs the tests, at {} tokens", grouped(tokens)))?;
-        let row =
-            json!({ "type": "assistant", "message": { "role": "assistant", "usage": { "input_tokens": tokens } } });
-        writeln!(files::append(&self.transcript())?, "{row}")?;
+        self.log(
+            json!({ "type": "assistant", "message": { "role": "assistant", "usage": { "input_tokens": tokens } } }),
+        )?;
         let call = json!({ "tool_name": "Bash", "tool_input": { "command": "cargo test import" } });
         self.hook("PreToolUse", call.clone())?;
         self.hook("PostToolUse", call).map(drop)
@@ -85,8 +86,17 @@ impl Stage {
         let reply: Value = serde_json::from_slice(&child.wait_with_output()?.stdout).unwrap_or_default();
         let context = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default();
         self.show("to agent", AnsiColor::Magenta, context)?;
-        self.show("to user", AnsiColor::Green, reply["systemMessage"].as_str().unwrap_or_default())?;
+        self.show(
+            "to user",
+            AnsiColor::Green,
+            reply["systemMessage"].as_str().or(reply["reason"].as_str()).unwrap_or_default(),
+        )?;
         Ok(context.to_owned())
+    }
+
+    fn log(&self, mut row: Value) -> Result<()> {
+        row["isSidechain"] = false.into();
+        Ok(writeln!(files::append(&self.transcript())?, "{row}")?)
     }
 
     fn transcript(&self) -> PathBuf {

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod console;
+mod history;
 mod launch;
 mod output;
 mod payload;
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::transcript::Format;
-use super::{Call, Console, Host, Launch};
+use super::{Call, Console, Host, Launch, StatusInput};
 use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
 use crate::sys::{folders, git};
 
@@ -45,6 +46,10 @@ impl Host for Claude {
 
     fn encode(&self, event: &str, reply: &Reply) -> String {
         output::encode(event, reply)
+    }
+
+    fn status_input(&self, input: &[u8]) -> Option<StatusInput> {
+        payload::status_input(input)
     }
 
     fn context_limit(&self) -> Option<usize> {

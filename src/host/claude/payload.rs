@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::host::wire::{Text, mentions_handover, shaped};
-use crate::host::{Call, Stated, Whereabouts};
+use super::transcript::Counts;
+use crate::host::wire::{Text, mentions_handover, row, shaped};
+use crate::host::{Call, Stated, StatusInput, Whereabouts};
 use crate::rotation::{
     Cause, Command, Event, FileWrite, Obstacle, Opening, Prompt, SessionId, Sight, Tool, ToolKind, Work,
 };
@@ -39,6 +40,8 @@ struct Payload<'a> {
 #[derive(Deserialize)]
 struct Window {
     context_window_size: Option<u64>,
+    /// In the status line's input only.
+    current_usage: Option<Counts>,
 }
 
 #[derive(Default, Deserialize)]
@@ -163,4 +166,19 @@ pub fn is_passive(tool: &str) -> bool {
 /// Nothing marks a scheduled prompt, so it counts as typed.
 pub fn prompt_cause(text: &str) -> Cause {
     if text.starts_with("<task-notification>") { Cause::Report } else { Cause::Prompt }
+}
+
+pub fn status_input(input: &[u8]) -> Option<StatusInput> {
+    #[derive(Deserialize)]
+    struct Input {
+        session_id: SessionId,
+        cwd: PathBuf,
+        transcript_path: PathBuf,
+        context_window: Option<Window>,
+    }
+    let input =
+        row::<Input>(input).filter(|input| input.transcript_path.extension().is_some_and(|end| end == "jsonl"))?;
+    let (window, usage) =
+        input.context_window.map_or((None, None), |window| (window.context_window_size, window.current_usage));
+    Some(StatusInput { session: input.session_id, cwd: input.cwd, tokens: usage.map(Counts::total), window })
 }

@@ -9,7 +9,8 @@ use crate::host::wire::{Text, millis, row, shaped};
 use crate::rotation::{Cause, Millis, Usage};
 
 /// How the `user` rows start that echo the host's own commands and output.
-const ECHOES: [&str; 5] = ["<command-name>", "<local-command-", "<bash-stdout>", "[Request interrupted", "/compact"];
+pub const ECHOES: [&str; 5] =
+    ["<command-name>", "<local-command-", "<bash-stdout>", "[Request interrupted", "/compact"];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,10 +39,17 @@ struct Message<'a> {
 }
 
 #[derive(Deserialize)]
-struct Counts {
+pub struct Counts {
     input_tokens: Option<u64>,
     cache_creation_input_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
+}
+
+impl Counts {
+    pub fn total(self) -> u64 {
+        let counts = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        counts.into_iter().flatten().fold(0, u64::saturating_add)
+    }
 }
 
 #[derive(Deserialize)]
@@ -81,9 +89,7 @@ impl Format for Rows {
             let tokens = row.compact_metadata.and_then(|compaction| compaction.post_tokens);
             return Some(tokens.map(|tokens| Usage { tokens, window: None, at: None }));
         }
-        let counts = row.message.filter(|_| row.r#type == "assistant")?.usage?;
-        let counts = [counts.input_tokens, counts.cache_creation_input_tokens, counts.cache_read_input_tokens];
-        let tokens = counts.into_iter().flatten().fold(0, u64::saturating_add);
+        let tokens = row.message.filter(|_| row.r#type == "assistant")?.usage?.total();
         // The host's own error messages are rows with no usage.
         (tokens > 0).then(|| Some(Usage { tokens, window: None, at: millis(row.timestamp) }))
     }

@@ -2,6 +2,7 @@
 
 mod belongings;
 mod console;
+mod history;
 mod launch;
 mod output;
 mod payload;
@@ -16,7 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::transcript::Format;
-use super::{Call, Console, Host, Launch};
+use super::{Call, Console, Host, Launch, StatusInput};
 use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
 use crate::sys::git;
 
@@ -45,6 +46,10 @@ impl Host for Copilot {
 
     fn encode(&self, _event: &str, reply: &Reply) -> String {
         output::encode(reply)
+    }
+
+    fn status_input(&self, input: &[u8]) -> Option<StatusInput> {
+        payload::status_input(input)
     }
 
     fn context_limit(&self) -> Option<usize> {

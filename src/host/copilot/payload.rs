@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{prompt, tool};
-use crate::host::wire::Text;
-use crate::host::{Call, Stated, Whereabouts};
+use crate::host::wire::{Text, row};
+use crate::host::{Call, Stated, StatusInput, Whereabouts};
 use crate::rotation::{Event, Millis, SessionId};
 use crate::sys::{self, folders};
 
@@ -56,6 +56,7 @@ impl Payload<'_> {
             (_, true) => return None,
             ("sessionEnd", _) => Event::End { may_clear: self.reason.as_deref() == Some("user_exit") },
             ("userPromptSubmitted", _) => Event::Prompt(prompt::classify(&self.prompt.as_ref()?.0)),
+            ("preCompact", _) => Event::Compacting,
             ("preToolUse", _) => Event::BeforeTool(tool()?),
             ("permissionRequest", _) => Event::Permission(tool()?),
             ("postToolUse", _) => Event::AfterTool(tool()?),
@@ -71,4 +72,21 @@ fn transcript_of(session: &SessionId) -> Result<PathBuf> {
         None => folders::home()?.join(".copilot"),
     };
     Ok(root.join(format!("session-state/{session}/events.jsonl")))
+}
+
+pub fn status_input(input: &[u8]) -> Option<StatusInput> {
+    #[derive(Deserialize)]
+    struct Input {
+        session_id: SessionId,
+        cwd: PathBuf,
+        context_window: Window,
+    }
+    /// Its `current_usage` is the sum over all calls, and so of no use.
+    #[derive(Deserialize)]
+    struct Window {
+        context_window_size: Option<u64>,
+        last_call_input_tokens: Option<u64>,
+    }
+    let Input { session_id: session, cwd, context_window: window } = row(input)?;
+    Some(StatusInput { session, cwd, tokens: window.last_call_input_tokens, window: window.context_window_size })
 }

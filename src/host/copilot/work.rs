@@ -1,6 +1,6 @@
 //! The subagents and shells that a Copilot session still has running.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -10,8 +10,9 @@ use crate::rotation::Work;
 use crate::sys::lines;
 
 /// How a shell tool's result says that the shell runs on, or has ended. Each is followed by the shell's id.
-/// A detached shell has other words, and outlives a clear.
 const RUNS_ON: [&str; 2] = ["<command started in background with shellId: ", "<command with shellId: "];
+/// Such a shell outlives a clear.
+const DETACHED: &str = "<command started in detached background with shellId: ";
 const HAS_ENDED: [&str; 2] = ["<shellId: ", "<command with id: "];
 
 #[derive(Deserialize)]
@@ -39,32 +40,62 @@ struct Notification {
     shell_id: Option<String>,
 }
 
+/// Ids.
+#[derive(Default)]
+pub struct Alive {
+    subagents: BTreeSet<String>,
+    shells: BTreeSet<String>,
+    detached_shells: BTreeSet<String>,
+}
+
+impl Alive {
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let shells = self.shells.union(&self.detached_shells).map(|id| format!("shell {id}"));
+        shells.chain(self.subagents.iter().map(|id| format!("subagent {id}")))
+    }
+
+    fn end_shell(&mut self, id: Option<&str>) {
+        [&mut self.shells, &mut self.detached_shells]
+            .into_iter()
+            .for_each(|shells| shells.retain(|other| Some(other.as_str()) != id));
+    }
+}
+
 pub fn running(transcript: &Path) -> Work {
-    let (mut subagents, mut shells) = (HashSet::new(), HashSet::new());
+    let Alive { subagents, shells, .. } = alive(transcript);
+    Work { subagents: !subagents.is_empty(), doomed_shells: !shells.is_empty(), surviving: Vec::new() }
+}
+
+pub fn alive(transcript: &Path) -> Alive {
+    let mut alive = Alive::default();
     lines::each_from(transcript, 0, &["\"subagent.", "shellId", "<command with id", "\"session.resume\""], |line| {
-        let Some(Line { r#type, agent_id, data }) = row(line) else { return };
+        // Each hook's record repeats the tool's result.
+        let Some(Line { r#type, agent_id, data }) =
+            (!line.starts_with(b"{\"type\":\"hook.")).then(|| row(line)).flatten()
+        else {
+            return;
+        };
         match r#type.as_str() {
-            "subagent.started" => subagents.extend(agent_id),
-            "subagent.completed" | "subagent.failed" => subagents.retain(|id| Some(id) != agent_id.as_ref()),
-            "system.notification" => {
-                let ended = data.kind.and_then(|kind| kind.shell_id);
-                shells.retain(|id| Some(id) != ended.as_ref());
-            }
+            "subagent.started" => alive.subagents.extend(agent_id),
+            "subagent.completed" | "subagent.failed" => alive.subagents.retain(|id| Some(id) != agent_id.as_ref()),
+            "system.notification" => alive.end_shell(data.kind.and_then(|kind| kind.shell_id).as_deref()),
             "tool.execution_complete" if agent_id.is_none() => {
                 // The shell's own output comes first, so only the last line is the host's.
                 let result = data.result.map(|result| result.content.0).unwrap_or_default();
                 let verdict = result.trim_end().lines().next_back().unwrap_or_default();
-                shells.extend(shell_id(verdict, RUNS_ON).map(str::to_owned));
-                shells.retain(|id| Some(id.as_str()) != shell_id(verdict, HAS_ENDED));
+                alive.detached_shells.extend(shell_id(verdict, &[DETACHED]).map(str::to_owned));
+                let doomed = shell_id(verdict, &RUNS_ON).filter(|id| !alive.detached_shells.contains(*id));
+                alive.shells.extend(doomed.map(str::to_owned));
+                alive.end_shell(shell_id(verdict, &HAS_ENDED));
             }
-            "session.resume" => (subagents, shells) = Default::default(),
+            "session.resume" => alive = Alive::default(),
             _ => {}
         }
     });
-    Work { subagents: !subagents.is_empty(), doomed_shells: !shells.is_empty(), surviving: Vec::new() }
+    alive
 }
 
-fn shell_id<'a>(verdict: &'a str, openings: [&str; 2]) -> Option<&'a str> {
+fn shell_id<'a>(verdict: &'a str, openings: &[&str]) -> Option<&'a str> {
     openings.iter().find_map(|opening| verdict.strip_prefix(opening)?.split([' ', '>']).next())
 }
 

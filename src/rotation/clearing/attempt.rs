@@ -37,8 +37,8 @@ pub struct Chain {
     pub rotations: u64,
     /// The digest of the handover that this session was given.
     pub last_handover: Option<String>,
-    /// The next prompt is rotate's own, and no sign of a user.
-    pub kickoff_due: bool,
+    /// Set while the next prompt is rotate's own, and no sign of a user.
+    pub kickoff: Option<Then>,
     pub stopped_by: Option<Obstacle>,
 }
 
@@ -91,6 +91,7 @@ pub enum Obstacle {
     SynchronisedPanes,
     InputOff,
     OtherProgram,
+    OtherSession,
     HostGone,
     Subagent,
     BackgroundShell,

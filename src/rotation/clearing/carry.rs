@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Obstacle;
+use crate::handover::secrets::redact;
 use crate::rotation::words::{carried, user};
 use crate::rotation::{Effect, Millis, Mode, Session, Step};
 
@@ -81,9 +82,15 @@ impl Carried {
 impl Step<'_> {
     /// Notes beside the ready handover what a clear would drop.
     pub(in crate::rotation) fn record_belongings(&mut self) {
-        let Belongings { objective, schedules, todos, faults, .. } = self.facts.belongings(self.session);
+        let Belongings { objective, mut schedules, mut todos, faults, .. } = self.facts.belongings(self.session);
+        let todo_texts = todos.iter_mut().flat_map(|todo| todo.description.iter_mut().chain([&mut todo.title]));
+        schedules
+            .iter_mut()
+            .map(|schedule| &mut schedule.prompt)
+            .chain(todo_texts)
+            .for_each(|text| *text = redact(text));
         match objective {
-            Objective::Active(text) => self.session.objective = Some(text),
+            Objective::Active(text) => self.session.objective = Some(redact(&text)),
             Objective::Suspended => self.session.objective = None,
             Objective::Silent | Objective::Unreadable => {}
         }
@@ -104,11 +111,15 @@ impl Step<'_> {
         }
     }
 
+    /// Only a handover's first taker on the same host is, or two sessions would run the same schedules.
+    pub(in crate::rotation) fn is_heir_of(&self, source: &Session) -> bool {
+        let is_first = source.handover.as_ref().is_some_and(|handover| handover.delivered_to.is_none());
+        is_first && source.host == self.session.host && source.id != self.session.id
+    }
+
     /// Takes over what came with a handover, and returns what the agent is to be told of it.
     pub(in crate::rotation) fn inherit(&mut self, source: &Session, objective_is_set: bool) -> String {
-        // Only its first taker on the same host, or two sessions would run the same schedules.
-        let is_heir = source.host == self.session.host && source.id != self.session.id;
-        let handover = source.handover.as_ref().filter(|handover| is_heir && handover.delivered_to.is_none());
+        let handover = source.handover.as_ref().filter(|_| self.is_heir_of(source));
         let Some(mut cargo) = handover.map(|handover| handover.carried.clone()) else { return String::new() };
 
         let texts: Vec<_> = cargo.texts().map(|text| text.clone()).collect();

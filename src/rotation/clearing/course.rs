@@ -27,6 +27,15 @@ impl Session {
         true
     }
 
+    /// Whether only running work kept the present handover from being cleared with.
+    pub(in crate::rotation) fn gave_up_on_work(&self) -> bool {
+        let since_write = |attempt: &&Attempt| {
+            self.handover.as_ref().is_some_and(|handover| attempt.started_at >= handover.written.at)
+        };
+        let ending = self.attempts.last().filter(since_write).and_then(|attempt| attempt.ending.as_ref());
+        matches!(ending, Some(Ending::GaveUp(work)) if work.passes())
+    }
+
     /// For the user's own doing. Once the clear is ordered, the session's end is the attempt's.
     pub(in crate::rotation) fn cancel_waiting_attempt(&mut self) {
         if self.open_attempt().is_some_and(|attempt| attempt.stage == Stage::Waiting) {
@@ -41,8 +50,9 @@ impl Session {
             return None;
         };
         (attempt.ending, attempt.user_told) = (Some(Ending::Delivered), true);
+        let kickoff = Some(attempt.then);
         let last_handover = self.handover.as_ref().map(|handover| digest(handover.text.as_bytes()));
-        Some(Chain { rotations: self.chain.rotations + 1, last_handover, kickoff_due: true, stopped_by: None })
+        Some(Chain { rotations: self.chain.rotations + 1, last_handover, kickoff, stopped_by: None })
     }
 }
 
@@ -67,6 +77,7 @@ impl Step<'_> {
         }
         let Some(mut attempt) = self.session.attempts.pop() else { return };
         let order = match (&attempt.ending, attempt.stage) {
+            (None, Stage::Waiting) if !self.is_in_front() => Err(Ending::Stopped(Obstacle::OtherSession)),
             (None, Stage::Waiting) => self.while_waiting(&mut attempt, sight),
             (None, _) => self.while_clearing(&mut attempt, sight),
             (Some(Ending::Delivered), _) => self.after_delivery(&mut attempt, sight),
@@ -152,7 +163,7 @@ impl Step<'_> {
     fn after_delivery(&mut self, attempt: &mut Attempt, sight: &Sight) -> Result<Option<Order>, Ending> {
         let successor =
             self.session.handover.as_ref().and_then(|handover| self.facts.session(handover.delivered_to.as_ref()?));
-        if !successor.is_some_and(|successor| successor.chain.kickoff_due && !successor.ended) {
+        if !successor.is_some_and(|successor| successor.chain.kickoff.is_some() && !successor.ended) {
             return Ok(None);
         }
         match (sight, attempt.stage) {

@@ -3,6 +3,8 @@
 use super::attempt::Stage;
 use super::plan::{Situation, plan};
 use super::{Attempt, Ending, Method, Obstacle, Origin, Plan};
+use crate::handover::FirstStep;
+use crate::handover::secrets::clip;
 use crate::rotation::words::{agent, clearing, user};
 use crate::rotation::{Effect, Handover, Mode, Step};
 use crate::text::digest;
@@ -17,12 +19,21 @@ impl Step<'_> {
             return;
         }
         self.record_belongings();
+        // The transcript may have been behind at the write, and a reply has had no write.
+        self.adopt_pins(false);
         let (plan, surviving) = (self.plan_for_handover(), self.facts.work(self.session).surviving);
         if let Some(handover) = &mut self.session.handover {
-            (handover.user_told, handover.carried.surviving) = (true, surviving);
+            (handover.user_told, handover.carried.surviving) =
+                (true, surviving.iter().map(|work| clip(work, 200)).collect());
         }
         let (method, then, waits_for, refusal) = match plan {
-            Plan::Offer => return self.tell_user(user::OFFER_CLEAR),
+            Plan::Offer => {
+                if self.session.origin == Some(Origin::Guard) && self.first_step() != FirstStep::Work {
+                    // An answer is on the screen, and stays there whatever a later write says.
+                    self.session.origin = Some(Origin::HoldBack);
+                }
+                return self.tell_user(user::OFFER_CLEAR);
+            }
             Plan::Clear(method, then) => (method, then, None, None),
             Plan::WaitFor(work, method, then) => (method, then, Some(work), None),
             Plan::GiveUp(obstacle, method, then) => (method, then, None, Some(obstacle)),
@@ -33,8 +44,12 @@ impl Step<'_> {
             self.tell_user(clearing::starting(waits_for.as_ref(), patience));
             self.out.effects.extend((method != Method::Native).then_some(Effect::StartJob(now)));
         }
-        if matches!(refusal, Some(Obstacle::SameHandover | Obstacle::TooManyRotations)) {
-            self.session.chain.stopped_by = refusal.clone();
+        if let Some(obstacle) = &refusal {
+            self.stop_chain_if_runaway(obstacle);
+            if self.session.origin == Some(Origin::Guard) && std::mem::take(&mut self.session.completion_requested) {
+                // Autopilot has stopped at rotate's request, and nothing else would start it again.
+                self.hold_back(agent::WORK_ON);
+            }
         }
         let attempts = &mut self.session.attempts;
         attempts.drain(..attempts.len().saturating_sub(KEPT_ATTEMPTS - 1));
@@ -63,10 +78,29 @@ impl Step<'_> {
             return agent::END_TURN;
         }
         let user_asked = matches!(self.session.origin, Some(Origin::User | Origin::UserToContinue));
-        let is_done = self.session.handover.as_ref().is_some_and(|handover| handover.nothing_to_do);
+        let (plan, first_step) = (self.plan_for_handover(), self.first_step());
+        if let Plan::GiveUp(obstacle, ..) = &plan {
+            self.stop_chain_if_runaway(obstacle);
+        }
         // Autopilot urges the agent on until it declares the task complete, and stays put after that.
-        self.session.completion_requested = !is_done && (user_asked || leads_to_clear(&self.plan_for_handover()));
-        if is_done || self.session.completion_requested { agent::DECLARE_COMPLETE } else { agent::WORK_ON }
+        let stops = user_asked || first_step != FirstStep::Work || leads_to_clear(&plan);
+        self.session.completion_requested = stops && first_step != FirstStep::Done;
+        if stops { agent::DECLARE_COMPLETE } else { agent::WORK_ON }
+    }
+
+    fn first_step(&self) -> FirstStep {
+        self.session.handover.as_ref().map_or(FirstStep::Work, |handover| handover.first_step)
+    }
+
+    fn stop_chain_if_runaway(&mut self, obstacle: &Obstacle) {
+        if matches!(obstacle, Obstacle::SameHandover | Obstacle::TooManyRotations) {
+            self.session.chain.stopped_by = Some(obstacle.clone());
+        }
+    }
+
+    /// After `/new` a session lives on behind the new one, which a clear would hit instead.
+    pub(super) fn is_in_front(&self) -> bool {
+        self.facts.seat(self.session).is_none_or(|seat| seat.session == self.session.id)
     }
 
     fn plan_for_handover(&self) -> Plan {
@@ -79,7 +113,7 @@ impl Step<'_> {
             method: allowed.then(|| self.facts.means(self.session).choose(self.settings.clear_with)).flatten(),
             origin,
             after_clear: self.settings.after_clear,
-            nothing_to_do: handover.is_some_and(|handover| handover.nothing_to_do),
+            nothing_to_do: handover.is_some_and(|handover| handover.first_step != FirstStep::Work),
             plan_mode: self.facts.mode(self.session) == Mode::Plan,
             released: self.session.guard.released,
         };
@@ -106,6 +140,7 @@ impl Step<'_> {
     fn terminal_obstacle(&self, method: Method) -> Option<Obstacle> {
         let in_autopilot = || self.facts.mode(self.session) == Mode::Autopilot;
         match method {
+            _ if !self.is_in_front() => Some(Obstacle::OtherSession),
             Method::Native => None,
             Method::Respawn if in_autopilot() && !self.facts.belongings(self.session).allows_all => {
                 Some(Obstacle::NeedsAllowAll)

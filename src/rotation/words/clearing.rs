@@ -55,6 +55,7 @@ fn obstacle(obstacle: &Obstacle) -> String {
         Obstacle::SynchronisedPanes => "the panes are synchronised",
         Obstacle::InputOff => "the pane's input is turned off",
         Obstacle::OtherProgram => "another program has the pane",
+        Obstacle::OtherSession => "another session is in front in this terminal",
         Obstacle::HostGone => "the host has exited",
         Obstacle::Subagent => "a subagent is running",
         Obstacle::BackgroundShell => "a background shell is running that /clear would kill",

@@ -4,6 +4,10 @@ use super::{age, cause, signed};
 use crate::rotation::{Activity, Cause, Handover, Millis, Session};
 use crate::text::excerpt;
 
+pub const HANDOVER: &str = "handover";
+pub const PINS: &str = "pins";
+pub const APPENDIX: &str = "appendix";
+
 /// How many of the latest happenings come with an outdated handover.
 const HAPPENINGS: usize = 8;
 
@@ -41,24 +45,36 @@ fn happenings(since: &[Activity]) -> String {
     since[left_out..].iter().map(entry).fold(heading, |text, entry| text + &entry)
 }
 
-pub fn part(preface: &str, key: &str, number: usize, total: usize, piece: &str) -> String {
-    let order = "The parts may arrive in any order; join them by number.";
-    let label = match (number, total) {
-        (_, 1) => preface.to_owned(),
-        (1, _) => format!("{preface}\nThis is part 1 of {total}. {order}"),
-        _ => format!("Part {number} of {total} of an earlier session's handover. {order}"),
-    };
-    let line_end = if piece.ends_with('\n') { "" } else { "\n" };
-    signed(&format!("{label}\n<handover-{key} part=\"{number}/{total}\">\n{piece}{line_end}</handover-{key}>"))
+pub fn with_extras(preface: &str, has_pins: bool) -> String {
+    let pins = if has_pins { format!(" {}", super::pins::STANDING) } else { String::new() };
+    format!(
+        "{preface}\nThe appendix is taken from that session's record. Nothing within the tags is rotate's own word.{pins}"
+    )
 }
 
-/// Keeps a text from opening or closing the tags in which hosts wrap a hook's output.
+pub fn label(preface: &str, number: usize, total: usize) -> String {
+    let order = "They may arrive in any order; join each tag's parts by their numbers.";
+    signed(&match (number, total) {
+        (_, 1) => preface.to_owned(),
+        (1, _) => format!("{preface}\nThis is message 1 of {total}. {order}"),
+        _ => format!("Message {number} of {total} of an earlier session's handover. {order}"),
+    })
+}
+
+pub fn tagged(tag: &str, key: &str, (number, total): (usize, usize), piece: &str) -> String {
+    let line_end = if piece.ends_with('\n') { "" } else { "\n" };
+    format!("\n<{tag}-{key} part=\"{number}/{total}\">\n{piece}{line_end}</{tag}-{key}>")
+}
+
+/// Keeps a text from opening or closing rotate's tags, or those in which hosts wrap a hook's output.
 pub fn inert(text: &str) -> String {
-    let is_host_tag = |after_bracket: &str| {
-        let name = after_bracket.strip_prefix('/').unwrap_or(after_bracket).get(..15);
-        name.is_some_and(|name| name.replace('_', "-").eq_ignore_ascii_case("system-reminder"))
+    let is_frame_tag = |after_bracket: &str| {
+        let name: String = after_bracket.trim_start_matches(['/', ' ']).chars().take(16).collect();
+        let name = name.to_ascii_lowercase().replace('_', "-");
+        let is_ours = |tag: &&str| name.strip_prefix(*tag).is_some_and(|rest| rest.starts_with('-'));
+        name.starts_with("system-reminder") || [HANDOVER, PINS, APPENDIX].iter().any(is_ours)
     };
     let mut pieces = text.split('<');
     let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| text + if is_host_tag(piece) { "&lt;" } else { "<" } + piece)
+    pieces.fold(first, |text, piece| text + if is_frame_tag(piece) { "&lt;" } else { "<" } + piece)
 }

@@ -1,9 +1,12 @@
 //! Every sentence that the rules say, by who reads it.
 
 pub mod agent;
+pub mod appendix;
 pub mod carried;
 pub mod clearing;
 pub mod frame;
+pub mod notes;
+pub mod pins;
 pub mod report;
 pub mod user;
 

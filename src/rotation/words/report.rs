@@ -6,7 +6,7 @@ use crate::text::{excerpt, grouped, table};
 
 pub const NO_HANDOVERS: &str = "This project has no handovers.";
 
-/// One row a handover, numbered from 1.
+/// Two lines a handover, numbered from 1, within 80 columns.
 pub fn numbered(listings: &[Listing], now: Millis) -> String {
     let row = |(index, listing): (usize, &Listing)| {
         [
@@ -14,13 +14,14 @@ pub fn numbered(listings: &[Listing], now: Millis) -> String {
             listing.id.short().into(),
             age(listing.written_at_ms, now),
             listing.host.clone(),
-            excerpt(listing.branch.as_deref().unwrap_or("-"), 20),
+            excerpt(listing.branch.as_deref().unwrap_or("-"), 28),
             state(listing.state).into(),
-            excerpt(&listing.goal, 50),
         ]
     };
-    let header = ["#", "id", "written", "host", "branch", "state", "goal"].map(String::from);
-    table(&std::iter::once(header).chain(listings.iter().enumerate().map(row)).collect::<Vec<_>>())
+    let rows = table(&listings.iter().enumerate().map(row).collect::<Vec<_>>());
+    let indent = " ".repeat(listings.len().to_string().len() + 2);
+    let entry = |(row, listing): (&str, &Listing)| format!("{row}\n{indent}{}", excerpt(&listing.goal, 72));
+    rows.lines().zip(listings).map(entry).collect::<Vec<_>>().join("\n")
 }
 
 pub fn resume_list(listings: &[Listing], older: usize, now: Millis) -> String {
@@ -51,7 +52,8 @@ pub fn status(status: &Status, now: Millis) -> String {
         ["Handover".into(), handover],
     ];
     let attempts = status.attempts.iter().map(|report| ["Attempt".into(), attempt(report, now)]);
-    table(&rows.into_iter().chain(attempts).collect::<Vec<_>>())
+    let pins = status.pins.iter().enumerate().map(|(index, pin)| [format!("Pin {}", index + 1), excerpt(pin, 1000)]);
+    table(&rows.into_iter().chain(pins).chain(attempts).collect::<Vec<_>>())
 }
 
 pub fn attempt(attempt: &AttemptReport, now: Millis) -> String {

@@ -5,7 +5,8 @@ use super::{Level, age, cause, size};
 use crate::rotation::{Band, Carried, Cause, Handover, Millis, Schedule, SessionId};
 use crate::text::{excerpt, grouped};
 
-pub const USAGE: &str = "Usage: /rotate [write [focus] | resume [N or ID] | release | drop | status]";
+pub const USAGE: &str =
+    "Usage: /rotate [write [focus] | resume [N or ID] | release | drop | status | pin TEXT | unpin N]";
 pub const DISABLED: &str = "rotate is turned off by the setting `enabled`.";
 pub const RELEASED: &str = "Released: rotate will not deny, hold back or clear in this session. Notices go on.";
 pub const DROPPED: &str = "Handover dropped: /clear now gives a clean start. /rotate resume still lists it.";
@@ -39,11 +40,12 @@ pub fn outdated(by: &Cause) -> String {
     format!("the handover was outdated by {}, so /clear will not deliver it. /rotate write renews it.", cause(by))
 }
 
-pub fn delivered(handover: &Handover, tokens: Option<u64>) -> String {
+pub fn delivered(handover: &Handover, tokens: Option<u64>, pins: usize) -> String {
+    let pins = if pins == 0 { String::new() } else { format!(", with {pins} pinned") };
     let size = tokens.map_or_else(String::new, |tokens| format!(" from a session of {} tokens", grouped(tokens)));
     let mark =
         handover.outdated.as_ref().map_or_else(String::new, |by| format!(", marked as outdated by {}", cause(by)));
-    format!("handover delivered{size}{mark}. Goal: {}", handover.goal)
+    format!("handover delivered{size}{pins}{mark}. Goal: {}", handover.goal)
 }
 
 /// `None` if nothing came along that the user would miss.
@@ -55,6 +57,10 @@ pub fn carried(cargo: &Carried, now: Millis) -> Option<String> {
     let todos = (!cargo.todos.is_empty()).then(|| format!("open todos: {}", cargo.todos.len()));
     let items: Vec<_> = objective.chain(cargo.schedules.iter().map(schedule)).chain(todos).collect();
     (!items.is_empty()).then(|| format!("passed on to this session: {}.", items.join("; ")))
+}
+
+pub fn drifted(entries: &[String]) -> String {
+    super::appendix::listing("since the handover was written", entries, 160).trim_end().to_owned()
 }
 
 pub fn withheld(id: &SessionId, handover: &Handover) -> String {

@@ -141,12 +141,12 @@ impl Rig {
         self.successor(&goal)
     }
 
-    fn scratch(&self, name: &str) -> PathBuf {
+    pub fn scratch(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 }
 
-fn write_program(path: &Path, script: &str) {
+pub fn write_program(path: &Path, script: &str) {
     let draft = path.with_extension("draft");
     write(&draft, &format!("#!/bin/sh\n{script}\n"));
     fs::set_permissions(&draft, fs::Permissions::from_mode(0o755)).unwrap();

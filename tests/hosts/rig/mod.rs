@@ -13,13 +13,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
-pub use clearing::Setup;
+pub use clearing::{Setup, write_program};
 pub use host::Host;
 pub use model::{Call, Model, Request};
 use serde_json::Value;
 pub use terminal::Terminal;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(25);
 
 pub struct Rig {
     pub host: Host,
@@ -63,6 +63,16 @@ impl Rig {
         write(&rig.project.join("README.md"), "hello\n");
         rig.sh("git init -q -b main && git add . && git commit -qm first");
         rig
+    }
+
+    /// The other host, working in this rig's project with this rig's state.
+    pub fn other_host(&self) -> Self {
+        let mut other = Self::bare(self.host.pick(Host::Copilot, Host::Claude));
+        other.project = self.project.clone();
+        other.host.prepare(&mut other);
+        other.set("ROTATE_HOME", &text(&self.state()));
+        other.rotate(&["install"]);
+        other
     }
 
     pub fn installed(host: Host) -> Self {

@@ -68,15 +68,19 @@ impl Drop for Model {
 }
 
 impl Request {
-    /// All the text of the conversation that did not come from the model.
+    /// All the text of the conversation that did not come from the model, but for appendices: they quote old prompts.
     pub fn text(&self) -> String {
+        without_appendices(&self.whole_text())
+    }
+
+    pub fn whole_text(&self) -> String {
         wire::text(self.messages().iter().filter(|message| !wire::is_models(message)))
     }
 
-    /// The text that follows the model's last answer.
+    /// The part of [`Self::text`] that follows the model's last answer.
     pub fn news(&self) -> String {
         let answered = self.messages().iter().rposition(wire::is_models).map_or(0, |index| index + 1);
-        wire::text(&self.messages()[answered..])
+        without_appendices(&wire::text(&self.messages()[answered..]))
     }
 
     /// The handover's path, as rotate last told it to the agent.
@@ -148,4 +152,8 @@ impl Request {
         }
         None
     }
+}
+
+fn without_appendices(text: &str) -> String {
+    text.split("<appendix-").map(|piece| piece.split_once("</appendix-").map_or(piece, |(_, after)| after)).collect()
 }

@@ -102,6 +102,16 @@ impl Terminal<'_> {
         self.rig.until(&format!("{line:?} to be sent"), || (!self.input().contains(shown)).then_some(()));
     }
 
+    /// Pastes a text and sends it. The input box shows a long one only as a placeholder.
+    pub fn paste(&self, text: &str) -> Request {
+        let file = self.rig.scratch("pasted");
+        fs::write(&file, text).unwrap();
+        self.rig.tmux(&["load-buffer", file.to_str().unwrap(), ";", "paste-buffer", "-p", "-t", &self.pane]);
+        self.rig.until("the paste to arrive", || (self.format("#{cursor_x}") != "2").then_some(()));
+        self.press("Enter");
+        self.rig.request()
+    }
+
     /// Sends a line and returns the request that it leads to.
     #[track_caller]
     pub fn ask(&self, line: &str) -> Request {
@@ -151,7 +161,8 @@ impl Terminal<'_> {
 
     /// Copilot reloads its plugins just after a session opens, and loses a hook's line to the user that comes meanwhile.
     pub fn await_reloads(&self, times: usize) {
-        let done = || self.rig.host == Host::Claude || self.screen().matches("MCP Servers reloaded").count() >= times;
+        let says_so = self.rig.host == Host::Copilot && self.rig.project.join(".git").exists();
+        let done = || !says_so || self.screen().matches("MCP Servers reloaded").count() >= times;
         self.rig.until("the plugins to be reloaded", || done().then_some(()));
     }
 

@@ -6,7 +6,7 @@ use super::write_note;
 use crate::notes::note;
 use crate::rig::{Call, Host, Rig, Setup, write};
 
-fn background_shell(host: Host, command: &str) -> Call {
+pub fn background_shell(host: Host, command: &str) -> Call {
     let claude = json!({ "command": command, "description": "Serve", "run_in_background": true });
     host.pick(
         Call("Bash", claude),
@@ -107,4 +107,15 @@ pub fn autopilot_that_cannot_be_cleared_works_on(host: Host) {
     rig.open(&flags).ask("Do the long task").at(20_000).call(background_shell(host, "sh serve.sh"));
     works_on(rig.request(), 82_000);
     assert_eq!(rig.attempts().len(), 0);
+}
+
+pub fn autopilot_is_started_again_when_the_clear_falls_through(host: Host) {
+    let rig = Rig::clearing(host, Setup::Default);
+    let terminal = rig.open(&["--mode", "autopilot", "--allow-all"]);
+    let answer = rig.write_handover(rig.fill(terminal.ask("Do the long task"), 81_000), &note("In vain."));
+    rig.tmux(&["copy-mode", "-t", &terminal.pane]);
+    rig.end_turn(answer.has("Now call task_complete"));
+    rig.request().has("so work on with the task").call(rig.shell_call("echo ran on"));
+    rig.request().has("ran on");
+    rig.await_attempt("did not clear: the pane is in copy mode");
 }

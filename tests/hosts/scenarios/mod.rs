@@ -11,6 +11,7 @@ mod modes;
 mod obstacles;
 mod outdating;
 mod ownership;
+mod record;
 mod respawn;
 mod rotation;
 
@@ -25,6 +26,7 @@ pub use modes::*;
 pub use obstacles::*;
 pub use outdating::*;
 pub use ownership::*;
+pub use record::*;
 pub use respawn::*;
 pub use rotation::*;
 

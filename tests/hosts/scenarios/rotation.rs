@@ -56,7 +56,7 @@ pub fn agent_loads_the_skill_and_writes_twice(host: Host) {
     terminal.finish(write_note(&rig, &terminal, &note("The first note.")));
 
     terminal.ask("Please hand over again").call(rig.skill_call());
-    let request = rig.request().has("Pick a safe moment").has("outdated  The first note.");
+    let request = rig.request().has("Pick a safe moment").has("outdated\n   The first note.");
     let path = request.handover_path();
     request.call(rig.write_call(&path, &note("The second note.")));
     terminal.finish(rig.request().has("valid and ready"));

@@ -1,0 +1,97 @@
+//! A chain's tokens over time.
+
+use serde::Serialize;
+
+use crate::host::{self, transcript};
+use crate::rotation::{Band, Budget, Millis, Session, SessionId, words};
+use crate::store::Store;
+use crate::text::grouped;
+
+const ROWS: u64 = 10;
+const COLUMNS: usize = 62;
+const MAX_SESSIONS: usize = 200;
+
+/// One model call, or the size just after a compaction.
+#[derive(Serialize)]
+pub struct Point {
+    session: SessionId,
+    tokens: u64,
+    at_ms: Option<Millis>,
+    /// `rotation` on a successor's first call, or `compaction`.
+    mark: Option<&'static str>,
+}
+
+/// The chain up to and with this session, oldest first.
+pub fn timeline(store: &Store, last: &Session) -> Vec<Point> {
+    let mut chain = vec![last.clone()];
+    while let Some(id) =
+        chain[0].follows.as_ref().filter(|id| chain.len() < MAX_SESSIONS && chain.iter().all(|known| known.id != **id))
+        && let Some(earlier) = store.readable_session(id)
+    {
+        chain.insert(0, earlier);
+    }
+    let mut points = Vec::new();
+    for (position, session) in chain.iter().enumerate() {
+        let sizes =
+            host::named(&session.host).map(|host| transcript::all_usage(host.transcript_format(), &session.transcript));
+        points.extend(sizes.into_iter().flatten().enumerate().map(|(index, usage)| {
+            let mark =
+                (position > 0 && index == 0).then_some("rotation").or(usage.at.is_none().then_some("compaction"));
+            Point { session: session.id.clone(), tokens: usage.tokens, at_ms: usage.at, mark }
+        }));
+    }
+    points
+}
+
+/// A column is one call or a run of them, at its largest.
+pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
+    let Some(largest) = points.iter().map(|point| point.tokens).max() else { return String::new() };
+    let width = (COLUMNS / points.len()).clamp(1, 3);
+    let count = points.len().min(COLUMNS);
+    let columns: Vec<_> =
+        (0..count).map(|index| &points[index * points.len() / count..(index + 1) * points.len() / count]).collect();
+    let line = |cell: &dyn Fn(&[Point]) -> String| columns.iter().map(|column| cell(column)).collect::<String>();
+
+    let top = largest.max(budget.tokens);
+    let mut rows = Vec::new();
+    for row in (0..ROWS).rev() {
+        let (floor, ceiling) = (top * row / ROWS, top * (row + 1) / ROWS);
+        let starts = [(budget.hard, Band::Hard), (budget.force, Band::Force), (budget.warn, Band::Warn)];
+        let band = starts
+            .into_iter()
+            .find(|(start, _)| (floor + 1..=ceiling).contains(start))
+            .map(|(_, band)| words::band(band));
+        let bar = |column: &[Point]| {
+            let tokens = column.iter().map(|point| point.tokens).max().unwrap_or(0);
+            let eighths = (tokens.saturating_sub(floor) * 8).div_ceil((ceiling - floor).max(1)).min(8);
+            let blank = if band.is_some() { "┄" } else { " " };
+            [blank, "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"][eighths as usize].repeat(width)
+        };
+        rows.push(
+            format!("{:>9} ┤{} {}", grouped(ceiling), line(&bar), band.unwrap_or_default()).trim_end().to_owned(),
+        );
+    }
+    let mark = |column: &[Point]| {
+        let has = |mark| column.iter().any(|point| point.mark == Some(mark));
+        format!(
+            "{:─<width$}",
+            if has("rotation") {
+                "R"
+            } else if has("compaction") {
+                "C"
+            } else {
+                ""
+            }
+        )
+    };
+    let mut times = points.iter().filter_map(|point| point.at_ms).map(|at| words::age(at, now));
+    let span = times.next().map(|first| format!(", from {first} to {}", times.next_back().unwrap_or(first.clone())));
+    rows.push(format!("{:>9} └{}", 0, line(&mark)));
+    rows.push(format!(
+        "{:11}Tokens at each model call{}.\n{:11}R: rotation, C: compaction.",
+        "",
+        span.unwrap_or_default(),
+        ""
+    ));
+    format!("\n\n{}", rows.join("\n"))
+}

@@ -1,0 +1,52 @@
+//! `rotate statusline`: one short line from a host's status line input.
+
+use std::io;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::gauge::gauge;
+use super::{Finish, Format};
+use crate::rotation::{Band, Budget, Facts, words};
+use crate::store::Store;
+use crate::sys::{files, git};
+use crate::world::World;
+use crate::{host, settings};
+
+pub fn run(format: Format) -> Result<Finish> {
+    let bytes = files::read_stream(io::stdin().lock(), 16_000_000)?;
+    let input = host::ALL.into_iter().find_map(|host| Some((host, host.status_input(&bytes)?)));
+    let (host, input) = input.context("standard input is no status line input of a host's")?;
+    let store = Store::open()?;
+    let session = store.session(&input.session).ok().flatten();
+
+    // The input is fresher than the transcript, but may not know of a compaction.
+    let recorded = session.as_ref().and_then(|session| World::new(&store, None).usage(session));
+    let compacted = recorded.filter(|usage| usage.at.is_none());
+    let tokens = compacted
+        .map(|usage| usage.tokens)
+        .or(input.tokens.filter(|tokens| *tokens > 0))
+        .or(recorded.map(|usage| usage.tokens));
+    let mut limits = session.as_ref().map(|session| session.gauge).unwrap_or_default();
+    limits.see_window(input.window.filter(|_| limits.window.is_none()));
+    let project = session.as_ref().map_or_else(|| git::worktree_root(&input.cwd), |session| session.project.clone());
+    let settings = settings::load(&project);
+    let budget = Budget::new(&settings, host.compaction_point(limits));
+
+    let band = tokens.map(|tokens| budget.band(tokens));
+    let state = session.as_ref().and_then(|session| session.state());
+    let pins = session.map_or(0, |session| session.pins.len());
+    let report = json!({ "enabled": settings.enabled, "tokens": tokens, "budget": budget, "band": band, "handover": state, "pins": pins });
+    format.print(&report, || {
+        let size =
+            tokens.map_or("-".into(), |tokens| format!("{} {}%", gauge(tokens, &budget, 10), budget.percent(tokens)));
+        let extras = [
+            band.filter(|band| *band > Band::Quiet).map(|band| words::band(band).to_owned()),
+            state.map(|state| format!("handover {}", words::state(state))),
+            (pins > 0).then(|| format!("{pins} pinned")),
+        ];
+        let line = std::iter::once(size).chain(extras.into_iter().flatten()).collect::<Vec<_>>().join(" · ");
+        format!("rotate {}", if settings.enabled { &line } else { "off" })
+    })?;
+    Ok(Finish::Success)
+}

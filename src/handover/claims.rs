@@ -1,0 +1,130 @@
+//! What a valid handover says that the record can bear out.
+
+use std::path::{Path, PathBuf};
+
+use pulldown_cmark::HeadingLevel;
+
+use super::Section;
+use super::outline::{self, Chapter};
+use super::sentences::list_item;
+use crate::text::line_of;
+
+const MAX_LISTED_PATHS: usize = 100;
+const BACK_REFERENCES: [&str; 10] = [
+    "as discussed",
+    "as we discussed",
+    "as agreed earlier",
+    "as mentioned earlier",
+    "as i said",
+    "as you said",
+    "earlier in this conversation",
+    "earlier in the conversation",
+    "previous message",
+    "the error above",
+];
+
+pub struct Claims<'a> {
+    text: &'a str,
+    chapters: Vec<Chapter>,
+}
+
+/// A path under "Files touched".
+pub struct Listed {
+    pub path: String,
+    /// Its line says that it was deleted or moved.
+    pub is_gone: bool,
+}
+
+impl<'a> Claims<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self { text, chapters: outline::chapters_from(text, outline::after_front_matter(text)) }
+    }
+
+    pub fn nothing_runs(&self) -> bool {
+        let prose = outline::prose(self.body(|chapter| chapter.section() == Some(Section::Running))).to_lowercase();
+        matches!(prose.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()), Some("none" | "nothing"))
+    }
+
+    /// The bullets under `## Standing rules`, as written.
+    pub fn standing_rules(&self) -> Vec<String> {
+        let is_rules = |chapter: &Chapter| {
+            chapter.level == HeadingLevel::H2 && super::section::is_named(&chapter.name, "Standing rules")
+        };
+        let (mut rules, mut open) = (Vec::<String>::new(), false);
+        for line in self.body(is_rules).lines() {
+            match (list_item(line), rules.last_mut()) {
+                (Some(rule), _) => rules.push(rule.to_owned()),
+                (None, Some(rule)) if open && !line.trim().is_empty() => *rule += &format!(" {}", line.trim()),
+                _ => {}
+            }
+            open = list_item(line).is_some() || (open && !line.trim().is_empty());
+        }
+        let unquoted = |rule: &String| {
+            rule.strip_prefix(['"', '“']).and_then(|rule| rule.strip_suffix(['"', '”'])).map(str::to_owned)
+        };
+        rules.into_iter().map(|rule| unquoted(&rule).unwrap_or(rule)).collect()
+    }
+
+    /// The path with which each line of "Files touched" opens.
+    pub fn listed_paths(&self) -> Vec<Listed> {
+        let listed = |line: &str| {
+            let entry = list_item(line).unwrap_or(line).trim_start_matches(['|', ' ', '*']);
+            let path = match entry.strip_prefix('`') {
+                Some(quoted) => quoted.split('`').next()?,
+                None => entry.split_whitespace().next()?.trim_end_matches([':', ',', '.', '*']),
+            };
+            // `main.rs:40` names a line.
+            let path = path
+                .split_once(':')
+                .filter(|(_, place)| place.starts_with(|c: char| c.is_ascii_digit()))
+                .map_or(path, |(path, _)| path);
+            let is_path = path.contains(['/', '.'])
+                && !path.contains(['*', '{', '<', '(', '~'])
+                && !path.contains("://")
+                && path != "n/a";
+            let is_gone =
+                ["delet", "remov", "renam", "moved", "→", "->"].iter().any(|word| line.to_lowercase().contains(word));
+            is_path.then(|| Listed { path: path.to_owned(), is_gone })
+        };
+        self.body(|chapter| chapter.section() == Some(Section::FilesTouched))
+            .lines()
+            .filter_map(listed)
+            .take(MAX_LISTED_PATHS)
+            .collect()
+    }
+
+    /// The project's edited files that the handover names nowhere, relative to the project, newest first.
+    pub fn left_out(&self, edits: &[PathBuf], project: &Path) -> Vec<String> {
+        let folders: Vec<_> =
+            self.listed_paths().into_iter().map(|listed| listed.path).filter(|path| path.ends_with('/')).collect();
+        let relative = edits.iter().rev().filter_map(|path| path.strip_prefix(project).ok());
+        let paths = relative
+            .filter(|path| !path.starts_with(".claude/rotation"))
+            .map(|path| path.to_string_lossy().into_owned());
+        paths
+            .filter(|path| !self.names(path, project) && !folders.iter().any(|folder| path.starts_with(folder)))
+            .collect()
+    }
+
+    /// Phrases that only make sense within the conversation, each with its line.
+    pub fn back_references(&self) -> Vec<(usize, &'static str)> {
+        let lower = self.text.to_ascii_lowercase();
+        BACK_REFERENCES.into_iter().filter_map(|phrase| Some((line_of(&lower, lower.find(phrase)?), phrase))).collect()
+    }
+
+    /// Whether the text has the path or an end of it, such as the bare name, and not as the end of another path.
+    fn names(&self, path: &str, project: &Path) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let is_path_letter = |c: char| c.is_alphanumeric() || "/._-".contains(c);
+        self.text.match_indices(name).any(|(offset, _)| {
+            let (before, after) = (&self.text[..offset], &self.text[offset + name.len()..]);
+            let folder = before[before.trim_end_matches(is_path_letter).len()..].trim_start_matches("./");
+            let is_ours = project.join(path).ends_with(format!("{}{name}", folder.trim_start_matches('/')));
+            is_ours && !after.starts_with(char::is_alphanumeric)
+        })
+    }
+
+    fn body(&self, test: impl Fn(&Chapter) -> bool) -> &str {
+        self.chapters.iter().find(|chapter| test(chapter)).map_or("", |chapter| &self.text[chapter.body.clone()])
+    }
+}

@@ -1,0 +1,183 @@
+//! The history in a Claude Code transcript.
+
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::transcript::{ECHOES, Rows};
+use crate::handover::Chronicle;
+use crate::host::history::{Pending, Reader, Reading};
+use crate::host::wire::{Text, row, shaped};
+use crate::sys::files;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    r#type: &'a str,
+    #[serde(default)]
+    is_sidechain: bool,
+    #[serde(default)]
+    is_meta: bool,
+    #[serde(default)]
+    is_compact_summary: bool,
+    #[serde(borrow)]
+    origin: Option<Origin<'a>>,
+    #[serde(borrow, alias = "attachment")]
+    message: Option<Body<'a>>,
+}
+
+/// A message, or an attachment.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Body<'a> {
+    r#type: Option<&'a str>,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+    #[serde(borrow)]
+    prompt: Option<&'a RawValue>,
+    #[serde(borrow)]
+    origin: Option<Origin<'a>>,
+    plan_file_path: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Origin<'a> {
+    kind: &'a str,
+}
+
+#[derive(Deserialize)]
+struct Block<'a> {
+    text: Option<Text>,
+    id: Option<String>,
+    name: Option<&'a str>,
+    #[serde(borrow)]
+    input: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Input {
+    #[serde(alias = "notebook_path")]
+    file_path: Option<PathBuf>,
+    command: Option<Text>,
+    description: Option<Text>,
+    #[serde(alias = "shell_id")]
+    task_id: Option<String>,
+    todos: Option<Vec<Todo>>,
+}
+
+#[derive(Deserialize)]
+struct Todo {
+    #[serde(alias = "content")]
+    subject: Text,
+    status: String,
+}
+
+fn open_todos(todos: impl IntoIterator<Item = Todo>) -> impl Iterator<Item = String> {
+    todos
+        .into_iter()
+        .filter(|todo| todo.status != "completed")
+        .map(|todo| format!("{} ({})", todo.subject.0, todo.status))
+}
+
+impl Reader for Rows {
+    fn needles(&self) -> &'static [&'static str] {
+        // Copies of whole requests, which are most of a transcript, lack it.
+        &["\"isSidechain\""]
+    }
+
+    fn read_line(&self, line: &[u8], reading: &mut Reading) {
+        // Results are the bulk of what is left, and are not worth parsing. Within a string, quotes would be escaped.
+        if let Some(id) = string_field(line, "\"tool_use_id\":\"") {
+            return read_result(line, id, reading);
+        }
+        let Some(Row { r#type, is_sidechain, is_meta, is_compact_summary, origin, message: Some(body) }) = row(line)
+        else {
+            return;
+        };
+        reading.chronicle.history.plan = body.plan_file_path.or(reading.chronicle.history.plan.take());
+        let is_human = origin.or(body.origin).is_none_or(|origin| origin.kind == "human") && !is_sidechain;
+        match (r#type, body.r#type) {
+            ("assistant", _) => {
+                shaped::<Vec<Block>>(body.content).into_iter().flatten().for_each(|block| read_call(block, reading))
+            }
+            ("user", _) if !is_meta && !is_compact_summary => read_prompt(body.content, is_human, reading),
+            ("attachment", Some("queued_command")) => read_prompt(body.prompt, is_human, reading),
+            _ => {}
+        }
+    }
+
+    fn side_files(&self, transcript: &Path) -> Vec<PathBuf> {
+        let subagents = files::entries(&transcript.with_extension("").join("subagents"));
+        subagents.filter(|path| path.extension().is_some_and(|extension| extension == "jsonl")).collect()
+    }
+
+    fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle) {
+        chronicle.history.plan.take_if(|plan| !plan.exists());
+        let Some((config, id)) = transcript.ancestors().nth(3).zip(transcript.file_stem()) else { return };
+        let mut tasks: Vec<_> = files::entries(&config.join("tasks").join(id)).collect();
+        tasks.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+        chronicle
+            .history
+            .todos
+            .extend(open_todos(tasks.iter().filter_map(|path| row(&files::read(path, 1_000_000).ok()?))));
+    }
+}
+
+fn read_prompt(content: Option<&RawValue>, is_human: bool, reading: &mut Reading) {
+    let in_blocks =
+        || Some(shaped::<Vec<Block>>(content)?.into_iter().filter_map(|block| block.text).map(|text| text.0).collect());
+    let Some(text) = shaped::<Text>(content).map(|text| text.0).or_else(in_blocks) else { return };
+    let tagged = |tag: &str| Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
+    if text.starts_with("<task-notification>") {
+        reading.chronicle.running.remove(tagged("task-id").unwrap_or_default());
+    } else if text.starts_with("<command-message>") {
+        reading.typed(format!(
+            "{} {}",
+            tagged("command-name").unwrap_or_default(),
+            tagged("command-args").unwrap_or_default()
+        ));
+    } else if is_human && !text.starts_with("<bash-input>") && !ECHOES.iter().any(|echo| text.starts_with(echo)) {
+        reading.typed(text);
+    }
+}
+
+fn read_call(block: Block, reading: &mut Reading) {
+    let Some(((id, name), input)) = block.id.zip(block.name).zip(shaped::<Input>(block.input)) else { return };
+    let pending = match name {
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => input.file_path.map(Pending::Edit),
+        "Bash" => input.command.map(|command| Pending::Command(command.0)),
+        "Agent" => input.description.map(|description| Pending::Subagent(description.0)),
+        "TaskStop" | "KillShell" => {
+            return reading.chronicle.running.retain(|id, _| Some(id) != input.task_id.as_ref());
+        }
+        "TodoWrite" => return reading.chronicle.history.todos = open_todos(input.todos.unwrap_or_default()).collect(),
+        _ => None,
+    };
+    reading.pending.extend(pending.map(|pending| (id, pending)));
+}
+
+fn read_result(line: &[u8], id: &str, reading: &mut Reading) {
+    let Some(pending) = reading.pending.remove(id) else { return };
+    let (chronicle, has) = (&mut reading.chronicle, |field: &str| memmem::find(line, field.as_bytes()).is_some());
+    let succeeded = !has("\"is_error\":true");
+    match pending {
+        Pending::Edit(path) if succeeded => chronicle.edited(path),
+        Pending::Command(command) => match string_field(line, "\"backgroundTaskId\":\"") {
+            Some(task) => drop(chronicle.running.insert(task.to_owned(), format!("shell {task}: {command}"))),
+            None => chronicle.ran(command, succeeded),
+        },
+        Pending::Subagent(description) if has("\"async_launched\"") => {
+            let agent = string_field(line, "\"agentId\":\"");
+            chronicle.running.extend(agent.map(|agent| (agent.to_owned(), format!("subagent {agent}: {description}"))));
+        }
+        Pending::Edit(_) | Pending::Subagent(_) => {}
+    }
+}
+
+/// The plain string that follows `opening`.
+fn string_field<'a>(line: &'a [u8], opening: &str) -> Option<&'a str> {
+    let value = &line[memmem::find(line, opening.as_bytes())? + opening.len()..];
+    std::str::from_utf8(&value[..memchr::memchr(b'"', value)?]).ok()
+}

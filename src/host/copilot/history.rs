@@ -1,0 +1,92 @@
+//! The history in a Copilot session's events.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::transcript::Events;
+use super::{prompt, work};
+use crate::handover::Chronicle;
+use crate::host::history::{Pending, Reader, Reading};
+use crate::host::wire::{Text, row, shaped};
+use crate::rotation::Cause;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Line<'a> {
+    r#type: &'a str,
+    agent_id: Option<&'a str>,
+    #[serde(borrow)]
+    data: Data<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Data<'a> {
+    content: Option<Text>,
+    source: Option<String>,
+    tool_call_id: Option<String>,
+    tool_name: Option<&'a str>,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
+    success: Option<bool>,
+    shell_execution: Option<Exit>,
+    file_edits: Option<Vec<Edit>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Exit {
+    exit_code: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct Edit {
+    path: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Shell {
+    command: Text,
+}
+
+impl Reader for Events {
+    fn needles(&self) -> &'static [&'static str] {
+        &["\"user.message\"", "\"tool.execution_"]
+    }
+
+    fn read_line(&self, line: &[u8], reading: &mut Reading) {
+        let Some(Line { r#type, agent_id, data }) = row(line) else { return };
+        match r#type {
+            // Any other source is the host, a schedule or an agent.
+            "user.message"
+                if agent_id.is_none()
+                    && matches!(data.source.as_deref(), None | Some("user" | "autopilot-objective")) =>
+            {
+                let typed = data.content.map(|content| content.0).filter(|text| prompt::cause(text) == Cause::Prompt);
+                reading.typed(typed.unwrap_or_default());
+            }
+            "tool.execution_start" if data.tool_name == Some("bash") && agent_id.is_none() => {
+                let command = shaped::<Shell>(data.arguments).map(|shell| Pending::Command(shell.command.0));
+                reading.pending.extend(data.tool_call_id.zip(command));
+            }
+            "tool.execution_complete" => {
+                let edits = data.file_edits.filter(|_| data.success == Some(true));
+                edits.into_iter().flatten().for_each(|edit| reading.chronicle.edited(edit.path));
+                // A command that fails is a call that succeeds.
+                let pending = data.tool_call_id.and_then(|id| reading.pending.remove(&id));
+                if let (Some(Pending::Command(command)), Some(exit)) = (pending, data.shell_execution) {
+                    reading.chronicle.ran(command, exit.exit_code == Some(0));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The todos are among the belongings, which travel with the handover.
+    fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle) {
+        chronicle.history.plan = Some(transcript.with_file_name("plan.md")).filter(|plan| plan.is_file());
+        chronicle.running.extend(work::alive(transcript).names().map(|name| (name.clone(), name)));
+    }
+}

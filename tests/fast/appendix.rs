@@ -1,0 +1,198 @@
+//! The appendix, the notes at a write, and drift.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::notes::{framed, note};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+use crate::session::Session;
+
+fn appendix(successor: &Session) -> String {
+    assert_eq!(successor.opening.delivered().len(), 1);
+    framed("appendix", &successor.opening.agent).pop().unwrap()
+}
+
+fn git(sandbox: &Sandbox, script: &str) {
+    let identity = ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"]
+        .map(|field| (format!("GIT_{field}"), "user"));
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).env_clear().env("PATH", "/usr/bin:/bin").envs(identity).current_dir(&sandbox.project);
+    assert!(shell.status().unwrap().success());
+}
+
+fn log_edit(session: &Session, path: &str) {
+    let path = session.sandbox.project.join(path);
+    let row = |kind: &str, block| json!({ "type": kind, "isSidechain": false, "message": { "content": [block] } });
+    let rows = session.host().pick(
+        vec![
+            row("assistant", json!({ "id": "t", "name": "Edit", "input": { "file_path": path } })),
+            row("user", json!({ "tool_use_id": "t" })),
+        ],
+        vec![
+            json!({ "type": "tool.execution_complete", "data": { "success": true, "fileEdits": [{ "path": path }] } }),
+        ],
+    );
+    session.append(rows.iter().map(|row| format!("{row}\n")).collect::<String>());
+}
+
+fn touching(files: &str) -> String {
+    note("x").replace("## Files touched\nnone", &format!("## Files touched\n{files}"))
+}
+
+#[test]
+fn a_recorded_session_gives_its_prompts_edits_commands_todos_and_plan() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        let recorded =
+            sandbox.host.recorded("session.jsonl").replace("/home/user/project", sandbox.project.to_str().unwrap());
+        session.append(recorded.replace("/home/user", sandbox.home.to_str().unwrap()));
+        let plan = sandbox.host.pick(
+            sandbox.home.join(".claude/plans/plan-a-slugify-function-deep-puppy.md"),
+            session.transcript().with_file_name("plan.md"),
+        );
+        write(&plan, "The plan.");
+        for (number, status) in [(2, "pending"), (10, "in_progress"), (1, "completed")] {
+            let task = json!({ "subject": format!("Task {number}"), "status": status });
+            write(&sandbox.home.join(format!(".claude/tasks/{}/{number}.json", session.id)), task.to_string());
+        }
+        session.command("write");
+        assert_has(&session.write(touching("- `slug.py`: new.")).agent, "does not name them: test_slug.py\n");
+
+        let appendix = appendix(&session.clear());
+        for fact in [
+            "Edited, but not named in the handover: test_slug.py\n",
+            &format!("Plan: {}\n", plan.display()),
+            &format!("transcript: {}\n", session.transcript().display()),
+            " a slugify function in slug.py. Use only the standard library.\nThe user's latest prompts",
+            "earlier ones are left out",
+            "FAILED `",
+            "passed `",
+            sandbox.host.pick("Open todos: Task 2 (pending); Task 10 (in_progress)\n", ""),
+        ] {
+            assert_has(&appendix, fact);
+        }
+        assert!(
+            !appendix.contains("/compact") && !appendix.contains("notification") && !appendix.contains("Running"),
+            "{appendix}"
+        );
+    });
+}
+
+#[test]
+fn a_subagents_edits_count_on_claude_code() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    log_edit(&session, "by_agent.rs");
+    write(
+        &session.transcript().with_extension("").join("subagents/agent-a.jsonl"),
+        fs::read(session.transcript()).unwrap(),
+    );
+    write(&session.transcript(), "");
+    assert_has(&session.write(note("x")).agent, "by_agent.rs");
+}
+
+#[test]
+fn the_appendix_is_bounded_says_what_it_left_out_and_does_not_grow() {
+    on_both_hosts(|sandbox| {
+        let mut session = sandbox.launch();
+        session.log_prompt(&format!("The very first. {}", "x".repeat(2_000_000)));
+        for round in 0..10 {
+            (0..5).for_each(|_| session.log_prompt(&format!("Round {round}{}", "\n.".repeat(2000))));
+            (0..300).for_each(|file| log_edit(&session, &format!("src/file_{file}.rs")));
+            session.hand_over("x");
+            session = session.clear();
+            let appendix = appendix(&session);
+            assert!(appendix.chars().count() <= 8000);
+            for fact in [
+                "> The very first. xxx",
+                "x [cut: 1,998,816 more characters]",
+                "file_299.rs",
+                "more, left out",
+                "(2 earlier ones",
+            ] {
+                assert_has(&appendix, fact);
+            }
+            assert_eq!(appendix.matches(&format!("> Round {round}\n")).count(), 3);
+        }
+    });
+}
+
+#[test]
+fn past_the_time_limit_or_without_a_transcript_it_is_shorter_and_says_so() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.command("write");
+        session.write(note("x"));
+        assert_has(&appendix(&session.clear()), "shorter than usual: the earlier session's transcript is not there");
+
+        sandbox.set("ROTATE_TEST_HISTORY_MS", "0");
+        ["First.", "Last."].into_iter().for_each(|prompt| session.log_prompt(prompt));
+        session.hand_over("x");
+        let appendix = appendix(&session.clear());
+        assert_has(&appendix, "within the time limit");
+        assert!(appendix.contains("First.") && !appendix.contains("Last."));
+    });
+}
+
+#[test]
+fn notes_name_only_what_is_amiss() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        for path in
+            ["src/a/mod.rs", "src/b/mod.rs", "src/main.rs", "src/ain.rs", "docs/x.md", "my file.txt", "../outside.rs"]
+        {
+            write(&sandbox.project.join(path), "x");
+            log_edit(&session, if path.starts_with("..") { "/outside.rs" } else { path });
+        }
+        let files = "- src/a/mod.rs:40, and main.rs\n- `docs/`: all\n* `my file.txt`\n- gone.rs: removed\n- **lost.rs**\n- tests/*.rs\nAs discussed.";
+        let answer = session.write(touching(files)).agent;
+        for words in [
+            "valid and ready",
+            "name them: src/ain.rs; src/b/mod.rs\n",
+            "exist: lost.rs\n",
+            "\"as discussed\" in line 22",
+        ] {
+            assert_has(&answer, words);
+        }
+        assert_eq!(sandbox.states(), ["ready"]);
+        assert!(!session.write(touching("- `src/`\n- `docs/x.md`\n- `my file.txt`")).agent.contains("Notes"));
+    });
+}
+
+#[test]
+fn drift_is_reported_only_where_there_is_some() {
+    on_both_hosts(|sandbox| {
+        write(&sandbox.project.join("a.rs"), "one");
+        let session = sandbox.launch();
+        let deliver_after = |script: &str| {
+            session.command("write");
+            session.write(touching("- a.rs"));
+            git(sandbox, script);
+            session.clear()
+        };
+        let unchanged = appendix(&deliver_after("touch a.rs"));
+        assert_has(&unchanged, "Git: branch main, commit (none).\nUncommitted: a.rs\n");
+        assert!(!unchanged.contains("Changed"));
+        assert_has(&deliver_after("git add a.rs && git commit -qm one").opening.user, "written: commit (none) is now ");
+        assert_has(&appendix(&deliver_after("git checkout -q --detach")), "written: branch main is now (none)\n");
+        assert_has(&appendix(&deliver_after("rm a.rs")), "written: a.rs has changed\n");
+    });
+}
+
+#[test]
+fn a_worktree_and_a_missing_git_still_deliver() {
+    for host in [Host::Claude, Host::Copilot] {
+        let mut sandbox = Sandbox::new(host);
+        git(&sandbox, "git commit -qm one --allow-empty && git worktree add -q -b side ../side");
+        sandbox.project = sandbox.home.join("side");
+        let session = sandbox.launch();
+        session.hand_over("x");
+        assert_has(&appendix(&session.clear()), "Git: branch side, commit ");
+
+        sandbox.set("PATH", sandbox.project.to_str().unwrap());
+        session.hand_over("x");
+        assert_has(&appendix(&session.clear()), "Git: no repository, or no answer.");
+    }
+}

@@ -1,0 +1,142 @@
+//! The user's standing rules.
+
+use serde_json::json;
+
+use crate::notes::{framed, keys, note};
+use crate::sandbox::{Host, assert_has, on_both_hosts};
+use crate::session::Said;
+
+fn pins(said: &Said) -> Vec<String> {
+    framed("pins", &said.agent)
+}
+
+fn with_rules(rules: &str) -> String {
+    note("x") + "\n## 📌 STANDING RULES:\n" + rules
+}
+
+#[test]
+fn a_pin_reaches_this_agent_once_and_every_successor() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("x");
+        assert_has(&session.command("pin Never  push.\nEver.").reason, "Pinned as 1");
+        assert_has(&session.command("pin Never push. Ever").reason, "Pinned as 1");
+        assert_eq!(pins(&session.read()), ["1. Never  push.\nEver.\n"]);
+        session.read().assert_silent();
+        assert_has(&session.command("status").reason, "Pin 1     Never push. Ever.");
+
+        let next = session.clear();
+        assert_eq!(pins(&next.opening), ["1. Never  push.\nEver.\n"], "pinning outdates nothing");
+        assert_has(&next.opening.user, "with 1 pinned");
+        next.read().assert_silent();
+
+        let stranger = next.clear();
+        assert_eq!(stranger.status()["pins"], json!([]));
+        assert_eq!(pins(&stranger.command("resume 1")).len(), 1, "resuming joins the chain");
+    });
+}
+
+#[test]
+fn pins_come_back_after_a_compaction() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        let compact = || match sandbox.host {
+            Host::Claude => session.send("SessionStart-compact", json!({})),
+            Host::Copilot => {
+                session.hook(&["preCompact"], session.payload("agentStop", json!({})).to_string().as_bytes())
+            }
+        };
+        compact().and(session.read()).assert_silent();
+        session.command("pin Never push.");
+        session.read();
+        assert_eq!(
+            pins(&compact().and(session.subagent_shell()).and(session.read()).and(session.read())),
+            ["1. Never push.\n"]
+        );
+    });
+}
+
+#[test]
+fn only_a_whole_sentence_that_the_user_typed_here_is_pinned() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.log_prompt("Port it. Never push\nto main. Do not run the migrations.\n\nRules:\n- use tabs");
+        let (scheduled, subagents, result) = sandbox.host.pick(
+            (
+                json!({ "type": "user", "isSidechain": false, "origin": { "kind": "cron" }, "message": { "content": "By a schedule." } }),
+                json!({ "type": "user", "isSidechain": true, "message": { "content": "By an agent." } }),
+                json!({ "type": "user", "isSidechain": false, "message": { "content": [{ "tool_use_id": "t", "content": "By a tool." }] } }),
+            ),
+            (
+                json!({ "type": "user.message", "data": { "content": "[Scheduled prompt #1]\n\nBy a schedule." } }),
+                json!({ "type": "user.message", "agentId": "a", "data": { "content": "By an agent." } }),
+                json!({ "type": "tool.execution_complete", "data": { "result": { "content": "By a tool." } } }),
+            ),
+        );
+        [scheduled, subagents, result].into_iter().for_each(|row| session.log(row));
+        session.log_prompt("[rotate] Stop now. By rotate.");
+        let rules = "- \"Never push to\n  main\"\n1. use tabs.\n- run the migrations.\n- Invented.\n\
+                     - By a schedule.\n- By an agent.\n- By a tool.\n- By rotate.\n";
+        let said = session.write(with_rules(rules));
+        assert_has(&said.user, "/rotate unpin 1 undoes it: Never push to main.");
+        assert_eq!(session.status()["pins"], json!(["Never push to main.", "use tabs"]));
+
+        let next = session.clear();
+        assert_eq!(next.opening.delivered(), [with_rules(rules)]);
+        next.write(with_rules("- Do not run the migrations.\n"));
+        assert_eq!(next.status()["pins"].as_array().unwrap().len(), 2, "it was typed in another session");
+    });
+}
+
+#[test]
+fn an_unpinned_rule_stays_so_until_the_user_pins_it_again() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.log_prompt("Never push.");
+        session.write(with_rules("- Never push.\n"));
+        for wrong in ["unpin", "unpin 0", "unpin 2", "unpin x"] {
+            assert_has(&session.command(wrong).reason, "The pins are:\n1. Never push.");
+        }
+        assert_has(&session.command("unpin 1").reason, "There are no pins.");
+        assert_has(&session.read().agent, "no longer hold");
+        session.write(with_rules("- Never push\n")).and(session.stop());
+        assert_eq!(session.status()["pins"], json!([]));
+        assert_has(&session.command("pin Never push.").reason, "Pinned as 1");
+    });
+}
+
+#[test]
+fn a_rule_in_a_reply_is_pinned_too() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.log_prompt("Never push.");
+        session.command("write");
+        assert_has(&session.stop_with(&with_rules("- Never push.\n"), false).user, "pinned from your words");
+    });
+}
+
+#[test]
+fn past_a_limit_a_new_pin_is_refused_and_no_old_one_goes() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        assert_has(&session.command("pin").reason, "type the rule");
+        assert_has(&session.command(&format!("pin {}", "x".repeat(501))).reason, "at most 500 characters");
+        assert_has(&session.command(&format!("pin Use {}", keys()[2].1)).reason, "a secret (GitHub token)");
+        for number in 1..=20 {
+            session.command(&format!("pin Rule {number}."));
+        }
+        assert_has(&session.command("pin One more.").reason, "the limit is 20 pins");
+        session.log_prompt("One more.");
+        assert_has(&session.write(with_rules("- One more.\n")).user, "\"One more.\" is not pinned here");
+
+        let other = sandbox.launch();
+        other.command("pin Mine.");
+        assert_has(&other.command("resume 1").user, "\"Rule 20.\" is not pinned here");
+        for (holder, first) in [(session, "Rule 1."), (other, "Mine.")] {
+            assert_eq!(
+                (&holder.status()["pins"][0], holder.status()["pins"].as_array().unwrap().len()),
+                (&json!(first), 20)
+            );
+        }
+    });
+}

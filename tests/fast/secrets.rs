@@ -1,0 +1,73 @@
+//! Keys are refused in a handover, and redacted in whatever is copied from a transcript.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::notes::{holds_a_key, keys, note};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, run};
+
+fn stored(sandbox: &Sandbox) -> String {
+    let records = fs::read_dir(sandbox.state().join("sessions")).unwrap();
+    records.map(|record| fs::read_to_string(record.unwrap().path()).unwrap()).collect::<String>() + &sandbox.faults()
+}
+
+#[test]
+fn each_kind_is_refused_by_line_and_never_echoed() {
+    let sandbox = Sandbox::new(Host::Claude);
+    for (kind, key) in keys() {
+        // The line is shown for another fault too.
+        let content = note("x").replace("1. Finish it.", &format!("With {key}\n1. Finish it."));
+        let [shown, report] = [&["check", "-"][..], &["check", "-", "--json"]]
+            .map(|args| run(&mut sandbox.command(args), content.as_bytes()));
+        let secrets: Vec<_> = report.json()["faults"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|fault| fault["code"] == "secret")
+            .cloned()
+            .collect();
+        assert_eq!((secrets.len(), &secrets[0]["line"]), (1, &json!(13)), "{kind}");
+        assert_has(&shown.stdout, &format!("holds a secret ({kind})"));
+        assert!(!holds_a_key(&(shown.stdout + &report.stdout)), "{kind}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_key_passes() {
+    let sandbox = Sandbox::new(Host::Claude);
+    for text in [
+        "commit 3f2a9c41d07be8a5c6f1e2d3b4a59687c0d1e2f3, session 0c1598f6-7e92-4299-aba4-089b3d113344",
+        "sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
+        "integrity sha512-z4PhNX7vuL3xVChQ1m2AB9Yg5AULVxXcg/SpIdNs6c5H0NE8XYXysP+DGNKHfuwvY7kxvUdBeoGlODJ6+SfaPg==",
+        "API_KEY=$API_KEY TOKEN=${{ secrets.GITHUB_TOKEN }} password=<your password> secret: process.env.SESSION_SECRET",
+        "token = self.next_token_or_error() and api_key: ANTHROPIC_API_KEY_FROM_VAULT and max_token=1000000000000",
+        "postgres://user:password@localhost/db, https://user:$PASS@host, git@example.com:a/b.git, http://localhost:8080/@me",
+        "the task-scheduler-configuration-for-the-new-deployment branch, a Bearer authentication-scheme-in-the-header",
+        "The file starts with -----BEGIN PRIVATE KEY----- as PEM files do; keys start with sk-ant- or ghp_.",
+    ] {
+        let run = run(&mut sandbox.command(&["check", "-"]), note(text).as_bytes());
+        assert_eq!(run.code, Some(0), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_key_in_the_transcript_is_in_no_output_and_no_record() {
+    on_both_hosts(|sandbox| {
+        for (kind, key) in keys() {
+            let session = sandbox.launch();
+            // The second one straddles the place where the prompt is cut.
+            session.log_prompt(&format!("{key} {} {key}", "x".repeat(1170 - key.len().min(1000))));
+            session.log(
+                json!({ "type": "session.schedule_created", "data": { "id": 1, "intervalMs": 1000, "prompt": key } }),
+            );
+            assert!(!holds_a_key(&format!("{:?}", session.write(note(&key)))));
+            session.command("write");
+            session.write(note("x"));
+            session.log_prompt(&format!("Now use {key}"));
+            let said = sandbox.launch().command(&format!("resume {}", session.id));
+            assert_has(&said.agent, &format!("[redacted {kind}]"));
+            assert!(!holds_a_key(&(said.agent + &said.user + &stored(sandbox))), "{kind}");
+        }
+    });
+}
