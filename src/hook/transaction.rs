@@ -8,7 +8,7 @@ use once_cell::unsync::OnceCell;
 
 use super::identify;
 use crate::host::{Call, Host};
-use crate::rotation::{self, Effect, Event, Outcome, Reply, Session, Settings};
+use crate::rotation::{self, Effect, Event, Opening, Outcome, Reply, Session, Settings};
 use crate::settings;
 use crate::store::{LoadError, Store, Writer, workspace};
 use crate::sys::{self, child};
@@ -26,6 +26,8 @@ pub fn apply(host: &dyn Host, call: &Call, part: usize) -> Result<Reply> {
         Some(Decision { session, changed, outcome, settings })
     };
 
+    // A clear raises one entry for each part at once. The first prepares the delivery, and the others find it done.
+    let _turn = (call.event == Event::Start(Opening::Clear)).then(|| store.wait_turn());
     let stored = match store.session(&call.session) {
         Err(LoadError::Corrupt(..)) => None,
         stored => stored?,

@@ -50,6 +50,11 @@ impl Store {
         Ok(Writer { store: self, _lock: lock })
     }
 
+    /// Lets hook entries that would all do the same slow work take turns. It guards nothing, so failure is no fault.
+    pub fn wait_turn(&self) -> Option<File> {
+        files::lock(&self.root.join("turn"), LOCK_PATIENCE).ok()
+    }
+
     pub fn session(&self, id: &SessionId) -> Result<Option<Session>, LoadError> {
         record::load(&self.session_file(id))
     }

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use jiff::Timestamp;
@@ -130,7 +131,7 @@ impl<'a> Session<'a> {
         )
     }
 
-    pub fn hook(&self, args: &[&str], payload: &[u8]) -> Said {
+    pub fn hook_command(&self, args: &[&str]) -> Command {
         let mut command = self.sandbox.command(&[&["hook", self.host().name()], args].concat());
         let terminal = self.terminal.to_string();
         match (self.host(), self.print_mode) {
@@ -141,7 +142,11 @@ impl<'a> Session<'a> {
             (Host::Copilot, false) => command.env("COPILOT_LOADER_PID", terminal),
             (Host::Copilot, true) => &mut command,
         };
-        let run = run(&mut command, payload);
+        command
+    }
+
+    pub fn hook(&self, args: &[&str], payload: &[u8]) -> Said {
+        let run = run(&mut self.hook_command(args), payload);
         assert_eq!((run.code, &*run.stderr), (Some(0), ""));
         let said = Said::parse(&run.stdout);
         assert!(self.host() == Host::Copilot || said.agent.trim_end().encode_utf16().count() <= 10_000);

@@ -1,0 +1,85 @@
+//! What a write's check and a delivery cost on long transcripts: both read the whole record.
+
+#[path = "../tests/notes.rs"]
+#[allow(dead_code)]
+mod notes;
+#[path = "../tests/fast/sandbox.rs"]
+#[allow(dead_code)]
+mod sandbox;
+#[path = "../tests/fast/session.rs"]
+#[allow(dead_code)]
+mod session;
+
+use std::fs;
+use std::io::Write;
+use std::process::{Command, ExitCode};
+use std::time::Instant;
+
+use sandbox::{Host, Sandbox, assert_has, run, write};
+use serde_json::json;
+use session::Session;
+
+const ROUNDS: usize = 15;
+const MAX_MS: f64 = 50.0;
+const MAX_PEAK_KB: u64 = 30_000;
+
+/// Runs one hook entry under GNU `time`, and returns its milliseconds, its peak size and its output.
+fn measure(session: &Session, recording: &str, fields: serde_json::Value) -> (f64, u64, String) {
+    let hook = session.hook_command(&[recording.split(['-', '.']).next().unwrap()]);
+    let mut timed = Command::new("/usr/bin/time");
+    timed.args(["-f", "%M"]).arg(hook.get_program()).args(hook.get_args());
+    timed.env_clear().envs(hook.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let (payload, start) = (session.payload(recording, fields).to_string(), Instant::now());
+    let run = run(&mut timed, payload.as_bytes());
+    (start.elapsed().as_secs_f64() * 1000.0, run.stderr.trim().parse().unwrap(), run.stdout)
+}
+
+/// The median time and the largest size, of the check and of the delivery.
+fn costs(host: Host, bytes: usize) -> [(f64, u64); 2] {
+    let sandbox = Sandbox::new(host);
+    let recorded = host.recorded("session.jsonl").replace("/home/user/project", sandbox.project.to_str().unwrap());
+    let transcript = sandbox.home.join("transcript");
+    write(&transcript, recorded.repeat(bytes.div_ceil(recorded.len())));
+    let content = notes::note("Ship it.") + "\n## Standing rules\n- Use only the standard library.\n";
+
+    let mut samples = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        let terminal = sandbox.new_terminal();
+        let (writer, successor) = (sandbox.unstarted(terminal), sandbox.unstarted(terminal));
+        writer.command("write");
+        fs::create_dir_all(writer.transcript().parent().unwrap()).unwrap();
+        fs::hard_link(&transcript, writer.transcript()).unwrap();
+        write(&writer.path(), &content);
+
+        let fields = json!({ "tool_input": { "file_path": writer.path() }, "toolArgs": { "path": writer.path() } });
+        let check = measure(&writer, host.pick("PostToolUse-Write", "postToolUse.create"), fields);
+        let delivery = measure(&successor, host.pick("SessionStart-clear", "userPromptSubmitted"), json!({}));
+        assert_has(&check.2, "pinned from your words");
+        assert_has(&delivery.2, "test_slug.py");
+        assert!(!delivery.2.contains("shorter than usual"));
+        samples.iter_mut().zip([check, delivery]).for_each(|(samples, sample)| samples.push(sample));
+    }
+    samples.map(|mut samples| {
+        samples.sort_by(|a, b| a.0.total_cmp(&b.0));
+        (samples[ROUNDS / 2].0, samples.iter().map(|sample| sample.1).max().unwrap())
+    })
+}
+
+fn main() -> ExitCode {
+    let (mut report, mut met) = (String::new(), true);
+    for host in [Host::Claude, Host::Copilot] {
+        let [small, large] = [20_000_000, 200_000_000].map(|bytes| costs(host, bytes));
+        for (label, ((ms, peak), (large_ms, large_peak))) in
+            ["check", "delivery"].into_iter().zip(small.into_iter().zip(large))
+        {
+            let case = format!("{} {label}", host.name());
+            report +=
+                &format!("{case:17} 20 MB: {ms:5.1} ms {peak:6} KB   200 MB: {large_ms:5.1} ms {large_peak:6} KB\n");
+            met &= ms < MAX_MS && peak < MAX_PEAK_KB && large_ms <= 10.0 * ms;
+        }
+    }
+    let verdict = if met { "met" } else { "MISSED" };
+    report += &format!("Targets {verdict}: under {MAX_MS} ms and {MAX_PEAK_KB} KB at 20 MB, at most linear beyond.\n");
+    std::io::stdout().write_all(report.as_bytes()).unwrap();
+    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
