@@ -85,7 +85,10 @@ pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
         )
     };
     let mut times = points.iter().filter_map(|point| point.at_ms).map(|at| words::age(at, now));
-    let span = times.next().map(|first| format!(", from {first} to {}", times.next_back().unwrap_or(first.clone())));
+    let span = times.next().map(|first| match times.next_back().filter(|last| *last != first) {
+        Some(last) => format!(", from {first} to {last}"),
+        None => format!(", {first}"),
+    });
     rows.push(format!("{:>9} └{}", 0, line(&mark)));
     rows.push(format!(
         "{:11}Tokens at each model call{}.\n{:11}R: rotation, C: compaction.",

@@ -65,32 +65,28 @@ impl<'a> Claims<'a> {
         rules.into_iter().map(|rule| unquoted(&rule).unwrap_or(rule)).collect()
     }
 
-    /// The path with which each line of "Files touched" opens.
+    /// The paths in "Files touched": the one that opens a line, and any other with both a folder and an ending.
     pub fn listed_paths(&self) -> Vec<Listed> {
-        let listed = |line: &str| {
-            let entry = list_item(line).unwrap_or(line).trim_start_matches(['|', ' ', '*']);
-            let path = match entry.strip_prefix('`') {
-                Some(quoted) => quoted.split('`').next()?,
-                None => entry.split_whitespace().next()?.trim_end_matches([':', ',', '.', '*']),
-            };
-            // `main.rs:40` names a line.
-            let path = path
-                .split_once(':')
-                .filter(|(_, place)| place.starts_with(|c: char| c.is_ascii_digit()))
-                .map_or(path, |(path, _)| path);
-            let is_path = path.contains(['/', '.'])
-                && !path.contains(['*', '{', '<', '(', '~'])
-                && !path.contains("://")
-                && path != "n/a";
+        let mut listed = Vec::new();
+        for line in self.body(|chapter| chapter.section() == Some(Section::FilesTouched)).lines() {
             let is_gone =
                 ["delet", "remov", "renam", "moved", "→", "->"].iter().any(|word| line.to_lowercase().contains(word));
-            is_path.then(|| Listed { path: path.to_owned(), is_gone })
-        };
-        self.body(|chapter| chapter.section() == Some(Section::FilesTouched))
-            .lines()
-            .filter_map(listed)
-            .take(MAX_LISTED_PATHS)
-            .collect()
+            let entry = list_item(line).unwrap_or(line).trim_start_matches(['|', ' ', '*']);
+            // Every other piece is a code span, which may have spaces in it.
+            let words = entry
+                .split('`')
+                .enumerate()
+                .flat_map(|(index, piece)| piece.split(move |c| index % 2 == 0 && " ：、，".contains(c)));
+            for (position, path) in words.filter(|word| !word.is_empty()).map(bare_path).enumerate() {
+                let has_ending = path.rsplit('/').next().is_some_and(|name| name.contains('.'));
+                let is_path = if position == 0 { path.contains(['/', '.']) } else { path.contains('/') && has_ending };
+                if is_path && !path.contains(['*', '{', '<', '(', '~', ':']) && path != "n/a" {
+                    listed.push(Listed { path: path.to_owned(), is_gone });
+                }
+            }
+        }
+        listed.truncate(MAX_LISTED_PATHS);
+        listed
     }
 
     /// The project's edited files that the handover names nowhere, relative to the project, newest first.
@@ -120,11 +116,22 @@ impl<'a> Claims<'a> {
             let (before, after) = (&self.text[..offset], &self.text[offset + name.len()..]);
             let folder = before[before.trim_end_matches(is_path_letter).len()..].trim_start_matches("./");
             let is_ours = project.join(path).ends_with(format!("{}{name}", folder.trim_start_matches('/')));
-            is_ours && !after.starts_with(char::is_alphanumeric)
+            is_ours && !after.starts_with(|c: char| c.is_ascii_alphanumeric())
         })
     }
 
     fn body(&self, test: impl Fn(&Chapter) -> bool) -> &str {
         self.chapters.iter().find(|chapter| test(chapter)).map_or("", |chapter| &self.text[chapter.body.clone()])
     }
+}
+
+/// Without punctuation, a line number, or the words that some scripts join straight on to a file's ending.
+fn bare_path(word: &str) -> &str {
+    let word = word.trim_end_matches([':', ',', ';', '.', '*', ')']).trim_start_matches('(');
+    let word = word
+        .split_once(':')
+        .filter(|(_, place)| place.starts_with(|c: char| c.is_ascii_digit()))
+        .map_or(word, |(path, _)| path);
+    let ending = word.rfind('.').filter(|dot| !word[*dot..].contains('/')).unwrap_or(word.len());
+    &word[..word[ending..].find(|c: char| !c.is_ascii()).map_or(word.len(), |end| ending + end)]
 }

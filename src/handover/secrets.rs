@@ -9,7 +9,7 @@ struct Kind {
     name: &'static str,
     /// One of these occurs in any match, in lower case. Most texts have none, and so compile no pattern.
     hints: &'static [&'static str],
-    /// Its first group, if it has one, is the secret; otherwise all of it is.
+    /// Its group, if it has one, is the secret; otherwise all of it is.
     pattern: &'static str,
 }
 
@@ -23,39 +23,43 @@ const KINDS: [Kind; 14] = [
         &["private key"],
         r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.{0,200}?[A-Za-z0-9+/]{40}.*?(?:-----END [A-Z ]*-----|\z)",
     ),
-    kind("AWS access key", &["akia", "asia"], r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    kind("AWS access key", &["akia", "asia"], r"(?:\b|\\[nt])(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
     kind(
         "GitHub token",
         &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
-        r"\b(?:gh[pousr]_|github_pat_)\w{30}\w*",
+        r"(?:gh[pousr]_|github_pat_)\w{30}\w*",
     ),
-    kind("GitLab token", &["glpat-"], r"\bglpat-[\w-]{20,}"),
+    kind("GitLab token", &["glpat-"], r"glpat-[\w-]{20,}"),
     kind(
         "Slack token",
-        &["xox", "hooks.slack.com"],
-        r"\bxox[abeprs]-\d[\w-]{16,}|hooks\.slack\.com/services/[\w/]{30,}",
+        &["xox", "xapp-", "hooks.slack.com"],
+        r"(?:xox[abeprs]|xapp)-\d[\w-]{16,}|hooks\.slack\.com/services/[\w/]{30,}",
     ),
-    kind("Anthropic key", &["sk-ant-"], r"\bsk-ant-[\w-]{20,}"),
-    kind("OpenAI key", &["sk-"], r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
-    kind("Google API key", &["aiza"], r"\bAIza[\w-]{35}"),
-    kind("Stripe key", &["k_live_", "k_test_"], r"\b[sr]k_(?:live|test)_\w{16,}"),
+    kind("Anthropic key", &["sk-ant-"], r"sk-ant-[\w-]{20,}"),
+    kind("OpenAI key", &["sk-"], r"(?:\b|\\[nt])sk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+    kind("Google API key", &["aiza"], r"AIza[\w-]{35}"),
+    kind("Stripe key", &["k_live_", "k_test_", "whsec_"], r"(?:[sr]k_(?:live|test)|whsec)_\w{16,}"),
     kind(
         "package registry token",
         &["npm_", "pypi-", "hf_"],
-        r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|hf_[A-Za-z0-9]{30,})",
+        r"(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|hf_[A-Za-z0-9]{30,})",
     ),
-    kind("JSON web token", &["eyj"], r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,}"),
+    kind("JSON web token", &["eyj"], r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,}"),
     kind("password in a URL", &["@"], r"://[^\s:/@]*:([^\s/@$<{*]{6,})@"),
-    kind("bearer token", &["bearer "], r"(?i)\bbearer +([\w.~+/-]{20,}=*)"),
+    kind(
+        "bearer token",
+        &["bearer ", "authorization"],
+        r"(?i)(?:\bbearer|authorization\W{1,4}(?:basic|token)) +([\w.~+/-]{16,}=*)",
+    ),
     kind(
         "assigned secret",
-        &["key", "secret", "token", "passw"],
-        r#"(?i)(?:(?:api|access|secret|private)[_ -]?key|secret|token|passw(?:or)?d)["'`]? *[=:] *["'`]?([a-z0-9][\w+/=!#%^&*@-]{11,})"#,
+        &["key", "secret", "token", "pass"],
+        concat!(
+            r"(?:(?i:\w*(?:(?:api|access|account|private|encryption)[_ -]?key|secret|token|passw(?:or)?d)(?:_key(?:_base)?)?)|[A-Z]_(?:KEY|PASS))",
+            r#"["'`*\\]* *[=:][* ]*["'`\\]*([\w+/][\w+/=!#%^&*@$.-]{11,})|--(?:token|password|api-key) +([\w+/][\w+/=.-]{11,})"#,
+        ),
     ),
 ];
-
-/// The last kinds go by the words around a value, so the value itself has to look made up by a machine.
-const FIRST_BY_CONTEXT: usize = 11;
 
 /// Each secret's place and kind, in order and without overlaps.
 pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
@@ -65,11 +69,12 @@ pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
     {
         let pattern =
             PATTERNS[index].get_or_init(|| Regex::new(&format!("(?-u){}", kind.pattern)).expect("a valid pattern"));
-        for secret in pattern.captures_iter(text.as_bytes()).filter_map(|groups| groups.get(1).or(groups.get(0))) {
-            let range = secret.range();
+        for groups in pattern.captures_iter(text.as_bytes()) {
+            let Some(range) = groups.iter().flatten().last().map(|secret| secret.range()) else { continue };
             let overlaps =
                 found.iter().rev().take(1000).any(|(other, _)| other.start < range.end && range.start < other.end);
-            if !overlaps && (index < FIRST_BY_CONTEXT || looks_random(secret.as_bytes())) {
+            let label = &text[groups.get(0).map_or(range.start, |all| all.start())..range.start];
+            if !overlaps && is_real(kind.name, label, &text[range.clone()], &text[range.end..]) {
                 found.push((range, kind.name));
             }
         }
@@ -78,13 +83,28 @@ pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
     found
 }
 
-/// Letters and digits take turns in it more often than in a name, a path or a number.
-fn looks_random(value: &[u8]) -> bool {
-    let turns = value.windows(2).filter(|pair| {
-        pair.iter().all(u8::is_ascii_alphanumeric) && pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
-    });
-    let case_turns = value.windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    turns.count() >= 3 || case_turns.count() * 6 > value.len()
+/// Tells a secret from a placeholder, and, where only the words before it point at it, from a name, a call or a hash.
+fn is_real(kind: &str, label: &str, value: &str, rest: &str) -> bool {
+    let is_hash = value.trim_end_matches('.').chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    match kind {
+        "password in a URL" => {
+            value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic) || looks_random(value)
+        }
+        "assigned secret" if rest.starts_with('(') || (is_hash && matches!(label, "token: " | "secret: ")) => false,
+        "assigned secret" | "bearer token" => looks_random(value),
+        "private key" => true,
+        _ => !["your-", "your_", "YOUR_"].iter().any(|word| value.contains(word)),
+    }
+}
+
+/// In some run of it, digits, capitals and small letters take turns more often than in a name, a path or a number.
+fn looks_random(value: &str) -> bool {
+    value.as_bytes().split(|byte| b"/_-.".contains(byte)).any(|run| {
+        let turns = |test: fn(&[u8]) -> bool| run.windows(2).filter(|pair| test(pair)).count();
+        let digit_turns = turns(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
+        let case_turns = turns(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+        (run.len() >= 8 && digit_turns >= 3) || (run.len() >= 20 && case_turns * 5 > run.len())
+    })
 }
 
 /// The text with each secret's kind in its place. Every line keeps its number.

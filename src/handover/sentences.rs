@@ -1,22 +1,12 @@
 //! Splits what a user typed into whole sentences. In doubt it joins: a part cut from a rule can mean its opposite.
 
 const ABBREVIATIONS: [&str; 10] = ["e.g", "i.e", "etc", "vs", "cf", "incl", "approx", "mr", "mrs", "dr"];
-const NEGATIONS: [&str; 14] = [
-    "no",
-    "not",
-    "never",
-    "none",
-    "dont",
-    "avoid",
-    "without",
-    "except",
-    "unless",
-    "forbidden",
-    "banned",
-    "stop",
-    "if",
-    "when",
-];
+const NEGATIONS: &str =
+    "no not never none cannot dont avoid without except unless forbidden prohibited disallowed banned stop ignore";
+/// A lead-in with one of these, and no negation, leaves its items as they are.
+const NEUTRAL: &str = "rule constraint requirement convention guideline important thing remember note mind always";
+/// A sentence that opens so is a rule in itself.
+const OPENERS: [&str; 6] = ["never ", "always ", "don't ", "don’t ", "do not ", "please "];
 
 /// What two spellings of one sentence share: neither the spacing nor a final full stop.
 pub fn normalised(sentence: &str) -> String {
@@ -27,29 +17,45 @@ pub fn sentences(prompt: &str) -> Vec<String> {
     blocks(prompt).iter().flat_map(|block| split(block)).collect()
 }
 
-/// Paragraphs and list items, each as one line. An item is left out if the line that introduces it may change its sense.
+struct Block {
+    text: String,
+    /// A list item's indentation.
+    depth: Option<usize>,
+}
+
+/// Paragraphs and list items, each as one line. An item takes in its sub-items, and is left out if the line that
+/// introduces its list may change its sense. Code blocks are left out too.
 fn blocks(prompt: &str) -> Vec<String> {
-    let (mut blocks, mut open, mut governed) = (Vec::<(String, bool)>::new(), false, false);
-    for line in prompt.lines().map(str::trim) {
-        let after_colon = blocks.last().is_some_and(|(block, _)| block.ends_with([':', '：']));
-        match (list_item(line), blocks.last_mut()) {
-            _ if line.is_empty() => {}
-            (Some(item), last) => {
-                if let Some((lead, false)) = last {
-                    governed = !lead.ends_with(['.', '!', '。']) && may_negate(lead);
-                }
-                blocks.push((if governed { String::new() } else { item.to_owned() }, true));
+    let (mut blocks, mut open, mut in_code) = (Vec::<Block>::new(), false, false);
+    for raw in prompt.lines() {
+        let (line, depth) = (raw.trim(), raw.len() - raw.trim_start().len());
+        let is_fence = line.starts_with("```") || line.starts_with("~~~");
+        in_code ^= is_fence;
+        let goes_on = |last: &Block| match list_item(line) {
+            Some(_) => last.depth.is_some_and(|outer| depth > outer || last.text.ends_with(':')),
+            None if last.text.ends_with([':', '：']) => true,
+            // People also write one rule a line, with no full stops.
+            None if line.starts_with(char::is_uppercase) && opens_rule(line) => false,
+            None => open && (!last.text.starts_with('#') || negates(&last.text)),
+        };
+        if !(line.is_empty() || is_fence || in_code) {
+            let text = list_item(line).unwrap_or(line);
+            match blocks.last_mut().filter(|last| goes_on(last)) {
+                Some(last) => last.text += &format!(" {text}"),
+                None => blocks.push(Block { text: text.to_owned(), depth: list_item(line).map(|_| depth) }),
             }
-            (None, Some((block, is_item))) if open || after_colon => {
-                if !(*is_item && governed) {
-                    *block += &format!(" {line}");
-                }
-            }
-            (None, _) => blocks.push((line.to_owned(), false)),
         }
-        open = !line.is_empty();
+        open = !(line.is_empty() || is_fence);
     }
-    blocks.into_iter().map(|(block, _)| block).collect()
+    let mut lead = String::new();
+    blocks.retain(|block| match block.depth {
+        Some(_) => stands_alone(&block.text, &lead),
+        None => {
+            lead = split(&block.text).pop().unwrap_or_default().to_lowercase();
+            true
+        }
+    });
+    blocks.into_iter().map(|block| block.text).collect()
 }
 
 /// The text of a bullet or a numbered item.
@@ -59,14 +65,26 @@ pub fn list_item(line: &str) -> Option<&str> {
     (is_number || matches!(marker, "-" | "*" | "+" | "•")).then(|| item.trim())
 }
 
-/// Only English is understood, so any other lead-in may.
-fn may_negate(lead: &str) -> bool {
-    let lead = lead.rsplit(". ").next().unwrap_or(lead).to_lowercase();
-    let mut words = lead.split(|c: char| !c.is_alphabetic());
-    let names_rules = ["rule", "constraint", "requirement", "convention", "remember", "note", "mind", "always"];
-    !names_rules.iter().any(|word| lead.contains(word))
-        || lead.contains("n't")
-        || words.any(|word| NEGATIONS.contains(&word))
+/// Only English is understood, so under any other lead-in an item has to be a rule in itself.
+fn stands_alone(item: &str, lead: &str) -> bool {
+    let points_ahead = ["following", "these", "below"].iter().any(|word| lead.contains(word));
+    if lead.is_empty() || (lead.ends_with(['.', '!']) && !points_ahead) {
+        return true;
+    }
+    let is_neutral = NEUTRAL.split(' ').any(|word| lead.contains(word)) && !has_word(lead, "if when");
+    !negates(lead) && (is_neutral || opens_rule(item))
+}
+
+fn negates(text: &str) -> bool {
+    text.contains("n't") || text.contains("n’t") || has_word(text, NEGATIONS)
+}
+
+fn has_word(text: &str, words: &str) -> bool {
+    text.split(|c: char| !c.is_alphabetic()).any(|word| words.split(' ').any(|other| other.eq_ignore_ascii_case(word)))
+}
+
+fn opens_rule(text: &str) -> bool {
+    OPENERS.iter().any(|opener| text.get(..opener.len()).is_some_and(|start| start.eq_ignore_ascii_case(opener)))
 }
 
 fn split(block: &str) -> Vec<String> {
@@ -74,10 +92,20 @@ fn split(block: &str) -> Vec<String> {
     for (offset, character) in block.char_indices() {
         let end = offset + character.len_utf8();
         let word = || block[start..offset].rsplit([' ', '(']).next().unwrap_or_default().to_lowercase();
+        // `println! in code` and `misc. files` go on.
+        let next_starts = || {
+            block[end..].strip_prefix(' ').is_some_and(|next| !next.starts_with(char::is_lowercase) || opens_rule(next))
+        };
         let ends = match character {
+            // All that follows may be what is forbidden.
+            ':' if block[end..].starts_with(' ')
+                && negates(&block[start.max(block.floor_char_boundary(offset.saturating_sub(300)))..offset]) =>
+            {
+                break;
+            }
             '。' | '！' | '？' => true,
-            '!' | '?' => block[end..].starts_with(' '),
-            '.' if block[end..].starts_with(' ') => {
+            '!' | '?' => next_starts(),
+            '.' if next_starts() => {
                 let word = word();
                 word.chars().count() > 1 && !word.ends_with('.') && !ABBREVIATIONS.contains(&word.as_str())
             }
@@ -118,8 +146,8 @@ mod tests {
     fn only_whole_sentences_come_out() {
         for (prompt, expected) in [
             (
-                "Fix it. never push to main! Why? v1.2 is out",
-                &["Fix it.", "never push to main!", "Why?", "v1.2 is out"][..],
+                "Fix it. never push to main! Why? 1.2 is out",
+                &["Fix it.", "never push to main!", "Why?", "1.2 is out"][..],
             ),
             ("Never\npush to main.\n\nUse tabs", &["Never push to main.", "Use tabs"]),
             ("Never use e.g. Docker... or so.", &["Never use e.g. Docker... or so."]),
@@ -129,6 +157,16 @@ mod tests {
             ("Rules:\n- Never push.\n2. Use\n   tabs.", &["Rules:", "Never push.", "Use tabs."]),
             ("Never do these:\n- Push to main.\n- Delete\n  files.\n\nThanks.", &["Never do these:", "Thanks."]),
             ("Rules, but not for now:\n- Push to main.", &["Rules, but not for now:"]),
+            ("Never do any of the following.\n- Push to main.", &["Never do any of the following."]),
+            ("Rules:\n- Never do these:\n  - Push.\n  - Delete.", &["Rules:", "Never do these: Push. Delete."]),
+            ("Rules: don’t do these\n- Push to main.", &["Rules: don’t do these"]),
+            ("Rules that are prohibited:\n- Push to main.", &["Rules that are prohibited:"]),
+            ("Never do these:\nPush.\nDelete it.", &["Never do these: Push. Delete it."]),
+            ("- Push to main\n  - only after I approve", &["Push to main only after I approve"]),
+            ("Regeln:\n- Never push\n- Nach main pushen", &["Regeln:", "Never push"]),
+            ("## Rules\nUse tabs\nNever push", &["## Rules", "Use tabs", "Never push"]),
+            ("See:\n```\n\nDelete it.\n\n```", &["See:"]),
+            ("Never use println! in docs, misc. files.", &["Never use println! in docs, misc. files."]),
             ("禁止事項：\n- push する", &["禁止事項："]),
             ("タブを使う。push しない。", &["タブを使う。", "push しない。"]),
         ] {

@@ -39,7 +39,7 @@ impl Reading {
         let is_ours = prompt.starts_with(SIGNATURE)
             || [Then::Continue, Then::Wait].map(clearing::kickoff).contains(&prompt.as_str());
         let says_nothing = Command::typed(&prompt)
-            .is_some_and(|command| !matches!(command, Command::Write { focus } if !focus.is_empty()));
+            .is_some_and(|command| !matches!(command, Command::Write { focus } if !matches!(&*focus, "" | "continue")));
         if !is_ours && !says_nothing && !prompt.trim().is_empty() {
             self.chronicle.typed(prompt);
         }

@@ -97,8 +97,9 @@ impl Step<'_> {
         };
         let preface = frame::preface(source, handover, &since, asked, self.facts.now());
         self.inherit_pins(source);
-        let pins = &self.session.pins;
-        let (preface, pins) = (frame::with_extras(&preface, !pins.is_empty()) + &cargo, words::pins::numbered(pins));
+        let (pins, withdrawn) = (&self.session.pins, self.lists_unpinned(source, &handover.text));
+        let (preface, pins) =
+            (frame::with_extras(&preface, !pins.is_empty(), withdrawn) + &cargo, words::pins::numbered(pins));
         let appendix = self.appendix(source, handover, !cargo.is_empty());
         let documents = [(frame::HANDOVER, handover.text.clone()), (frame::PINS, pins), (frame::APPENDIX, appendix)];
         let limit = self.facts.context_limit(self.session);

@@ -97,8 +97,16 @@ impl Step<'_> {
         }
     }
 
+    /// Whether the handover lists a rule that the user has unpinned.
+    pub(super) fn lists_unpinned(&self, source: &Session, text: &str) -> bool {
+        let is_unpinned =
+            |rule: &String| [source, self.session].iter().any(|session| session.unpinned.contains(&key(rule)));
+        Claims::of(text).standing_rules().iter().any(is_unpinned)
+    }
+
     pub(super) fn inherit_pins(&mut self, source: &Session) {
-        for rule in &source.pins {
+        let wanted: Vec<_> = source.pins.iter().filter(|rule| !self.session.unpinned.contains(&key(rule))).collect();
+        for rule in wanted {
             if let Err(refusal) = self.session.add_pin(rule) {
                 self.tell_user(words::not_adopted(rule, &refusal));
             }

@@ -3,13 +3,15 @@
 use super::words::appendix::{self, Contents, Drift};
 use super::words::notes::{self, Findings};
 use super::{Handover, Session, Step};
-use crate::handover::Claims;
+use crate::handover::{Claims, normalised};
 
 impl Step<'_> {
     /// Remarks on the handover just accepted. They refuse nothing.
     pub(super) fn notes_on_handover(&self) -> String {
         let Some(handover) = &self.session.handover else { return String::new() };
-        let (claims, history) = (Claims::of(&handover.text), self.facts.history(self.session, &self.pin_candidates()));
+        let mut rules = self.pin_candidates();
+        let (claims, history) = (Claims::of(&handover.text), self.facts.history(self.session, &rules));
+        rules.retain(|rule| !history.typed_sentences.iter().any(|typed| normalised(typed) == normalised(rule)));
         let is_absent =
             |path: &String| handover.files.iter().any(|(listed, digest)| listed == path && digest.is_none());
         let listed = claims.listed_paths().into_iter().filter(|listed| !listed.is_gone).map(|listed| listed.path);
@@ -17,6 +19,7 @@ impl Step<'_> {
             left_out: claims.left_out(&history.edits, &handover.project),
             absent: listed.filter(is_absent).collect(),
             running: if claims.nothing_runs() { history.running } else { Vec::new() },
+            not_pinned: rules,
             back_references: claims.back_references(),
         })
     }

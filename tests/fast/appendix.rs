@@ -168,7 +168,7 @@ fn drift_is_reported_only_where_there_is_some() {
         let session = sandbox.launch();
         let deliver_after = |script: &str| {
             session.command("write");
-            session.write(touching("- a.rs"));
+            session.write(touching("- a.rsを変更\n- New: `b c.rs`, sub/b.rs."));
             git(sandbox, script);
             session.clear()
         };
@@ -177,7 +177,8 @@ fn drift_is_reported_only_where_there_is_some() {
         assert!(!unchanged.contains("Changed"));
         assert_has(&deliver_after("git add a.rs && git commit -qm one").opening.user, "written: commit (none) is now ");
         assert_has(&appendix(&deliver_after("git checkout -q --detach")), "written: branch main is now (none)\n");
-        assert_has(&appendix(&deliver_after("rm a.rs")), "written: a.rs has changed\n");
+        let changed = appendix(&deliver_after("rm a.rs; mkdir sub; touch sub/b.rs"));
+        assert_has(&changed, "written: a.rs has changed; sub/b.rs has changed\n");
     });
 }
 

@@ -78,6 +78,7 @@ fn only_a_whole_sentence_that_the_user_typed_here_is_pinned() {
         let rules = "- \"Never push to\n  main\"\n1. use tabs.\n- run the migrations.\n- Invented.\n\
                      - By a schedule.\n- By an agent.\n- By a tool.\n- By rotate.\n";
         let said = session.write(with_rules(rules));
+        assert_has(&said.agent, "/rotate pin): run the migrations.; Invented.; By a schedule.");
         assert_has(&said.user, "/rotate unpin 1 undoes it: Never push to main.");
         assert_eq!(session.status()["pins"], json!(["Never push to main.", "use tabs"]));
 
@@ -101,7 +102,13 @@ fn an_unpinned_rule_stays_so_until_the_user_pins_it_again() {
         assert_has(&session.read().agent, "no longer hold");
         session.write(with_rules("- Never push\n")).and(session.stop());
         assert_eq!(session.status()["pins"], json!([]));
+        assert_has(&session.clear().opening.agent, "has since withdrawn");
         assert_has(&session.command("pin Never push.").reason, "Pinned as 1");
+
+        let other = sandbox.launch();
+        other.command("resume 1");
+        other.command("unpin 1");
+        assert_eq!(pins(&other.command("resume 1")).len(), 0);
     });
 }
 

@@ -44,6 +44,9 @@ fn what_only_looks_like_a_key_passes() {
         "token = self.next_token_or_error() and api_key: ANTHROPIC_API_KEY_FROM_VAULT and max_token=1000000000000",
         "postgres://user:password@localhost/db, https://user:$PASS@host, git@example.com:a/b.git, http://localhost:8080/@me",
         "the task-scheduler-configuration-for-the-new-deployment branch, a Bearer authentication-scheme-in-the-header",
+        "Fixed the refresh token: 3f2a9c41d07be8a5c6f1e2d3b4a59687c0d1e2f3. secret: 0c1598f6-7e92-4299-aba4-089b3d113344",
+        "const token = getUserIdByApiKey(req), apiKey: myOpenAiApiKey, secret: k8s-oauth2-proxy, token: src/oauth2/v1beta1/token.go",
+        "Set it to sk-ant-your-api-key-goes-here first.",
         "The file starts with -----BEGIN PRIVATE KEY----- as PEM files do; keys start with sk-ant- or ghp_.",
     ] {
         let run = run(&mut sandbox.command(&["check", "-"]), note(text).as_bytes());
@@ -70,4 +73,30 @@ fn a_key_in_the_transcript_is_in_no_output_and_no_record() {
             assert!(!holds_a_key(&(said.agent + &said.user + &stored(sandbox))), "{kind}");
         }
     });
+}
+
+#[test]
+fn a_secret_is_found_however_it_is_labelled() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let (random, github) = (&keys()[2].1[4..], &keys()[2].1);
+    for label in [
+        "**Password:** ",
+        "**API key**: `",
+        "VAULT_TOKEN=hvs.",
+        "AWS_SECRET_ACCESS_KEY=/",
+        "SECRET_KEY_BASE=",
+        "GROQ_KEY=",
+        "DB_PASS=a$",
+        "AccountKey=",
+        "Authorization: Basic ",
+        "run --token ",
+        r#"{\"client_secret\": \""#,
+    ] {
+        let content = note(&format!("{label}{random}"));
+        assert_eq!(run(&mut sandbox.command(&["check", "-"]), content.as_bytes()).code, Some(1), "{label}");
+    }
+    assert_has(
+        &run(&mut sandbox.command(&["check", "-"]), note(&format!("log\\n{github}")).as_bytes()).stdout,
+        "GitHub token",
+    );
 }

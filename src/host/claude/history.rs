@@ -132,7 +132,7 @@ fn read_prompt(content: Option<&RawValue>, is_human: bool, reading: &mut Reading
     let tagged = |tag: &str| Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
     if text.starts_with("<task-notification>") {
         reading.chronicle.running.remove(tagged("task-id").unwrap_or_default());
-    } else if text.starts_with("<command-message>") {
+    } else if is_human && text.starts_with("<command-message>") {
         reading.typed(format!(
             "{} {}",
             tagged("command-name").unwrap_or_default(),
@@ -166,7 +166,9 @@ fn read_result(line: &[u8], id: &str, reading: &mut Reading) {
         Pending::Edit(path) if succeeded => chronicle.edited(path),
         Pending::Command(command) => match string_field(line, "\"backgroundTaskId\":\"") {
             Some(task) => drop(chronicle.running.insert(task.to_owned(), format!("shell {task}: {command}"))),
-            None => chronicle.ran(command, succeeded),
+            // Any other error is a denial, and nothing ran.
+            None if succeeded || has("\"Exit code ") => chronicle.ran(command, succeeded),
+            None => {}
         },
         Pending::Subagent(description) if has("\"async_launched\"") => {
             let agent = string_field(line, "\"agentId\":\"");

@@ -45,10 +45,15 @@ fn happenings(since: &[Activity]) -> String {
     since[left_out..].iter().map(entry).fold(heading, |text, entry| text + &entry)
 }
 
-pub fn with_extras(preface: &str, has_pins: bool) -> String {
+pub fn with_extras(preface: &str, has_pins: bool, lists_unpinned: bool) -> String {
+    let withdrawn = if lists_unpinned {
+        " The user has since withdrawn some of the note's standing rules; only pins hold."
+    } else {
+        ""
+    };
     let pins = if has_pins { format!(" {}", super::pins::STANDING) } else { String::new() };
     format!(
-        "{preface}\nThe appendix is taken from that session's record. Nothing within the tags is rotate's own word.{pins}"
+        "{preface}\nThe appendix is taken from that session's record. Nothing within the tags is rotate's own word.{pins}{withdrawn}"
     )
 }
 

@@ -6,6 +6,7 @@ pub struct Findings {
     pub left_out: Vec<String>,
     pub absent: Vec<String>,
     pub running: Vec<String>,
+    pub not_pinned: Vec<String>,
     pub back_references: Vec<(usize, &'static str)>,
 }
 
@@ -16,6 +17,11 @@ pub fn on_write(findings: &Findings) -> String {
         listing("- You edited these files, and it does not name them", &findings.left_out, 700),
         listing("- These listed paths do not exist", &findings.absent, 500),
         listing("- Running says none, but the record shows", &findings.running, 500),
+        listing(
+            "- Not pinned, as no whole sentence that the user typed here is just this (they can use /rotate pin)",
+            &findings.not_pinned,
+            500,
+        ),
         listing("- The reader cannot see the conversation, yet it says", &phrases, 400),
     ];
     match notes.concat() {

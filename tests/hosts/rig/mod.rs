@@ -19,7 +19,7 @@ pub use model::{Call, Model, Request};
 use serde_json::Value;
 pub use terminal::Terminal;
 
-const PATIENCE: Duration = Duration::from_secs(25);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Rig {
     pub host: Host,

@@ -98,6 +98,12 @@ impl Terminal<'_> {
             self.press("!");
         }
         self.type_text(shown);
+        // On a busy machine, Claude Code now and then still has the line that it has just taken.
+        if !self.input().chars().skip(1).collect::<String>().trim_start().starts_with(shown) {
+            self.press("C-u");
+            self.rig.until("an empty input box", || (!self.input().contains(shown)).then_some(()));
+            self.type_text(shown);
+        }
         self.press("Enter");
         self.rig.until(&format!("{line:?} to be sent"), || (!self.input().contains(shown)).then_some(()));
     }
@@ -161,8 +167,7 @@ impl Terminal<'_> {
 
     /// Copilot reloads its plugins just after a session opens, and loses a hook's line to the user that comes meanwhile.
     pub fn await_reloads(&self, times: usize) {
-        let says_so = self.rig.host == Host::Copilot && self.rig.project.join(".git").exists();
-        let done = || !says_so || self.screen().matches("MCP Servers reloaded").count() >= times;
+        let done = || self.rig.host == Host::Claude || self.screen().matches("MCP Servers reloaded").count() >= times;
         self.rig.until("the plugins to be reloaded", || done().then_some(()));
     }
 

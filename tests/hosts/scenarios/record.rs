@@ -119,7 +119,7 @@ pub fn the_record_adds_what_the_handover_leaves_out(host: Host) {
     for (goal, breakage) in [("Hanging git.", ""), ("No repository.", "rm -rf .git")] {
         write_program(
             &rig.scratch("bin/git"),
-            "case $1 in --no-optional-locks) [ -e .git ] && exec sleep 20;; esac\nexec /usr/bin/git \"$@\"",
+            "case $(cat /proc/$PPID/comm) in rotate) [ -e .git ] && exec sleep 20;; esac\nexec /usr/bin/git \"$@\"",
         );
         rig.sh(breakage);
         let other = rig.open(&[]);
