@@ -1,10 +1,13 @@
 //! The `rotate` program. Its interface is the command line; this crate offers only the entry point.
 
 mod cli;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod handover;
 mod hook;
 mod host;
 mod job;
+mod repair;
 mod rotation;
 mod settings;
 mod store;

@@ -6,7 +6,9 @@ mod demo;
 mod gauge;
 mod install;
 mod list;
+mod merge;
 mod plugin;
+mod repair;
 mod show;
 mod status;
 mod statusline;
@@ -66,6 +68,10 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Report the damage in a saved session, mend it, or undo the mend
+    Repair(repair::Args),
+    /// Put one Copilot session's history before another's
+    Merge(merge::Args),
     /// Print one line for a host's status line, from its input
     Statusline(Format),
     /// Print a shell's completion script
@@ -111,6 +117,8 @@ pub fn run() -> ExitCode {
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
         Command::Show { id, format } => show::run(&id, format),
+        Command::Repair(args) => repair::run(args),
+        Command::Merge(args) => merge::run(args),
         Command::Statusline(format) => statusline::run(format),
         Command::Completions { shell } => completions(shell),
         Command::Job { session, attempt } => job::run(session, attempt).map(|()| Finish::Success),

@@ -4,6 +4,8 @@ mod claude;
 mod console;
 mod copilot;
 pub mod history;
+pub mod mend;
+pub mod saved;
 pub mod transcript;
 mod wire;
 
@@ -55,6 +57,8 @@ pub trait Host {
     fn await_transcript(&self, call: &Call, transcript: &Path);
 
     fn console(&self) -> &dyn Console;
+    fn archive(&self) -> &dyn saved::Archive;
+    fn mender(&self) -> &dyn mend::Mender;
 }
 
 /// One hook call, decoded.

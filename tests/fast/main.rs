@@ -10,11 +10,16 @@ mod delivery;
 mod faults;
 mod freshness;
 mod guard;
+mod kills;
+mod launcher;
+mod limits;
 mod meter;
 #[path = "../notes.rs"]
 mod notes;
 mod packaging;
 mod pins;
+mod races;
+mod repair;
 mod retention;
 mod sandbox;
 mod secrets;

@@ -3,7 +3,6 @@
 #[path = "../notes.rs"]
 mod notes;
 mod rig;
-mod scenarios;
 
 macro_rules! scenarios {
     (both: $both:tt, claude: $claude:tt, copilot: $copilot:tt) => {
@@ -19,10 +18,14 @@ macro_rules! scenarios {
     ($host:ident, [$($name:ident,)*]) => {$(
         #[test]
         fn $name() {
-            crate::scenarios::$name(crate::rig::Host::$host);
+            super::scenarios::$name(crate::rig::Host::$host);
         }
     )*};
 }
+
+mod repair;
+mod routes;
+mod scenarios;
 
 scenarios! {
     both: [

@@ -45,7 +45,7 @@ pub fn uses_vim(project: &Path) -> bool {
     settings_files(project).chain(older).find_map(|file| read(&file)?.editor_mode).is_some_and(|mode| mode == "vim")
 }
 
-fn config_folder() -> Option<PathBuf> {
+pub fn config_folder() -> Option<PathBuf> {
     folders::from_env("CLAUDE_CONFIG_DIR").or_else(|| Some(folders::home().ok()?.join(".claude")))
 }
 

@@ -1,8 +1,10 @@
 //! Claude Code.
 
+mod archive;
 mod console;
 mod history;
 mod launch;
+mod mend;
 mod output;
 mod payload;
 mod transcript;
@@ -11,6 +13,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::mend::Mender;
+use super::saved::Archive;
 use super::transcript::Format;
 use super::{Call, Console, Host, Launch, StatusInput};
 use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
@@ -104,6 +108,14 @@ impl Host for Claude {
     }
 
     fn await_transcript(&self, _call: &Call, _transcript: &Path) {}
+
+    fn archive(&self) -> &dyn Archive {
+        self
+    }
+
+    fn mender(&self) -> &dyn Mender {
+        self
+    }
 
     fn console(&self) -> &dyn Console {
         self

@@ -1,9 +1,11 @@
 //! GitHub Copilot CLI.
 
+mod archive;
 mod belongings;
 mod console;
 mod history;
 mod launch;
+mod mend;
 mod output;
 mod payload;
 mod prompt;
@@ -16,6 +18,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::mend::Mender;
+use super::saved::Archive;
 use super::transcript::Format;
 use super::{Call, Console, Host, Launch, StatusInput};
 use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
@@ -92,6 +96,14 @@ impl Host for Copilot {
 
     fn await_transcript(&self, call: &Call, transcript: &Path) {
         transcript::await_flush(transcript, call.at);
+    }
+
+    fn archive(&self) -> &dyn Archive {
+        self
+    }
+
+    fn mender(&self) -> &dyn Mender {
+        self
     }
 
     fn console(&self) -> &dyn Console {

@@ -6,11 +6,12 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::archive::transcript_of;
 use super::{prompt, tool};
 use crate::host::wire::{Text, row};
 use crate::host::{Call, Stated, StatusInput, Whereabouts};
 use crate::rotation::{Event, Millis, SessionId};
-use crate::sys::{self, folders};
+use crate::sys;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -64,14 +65,6 @@ impl Payload<'_> {
             _ => return None,
         })
     }
-}
-
-fn transcript_of(session: &SessionId) -> Result<PathBuf> {
-    let root = match folders::from_env("COPILOT_HOME") {
-        Some(root) => root,
-        None => folders::home()?.join(".copilot"),
-    };
-    Ok(root.join(format!("session-state/{session}/events.jsonl")))
 }
 
 pub fn status_input(input: &[u8]) -> Option<StatusInput> {

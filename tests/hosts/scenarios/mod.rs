@@ -12,8 +12,10 @@ mod obstacles;
 mod outdating;
 mod ownership;
 mod record;
+pub mod repair;
 mod respawn;
 mod rotation;
+pub mod routes;
 
 pub use background::*;
 pub use carry::*;

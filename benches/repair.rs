@@ -1,0 +1,3 @@
+//! What repairing and recovering cost on long logs.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Damage in Claude's sessions, and its mends.
+
+impl crate::host::mend::Mender for super::Claude {}

@@ -1,0 +1,3 @@
+//! What repairing a session needs from its host.
+
+pub trait Mender {}

@@ -1,0 +1,1 @@
+//! Finds damage in a saved session, plans the mend, and applies it.

@@ -1,0 +1,3 @@
+use crate::scenarios::repair as scenarios;
+
+scenarios! { both: [], claude: [], copilot: [] }

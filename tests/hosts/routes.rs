@@ -1,0 +1,3 @@
+use crate::scenarios::routes as scenarios;
+
+scenarios! { both: [], claude: [], copilot: [] }
