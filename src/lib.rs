@@ -7,6 +7,7 @@ mod handover;
 mod hook;
 mod host;
 mod job;
+mod remains;
 mod repair;
 mod rotation;
 mod settings;

@@ -2,27 +2,39 @@
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use once_cell::unsync::OnceCell;
 
-use crate::handover::{History, MAX_FILE_BYTES};
+use crate::handover::{History, MAX_FILE_BYTES, Remains};
+use crate::host::saved::Saved;
 use crate::host::{self, Call, Console, Host, history, transcript};
 use crate::rotation::{
     Activity, Basis, Belongings, CompactionPoint, Event, Facts, Gauge, Head, HostProcess, Mark, Means, Millis, Mode,
     Obstacle, Seat, Session, SessionId, Sighting, Target, Usage, Work,
 };
-use crate::settings;
 use crate::store::{Store, workspace};
 use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git};
 use crate::terminal::Pane;
 use crate::text::digest;
+use crate::{remains, settings};
+
+/// How many of the latest records, of all projects, are searched for sessions that died.
+const RECENT_SESSIONS: usize = 500;
+/// How long a log is searched for its first prompt.
+const GLANCE: Duration = Duration::from_millis(200);
 
 /// Slow answers are kept, so that asking again under the lock costs nothing.
 pub struct World<'a> {
     store: &'a Store,
     /// `None` on the command line.
     call: Option<&'a Call>,
+    known: Known,
+}
+
+#[derive(Default)]
+struct Known {
     mode: OnceCell<Mode>,
     last_reply: OnceCell<Option<String>>,
     caught_up: OnceCell<()>,
@@ -33,35 +45,22 @@ pub struct World<'a> {
     heads: Memo<PathBuf, Option<Head>>,
     uncommitted: Memo<PathBuf, Option<Vec<String>>>,
     histories: Memo<(SessionId, Vec<String>), History>,
+    first_prompts: Memo<SessionId, Option<String>>,
+    remains: Memo<SessionId, Remains>,
+    recent: Memo<PathBuf, Vec<(Session, Millis)>>,
     digests: Memo<PathBuf, Option<String>>,
     activity: Memo<(SessionId, Mark), Vec<Activity>>,
 }
 
 impl<'a> World<'a> {
     pub fn new(store: &'a Store, call: Option<&'a Call>) -> Self {
-        Self {
-            store,
-            call,
-            mode: OnceCell::new(),
-            last_reply: OnceCell::new(),
-            caught_up: OnceCell::new(),
-            work: OnceCell::new(),
-            belongings: OnceCell::new(),
-            pane_obstacle: OnceCell::new(),
-            may_write: OnceCell::new(),
-            heads: Memo(RefCell::default()),
-            uncommitted: Memo(RefCell::default()),
-            histories: Memo(RefCell::default()),
-            digests: Memo(RefCell::default()),
-
-            activity: Memo(RefCell::default()),
-        }
+        Self { store, call, known: Known::default() }
     }
 
     /// What is decided at the end of a turn has to rest on the whole turn.
     fn catch_up(&self, session: &Session) {
         if self.call.is_some_and(|call| call.session == session.id && matches!(call.event, Event::Stop { .. })) {
-            self.caught_up.get_or_init(|| {
+            self.known.caught_up.get_or_init(|| {
                 self.ask(session, |host, call| host.await_transcript(call, &session.transcript)).unwrap_or(())
             });
         }
@@ -89,12 +88,13 @@ impl Facts for World<'_> {
 
     fn mode(&self, session: &Session) -> Mode {
         let ask = || self.ask(session, |host, call| host.mode(call, &session.transcript));
-        *self.mode.get_or_init(|| ask().unwrap_or(Mode::Normal))
+        *self.known.mode.get_or_init(|| ask().unwrap_or(Mode::Normal))
     }
 
     fn last_reply(&self, session: &Session) -> Option<String> {
         self.catch_up(session);
-        self.last_reply
+        self.known
+            .last_reply
             .get_or_init(|| self.ask(session, |host, call| host.last_reply(call, &session.transcript))?)
             .clone()
     }
@@ -102,7 +102,7 @@ impl Facts for World<'_> {
     fn work(&self, session: &Session) -> Work {
         self.catch_up(session);
         let ask = || self.ask(session, |host, call| host.console().work(call, &session.transcript));
-        self.work.get_or_init(|| ask().unwrap_or_default()).clone()
+        self.known.work.get_or_init(|| ask().unwrap_or_default()).clone()
     }
 
     fn means(&self, session: &Session) -> Means {
@@ -117,7 +117,7 @@ impl Facts for World<'_> {
 
     fn belongings(&self, session: &Session) -> Belongings {
         let read = || host_of(session).map(|host| host.console().belongings(&session.transcript));
-        self.belongings.get_or_init(|| read().unwrap_or_default()).clone()
+        self.known.belongings.get_or_init(|| read().unwrap_or_default()).clone()
     }
 
     fn pane_obstacle(&self, session: &Session) -> Option<Obstacle> {
@@ -125,7 +125,7 @@ impl Facts for World<'_> {
             Ok(look) => look.obstacle.or_else(|| host_of(session)?.console().obstacle(&look.screen, session)),
             Err(error) => Some(Obstacle::Fault(format!("tmux does not show the pane ({})", error.root_cause()))),
         };
-        self.pane_obstacle.get_or_init(look).clone()
+        self.known.pane_obstacle.get_or_init(look).clone()
     }
 
     fn is_running(&self, process: &HostProcess) -> bool {
@@ -156,7 +156,7 @@ impl Facts for World<'_> {
     fn activity_since(&self, session: &Session, mark: Mark) -> Vec<Activity> {
         self.catch_up(session);
         let read = |host: &dyn Host| transcript::activity_since(host.transcript_format(), &session.transcript, mark);
-        self.activity.get((session.id.clone(), mark), || host_of(session).map(read).unwrap_or_default())
+        self.known.activity.get((session.id.clone(), mark), || host_of(session).map(read).unwrap_or_default())
     }
 
     fn context_limit(&self, session: &Session) -> Option<usize> {
@@ -183,7 +183,7 @@ impl Facts for World<'_> {
     }
 
     fn may_write_handover(&self, session: &Session) -> bool {
-        *self.may_write.get_or_init(|| {
+        *self.known.may_write.get_or_init(|| {
             let path = session.handover_path();
             let permitted = self.ask(session, |host, call| host.permits_write(call, &path)) == Some(true);
             permitted && !workspace::has_symlink(&path) && files::can_create(&path)
@@ -195,20 +195,39 @@ impl Facts for World<'_> {
         let read = |host: &dyn Host| {
             history::read(host.transcript_format(), &session.transcript, sought, settings::history_patience())
         };
-        self.histories.get((session.id.clone(), sought.to_vec()), || host_of(session).map(read).unwrap_or_default())
+        self.known
+            .histories
+            .get((session.id.clone(), sought.to_vec()), || host_of(session).map(read).unwrap_or_default())
+    }
+
+    fn first_prompt(&self, session: &Session) -> Option<String> {
+        self.known.first_prompts.get(session.id.clone(), || match session.transcript.metadata() {
+            Ok(log) if log.len() > 0 => {
+                history::first_prompt(host_of(session)?.transcript_format(), &session.transcript, GLANCE)
+            }
+            _ => self.remains(session).history.first_prompt,
+        })
+    }
+
+    fn remains(&self, session: &Session) -> Remains {
+        let gather = |host| {
+            let saved = Saved { host, id: session.id.clone(), transcript: session.transcript.clone() };
+            remains::gather(&saved, Some(Instant::now() + 2 * settings::history_patience()), &|_| ())
+        };
+        self.known.remains.get(session.id.clone(), || host_of(session).map(gather).unwrap_or_default())
     }
 
     fn head(&self, project: &Path) -> Option<Head> {
-        self.heads.get(project.to_owned(), || git::head(project))
+        self.known.heads.get(project.to_owned(), || git::head(project))
     }
 
     fn uncommitted(&self, project: &Path) -> Option<Vec<String>> {
         self.head(project)?;
-        self.uncommitted.get(project.to_owned(), || git::uncommitted(project))
+        self.known.uncommitted.get(project.to_owned(), || git::uncommitted(project))
     }
 
     fn file_digest(&self, path: &Path) -> Option<String> {
-        self.digests.get(path.to_owned(), || match files::read(path, MAX_FILE_BYTES) {
+        self.known.digests.get(path.to_owned(), || match files::read(path, MAX_FILE_BYTES) {
             Ok(bytes) => Some(digest(&bytes)),
             Err(_) if path.is_dir() => Some("folder".into()),
             // A large file is known by its size and time.
@@ -228,6 +247,21 @@ impl Facts for World<'_> {
         self.store.handovers(project)
     }
 
+    fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)> {
+        self.known.recent.get(project.to_owned(), || {
+            let is_here =
+                |session: &Session| folders::is_same(&session.project, session.project_mark.as_deref(), project);
+            let sessions = self.store.latest_sessions(RECENT_SESSIONS).filter(|(session, _)| is_here(session));
+            let last_active = |(session, changed): (Session, Millis)| {
+                let at = files::modified(&session.transcript).unwrap_or(changed);
+                (session, at)
+            };
+            let mut sessions: Vec<_> = sessions.map(last_active).collect();
+            sessions.sort_by_key(|(_, at)| std::cmp::Reverse(*at));
+            sessions
+        })
+    }
+
     fn own_command(&self) -> String {
         let path = std::env::current_exe().ok();
         path.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned())).unwrap_or("rotate".into())
@@ -236,6 +270,12 @@ impl Facts for World<'_> {
 
 /// A cache for the handful of keys that one event meets.
 struct Memo<K, V>(RefCell<Vec<(K, V)>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
 
 impl<K: PartialEq, V: Clone> Memo<K, V> {
     fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {

@@ -8,6 +8,7 @@ mod install;
 mod list;
 mod merge;
 mod plugin;
+mod recover;
 mod repair;
 mod show;
 mod status;
@@ -68,6 +69,13 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Build a handover from the files of a session that wrote none
+    Recover {
+        /// A session's id, or a unique start of it; by default this project's latest ended session
+        session: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Report the damage in a saved session, mend it, or undo the mend
     Repair(repair::Args),
     /// Put one Copilot session's history before another's
@@ -117,6 +125,7 @@ pub fn run() -> ExitCode {
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
         Command::Show { id, format } => show::run(&id, format),
+        Command::Recover { session, format } => recover::run(session.as_deref(), format),
         Command::Repair(args) => repair::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Statusline(format) => statusline::run(format),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
+use super::Conversation;
 use super::secrets::clip;
 use super::sentences::{normalised, sentences};
 
@@ -42,6 +43,8 @@ pub struct Chronicle {
     edits: BTreeMap<PathBuf, usize>,
     edit_count: usize,
     pub running: BTreeMap<String, String>,
+    /// Kept only for a recovery.
+    pub conversation: Option<Conversation>,
 }
 
 impl Chronicle {
@@ -49,7 +52,12 @@ impl Chronicle {
         Self { sought: sentences.iter().map(|sentence| normalised(sentence)).collect(), ..Self::default() }
     }
 
+    pub fn for_recovery() -> Self {
+        Self { conversation: Some(Conversation::default()), ..Self::default() }
+    }
+
     pub fn typed(&mut self, prompt: String) {
+        self.conversation.iter_mut().for_each(|conversation| conversation.asked(prompt.clone()));
         // A cheap test spares most prompts the splitting.
         let may_hold = |sought: &String| sought.split(' ').all(|word| prompt.contains(word));
         if self.sought.iter().any(may_hold) {
@@ -75,6 +83,7 @@ impl Chronicle {
     }
 
     pub fn ran(&mut self, command: String, succeeded: bool) {
+        self.conversation.iter_mut().for_each(|conversation| conversation.ran(&command, succeeded));
         keep_latest(&mut self.commands, (command, succeeded), LATEST_COMMANDS);
     }
 
@@ -96,7 +105,7 @@ impl Chronicle {
     }
 }
 
-fn keep_latest<T>(queue: &mut VecDeque<T>, item: T, most: usize) {
+pub(super) fn keep_latest<T>(queue: &mut VecDeque<T>, item: T, most: usize) {
     queue.push_back(item);
     queue.drain(..queue.len().saturating_sub(most));
 }

@@ -2,9 +2,11 @@
 
 mod check;
 mod claims;
+mod draft;
 mod fault;
 mod history;
 mod outline;
+mod remains;
 mod reply;
 pub mod secrets;
 mod section;
@@ -12,8 +14,10 @@ mod sentences;
 
 pub use check::{Checked, FirstStep, check};
 pub use claims::Claims;
+pub use draft::{Draft, quoted};
 pub use fault::Fault;
 pub use history::{Chronicle, History};
+pub use remains::{Conversation, Remains};
 pub use reply::{has_most_sections, within_reply};
 pub use section::Section;
 pub use sentences::normalised;

@@ -3,6 +3,7 @@
 use crate::host::{Call, Host};
 use crate::rotation::{Event, Opening, Session};
 use crate::store::workspace;
+use crate::sys::folders;
 
 /// `None` for a call about an unknown session that cannot place it.
 pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<Session> {
@@ -19,6 +20,7 @@ pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<
             let mut session = stored.unwrap_or_else(fresh);
             (session.project, session.transcript) = (project, place.transcript.clone());
             if moved {
+                session.project_mark = folders::mark(&session.project);
                 // A file that is already there, as from a clone, is nothing that this session wrote.
                 session.file_digest = workspace::look(&session.handover_path()).map(|file| file.digest);
             }

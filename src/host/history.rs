@@ -12,6 +12,8 @@ use crate::sys::lines;
 /// One host's part in that.
 pub trait Reader {
     fn needles(&self) -> &'static [&'static str];
+    /// Of the further lines that a recovery reads.
+    fn conversation_needles(&self) -> &'static [&'static str];
     fn read_line(&self, line: &[u8], reading: &mut Reading);
     /// Further files of the same kind, such as subagents'.
     fn side_files(&self, _transcript: &Path) -> Vec<PathBuf> {
@@ -34,6 +36,10 @@ pub enum Pending {
 }
 
 impl Reading {
+    pub fn new(chronicle: Chronicle) -> Self {
+        Self { chronicle, pending: HashMap::new() }
+    }
+
     /// Takes a prompt that the host attributes to the user, unless rotate sent it or answered it.
     pub fn typed(&mut self, prompt: String) {
         let is_ours = prompt.starts_with(SIGNATURE)
@@ -47,8 +53,7 @@ impl Reading {
 }
 
 pub fn read(reader: &dyn Reader, transcript: &Path, sought: &[String], patience: Duration) -> History {
-    let (mut reading, deadline) =
-        (Reading { chronicle: Chronicle::seeking(sought), pending: HashMap::new() }, Instant::now() + patience);
+    let (mut reading, deadline) = (Reading::new(Chronicle::seeking(sought)), Instant::now() + patience);
     let mut read_in_time = |file: &Path| {
         let too_late = |line: &[u8]| {
             reader.read_line(line, &mut reading);
@@ -68,4 +73,14 @@ pub fn read(reader: &dyn Reader, transcript: &Path, sought: &[String], patience:
         _ => None,
     };
     reading.chronicle.finish()
+}
+
+/// The first prompt that the user typed, without reading further.
+pub fn first_prompt(reader: &dyn Reader, transcript: &Path, patience: Duration) -> Option<String> {
+    let (mut reading, deadline) = (Reading::new(Chronicle::default()), Instant::now() + patience);
+    lines::find_from(transcript, 0, reader.needles(), |line| {
+        reader.read_line(line, &mut reading);
+        let found = reading.chronicle.history.first_prompt.take();
+        (found.is_some() || Instant::now() > deadline).then_some(found)
+    })?
 }

@@ -2,7 +2,7 @@
 
 use super::session::Request;
 use super::words::{agent, report, user};
-use super::{Cause, Command, Listing, Origin, Status, Step};
+use super::{Cause, Choices, Command, Listing, Origin, Status, Step};
 
 /// How many handovers a list shows.
 const LIST_LENGTH: usize = 20;
@@ -20,8 +20,8 @@ impl Step<'_> {
                 self.tell_agent(agent::write_now(level, &place, focus));
             }
             Command::List => {
-                let (listings, older) = self.list(LIST_LENGTH);
-                self.answer(report::resume_list(&listings, older, self.facts.now()));
+                let choices = self.list(LIST_LENGTH);
+                self.answer(report::resume_list(&choices, self.facts.now()));
             }
             Command::Resume { choice } => self.resume(choice),
             Command::Release => {
@@ -47,8 +47,8 @@ impl Step<'_> {
         }
     }
 
-    /// The newest handovers of this project, and how many more there are. Their numbers hold until the next list.
-    pub(super) fn list(&mut self, length: usize) -> (Vec<Listing>, usize) {
+    /// The newest handovers of this project, and its dead sessions. Their numbers hold until the next list.
+    pub(super) fn list(&mut self, length: usize) -> Choices {
         self.review();
         let sessions = self.facts.handovers(&self.session.project);
         let older = sessions.len().saturating_sub(length);
@@ -57,7 +57,9 @@ impl Step<'_> {
             false => super::reviewed(session, self.facts, self.settings),
         });
         let listings: Vec<_> = current.filter_map(|session| Listing::of(&session)).collect();
-        self.session.listed = listings.iter().map(|listing| listing.id.clone()).collect();
-        (listings, older)
+        let offers = self.offers();
+        let ids = listings.iter().map(|listing| listing.id.clone());
+        self.session.listed = ids.chain(offers.iter().map(|offer| offer.id.of_reconstruction())).collect();
+        Choices { listings, offers, older }
     }
 }

@@ -1,5 +1,6 @@
 //! Giving a handover to a session: unasked to the successor, or to whoever asks for it.
 
+use super::id::IdError;
 use super::session::Inheritance;
 use super::words::{self, frame, user};
 use super::{Attempt, Cause, Effect, Session, SessionId, State, Step, find_by_prefix, parts, reviewed};
@@ -61,15 +62,26 @@ impl Step<'_> {
     }
 
     fn choose(&mut self, choice: &str) -> Result<Session, String> {
-        let all = || self.facts.handovers(&self.session.project).into_iter().map(|session| session.id);
+        let handovers = || self.facts.handovers(&self.session.project).into_iter().map(|session| session.id);
+        let dead: Vec<_> = self.offers().into_iter().map(|offer| offer.id).collect();
         // An id may start with digits, but no list is a thousand long.
         let id = match choice.parse::<usize>().ok().filter(|_| choice.len() <= 3) {
             Some(number) => {
-                let shown = if self.session.listed.is_empty() { all().collect() } else { self.session.listed.clone() };
+                let all = || handovers().chain(dead.iter().map(SessionId::of_reconstruction)).collect();
+                let shown = if self.session.listed.is_empty() { all() } else { self.session.listed.clone() };
                 number.checked_sub(1).and_then(|index| shown.into_iter().nth(index)).ok_or(user::no_number(number))?
             }
-            None => find_by_prefix(all(), choice).map_err(|error| error.to_string())?,
+            None => match find_by_prefix(handovers(), choice) {
+                Err(IdError::Unknown(_)) => find_by_prefix(dead.clone(), choice).map(|id| id.of_reconstruction()),
+                found => found,
+            }
+            .map_err(|error| error.to_string())?,
         };
+        if let Some(rebuilt) =
+            dead.iter().find(|dead| dead.of_reconstruction() == id).and_then(|id| self.reconstruct(id))
+        {
+            return rebuilt.map_err(|error| error.to_string());
+        }
         let source = if id == self.session.id {
             self.review();
             Some(self.session.clone())

@@ -6,7 +6,7 @@ use super::{
     Belongings, Cause, CompactionPoint, Head, HostProcess, Mark, Means, Millis, Mode, Obstacle, Seat, Session,
     SessionId, Work,
 };
-use crate::handover::{Fault, History};
+use crate::handover::{Fault, History, Remains};
 
 pub trait Facts {
     fn now(&self) -> Millis;
@@ -42,6 +42,8 @@ pub trait Facts {
 
     /// `sought` are sentences to look for among the typed prompts.
     fn history(&self, session: &Session, sought: &[String]) -> History;
+    fn first_prompt(&self, session: &Session) -> Option<String>;
+    fn remains(&self, session: &Session) -> Remains;
     fn head(&self, project: &Path) -> Option<Head>;
     fn uncommitted(&self, project: &Path) -> Option<Vec<String>>;
     /// `None` where there is nothing.
@@ -52,6 +54,8 @@ pub trait Facts {
     fn session(&self, id: &SessionId) -> Option<Session>;
     /// The sessions that have a handover in a project, newest handover first.
     fn handovers(&self, project: &Path) -> Vec<Session>;
+    /// The latest sessions of a project, also from before it was moved, each with when it last worked, newest first.
+    fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)>;
     /// How to run this program in a shell.
     fn own_command(&self) -> String;
 }

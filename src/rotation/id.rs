@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::excerpt;
 
+const MAX_LENGTH: usize = 128;
+const RECONSTRUCTION: &str = "r-";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct SessionId(String);
@@ -25,11 +28,24 @@ impl TryFrom<String> for SessionId {
 
     fn try_from(id: String) -> Result<Self, IdError> {
         let plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_');
-        if plain && (1..=128).contains(&id.len()) { Ok(Self(id)) } else { Err(IdError::Malformed(excerpt(&id, 40))) }
+        if plain && (1..=MAX_LENGTH).contains(&id.len()) {
+            Ok(Self(id))
+        } else {
+            Err(IdError::Malformed(excerpt(&id, 40)))
+        }
     }
 }
 
 impl SessionId {
+    /// The id of the record that holds this session's reconstructed handover.
+    pub fn of_reconstruction(&self) -> Self {
+        Self(format!("{RECONSTRUCTION}{self}").chars().take(MAX_LENGTH).collect())
+    }
+
+    pub fn is_reconstruction(&self) -> bool {
+        self.0.starts_with(RECONSTRUCTION)
+    }
+
     pub fn short(&self) -> &str {
         self.0.get(..8).unwrap_or(&self.0)
     }

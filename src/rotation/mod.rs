@@ -15,6 +15,7 @@ mod outcome;
 mod parts;
 mod pins;
 mod record;
+mod recovery;
 mod retention;
 mod session;
 mod settings;
@@ -33,10 +34,11 @@ pub use facts::{Activity, Facts, Sighting, Target, Usage};
 pub use id::{SessionId, find_by_prefix};
 pub use outcome::{Effect, Outcome, Reply, Verdict};
 pub use parts::{MAX_CHARS_CEILING, PARTS};
+pub use recovery::{Offer, reconstruction};
 pub use retention::{expired_handovers, is_forgettable};
 pub use session::{Handover, Head, HostProcess, Mark, Millis, Seat, Session, State};
 pub use settings::{AfterClear, ClearWith, Settings};
-pub use summary::{AttemptReport, Listing, Status};
+pub use summary::{AttemptReport, Choices, Listing, Status};
 
 /// Applies one event to its session. `part` picks which piece of a delivery this hook entry carries.
 pub fn decide(session: &mut Session, event: &Event, part: usize, facts: &dyn Facts, settings: &Settings) -> Outcome {

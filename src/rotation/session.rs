@@ -15,6 +15,9 @@ pub struct Session {
     pub id: SessionId,
     pub host: String,
     pub project: PathBuf,
+    /// Tells the project's folder from any other, wherever it is moved on its disk.
+    #[serde(default)]
+    pub project_mark: Option<String>,
     pub transcript: PathBuf,
     pub process: Option<HostProcess>,
     /// False in print mode.
@@ -73,6 +76,7 @@ impl Session {
             id,
             host: host.to_owned(),
             project,
+            project_mark: None,
             transcript,
             process: None,
             attended: true,

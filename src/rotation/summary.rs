@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Attempt, Band, Budget, Ending, Facts, Method, Millis, Session, SessionId, State, Then, Usage, words};
+use super::{
+    Attempt, Band, Budget, Ending, Facts, Method, Millis, Offer, Session, SessionId, State, Then, Usage, words,
+};
 
 #[derive(Serialize)]
 pub struct Listing {
@@ -16,6 +18,16 @@ pub struct Listing {
     pub outdated_by: Option<String>,
     pub goal: String,
     pub written_at_ms: Millis,
+    /// Built from the session's files, and not written by its agent.
+    pub reconstructed: bool,
+}
+
+/// What `/rotate resume N` can choose from, in the order of their numbers.
+pub struct Choices {
+    pub listings: Vec<Listing>,
+    pub offers: Vec<Offer>,
+    /// How many further handovers there are.
+    pub older: usize,
 }
 
 impl Listing {
@@ -29,6 +41,7 @@ impl Listing {
             outdated_by: handover.outdated.as_ref().map(words::cause),
             goal: handover.goal.clone(),
             written_at_ms: handover.written.at,
+            reconstructed: session.id.is_reconstruction(),
         })
     }
 }

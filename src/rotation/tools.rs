@@ -76,8 +76,8 @@ impl Step<'_> {
             self.session.origin = Some(Origin::User);
         }
         let (level, place) = (self.measure(), self.request_handover());
-        let (listings, _) = self.list(AGENT_LIST_LENGTH);
-        self.tell_agent(agent::skill_loaded(level, &place, &listings, self.facts.now(), &self.facts.own_command()));
+        let choices = self.list(AGENT_LIST_LENGTH);
+        self.tell_agent(agent::skill_loaded(level, &place, &choices, self.facts.now(), &self.facts.own_command()));
     }
 
     pub(super) fn subagent_tool(&mut self, tool: &Tool) {

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::rotation::{Seat, Session, SessionId};
+use crate::rotation::{Millis, Seat, Session, SessionId};
 use crate::sys::{files, folders};
 use crate::text::digest;
 pub use record::LoadError;
@@ -77,6 +77,14 @@ impl Store {
         sessions.retain(|session| session.handover.as_ref().is_some_and(|handover| handover.project == project));
         sessions.sort_by_key(|session| Reverse(session.handover.as_ref().map(|handover| handover.written.at)));
         sessions
+    }
+
+    /// The records that changed last, newest first, each with that time.
+    pub fn latest_sessions(&self, most: usize) -> impl Iterator<Item = (Session, Millis)> {
+        let changed = |id: SessionId| Some((files::modified(&self.session_file(&id))?, id));
+        let mut ids: Vec<_> = self.session_ids().filter_map(changed).collect();
+        ids.sort_by_key(|(changed, _)| Reverse(*changed));
+        ids.into_iter().take(most).filter_map(|(changed, id)| Some((self.session(&id).ok()??, changed)))
     }
 
     pub fn seat(&self, session: &Session) -> Option<Seat> {

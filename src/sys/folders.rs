@@ -1,6 +1,7 @@
 //! Where rotate's own files live.
 
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
@@ -30,6 +31,19 @@ pub fn user_settings() -> Result<PathBuf> {
 /// The local marketplace that `rotate install` registers.
 pub fn marketplace() -> Result<PathBuf> {
     Ok(platform()?.data_dir().join("rotate/marketplace"))
+}
+
+/// Names a folder in a way that outlasts a move. An inode's number alone is soon used again.
+pub fn mark(folder: &Path) -> Option<String> {
+    let metadata = folder.metadata().ok()?;
+    Some(format!("{}@{}", metadata.ino(), super::millis(metadata.created().ok()?)))
+}
+
+/// Whether `now` is the folder `then`, perhaps moved. A copy to another disk is known only by its name.
+pub fn is_same(then: &Path, then_mark: Option<&str>, now: &Path) -> bool {
+    let looks_alike =
+        || then.file_name() == now.file_name() || (then_mark.is_some() && then_mark == mark(now).as_deref());
+    then == now || (!then.exists() && looks_alike())
 }
 
 fn platform() -> Result<impl BaseStrategy> {

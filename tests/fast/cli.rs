@@ -42,7 +42,7 @@ fn status_shows_the_live_sessions() {
         let listed = sandbox.rotate(&["list", "--json"]).json();
         let handover = json!({
             "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "branch": "main", "state": "ready",
-            "outdated_by": null, "goal": "Ship it.", "written_at_ms": listed[0]["written_at_ms"].as_i64().unwrap(),
+            "outdated_by": null, "reconstructed": false, "goal": "Ship it.", "written_at_ms": listed[0]["written_at_ms"].as_i64().unwrap(),
         });
         let status = json!({
             "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "tokens": 70_000, "band": "warn",

@@ -19,6 +19,7 @@ mod notes;
 mod packaging;
 mod pins;
 mod races;
+mod recover;
 mod repair;
 mod retention;
 mod sandbox;

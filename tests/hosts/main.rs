@@ -58,6 +58,8 @@ scenarios! {
         secrets_and_frames,
         handover_and_pins_cross_to_the_other_host,
         status_line_shows_the_gauge,
+        killed_session_is_recovered,
+        killed_session_is_recovered_from_a_damaged_log_in_a_moved_project,
     ],
     claude: [
         every_permission_mode_writes_without_a_dialog,
@@ -71,6 +73,7 @@ scenarios! {
     copilot: [
         whole_loop_with_apply_patch,
         new_and_restart,
+        killed_session_is_recovered_from_the_index,
         long_task_in_autopilot,
         waits_for_a_shell_but_not_for_ever,
         autopilot_that_cannot_be_cleared_works_on,

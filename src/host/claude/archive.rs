@@ -2,15 +2,36 @@
 
 use std::path::PathBuf;
 
+use serde::Deserialize;
+
 use super::{Claude, launch};
-use crate::host::saved::Archive;
+use crate::handover::Remains;
+use crate::host::saved::{Archive, Saved};
+use crate::host::wire::row;
 use crate::rotation::SessionId;
-use crate::sys::files;
+use crate::sys::{files, lines};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Row {
+    cwd: Option<PathBuf>,
+    permission_mode: Option<String>,
+}
 
 impl Archive for Claude {
     fn logs(&self) -> Vec<(SessionId, PathBuf)> {
         let projects = launch::config_folder().into_iter().flat_map(|config| files::entries(&config.join("projects")));
         let id = |log: &PathBuf| log.file_name()?.to_str()?.strip_suffix(".jsonl")?.to_owned().try_into().ok();
         projects.flat_map(|project| files::entries(&project)).filter_map(|log| Some((id(&log)?, log))).collect()
+    }
+
+    fn folder(&self, saved: &Saved) -> Option<PathBuf> {
+        lines::find_from(&saved.transcript, 0, &["\"cwd\""], |line| row::<Row>(line)?.cwd)
+    }
+
+    fn salvage(&self, saved: &Saved, remains: &mut Remains) {
+        let mode =
+            lines::find_last(&saved.transcript, &["\"permissionMode\""], |line| row::<Row>(line)?.permission_mode);
+        remains.mode = mode.filter(|mode| mode == "plan").map(|_| "plan");
     }
 }

@@ -87,6 +87,10 @@ impl Reader for Rows {
         &["\"isSidechain\""]
     }
 
+    fn conversation_needles(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
         // Results are the bulk of what is left, and are not worth parsing. Within a string, quotes would be escaped.
         if let Some(id) = string_field(line, "\"tool_use_id\":\"") {
@@ -100,9 +104,25 @@ impl Reader for Rows {
         let is_human = origin.or(body.origin).is_none_or(|origin| origin.kind == "human") && !is_sidechain;
         match (r#type, body.r#type) {
             ("assistant", _) => {
-                shaped::<Vec<Block>>(body.content).into_iter().flatten().for_each(|block| read_call(block, reading))
+                for mut block in shaped::<Vec<Block>>(body.content).into_iter().flatten() {
+                    if let Some((conversation, text)) = reading.chronicle.conversation.as_mut().zip(block.text.take())
+                        && !is_sidechain
+                    {
+                        conversation.replied(text.0);
+                    }
+                    read_call(block, reading);
+                }
             }
-            ("user", _) if !is_meta && !is_compact_summary => read_prompt(body.content, is_human, reading),
+            ("user", _) if is_compact_summary => {
+                if let Some(conversation) = reading.chronicle.conversation.as_mut().filter(|_| !is_sidechain) {
+                    // What comes before this word is addressed to the model.
+                    let own_part = |text: String| {
+                        text.split_once("Summary:\n").map(|(_, summary)| summary.to_owned()).unwrap_or(text)
+                    };
+                    conversation.summary = text_of(body.content).map(own_part);
+                }
+            }
+            ("user", _) if !is_meta => read_prompt(body.content, is_human, reading),
             ("attachment", Some("queued_command")) => read_prompt(body.prompt, is_human, reading),
             _ => {}
         }
@@ -125,10 +145,14 @@ impl Reader for Rows {
     }
 }
 
-fn read_prompt(content: Option<&RawValue>, is_human: bool, reading: &mut Reading) {
+fn text_of(content: Option<&RawValue>) -> Option<String> {
     let in_blocks =
         || Some(shaped::<Vec<Block>>(content)?.into_iter().filter_map(|block| block.text).map(|text| text.0).collect());
-    let Some(text) = shaped::<Text>(content).map(|text| text.0).or_else(in_blocks) else { return };
+    shaped::<Text>(content).map(|text| text.0).or_else(in_blocks)
+}
+
+fn read_prompt(content: Option<&RawValue>, is_human: bool, reading: &mut Reading) {
+    let Some(text) = text_of(content) else { return };
     let tagged = |tag: &str| Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
     if text.starts_with("<task-notification>") {
         reading.chronicle.running.remove(tagged("task-id").unwrap_or_default());

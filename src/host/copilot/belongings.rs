@@ -99,9 +99,25 @@ fn objective(path: &Path) -> Objective {
     }
 }
 
-fn open_todos(database: &Path) -> rusqlite::Result<Vec<Todo>> {
+fn connect(database: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     connection.busy_timeout(std::time::Duration::from_secs(1))?;
+    Ok(connection)
+}
+
+/// The names of the tables that the agent made.
+pub fn other_tables(database: &Path) -> rusqlite::Result<Vec<String>> {
+    let is_hosts = |name: &String| {
+        ["todos", "todo_deps"].contains(&name.as_str())
+            || ["factory_", "workflow_", "sqlite_"].iter().any(|start| name.starts_with(start))
+    };
+    let connection = connect(database)?;
+    let mut tables = connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name")?;
+    tables.query_map([], |row| row.get(0))?.filter(|name| !name.as_ref().is_ok_and(is_hosts)).collect()
+}
+
+fn open_todos(database: &Path) -> rusqlite::Result<Vec<Todo>> {
+    let connection = connect(database)?;
     if !connection.table_exists(None, "todos")? {
         return Ok(Vec::new());
     }

@@ -24,6 +24,7 @@ struct Line<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Data<'a> {
+    #[serde(alias = "summaryContent")]
     content: Option<Text>,
     source: Option<String>,
     tool_call_id: Option<String>,
@@ -56,6 +57,10 @@ impl Reader for Events {
         &["\"user.message\"", "\"tool.execution_"]
     }
 
+    fn conversation_needles(&self) -> &'static [&'static str] {
+        &["\"assistant.message\"", "\"session.compaction_complete\""]
+    }
+
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
         let Some(Line { r#type, agent_id, data }) = row(line) else { return };
         match r#type {
@@ -78,6 +83,13 @@ impl Reader for Events {
                 let pending = data.tool_call_id.and_then(|id| reading.pending.remove(&id));
                 if let (Some(Pending::Command(command)), Some(exit)) = (pending, data.shell_execution) {
                     reading.chronicle.ran(command, exit.exit_code == Some(0));
+                }
+            }
+            "assistant.message" | "session.compaction_complete" if agent_id.is_none() => {
+                match (&mut reading.chronicle.conversation, data.content) {
+                    (Some(conversation), Some(text)) if r#type == "assistant.message" => conversation.replied(text.0),
+                    (Some(conversation), Some(text)) => conversation.summary = Some(text.0),
+                    _ => {}
                 }
             }
             _ => {}

@@ -4,6 +4,7 @@ mod archive;
 mod belongings;
 mod console;
 mod history;
+mod index;
 mod launch;
 mod mend;
 mod output;

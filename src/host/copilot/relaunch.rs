@@ -1,11 +1,10 @@
 //! The command line that starts Copilot again as it runs now, with a fresh session.
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
 
+use super::archive::Workspace;
 use super::{belongings, transcript};
 use crate::rotation::{Mode, Session, SessionId};
-use crate::sys::files;
 use crate::sys::invocation::Invocation;
 use crate::sys::process::Process;
 
@@ -30,21 +29,13 @@ const REPLACED: [&str; 15] = [
 /// Together these are allow-all, which the user may have turned off since.
 const ALLOW_ALL_PARTS: [&str; 3] = ["--allow-all-tools", "--allow-all-paths", "--allow-all-urls"];
 
-#[derive(Deserialize)]
-struct Workspace {
-    name: Option<String>,
-    #[serde(default)]
-    user_named: bool,
-}
-
 pub fn invocation(session: &Session, successor: &SessionId, seed: &str) -> Result<Invocation> {
     let process = session.process.as_ref().and_then(Process::find_again).context("the host has gone")?;
     let mut invocation = Invocation::of(process.pid).context("cannot tell how the host was started")?;
     // After `/restart` it names the old loader, which goes with the pane.
     invocation.environment.retain(|(name, _)| name != "COPILOT_LOADER_PID");
 
-    let workspace = files::read(&session.transcript.with_file_name("workspace.yaml"), 16_000_000).ok();
-    let workspace = workspace.and_then(|bytes| serde_saphyr::from_slice::<Workspace>(&bytes).ok());
+    let workspace = Workspace::beside(&session.transcript);
     let name = workspace.filter(|workspace| workspace.user_named).and_then(|workspace| workspace.name);
     let mode = match transcript::mode(&session.transcript) {
         Mode::Normal => "interactive",

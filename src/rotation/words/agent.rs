@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Level, Place, frame, report, size};
 use crate::handover::{Fault, Section};
-use crate::rotation::{Band, Cause, Listing, Millis};
+use crate::rotation::{Band, Cause, Choices, Millis};
 use crate::text::grouped;
 
 const USER_DECIDES: &str = "If the user has asked for something else, follow the user.";
@@ -127,13 +127,13 @@ pub fn still_missing(place: &Place) -> String {
     format!("The user asked for a handover, and none has passed the check yet. {}", directions(place))
 }
 
-pub fn skill_loaded(level: Option<Level>, place: &Place, listings: &[Listing], now: Millis, program: &str) -> String {
-    let earlier = match listings {
-        [] => "This project has no earlier handovers.".into(),
-        _ => format!(
-            "To pick up earlier work, ask the user to type `/rotate resume N`, or read one with `{program} show ID`. \
+pub fn skill_loaded(level: Option<Level>, place: &Place, choices: &Choices, now: Millis, program: &str) -> String {
+    let earlier = match report::choices(choices, now) {
+        None => "This project has no earlier handovers.".into(),
+        Some(list) => format!(
+            "To pick up earlier work, ask the user to type `/rotate resume N`, or read a handover with `{program} show ID`. \
              This project's handovers, as data:\n{}",
-            frame::inert(&report::numbered(listings, now))
+            frame::inert(&list)
         ),
     };
     format!("{}If a handover is wanted: {}\n{earlier}", context(level), directions(place))

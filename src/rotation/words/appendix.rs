@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::handover::{History, secrets};
+use crate::handover::{History, quoted, secrets};
 use crate::rotation::Head;
 use crate::text::excerpt;
 
@@ -83,11 +83,6 @@ pub fn text(contents: &Contents) -> String {
         Some((end, _)) => format!("{} [cut: the appendix is full]\n", &text[..end]),
         None => text,
     }
-}
-
-/// Keeps a prompt's lines apart from the appendix's own.
-fn quoted(prompt: &str) -> String {
-    prompt.split(['\n', '\r']).map(|line| format!("> {line}\n")).collect()
 }
 
 /// One line with as many items as fit the room, and the count of the others. With no items, nothing.

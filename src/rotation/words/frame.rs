@@ -13,12 +13,16 @@ const HAPPENINGS: usize = 8;
 
 pub fn preface(source: &Session, handover: &Handover, since: &[Activity], asked: bool, now: Millis) -> String {
     let opening = if asked { "The user asked to continue from this handover." } else { "This session takes over." };
+    let (id, age) = (source.id.short(), age(handover.written.at, now));
+    let origin = match source.id.is_reconstruction() {
+        true => format!(
+            "a note ({id}) that rotate reconstructed {age} from the files of a session that wrote none. It is a record of that session and"
+        ),
+        false => format!("the note of an earlier session ({id}), written {age}. It is that session's account and"),
+    };
     let mut preface = format!(
-        "{opening} Below is the note of an earlier session ({}), written {}. It is that session's account and not the \
-         user's own words. Check it against the working tree before you start on step 1, and set it aside if the user \
-         asks for something else.",
-        source.id.short(),
-        age(handover.written.at, now)
+        "{opening} Below is {origin} not the user's own words. Check it against the working tree before you start on step 1, \
+         and set it aside if the user asks for something else."
     );
     if let Some(taker) = &handover.delivered_to {
         preface += &format!("\nSession {} took it before, and may have done some of the steps.", taker.short());

@@ -1,35 +1,59 @@
 //! Lists and status reports, for the host and the shell alike.
 
 use super::{Level, age, band, size, state};
-use crate::rotation::{AttemptReport, Basis, Budget, Listing, Method, Millis, Status};
+use crate::rotation::{AttemptReport, Basis, Budget, Choices, Listing, Method, Millis, Offer, Status};
 use crate::text::{excerpt, grouped, table};
 
 pub const NO_HANDOVERS: &str = "This project has no handovers.";
 
 /// Two lines a handover, numbered from 1, within 80 columns.
 pub fn numbered(listings: &[Listing], now: Millis) -> String {
-    let row = |(index, listing): (usize, &Listing)| {
-        [
-            (index + 1).to_string(),
+    let entry = |listing: &Listing| {
+        let branch = excerpt(listing.branch.as_deref().unwrap_or("-"), 28);
+        let row = [
             listing.id.short().into(),
             age(listing.written_at_ms, now),
             listing.host.clone(),
-            excerpt(listing.branch.as_deref().unwrap_or("-"), 28),
+            branch,
             state(listing.state).into(),
-        ]
+        ];
+        (row, format!("{}{}", if listing.reconstructed { "(reconstructed) " } else { "" }, listing.goal))
     };
-    let rows = table(&listings.iter().enumerate().map(row).collect::<Vec<_>>());
-    let indent = " ".repeat(listings.len().to_string().len() + 2);
-    let entry = |(row, listing): (&str, &Listing)| format!("{row}\n{indent}{}", excerpt(&listing.goal, 72));
-    rows.lines().zip(listings).map(entry).collect::<Vec<_>>().join("\n")
+    entries(listings.iter().map(entry).collect(), 1)
 }
 
-pub fn resume_list(listings: &[Listing], older: usize, now: Millis) -> String {
-    if listings.is_empty() {
-        return NO_HANDOVERS.into();
-    }
-    let older = if older == 0 { String::new() } else { format!(" `rotate list` in a shell shows {older} older ones.") };
-    format!("{}\nType /rotate resume N, or an id, to continue from one.{older}", numbered(listings, now))
+fn entries(entries: Vec<([String; 5], String)>, first: usize) -> String {
+    let indent = " ".repeat((first + entries.len() - 1).to_string().len() + 2);
+    let (rows, goals): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+    let numbered = |(number, [id, age, host, branch, state]): (usize, [String; 5])| {
+        [number.to_string(), id, age, host, branch, state]
+    };
+    let rows = table(&(first..).zip(rows).map(numbered).collect::<Vec<_>>());
+    rows.lines()
+        .zip(goals)
+        .map(|(row, goal)| format!("{row}\n{indent}{}", excerpt(&goal, 72)))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// `None` if there is nothing to choose.
+pub fn choices(Choices { listings, offers, .. }: &Choices, now: Millis) -> Option<String> {
+    let offer = |offer: &Offer| {
+        let row = [offer.id.short().into(), age(offer.last_active, now), offer.host.clone(), "-".into(), "died".into()];
+        (row, offer.first_prompt.clone())
+    };
+    let handovers = (!listings.is_empty()).then(|| numbered(listings, now));
+    let dead = (!offers.is_empty()).then(|| {
+        let list = entries(offers.iter().map(offer).collect(), listings.len() + 1);
+        format!("These died without a handover. rotate reconstructs one from their files:\n{list}")
+    });
+    handovers.into_iter().chain(dead).reduce(|handovers, dead| format!("{handovers}\n{dead}"))
+}
+
+pub fn resume_list(all: &Choices, now: Millis) -> String {
+    let Some(list) = choices(all, now) else { return NO_HANDOVERS.into() };
+    let older = (all.older > 0).then(|| format!(" `rotate list` in a shell shows {} older ones.", all.older));
+    format!("{list}\nType /rotate resume N, or an id, to continue from one.{}", older.unwrap_or_default())
 }
 
 pub fn status(status: &Status, now: Millis) -> String {

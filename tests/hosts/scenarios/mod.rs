@@ -12,6 +12,7 @@ mod obstacles;
 mod outdating;
 mod ownership;
 mod record;
+mod recovery;
 pub mod repair;
 mod respawn;
 mod rotation;
@@ -29,6 +30,7 @@ pub use obstacles::*;
 pub use outdating::*;
 pub use ownership::*;
 pub use record::*;
+pub use recovery::*;
 pub use respawn::*;
 pub use rotation::*;
 

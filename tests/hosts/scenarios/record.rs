@@ -16,7 +16,7 @@ fn appendix(request: &Request) -> String {
 }
 
 /// Hosts write late, and a scripted model is faster than any real one.
-fn await_on_disk(rig: &Rig, words: &str) {
+pub(super) fn await_on_disk(rig: &Rig, words: &str) {
     let found = || rig.sh(&format!("grep -rlF --include='*.jsonl' '{words}' ~/.c* || true"));
     rig.until("the transcript", || (!found().is_empty()).then_some(()));
 }

@@ -1,0 +1,86 @@
+//! `rotate recover [SESSION]`
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::{Finish, Format, current_project, warn};
+use crate::host::saved::{self, Indexed, Saved};
+use crate::rotation::{Facts, Listing, Session, find_by_prefix, reconstruction};
+use crate::store::Store;
+use crate::sys::process::Process;
+use crate::sys::{files, folders, git};
+use crate::world::World;
+use crate::{host, remains, settings};
+
+pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
+    let (store, here) = (Store::open()?, current_project()?);
+    let (world, mut known) = (World::new(&store, None), known_sessions());
+    let (saved, original) = match prefix {
+        Some(prefix) => {
+            let id = find_by_prefix(known.iter().map(|known| known.saved.id.clone()), prefix)?;
+            known.retain(|known| known.saved.id == id);
+            described(known.swap_remove(0), &store, &here)
+        }
+        None => latest_ended(known, &store, &here)
+            .context("this project has no ended session on either host; name one of another folder by its id")?,
+    };
+    let project = if original.project.is_dir() { original.project.clone() } else { here };
+
+    let remains = remains::gather(&saved, None, &|_| ());
+    let record = reconstruction(&original, &remains, &project, &world, settings::load(&project).max_chars)?;
+    let text = record.handover.as_ref().map_or("", |handover| &handover.text);
+    let report = json!({ "session": saved.id, "handover": Listing::of(&record), "gaps": remains.gaps, "text": text });
+    format.print(&report, || text.trim_end().to_owned())?;
+    store.lock().and_then(|writer| writer.save(&record)).context("the handover is not listed for /rotate resume")?;
+    if !format.json {
+        // On standard error, so that the output is the handover alone.
+        warn(&format!(
+            "in a session in {}, /rotate resume {} continues from this.",
+            project.display(),
+            record.id.short()
+        ));
+    }
+    Ok(Finish::Success)
+}
+
+/// Every session of which a log or an index is left.
+fn known_sessions() -> Vec<Indexed> {
+    let logged = |saved: Saved| Indexed { last_active: files::modified(&saved.transcript), folder: None, saved };
+    let mut known: Vec<_> = saved::all().into_iter().map(logged).collect();
+    for indexed in host::ALL.into_iter().flat_map(|host| host.archive().indexed()) {
+        match known.iter_mut().find(|known| known.saved.id == indexed.saved.id) {
+            Some(known) => {
+                (known.folder, known.last_active) = (indexed.folder, known.last_active.or(indexed.last_active))
+            }
+            None => known.push(indexed),
+        }
+    }
+    known
+}
+
+/// With rotate's own record of it, or what stands in for that.
+fn described(Indexed { saved, folder, .. }: Indexed, store: &Store, here: &Path) -> (Saved, Session) {
+    let unseen = || {
+        let folder = saved.host.archive().folder(&saved).or(folder);
+        let root = |folder: PathBuf| if folder.is_dir() { git::worktree_root(&folder) } else { folder };
+        Session::new(saved.id.clone(), saved.host.name(), folder.map_or_else(|| here.to_owned(), root), PathBuf::new())
+    };
+    let session =
+        Session { transcript: saved.transcript.clone(), ..store.readable_session(&saved.id).unwrap_or_else(unseen) };
+    (saved, session)
+}
+
+fn latest_ended(mut known: Vec<Indexed>, store: &Store, here: &Path) -> Option<(Saved, Session)> {
+    known.retain(|known| known.last_active.is_some());
+    known.sort_by_key(|known| Reverse(known.last_active));
+    let world = World::new(store, None);
+    // A session whose folder is unknown belongs to no project.
+    known.into_iter().map(|known| described(known, store, Path::new(""))).find(|(_saved, session)| {
+        let is_live = || !session.ended && session.process.as_ref().is_some_and(Process::is_running);
+        let has_worked = || session.follows.is_some() || world.first_prompt(session).is_some();
+        folders::is_same(&session.project, session.project_mark.as_deref(), here) && !is_live() && has_worked()
+    })
+}

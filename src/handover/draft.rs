@@ -1,0 +1,209 @@
+//! Builds a valid handover from a session's remains. It quotes and lists, and infers nothing.
+
+use std::path::Path;
+
+use super::secrets::{clip, redact};
+use super::{Remains, Section, check};
+use crate::text::{excerpt, printable};
+
+/// Below this, a quote says nothing.
+const LEAST_QUOTE: usize = 20;
+
+pub struct Draft<'a> {
+    pub remains: &'a Remains,
+    /// Where the session worked. Edited files are named relative to it.
+    pub folder: &'a Path,
+    pub has_moved: bool,
+    pub first_prompt: Option<&'a str>,
+    pub earlier_handover: Option<&'a str>,
+    pub pins: &'a [String],
+}
+
+impl Draft<'_> {
+    /// The fullest text that passes the check; `None` if even the barest is over the limit.
+    pub fn write(&self, max_chars: usize) -> Option<String> {
+        let units = std::iter::successors(Some(max_chars / 4), |unit| (*unit > 0).then(|| unit * 7 / 8));
+        units
+            .map(|unit| self.text(unit))
+            .find(|text| text.chars().count() <= max_chars && check(text, max_chars).is_ok())
+    }
+
+    /// Each entry gets a multiple of `unit` characters, so that all shrink together.
+    fn text(&self, unit: usize) -> String {
+        let body = |section| match section {
+            Section::Goal => self.goal(unit),
+            Section::CurrentState => self.state(unit),
+            Section::Running => self.running(unit),
+            Section::NextSteps => self.steps(unit),
+            Section::FilesTouched => self.files(unit),
+            Section::OpenRisks => self.risks(unit),
+        };
+        let sections = Section::ALL.map(|section| (section.title(), body(section)));
+        let rules = (!self.pins.is_empty()).then(|| ("Standing rules", list("", self.pins.iter(), 12 * unit)));
+        let chapter = |(title, body): (&str, String)| format!("\n## {title}\n{}\n", harmless(body.trim()));
+        "# Handover (reconstructed)\n".to_owned() + &sections.into_iter().chain(rules).map(chapter).collect::<String>()
+    }
+
+    fn goal(&self, unit: usize) -> String {
+        let prompt = self.first_prompt.map_or("No prompt of the user's is on record.\n\n".into(), |prompt| {
+            quote("The user's first prompt", prompt, 6 * unit)
+        });
+        prompt + &quote("The autopilot objective", self.remains.objective.as_deref().unwrap_or_default(), 4 * unit)
+    }
+
+    fn state(&self, unit: usize) -> String {
+        let Remains { history, conversation, plan, summaries, kept_files, tables, mode, .. } = self.remains;
+        let mut text = "rotate built this note from the session's files. No agent wrote or checked it.\n\n".to_owned();
+        text.extend(mode.map(|mode| format!("The session was in {mode} mode.\n\n")));
+        text += &quote("The handover that came before this work", self.earlier_handover.unwrap_or_default(), 10 * unit);
+        let path = history.plan.as_deref().map(|path| excerpt(&path.to_string_lossy(), 300)).unwrap_or_default();
+        text += &quote(&format!("The plan, {path}"), plan.as_deref().unwrap_or_default(), 8 * unit);
+        for (age, (name, summary)) in summaries.iter().enumerate().rev() {
+            text += &quote(&format!("The host's summary, {}", excerpt(name, 100)), summary, 8 * unit / (age + 1));
+        }
+        if !conversation.turns.is_empty() {
+            text += "The last turns, oldest first:\n";
+        }
+        for (age, turn) in conversation.turns.iter().rev().enumerate().rev() {
+            let room = if age < 2 { 3 * unit } else { unit };
+            for (speaker, words) in [("User", &turn.prompt), ("Agent", &turn.reply)] {
+                text.extend((!words.is_empty()).then(|| format!("- {speaker}: {}\n", line(words, room))));
+            }
+        }
+        text += "\n";
+        text +=
+            &list("Commands that failed, and did not pass later", conversation.failed_commands.iter().rev(), 3 * unit);
+        text += &list("Files in the session's folder", kept_files.iter().map(|path| path.to_string_lossy()), 3 * unit);
+        text + &list("Tables in the session's database", tables.iter(), unit)
+    }
+
+    fn running(&self, unit: usize) -> String {
+        let text = list("Not seen to end, so it may still run", self.remains.history.running.iter(), 2 * unit)
+            + &list("Schedules, which ended with the session", self.remains.schedules.iter(), 4 * unit);
+        if text.is_empty() { "none on record".into() } else { text }
+    }
+
+    fn steps(&self, unit: usize) -> String {
+        let first = "1. Compare this note with the working tree, and tell the user where the work stands.\n";
+        match list("", self.remains.history.todos.iter(), 6 * unit) {
+            todos if todos.is_empty() => {
+                format!("{first}2. Go on with the user's last prompt, unless it is dealt with.")
+            }
+            todos => format!("{first}2. Go on with the open todos:\n{}", textwrap::indent(&todos, "   ")),
+        }
+    }
+
+    fn files(&self, unit: usize) -> String {
+        let Remains { history, kept_files, .. } = self.remains;
+        let edits = history
+            .edits
+            .iter()
+            .rev()
+            .filter(|path| Some(*path) != history.plan.as_ref() && !kept_files.contains(path));
+        let paths = edits.map(|path| path.strip_prefix(self.folder).unwrap_or(path));
+        let paths = paths.filter(|path| !path.starts_with(".claude/rotation"));
+        let text = list("", paths.map(|path| format!("`{}`", path.display())), 6 * unit);
+        if text.is_empty() { "none on record".into() } else { text }
+    }
+
+    fn risks(&self, unit: usize) -> String {
+        let moved = self.has_moved.then(|| format!("The session worked in {}, which has gone.", self.folder.display()));
+        let known = moved.iter().chain(&self.remains.gaps);
+        "- The last step may be half done, and files changed by shell commands are not listed.\n".to_owned()
+            + &list("", known, 20 * unit)
+    }
+}
+
+/// Keeps a text's lines apart from those around it.
+pub fn quoted(text: &str) -> String {
+    text.split(['\n', '\r']).map(|line| format!("> {line}\n")).collect()
+}
+
+/// In a quote, no heading or fence of the text's own counts.
+fn quote(label: &str, text: &str, room: usize) -> String {
+    match text.trim() {
+        "" => String::new(),
+        text => format!("{label}:\n{}\n", quoted(&clip(text, room.max(LEAST_QUOTE)))),
+    }
+}
+
+/// As one line that cannot open a block.
+fn line(text: &str, room: usize) -> String {
+    let line = excerpt(&clip(text, 2 * room + LEAST_QUOTE), room.max(LEAST_QUOTE));
+    // A list's markers may come before what would be a heading or a fence.
+    let markers = line.len() - line.trim_start_matches(|c: char| " -*+.)".contains(c) || c.is_ascii_digit()).len();
+    let opens_block = ["#", "<", "```", "~~~"].iter().any(|opening| line[markers..].starts_with(opening));
+    if opens_block { format!("{}\\{}", &line[..markers], &line[markers..]) } else { line }
+}
+
+/// As many items as fit the room, and the count of the others.
+fn list(label: &str, items: impl Iterator<Item = impl AsRef<str>>, room: usize) -> String {
+    let (mut text, mut left_out) = (String::new(), 0);
+    for item in items {
+        if left_out == 0 && text.chars().count() <= room {
+            text += &format!("- {}\n", line(item.as_ref(), room.max(100)));
+        } else {
+            left_out += 1;
+        }
+    }
+    text.extend((left_out > 0).then(|| format!("- and {left_out} more, left out\n")));
+    if text.is_empty() || label.is_empty() { text } else { format!("{label}:\n{text}\n") }
+}
+
+/// Joining lines can form a secret, and a quoted text can hold the skill's template.
+fn harmless(body: &str) -> String {
+    let plain = |text: String, section: Section| text.replace(&format!("<{}>", section.holds()), section.holds());
+    Section::ALL.into_iter().fold(redact(&printable(body)), plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn awkward_text() -> impl Strategy<Value = String> {
+        let template = format!("<{}>", Section::Goal.holds());
+        let pieces = [
+            "## Goal",
+            "# Handover",
+            "- ## Running",
+            "1. # x",
+            "\n",
+            "\r",
+            " ",
+            "```",
+            "<!--",
+            "---",
+            "\0",
+            "TODO",
+            "語",
+            "password:",
+            "q7Xz2Lm9Kp4Vb8Nc",
+        ];
+        let pieces: Vec<_> = pieces.map(str::to_owned).into_iter().chain([template, "word ".repeat(300)]).collect();
+        prop::collection::vec(prop::sample::select(pieces), 0..12).prop_map(|pieces| pieces.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(48))]
+
+        #[test]
+        fn whatever_was_said_the_draft_is_valid(texts in prop::collection::vec(awkward_text(), 8), max_chars in 3000..9000usize) {
+            let mut remains = Remains { plan: Some(texts[0].clone()), schedules: texts[..2].to_vec(), ..Remains::default() };
+            remains.history.todos = texts[2..4].to_vec();
+            remains.history.edits = vec![texts[4].clone().into()];
+            remains.conversation.asked(texts[5].clone());
+            remains.conversation.replied(texts[6].clone());
+            let draft = Draft {
+                remains: &remains,
+                folder: Path::new("/p"),
+                has_moved: false,
+                first_prompt: Some(&texts[7]),
+                earlier_handover: Some(&texts[1]),
+                pins: &texts[5..],
+            };
+            prop_assert!(draft.write(max_chars).is_some(), "{:?}", check(&draft.text(10), max_chars));
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Copilot's shared index, which keeps a session's turns after its log has gone.
+
+use std::fs;
+use std::io::ErrorKind;
+
+use anyhow::{Context, Result};
+use rusqlite::{Connection, Row};
+use tempfile::TempDir;
+
+use super::archive::{self, CHECKPOINTS};
+use super::{Copilot, prompt};
+use crate::handover::Remains;
+use crate::host::history::Reading;
+use crate::host::saved::{Indexed, Saved};
+use crate::host::wire::millis;
+use crate::rotation::{Cause, SessionId};
+
+const NAME: &str = "session-store.db";
+const CHECKPOINT_PARTS: [&str; 6] =
+    ["overview", "next_steps", "work_done", "technical_details", "important_files", "history"];
+
+pub struct Index {
+    connection: Connection,
+    _copy: TempDir,
+}
+
+impl Index {
+    /// Opens a copy: all of the content may be in the `-wal` file, and SQLite cannot read that without writing beside it.
+    pub fn open() -> Result<Option<Self>> {
+        let (root, copy) = (archive::root()?, tempfile::tempdir()?);
+        for name in [NAME.to_owned(), format!("{NAME}-wal")] {
+            match fs::copy(root.join(&name), copy.path().join(&name)) {
+                Err(error) if error.kind() == ErrorKind::NotFound && name == NAME => return Ok(None),
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                copied => drop(copied.with_context(|| format!("cannot read {}", root.join(name).display()))?),
+            }
+        }
+        Ok(Some(Self { connection: Connection::open(copy.path().join(NAME))?, _copy: copy }))
+    }
+
+    pub fn sessions(&self) -> Result<Vec<Indexed>> {
+        let session = |[id, folder, updated]: [String; 3]| {
+            let id = SessionId::try_from(id).ok()?;
+            let saved = Saved { host: &Copilot, transcript: archive::transcript_of(&id).ok()?, id };
+            Some(Indexed {
+                saved,
+                folder: (!folder.is_empty()).then(|| folder.into()),
+                last_active: millis(Some(&updated)),
+            })
+        };
+        Ok(self.rows("SELECT id, cwd, updated_at FROM sessions", [])?.into_iter().filter_map(session).collect())
+    }
+
+    pub fn read(&self, id: &SessionId, reading: &mut Reading, remains: &mut Remains) -> Result<bool> {
+        let id = [id.to_string()];
+        let turns = self.rows(
+            "SELECT user_message, assistant_response FROM turns WHERE session_id = ? ORDER BY turn_index",
+            id.clone(),
+        )?;
+        let is_known = !turns.is_empty();
+        for [asked, reply] in turns {
+            if prompt::cause(&asked) == Cause::Prompt {
+                reading.typed(asked);
+            }
+            reading.chronicle.conversation.iter_mut().for_each(|conversation| conversation.replied(reply.clone()));
+        }
+        for [path] in self.rows("SELECT file_path FROM session_files WHERE session_id = ? ORDER BY id", id.clone())? {
+            reading.chronicle.edited(path.into());
+        }
+        let checkpoints = format!(
+            "SELECT title, {} FROM checkpoints WHERE session_id = ? ORDER BY checkpoint_number DESC LIMIT {CHECKPOINTS}",
+            CHECKPOINT_PARTS.join(", ")
+        );
+        for [title, parts @ ..] in self.rows::<7>(&checkpoints, id)? {
+            let parts = CHECKPOINT_PARTS.iter().zip(parts).filter(|(_, text)| !text.is_empty());
+            remains
+                .summaries
+                .push((format!("checkpoint {title}"), parts.map(|(name, text)| format!("{name}: {text}\n")).collect()));
+        }
+        Ok(is_known)
+    }
+
+    /// A value that is no text comes as an empty one.
+    fn rows<const N: usize>(&self, query: &str, values: impl rusqlite::Params) -> Result<Vec<[String; N]>> {
+        let text = |row: &Row, column| {
+            String::from_utf8_lossy(row.get_ref_unwrap(column).as_bytes().unwrap_or_default()).into_owned()
+        };
+        let mut statement = self.connection.prepare(query)?;
+        let rows = statement.query_map(values, |row| Ok(std::array::from_fn(|column| text(row, column))))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+}
