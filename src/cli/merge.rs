@@ -1,8 +1,130 @@
-//! `rotate merge`
+//! `rotate merge FROM INTO`
+
+use std::io::{self, Write};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::repair::{undo, unless_refused};
+use super::{Finish, Format};
+use crate::host::saved;
+use crate::repair::{Merge, Refusal, Summary};
+use crate::text::{excerpt, grouped, printable};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The session whose history comes first; it is not changed
+    from: String,
+    /// The session that gets both histories, normally the newer
+    into: String,
+    /// Back INTO up, and merge
+    #[arg(long)]
+    apply: bool,
+    /// Take the merge back
+    #[arg(long, conflicts_with_all = ["apply", "yes"])]
+    undo: bool,
+    /// Do not ask whether the two are one task
+    #[arg(long)]
+    yes: bool,
+    /// Go ahead although the repositories differ, or the host lists a session as open
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    format: Format,
+}
 
-pub fn run(_: Args) -> anyhow::Result<super::Finish> {
-    anyhow::bail!("not built yet")
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Planned,
+    NothingToAdd,
+    Merged,
+    PartlyMerged,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    result: Verdict,
+    #[serde(flatten)]
+    summary: &'a Summary,
+    backup: Option<String>,
+}
+
+pub fn run(args: Args) -> Result<Finish> {
+    unless_refused(merge(&args), args.format)
+}
+
+fn merge(args: &Args) -> Result<Finish> {
+    let into = saved::find(&args.into)?;
+    let from = saved::find(&args.from)?;
+    if args.undo {
+        return undo(&into, Some(&from.id), args.force, args.format);
+    }
+    let merge = Merge::plan(&from, &into)?;
+    let (summary, sessions) = (&merge.summary, format!("{} {}", from.id.short(), into.id.short()));
+    let (mut shown, mut backup) = (describe(summary), None);
+    let (result, ending) = if summary.added == 0 {
+        (Verdict::NothingToAdd, format!("Nothing to merge: {} has all of it already.", into.id.short()))
+    } else if !args.apply {
+        let force = if summary.same_repository || args.force { "" } else { " --force" };
+        (Verdict::Planned, format!("Nothing was changed. `rotate merge {sessions} --apply{force}` merges them."))
+    } else {
+        merge.refuse_if_unsafe(args.force)?;
+        ensure!(args.yes || are_one_task(&std::mem::take(&mut shown))?, Refusal::NotConfirmed);
+        let folder = backup.insert(merge.apply(args.force)?.display().to_string());
+        let (result, done) = match summary.files_left_out.is_empty() {
+            true => (Verdict::Merged, "Merged."),
+            false => (Verdict::PartlyMerged, "Only partly merged: the histories are, but not every file was copied."),
+        };
+        (result, format!("{done} The backup is in {folder}\n`rotate merge {sessions} --undo` restores it."))
+    };
+    args.format.print(&Report { result, summary, backup }, || format!("{shown}\n\n{ending}").trim_start().into())?;
+    let is_blocked = result == Verdict::Planned && !summary.same_repository && !args.force;
+    Ok(if result == Verdict::PartlyMerged || is_blocked { Finish::Finding } else { Finish::Success })
+}
+
+/// Asks on standard error, so that the output stays the report. No input is a no.
+fn are_one_task(description: &str) -> Result<bool> {
+    write!(io::stderr(), "{}\n\nAre these one task? [y/N] ", printable(description))?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+fn describe(summary: &Summary) -> String {
+    let (from, into) = (summary.from.session.short(), summary.into.session.short());
+    let mut lines = Vec::new();
+    for (label, about) in [("From", &summary.from), ("Into", &summary.into)] {
+        let repository = about.repository.as_deref().map(|name| format!(" in {}", excerpt(name, 80)));
+        lines.push(format!("{label} {}{}", about.session.short(), repository.unwrap_or_default()));
+        lines.push(format!(
+            "  {}",
+            about.first_prompt.as_deref().map_or("(no prompt)".into(), |text| excerpt(text, 200))
+        ));
+    }
+    lines.push(String::new());
+    lines.push(format!("Events that only {from} has: {}. They go before those of {into}.", grouped(summary.added)));
+    if summary.shared > 0 {
+        lines.push(format!("Events that both have: {}. Each stands once.", grouped(summary.shared)));
+    }
+    if summary.compactions_dropped > 0 {
+        lines.push(format!(
+            "Compactions of {into} that would hide the other history: {}. They are dropped, so the model gets those \
+             turns at full length again.",
+            summary.compactions_dropped
+        ));
+    }
+    if summary.schedules_left_out > 0 {
+        lines.push(format!("The schedules of {from} are left out."));
+    }
+    lines.extend(summary.files.iter().map(|file| match file.from == file.to {
+        true => format!("Copy {}", file.from.display()),
+        false => format!("Copy {} as {}", file.from.display(), file.to.display()),
+    }));
+    let why = "it is a link, it cannot be read, or its place is taken";
+    lines.extend(summary.files_left_out.iter().map(|file| format!("Cannot copy {}: {why}.", file.display())));
+    if !summary.same_repository {
+        lines.push("The sessions belong to different repositories.".into());
+    }
+    lines.join("\n").trim_end().into()
 }

@@ -1,8 +1,157 @@
-//! `rotate repair`
+//! `rotate repair SESSION`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Finish, Format, warn};
+use crate::host::mend::kind::{Finding, Mend};
+use crate::host::mend::{Findings, InUse};
+use crate::host::saved::{self, Saved};
+use crate::repair::{self, Plan, Refusal, progress};
+use crate::rotation::SessionId;
+use crate::text::{grouped, table};
+
+/// How many of a finding's lines the text shows.
+const SHOWN_LINES: usize = 3;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A session's id, or a unique start of it
+    session: String,
+    /// Back the session up, and mend it
+    #[arg(long)]
+    apply: bool,
+    /// Take back the latest mend or merge
+    #[arg(long, conflicts_with_all = ["apply", "moved_to"])]
+    undo: bool,
+    /// Go ahead although the host lists the session as open
+    #[arg(long)]
+    force: bool,
+    /// The folder that the session's project is in now
+    #[arg(long, value_name = "FOLDER")]
+    moved_to: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
 
-pub fn run(_: Args) -> anyhow::Result<super::Finish> {
-    anyhow::bail!("not built yet")
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Healthy,
+    Damaged,
+    Mended,
+    PartlyMended,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    result: Verdict,
+    session: &'a SessionId,
+    host: &'static str,
+    log: String,
+    in_use: bool,
+    findings: Findings,
+    backup: Option<String>,
+}
+
+pub fn run(args: Args) -> Result<Finish> {
+    let saved = saved::find(&args.session)?;
+    let done = if args.undo { undo(&saved, None, args.force, args.format) } else { report(&saved, &args) };
+    unless_refused(done, args.format)
+}
+
+pub(super) fn undo(saved: &Saved, merged_from: Option<&SessionId>, force: bool, format: Format) -> Result<Finish> {
+    repair::undo(saved, merged_from, force)?;
+    let text = || format!("Undone: session {} is as it was before.", saved.id.short());
+    format.print(&json!({ "result": "undone", "session": saved.id }), text).map(|()| Finish::Success)
+}
+
+/// A refusal is a finding about the session, not a fault of the input.
+pub(super) fn unless_refused(done: Result<Finish>, format: Format) -> Result<Finish> {
+    let refusal = match done.map_err(anyhow::Error::downcast::<Refusal>) {
+        Ok(finish) => return Ok(finish),
+        Err(refusal) => refusal?.to_string(),
+    };
+    warn(&refusal);
+    if format.json {
+        format.print(&json!({ "result": "refused", "reason": refusal }), String::new)?;
+    }
+    Ok(Finish::Finding)
+}
+
+fn report(saved: &Saved, args: &Args) -> Result<Finish> {
+    let find = |folder: &PathBuf| folder.canonicalize().with_context(|| format!("cannot find {}", folder.display()));
+    let moved_to = args.moved_to.as_ref().map(find).transpose()?;
+    ensure!(moved_to.as_ref().is_none_or(|folder| folder.is_dir()), "--moved-to takes a folder");
+    let (findings, backup) = match args.apply {
+        true => repair::mend(saved, moved_to.as_deref(), args.force)?,
+        false => (Plan::make(saved, moved_to.as_deref(), &progress::bar)?.findings, None),
+    };
+    let result = match backup {
+        Some(_) if findings.any(&[Mend::Partial, Mend::Impossible]) => Verdict::PartlyMended,
+        Some(_) => Verdict::Mended,
+        None if findings.show_damage() => Verdict::Damaged,
+        None => Verdict::Healthy,
+    };
+    let report = Report {
+        result,
+        session: &saved.id,
+        host: saved.host.name(),
+        log: saved.transcript.display().to_string(),
+        in_use: matches!(saved.host.mender().in_use(saved), Some(InUse::Certainly { .. })),
+        findings,
+        backup: backup.map(|folder| folder.display().to_string()),
+    };
+    args.format.print(&report, || report.text(saved.host.title()))?;
+    Ok(if matches!(result, Verdict::Healthy | Verdict::Mended) { Finish::Success } else { Finish::Finding })
+}
+
+impl Report<'_> {
+    fn text(&self, host: &str) -> String {
+        let id = self.session.short();
+        let state = match self.result {
+            Verdict::Healthy => "is healthy",
+            Verdict::Damaged => "is damaged",
+            Verdict::Mended => "is mended",
+            Verdict::PartlyMended => "is only partly mended",
+        };
+        let mut paragraphs = vec![format!("{host} session {id} {state}.")];
+        let is_done = self.backup.is_some();
+        for (mend, heading) in [
+            (Mend::Whole, if is_done { "Mended" } else { "Can be mended" }),
+            (Mend::Partial, if is_done { "Mended in part" } else { "Can be mended in part" }),
+            (Mend::Impossible, "Cannot be mended"),
+            (Mend::NotNeeded, "Harmless, and left as it is"),
+        ] {
+            let rows: Vec<_> = self.findings.iter().filter(|finding| finding.kind.mend == mend).map(row).collect();
+            paragraphs.extend((!rows.is_empty()).then(|| format!("{heading}:\n{}", table(&rows))));
+        }
+        let mut next = Vec::new();
+        if let Some(backup) = &self.backup {
+            next.push(format!("The backup is in {backup}\n`rotate repair {id} --undo` restores it."));
+        } else if self.findings.any(&[Mend::Whole, Mend::Partial]) {
+            next.push(format!("Nothing was changed. `rotate repair {id} --apply` backs it up and mends it."));
+        }
+        if self.findings.any(&[Mend::Impossible]) {
+            next.push(format!("`rotate recover {id}` builds a handover from what is left."));
+        }
+        next.extend(self.in_use.then(|| "It is in use, so its last line may just be unfinished.".to_owned()));
+        paragraphs.extend((!next.is_empty()).then(|| next.join("\n")));
+        paragraphs.join("\n\n")
+    }
+}
+
+fn row(Finding { kind, count, lines }: &Finding) -> [String; 3] {
+    let shown: Vec<_> = lines.iter().take(SHOWN_LINES).map(u64::to_string).collect();
+    let place = match shown.len() {
+        0 => String::new(),
+        1 => format!("line {}", shown[0]),
+        _ if lines.len() > SHOWN_LINES => format!("lines {}, … ({} in all)", shown.join(", "), grouped(*count)),
+        _ => format!("lines {}", shown.join(", ")),
+    };
+    let words = if kind.remedy.is_empty() { kind.what.into() } else { format!("{}: {}", kind.what, kind.remedy) };
+    [format!("  {}", kind.name), place, words]
 }

@@ -1,1 +1,89 @@
 //! Finds damage in a saved session, plans the mend, and applies it.
+
+mod apply;
+mod backup;
+mod draft;
+mod edit;
+mod framing;
+mod lenient;
+mod merge;
+pub mod progress;
+mod refusal;
+mod salvage;
+mod scan;
+mod source;
+mod undo;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+
+use crate::host::mend::kind::NO_LOG;
+use crate::host::mend::{FileChange, Findings, folder_of};
+use crate::host::saved::Saved;
+use apply::{Change, Part};
+use backup::Backups;
+use edit::Edits;
+pub use merge::{Merge, Summary};
+pub use refusal::Refusal;
+use refusal::refuse_if_in_use;
+use salvage::Salvage;
+use source::{Log, Source};
+pub use undo::undo;
+
+/// What is wrong with a session, and the changes that mend what can be mended.
+pub struct Plan {
+    pub findings: Findings,
+    log: Option<Log>,
+    edits: Edits,
+    files: Vec<FileChange>,
+}
+
+/// What is wrong with a session. It changes nothing and prints nothing.
+pub fn examine(saved: &Saved) -> Result<Findings> {
+    Plan::make(saved, None, &|_, _| ProgressBar::hidden()).map(|plan| plan.findings)
+}
+
+/// Mends what can be mended. Returns what was wrong, and the backup's folder if anything changed.
+pub fn mend(saved: &Saved, moved_to: Option<&Path>, force: bool) -> Result<(Findings, Option<PathBuf>)> {
+    let backups = Backups::lock(&saved.id)?;
+    refuse_if_in_use(saved, force)?;
+    let Plan { findings, log, edits, files } = Plan::make(saved, moved_to, &progress::bar)?;
+    if edits.is_empty() && files.is_empty() {
+        return Ok((findings, None));
+    }
+    let parts = log.iter().filter(|_| !edits.is_empty()).flat_map(|log| Part::all_of(log, &edits, 0)).collect();
+    let change = Change { saved, merged_from: None, log: log.as_ref(), edits: &edits, parts, files: &files };
+    Ok((findings, Some(change.apply(&backups, force)?)))
+}
+
+/// Mends a log in memory as `--apply` would on disk, for fuzzing.
+#[cfg(any(test, fuzzing))]
+pub fn mend_bytes(host: &'static dyn crate::host::Host, log: &[u8]) -> Result<(Findings, Vec<u8>)> {
+    let id = uuid::Uuid::nil().to_string().try_into()?;
+    let mut inspector = host.mender().inspector(&Saved { host, id, transcript: "/nonexistent/log".into() });
+    let (findings, edits) =
+        scan::scan(&log, host.mender(), &mut *inspector, Salvage::default(), &ProgressBar::hidden())?;
+    let parts = edits.result(log.size()).flat_map(|(kept, new)| [&log[kept.start as usize..kept.end as usize], new]);
+    Ok((findings, parts.collect::<Vec<_>>().concat()))
+}
+
+impl Plan {
+    pub fn make(saved: &Saved, moved_to: Option<&Path>, bar: progress::Maker) -> Result<Self> {
+        let mender = saved.host.mender();
+        let mut inspector = mender.inspector(saved);
+        let log = saved.transcript.try_exists()?.then(|| Log::open(&saved.transcript)).transpose()?;
+        let (mut findings, mut edits) = (Findings::default(), Edits::default());
+        match &log {
+            Some(log) => {
+                let salvage = Salvage::from_copies(&mender.earlier_logs(saved), mender, bar)?;
+                (findings, edits) = scan::scan(log, mender, &mut *inspector, salvage, &bar("Reading", log.size()))
+                    .with_context(|| format!("cannot examine {}", saved.transcript.display()))?;
+            }
+            None => findings.add(&NO_LOG, None),
+        }
+        let files = inspector.other_files(moved_to, &mut findings);
+        Ok(Self { findings, log, edits, files })
+    }
+}

@@ -8,6 +8,7 @@ pub mod invocation;
 pub mod lines;
 pub mod process;
 pub mod terminal;
+pub mod transfer;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

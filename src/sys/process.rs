@@ -8,6 +8,9 @@ use std::time::Duration;
 
 use crate::rotation::HostProcess;
 
+/// Linux shows programs this tick, whatever its own.
+const MILLIS_PER_TICK: i64 = 10;
+
 #[derive(Debug, PartialEq)]
 pub struct Process {
     pub pid: u32,
@@ -60,6 +63,43 @@ impl Process {
     /// This process's parent, its parent, and so on.
     pub fn ancestors() -> impl Iterator<Item = Self> {
         std::iter::successors(Self::find(std::os::unix::process::parent_id()), |process| Self::find(process.parent))
+    }
+
+    /// Whether a start as the system gives it, in clock ticks or as `ps` words it, is this process's.
+    pub fn has_start(&self, start: &str) -> bool {
+        self.started.rsplit('-').next() == Some(&start.replace([' ', ':'], ""))
+    }
+
+    /// Milliseconds since the epoch; never later than the truth.
+    pub fn started_at(&self) -> Option<i64> {
+        match self.started.split_once('-') {
+            Some((_, ticks)) => {
+                let now = super::now();
+                let uptime: f64 = fs::read_to_string("/proc/uptime").ok()?.split(' ').next()?.parse().ok()?;
+                Some(now - (uptime * 1000.0) as i64 + (ticks.parse::<i64>().ok()? - 1) * MILLIS_PER_TICK)
+            }
+            None => {
+                // The day has one digit or two, and only the place of the rest tells which.
+                let (day, time) = self.started.get(3..)?.split_at_checked(self.started.len().checked_sub(13)?)?;
+                let time = format!("{day} {time} +0000");
+                jiff::Timestamp::strptime("%b%d %H%M%S%Y %z", time).ok().map(|time| time.as_millisecond())
+            }
+        }
+    }
+
+    /// Every process whose command line holds a word.
+    pub fn mentioning(word: &str) -> Vec<Self> {
+        let pids: Vec<u32> = if cfg!(target_os = "linux") {
+            let folders = super::files::entries(Path::new("/proc"));
+            folders.filter_map(|folder| folder.file_name()?.to_str()?.parse().ok()).collect()
+        } else {
+            let listed = super::child::output(Command::new("pgrep").args(["-a", "-f", word]), Duration::from_secs(2));
+            listed.unwrap_or_default().lines().filter_map(|pid| pid.parse().ok()).collect()
+        };
+        pids.into_iter()
+            .filter_map(Self::find)
+            .filter(|found| found.args.iter().any(|arg| arg.contains(word)))
+            .collect()
     }
 
     pub fn program_name(&self) -> &str {
@@ -127,6 +167,7 @@ mod tests {
         let (native, by_ps) = (Process::find(pid).unwrap(), Process::from_ps(pid).unwrap());
         assert_eq!((by_ps.parent, by_ps.program_name()), (native.parent, native.program_name()));
         assert_eq!(Process::from_ps(pid).unwrap().started, by_ps.started);
+        assert!((by_ps.started_at().unwrap() - native.started_at().unwrap()).abs() < 3000);
     }
 
     #[test]

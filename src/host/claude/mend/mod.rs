@@ -1,3 +1,81 @@
-//! Damage in Claude's sessions, and its mends.
+//! Damage in Claude Code's sessions, and its mends.
 
-impl crate::host::mend::Mender for super::Claude {}
+mod calls;
+mod kinds;
+mod tree;
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Claude, launch};
+use crate::host::mend::{Flaw, InUse, Inspector, Kind, Mender, Merger, Record};
+use crate::host::saved::Saved;
+use crate::host::wire::row;
+use crate::sys::files;
+use crate::sys::process::Process;
+
+/// The record that each process keeps of itself. It outlives a kill.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Registration {
+    pid: u32,
+    session_id: String,
+    proc_start: Option<Value>,
+}
+
+impl Registration {
+    fn in_use(self) -> Option<InUse> {
+        let process = Process::find(self.pid)?;
+        match self.proc_start.map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned)) {
+            Some(start) => process.has_start(&start).then_some(InUse::Certainly { pid: self.pid }),
+            None => Some(InUse::Possibly { pid: self.pid }),
+        }
+    }
+}
+
+impl Mender for Claude {
+    fn in_use(&self, saved: &Saved) -> Option<InUse> {
+        let records = files::entries(&launch::config_folder()?.join("sessions"));
+        let registrations = records.filter_map(|path| row::<Registration>(&files::read(&path, 1_000_000).ok()?));
+        registrations.filter(|found| found.session_id == saved.id.to_string()).find_map(Registration::in_use)
+    }
+
+    fn companions(&self, saved: &Saved) -> Vec<PathBuf> {
+        Some(saved.transcript.with_extension("")).into_iter().filter(|folder| folder.is_dir()).collect()
+    }
+
+    fn earlier_logs(&self, _: &Saved) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn body_key(&self) -> &'static str {
+        "message"
+    }
+
+    fn is_record(&self, record: &Record) -> bool {
+        let has = |key: &&str| record.head.get(key).is_some();
+        !record.kind().is_empty() && ["parentUuid", "sessionId", "messageId", "leafUuid"].iter().any(has)
+    }
+
+    fn identity<'a>(&self, record: &Record<'a>) -> Option<&'a str> {
+        record.head.word("uuid")
+    }
+
+    fn kind_of(&self, flaw: Flaw) -> &'static Kind {
+        match flaw {
+            Flaw::BadUtf8 => &kinds::BAD_UTF8,
+            Flaw::TornTail => &kinds::TORN_TAIL,
+            other => other.usual_kind(),
+        }
+    }
+
+    fn inspector(&self, _: &Saved) -> Box<dyn Inspector> {
+        Box::<tree::Tree>::default()
+    }
+
+    fn merger(&self) -> Option<&dyn Merger> {
+        None
+    }
+}

@@ -1,0 +1,49 @@
+//! Whether a Copilot process has a session open.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::super::archive;
+use super::{folder_of, name_of};
+use crate::host::mend::InUse;
+use crate::host::saved::Saved;
+use crate::host::wire::{millis, row};
+use crate::sys::process::Process;
+use crate::sys::{files, transfer};
+
+pub fn in_use(saved: &Saved) -> Option<InUse> {
+    match locks(folder_of(saved)).find(|(lock, _)| transfer::is_locked(lock)) {
+        Some((_, pid)) => Some(InUse::Certainly { pid }),
+        None => possible_opener(saved).map(|pid| InUse::Possibly { pid }),
+    }
+}
+
+/// The `inuse` files that nobody holds. The pid in a name proves nothing: another process may have it by now.
+pub fn stale_locks(folder: &Path) -> Vec<PathBuf> {
+    let is_held = |pid| transfer::is_locked(&folder.join(format!("inuse.{pid}.hold")));
+    locks(folder).filter(|(_, pid)| !is_held(*pid)).map(|(lock, _)| lock).collect()
+}
+
+fn locks(folder: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
+    files::entries(folder).filter_map(|path| {
+        let (pid, ending) = name_of(&path).strip_prefix("inuse.")?.split_once('.')?;
+        let pid = pid.parse().ok().filter(|_| matches!(ending, "lock" | "hold"))?;
+        Some((path, pid))
+    })
+}
+
+/// A resumed session has no lock until its first prompt. Its entry in this list names no process, and outlives a kill.
+fn possible_opener(saved: &Saved) -> Option<u32> {
+    let list: Value = row(&files::read(&archive::root().ok()?.join("open-sessions-state.json"), 16_000_000).ok()?)?;
+    let opened = &list.get(saved.id.to_string())?["openedAt"];
+    let opened = opened.as_i64().or_else(|| millis(opened.as_str())).unwrap_or(i64::MAX);
+    let is_older = |process: &Process| process.started_at().is_none_or(|started| started <= opened);
+    Process::mentioning("copilot").into_iter().filter(is_copilot).find(is_older).map(|process| process.pid)
+}
+
+fn is_copilot(process: &Process) -> bool {
+    let runs_script =
+        process.program_name() == "node" && process.args.get(1).is_some_and(|arg| arg.contains("copilot"));
+    runs_script || process.program_name().starts_with("copilot")
+}

@@ -1,3 +1,0 @@
-//! What repairing a session needs from its host.
-
-pub trait Mender {}

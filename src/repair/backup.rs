@@ -1,0 +1,166 @@
+//! A session's backups, numbered from 1. Each is whole once it has its manifest.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, ErrorKind, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Refusal;
+use super::source::{Log, Source};
+use crate::host::saved::Saved;
+use crate::rotation::SessionId;
+use crate::sys::{files, folders, transfer};
+
+const FORMAT: u32 = 1;
+const MANIFEST: &str = "manifest.json";
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    format: u32,
+    pub merged_from: Option<SessionId>,
+    /// The log, and every other file that changed.
+    pub files: Vec<Outcome>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Outcome {
+    /// From the folder that holds the log.
+    pub name: PathBuf,
+    /// Its digest after the change; `None` if it was not there then.
+    pub after: Option<String>,
+}
+
+/// The right to change one session.
+pub struct Backups {
+    folder: PathBuf,
+    _lock: File,
+}
+
+pub struct Backup {
+    pub folder: PathBuf,
+}
+
+impl Backups {
+    pub fn lock(session: &SessionId) -> Result<Self> {
+        let folder = folders::state()?.join(format!("backups/{session}"));
+        match files::lock(&folder.with_extension("lock"), Duration::ZERO) {
+            Err(error) if error.kind() == ErrorKind::TimedOut => Err(Refusal::Busy.into()),
+            lock => Ok(Self { _lock: lock.with_context(|| format!("cannot write {}", folder.display()))?, folder }),
+        }
+    }
+
+    pub fn latest(&self) -> Option<Backup> {
+        self.numbered().filter(|(_, backup)| backup.is_whole()).max_by_key(|(number, _)| *number).map(|found| found.1)
+    }
+
+    /// Starts the next one, and clears away those that a kill cut short.
+    pub fn start(&self) -> Result<Backup> {
+        let number = self.numbered().map(|(number, _)| number).max().unwrap_or(0) + 1;
+        self.numbered().filter(|(_, backup)| !backup.is_whole()).for_each(|(_, backup)| backup.discard());
+        let backup = Backup { folder: self.folder.join(number.to_string()) };
+        transfer::make_private_folder(&backup.copies()).context("cannot make the backup's folder")?;
+        Ok(backup)
+    }
+
+    fn numbered(&self) -> impl Iterator<Item = (u64, Backup)> {
+        let number = |folder: &Path| folder.file_name()?.to_str()?.parse().ok();
+        files::entries(&self.folder).filter_map(move |folder| Some((number(&folder)?, Backup { folder })))
+    }
+}
+
+impl Backup {
+    /// The folder that mirrors the one that holds the log.
+    pub fn copies(&self) -> PathBuf {
+        self.folder.join("session")
+    }
+
+    /// Copies all of the session. `changing` names the files that are about to be replaced or removed.
+    pub fn fill(&self, saved: &Saved, changing: &[&Path]) -> Result<()> {
+        let log = Some(saved.transcript.clone()).filter(|log| log.exists());
+        for path in log.into_iter().chain(saved.host.mender().companions(saved)) {
+            let copy = self.copies().join(path.file_name().unwrap_or_default());
+            let copied = match changing.contains(&path.as_path()) && path.is_file() {
+                true => transfer::keep_as(&path, &copy),
+                // A link to a log that lives elsewhere would not keep what the log holds now.
+                false if path == saved.transcript => transfer::copy_tree(&files::resolve(&path), &copy),
+                false => transfer::copy_tree(&path, &copy),
+            };
+            copied.with_context(|| format!("cannot back up {}", path.display()))?;
+        }
+        Ok(())
+    }
+
+    /// Writes down ranges of the session's files, by file name, before they are removed.
+    pub fn record_removals<'a>(&self, removals: impl Iterator<Item = (&'a Path, &'a Log, Range<u64>)>) -> Result<()> {
+        let create = |name| files::append(&self.folder.join(name)).map(BufWriter::new);
+        let (mut bytes, mut index, mut at) = (create("removed.bin")?, create("removed.jsonl")?, 0);
+        for (name, file, range) in removals.filter(|removal| !removal.2.is_empty()) {
+            let length = range.end - range.start;
+            writeln!(
+                index,
+                "{}",
+                json!({ "file": name.to_string_lossy(), "offset": range.start, "length": length, "at": at })
+            )?;
+            transfer::copy_range(&file.file, range, &mut bytes)?;
+            at += length;
+        }
+        [bytes, index].into_iter().try_for_each(|writer| Ok(writer.into_inner()?.sync_all()?))
+    }
+
+    pub fn complete(&self, merged_from: Option<SessionId>, files: Vec<Outcome>) -> Result<()> {
+        let manifest = serde_json::to_vec_pretty(&Manifest { format: FORMAT, merged_from, files })?;
+        transfer::sync(&self.copies())?;
+        files::replace(&self.folder.join(MANIFEST), &manifest, files::PRIVATE)?;
+        Ok(self.folder.ancestors().take(3).try_for_each(transfer::sync)?)
+    }
+
+    pub fn manifest(&self) -> Result<Manifest> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let path = self.folder.join(MANIFEST);
+        let read = || {
+            let bytes = files::read(&path, 64_000_000)?;
+            let Versioned { format } = serde_json::from_slice(&bytes)?;
+            ensure!(format <= FORMAT, "it has format {format}, from a newer rotate; upgrade to use it");
+            Ok(serde_json::from_slice(&bytes)?)
+        };
+        read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// The manifest goes first, so that what a kill leaves of the rest is not taken for a backup.
+    pub fn discard(self) {
+        if transfer::remove_if_there(&self.folder.join(MANIFEST)).is_ok() {
+            let _ = fs::remove_dir_all(&self.folder);
+        }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.folder.join(MANIFEST).exists()
+    }
+}
+
+/// Tells one content of a file from another; `None` if there is no file. Stored, so the function must never change.
+/// It is FNV-1a on words of eight bytes with a rotation, since plain FNV takes over a second for a gigabyte.
+pub fn digest(path: &Path) -> Result<Option<String>> {
+    const CHUNK: u64 = 256 * 1024;
+    if !path.try_exists()? {
+        return Ok(None);
+    }
+    let (file, mut chunk, mut hash) = (Log::open(path)?, Vec::new(), 0xcbf2_9ce4_8422_2325_u64);
+    for offset in (0..file.size()).step_by(CHUNK as usize) {
+        chunk.resize(CHUNK.min(file.size() - offset) as usize, 0);
+        file.read(offset, &mut chunk)?;
+        chunk.resize(chunk.len().next_multiple_of(8), 0);
+        for word in chunk.as_chunks().0 {
+            hash = (hash ^ u64::from_le_bytes(*word)).wrapping_mul(0x100_0000_01b3).rotate_left(29);
+        }
+    }
+    Ok(Some(format!("{}-{hash:016x}", file.size())))
+}

@@ -1,0 +1,65 @@
+//! A mend as changes to ranges of the old log. What no edit removes is kept, so no byte can go unrecorded.
+
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::source::Source;
+
+#[derive(Debug)]
+pub struct Edit {
+    pub removed: Range<u64>,
+    pub inserted: Vec<u8>,
+}
+
+/// In the order of the log, without overlaps.
+#[derive(Debug, Default)]
+pub struct Edits(Vec<Edit>);
+
+impl Edits {
+    pub fn insert(&mut self, offset: u64, bytes: &[u8]) {
+        self.push(offset..offset, bytes);
+    }
+
+    pub fn remove(&mut self, span: Range<u64>) {
+        self.push(span, &[]);
+    }
+
+    /// Keeps the start and the end that the old and the new bytes share.
+    pub fn replace(&mut self, source: &dyn Source, span: Range<u64>, new: &[u8]) -> Result<()> {
+        let mut old = vec![0; (span.end - span.start) as usize];
+        source.read(span.start, &mut old)?;
+        let shared_end =
+            |old: &[u8], new: &[u8]| old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
+        let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let tail = shared_end(&old[head..], &new[head..]);
+        self.push(span.start + head as u64..span.end - tail as u64, &new[head..new.len() - tail]);
+        Ok(())
+    }
+
+    fn push(&mut self, removed: Range<u64>, inserted: &[u8]) {
+        match self.0.last_mut() {
+            _ if removed.is_empty() && inserted.is_empty() => {}
+            Some(last) if last.removed.end == removed.start => {
+                last.removed.end = removed.end;
+                last.inserted.extend(inserted);
+            }
+            _ => self.0.push(Edit { removed, inserted: inserted.into() }),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Edit> {
+        self.0.iter()
+    }
+
+    /// The new log, as each kept range of an old log of this size and the bytes that follow it.
+    pub fn result(&self, size: u64) -> impl Iterator<Item = (Range<u64>, &[u8])> {
+        let starts = std::iter::once(0).chain(self.iter().map(|edit| edit.removed.end));
+        let ends = self.iter().map(|edit| (edit.removed.start, edit.inserted.as_slice())).chain([(size, &[][..])]);
+        starts.zip(ends).map(|(start, (end, inserted))| (start..end, inserted))
+    }
+}

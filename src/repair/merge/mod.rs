@@ -1,0 +1,214 @@
+//! Puts one session's history before another's. Records keep their bytes, and each id stands once.
+
+mod named;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use fnv::FnvHashSet;
+use serde::Serialize;
+
+use super::apply::{Change, Part};
+use super::backup::Backups;
+use super::edit::Edits;
+use super::framing::{Framer, Piece, Shape};
+use super::source::{Log, Source};
+use super::{Plan, Refusal, progress, refuse_if_in_use};
+use crate::handover::secrets;
+use crate::host::mend::{Content, FileChange, Flaw, Merger, Record, Repository, Role, fingerprint};
+use crate::host::saved::Saved;
+use crate::rotation::SessionId;
+use named::{Copied, Named};
+
+const PROMPT_CHARS: usize = 300;
+
+pub struct Merge<'a> {
+    from: Side<'a>,
+    into: Side<'a>,
+    pub summary: Summary,
+    files: Vec<FileChange>,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub from: About,
+    pub into: About,
+    pub same_repository: bool,
+    /// Records that only the source has.
+    pub added: u64,
+    /// Records that both have.
+    pub shared: u64,
+    /// The target's compactions, which would hide the source's history.
+    pub compactions_dropped: u64,
+    /// The source's records of schedules, which would start to run in the target.
+    pub schedules_left_out: u64,
+    pub files: Vec<Copied>,
+    /// Named files that cannot be copied.
+    pub files_left_out: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct About {
+    pub session: SessionId,
+    pub repository: Option<String>,
+    /// Redacted.
+    pub first_prompt: Option<String>,
+}
+
+/// One of the two logs, and what is left out of it.
+struct Side<'a> {
+    saved: &'a Saved,
+    merger: &'a dyn Merger,
+    log: Log,
+    edits: Edits,
+    opening_end: u64,
+    repository: Repository,
+    first_prompt: Option<String>,
+}
+
+impl<'a> Side<'a> {
+    fn open(saved: &'a Saved) -> Result<Self> {
+        let merger = (saved.host.mender().merger()).with_context(|| {
+            format!("{} is a session of {}, and those cannot be merged", saved.id.short(), saved.host.title())
+        })?;
+        let plan = Plan::make(saved, None, &progress::bar)?;
+        let needs_mending =
+            !plan.edits.is_empty() || plan.files.iter().any(|file| !matches!(file.content, Content::Gone));
+        ensure!(!needs_mending, Refusal::Damaged(saved.id.clone()));
+        let log = plan.log.ok_or_else(|| Refusal::NoHistory(saved.id.clone()))?;
+        Ok(Self {
+            saved,
+            merger,
+            log,
+            edits: Edits::default(),
+            opening_end: 0,
+            repository: Repository::default(),
+            first_prompt: None,
+        })
+    }
+
+    /// Leaves out each record after the opening one that `keeps` refuses, and all debris unless `keeps_debris`.
+    fn sift(&mut self, keeps_debris: bool, mut keeps: impl FnMut(&Record, u64, Role) -> bool) -> Result<()> {
+        let (mender, bar) = (self.saved.host.mender(), progress::bar("Comparing", self.log.size()));
+        Framer::new(&self.log, mender).each(&mut |Piece { span, shape, flaws, .. }| {
+            progress::advance(&bar, &span);
+            let stays = match shape {
+                Shape::Record { record, .. } if self.opening_end == 0 => {
+                    if self.merger.role(record) == Role::Opening {
+                        (self.opening_end, self.repository) = (span.end, self.merger.repository(self.saved, record));
+                    }
+                    true
+                }
+                Shape::Record { record, .. } => {
+                    self.first_prompt = self.first_prompt.take().or_else(|| self.merger.prompt(record));
+                    keeps(record, fingerprint(mender.identity(record).unwrap_or(record.text)), self.merger.role(record))
+                }
+                _ => keeps_debris || self.opening_end == 0,
+            };
+            if !stays {
+                self.edits.remove(span);
+            } else if flaws.contains(&Flaw::NoFinalNewline) {
+                self.edits.insert(span.end, b"\n");
+            }
+            Ok(true)
+        })?;
+        ensure!(self.opening_end > 0, Refusal::NoHistory(self.saved.id.clone()));
+        Ok(())
+    }
+
+    fn about(&self) -> About {
+        About {
+            session: self.saved.id.clone(),
+            repository: self.repository.remote.clone().or_else(|| self.repository.folder.clone()),
+            first_prompt: self.first_prompt.as_deref().map(|prompt| secrets::clip(prompt, PROMPT_CHARS)),
+        }
+    }
+}
+
+impl<'a> Merge<'a> {
+    pub fn plan(from: &'a Saved, into: &'a Saved) -> Result<Self> {
+        ensure!(from.id != into.id, "both name the same session");
+        let (mut from, mut into) = (Side::open(from)?, Side::open(into)?);
+        let (mut in_source, mut schedules) = (FnvHashSet::default(), FnvHashSet::default());
+        let mut named = Named::among(from.saved, from.merger);
+        from.sift(false, |record, mark, role| match role {
+            Role::Opening => false,
+            Role::Schedule => {
+                schedules.insert(mark);
+                false
+            }
+            _ => {
+                if role != Role::Bookkeeping {
+                    named.search(record.text);
+                }
+                in_source.insert(mark)
+            }
+        })?;
+        let (mut shared, mut compactions_dropped) = (0, 0);
+        into.sift(true, |_, mark, role| {
+            if in_source.contains(&mark) {
+                shared += 1;
+                return false;
+            }
+            schedules.remove(&mark);
+            compactions_dropped += u64::from(role == Role::Compaction);
+            !matches!(role, Role::Compaction | Role::CompactionStart)
+        })?;
+
+        let added = (in_source.len() as u64).saturating_sub(shared);
+        let (files, files_left_out) = if added > 0 { named.copies_for(into.saved) } else { Default::default() };
+        let (source, target) = (super::folder_of(from.saved), super::folder_of(into.saved));
+        let copy = |file: &Copied| FileChange {
+            path: target.join(&file.to),
+            content: Content::CopyOf(source.join(&file.from)),
+        };
+        let changes = files.iter().map(copy).collect();
+        let summary = Summary {
+            from: from.about(),
+            into: into.about(),
+            same_repository: is_same(&from.repository, &into.repository),
+            added,
+            shared,
+            compactions_dropped: if added > 0 { compactions_dropped } else { 0 },
+            schedules_left_out: schedules.len() as u64,
+            files,
+            files_left_out,
+        };
+        Ok(Self { from, into, summary, files: changes })
+    }
+
+    pub fn refuse_if_unsafe(&self, force: bool) -> Result<()> {
+        refuse_if_in_use(self.from.saved, force)?;
+        refuse_if_in_use(self.into.saved, force)?;
+        ensure!(self.summary.same_repository || force, Refusal::OtherRepository);
+        Ok(())
+    }
+
+    /// Returns the backup's folder.
+    pub fn apply(&self, force: bool) -> Result<PathBuf> {
+        let Self { from, into, .. } = self;
+        let backups = Backups::lock(&into.saved.id)?;
+        self.refuse_if_unsafe(force)?;
+        ensure!(from.log.is_still(&from.saved.transcript), Refusal::ChangedMeanwhile);
+        let (mut opening, mut rest) = (vec![Part::Kept(&into.log, 0..into.opening_end)], Vec::new());
+        // If the opening is all that the target has, its edits can only be the line end that the opening lacks.
+        (if into.opening_end == into.log.size() { &mut opening } else { &mut rest }).extend(Part::all_of(
+            &into.log,
+            &into.edits,
+            into.opening_end,
+        ));
+        let parts =
+            opening.into_iter().chain(Part::all_of(&from.log, &from.edits, from.opening_end)).chain(rest).collect();
+        let (merged_from, log) = (Some(from.saved.id.clone()), Some(&into.log));
+        Change { saved: into.saved, merged_from, log, edits: &into.edits, parts, files: &self.files }
+            .apply(&backups, force)
+    }
+}
+
+/// Two checkouts of one remote are one repository.
+fn is_same(one: &Repository, other: &Repository) -> bool {
+    match (&one.remote, &other.remote) {
+        (Some(one), Some(other)) => one == other,
+        _ => one.folder.is_none() || other.folder.is_none() || one.folder == other.folder,
+    }
+}

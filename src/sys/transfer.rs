@@ -1,0 +1,74 @@
+//! Copies and replaces other programs' files, which may be gigabytes long.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, fchown, symlink};
+use std::path::Path;
+
+use super::files;
+
+pub fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+    file.read_exact_at(bytes, offset)
+}
+
+/// Whether some process holds an exclusive lock on the file.
+pub fn is_locked(path: &Path) -> bool {
+    files::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// A new, empty file with the mode and owner of `model`. Without a model it is private.
+pub fn create_like(path: &Path, model: &Path) -> io::Result<File> {
+    remove_if_there(path)?;
+    let file = File::options().write(true).create_new(true).mode(files::PRIVATE).open(path)?;
+    if let Ok(model) = model.metadata() {
+        // Only root may give a file away, and only root needs to.
+        let _ = fchown(&file, Some(model.uid()), Some(model.gid()));
+        file.set_permissions(model.permissions())?;
+    }
+    Ok(file)
+}
+
+pub fn remove_if_there(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+pub fn copy_range(mut from: &File, range: Range<u64>, to: &mut impl Write) -> io::Result<()> {
+    from.seek(SeekFrom::Start(range.start))?;
+    let length = range.end - range.start;
+    if io::copy(&mut from.take(length), to)? == length { Ok(()) } else { Err(ErrorKind::UnexpectedEof.into()) }
+}
+
+/// Copies a file, a link or a whole folder. Sockets and pipes hold nothing, and are passed over.
+pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+    let kind = from.symlink_metadata()?.file_type();
+    if kind.is_dir() {
+        make_private_folder(to)?;
+        fs::read_dir(from)?
+            .try_for_each(|entry| entry.and_then(|entry| copy_tree(&entry.path(), &to.join(entry.file_name()))))
+    } else if kind.is_symlink() {
+        symlink(fs::read_link(from)?, to)
+    } else if kind.is_file() {
+        fs::copy(from, to).map(drop)
+    } else {
+        Ok(())
+    }
+}
+
+/// Gives a file's content a second name that outlasts a power cut. It is for a file that is about to lose its first
+/// name, and takes no time or space where the two can be links.
+pub fn keep_as(from: &Path, to: &Path) -> io::Result<()> {
+    remove_if_there(to)?;
+    let from = fs::canonicalize(from)?;
+    fs::hard_link(&from, to).or_else(|_| fs::copy(&from, to).map(drop))?;
+    sync(to)
+}
+
+/// Waits until a file's content, or a folder's list of names, is on the disk.
+pub fn sync(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
