@@ -19,12 +19,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
+use crate::host::Host;
 use crate::host::mend::kind::NO_LOG;
 use crate::host::mend::{FileChange, Findings, folder_of};
 use crate::host::saved::Saved;
 use apply::{Change, Part};
 use backup::Backups;
 use edit::Edits;
+use framing::{Framer, Shape};
 pub use merge::{Merge, Summary};
 pub use refusal::Refusal;
 use refusal::refuse_if_in_use;
@@ -45,6 +47,19 @@ pub fn examine(saved: &Saved) -> Result<Findings> {
     Plan::make(saved, None, &|_, _| ProgressBar::hidden()).map(|plan| plan.findings)
 }
 
+/// Shows `visit` each record that can be read from a log, as JSON: also those that are glued, split or behind debris.
+pub fn each_record(host: &dyn Host, log: &Path, bar: progress::Maker, mut visit: impl FnMut(&str)) -> Result<()> {
+    let log = Log::open(log)?;
+    let bar = bar("Reading", log.size());
+    Framer::new(&log, host.mender()).each(&mut |piece| {
+        progress::advance(&bar, &piece.span);
+        if let Shape::Record { record, .. } = piece.shape {
+            visit(record.text);
+        }
+        Ok(true)
+    })
+}
+
 /// Mends what can be mended. Returns what was wrong, and the backup's folder if anything changed.
 pub fn mend(saved: &Saved, moved_to: Option<&Path>, force: bool) -> Result<(Findings, Option<PathBuf>)> {
     let backups = Backups::lock(&saved.id)?;
@@ -60,7 +75,7 @@ pub fn mend(saved: &Saved, moved_to: Option<&Path>, force: bool) -> Result<(Find
 
 /// Mends a log in memory as `--apply` would on disk, for fuzzing.
 #[cfg(any(test, fuzzing))]
-pub fn mend_bytes(host: &'static dyn crate::host::Host, log: &[u8]) -> Result<(Findings, Vec<u8>)> {
+pub fn mend_bytes(host: &'static dyn Host, log: &[u8]) -> Result<(Findings, Vec<u8>)> {
     let id = uuid::Uuid::nil().to_string().try_into()?;
     let mut inspector = host.mender().inspector(&Saved { host, id, transcript: "/nonexistent/log".into() });
     let (findings, edits) =
