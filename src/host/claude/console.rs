@@ -43,6 +43,14 @@ fn obstacle(screen: &Screen, status: Option<&str>, uses_vim: bool) -> Option<Obs
     })
 }
 
+#[cfg(any(test, fuzzing))]
+impl Screen {
+    /// The verdict where Claude Code's files say that it is idle, so that only the screen can object.
+    pub fn obstacle_on_idle_claude(&self) -> Option<Obstacle> {
+        obstacle(self, Some("idle"), false)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use Obstacle::*;

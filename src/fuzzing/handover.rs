@@ -1,0 +1,134 @@
+//! The handover: decoding, the check, its claims, finding it in a reply, secrets, and the user's sentences.
+
+use std::path::Path;
+
+use super::{Target, in_repository, notes};
+use crate::handover::{self, Checked, Chronicle, Claims, Fault, Section, check, normalised, secrets, within_reply};
+
+const MAX_CHARS: usize = 4000;
+
+pub const TARGET: Target = Target {
+    name: "handover",
+    run,
+    samples,
+    words: concat!(
+        "\n# Handover\n|\n## Goal\n|\n## Current state\n|\n## Running\n|\n## Next steps\n|\n## Files touched\n|",
+        "\n## Open risks\n|\n## Standing rules\n|\n---\n|\n===\n|+++\n|\n```\n|\n~~~\n|\n> |\n- |\n1. |\n    |<!--|-->|",
+        "<div>|[a]: b|**|`|\r\n|\t|\u{feff}|\u{a0}|\u{2028}|。|：|“|”|「|😀|İ|TODO|Done|Ask the user|Never |. |e.g. |",
+        "as discussed|src/a.rs:1|../|password=|Bearer |://a:|@|q7Xz2Lm9Kp4Vb8Nc3Rt6"
+    ),
+};
+
+fn samples() -> Vec<Vec<u8>> {
+    let files = ["src/cli/demo/handover.md", "skills/rotate/SKILL.md"];
+    let keys = notes::keys().into_iter().map(|(_, key)| notes::note(&key));
+    let texts = [
+        notes::note("Ship it.") + "\n## Standing rules\n- Never push. Use tabs.\n",
+        format!("---\ntitle: x\n---\n{}", notes::wide_note(300)),
+        format!("Here it is:\n```markdown\n{}```\n", notes::note("Ship it.")),
+        notes::faulty_note(),
+    ];
+    let files = files.map(|file| std::fs::read(in_repository(file)).expect("a readable sample"));
+    texts.into_iter().chain(keys).map(String::into_bytes).chain(files).collect()
+}
+
+pub fn run(input: &[u8]) {
+    let Ok(text) = handover::decode(input) else { return };
+    saving_changes_nothing(&text);
+    match check(&text, MAX_CHARS) {
+        Ok(checked) => a_valid_one_is_complete(&text, &checked),
+        Err(faults) => a_refusal_is_usable(&text, &faults),
+    }
+    if let Some(found) = within_reply(&text) {
+        assert!(text.contains(&found), "a handover from a reply has words that the reply lacks");
+    }
+    claims_are_its_own(&text);
+    no_secret_is_left(&text);
+    only_typed_sentences_are_pinned(&text);
+}
+
+fn saving_changes_nothing(text: &str) {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16: Vec<_> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [windows.as_bytes(), &utf16] {
+        assert_eq!(handover::decode(bytes).as_deref(), Ok(text));
+    }
+}
+
+fn a_valid_one_is_complete(text: &str, checked: &Checked) {
+    assert!(checked.chars == text.chars().count() && checked.chars <= MAX_CHARS);
+    assert!(checked.goal.chars().count() <= 120 && !checked.goal.contains(char::is_control), "{:?}", checked.goal);
+    // Markup may stand between any two letters of a heading, and a letter may be written as an entity.
+    let mut letters = text.chars().map(|letter| letter.to_ascii_lowercase());
+    let titles = Section::ALL.map(Section::title).concat().to_lowercase().replace(' ', "");
+    assert!(text.contains('&') || titles.chars().all(|wanted| letters.any(|letter| letter == wanted)));
+
+    let codes = |faults: Vec<Fault>| Vec::from_iter(faults.iter().map(|fault| fault.code));
+    assert_eq!(check(text, checked.chars - 1).map_err(codes), Err(vec!["too-long"]));
+    assert_eq!(check(&format!("{text}\n"), usize::MAX).map(drop).map_err(codes), Ok(()), "with a last line end");
+    assert!(within_reply(text).is_some(), "as a reply it would be overlooked");
+}
+
+fn a_refusal_is_usable(text: &str, faults: &[Fault]) {
+    assert!(!faults.is_empty() && faults.is_sorted_by_key(|fault| fault.line));
+    let lines = 1..=text.matches('\n').count() + 1;
+    assert!(faults.iter().all(|fault| lines.contains(&fault.line)), "{faults:?}");
+    let answer: String = faults.iter().map(|fault| format!("{}: {}\n", fault.message, fault.mend)).collect();
+    assert!(answer.encode_utf16().count() < 9000, "the answer has to fit a hook's output");
+    assert!(!answer.contains('\u{1b}') && secrets::find(&answer).is_empty(), "{answer}");
+}
+
+fn claims_are_its_own(text: &str) {
+    let claims = Claims::of(text);
+    claims.nothing_runs();
+    let listed = claims.listed_paths();
+    assert!(listed.len() <= 100 && listed.iter().all(|listed| text.contains(&listed.path)));
+    for rule in claims.standing_rules() {
+        assert!(is_drawn_from(&rule, text), "{rule:?}");
+    }
+    for (line, phrase) in claims.back_references() {
+        assert!(text.split('\n').nth(line - 1).is_some_and(|line| line.to_ascii_lowercase().contains(phrase)));
+    }
+    let (project, edits) = (Path::new("/p"), ["/p/src/a.rs".into(), "/elsewhere/b.rs".into()]);
+    let left_out = claims.left_out(&edits, project);
+    assert!(left_out == ["src/a.rs"] || (left_out.is_empty() && (text.contains("a.rs") || text.contains("src/"))));
+}
+
+fn no_secret_is_left(text: &str) {
+    let redacted = secrets::redact(text);
+    assert_eq!(redacted.matches('\n').count(), text.matches('\n').count(), "findings point at lines of this");
+    assert_eq!(secrets::find(&redacted), [], "{redacted:?}");
+
+    // Whatever stands around it, a key on a line of its own is found.
+    let keys = notes::keys();
+    let (key, middle) = (&keys[text.len() % keys.len()].1, text.floor_char_boundary(text.len() / 2));
+    let [before, after] = [&text[..middle], &text[middle..]].map(|half| half.replace(['q', 'Q'], "r"));
+    let planted = format!("{before}\n{key}\n{after}");
+    for kept in [secrets::redact(&planted), secrets::clip(&planted, before.chars().count() + 40)] {
+        assert!(!notes::holds_a_key(&kept), "{kept:?}");
+    }
+}
+
+fn only_typed_sentences_are_pinned(text: &str) {
+    let pinned = |prompt: &str, sought: &[String]| {
+        let mut chronicle = Chronicle::seeking(sought);
+        chronicle.typed(prompt.to_owned());
+        chronicle.finish().typed_sentences
+    };
+    let pieces: Vec<_> = text.split_inclusive(['\n', '.', '。']).take(20).map(str::to_owned).collect();
+    for sentence in pinned(text, &pieces) {
+        assert!(is_drawn_from(&sentence, text), "{sentence:?}");
+        assert!(pieces.iter().any(|piece| normalised(piece) == normalised(&sentence)), "{sentence:?}");
+    }
+    let deed = text.lines().next_back().unwrap_or_default().replace(['.', '!', '?', '。', '！', '？'], "");
+    for prohibition in [format!("Never {deed}"), format!("Never do this:\n- {deed}")] {
+        let cut_off = pinned(&prohibition, std::slice::from_ref(&deed));
+        assert!(cut_off.iter().all(|sentence| sentence.starts_with("Never")), "{cut_off:?}");
+    }
+}
+
+/// Whether the part's characters stand in the text in that order, spacing apart.
+fn is_drawn_from(part: &str, text: &str) -> bool {
+    let mut rest = text.chars();
+    part.chars().filter(|c| !c.is_whitespace()).all(|wanted| rest.any(|c| c == wanted))
+}

@@ -1,0 +1,86 @@
+//! The quick form: every sample as it is, then damaged in ways that a fixed seed picks.
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use super::Target;
+
+#[derive(Clone, Debug)]
+enum Damage {
+    Byte(u8),
+    Cut(usize),
+    Word(Index),
+    /// A stretch of another sample.
+    Graft(Index, Index, usize),
+}
+
+fn fuzz(name: &str, cases: u32) {
+    let target = Target::named(name).unwrap();
+    let (samples, words) = ((target.samples)(), Vec::from_iter(target.words.split('|')));
+    samples.iter().for_each(|sample| (target.run)(sample));
+
+    let damage = prop_oneof![
+        1 => any::<u8>().prop_map(Damage::Byte),
+        1 => (1..40usize).prop_map(Damage::Cut),
+        3 => any::<Index>().prop_map(Damage::Word),
+        1 => (any::<Index>(), any::<Index>(), 1..200usize).prop_map(|(of, at, size)| Damage::Graft(of, at, size)),
+    ];
+    let damaged = |(sample, damages): (Index, Vec<(Index, Damage)>)| {
+        let mut input = sample.get(&samples).clone();
+        for (at, damage) in damages {
+            let (cut, added) = match damage {
+                Damage::Byte(byte) => (1, vec![byte]),
+                Damage::Cut(size) => (size, Vec::new()),
+                Damage::Word(word) => (0, word.get(&words).as_bytes().to_vec()),
+                Damage::Graft(of, at, size) => {
+                    let other = of.get(&samples);
+                    (0, other.iter().skip(at.index(other.len())).take(size).copied().collect())
+                }
+            };
+            let at = at.index(input.len() + 1);
+            input.splice(at..input.len().min(at + cut), added);
+        }
+        input
+    };
+    let inputs = (any::<Index>(), prop::collection::vec((any::<Index>(), damage), 1..6)).prop_map(damaged);
+    let config = Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let result = TestRunner::new(config).run(&inputs, |input| {
+        (target.run)(&input);
+        Ok(())
+    });
+    if let Err(proptest::test_runner::TestError::Fail(cause, input)) = &result {
+        panic!("{cause}\non b\"{}\"", input.escape_ascii());
+    }
+    result.unwrap();
+}
+
+#[test]
+fn handover() {
+    fuzz("handover", 100);
+}
+
+#[test]
+fn payload() {
+    fuzz("payload", 200);
+}
+
+#[test]
+fn claude_transcript() {
+    fuzz("claude-transcript", 100);
+}
+
+#[test]
+fn copilot_transcript() {
+    fuzz("copilot-transcript", 100);
+}
+
+#[test]
+fn patch() {
+    fuzz("patch", 500);
+}
+
+#[test]
+fn screen() {
+    fuzz("screen", 200);
+}
