@@ -1,20 +1,21 @@
 //! `rotate hook HOST EVENT [--part N]`: decode, decide, save, act, reply. Whatever goes wrong, the host goes on.
 
+mod courier;
 mod identify;
 pub mod transaction;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use anyhow::{Context, Result, bail};
 
 use crate::host::{self, Call, Host};
 use crate::rotation::words::{agent, user};
 use crate::rotation::{Event, Opening, PARTS, Prompt, Reply, ToolKind, Verdict};
-use crate::store::{Store, workspace};
+use crate::store::{Receipt, Store, workspace};
 use crate::sys::files;
 
-const MAX_PAYLOAD_BYTES: u64 = 512_000_000;
+const MAX_PAYLOAD_BYTES: u64 = 256_000_000;
 
 pub fn run(args: &[OsString]) {
     std::panic::set_hook(Box::new(|panic| {
@@ -28,15 +29,26 @@ pub fn run(args: &[OsString]) {
 }
 
 fn serve(args: &[&str]) -> Result<()> {
-    let payload = files::read_stream(io::stdin().lock(), MAX_PAYLOAD_BYTES).context("cannot read the payload")?;
+    let payload = read_payload().context("cannot read the payload")?;
     let (host, event, part) = parse(args)?;
     let Some(call) = host.decode(event, &payload).context("bad payload")? else { return Ok(()) };
-    let (reply, result) = match transaction::apply(host, &call, part) {
-        Ok(reply) => (reply, Ok(())),
-        Err(error) => (apology(&call, part, &format!("{error:#}")), Err(error)),
+    drop(payload);
+    let ((reply, receipts), result) = match transaction::apply_with_receipts(host, &call, part) {
+        Ok(answer) => (answer, Ok(())),
+        Err(error) => ((apology(&call, part, &format!("{error:#}")), Vec::new()), Err(error)),
     };
-    io::stdout().write_all(host.encode(event, &reply).as_bytes())?;
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(host.encode(event, &reply).as_bytes()).and_then(|()| stdout.flush()).context("cannot reply")?;
+    receipts.into_iter().for_each(Receipt::close);
     result
+}
+
+fn read_payload() -> io::Result<Vec<u8>> {
+    let mut stdin = io::stdin().lock();
+    files::read_stream(&mut stdin, MAX_PAYLOAD_BYTES).inspect_err(|_| {
+        // A host that cannot finish writing gets a broken pipe. No string of theirs is longer than this.
+        let _ = io::copy(&mut stdin.take(1 << 30), &mut io::sink());
+    })
 }
 
 fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {

@@ -6,45 +6,68 @@
 use anyhow::Result;
 use once_cell::unsync::OnceCell;
 
-use super::identify;
+use super::{courier, identify};
 use crate::host::{Call, Host};
 use crate::rotation::{self, Effect, Event, Opening, Outcome, Reply, Session, Settings};
 use crate::settings;
-use crate::store::{LoadError, Store, Writer, workspace};
+use crate::store::{LoadError, Receipt, Store, Writer, workspace};
 use crate::sys::{self, child};
 use crate::world::World;
 
+/// For a caller in this process, which cannot miss the reply.
 pub fn apply(host: &dyn Host, call: &Call, part: usize) -> Result<Reply> {
+    let (reply, receipts) = apply_with_receipts(host, call, part)?;
+    receipts.into_iter().for_each(Receipt::close);
+    Ok(reply)
+}
+
+/// The receipts are to be closed once the host has the reply.
+pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> Result<(Reply, Vec<Receipt>)> {
     let store = Store::open()?;
     let (world, settings) = (World::new(&store, Some(call)), OnceCell::new());
     let decide = |stored: Option<Session>| {
         let mut session = identify::session(host, call, stored.clone())?;
         let settings = settings.get_or_init(|| settings::load(&session.project));
-        let outcome = rotation::decide(&mut session, &call.event, part, &world, settings);
+        let mut outcome = rotation::decide(&mut session, &call.event, part, &world, settings);
+        if !settings.enabled {
+            return Some(Decision { stored, session, changed: false, outcome, settings });
+        }
+        courier::take_straggler(&mut session, &call.event, &mut outcome.reply);
         let never_used = stored.is_none() && matches!(call.event, Event::End { .. });
-        let changed = settings.enabled && !never_used && stored.as_ref() != Some(&session);
-        Some(Decision { session, changed, outcome, settings })
+        let changed = !never_used && stored.as_ref() != Some(&session);
+        Some(Decision { stored, session, changed, outcome, settings })
     };
 
     // A clear raises one entry for each part at once. The first prepares the delivery, and the others find it done.
     let _turn = (call.event == Event::Start(Opening::Clear)).then(|| store.wait_turn());
+    // Looked at before the record, which is then at least as new. Tool events are too frequent for it.
+    let is_tool = matches!(call.event, Event::BeforeTool(_) | Event::AfterTool(_) | Event::SubagentTool(_));
+    let may_be_behind = !is_tool && store.has_unfinished_batch();
     let stored = match store.session(&call.session) {
         Err(LoadError::Corrupt(..)) => None,
         stored => stored?,
     };
-    let Some(mut decision) = decide(stored) else { return Ok(Reply::default()) };
-    if decision.changed || !decision.outcome.effects.is_empty() {
+    let (mut decision, mut receipts) = (decide(stored), Vec::new());
+    if may_be_behind || decision.as_ref().is_some_and(Decision::needs_lock) {
         let writer = store.lock()?;
-        decision = decide(load_or_set_aside(&store, &writer, call)?).unwrap_or(decision);
-        decision.save(&writer)?;
-        for effect in &decision.outcome.effects {
-            // The reply is still worth giving: the session's own record is safe.
-            if let Err(error) = decision.carry_out(effect, host, &store, &writer) {
-                store.log(&format!("{error:#}"));
+        decision = decide(load_or_set_aside(&store, &writer, call)?);
+        if let Some(decision) = &decision {
+            receipts.extend(decision.save(&call.event, &writer)?);
+            for effect in &decision.outcome.effects {
+                // The reply is still worth giving: the records are safe.
+                if let Err(error) = decision.carry_out(effect, host, &store, &writer) {
+                    store.log(&format!("{error:#}"));
+                }
             }
         }
     }
-    Ok(decision.outcome.reply)
+    let Some(Decision { stored, session, outcome: Outcome { mut reply, .. }, settings, .. }) = decision else {
+        return Ok(Default::default());
+    };
+    if settings.enabled {
+        receipts.extend(courier::report_loss(stored.as_ref(), &session, &call.event, &mut reply, &store));
+    }
+    Ok((reply, receipts))
 }
 
 fn load_or_set_aside(store: &Store, writer: &Writer, call: &Call) -> Result<Option<Session>> {
@@ -58,6 +81,7 @@ fn load_or_set_aside(store: &Store, writer: &Writer, call: &Call) -> Result<Opti
 }
 
 struct Decision<'a> {
+    stored: Option<Session>,
     session: Session,
     changed: bool,
     outcome: Outcome,
@@ -65,17 +89,33 @@ struct Decision<'a> {
 }
 
 impl Decision<'_> {
-    /// Comes before the effects, so that a kill in between leaves a handover resumable rather than marked as delivered.
-    fn save(&self, writer: &Writer) -> Result<()> {
-        if self.changed { writer.save(&self.session) } else { Ok(()) }
+    fn needs_lock(&self) -> bool {
+        self.changed || !self.outcome.effects.is_empty()
+    }
+
+    /// All records change together: a delivery that only one of two sessions remembered would be lost or repeated.
+    fn save(&self, event: &Event, writer: &Writer) -> Result<Option<Receipt>> {
+        let mut batch = writer.batch();
+        if self.changed {
+            batch.save(&self.session)?;
+        }
+        for effect in &self.outcome.effects {
+            match effect {
+                Effect::Save(other) => batch.save(other)?,
+                Effect::TakeSeat(seat) => batch.take_seat(&self.session, seat)?,
+                _ => {}
+            }
+        }
+        let carries_part = courier::carries_part(self.stored.as_ref(), &self.session, event, &self.outcome.reply);
+        let receipt = carries_part.then(|| batch.open_receipt(&self.session.id)).transpose()?;
+        batch.commit().map(|()| receipt)
     }
 
     fn carry_out(&self, effect: &Effect, host: &dyn Host, store: &Store, writer: &Writer) -> Result<()> {
         let path = self.session.handover_path();
         let in_project = |error: std::io::Error| anyhow::anyhow!("cannot make way for {}: {error}", path.display());
         match effect {
-            Effect::Save(other) => writer.save(other)?,
-            Effect::TakeSeat(seat) => writer.take_seat(&self.session, seat)?,
+            Effect::Save(_) | Effect::TakeSeat(_) => {}
             Effect::MakeFolder => workspace::make_folder(&path).map_err(in_project)?,
             Effect::MoveFileAside => workspace::move_aside(&path).map_err(in_project)?,
             Effect::RemoveSetAside => workspace::remove_previous(&path),

@@ -1,6 +1,5 @@
 //! The log of faults: two files, each of bounded size.
 
-use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -18,8 +17,8 @@ impl Store {
     /// Notes a fault. If even that fails, there is nobody left to tell.
     pub fn log(&self, fault: &str) {
         let path = self.log_file();
-        if fs::metadata(&path).is_ok_and(|log| log.len() > MAX_BYTES) {
-            let _ = fs::rename(&path, path.with_extension("old.log"));
+        if path.symlink_metadata().is_ok_and(|log| log.len() > MAX_BYTES) {
+            let _ = files::move_over(&path, &path.with_extension("old.log"));
         }
         let line = format!("{:.0} {}\n", jiff::Timestamp::now(), excerpt(fault, 2000));
         let _ = files::append(&path).and_then(|mut log| log.write_all(line.as_bytes()));

@@ -1,12 +1,14 @@
 //! The state folder. Records are replaced whole, so reading needs no lock; every change is made under the one lock.
 
+mod batch;
 mod log;
 mod prune;
+mod receipt;
 mod record;
 pub mod workspace;
 
 use std::cmp::Reverse;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,6 +17,7 @@ use anyhow::{Context, Result};
 use crate::rotation::{Millis, Seat, Session, SessionId};
 use crate::sys::{files, folders};
 use crate::text::digest;
+pub use receipt::Receipt;
 pub use record::LoadError;
 
 /// How long a hook waits for the lock before it gives up and lets the host go on.
@@ -47,6 +50,7 @@ impl Store {
     pub fn lock(&self) -> Result<Writer<'_>> {
         let path = self.root.join("lock");
         let lock = files::lock(&path, LOCK_PATIENCE).with_context(|| format!("cannot lock {}", path.display()))?;
+        self.finish_batch()?;
         Ok(Writer { store: self, _lock: lock })
     }
 
@@ -111,22 +115,10 @@ impl Store {
 }
 
 impl Writer<'_> {
-    pub fn save(&self, session: &Session) -> Result<()> {
-        // The index comes first: an entry too many is passed over, one too few hides a handover.
-        if let Some(handover) = &session.handover {
-            let entry = self.store.index_folder(&handover.project).join(session.id.to_string());
-            files::append(&entry).with_context(|| format!("cannot write {}", entry.display()))?;
-        }
-        record::save(&self.store.session_file(&session.id), session)
-    }
-
-    pub fn take_seat(&self, session: &Session, seat: &Seat) -> Result<()> {
-        self.store.seat_file(session).map_or(Ok(()), |path| record::save(&path, seat))
-    }
-
     /// Keeps a corrupt record for whoever wants to dig a handover out of it.
     pub fn set_aside(&self, id: &SessionId) -> Result<()> {
         let path = self.store.session_file(id);
-        fs::rename(&path, path.with_extension("corrupt")).with_context(|| format!("cannot move {}", path.display()))
+        files::move_over(&path, &path.with_extension("corrupt"))
+            .with_context(|| format!("cannot move {}", path.display()))
     }
 }

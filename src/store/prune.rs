@@ -1,45 +1,71 @@
 //! Carries out the retention rules.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::{Writer, workspace};
-use crate::rotation::{Millis, expired_handovers, is_forgettable};
+use super::{Writer, record, workspace};
+use crate::rotation::{Millis, Session, expired_handovers, is_forgettable};
 use crate::sys::files;
 
 const RELAUNCH_LIFE: Millis = 60 * 1000;
 const SWEEP_EVERY: Millis = 24 * 60 * 60 * 1000;
+const LONGEST_STEP: Millis = 7 * SWEEP_EVERY;
+
+#[derive(Serialize, Deserialize)]
+struct Sweep {
+    at: Millis,
+    /// The time by which age is judged. It follows the clock by [`LONGEST_STEP`] a sweep at most, so that a clock
+    /// which jumps ahead does not take every waiting handover with it.
+    trusted: Millis,
+}
 
 impl Writer<'_> {
     pub fn prune(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
-        for mut session in expired_handovers(self.store.handovers(project), keep_delivered, now) {
+        let trusted = self.sweep(now)?;
+        let expired = expired_handovers(self.store.handovers(project), keep_delivered, trusted);
+        for mut session in expired.into_iter().filter(|session| !self.is_on_its_way(session)) {
             workspace::remove_unchanged(&session);
             session.handover = None;
             self.save(&session)?;
-            fs::remove_file(self.store.index_folder(project).join(session.id.to_string()))?;
+            files::remove(&self.store.index_folder(project).join(session.id.to_string()))?;
         }
         // Only a killed job leaves one of these, and it may hold secrets.
         let is_left_over = |path: &PathBuf| files::modified(path).is_some_and(|written| now - written > RELAUNCH_LIFE);
-        files::entries(&self.store.relaunch_folder()).filter(is_left_over).try_for_each(fs::remove_file)?;
-        self.sweep(now)
+        let mut left_over = files::entries(&self.store.relaunch_folder()).filter(is_left_over);
+        Ok(left_over.try_for_each(|file| files::remove(&file))?)
     }
 
-    /// Once a day, removes old records that hold no handover.
-    fn sweep(&self, now: Millis) -> Result<()> {
+    /// Whether the session's handover counts as delivered, but some of it may not have reached its taker.
+    fn is_on_its_way(&self, session: &Session) -> bool {
+        session.handover.iter().flat_map(|handover| &handover.delivered_to).any(|taker| {
+            self.store.receipt_files(taker).next().is_some()
+                || self.store.readable_session(taker).is_some_and(|taker| !taker.outbox.is_empty())
+        })
+    }
+
+    /// Once a day, removes old records that hold no handover. Returns the time by which to judge age.
+    fn sweep(&self, now: Millis) -> Result<Millis> {
         let stamp = self.store.root.join("swept");
-        if files::modified(&stamp).is_some_and(|last| (0..SWEEP_EVERY).contains(&(now - last))) {
-            return Ok(());
-        }
-        files::replace(&stamp, b"", files::PRIVATE)?;
+        let trusted = match record::load::<Sweep>(&stamp).ok().flatten() {
+            Some(last) if (0..SWEEP_EVERY).contains(&now.saturating_sub(last.at)) => return Ok(last.trusted.min(now)),
+            Some(last) => now.clamp(last.trusted, last.trusted.saturating_add(LONGEST_STEP)),
+            None => now,
+        };
+        let mut batch = self.batch();
+        batch.put(&stamp, &Sweep { at: now, trusted })?;
+        batch.commit()?;
+
+        let now = trusted.min(now);
         let is_old = |path: &Path| files::modified(path).is_some_and(|changed| is_forgettable(changed, now));
         for id in self.store.session_ids().filter(|id| is_old(&self.store.session_file(id))) {
             if self.store.session(&id).is_ok_and(|session| session.is_some_and(|session| session.handover.is_none())) {
-                fs::remove_file(self.store.session_file(&id))?;
+                files::remove(&self.store.session_file(&id))?;
             }
         }
-        files::entries(&self.store.root.join("seats")).filter(|seat| is_old(seat)).try_for_each(fs::remove_file)?;
-        Ok(())
+        let others = files::entries(&self.store.root.join("seats")).chain(files::entries(&self.store.receipt_folder()));
+        others.filter(|file| is_old(file)).try_for_each(|file| files::remove(&file))?;
+        Ok(now)
     }
 }

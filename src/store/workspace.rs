@@ -1,7 +1,7 @@
 //! The handover's file in the project: the one place outside the state folder where rotate touches anything.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::handover::{self, Fault, MAX_FILE_BYTES};
@@ -38,10 +38,14 @@ pub fn look(handover: &Path) -> Option<Sighting> {
 
 pub fn make_folder(handover: &Path) -> io::Result<()> {
     let folder = handover.parent().filter(|_| !has_symlink(handover)).ok_or(ErrorKind::InvalidInput)?;
+    // A project that has gone, such as a removed worktree, is not brought back.
+    folder.ancestors().nth(2).ok_or(ErrorKind::InvalidInput)?.metadata()?;
     fs::create_dir_all(folder)?;
-    match File::create_new(folder.join(".gitignore")) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-        created => created?.write_all(b"*\n"),
+    let ignore = folder.join(".gitignore");
+    match ignore.symlink_metadata() {
+        // A kill or a full disk leaves it empty, and git would then offer every handover for a commit.
+        Ok(found) if !found.is_file() || found.len() > 0 => Ok(()),
+        _ => fs::write(ignore, "*\n"),
     }
 }
 

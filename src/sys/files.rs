@@ -2,8 +2,8 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustix::fs::{Access, OFlags};
@@ -11,10 +11,12 @@ use rustix::fs::{Access, OFlags};
 pub const PRIVATE: u32 = 0o600;
 pub const READABLE: u32 = 0o644;
 pub const PROGRAM: u32 = 0o755;
+/// No system takes a longer path.
+pub const MAX_PATH_BYTES: usize = 4096;
 
 /// Opens a regular file. A FIFO in its place is an error rather than a hang.
 pub fn open(path: &Path) -> io::Result<File> {
-    let file = never_blocking().read(true).open(path)?;
+    let file = with_flags(OFlags::NONBLOCK).read(true).open(path)?;
     if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("not a regular file")) }
 }
 
@@ -36,7 +38,7 @@ pub fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
 }
 
-fn too_large(limit: u64) -> io::Error {
+pub fn too_large(limit: u64) -> io::Error {
     io::Error::new(ErrorKind::FileTooLarge, format!("larger than {} MB", limit / 1_000_000))
 }
 
@@ -50,46 +52,108 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     Ok(())
 }
 
-/// Opens a private file for appending, and makes it if need be.
+/// Writes a private file through to the disk.
+pub fn write_durably(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = append(path)?;
+    file.set_len(0)?;
+    file.write_all(content)?;
+    file.sync_data()
+}
+
+/// Opens a private file of rotate's own for appending. It is made if need be, in place of anything that is no file.
 pub fn append(path: &Path) -> io::Result<File> {
     make_parent(path)?;
-    never_blocking().create(true).append(true).mode(PRIVATE).open(path)
+    if is_misfit(path) {
+        remove(path)?;
+    }
+    own_file().create(true).open(path)
+}
+
+/// Whether a symlink, a FIFO, a folder or the like stands where a file is expected.
+pub fn is_misfit(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| !found.is_file())
+}
+
+/// Removes whatever is there, if anything. A symlink is not followed.
+pub fn remove(path: &Path) -> io::Result<()> {
+    let remove = |found: fs::Metadata| if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    path.symlink_metadata().and_then(remove).or_else(|error| match error.kind() {
+        ErrorKind::NotFound => Ok(()),
+        _ => Err(error),
+    })
+}
+
+/// Renames, also where the target's folder has gone or the target is of another kind. Between files it is atomic.
+pub fn move_over(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to).or_else(|_| {
+        make_parent(to)?;
+        if is_misfit(from) || is_misfit(to) {
+            remove(to)?;
+        }
+        fs::rename(from, to)
+    })
 }
 
 /// Takes an exclusive lock, held until the file is dropped.
 pub fn lock(path: &Path, patience: Duration) -> io::Result<File> {
-    let (file, deadline) = (append(path)?, Instant::now() + patience);
+    let (mut file, deadline) = (append(path)?, Instant::now() + patience);
     loop {
         match file.try_lock() {
-            Ok(()) => return Ok(file),
+            Ok(()) if is_at(&file, path) => return Ok(file),
             Err(TryLockError::Error(error)) => return Err(error),
-            Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
+            _ if Instant::now() > deadline => {
                 return Err(io::Error::new(ErrorKind::TimedOut, "another process holds the lock"));
             }
+            // It was removed meanwhile, and others lock the file that is there now.
+            Ok(()) => file = append(path)?,
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
         }
     }
 }
 
-fn never_blocking() -> OpenOptions {
-    let mut options = File::options();
-    options.custom_flags(OFlags::NONBLOCK.bits() as i32);
+/// Takes the lock of a file that exists, if it is free.
+pub fn lock_existing(path: &Path) -> Option<File> {
+    own_file().open(path).ok().filter(|file| file.try_lock().is_ok() && is_at(file, path))
+}
+
+fn is_at(file: &File, path: &Path) -> bool {
+    let identity = |found: io::Result<fs::Metadata>| found.ok().map(|found| (found.dev(), found.ino()));
+    identity(file.metadata()) == identity(path.symlink_metadata())
+}
+
+fn own_file() -> OpenOptions {
+    let mut options = with_flags(OFlags::NONBLOCK | OFlags::NOFOLLOW);
+    options.append(true).mode(PRIVATE);
     options
 }
 
-fn make_parent(path: &Path) -> io::Result<&Path> {
+fn with_flags(flags: OFlags) -> OpenOptions {
+    let mut options = File::options();
+    options.custom_flags(flags.bits() as i32);
+    options
+}
+
+/// Makes the folders that lead to a path, each private.
+pub fn make_parent(path: &Path) -> io::Result<&Path> {
     let parent = path.parent().ok_or(ErrorKind::InvalidInput)?;
     DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
     Ok(parent)
 }
 
-/// The path with the symlinks in its existing part followed.
+/// The path with the symlinks in its existing part followed, and no `..` in the rest.
 pub fn resolve(path: &Path) -> PathBuf {
-    match (fs::canonicalize(path), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (Err(_), Some(parent), Some(name)) => resolve(parent).join(name),
-        _ => path.to_owned(),
+    let mut ancestors = path.ancestors().filter(|folder| folder.as_os_str().len() <= MAX_PATH_BYTES);
+    let existing = ancestors.find_map(|folder| Some((fs::canonicalize(folder).ok()?, path.strip_prefix(folder).ok()?)));
+    let Some((mut real, rest)) = existing else { return path.to_owned() };
+    let mut went_up = false;
+    for component in rest.components() {
+        match component {
+            Component::ParentDir => went_up |= real.pop(),
+            name => real.push(name),
+        }
     }
+    // Going up may have led back to a part that exists.
+    if went_up { resolve(&real) } else { real }
 }
 
 /// Whether this user could make the path, going by its nearest existing folder.

@@ -1,7 +1,6 @@
 //! Searches files of JSON lines that may be gigabytes long, with single lines of many megabytes.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -12,7 +11,9 @@ const FIRST_CHUNK: u64 = 16 * 1024;
 const LARGEST_CHUNK: u64 = 256 * 1024;
 /// How far [`find_last`] looks back before it gives up.
 const BACKWARD_LIMIT: u64 = 256_000_000;
-/// A line longer than a chunk is loaded only if a needle stands this near one of its ends.
+/// A longer line is passed over, in either direction, without being loaded.
+const MAX_LINE_BYTES: u64 = 256_000_000;
+/// Going backwards, a line longer than a chunk is loaded only if a needle stands this near one of its ends.
 const EDGE: u64 = 4096;
 
 /// The last line that holds one of the needles and that `pick` accepts.
@@ -46,16 +47,29 @@ pub fn find_last<T>(path: &Path, needles: &[&str], mut pick: impl FnMut(&[u8]) -
 
 /// The first line from `offset` on that holds one of the needles and that `pick` accepts.
 pub fn find_from<T>(path: &Path, offset: u64, needles: &[&str], mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
-    let mut reader = BufReader::with_capacity(LARGEST_CHUNK as usize, super::files::open(path).ok()?);
+    let file = super::files::open(path).ok()?;
+    let size = file.metadata().ok()?.len();
     // A host may have rewritten the file shorter since the offset was taken.
-    let size = reader.get_ref().metadata().ok()?.len();
-    reader.seek(SeekFrom::Start(if offset <= size { offset } else { 0 })).ok()?;
-    let (mut line, finders) = (Vec::new(), needles.iter().map(memmem::Finder::new).collect::<Vec<_>>());
-    while read_line(&mut reader, &mut line)? {
-        if let Some(found) = finders.iter().any(|finder| finder.find(&line).is_some()).then(|| pick(&line)).flatten() {
-            return Some(found);
+    let mut start = if offset <= size { offset } else { 0 };
+    let finders: Vec<_> = needles.iter().map(memmem::Finder::new).collect();
+    let mut offer = |line: &[u8]| finders.iter().any(|finder| finder.find(line).is_some()).then(|| pick(line))?;
+    let (mut line_start, mut chunk) = (start, Vec::new());
+    while start < size {
+        let end = size.min(start + LARGEST_CHUNK);
+        read_range(&file, start..end, &mut chunk)?;
+        let is_open_ended = end == size && !chunk.ends_with(b"\n");
+        for offset in memchr::memchr_iter(b'\n', &chunk).map(|at| at + 1).chain(is_open_ended.then_some(chunk.len())) {
+            let line_end = start + offset as u64;
+            let found = match line_start.checked_sub(start) {
+                Some(within) => offer(&chunk[within as usize..offset]),
+                None => load(&file, line_start..line_end).and_then(|line| offer(&line)),
+            };
+            if found.is_some() {
+                return found;
+            }
+            line_start = line_end;
         }
-        line.clear();
+        start = end;
     }
     None
 }
@@ -68,28 +82,20 @@ pub fn each_from(path: &Path, offset: u64, needles: &[&str], mut visit: impl FnM
     });
 }
 
-/// `read_until`, but with a vectorised search. False at the end of the file.
-fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> Option<bool> {
-    loop {
-        let chunk = reader.fill_buf().ok()?;
-        let (end, at_end_of_file) = (memchr::memchr(b'\n', chunk), chunk.is_empty());
-        let taken = end.map_or(chunk.len(), |end| end + 1);
-        line.extend_from_slice(&chunk[..taken]);
-        reader.consume(taken);
-        if end.is_some() || at_end_of_file {
-            return Some(!line.is_empty());
-        }
-    }
-}
-
 fn load_if_promising(file: &File, line: Range<u64>, needles: &[&str]) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
     if line.end - line.start > LARGEST_CHUNK {
+        let mut bytes = Vec::new();
         let mut edges = [line.start..line.start + EDGE, line.end - EDGE..line.end].into_iter();
         edges.find(|edge| read_range(file, edge.clone(), &mut bytes).is_some() && holds(&bytes, needles))?;
     }
-    read_range(file, line, &mut bytes)?;
-    holds(&bytes, needles).then_some(bytes)
+    load(file, line).filter(|line| holds(line, needles))
+}
+
+/// `None` also for a line that is too long, or for which there is no memory.
+fn load(file: &File, line: Range<u64>) -> Option<Vec<u8>> {
+    let (size, mut bytes) = (line.end - line.start, Vec::new());
+    bytes.try_reserve_exact((size <= MAX_LINE_BYTES).then_some(size as usize)?).ok()?;
+    read_range(file, line, &mut bytes).map(|()| bytes)
 }
 
 fn read_range(file: &File, range: Range<u64>, bytes: &mut Vec<u8>) -> Option<()> {
@@ -110,8 +116,8 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(64))]
         #[test]
-        fn reading_backwards_meets_every_line_whole(
-            sizes in prop::collection::vec(prop_oneof![0..40usize, 16_370..16_390usize, 200_000..600_000usize], 1..8),
+        fn reading_either_way_meets_every_line_whole(
+            sizes in prop::collection::vec(prop_oneof![0..40usize, 16_370..16_390usize, 262_140..262_146usize, 200_000..600_000usize], 1..8),
             final_newline: bool,
         ) {
             let lines: Vec<_> = sizes.iter().map(|size| format!("@{}", "x".repeat(*size))).collect();
@@ -122,6 +128,9 @@ mod tests {
                 seen.insert(0, line.len() - 1);
                 None::<()>
             });
+            prop_assert_eq!(&seen, &sizes);
+            seen.clear();
+            each_from(file.path(), 0, &["@"], |line| seen.push(line.trim_ascii_end().len() - 1));
             prop_assert_eq!(seen, sizes);
         }
     }

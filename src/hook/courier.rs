@@ -1,0 +1,64 @@
+//! Sees a delivery through when one of the hook entries that carry it is killed, times out or cannot save.
+//!
+//! A part that no entry took goes out with the next event. One that was taken may have arrived, so it is never sent
+//! again: the user and the agent are told where to fetch the handover.
+
+use crate::rotation::{Command, Event, Prompt, Reply, Session, SessionId};
+use crate::store::{Receipt, Store};
+
+/// Adds a part that was left behind to a reply with room for it.
+pub fn take_straggler(session: &mut Session, event: &Event, reply: &mut Reply) {
+    if has_room(event, reply) {
+        reply.agent.extend(session.outbox.iter_mut().find_map(Option::take));
+        session.outbox.truncate(session.outbox.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+    }
+}
+
+/// Whether the reply that goes with this change of the session holds a part.
+pub fn carries_part(before: Option<&Session>, after: &Session, event: &Event, reply: &Reply) -> bool {
+    let (outbox, follows) = before.map_or((&[][..], &None), |before| (&before.outbox, &before.follows));
+    let resumes = matches!(event, Event::Prompt(Prompt::Command(Command::Resume { .. })));
+    !reply.agent.is_empty() && (resumes || after.outbox != outbox || after.follows != *follows)
+}
+
+/// Tells of parts that can no longer be counted on. The receipts are to be closed once the reply is out.
+pub fn report_loss(
+    before: Option<&Session>,
+    after: &Session,
+    event: &Event,
+    reply: &mut Reply,
+    store: &Store,
+) -> Vec<Receipt> {
+    let ends_turn = matches!(event, Event::Stop { .. });
+    let Some(source) = source(after).filter(|_| ends_turn || has_room(event, reply)) else { return Vec::new() };
+    let abandoned = store.abandoned_receipts(&after.id);
+    let never_taken = ends_turn && before.is_some_and(|before| !before.outbox.is_empty());
+    if never_taken || !abandoned.is_empty() {
+        let id = source.short();
+        reply.tell_user(&format!(
+            "the delivery was interrupted, so the handover may not have arrived whole. /rotate resume {id} fetches it again."
+        ));
+        if !ends_turn {
+            reply.tell_agent(&format!(
+                "The delivery of an earlier session's handover was interrupted. Unless you have every part of it, do not \
+                 guess at the rest: ask the user to type `/rotate resume {id}`."
+            ));
+        }
+    }
+    abandoned
+}
+
+/// The session whose handover this one has taken, which may be itself.
+fn source(session: &Session) -> Option<&SessionId> {
+    let taker_of_own = session.handover.as_ref().and_then(|handover| handover.delivered_to.as_ref());
+    taker_of_own.filter(|taker| **taker == session.id).or(session.follows.as_ref())
+}
+
+/// A part may fill a hook's whole output, and a host drops what is added to a prompt that nobody typed.
+fn has_room(event: &Event, reply: &Reply) -> bool {
+    let reaches_model = match event {
+        Event::Prompt(Prompt::News(cause)) => cause.is_users(),
+        event => matches!(event, Event::BeforeTool(_) | Event::AfterTool(_)),
+    };
+    reaches_model && reply.agent.is_empty() && reply.verdict.is_none()
+}

@@ -1,0 +1,115 @@
+//! Changes to several records, which take effect together or not at all.
+//!
+//! The new files are written in `staged/`, which is where a full disk shows. Renaming that folder to `committed/`
+//! decides the matter. They are then moved into place, by the next holder of the lock if this one is killed.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::{Receipt, Store, Writer, record};
+use crate::rotation::{Seat, Session, SessionId};
+use crate::sys::files;
+
+const STAGED: &str = "staged";
+const COMMITTED: &str = "committed";
+/// Stands for the slash in a staged file's name.
+const SEPARATOR: &str = "+";
+
+pub struct Batch<'a> {
+    store: &'a Store,
+    is_empty: bool,
+}
+
+impl Writer<'_> {
+    pub fn batch(&self) -> Batch<'_> {
+        Batch { store: self.store, is_empty: true }
+    }
+
+    pub fn save(&self, session: &Session) -> Result<()> {
+        let mut batch = self.batch();
+        batch.save(session)?;
+        batch.commit()
+    }
+}
+
+impl Batch<'_> {
+    pub fn save(&mut self, session: &Session) -> Result<()> {
+        // The index comes first: an entry too many is passed over, one too few hides a handover.
+        if let Some(handover) = &session.handover {
+            let entry = self.store.index_folder(&handover.project).join(session.id.to_string());
+            files::append(&entry).with_context(|| cannot_write(&entry))?;
+        }
+        self.put(&self.store.session_file(&session.id), session)
+    }
+
+    pub fn take_seat(&mut self, session: &Session, seat: &Seat) -> Result<()> {
+        self.store.seat_file(session).map_or(Ok(()), |path| self.put(&path, seat))
+    }
+
+    pub fn open_receipt(&mut self, session: &SessionId) -> Result<Receipt> {
+        let path = self.store.new_receipt_file(session);
+        self.stage(&path).and_then(|staged| Receipt::open(&staged, &path)).with_context(|| cannot_write(&path))
+    }
+
+    pub(super) fn put(&mut self, path: &Path, record: &impl Serialize) -> Result<()> {
+        self.stage(path).and_then(|staged| record::write(&staged, record)).with_context(|| cannot_write(path))
+    }
+
+    pub fn commit(self) -> Result<()> {
+        if self.is_empty {
+            return Ok(());
+        }
+        let committed = self.store.root.join(COMMITTED);
+        // Whatever is there by now is no batch, or one that could not be finished.
+        self.store.finish_batch()?;
+        fs::rename(self.store.root.join(STAGED), &committed).with_context(|| cannot_write(&committed))?;
+        // The change stands from here on, so its reply is due.
+        self.store.finish_batch().or_else(|error| {
+            self.store.log(&format!("{error:#}"));
+            Ok(())
+        })
+    }
+
+    /// Where the file for `path` waits. Whatever could keep it from its place later has to show now.
+    fn stage(&mut self, path: &Path) -> io::Result<PathBuf> {
+        let staged = self.store.root.join(STAGED);
+        if std::mem::take(&mut self.is_empty) {
+            files::remove(&staged)?;
+        }
+        files::make_parent(path)?;
+        if !files::can_create(path) {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        let name = path.strip_prefix(&self.store.root).map_err(io::Error::other)?;
+        Ok(staged.join(name.to_string_lossy().replace('/', SEPARATOR)))
+    }
+}
+
+impl Store {
+    /// Whether some records may be behind a change that has been decided.
+    pub fn has_unfinished_batch(&self) -> bool {
+        self.root.join(COMMITTED).symlink_metadata().is_ok()
+    }
+
+    /// Only for the holder of the lock.
+    pub(super) fn finish_batch(&self) -> Result<()> {
+        let committed = self.root.join(COMMITTED);
+        let Ok(metadata) = committed.symlink_metadata() else { return Ok(()) };
+        let mut waiting: Vec<_> = files::entries(&committed).filter(|_| metadata.is_dir()).collect();
+        // In this order, whoever sees a session's new record also sees its receipt and its seat.
+        waiting.sort();
+        for file in waiting {
+            let path = self.root.join(file.file_name().unwrap_or_default().to_string_lossy().replace(SEPARATOR, "/"));
+            files::move_over(&file, &path).with_context(|| cannot_write(&path))?;
+        }
+        files::remove(&committed).with_context(|| format!("cannot remove {}", committed.display()))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
