@@ -3,6 +3,7 @@
 //! A part that no entry took goes out with the next event. One that was taken may have arrived, so it is never sent
 //! again: the user and the agent are told where to fetch the handover.
 
+use crate::rotation::words::{agent, user};
 use crate::rotation::{Command, Event, Prompt, Reply, Session, SessionId};
 use crate::store::{Receipt, Store};
 
@@ -30,19 +31,15 @@ pub fn report_loss(
     store: &Store,
 ) -> Vec<Receipt> {
     let ends_turn = matches!(event, Event::Stop { .. });
-    let Some(source) = source(after).filter(|_| ends_turn || has_room(event, reply)) else { return Vec::new() };
+    // Tool events are too frequent to look for receipts.
+    let is_due = ends_turn || (matches!(event, Event::Prompt(_)) && has_room(event, reply));
+    let Some(source) = source(after).filter(|_| is_due) else { return Vec::new() };
     let abandoned = store.abandoned_receipts(&after.id);
     let never_taken = ends_turn && before.is_some_and(|before| !before.outbox.is_empty());
     if never_taken || !abandoned.is_empty() {
-        let id = source.short();
-        reply.tell_user(&format!(
-            "the delivery was interrupted, so the handover may not have arrived whole. /rotate resume {id} fetches it again."
-        ));
+        reply.tell_user(&user::interrupted(source));
         if !ends_turn {
-            reply.tell_agent(&format!(
-                "The delivery of an earlier session's handover was interrupted. Unless you have every part of it, do not \
-                 guess at the rest: ask the user to type `/rotate resume {id}`."
-            ));
+            reply.tell_agent(&agent::interrupted(source));
         }
     }
     abandoned

@@ -35,7 +35,7 @@ fn serve(args: &[&str]) -> Result<()> {
     drop(payload);
     let ((reply, receipts), result) = match transaction::apply_with_receipts(host, &call, part) {
         Ok(answer) => (answer, Ok(())),
-        Err(error) => ((apology(&call, part, &format!("{error:#}")), Vec::new()), Err(error)),
+        Err(error) => ((apology(&call, part, &error), Vec::new()), Err(error)),
     };
     let mut stdout = io::stdout().lock();
     stdout.write_all(host.encode(event, &reply).as_bytes()).and_then(|()| stdout.flush()).context("cannot reply")?;
@@ -62,13 +62,14 @@ fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {
 }
 
 /// A fault is silent, except where someone is counting on a handover.
-fn apology(call: &Call, part: usize, cause: &str) -> Reply {
-    let mut reply = Reply::default();
+fn apology(call: &Call, part: usize, error: &anyhow::Error) -> Reply {
+    let (mut reply, cause) = (Reply::default(), &format!("{error:#}"));
     match &call.event {
         Event::Prompt(Prompt::Command(_)) => {
             reply.verdict = Some(Verdict::answer(&format!("rotate {}", user::out_of_order(cause))));
         }
         Event::Start(Opening::Clear) if part == 1 => reply.tell_user(&user::out_of_order(cause)),
+        Event::Prompt(_) if error.is::<transaction::Undelivered>() => reply.tell_user(&user::out_of_order(cause)),
         Event::AfterTool(tool) => {
             if matches!(&tool.kind, ToolKind::Write(writes) if writes.iter().any(|write| workspace::is_handover(&write.path)))
             {

@@ -14,6 +14,11 @@ use crate::store::{LoadError, Receipt, Store, Writer, workspace};
 use crate::sys::{self, child};
 use crate::world::World;
 
+/// Marks a fault that kept a handover from its taker.
+#[derive(Debug, thiserror::Error)]
+#[error("this session's delivery failed, and /rotate resume tries again")]
+pub(super) struct Undelivered;
+
 /// For a caller in this process, which cannot miss the reply.
 pub fn apply(host: &dyn Host, call: &Call, part: usize) -> Result<Reply> {
     let (reply, receipts) = apply_with_receipts(host, call, part)?;
@@ -49,10 +54,12 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
     };
     let (mut decision, mut receipts) = (decide(stored), Vec::new());
     if may_be_behind || decision.as_ref().is_some_and(Decision::needs_lock) {
-        let writer = store.lock()?;
-        decision = decide(load_or_set_aside(&store, &writer, call)?);
+        let delivers = decision.as_ref().is_some_and(|decision| decision.carries_part(&call.event));
+        let marked = |error: anyhow::Error| if delivers { error.context(Undelivered) } else { error };
+        let writer = store.lock().map_err(marked)?;
+        decision = decide(load_or_set_aside(&store, &writer, call).map_err(marked)?);
         if let Some(decision) = &decision {
-            receipts.extend(decision.save(&call.event, &writer)?);
+            receipts.extend(decision.save(&call.event, &writer).map_err(marked)?);
             for effect in &decision.outcome.effects {
                 // The reply is still worth giving: the records are safe.
                 if let Err(error) = decision.carry_out(effect, host, &store, &writer) {
@@ -93,6 +100,10 @@ impl Decision<'_> {
         self.changed || !self.outcome.effects.is_empty()
     }
 
+    fn carries_part(&self, event: &Event) -> bool {
+        courier::carries_part(self.stored.as_ref(), &self.session, event, &self.outcome.reply)
+    }
+
     /// All records change together: a delivery that only one of two sessions remembered would be lost or repeated.
     fn save(&self, event: &Event, writer: &Writer) -> Result<Option<Receipt>> {
         let mut batch = writer.batch();
@@ -106,8 +117,7 @@ impl Decision<'_> {
                 _ => {}
             }
         }
-        let carries_part = courier::carries_part(self.stored.as_ref(), &self.session, event, &self.outcome.reply);
-        let receipt = carries_part.then(|| batch.open_receipt(&self.session.id)).transpose()?;
+        let receipt = self.carries_part(event).then(|| batch.open_receipt(&self.session.id)).transpose()?;
         batch.commit().map(|()| receipt)
     }
 

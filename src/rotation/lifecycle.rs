@@ -25,7 +25,9 @@ impl Step<'_> {
         self.session.cancel_waiting_attempt();
         self.session.outbox.clear();
         // A session that was never used shows itself only now. But a host may report an end late.
-        if may_clear && self.facts.seat(self.session).is_none_or(|seat| seat.since <= self.facts.event_time()) {
+        // A seat that was taken in the future shows only that the clock was set back.
+        let is_newer = |seat: Seat| seat.since > self.facts.event_time() && seat.since <= self.facts.now();
+        if may_clear && !self.facts.seat(self.session).is_some_and(is_newer) {
             self.take_seat();
         }
     }

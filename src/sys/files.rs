@@ -96,17 +96,18 @@ pub fn move_over(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Takes an exclusive lock, held until the file is dropped.
 pub fn lock(path: &Path, patience: Duration) -> io::Result<File> {
-    let (mut file, deadline) = (append(path)?, Instant::now() + patience);
+    let (mut file, start) = (append(path)?, Instant::now());
     loop {
         match file.try_lock() {
             Ok(()) if is_at(&file, path) => return Ok(file),
             Err(TryLockError::Error(error)) => return Err(error),
-            _ if Instant::now() > deadline => {
+            _ if start.elapsed() > patience => {
                 return Err(io::Error::new(ErrorKind::TimedOut, "another process holds the lock"));
             }
             // It was removed meanwhile, and others lock the file that is there now.
             Ok(()) => file = append(path)?,
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
+            // A crowd that asked every millisecond would starve the holder.
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1) + start.elapsed() / 32),
         }
     }
 }

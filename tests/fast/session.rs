@@ -36,7 +36,7 @@ pub struct Said {
 }
 
 impl Said {
-    fn parse(stdout: &str) -> Self {
+    pub fn parse(stdout: &str) -> Self {
         let lines = stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         lines.fold(Self::default(), |said, line| {
             let inner = &line["hookSpecificOutput"];

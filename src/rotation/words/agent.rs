@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Level, Place, frame, report, size};
 use crate::handover::{Fault, Section};
-use crate::rotation::{Band, Cause, Choices, Millis};
+use crate::rotation::{Band, Cause, Choices, Millis, SessionId};
 use crate::text::grouped;
 
 const USER_DECIDES: &str = "If the user has asked for something else, follow the user.";
@@ -137,6 +137,14 @@ pub fn skill_loaded(level: Option<Level>, place: &Place, choices: &Choices, now:
         ),
     };
     format!("{}If a handover is wanted: {}\n{earlier}", context(level), directions(place))
+}
+
+pub fn interrupted(source: &SessionId) -> String {
+    format!(
+        "The delivery of an earlier session's handover was interrupted. Unless you have every part of it, do not guess at \
+         the rest: ask the user to type `/rotate resume {}`.",
+        source.short()
+    )
 }
 
 pub fn could_not_save(cause: &str) -> String {
