@@ -9,6 +9,9 @@ use super::plugin::{self, Found, HostReport, MARKETPLACE, PLUGIN};
 use super::{Finish, Format};
 use crate::sys::{files, folders};
 
+const ADDED_BY_THE_USER: &str = "nothing to remove that `rotate install` added. For the marketplace that you added, \
+                                 use the host's `plugin uninstall rotate@rotate` and `plugin marketplace remove rotate`";
+
 pub fn run(format: Format) -> Result<Finish> {
     let (folder, state) = (files::resolve(&folders::marketplace()?), folders::state()?);
     let reports: Vec<_> = plugin::hosts_on_path().iter().map(|host| host.report(unregister(host, &folder))).collect();
@@ -28,8 +31,10 @@ pub fn run(format: Format) -> Result<Finish> {
 }
 
 fn unregister(found: &Found, folder: &Path) -> Result<&'static str> {
-    if found.marketplace_is(folder)? != Some(true) {
-        return Ok("nothing to remove");
+    match found.marketplace_is(folder)? {
+        Some(true) => {}
+        Some(false) => return Ok(ADDED_BY_THE_USER),
+        None => return Ok("nothing to remove"),
     }
     if found.has_plugin()? {
         found.run(["plugin", "uninstall", PLUGIN])?;

@@ -15,10 +15,13 @@ fn json(path: &str) -> Value {
 }
 
 #[test]
-fn the_manifests_have_the_packages_version() {
+fn the_launcher_and_every_manifest_have_the_packages_version() {
+    let version = env!("CARGO_PKG_VERSION");
+    assert_has(&text("bin/rotate"), &format!("\nversion={version}\n"));
     for manifest in ["plugin.json", ".claude-plugin/plugin.json"] {
-        assert_eq!(json(manifest)["version"], env!("CARGO_PKG_VERSION"));
+        assert_eq!(json(manifest)["version"], version, "{manifest}");
     }
+    assert!(!text(".claude-plugin/marketplace.json").contains("\"version\""), "the manifests alone give it");
 }
 
 #[test]

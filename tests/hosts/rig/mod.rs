@@ -1,8 +1,12 @@
 //! A throw-away home with one real host in it, a scripted model, and terminals on a private tmux socket.
 
 mod clearing;
+mod git_server;
 mod host;
+mod market;
 mod model;
+pub mod picture;
+pub mod stand_in;
 mod terminal;
 mod wire;
 
@@ -15,6 +19,7 @@ use std::time::{Duration, Instant};
 
 pub use clearing::{Setup, write_program};
 pub use host::Host;
+pub use market::Market;
 pub use model::{Call, Model, Request};
 use serde_json::Value;
 pub use terminal::Terminal;

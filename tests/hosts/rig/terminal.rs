@@ -166,8 +166,10 @@ impl Terminal<'_> {
     }
 
     /// Copilot reloads its plugins just after a session opens, and loses a hook's line to the user that comes meanwhile.
+    /// It does not for a plugin that it has copied from git.
     pub fn await_reloads(&self, times: usize) {
-        let done = || self.rig.host == Host::Claude || self.screen().matches("MCP Servers reloaded").count() >= times;
+        let never = self.rig.host == Host::Claude || self.rig.home.join(".copilot/installed-plugins/rotate").exists();
+        let done = || never || self.screen().matches("MCP Servers reloaded").count() >= times;
         self.rig.until("the plugins to be reloaded", || done().then_some(()));
     }
 

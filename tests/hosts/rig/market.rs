@@ -1,0 +1,90 @@
+//! The rig for installing through a host's own `marketplace add`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::git_server::GitServer;
+use super::stand_in::{self, Cargo, quoted};
+use super::{Host, Rig, succeeded, text};
+
+/// A folder that is a marketplace, and the server if the host is to clone it.
+pub struct Market {
+    pub folder: PathBuf,
+    server: Option<GitServer>,
+}
+
+impl Rig {
+    /// Set up as a user's would be, with clearing on, but with all the system's programs except Rust's.
+    pub fn without_rust(host: Host) -> Self {
+        let mut rig = Self::bare(host);
+        let bin = rig.scratch("bin");
+        for program in ["/usr/bin", "/bin"].into_iter().flat_map(fs::read_dir).flatten().flatten() {
+            let name = program.file_name();
+            if !["cargo", "rust"].iter().any(|rust| name.to_string_lossy().starts_with(rust)) {
+                let _ = std::os::unix::fs::symlink(program.path(), bin.join(name));
+            }
+        }
+        rig.set("PATH", &text(&bin));
+        rig.env.remove("ROTATE_AUTO_CLEAR");
+        rig.set("ROTATE_BUDGET_TOKENS", "100000");
+        rig
+    }
+
+    pub fn stand_in_cargo(&self) -> Cargo {
+        Cargo::put_in(&self.scratch("bin"))
+    }
+
+    /// `fill` puts the marketplace's files in its folder.
+    pub fn market(&self, fill: impl FnOnce(&std::path::Path)) -> Market {
+        let folder = self.home.join("the plügin's source");
+        fill(&folder);
+        Market { folder, server: None }
+    }
+
+    pub fn served(&self, market: Market) -> Market {
+        self.commit(&market);
+        Market { server: Some(GitServer::start(&market.folder)), ..market }
+    }
+
+    /// The two commands that a user types.
+    pub fn add(&self, market: &Market) {
+        self.plugin(&["marketplace", "add", &market.server.as_ref().map_or(text(&market.folder), GitServer::url)]);
+        self.plugin(&["install", "rotate@rotate"]);
+    }
+
+    /// Releases the next version, and types the two commands that fetch it.
+    pub fn upgrade(&self, market: &Market) {
+        stand_in::raise_version(&market.folder);
+        if market.server.is_some() {
+            self.commit(market);
+        }
+        self.plugin(&["marketplace", "update", "rotate"]);
+        self.plugin(&["update", "rotate@rotate"]);
+    }
+
+    pub fn plugin(&self, args: &[&str]) -> String {
+        succeeded(self.command(self.host.name()).arg("plugin").args(args).output().unwrap())
+    }
+
+    /// Where the launcher builds a version.
+    pub fn build_folder(&self, version: &str) -> PathBuf {
+        let data = self.host.pick(".claude/plugins/data/rotate-rotate", ".copilot/plugin-data/rotate/rotate");
+        self.home.join(data).join("rotate-builds").join(version)
+    }
+
+    pub fn is_built(&self, version: &str) -> bool {
+        fs::read_link(self.build_folder("last")).is_ok_and(|last| last.as_os_str() == version)
+    }
+
+    #[track_caller]
+    pub fn await_build(&self, version: &str) {
+        self.until("the build", || self.is_built(version).then_some(()));
+    }
+
+    fn commit(&self, market: &Market) {
+        self.sh(&format!(
+            "cd {} && git init -q -b main && git add . && git commit -qm release",
+            quoted(&market.folder)
+        ));
+    }
+}
