@@ -1,28 +1,35 @@
 //! Gathers what a session left on disk, in one pass over its log. It changes none of the host's files.
 
-use std::time::Instant;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use memchr::memmem::Finder;
 
 use crate::handover::{Chronicle, Remains};
+use crate::host::Host;
 use crate::host::history::Reading;
 use crate::host::saved::{self, Saved};
-use crate::sys::lines;
+use crate::repair::{self, progress};
 
-/// `progress` is given the size of each line that is passed.
-pub fn gather(saved: &Saved, deadline: Option<Instant>, progress: &dyn Fn(u64)) -> Remains {
+pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) -> Remains {
     let (reader, archive) = (saved.host.transcript_format(), saved.host.archive());
     let (mut reading, mut remains) = (Reading::new(Chronicle::for_recovery()), Remains::default());
     let finders: Vec<_> = reader.needles().iter().chain(reader.conversation_needles()).map(Finder::new).collect();
-    let mut read_line = |line: &[u8]| {
-        progress(line.len() as u64);
-        if finders.iter().any(|finder| finder.find(line).is_some()) {
-            reader.read_line(line, &mut reading);
+    let in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
+    let logs = std::iter::once(saved.transcript.clone()).chain(reader.side_files(&saved.transcript));
+    for log in logs.filter(|log| log.exists()) {
+        let read = repair::each_record(saved.host, &log, bar, |record| {
+            if finders.iter().any(|finder| finder.find(record.as_bytes()).is_some()) {
+                reader.read_line(record.as_bytes(), &mut reading);
+            }
+            in_time()
+        });
+        match read {
+            Ok(long) => remains.gaps.extend(long.iter().map(|line| format!("In the log, {line}, and is left out."))),
+            Err(error) => remains.gaps.push(format!("The log was not read to its end: {error:#}.")),
         }
-        deadline.filter(|deadline| Instant::now() > *deadline)
-    };
-    let mut logs = std::iter::once(saved.transcript.clone()).chain(reader.side_files(&saved.transcript));
-    if logs.any(|log| lines::find_from(&log, 0, &[""], &mut read_line).is_some()) {
+    }
+    if !in_time() {
         let gap = format!("Time ran out before the log's end. `rotate recover {}` reads all of it.", saved.id.short());
         remains.gaps.push(gap);
     }
@@ -48,4 +55,15 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, progress: &dyn Fn(u64)) 
             .extend(remains.conversation.summary.take().map(|text| ("at the last compaction".into(), text)));
     }
     remains
+}
+
+/// The first prompt that the user typed, without reading further.
+pub fn first_prompt(host: &dyn Host, transcript: &Path, patience: Duration) -> Option<String> {
+    let (mut reading, deadline) = (Reading::new(Chronicle::default()), Instant::now() + patience);
+    let search = |record: &str| {
+        host.transcript_format().read_line(record.as_bytes(), &mut reading);
+        reading.chronicle.history.first_prompt.is_none() && Instant::now() < deadline
+    };
+    repair::each_record(host, transcript, &progress::none, search).ok()?;
+    reading.chronicle.history.first_prompt
 }

@@ -9,6 +9,7 @@ use once_cell::unsync::OnceCell;
 use crate::handover::{History, MAX_FILE_BYTES, Remains};
 use crate::host::saved::Saved;
 use crate::host::{self, Call, Console, Host, history, transcript};
+use crate::repair::progress;
 use crate::rotation::{
     Activity, Basis, Belongings, CompactionPoint, Event, Facts, Gauge, Head, HostProcess, Mark, Means, Millis, Mode,
     Obstacle, Seat, Session, SessionId, Sighting, Target, Usage, Work,
@@ -202,9 +203,7 @@ impl Facts for World<'_> {
 
     fn first_prompt(&self, session: &Session) -> Option<String> {
         self.known.first_prompts.get(session.id.clone(), || match session.transcript.metadata() {
-            Ok(log) if log.len() > 0 => {
-                history::first_prompt(host_of(session)?.transcript_format(), &session.transcript, GLANCE)
-            }
+            Ok(log) if log.len() > 0 => remains::first_prompt(host_of(session)?, &session.transcript, GLANCE),
             _ => self.remains(session).history.first_prompt,
         })
     }
@@ -212,7 +211,7 @@ impl Facts for World<'_> {
     fn remains(&self, session: &Session) -> Remains {
         let gather = |host| {
             let saved = Saved { host, id: session.id.clone(), transcript: session.transcript.clone() };
-            remains::gather(&saved, Some(Instant::now() + 2 * settings::history_patience()), &|_| ())
+            remains::gather(&saved, Some(Instant::now() + 2 * settings::history_patience()), &progress::none)
         };
         self.known.remains.get(session.id.clone(), || host_of(session).map(gather).unwrap_or_default())
     }

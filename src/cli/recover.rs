@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Finish, Format, current_project, warn};
+use crate::host::mend::InUse;
 use crate::host::saved::{self, Indexed, Saved};
+use crate::repair::progress;
 use crate::rotation::{Facts, Listing, Session, find_by_prefix, reconstruction};
 use crate::store::Store;
-use crate::sys::process::Process;
 use crate::sys::{files, folders, git};
 use crate::world::World;
 use crate::{host, remains, settings};
@@ -29,7 +30,7 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     };
     let project = if original.project.is_dir() { original.project.clone() } else { here };
 
-    let remains = remains::gather(&saved, None, &|_| ());
+    let remains = remains::gather(&saved, None, &progress::bar);
     let record = reconstruction(&original, &remains, &project, &world, settings::load(&project).max_chars)?;
     let text = record.handover.as_ref().map_or("", |handover| &handover.text);
     let report = json!({ "session": saved.id, "handover": Listing::of(&record), "gaps": remains.gaps, "text": text });
@@ -37,6 +38,7 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     store.lock().and_then(|writer| writer.save(&record)).context("the handover is not listed for /rotate resume")?;
     if !format.json {
         // On standard error, so that the output is the handover alone.
+        remains.gaps.iter().for_each(|gap| warn(gap));
         warn(&format!(
             "in a session in {}, /rotate resume {} continues from this.",
             project.display(),
@@ -78,8 +80,9 @@ fn latest_ended(mut known: Vec<Indexed>, store: &Store, here: &Path) -> Option<(
     known.sort_by_key(|known| Reverse(known.last_active));
     let world = World::new(store, None);
     // A session whose folder is unknown belongs to no project.
-    known.into_iter().map(|known| described(known, store, Path::new(""))).find(|(_saved, session)| {
-        let is_live = || !session.ended && session.process.as_ref().is_some_and(Process::is_running);
+    known.into_iter().map(|known| described(known, store, Path::new(""))).find(|(saved, session)| {
+        let is_held = || matches!(saved.host.mender().in_use(saved), Some(InUse::Certainly { .. }));
+        let is_live = || session.is_live(&world) || is_held();
         let has_worked = || session.follows.is_some() || world.first_prompt(session).is_some();
         folders::is_same(&session.project, session.project_mark.as_deref(), here) && !is_live() && has_worked()
     })

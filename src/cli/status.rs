@@ -9,7 +9,6 @@ use super::{Finish, Format, chart, up_to_date};
 use crate::rotation::words::{self, report};
 use crate::rotation::{Session, Status, find_by_prefix};
 use crate::store::Store;
-use crate::sys::process::Process;
 use crate::sys::{self, files};
 use crate::text::{excerpt, grouped, table};
 use crate::world::World;
@@ -42,9 +41,9 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
         let now = sys::now();
         let is_recent =
             |session: &Session| session.attempts.last().is_some_and(|attempt| now - attempt.started_at < RECENT_MILLIS);
-        let is_live = |session: &Session| !session.ended && session.process.as_ref().is_some_and(Process::is_running);
         let sessions = store.session_ids().filter_map(|id| store.readable_session(&id));
-        let mut shown: Vec<_> = sessions.filter(|session| is_live(session) || is_recent(session)).map(status).collect();
+        let mut shown: Vec<_> =
+            sessions.filter(|session| session.is_live(&world) || is_recent(session)).map(status).collect();
         shown.sort_by_key(|status| (!status.live, status.project.clone(), status.id.to_string()));
         format.print(&shown, || overview(&shown) + &recent_attempts(&shown) + &recent_faults(&store))?;
     }

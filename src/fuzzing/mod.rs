@@ -9,6 +9,7 @@ mod patch;
 mod payload;
 #[cfg(test)]
 mod quick;
+mod repair;
 mod screen;
 mod transcript;
 
@@ -18,8 +19,15 @@ use std::{fs, io};
 use crate::host::{self, Host};
 use crate::sys::files;
 
-const ALL: [&Target; 6] =
-    [&handover::TARGET, &payload::TARGET, &transcript::CLAUDE, &transcript::COPILOT, &patch::TARGET, &screen::TARGET];
+const ALL: [&Target; 7] = [
+    &handover::TARGET,
+    &payload::TARGET,
+    &transcript::CLAUDE,
+    &transcript::COPILOT,
+    &patch::TARGET,
+    &screen::TARGET,
+    &repair::TARGET,
+];
 
 pub struct Target {
     name: &'static str,
@@ -60,4 +68,11 @@ fn recorded(folder: &str, ending: &str) -> Vec<Vec<u8>> {
     paths.sort();
     assert!(!paths.is_empty(), "nothing in {folder} ends in {ending}");
     paths.iter().map(|path| fs::read(path).expect("a readable recording")).collect()
+}
+
+/// Runs of a few recorded rows, so that a call stays with its result.
+fn recorded_runs(host: &str) -> Vec<Vec<u8>> {
+    let all = recorded(host, ".jsonl").concat();
+    let rows: Vec<_> = all.split_inclusive(|byte| *byte == b'\n').filter(|row| row.len() < 2500).collect();
+    rows.chunks(4).map(<[_]>::concat).collect()
 }

@@ -84,3 +84,8 @@ fn patch() {
 fn screen() {
     fuzz("screen", 200);
 }
+
+#[test]
+fn repair() {
+    fuzz("repair", 300);
+}

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Target, host, notes, recorded};
+use super::{Target, host, notes, recorded_runs};
 use crate::handover::secrets;
 use crate::host::{Call, Host, history, transcript};
 use crate::rotation::{Cause, Event, Mark};
@@ -23,22 +23,15 @@ const WORDS: &str = concat!(
 pub const CLAUDE: Target = Target {
     name: "claude-transcript",
     run: |input| run("claude", input),
-    samples: || samples("claude"),
+    samples: || recorded_runs("claude"),
     words: WORDS,
 };
 pub const COPILOT: Target = Target {
     name: "copilot-transcript",
     run: |input| run("copilot", input),
-    samples: || samples("copilot"),
+    samples: || recorded_runs("copilot"),
     words: WORDS,
 };
-
-/// Runs of a few recorded rows, so that a call stays with its result.
-fn samples(host: &str) -> Vec<Vec<u8>> {
-    let all = recorded(host, ".jsonl").concat();
-    let rows: Vec<_> = all.split_inclusive(|byte| *byte == b'\n').filter(|row| row.len() < 2500).collect();
-    rows.chunks(4).map(<[_]>::concat).collect()
-}
 
 pub fn run(name: &str, input: &[u8]) {
     thread_local!(static FOLDER: tempfile::TempDir = tempfile::tempdir().expect("a temporary folder"));

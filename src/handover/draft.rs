@@ -45,7 +45,8 @@ impl Draft<'_> {
     }
 
     fn goal(&self, unit: usize) -> String {
-        let prompt = self.first_prompt.map_or("No prompt of the user's is on record.\n\n".into(), |prompt| {
+        let prompt = self.first_prompt.filter(|prompt| !prompt.trim().is_empty());
+        let prompt = prompt.map_or("No prompt of the user's is on record.\n\n".into(), |prompt| {
             quote("The user's first prompt", prompt, 6 * unit)
         });
         prompt + &quote("The autopilot objective", self.remains.objective.as_deref().unwrap_or_default(), 4 * unit)
@@ -186,7 +187,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(48))]
+        #![proptest_config(ProptestConfig { cases: 48, failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn whatever_was_said_the_draft_is_valid(texts in prop::collection::vec(awkward_text(), 8), max_chars in 3000..9000usize) {

@@ -74,13 +74,3 @@ pub fn read(reader: &dyn Reader, transcript: &Path, sought: &[String], patience:
     };
     reading.chronicle.finish()
 }
-
-/// The first prompt that the user typed, without reading further.
-pub fn first_prompt(reader: &dyn Reader, transcript: &Path, patience: Duration) -> Option<String> {
-    let (mut reading, deadline) = (Reading::new(Chronicle::default()), Instant::now() + patience);
-    lines::find_from(transcript, 0, reader.needles(), |line| {
-        reader.read_line(line, &mut reading);
-        let found = reading.chronicle.history.first_prompt.take();
-        (found.is_some() || Instant::now() > deadline).then_some(found)
-    })?
-}

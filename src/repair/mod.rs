@@ -17,7 +17,6 @@ mod undo;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use indicatif::ProgressBar;
 
 use crate::host::Host;
 use crate::host::mend::kind::NO_LOG;
@@ -31,7 +30,7 @@ pub use merge::{Merge, Summary};
 pub use refusal::Refusal;
 use refusal::refuse_if_in_use;
 use salvage::Salvage;
-use source::{Log, Source};
+use source::{Log, LongLine, Source};
 pub use undo::undo;
 
 /// What is wrong with a session, and the changes that mend what can be mended.
@@ -44,20 +43,31 @@ pub struct Plan {
 
 /// What is wrong with a session. It changes nothing and prints nothing.
 pub fn examine(saved: &Saved) -> Result<Findings> {
-    Plan::make(saved, None, &|_, _| ProgressBar::hidden()).map(|plan| plan.findings)
+    Plan::make(saved, None, &progress::none).map(|plan| plan.findings)
 }
 
-/// Shows `visit` each record that can be read from a log, as JSON: also those that are glued, split or behind debris.
-pub fn each_record(host: &dyn Host, log: &Path, bar: progress::Maker, mut visit: impl FnMut(&str)) -> Result<()> {
+/// Shows `visit` each record that can be read from a log, as JSON, until it returns false: also those that are glued,
+/// split or behind debris. Returns the lines that were passed over for their length.
+pub fn each_record(
+    host: &dyn Host,
+    log: &Path,
+    bar: progress::Maker,
+    mut visit: impl FnMut(&str) -> bool,
+) -> Result<Vec<LongLine>> {
     let log = Log::open(log)?;
-    let bar = bar("Reading", log.size());
-    Framer::new(&log, host.mender()).each(&mut |piece| {
+    let (bar, mut framer, mut passed_over) = (bar("Reading", log.size()), Framer::new(&log, host.mender()), Vec::new());
+    while let Err(error) = framer.each(&mut |piece| {
         progress::advance(&bar, &piece.span);
-        if let Shape::Record { record, .. } = piece.shape {
-            visit(record.text);
-        }
-        Ok(true)
-    })
+        Ok(match piece.shape {
+            Shape::Record { record, .. } => visit(record.text),
+            _ => true,
+        })
+    }) {
+        let line: LongLine = error.downcast()?;
+        framer.offset = line.0.end;
+        passed_over.push(line);
+    }
+    Ok(passed_over)
 }
 
 /// Mends what can be mended. Returns what was wrong, and the backup's folder if anything changed.
@@ -79,7 +89,7 @@ pub fn mend_bytes(host: &'static dyn Host, log: &[u8]) -> Result<(Findings, Vec<
     let id = uuid::Uuid::nil().to_string().try_into()?;
     let mut inspector = host.mender().inspector(&Saved { host, id, transcript: "/nonexistent/log".into() });
     let (findings, edits) =
-        scan::scan(&log, host.mender(), &mut *inspector, Salvage::default(), &ProgressBar::hidden())?;
+        scan::scan(&log, host.mender(), &mut *inspector, Salvage::default(), &progress::none("", 0))?;
     let parts = edits.result(log.size()).flat_map(|(kept, new)| [&log[kept.start as usize..kept.end as usize], new]);
     Ok((findings, parts.collect::<Vec<_>>().concat()))
 }

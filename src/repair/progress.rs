@@ -20,6 +20,11 @@ pub fn bar(label: &'static str, bytes: u64) -> ProgressBar {
     }
 }
 
+/// For work that nobody watches.
+pub fn none(_label: &'static str, _bytes: u64) -> ProgressBar {
+    ProgressBar::hidden()
+}
+
 /// Moves the bar to a span's end, but only once a megabyte: each move reads the clock.
 pub fn advance(bar: &ProgressBar, span: &Range<u64>) {
     if span.start >> 20 != span.end >> 20 {

@@ -5,13 +5,17 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use crate::sys::{files, transfer};
 
 /// A line has to fit in memory, and no host writes one near this long.
 pub const LINE_LIMIT: u64 = 256_000_000;
 const CHUNK: u64 = 128 * 1024;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the line at byte {} is over the limit of {} MB", .0.start, LINE_LIMIT / 1_000_000)]
+pub struct LongLine(pub Range<u64>);
 
 pub trait Source {
     fn size(&self) -> u64;
@@ -99,11 +103,8 @@ impl<'a> Lines<'a> {
         let mut probe = offset;
         loop {
             self.load(probe..self.size().min(probe + CHUNK))?;
-            let end = self.buffered_end(probe);
-            if end.unwrap_or(probe) - offset > LINE_LIMIT {
-                bail!("the line at byte {offset} has {} MB or more, which is too long to mend", LINE_LIMIT / 1_000_000);
-            }
-            match end {
+            match self.buffered_end(probe) {
+                Some(end) if end - offset > LINE_LIMIT => return Err(LongLine(offset..end).into()),
                 Some(end) if probe == offset => return Ok(end),
                 Some(end) => return self.load(offset..end).map(|()| end),
                 None => probe += CHUNK,

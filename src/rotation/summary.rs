@@ -98,13 +98,17 @@ impl Status {
             released: session.guard.released,
             handover: Listing::of(session),
             pins: session.pins.clone(),
-            live: !session.ended && session.process.as_ref().is_some_and(|process| facts.is_running(process)),
+            live: session.is_live(facts),
             attempts: session.attempts.iter().map(AttemptReport::of).collect(),
         }
     }
 }
 
 impl Session {
+    pub fn is_live(&self, facts: &dyn Facts) -> bool {
+        !self.ended && self.process.as_ref().is_some_and(|process| facts.is_running(process))
+    }
+
     /// The newest size, unless a compaction that the transcript does not show yet has voided it.
     pub(super) fn current_usage(&self, facts: &dyn Facts) -> Option<Usage> {
         facts.usage(self).filter(|usage| usage.at.zip(self.compacted_at).is_none_or(|(at, compacted)| at > compacted))

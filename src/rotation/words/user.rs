@@ -116,7 +116,9 @@ pub fn slow_transcript(bytes: u64) -> String {
 
 pub fn interrupted(source: &SessionId) -> String {
     let id = source.short();
-    format!("the delivery was interrupted, so the handover may not have arrived whole. /rotate resume {id} fetches it again.")
+    format!(
+        "the delivery was interrupted, so the handover may not have arrived whole. /rotate resume {id} fetches it again."
+    )
 }
 
 pub fn out_of_order(cause: &str) -> String {

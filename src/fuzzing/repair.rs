@@ -1,0 +1,44 @@
+//! The mend of a log: it settles, it loses no record that stood whole, and it leaves a healthy log alone.
+
+use super::{Target, recorded_runs};
+use crate::host::mend::Record;
+use crate::host::mend::kind::Mend;
+use crate::host::{self, Host};
+use crate::repair::mend_bytes;
+
+pub const TARGET: Target = Target {
+    name: "repair",
+    run,
+    samples,
+    words: concat!(
+        "\n|\r\n|\0\0\0|\u{feff}|\u{2028}|{|}|[|\"|\\|",
+        r#"null|true|7|"yes"|[]|{}|\ud83d|{"type":"|"data":|"id":|"agentId":"a",|"parentId":null|"parentUuid":null,|"#,
+        r#""ephemeral":|"toolCallId":|session.start|session.compaction_complete|tool.execution_start|compact_boundary"#
+    ),
+};
+
+/// A Copilot log without its opening event is damaged, so each run of events gets one.
+fn samples() -> Vec<Vec<u8>> {
+    let copilots = recorded_runs("copilot");
+    let opening = copilots[0].split_inclusive(|byte| *byte == b'\n').next().expect("a first line");
+    copilots.iter().map(|events| [opening, events].concat()).chain(recorded_runs("claude")).collect()
+}
+
+pub fn run(input: &[u8]) {
+    for host in host::ALL {
+        let (findings, mended) = mend_bytes(host, input).expect("any bytes can be examined");
+        assert_eq!(findings.any(&[Mend::Whole, Mend::Partial]), mended != input, "{findings:?}");
+        let (left, again) = mend_bytes(host, &mended).expect("a mended log can be examined");
+        assert!(again == mended, "a second mend finds {left:?} in {}", mended.escape_ascii());
+
+        let kept = identities(host, &mended);
+        assert!(identities(host, input).iter().all(|id| kept.contains(id)), "a record has gone: {findings:?}");
+    }
+}
+
+/// Of the records that stand on lines of their own.
+fn identities(host: &dyn Host, log: &[u8]) -> Vec<String> {
+    let mender = host.mender();
+    let identity = |line| Some(mender.identity(&Record::parse(str::from_utf8(line).ok()?, mender.body_key())?)?.into());
+    log.split(|byte| *byte == b'\n').filter_map(identity).collect()
+}
