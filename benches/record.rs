@@ -12,10 +12,9 @@ mod session;
 
 use std::fs;
 use std::io::Write;
-use std::process::{Command, ExitCode};
-use std::time::Instant;
+use std::process::ExitCode;
 
-use sandbox::{Host, Sandbox, assert_has, run, write};
+use sandbox::{Host, Sandbox, assert_has, timed, write};
 use serde_json::json;
 use session::Session;
 
@@ -26,12 +25,8 @@ const MAX_PEAK_KB: u64 = 30_000;
 /// Runs one hook entry under GNU `time`, and returns its milliseconds, its peak size and its output.
 fn measure(session: &Session, recording: &str, fields: serde_json::Value) -> (f64, u64, String) {
     let hook = session.hook_command(&[recording.split(['-', '.']).next().unwrap()]);
-    let mut timed = Command::new("/usr/bin/time");
-    timed.args(["-f", "%M"]).arg(hook.get_program()).args(hook.get_args());
-    timed.env_clear().envs(hook.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let (payload, start) = (session.payload(recording, fields).to_string(), Instant::now());
-    let run = run(&mut timed, payload.as_bytes());
-    (start.elapsed().as_secs_f64() * 1000.0, run.stderr.trim().parse().unwrap(), run.stdout)
+    let (run, seconds, peak) = timed(&hook, session.payload(recording, fields).to_string().as_bytes());
+    (seconds * 1000.0, peak, run.stdout)
 }
 
 /// The median time and the largest size, of the check and of the delivery.

@@ -262,8 +262,7 @@ impl Facts for World<'_> {
     }
 
     fn own_command(&self) -> String {
-        let path = std::env::current_exe().ok();
-        path.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned())).unwrap_or("rotate".into())
+        sys::child::own_command()
     }
 }
 

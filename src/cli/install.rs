@@ -5,23 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde_json::json;
 
-use super::plugin::{self, Found, HostReport, MARKETPLACE, PLUGIN};
+use super::plugin::{self, FILES, Found, HostReport, MARKETPLACE, PLUGIN, PROGRAM};
 use super::{Finish, Format};
 use crate::sys::{files, folders};
-
-macro_rules! carried {
-    ($($path:literal),*) => { [$(($path, include_str!(concat!("../../", $path)))),*] };
-}
-
-const FILES: [(&str, &str); 7] = carried![
-    "plugin.json",
-    ".claude-plugin/plugin.json",
-    ".claude-plugin/marketplace.json",
-    "hooks/hooks.json",
-    "hooks/copilot.json",
-    "hooks/register.js",
-    "skills/rotate/SKILL.md"
-];
 
 const NEXT_STEP: &str = "Next: start a new session, or restart an open one, and type /rotate status to see it running.\n\
                          rotate then stays quiet until the context fills; /rotate write hands over at any time.";
@@ -47,7 +33,7 @@ pub fn run(format: Format) -> Result<Finish> {
 /// Each file is replaced whole, so running sessions see the old one or the new.
 fn write_marketplace(folder: &Path) -> Result<()> {
     let program = std::fs::read(std::env::current_exe()?)?;
-    files::replace(&folder.join("bin/rotate"), &program, files::PROGRAM)?;
+    files::replace(&folder.join(PROGRAM), &program, files::PROGRAM)?;
     Ok(FILES
         .iter()
         .try_for_each(|(path, text)| files::replace(&folder.join(path), text.as_bytes(), files::READABLE))?)

@@ -3,6 +3,7 @@
 mod chart;
 mod check;
 mod demo;
+mod doctor;
 mod gauge;
 mod install;
 mod list;
@@ -80,6 +81,8 @@ enum Command {
     Repair(repair::Args),
     /// Put one Copilot session's history before another's
     Merge(merge::Args),
+    /// Check the hosts, the plugin, the settings and recent sessions, and name each fault's remedy
+    Doctor(Format),
     /// Print one line for a host's status line, from its input
     Statusline(Format),
     /// Print a shell's completion script
@@ -128,6 +131,7 @@ pub fn run() -> ExitCode {
         Command::Recover { session, format } => recover::run(session.as_deref(), format),
         Command::Repair(args) => repair::run(args),
         Command::Merge(args) => merge::run(args),
+        Command::Doctor(format) => doctor::run(format),
         Command::Statusline(format) => statusline::run(format),
         Command::Completions { shell } => completions(shell),
         Command::Job { session, attempt } => job::run(session, attempt).map(|()| Finish::Success),

@@ -1,4 +1,4 @@
-//! What `install` and `uninstall` share: the hosts on PATH and their own `plugin` commands.
+//! The plugin's files, the hosts on PATH, and their own `plugin` commands.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -9,11 +9,36 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::host::setup::Plugin;
 use crate::host::{self, Host};
 use crate::sys::child;
 
 pub const MARKETPLACE: &str = "rotate";
 pub const PLUGIN: &str = "rotate@rotate";
+
+macro_rules! carried {
+    ($($path:literal),*) => { &[$(($path, include_str!(concat!("../../", $path)))),*] };
+}
+
+/// All of the plugin but its program.
+pub const FILES: &[(&str, &str)] = carried![
+    "plugin.json",
+    ".claude-plugin/plugin.json",
+    ".claude-plugin/marketplace.json",
+    "commands/rotate-doctor.md",
+    "commands/rotate-recover.md",
+    "hooks/hooks.json",
+    "hooks/copilot.json",
+    "hooks/register.js",
+    "skills/context-health/SKILL.md",
+    "skills/rotate/SKILL.md",
+    "skills/session-repair/SKILL.md",
+    "skills/session-repair/references/mcp.md",
+    "skills/session-repair/references/plugin-install.md",
+    "skills/session-repair/references/resume.md",
+    "skills/session-repair/references/windows-notifications.md"
+];
+pub const PROGRAM: &str = "bin/rotate";
 
 pub struct Found {
     pub host: &'static dyn Host,
@@ -54,14 +79,14 @@ impl Found {
     /// Whether the marketplace called `rotate` is `folder`; `None` if the host has none of that name.
     pub fn marketplace_is(&self, folder: &Path) -> Result<Option<bool>> {
         let listed = self.listed(&["plugin", "marketplace", "list", "--json"])?;
-        let source = |entry: &Value| entry[self.host.marketplace_folder_field()].as_str().map(str::to_owned);
+        let source = |entry: &Value| entry[self.host.setup().marketplace_folder_field()].as_str().map(str::to_owned);
         let is_folder = |entry| source(entry).is_some_and(|source| source.ends_with(&*folder.to_string_lossy()));
         Ok(listed.iter().find(|entry| entry["name"] == MARKETPLACE).map(is_folder))
     }
 
-    pub fn has_plugin(&self) -> Result<bool> {
-        let is_ours = |entry: &Value| entry["id"] == PLUGIN || entry["marketplace"] == MARKETPLACE;
-        Ok(self.listed(&["plugin", "list", "--json"])?.iter().any(is_ours))
+    pub fn plugins(&self) -> Result<Vec<Plugin>> {
+        let listed = self.listed(&["plugin", "list", "--json"])?;
+        Ok(listed.iter().filter_map(|entry| self.host.setup().plugin(entry)).collect())
     }
 
     pub fn report(&self, result: Result<&'static str>) -> HostReport {

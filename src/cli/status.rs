@@ -9,7 +9,7 @@ use super::{Finish, Format, chart, up_to_date};
 use crate::rotation::words::{self, report};
 use crate::rotation::{Session, Status, find_by_prefix};
 use crate::store::Store;
-use crate::sys::{self, files};
+use crate::sys;
 use crate::text::{excerpt, grouped, table};
 use crate::world::World;
 
@@ -83,7 +83,8 @@ fn recent_attempts(shown: &[Status]) -> String {
 }
 
 fn recent_faults(store: &Store) -> String {
-    let (log, now) = (store.log_file(), sys::now());
-    let latest = files::modified(&log).filter(|latest| now - latest < RECENT_MILLIS);
-    latest.map_or_else(String::new, |at| format!("\nA fault was logged {}: see {}", words::age(at, now), log.display()))
+    match store.faults_since(sys::now() - RECENT_MILLIS).is_empty() {
+        true => String::new(),
+        false => "\nA fault was logged within the last day; `rotate doctor` shows it.".into(),
+    }
 }

@@ -36,10 +36,10 @@ fn unregister(found: &Found, folder: &Path) -> Result<&'static str> {
         Some(false) => return Ok(ADDED_BY_THE_USER),
         None => return Ok("nothing to remove"),
     }
-    if found.has_plugin()? {
+    if found.plugins()?.iter().any(|plugin| plugin.id == PLUGIN) {
         found.run(["plugin", "uninstall", PLUGIN])?;
     }
     found.run(["plugin", "marketplace", "remove", MARKETPLACE])?;
-    found.host.tidy_up_args(PLUGIN).map(|args| found.run(args)).transpose()?;
+    found.host.setup().tidy_up_args(PLUGIN).map(|args| found.run(args)).transpose()?;
     Ok("removed")
 }

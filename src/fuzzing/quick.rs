@@ -89,3 +89,16 @@ fn screen() {
 fn repair() {
     fuzz("repair", 300);
 }
+
+/// What libFuzzer has found, made small.
+#[test]
+fn findings_stay_mended() {
+    let key = &super::notes::keys()[9].1;
+    let event = r#"{"type":"abort","data":{"reason":""},"id":"00000000-0000-4000-8000-000000000001","parentId":null}"#;
+    for (target, input) in [
+        ("handover", format!("Bearer q7Xz2Lm9Kp4Vb8Nc3{key}")),
+        ("repair", format!("{event}\n{{\"type\":\"abort\",\"data\":{{}}\n{event},\"parentId\":null}}\n")),
+    ] {
+        (Target::named(target).unwrap().run)(input.as_bytes());
+    }
+}

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::secrets::{clip, redact};
-use super::{Remains, Section, check};
+use super::secrets::{clip, plan_path, redact};
+use super::{Remains, Section, check, outline};
 use crate::text::{excerpt, printable};
 
 /// Below this, a quote says nothing.
@@ -40,13 +40,15 @@ impl Draft<'_> {
         };
         let sections = Section::ALL.map(|section| (section.title(), body(section)));
         let rules = (!self.pins.is_empty()).then(|| ("Standing rules", list("", self.pins.iter(), 12 * unit)));
-        let chapter = |(title, body): (&str, String)| format!("\n## {title}\n{}\n", harmless(body.trim()));
+        let chapter = |(title, body): (&str, String)| match harmless(body.trim()) {
+            body if outline::prose(&body).is_empty() => format!("\n## {title}\nnone on record\n"),
+            body => format!("\n## {title}\n{body}\n"),
+        };
         "# Handover (reconstructed)\n".to_owned() + &sections.into_iter().chain(rules).map(chapter).collect::<String>()
     }
 
     fn goal(&self, unit: usize) -> String {
-        let prompt = self.first_prompt.filter(|prompt| !prompt.trim().is_empty());
-        let prompt = prompt.map_or("No prompt of the user's is on record.\n\n".into(), |prompt| {
+        let prompt = self.first_prompt.map_or("No prompt of the user's is on record.\n\n".into(), |prompt| {
             quote("The user's first prompt", prompt, 6 * unit)
         });
         prompt + &quote("The autopilot objective", self.remains.objective.as_deref().unwrap_or_default(), 4 * unit)
@@ -57,7 +59,7 @@ impl Draft<'_> {
         let mut text = "rotate built this note from the session's files. No agent wrote or checked it.\n\n".to_owned();
         text.extend(mode.map(|mode| format!("The session was in {mode} mode.\n\n")));
         text += &quote("The handover that came before this work", self.earlier_handover.unwrap_or_default(), 10 * unit);
-        let path = history.plan.as_deref().map(|path| excerpt(&path.to_string_lossy(), 300)).unwrap_or_default();
+        let path = history.plan.as_deref().map(|path| excerpt(&plan_path(path), 300)).unwrap_or_default();
         text += &quote(&format!("The plan, {path}"), plan.as_deref().unwrap_or_default(), 8 * unit);
         for (age, (name, summary)) in summaries.iter().enumerate().rev() {
             text += &quote(&format!("The host's summary, {}", excerpt(name, 100)), summary, 8 * unit / (age + 1));
@@ -79,9 +81,8 @@ impl Draft<'_> {
     }
 
     fn running(&self, unit: usize) -> String {
-        let text = list("Not seen to end, so it may still run", self.remains.history.running.iter(), 2 * unit)
-            + &list("Schedules, which ended with the session", self.remains.schedules.iter(), 4 * unit);
-        if text.is_empty() { "none on record".into() } else { text }
+        list("Not seen to end, so it may still run", self.remains.history.running.iter(), 2 * unit)
+            + &list("Schedules, which ended with the session", self.remains.schedules.iter(), 4 * unit)
     }
 
     fn steps(&self, unit: usize) -> String {
@@ -103,8 +104,7 @@ impl Draft<'_> {
             .filter(|path| Some(*path) != history.plan.as_ref() && !kept_files.contains(path));
         let paths = edits.map(|path| path.strip_prefix(self.folder).unwrap_or(path));
         let paths = paths.filter(|path| !path.starts_with(".claude/rotation"));
-        let text = list("", paths.map(|path| format!("`{}`", path.display())), 6 * unit);
-        if text.is_empty() { "none on record".into() } else { text }
+        list("", paths.map(|path| format!("`{}`", path.display())), 6 * unit)
     }
 
     fn risks(&self, unit: usize) -> String {

@@ -1,6 +1,7 @@
 //! Keys, tokens and passwords, known by their form.
 
 use std::ops::Range;
+use std::path::Path;
 
 use once_cell::sync::OnceCell;
 use regex::bytes::Regex;
@@ -64,23 +65,29 @@ const KINDS: [Kind; 14] = [
 /// Each secret's place and kind, in order and without overlaps.
 pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
     static PATTERNS: [OnceCell<Regex>; KINDS.len()] = [const { OnceCell::new() }; KINDS.len()];
-    let (lower, mut found) = (text.to_ascii_lowercase(), Vec::<(Range<usize>, _)>::new());
+    let (lower, mut found) = (text.to_ascii_lowercase(), Vec::new());
     for (index, kind) in KINDS.iter().enumerate().filter(|(_, kind)| kind.hints.iter().any(|hint| lower.contains(hint)))
     {
         let pattern =
             PATTERNS[index].get_or_init(|| Regex::new(&format!("(?-u){}", kind.pattern)).expect("a valid pattern"));
         for groups in pattern.captures_iter(text.as_bytes()) {
             let Some(range) = groups.iter().flatten().last().map(|secret| secret.range()) else { continue };
-            let overlaps =
-                found.iter().rev().take(1000).any(|(other, _)| other.start < range.end && range.start < other.end);
             let label = &text[groups.get(0).map_or(range.start, |all| all.start())..range.start];
-            if !overlaps && is_real(kind.name, label, &text[range.clone()], &text[range.end..]) {
-                found.push((range, kind.name));
+            if is_real(kind.name, label, &text[range.clone()], &text[range.end..]) {
+                found.push((range, index));
             }
         }
     }
+    // Overlapping finds are one secret, of the kind that is listed first.
     found.sort_by_key(|(range, _)| range.start);
-    found
+    found.dedup_by(|(next, next_kind), (range, kind)| {
+        let overlaps = next.start < range.end;
+        if overlaps {
+            (range.end, *kind) = (range.end.max(next.end), (*kind).min(*next_kind));
+        }
+        overlaps
+    });
+    found.into_iter().map(|(range, index)| (range, KINDS[index].name)).collect()
 }
 
 /// Tells a secret from a placeholder, and, where only the words before it point at it, from a name, a call or a hash.
@@ -111,13 +118,19 @@ fn looks_random(value: &str) -> bool {
 pub fn redact(text: &str) -> String {
     let (mut redacted, mut end) = (String::new(), 0);
     for (range, kind) in find(text) {
-        if range.start >= end {
-            redacted += &format!("{}[redacted {kind}]", &text[end..range.start]);
-            redacted.extend(text[range.clone()].matches('\n'));
-        }
-        end = end.max(range.end);
+        redacted += &format!("{}[redacted {kind}]", &text[end..range.start]);
+        redacted.extend(text[range.clone()].matches('\n'));
+        end = range.end;
     }
-    redacted + &text[end..]
+    // A secret that was glued to another shows only now.
+    if end == 0 { text.to_owned() } else { redact(&(redacted + &text[end..])) }
+}
+
+/// A plan's path, with `*` for the random-looking words in its name: a host makes that from the start of a prompt.
+pub fn plan_path(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let words: Vec<_> = name.split('-').map(|word| if looks_random(word) { "*" } else { word }).collect();
+    clip(&path.with_file_name(words.join("-")).to_string_lossy(), 300)
 }
 
 /// The redacted start of a text, marked if it is cut. A secret that straddles the cut is still found.

@@ -6,6 +6,7 @@ mod copilot;
 pub mod history;
 pub mod mend;
 pub mod saved;
+pub mod setup;
 pub mod transcript;
 mod wire;
 
@@ -28,10 +29,6 @@ pub trait Host {
     /// Its word in `rotate hook`, which is also its program's name.
     fn name(&self) -> &'static str;
     fn title(&self) -> &'static str;
-    /// The field of `plugin marketplace list --json` that ends in a local marketplace's folder.
-    fn marketplace_folder_field(&self) -> &'static str;
-    /// The arguments that remove what `plugin uninstall` leaves in the user's settings.
-    fn tidy_up_args(&self, plugin: &str) -> Option<Vec<String>>;
 
     /// `None` for an event that is of no concern.
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>>;
@@ -56,6 +53,7 @@ pub trait Host {
     /// Waits until the transcript holds all that came before this call, where the host shows that.
     fn await_transcript(&self, call: &Call, transcript: &Path);
 
+    fn setup(&self) -> &dyn setup::Setup;
     fn console(&self) -> &dyn Console;
     fn archive(&self) -> &dyn saved::Archive;
     fn mender(&self) -> &dyn mend::Mender;

@@ -23,8 +23,17 @@ pub fn scan(
 ) -> Result<(Findings, Edits)> {
     let cursor = Cursor { ahead: Framer::new(source, mender), line: 1, next_offset: 0, findings: Findings::default() };
     let oddities = ["\u{2028}", "\u{2029}", "\\ud"].map(Finder::new);
-    let mut scan =
-        Scan { source, mender, inspector, salvage, cursor, oddities, edits: Edits::default(), has_records: false };
+    let mut scan = Scan {
+        source,
+        mender,
+        inspector,
+        salvage,
+        cursor,
+        oddities,
+        edits: Edits::default(),
+        has_records: false,
+        debris: None,
+    };
     Framer::new(source, mender).each(&mut |piece| {
         progress::advance(bar, &piece.span);
         scan.piece(&piece).map(|()| true)
@@ -42,6 +51,8 @@ struct Scan<'a> {
     oddities: [Finder<'static>; 3],
     edits: Edits,
     has_records: bool,
+    /// Where the unreadable lines start that stand right before this piece.
+    debris: Option<u64>,
 }
 
 impl Scan<'_> {
@@ -50,7 +61,7 @@ impl Scan<'_> {
         if let Shape::Torn(fragment) = piece.shape
             && let Some(records) = self.inspector.torn(fragment, &mut self.cursor)
         {
-            self.edits.remove(piece.span.clone());
+            self.remove(piece.span.clone());
             self.edits.insert(piece.span.end, as_lines(&records).as_bytes());
             return Ok(());
         }
@@ -60,9 +71,18 @@ impl Scan<'_> {
             needs_rewriting |= kind.can_be_mended();
         }
         match piece.shape {
-            Shape::Record { record, .. } => self.record(record, piece.span.clone(), needs_rewriting),
-            _ => Ok(()),
+            Shape::Record { record, .. } => self.record(record, piece.span.clone(), needs_rewriting)?,
+            _ if matches!(piece.flaws, [Flaw::TornMiddle | Flaw::GarbageLine]) => {
+                self.debris.get_or_insert(piece.span.start);
+            }
+            _ => {}
         }
+        Ok(())
+    }
+
+    /// Takes the debris before the span along, or it could join what follows and pass for a record.
+    fn remove(&mut self, span: Range<u64>) {
+        self.edits.remove(self.debris.take().unwrap_or(span.start)..span.end);
     }
 
     fn record(&mut self, record: &Record, span: Range<u64>, needs_rewriting: bool) -> Result<()> {
@@ -74,14 +94,17 @@ impl Scan<'_> {
         self.cursor.next_offset = span.end;
         let verdict = self.inspector.record(record, &mut self.cursor);
         before.extend(verdict.before);
+        let keeps_bytes = matches!(verdict.fate, Fate::Keep) && !needs_rewriting;
+        if !keeps_bytes {
+            self.remove(span.start..span.start);
+        }
+        self.debris = None;
         self.edits.insert(span.start, as_lines(&before).as_bytes());
         match verdict.fate {
-            Fate::Keep if needs_rewriting => {
-                self.edits.replace(self.source, span, as_lines(&[record.text]).as_bytes())?
-            }
-            Fate::Keep => {}
+            Fate::Keep if keeps_bytes => {}
+            Fate::Keep => self.edits.replace(self.source, span, as_lines(&[record.text]).as_bytes())?,
             Fate::Replace(text) => self.edits.replace(self.source, span, as_lines(&[text]).as_bytes())?,
-            Fate::Remove => self.edits.remove(span),
+            Fate::Remove => self.remove(span),
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Source;
+use crate::handover::secrets::clip;
 use crate::rotation::{AfterClear, ClearWith, MAX_CHARS_CEILING, Settings};
 use crate::text::{excerpt, grouped};
 
@@ -75,7 +76,7 @@ pub fn set(settings: &mut Settings, key: &str, value: &str, source: Source) -> R
 fn number(value: &str, allowed: RangeInclusive<u64>) -> Result<u64, String> {
     value.trim().parse().ok().filter(|number| allowed.contains(number)).ok_or_else(|| {
         let (least, most) = (grouped(*allowed.start()), grouped(*allowed.end()));
-        format!("`{}` is not a whole number from {least} to {most}, in plain digits", excerpt(value, 30))
+        format!("`{}` is not a whole number from {least} to {most}, in plain digits", excerpt(&clip(value, 100), 30))
     })
 }
 
@@ -83,6 +84,6 @@ fn choice<T: Copy>(value: &str, options: &[(&str, T)]) -> Result<T, String> {
     let found = options.iter().find(|(name, _)| name.eq_ignore_ascii_case(value.trim()));
     found.map(|(_, option)| *option).ok_or_else(|| {
         let names: Vec<_> = options.iter().map(|(name, _)| *name).collect();
-        format!("`{}` is not one of {}", excerpt(value, 30), names.join(", "))
+        format!("`{}` is not one of {}", excerpt(&clip(value, 100), 30), names.join(", "))
     })
 }

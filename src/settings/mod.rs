@@ -2,7 +2,6 @@
 
 mod keys;
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::rotation::Settings;
 use crate::sys::{files, folders};
-use crate::text::{self, excerpt};
+use crate::text::excerpt;
 
 const MAX_FILE_BYTES: u64 = 1_000_000;
 
@@ -56,13 +55,7 @@ fn apply_file(settings: &mut Settings, path: &Path, source: Source) {
 }
 
 fn read_entries(path: &Path) -> Result<Map<String, Value>, String> {
-    let bytes = match files::read(path, MAX_FILE_BYTES) {
-        Ok(bytes) => bytes,
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(Map::new()),
-        Err(error) => return Err(error.to_string()),
-    };
-    let text = text::decode(&bytes).map_err(|line| format!("line {line} is not UTF-8 text"))?;
-    match jsonc_parser::parse_to_serde_value(&text, &Default::default()).map_err(|error| error.to_string())? {
+    match files::read_json(path, MAX_FILE_BYTES).map_err(|error| error.to_string())? {
         Value::Object(entries) => Ok(entries),
         Value::Null => Ok(Map::new()),
         _ => Err("it must hold one JSON object".into()),

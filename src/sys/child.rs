@@ -10,11 +10,15 @@ use wait_timeout::ChildExt;
 
 /// Returns the program's standard output. Failure, with all that it printed, is the error.
 pub fn output(command: &mut Command, limit: Duration) -> Result<String> {
+    output_for(command, Stdio::null(), limit)
+}
+
+pub fn output_for(command: &mut Command, input: Stdio, limit: Duration) -> Result<String> {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
     // Files, unlike pipes, cannot fill up or be held open by a grandchild.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    command.stdin(input).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let mut child = command.spawn().with_context(|| format!("cannot run `{line}`"))?;
     let Some(status) = child.wait_timeout(limit)? else {
         child.kill()?;
@@ -38,6 +42,15 @@ fn written(mut file: std::fs::File) -> Result<String> {
 pub fn find_on_path(program: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
     std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| super::files::is_program(file))
+}
+
+/// How to run this program in a shell.
+pub fn own_command() -> String {
+    std::env::current_exe().map_or("rotate".into(), |path| shell_word(&path.to_string_lossy()))
+}
+
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into_owned()
 }
 
 /// Starts this program again and leaves it running. It holds none of this process's streams, or a host would wait for it.

@@ -38,6 +38,16 @@ pub fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
 }
 
+/// Reads JSON as people save it, comments included. A file that is not there holds `null`.
+pub fn read_json(path: &Path, limit: u64) -> io::Result<serde_json::Value> {
+    let bytes = match read(path, limit) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(().into()),
+        bytes => bytes?,
+    };
+    let text = crate::text::decode(&bytes).map_err(|line| io::Error::other(format!("line {line} is not UTF-8 text")))?;
+    jsonc_parser::parse_to_serde_value(&text, &Default::default()).map_err(io::Error::other)
+}
+
 pub fn too_large(limit: u64) -> io::Error {
     io::Error::new(ErrorKind::FileTooLarge, format!("larger than {} MB", limit / 1_000_000))
 }
@@ -161,6 +171,11 @@ pub fn resolve(path: &Path) -> PathBuf {
 pub fn can_create(path: &Path) -> bool {
     let nearest = path.ancestors().skip(1).find(|folder| folder.exists());
     nearest.is_some_and(|folder| folder.is_dir() && rustix::fs::access(folder, Access::WRITE_OK).is_ok())
+}
+
+/// Whether only its owner may use it.
+pub fn is_private(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.mode() & 0o077 == 0)
 }
 
 pub fn is_program(path: &Path) -> bool {

@@ -6,10 +6,15 @@ mod check;
 mod clearing;
 mod cli;
 mod commands;
+#[path = "../damage.rs"]
+mod damage;
 mod delivery;
 mod faults;
 mod freshness;
 mod guard;
+#[cfg(target_os = "linux")]
+mod interrupt;
+#[cfg(target_os = "linux")]
 mod kills;
 mod launcher;
 mod limits;

@@ -1,21 +1,16 @@
 //! Handovers built from what a dead session left.
 
-use std::fs;
-use std::path::Path;
-
 use rusqlite::Connection;
 use serde_json::json;
 
 use crate::notes::{framed, holds_a_key, keys, note};
-use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, run, write};
+use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, run, write};
 use crate::session::Session;
 
 /// A session that has done the recorded work. `seen` is whether rotate was installed then.
 fn worked(sandbox: &Sandbox, seen: bool) -> Session<'_> {
     let session = if seen { sandbox.launch().prompted() } else { sandbox.unstarted(sandbox.new_terminal()) };
-    let log = sandbox.host.recorded("session.jsonl").replace("/home/user/project", sandbox.project.to_str().unwrap());
-    let log = log.replace("/home/user", sandbox.home.to_str().unwrap());
-    session.append(log.replace("5f0c2a1e-7b3d-4c69-9a42-0d8e6f1b2c73", &session.id));
+    session.append(session.recorded("session.jsonl"));
     session
 }
 
@@ -26,15 +21,6 @@ fn recovered(sandbox: &Sandbox, args: &[&str]) -> String {
     let check = run(&mut sandbox.command(&["check", "-"]), result.stdout.as_bytes());
     assert_eq!(check.code, Some(0), "{}", check.stdout);
     result.stdout
-}
-
-fn contents(folder: &Path) -> Vec<(std::path::PathBuf, Vec<u8>)> {
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    paths
-        .iter()
-        .flat_map(|path| fs::read(path).map_or_else(|_| contents(path), |bytes| vec![(path.clone(), bytes)]))
-        .collect()
 }
 
 #[test]
@@ -56,12 +42,15 @@ fn a_session_that_rotate_never_saw_is_recovered_and_listed() {
             "> # Plan\n> ## Goal\n> Cut at hyphens.\n",
             "The user wants a slugify helper",
             "- User: Remember: never push before I review.\n- Agent: Noted: no push before review.\n",
-            "Commands that failed, and did not pass later:\n- python3 -c",
-            "## Files touched\n- `slug.py`\n- `test_slug.py`\n",
+            sandbox.host.pick("did not pass later:\n- python3 -B -c", "did not pass later:\n- printf"),
+            "\n- `slug.py`\n- `test_slug.py`\n",
         ] {
             assert_has(&text, fact);
         }
-        assert!(!text.contains("\n- python3 test_slug.py"), "it passed later: {text}");
+        assert!(
+            !text.lines().any(|line| line.starts_with("- python3") && line.ends_with("test_slug.py")),
+            "it passed later: {text}"
+        );
         assert_eq!(contents(&hosts_files), before);
 
         let fresh = sandbox.launch().prompted();

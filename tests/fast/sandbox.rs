@@ -148,6 +148,38 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) {
     fs::write(path, content).unwrap();
 }
 
+/// Every file under a folder, with its bytes.
+pub fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| fs::read(&path).map_or_else(|_| contents(&path), |bytes| [(path.clone(), bytes)].into()))
+        .collect()
+}
+
+/// Puts a folder back as [`contents`] saw it, but for its empty folders.
+pub fn restore(folder: &Path, files: &BTreeMap<PathBuf, Vec<u8>>) {
+    let _ = fs::remove_dir_all(folder);
+    files.iter().for_each(|(path, bytes)| write(path, bytes));
+}
+
+/// The same command, run by another program.
+pub fn wrapped(command: &Command, wrapper: &[&str]) -> Command {
+    let mut wrapped = Command::new(wrapper[0]);
+    wrapped.args(&wrapper[1..]).arg(command.get_program()).args(command.get_args());
+    wrapped.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    wrapped.current_dir(command.get_current_dir().unwrap());
+    wrapped
+}
+
+/// Runs a command under GNU `time`, and adds its seconds and its peak size in KB.
+#[allow(dead_code, reason = "the benchmarks use it")]
+pub fn timed(command: &Command, input: &[u8]) -> (Run, f64, u64) {
+    let start = std::time::Instant::now();
+    let run = run(&mut wrapped(command, &["/usr/bin/time", "-f", "%M"]), input);
+    let (seconds, peak) = (start.elapsed().as_secs_f64(), run.stderr.lines().last().unwrap().parse().unwrap());
+    (run, seconds, peak)
+}
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }

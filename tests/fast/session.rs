@@ -108,6 +108,13 @@ impl<'a> Session<'a> {
         self.sandbox.rotate(&["status", &self.id, "--json"]).json()
     }
 
+    /// A recorded file, moved into this session.
+    pub fn recorded(&self, file: &str) -> String {
+        let text = self.host().recorded(file).replace("/home/user/project", self.sandbox.project.to_str().unwrap());
+        let text = text.replace("/home/user", self.sandbox.home.to_str().unwrap());
+        text.replace("5f0c2a1e-7b3d-4c69-9a42-0d8e6f1b2c73", &self.id)
+    }
+
     /// A recorded payload, moved into this session.
     pub fn payload(&self, recording: &str, fields: Value) -> Value {
         let mut payload: Value = serde_json::from_str(&self.host().recorded(&format!("{recording}.json"))).unwrap();

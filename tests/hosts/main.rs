@@ -1,8 +1,12 @@
 //! One list of scenarios, run against both real hosts with a scripted model. `scripts/test` runs them.
 
+#[path = "../damage.rs"]
+mod damage;
 #[path = "../notes.rs"]
 mod notes;
+mod release;
 mod rig;
+mod scenarios;
 
 macro_rules! scenarios {
     (both: $both:tt, claude: $claude:tt, copilot: $copilot:tt) => {
@@ -22,10 +26,6 @@ macro_rules! scenarios {
         }
     )*};
 }
-
-mod repair;
-mod routes;
-mod scenarios;
 
 scenarios! {
     both: [
@@ -60,6 +60,14 @@ scenarios! {
         status_line_shows_the_gauge,
         killed_session_is_recovered,
         killed_session_is_recovered_from_a_damaged_log_in_a_moved_project,
+        every_whole_mend_gives_the_model_its_history_back,
+        a_session_in_use_is_not_mended,
+        a_folder_is_built_once_and_then_rotates,
+        a_git_url_is_built_and_then_upgraded,
+        a_folder_is_upgraded_and_uninstalled,
+        a_bundle_needs_no_rust_and_is_upgraded,
+        rotate_install_is_upgraded_and_leaves_a_newer_record_alone,
+        no_cargo_a_failed_build_and_a_killed_one,
     ],
     claude: [
         every_permission_mode_writes_without_a_dialog,
@@ -74,6 +82,8 @@ scenarios! {
         whole_loop_with_apply_patch,
         new_and_restart,
         killed_session_is_recovered_from_the_index,
+        merged_sessions_resume_with_both_histories,
+        the_table_of_shapes_is_the_hosts_schema,
         long_task_in_autopilot,
         waits_for_a_shell_but_not_for_ever,
         autopilot_that_cannot_be_cleared_works_on,

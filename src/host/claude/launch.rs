@@ -39,10 +39,13 @@ pub fn status(pid: u32) -> Option<String> {
 }
 
 pub fn uses_vim(project: &Path) -> bool {
-    let older = folders::from_env("CLAUDE_CONFIG_DIR")
-        .or_else(|| folders::home().ok())
-        .map(|folder| folder.join(".claude.json"));
-    settings_files(project).chain(older).find_map(|file| read(&file)?.editor_mode).is_some_and(|mode| mode == "vim")
+    let mut files = settings_files(project).chain(users_file());
+    files.find_map(|file| read(&file)?.editor_mode).is_some_and(|mode| mode == "vim")
+}
+
+/// Holds MCP servers, and settings of older versions.
+pub fn users_file() -> Option<PathBuf> {
+    Some(folders::from_env("CLAUDE_CONFIG_DIR").or_else(|| folders::home().ok())?.join(".claude.json"))
 }
 
 pub fn config_folder() -> Option<PathBuf> {
@@ -50,7 +53,7 @@ pub fn config_folder() -> Option<PathBuf> {
 }
 
 /// The one that wins comes first.
-fn settings_files(project: &Path) -> impl Iterator<Item = PathBuf> {
+pub fn settings_files(project: &Path) -> impl Iterator<Item = PathBuf> {
     let launched_in = folders::from_env("CLAUDE_PROJECT_DIR").unwrap_or_else(|| project.to_owned());
     let projects = [".claude/settings.local.json", ".claude/settings.json"].map(|name| launched_in.join(name));
     projects.into_iter().chain(config_folder().map(|folder| folder.join("settings.json")))

@@ -7,6 +7,7 @@ mod launch;
 mod mend;
 mod output;
 mod payload;
+mod setup;
 mod transcript;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use anyhow::Result;
 
 use super::mend::Mender;
 use super::saved::Archive;
+use super::setup::Setup;
 use super::transcript::Format;
 use super::{Call, Console, Host, Launch, StatusInput};
 use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
@@ -34,14 +36,6 @@ impl Host for Claude {
 
     fn title(&self) -> &'static str {
         "Claude Code"
-    }
-
-    fn marketplace_folder_field(&self) -> &'static str {
-        "path"
-    }
-
-    fn tidy_up_args(&self, _plugin: &str) -> Option<Vec<String>> {
-        None
     }
 
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
@@ -108,6 +102,10 @@ impl Host for Claude {
     }
 
     fn await_transcript(&self, _call: &Call, _transcript: &Path) {}
+
+    fn setup(&self) -> &dyn Setup {
+        self
+    }
 
     fn archive(&self) -> &dyn Archive {
         self

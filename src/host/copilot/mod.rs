@@ -12,6 +12,7 @@ mod payload;
 mod prompt;
 mod relaunch;
 mod tool;
+mod setup;
 mod transcript;
 mod work;
 
@@ -21,6 +22,7 @@ use anyhow::Result;
 
 use super::mend::Mender;
 use super::saved::Archive;
+use super::setup::Setup;
 use super::transcript::Format;
 use super::{Call, Console, Host, Launch, StatusInput};
 use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
@@ -35,14 +37,6 @@ impl Host for Copilot {
 
     fn title(&self) -> &'static str {
         "GitHub Copilot CLI"
-    }
-
-    fn marketplace_folder_field(&self) -> &'static str {
-        "source"
-    }
-
-    fn tidy_up_args(&self, plugin: &str) -> Option<Vec<String>> {
-        Some(vec!["config".into(), "--rm".into(), format!("enabledPlugins.{plugin}")])
     }
 
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
@@ -97,6 +91,10 @@ impl Host for Copilot {
 
     fn await_transcript(&self, call: &Call, transcript: &Path) {
         transcript::await_flush(transcript, call.at);
+    }
+
+    fn setup(&self) -> &dyn Setup {
+        self
     }
 
     fn archive(&self) -> &dyn Archive {

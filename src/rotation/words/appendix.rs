@@ -63,9 +63,9 @@ pub fn text(contents: &Contents) -> String {
     let command =
         |(command, succeeded): &(String, bool)| format!("{} `{command}`", if *succeeded { "passed" } else { "FAILED" });
     text += &listing("Last commands", &history.latest_commands.iter().map(command).collect::<Vec<_>>(), 400);
-    let path = |label: &str, path: &Path| format!("{label}: {}\n", secrets::clip(&path.to_string_lossy(), 300));
-    text.extend(history.plan.as_deref().map(|plan| path("Plan", plan)));
-    text += &path("The earlier session's transcript", contents.transcript);
+    text.extend(history.plan.as_deref().map(|plan| format!("Plan: {}\n", secrets::plan_path(plan))));
+    text +=
+        &format!("The earlier session's transcript: {}\n", secrets::clip(&contents.transcript.to_string_lossy(), 300));
 
     text.extend(
         contents.first_prompt.map(|prompt| format!("The user's first prompt in this chain:\n{}", quoted(prompt))),

@@ -1,7 +1,7 @@
 //! What is said about clearing without the user.
 
 use super::cause;
-use crate::rotation::{Ending, Millis, Obstacle, Then};
+use crate::rotation::{Ending, Method, Millis, Obstacle, Then};
 use crate::text::excerpt;
 
 /// The successor's first prompt. It is typed into a terminal, so it is short and fixed.
@@ -9,6 +9,14 @@ pub fn kickoff(then: Then) -> &'static str {
     match then {
         Then::Continue => "Continue from the handover.",
         Then::Wait => "Sum up the handover in a few lines, then wait for me.",
+    }
+}
+
+pub fn method(method: Method) -> &'static str {
+    match method {
+        Method::Native => "native",
+        Method::Keys => "keys",
+        Method::Respawn => "respawn",
     }
 }
 

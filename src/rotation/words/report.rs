@@ -1,7 +1,7 @@
 //! Lists and status reports, for the host and the shell alike.
 
 use super::{Level, age, band, size, state};
-use crate::rotation::{AttemptReport, Basis, Budget, Choices, Listing, Method, Millis, Offer, Status};
+use crate::rotation::{AttemptReport, Basis, Budget, Choices, Listing, Millis, Offer, Status};
 use crate::text::{excerpt, grouped, table};
 
 pub const NO_HANDOVERS: &str = "This project has no handovers.";
@@ -81,11 +81,7 @@ pub fn status(status: &Status, now: Millis) -> String {
 }
 
 pub fn attempt(attempt: &AttemptReport, now: Millis) -> String {
-    let method = match attempt.method {
-        Method::Native => "native",
-        Method::Keys => "keys",
-        Method::Respawn => "respawn",
-    };
+    let method = super::clearing::method(attempt.method);
     format!("{} ({method}, {})", attempt.detail, age(attempt.started_at_ms, now))
 }
 

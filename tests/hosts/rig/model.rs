@@ -83,6 +83,12 @@ impl Request {
         without_appendices(&wire::text(&self.messages()[answered..]))
     }
 
+    /// The conversation up to the model's last answer: each block with its speaker, as JSON.
+    pub fn history(&self) -> Vec<String> {
+        let answered = self.messages().iter().rposition(wire::is_models).map_or(0, |index| index + 1);
+        self.messages()[..answered].iter().flat_map(wire::blocks).collect()
+    }
+
     /// The handover's path, as rotate last told it to the agent.
     #[track_caller]
     pub fn handover_path(&self) -> PathBuf {

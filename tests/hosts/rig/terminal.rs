@@ -20,6 +20,10 @@ impl Rig {
         self.open_in(&self.project, &[], flags)
     }
 
+    pub fn open_resumed(&self, session: &str) -> Terminal<'_> {
+        self.open(&[&format!("--resume={session}")])
+    }
+
     /// tmux only provides the screen; the host does not know of it.
     pub fn open_outside_tmux(&self, flags: &[&str]) -> Terminal<'_> {
         self.open_in(&self.project, &["env", "-u", "TMUX", "-u", "TMUX_PANE"], flags)
@@ -171,6 +175,12 @@ impl Terminal<'_> {
         let never = self.rig.host == Host::Claude || self.rig.home.join(".copilot/installed-plugins/rotate").exists();
         let done = || never || self.screen().matches("MCP Servers reloaded").count() >= times;
         self.rig.until("the plugins to be reloaded", || done().then_some(()));
+    }
+
+    pub fn kill(self) {
+        self.rig.sh(&format!("pkill -9 -g {}", self.pid));
+        let is_gone = || self.rig.sh(&format!("pgrep -r D,R,S -g {} || true", self.pid)).is_empty();
+        self.rig.until("the host to go", || is_gone().then_some(()));
     }
 
     pub fn exit(self) {

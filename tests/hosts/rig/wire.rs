@@ -14,6 +14,16 @@ pub fn text<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
     values.into_iter().map(text_in).collect()
 }
 
+/// Without the marks for caching, which move as the conversation grows.
+pub fn blocks(message: &Value) -> Vec<String> {
+    let plain = || vec![json!({ "type": "text", "text": message["content"] })];
+    let describe = |mut block: Value| {
+        block.as_object_mut().unwrap().remove("cache_control");
+        format!("{}: {block}", message["role"].as_str().unwrap())
+    };
+    message["content"].as_array().cloned().unwrap_or_else(plain).into_iter().map(describe).collect()
+}
+
 fn text_in(value: &Value) -> String {
     match value {
         Value::String(text) => format!("{text}\n"),

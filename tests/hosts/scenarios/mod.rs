@@ -13,10 +13,10 @@ mod outdating;
 mod ownership;
 mod record;
 mod recovery;
-pub mod repair;
+mod repair;
 mod respawn;
 mod rotation;
-pub mod routes;
+mod routes;
 
 pub use background::*;
 pub use carry::*;
@@ -31,8 +31,10 @@ pub use outdating::*;
 pub use ownership::*;
 pub use record::*;
 pub use recovery::*;
+pub use repair::*;
 pub use respawn::*;
 pub use rotation::*;
+pub use routes::*;
 
 use crate::notes::delivered;
 use crate::rig::{Request, Rig, Terminal};

@@ -18,25 +18,21 @@ fn rig_with_todos(host: Host) -> Rig {
 /// Plans, edits, and is killed in its second turn. Returns its log.
 fn die_mid_task(rig: &Rig, task: &str) -> PathBuf {
     let host = rig.host;
-    let terminal =
-        rig.open(host.pick(&["--permission-mode", "plan", "--allow-dangerously-skip-permissions"], &["--allow-all"]));
+    let terminal = rig.open(host.pick(&["--permission-mode", "plan", "--allowedTools=Write"], &["--allow-all"]));
     let request = terminal.ask(&format!("Build {task} with {}", keys()[2].1));
-    let id = rig.rotate_json(&["status"])[0]["id"].as_str().unwrap().to_owned();
-    let log = PathBuf::from(
-        rig.sh(&format!("find ~/.c* -name {id}.jsonl -o -type d -path '*/session-state/{id}'")).trim_end(),
-    );
+    let id = rig.live_session();
     let plan = match host {
         Host::Claude => {
             let (said, folder) = (request.text(), text(&rig.home.join(".claude/plans/")));
             PathBuf::from(folder.clone() + said.split_once(&folder).unwrap().1.split_whitespace().next().unwrap())
         }
-        Host::Copilot => log.join("plan.md"),
+        Host::Copilot => rig.log_of(&id).with_file_name("plan.md"),
     };
     request.call(rig.write_call(&plan, &format!("# Plan\nFirst parse {task}.\n")));
     terminal.finish(rig.request());
     if host == Host::Claude {
         terminal.press("BTab");
-        terminal.sees("bypass permissions on");
+        rig.until("plan mode to end", || (!terminal.screen().contains("plan mode on")).then_some(()));
     }
 
     terminal.ask("Carry it out").call(rig.write_call(&rig.project.join(format!("{task}.rs")), "one\n"));
@@ -47,13 +43,9 @@ fn die_mid_task(rig: &Rig, task: &str) -> PathBuf {
     terminal.ask("Now test it").call(rig.shell_call(&format!("ls missing-{task}")));
     let unanswered = rig.request();
     await_on_disk(rig, "No such file or directory");
-    rig.sh(&format!("pkill -9 -g {}", terminal.pid));
-    rig.until("the host to go", || (rig.rotate_json(&["status"]) == json!([])).then_some(()));
+    terminal.kill();
     drop(unanswered);
-    host.pick(
-        PathBuf::from(rig.sh(&format!("find ~/.claude/projects -name {id}.jsonl")).trim_end()),
-        log.join("events.jsonl"),
-    )
+    rig.log_of(&id)
 }
 
 /// Takes the offer in a fresh session, and returns the valid handover that the model is sent.

@@ -29,8 +29,10 @@ pub fn compaction_data(folder: &Path, expected: u64, fragment: &[u8]) -> Option<
         let mut summary = read(&path)?;
         let written = quoted(summary.trim_end());
         written.as_bytes()[..written.len() - 1].iter().zip(begun).all(|(a, b)| a == b).then_some(())?;
-        // The file leaves the title out, and the index has it.
-        summary.extend(title(&path).map(|title| format!("\n<checkpoint_title>{title}</checkpoint_title>")));
+        // The file leaves the title out. The index has it, or a stand-in where the summary had none.
+        let stand_in = format!("Session {}", name_of(folder).split('-').next()?);
+        let title = title(&path).filter(|title| *title != stand_in);
+        summary.extend(title.map(|title| format!("\n<checkpoint_title>{title}</checkpoint_title>")));
         let data = json!({
             "success": true, "summaryContent": summary, "checkpointNumber": number, "checkpointPath": path.to_str()?,
         });

@@ -1,0 +1,107 @@
+//! The installed plugin: its files, its names and versions, a live call of its hook, and how it will clear.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::Finding;
+use crate::cli::plugin::{FILES, PROGRAM};
+use crate::host::Host;
+use crate::host::setup::{Plugin, Wiring, read_manifest};
+use crate::rotation::{ClearWith, Means, Settings, words};
+use crate::sys::{child, files, folders};
+use crate::terminal::Pane;
+
+const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
+/// What a host gives a hook.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Each step rests on the one before, so the first fault ends it.
+pub fn check(host: &dyn Host, plugin: &Plugin, settings: &Settings) -> Vec<Finding> {
+    let Some(folder) = &plugin.folder else {
+        return vec![Finding::note("manifests", "the host does not say where the plugin is", "Try /rotate status there")];
+    };
+    let is_own = folders::marketplace().is_ok_and(|own| files::resolve(&own) == files::resolve(folder));
+    let broken = |check, error: anyhow::Error| match is_own {
+        true => Finding::fault(check, format!("{error:#}"), "Write the plugin's files again").by_rotate("install"),
+        false => Finding::fault(check, format!("{error:#}"), "Fetch or unpack the plugin again, and install that"),
+    };
+    let (manifest, wiring) = match read_files(host, folder, plugin) {
+        Ok(read) => read,
+        Err(error) => return vec![broken("manifests", error)],
+    };
+    let mut findings = vec![Finding::ok("manifests", format!("the plugin's files are whole, in {}", folder.display()))];
+    let steps = version(folder, &manifest, is_own).map_err(|error| ("versions", error)).and_then(|message| {
+        findings.push(Finding::ok("versions", message));
+        round_trip(host, wiring.prompt_hook).map_err(|error| ("round-trip", error))
+    });
+    match steps {
+        Ok(()) => findings.extend([
+            Finding::ok("round-trip", "the hook answers /rotate status"),
+            clearing(host, wiring.clears_natively, settings),
+        ]),
+        Err((check, error)) => findings.push(broken(check, error)),
+    }
+    findings
+}
+
+pub fn numbers(version: &str) -> Vec<u64> {
+    version.split(['.', '-']).map_while(|number| number.parse().ok()).collect()
+}
+
+fn read_files(host: &dyn Host, folder: &Path, plugin: &Plugin) -> Result<(Value, Wiring)> {
+    let manifest = read_manifest(folder, host.setup().manifest())?;
+    let wiring = host.setup().wiring(folder, &manifest)?;
+    // Another version has other files.
+    for (name, _) in FILES.iter().filter(|_| manifest["version"] == OWN_VERSION) {
+        ensure!(folder.join(name).is_file(), "{} is missing", folder.join(name).display());
+    }
+    ensure!(files::is_program(&folder.join(PROGRAM)), "{} is missing, or cannot be run", folder.join(PROGRAM).display());
+    ensure!(plugin.errors.is_empty(), "the host reports: {}", plugin.errors.join("; "));
+    Ok((manifest, wiring))
+}
+
+fn version(folder: &Path, manifest: &Value, is_own: bool) -> Result<String> {
+    let (name, version) = (&manifest["name"], manifest["version"].as_str().context("the manifest has no version")?);
+    let listed = &read_manifest(folder, ".claude-plugin/marketplace.json")?["plugins"][0];
+    ensure!(name == "rotate" && listed["name"] == *name, "the plugin is {name}, and its marketplace lists {}", listed["name"]);
+    let offered = listed["version"].as_str().unwrap_or(version);
+    ensure!(offered == version, "the plugin has version {version}, and its marketplace lists {offered}");
+
+    let printed = child::output(Command::new(folder.join(PROGRAM)).arg("--version"), PATIENCE)?;
+    let built = printed.trim().trim_start_matches("rotate ");
+    ensure!(built == version, "the plugin has version {version}, and its binary {built}");
+    let is_behind = is_own && numbers(version) < numbers(OWN_VERSION);
+    ensure!(!is_behind, "the plugin has version {version}, and this program {OWN_VERSION}");
+    let this = if version == OWN_VERSION { String::new() } else { format!("; this program is {OWN_VERSION}") };
+    Ok(format!("marketplace, plugin and binary are rotate {version}{this}"))
+}
+
+/// In a folder of its own, so that it leaves no trace.
+fn round_trip(host: &dyn Host, mut hook: Command) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (payload, state) = (folder.path().join("payload.json"), folder.path().join("state"));
+    fs::write(&payload, host.setup().prompt_payload("/rotate status", folder.path()).to_string())?;
+    hook.current_dir(&folder).env("ROTATE_HOME", &state).env("ROTATE_ENABLED", "true");
+    let reply = child::output_for(&mut hook, File::open(payload)?.into(), PATIENCE)?;
+    ensure!(reply.contains("Handover") && state.is_dir(), "the hook does not answer /rotate status: `{}`", reply.trim());
+    Ok(())
+}
+
+fn clearing(host: &dyn Host, native: bool, settings: &Settings) -> Finding {
+    let keys = Pane::current().is_some() && child::find_on_path("tmux").is_some();
+    let means = Means { native, keys, respawn: keys && host.console().can_respawn() };
+    let is_chosen = settings.clear_with != ClearWith::Auto;
+    match means.choose(settings.clear_with) {
+        _ if !settings.auto_clear => Finding::ok("clearing", "auto_clear is off, so you type /clear"),
+        Some(method) => Finding::ok("clearing", format!("clears by itself, with {}", words::clearing::method(method))),
+        None if is_chosen && means.choose(ClearWith::Auto).is_some() => {
+            Finding::fault("clearing", "the method in clear_with does not apply here", "Set clear_with to auto")
+        }
+        None => Finding::note("clearing", "no method applies here, so you type /clear", "Start the host in tmux"),
+    }
+}

@@ -1,0 +1,72 @@
+//! The hosts' MCP entries. No server is started, and no value is shown.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Finding;
+use crate::cli::plugin::Found;
+use crate::handover::secrets;
+use crate::sys::{child, files};
+
+const CHECK: &str = "mcp";
+
+pub fn check(found: &[Found], project: &Path) -> Vec<Finding> {
+    let places: BTreeSet<_> = found.iter().flat_map(|found| found.host.setup().mcp_files(project)).collect();
+    let (mut findings, mut count, mut unreadable) = (Vec::new(), 0, BTreeSet::new());
+    for (file, pointer) in &places {
+        let config = files::read_json(file, 100_000_000).unwrap_or_else(|error| {
+            let message = format!("cannot read {}: {error}", file.display());
+            findings.extend(unreadable.insert(file).then(|| Finding::fault(CHECK, message, "Mend the file")));
+            Value::Null
+        });
+        for (name, server) in config.pointer(pointer).and_then(Value::as_object).into_iter().flatten() {
+            count += 1;
+            let about = |(fault, remedy)| {
+                Finding::fault(CHECK, format!("the MCP server \"{name}\" in {} {fault}", file.display()), remedy)
+            };
+            findings.extend([bad_name(name), bad_command(server, project), credential(server)].into_iter().flatten().map(about));
+        }
+    }
+    if findings.is_empty() { vec![Finding::ok(CHECK, format!("MCP entries: {count}, none faulty"))] } else { findings }
+}
+
+fn bad_name(name: &str) -> Option<(String, &'static str)> {
+    let is_plain = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    (!is_plain).then(|| ("has a name that may not load".into(), "Use only letters, digits, - and _ in it"))
+}
+
+fn bad_command(server: &Value, project: &Path) -> Option<(String, &'static str)> {
+    // The hosts put variables in themselves.
+    let command = server["command"].as_str().filter(|command| !command.contains("${"))?;
+    let on_own_path = |path: &str| std::env::split_paths(path).any(|folder| files::is_program(&folder.join(command)));
+    let can_start = match command.contains('/') {
+        true => files::is_program(&project.join(command)),
+        false => child::find_on_path(command).is_some() || server["env"]["PATH"].as_str().is_some_and(on_own_path),
+    };
+    let remedy = match command.contains([' ', '~', '$']) {
+        true => "No shell reads it: give the program's full path as \"command\", and the rest as \"args\"",
+        false => "Install the program, or give its full path as \"command\"",
+    };
+    (!can_start).then(|| ("has a command that cannot be started".into(), remedy))
+}
+
+fn credential(server: &Value) -> Option<(String, &'static str)> {
+    let (field, kind) = server.as_object()?.iter().find_map(|(field, value)| {
+        let found = secrets::find(&spelled_out(field, value));
+        Some((field, found.first()?.1))
+    })?;
+    let remedy = "Put it in an environment variable and write ${NAME} in its place; replace it if the file was shared";
+    Some((format!("has a literal credential ({kind}) under \"{field}\""), remedy))
+}
+
+/// As it would stand in an environment, a header or a command line.
+fn spelled_out(name: &str, value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{name}: {text}\n"),
+        Value::Array(words) => words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+        Value::Object(members) => members.iter().map(|(name, value)| spelled_out(name, value)).collect(),
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,36 @@
+//! `rotate doctor`: runs every check, and changes nothing.
+
+mod finding;
+mod hosts;
+mod installation;
+mod mcp;
+mod own_files;
+mod sessions;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Finish, Format, current_project, plugin};
+use crate::settings;
+use crate::store::Store;
+use finding::{Finding, Severity};
+
+pub fn run(format: Format) -> Result<Finish> {
+    let (project, store, found) = (current_project()?, Store::open()?, plugin::hosts_on_path());
+    let settings = settings::load(&project);
+    let mut findings = hosts::check(&found, &project, &settings);
+    findings.extend(mcp::check(&found, &project));
+    findings.extend(own_files::check(&settings, &store));
+    findings.extend(sessions::check(&store));
+
+    let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
+    format.print(&json!({ "healthy": faults == 0, "findings": findings }), || {
+        let verdict = match faults {
+            0 => "No fault found.".into(),
+            1 => "1 fault found.".into(),
+            many => format!("{many} faults found."),
+        };
+        format!("{}\n\n{verdict}", findings.iter().map(Finding::text).collect::<Vec<_>>().join("\n"))
+    })?;
+    Ok(if faults == 0 { Finish::Success } else { Finish::Finding })
+}

@@ -1,0 +1,76 @@
+//! How Claude Code holds plugins, MCP servers and its own switches.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::{Claude, launch};
+use crate::host::setup::{Plugin, Setup, Switch, Wiring, read_config, read_manifest};
+
+impl Setup for Claude {
+    fn tested_version(&self) -> &'static str {
+        "2.1.358"
+    }
+
+    fn marketplace_folder_field(&self) -> &'static str {
+        "path"
+    }
+
+    fn tidy_up_args(&self, _plugin: &str) -> Option<Vec<String>> {
+        None
+    }
+
+    fn plugin(&self, entry: &Value) -> Option<Plugin> {
+        Some(Plugin {
+            id: entry["id"].as_str().filter(|id| !id.ends_with("@builtin"))?.into(),
+            enabled: entry["enabled"] != false,
+            folder: entry["readFromFolder"].as_str().or(entry["installPath"].as_str()).map(PathBuf::from),
+            errors: texts(&entry["errors"]).map(str::to_owned).collect(),
+        })
+    }
+
+    fn manifest(&self) -> &'static str {
+        ".claude-plugin/plugin.json"
+    }
+
+    fn wiring(&self, folder: &Path, _manifest: &Value) -> Result<Wiring> {
+        let hooks = read_manifest(folder, "hooks/hooks.json")?;
+        for module in texts(&hooks["modules"]) {
+            ensure!(folder.join("hooks").join(module).is_file(), "hooks/hooks.json names {module}, which is not there");
+        }
+        let entry = &hooks["hooks"]["UserPromptSubmit"][0]["hooks"][0];
+        let program = entry["command"].as_str().context("hooks/hooks.json has no entry for a prompt")?;
+        let mut prompt_hook = Command::new(program.replace("${CLAUDE_PLUGIN_ROOT}", &folder.to_string_lossy()));
+        prompt_hook.args(texts(&entry["args"])).env_remove("CLAUDE_PROJECT_DIR");
+        Ok(Wiring { prompt_hook, clears_natively: texts(&hooks["modules"]).next().is_some() })
+    }
+
+    fn prompt_payload(&self, prompt: &str, folder: &Path) -> Value {
+        json!({ "session_id": "probe", "cwd": folder, "transcript_path": folder.join("probe.jsonl"), "prompt": prompt })
+    }
+
+    fn mcp_files(&self, project: &Path) -> Vec<(PathBuf, String)> {
+        let key = project.to_string_lossy().replace('~', "~0").replace('/', "~1");
+        let own = ["/mcpServers".into(), format!("/projects/{key}/mcpServers")];
+        let users = own.into_iter().filter_map(|pointer| Some((launch::users_file()?, pointer)));
+        users.chain([(project.join(".mcp.json"), "/mcpServers".into())]).collect()
+    }
+
+    fn switches(&self, project: &Path) -> Vec<Switch> {
+        let setting = |file: PathBuf| Some((read_config(&file)["disableAllHooks"].as_bool()?, file));
+        let hooks_off = |(_, file): (bool, PathBuf)| Switch {
+            check: "hooks",
+            is_fault: true,
+            message: "disableAllHooks is set, so rotate never runs".into(),
+            remedy: format!("Remove it from {}", file.display()),
+            command: None,
+        };
+        launch::settings_files(project).find_map(setting).filter(|(is_set, _)| *is_set).map(hooks_off).into_iter().collect()
+    }
+}
+
+fn texts(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}

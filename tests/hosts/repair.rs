@@ -1,3 +1,0 @@
-use crate::scenarios::repair as scenarios;
-
-scenarios! { both: [], claude: [], copilot: [] }
