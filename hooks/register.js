@@ -68,7 +68,8 @@ export function register(on) {
       await reportCompactionPoint($);
     }
     const verdict = await next(e);
-    if (verdict.decision !== "ask" || !e.input?.file_path) return verdict;
+    // As a hook's matcher would, this spares other files a process.
+    if (verdict.decision !== "ask" || !e.input?.file_path?.includes("handover-")) return verdict;
     const fields = { tool_name: e.tool, tool_input: { file_path: e.input.file_path }, agent_id: e.agentId };
     const reply = await ask($, "PermissionRequest", fields);
     return reply.hookSpecificOutput?.decision?.behavior === "allow" ? { decision: "allow" } : verdict;

@@ -7,6 +7,8 @@ mod handover;
 mod hook;
 mod host;
 mod job;
+#[cfg(test)]
+mod model;
 mod remains;
 mod repair;
 mod rotation;

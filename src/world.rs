@@ -12,7 +12,7 @@ use crate::host::{self, Call, Console, Host, history, transcript};
 use crate::repair::progress;
 use crate::rotation::{
     Activity, Basis, Belongings, CompactionPoint, Event, Facts, Gauge, Head, HostProcess, Mark, Means, Millis, Mode,
-    Obstacle, Seat, Session, SessionId, Sighting, Target, Usage, Work,
+    Obstacle, Seat, Session, SessionId, Sighting, Target, ToolNames, Usage, Work,
 };
 use crate::store::{Store, workspace};
 use crate::sys::process::Process;
@@ -119,6 +119,10 @@ impl Facts for World<'_> {
     fn belongings(&self, session: &Session) -> Belongings {
         let read = || host_of(session).map(|host| host.console().belongings(&session.transcript));
         self.known.belongings.get_or_init(|| read().unwrap_or_default()).clone()
+    }
+
+    fn tool_names(&self, session: &Session) -> ToolNames {
+        host_of(session).map(|host| host.console().tool_names()).unwrap_or_default()
     }
 
     fn pane_obstacle(&self, session: &Session) -> Option<Obstacle> {

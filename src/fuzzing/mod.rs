@@ -4,7 +4,7 @@
 mod handover;
 #[allow(dead_code)]
 #[path = "../../tests/notes.rs"]
-mod notes;
+pub(crate) mod notes;
 mod patch;
 mod payload;
 #[cfg(test)]

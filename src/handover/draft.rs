@@ -104,7 +104,7 @@ impl Draft<'_> {
             .filter(|path| Some(*path) != history.plan.as_ref() && !kept_files.contains(path));
         let paths = edits.map(|path| path.strip_prefix(self.folder).unwrap_or(path));
         let paths = paths.filter(|path| !path.starts_with(".claude/rotation"));
-        list("", paths.map(|path| format!("`{}`", path.display())), 6 * unit)
+        list("Changed by file tools", paths.map(|path| format!("`{}`", path.display())), 6 * unit)
     }
 
     fn risks(&self, unit: usize) -> String {

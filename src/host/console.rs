@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::Call;
-use crate::rotation::{Belongings, Obstacle, Session, SessionId, Work};
+use crate::rotation::{Belongings, Obstacle, Session, SessionId, ToolNames, Work};
 use crate::sys::invocation::Invocation;
 use crate::terminal::Screen;
 
@@ -28,6 +28,10 @@ pub trait Console {
 
     fn belongings(&self, _transcript: &Path) -> Belongings {
         Belongings::default()
+    }
+
+    fn tool_names(&self) -> ToolNames {
+        ToolNames::default()
     }
 
     /// Copies the files that the texts name from beside one transcript to beside another.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{
     Belongings, Cause, CompactionPoint, Head, HostProcess, Mark, Means, Millis, Mode, Obstacle, Seat, Session,
-    SessionId, Work,
+    SessionId, ToolNames, Work,
 };
 use crate::handover::{Fault, History, Remains};
 
@@ -19,6 +19,7 @@ pub trait Facts {
 
     fn means(&self, session: &Session) -> Means;
     fn belongings(&self, session: &Session) -> Belongings;
+    fn tool_names(&self, session: &Session) -> ToolNames;
     /// What keeps keys from reaching an idle, empty prompt at this moment.
     fn pane_obstacle(&self, session: &Session) -> Option<Obstacle>;
     fn is_running(&self, process: &HostProcess) -> bool;

@@ -27,7 +27,7 @@ mod writing;
 pub use budget::{Band, Basis, Budget, CompactionPoint, Gauge};
 pub use clearing::{
     Attempt, Belongings, Carried, Chain, Ending, Means, Method, Objective, Obstacle, Order, Origin, Schedule, Sight,
-    Then, Timing, Todo, Work,
+    Then, Timing, Todo, ToolNames, Work,
 };
 pub use event::{Cause, Command, Event, FileWrite, Mode, Opening, Prompt, Tool, ToolKind};
 pub use facts::{Activity, Facts, Sighting, Target, Usage};

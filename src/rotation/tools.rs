@@ -39,6 +39,8 @@ impl Step<'_> {
             self.outdate_by(tool);
             self.give_notice(level);
         }
+        // A read raises no event after it.
+        self.session.just_prompted &= tool.kind != ToolKind::Passive;
     }
 
     pub(super) fn permission(&mut self, tool: &Tool) {

@@ -61,7 +61,7 @@ impl Step<'_> {
                 // The host may hold the objective for finished by the end of the turn.
                 self.record_belongings();
                 let (notes, next) = (self.notes_on_handover(), self.next_for_agent());
-                self.tell_agent(agent::valid(checked.chars, self.settings.max_chars, &notes, next));
+                self.tell_agent(agent::valid(checked.chars, self.settings.max_chars, &notes, &next));
                 self.tell_user(user::valid(checked.chars));
                 self.adopt_pins(true);
                 self.out.effects.push(Effect::RemoveSetAside);

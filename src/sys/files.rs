@@ -44,7 +44,8 @@ pub fn read_json(path: &Path, limit: u64) -> io::Result<serde_json::Value> {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(().into()),
         bytes => bytes?,
     };
-    let text = crate::text::decode(&bytes).map_err(|line| io::Error::other(format!("line {line} is not UTF-8 text")))?;
+    let text =
+        crate::text::decode(&bytes).map_err(|line| io::Error::other(format!("line {line} is not UTF-8 text")))?;
     jsonc_parser::parse_to_serde_value(&text, &Default::default()).map_err(io::Error::other)
 }
 

@@ -9,6 +9,8 @@ mod commands;
 #[path = "../damage.rs"]
 mod damage;
 mod delivery;
+mod docs;
+mod doctor;
 mod faults;
 mod freshness;
 mod guard;
@@ -17,6 +19,7 @@ mod interrupt;
 #[cfg(target_os = "linux")]
 mod kills;
 mod launcher;
+#[cfg(target_os = "linux")]
 mod limits;
 mod meter;
 #[path = "../notes.rs"]

@@ -1,1 +1,66 @@
-//! races
+//! Many hook processes at once.
+
+use std::sync::Barrier;
+
+use serde_json::json;
+
+use crate::notes::{note, wide_note};
+use crate::sandbox::{Host, on_both_hosts};
+use crate::session::Said;
+
+fn at_once<T: Send>(count: usize, act: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let (start, act) = (&Barrier::new(count), &act);
+    std::thread::scope(|scope| {
+        let racer = |number| {
+            scope.spawn(move || {
+                start.wait();
+                act(number)
+            })
+        };
+        (0..count).map(racer).collect::<Vec<_>>().into_iter().map(|racer| racer.join().unwrap()).collect()
+    })
+}
+
+fn all_said(act: impl Fn(usize) -> Said + Sync) -> Said {
+    at_once(64, act).into_iter().fold(Said::default(), Said::and)
+}
+
+#[test]
+fn sixty_four_hooks_give_one_notice_three_denials_and_one_delivery() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch().prompted();
+        let call = |_| session.send(sandbox.host.pick("PreToolUse-Bash", "preToolUse.bash"), json!({}));
+        session.grow(70_000);
+        let said = all_said(call);
+        assert_eq!([said.agent.matches("70,000").count(), said.user.matches("70,000").count()], [1, 1]);
+        session.grow(95_000);
+        assert_eq!(all_said(call).reason.matches("was not run").count(), 3);
+
+        session.write(wide_note(8000));
+        let successor = session.unstarted_successor();
+        let payload = |recording| successor.payload(recording, json!({})).to_string();
+        let said = all_said(|number| match sandbox.host {
+            Host::Claude => {
+                let part = (number % 8 + 1).to_string();
+                successor.hook(&["SessionStart", "--part", &part], payload("SessionStart-clear").as_bytes())
+            }
+            Host::Copilot => successor.prompt("Go on"),
+        });
+        assert_eq!(said.delivered(), [wide_note(8000)]);
+        assert_eq!((said.user.lines().count(), sandbox.faults()), (1, String::new()), "{}", said.user);
+        assert_eq!(sandbox.states(), ["delivered"]);
+    });
+}
+
+#[test]
+fn thirty_two_sessions_in_one_project_each_get_their_own() {
+    on_both_hosts(|sandbox| {
+        let delivered = at_once(32, |number| {
+            let session = sandbox.launch().prompted();
+            session.write(note(&format!("Task {number}.")));
+            session.clear().opening.delivered()
+        });
+        assert_eq!(delivered, Vec::from_iter((0..32).map(|number| [note(&format!("Task {number}."))])));
+        assert_eq!((sandbox.states(), sandbox.faults()), (vec!["delivered".to_owned(); 32], String::new()));
+    });
+}

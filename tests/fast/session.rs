@@ -180,8 +180,12 @@ impl<'a> Session<'a> {
 
     /// `/clear`, with no prompt after it yet.
     pub fn cleared(&self) -> Session<'a> {
+        self.unstarted_successor().started("SessionStart-clear")
+    }
+
+    pub fn unstarted_successor(&self) -> Session<'a> {
         self.send(self.host().pick("SessionEnd-clear", "sessionEnd.clear-or-exit"), json!({}));
-        Session { print_mode: self.print_mode, ..self.sandbox.unstarted(self.terminal) }.started("SessionStart-clear")
+        Session { print_mode: self.print_mode, ..self.sandbox.unstarted(self.terminal) }
     }
 
     /// `/clear` and a first prompt. `opening` holds all that was said up to the model's first request.
@@ -221,7 +225,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn read(&self) -> Said {
-        self.tool(["Read", "view"], json!({}), || ())
+        self.send(self.host().pick("PreToolUse-Read", "preToolUse.view"), json!({}))
     }
 
     pub fn shell(&self) -> Said {

@@ -78,7 +78,8 @@ fn registered(found: &Found, plugins: &[Plugin], settings: &Settings) -> Vec<Fin
     let rivals = plugins.iter().filter(|plugin| plugin.enabled && !is_rotate(plugin) && rotates_too(found, plugin));
     findings.extend(rivals.map(|rival| {
         let message = format!("{} seems to hand sessions over too, and two would clear against each other", rival.id);
-        Finding::fault("other-plugin", message, "Keep one of them").by_running(plugin_command(found, "disable", &rival.id))
+        Finding::fault("other-plugin", message, "Keep one of them")
+            .by_running(plugin_command(found, "disable", &rival.id))
     }));
     findings
 }
@@ -90,7 +91,8 @@ fn rotates_too(found: &Found, plugin: &Plugin) -> bool {
     let manifest = places.find_map(|name| read_manifest(folder, name).ok()).unwrap_or_default();
     let about = format!("{} {}", plugin.name(), manifest["description"]).to_lowercase();
     let says = |words: &[&str]| words.iter().any(|word| about.contains(word));
-    let has_hooks = !manifest["hooks"].is_null() || ["hooks", "hooks.json"].iter().any(|name| folder.join(name).exists());
+    let has_hooks =
+        !manifest["hooks"].is_null() || ["hooks", "hooks.json"].iter().any(|name| folder.join(name).exists());
     has_hooks && (says(&["handover", "handoff", "hand-off"]) || (says(&["context", "session"]) && says(&["rotat"])))
 }
 

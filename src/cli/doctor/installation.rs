@@ -23,7 +23,11 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Each step rests on the one before, so the first fault ends it.
 pub fn check(host: &dyn Host, plugin: &Plugin, settings: &Settings) -> Vec<Finding> {
     let Some(folder) = &plugin.folder else {
-        return vec![Finding::note("manifests", "the host does not say where the plugin is", "Try /rotate status there")];
+        return vec![Finding::note(
+            "manifests",
+            "the host does not say where the plugin is",
+            "Try /rotate status there",
+        )];
     };
     let is_own = folders::marketplace().is_ok_and(|own| files::resolve(&own) == files::resolve(folder));
     let broken = |check, error: anyhow::Error| match is_own {
@@ -60,7 +64,11 @@ fn read_files(host: &dyn Host, folder: &Path, plugin: &Plugin) -> Result<(Value,
     for (name, _) in FILES.iter().filter(|_| manifest["version"] == OWN_VERSION) {
         ensure!(folder.join(name).is_file(), "{} is missing", folder.join(name).display());
     }
-    ensure!(files::is_program(&folder.join(PROGRAM)), "{} is missing, or cannot be run", folder.join(PROGRAM).display());
+    ensure!(
+        files::is_program(&folder.join(PROGRAM)),
+        "{} is missing, or cannot be run",
+        folder.join(PROGRAM).display()
+    );
     ensure!(plugin.errors.is_empty(), "the host reports: {}", plugin.errors.join("; "));
     Ok((manifest, wiring))
 }
@@ -68,7 +76,11 @@ fn read_files(host: &dyn Host, folder: &Path, plugin: &Plugin) -> Result<(Value,
 fn version(folder: &Path, manifest: &Value, is_own: bool) -> Result<String> {
     let (name, version) = (&manifest["name"], manifest["version"].as_str().context("the manifest has no version")?);
     let listed = &read_manifest(folder, ".claude-plugin/marketplace.json")?["plugins"][0];
-    ensure!(name == "rotate" && listed["name"] == *name, "the plugin is {name}, and its marketplace lists {}", listed["name"]);
+    ensure!(
+        name == "rotate" && listed["name"] == *name,
+        "the plugin is {name}, and its marketplace lists {}",
+        listed["name"]
+    );
     let offered = listed["version"].as_str().unwrap_or(version);
     ensure!(offered == version, "the plugin has version {version}, and its marketplace lists {offered}");
 
@@ -88,7 +100,11 @@ fn round_trip(host: &dyn Host, mut hook: Command) -> Result<()> {
     fs::write(&payload, host.setup().prompt_payload("/rotate status", folder.path()).to_string())?;
     hook.current_dir(&folder).env("ROTATE_HOME", &state).env("ROTATE_ENABLED", "true");
     let reply = child::output_for(&mut hook, File::open(payload)?.into(), PATIENCE)?;
-    ensure!(reply.contains("Handover") && state.is_dir(), "the hook does not answer /rotate status: `{}`", reply.trim());
+    ensure!(
+        reply.contains("Handover") && state.is_dir(),
+        "the hook does not answer /rotate status: `{}`",
+        reply.trim()
+    );
     Ok(())
 }
 

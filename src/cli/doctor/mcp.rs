@@ -26,7 +26,9 @@ pub fn check(found: &[Found], project: &Path) -> Vec<Finding> {
             let about = |(fault, remedy)| {
                 Finding::fault(CHECK, format!("the MCP server \"{name}\" in {} {fault}", file.display()), remedy)
             };
-            findings.extend([bad_name(name), bad_command(server, project), credential(server)].into_iter().flatten().map(about));
+            findings.extend(
+                [bad_name(name), bad_command(server, project), credential(server)].into_iter().flatten().map(about),
+            );
         }
     }
     if findings.is_empty() { vec![Finding::ok(CHECK, format!("MCP entries: {count}, none faulty"))] } else { findings }

@@ -35,8 +35,10 @@ fn folder(root: &Path) -> Finding {
         (false, false) => Finding::fault("state", about("cannot be made"), "Clear its place, or set ROTATE_HOME"),
         (true, false) => Finding::fault("state", about("cannot be written"), "Make it writable")
             .by_running(format!("chmod -R u+rwX {}", quoted(root))),
-        (true, true) if !files::is_private(root) => Finding::fault("state", about("is open to others"), "Make it private")
-            .by_running(format!("chmod 700 {}", quoted(root))),
+        (true, true) if !files::is_private(root) => {
+            Finding::fault("state", about("is open to others"), "Make it private")
+                .by_running(format!("chmod 700 {}", quoted(root)))
+        }
         _ => Finding::ok("state", about("is private and writable")),
     }
 }
@@ -46,8 +48,11 @@ fn record(error: LoadError) -> Finding {
     match &error {
         LoadError::Newer(..) => fault("Use the newer rotate"),
         LoadError::Unreadable(path, _) => fault("Make it readable").by_running(format!("chmod 600 {}", quoted(path))),
-        LoadError::Corrupt(path, _) => fault("Set it aside, where its handover can still be read")
-            .by_running(format!("mv {} {}", quoted(path), quoted(&path.with_extension("corrupt")))),
+        LoadError::Corrupt(path, _) => fault("Set it aside, where its handover can still be read").by_running(format!(
+            "mv {} {}",
+            quoted(path),
+            quoted(&path.with_extension("corrupt"))
+        )),
     }
 }
 
@@ -55,6 +60,9 @@ fn recent_faults(store: &Store) -> Finding {
     let (faults, log) = (store.faults_since(sys::now() - DAY), store.log_file());
     let Some(latest) = faults.last() else { return Finding::ok("faults", "no fault was logged in the last day") };
     let message = format!("faults logged in the last day: {}. The latest: {latest}", faults.len());
-    Finding::fault("faults", message, "Mend the cause, then put the log away")
-        .by_running(format!("mv {} {}", quoted(&log), quoted(&log.with_extension("old.log"))))
+    Finding::fault("faults", message, "Mend the cause, then put the log away").by_running(format!(
+        "mv {} {}",
+        quoted(&log),
+        quoted(&log.with_extension("old.log"))
+    ))
 }

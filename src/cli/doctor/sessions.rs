@@ -25,14 +25,16 @@ pub fn check(store: &Store) -> Vec<Finding> {
     all.retain(|(bytes, saved)| *bytes <= MAX_EXAMINED_BYTES && saved.host.mender().in_use(saved).is_none());
     findings.extend(all.iter().filter_map(|(_, saved)| Some(damage(saved)?.on(saved.host))));
     if findings.is_empty() {
-        findings.push(Finding::ok(CHECK, format!("recent sessions examined: {}, none damaged or oversized", all.len())));
+        findings
+            .push(Finding::ok(CHECK, format!("recent sessions examined: {}, none damaged or oversized", all.len())));
     }
     findings
 }
 
 fn oversized(saved: &Saved, bytes: u64, store: &Store) -> Option<Finding> {
     saved.host.slow_transcript_bytes().filter(|limit| bytes > *limit)?;
-    let has_handover = |id| store.session(id).is_ok_and(|session| session.is_some_and(|session| session.handover.is_some()));
+    let has_handover =
+        |id| store.session(id).is_ok_and(|session| session.is_some_and(|session| session.handover.is_some()));
     let message = format!("session {} has a log of {} MB, and is slow to resume", saved.id.short(), bytes / 1_000_000);
     let finding = match has_handover(&saved.id) || has_handover(&saved.id.of_reconstruction()) {
         true => Finding::note(CHECK, message, "It has a handover: go on in a fresh session, with /rotate resume"),
@@ -46,12 +48,16 @@ fn damage(saved: &Saved) -> Option<Finding> {
     let (id, recover) = (saved.id.short(), format!("recover {}", saved.id));
     let findings = match repair::examine(saved) {
         Ok(findings) => Some(findings).filter(|findings| findings.show_damage())?,
-        Err(error) => return Some(Finding::fault(CHECK, format!("{error:#}"), "Save what is left").by_rotate(&recover)),
+        Err(error) => {
+            return Some(Finding::fault(CHECK, format!("{error:#}"), "Save what is left").by_rotate(&recover));
+        }
     };
     let kinds = findings.iter().filter(|found| found.kind.mend != Mend::NotNeeded).map(|found| found.kind.name);
     let message = format!("session {id} is damaged: {}", kinds.collect::<Vec<_>>().join(", "));
     Some(match findings.any(&[Mend::Whole, Mend::Partial]) {
         true => Finding::fault(CHECK, message, "Mend it").by_rotate(&format!("repair {} --apply", saved.id)),
-        false => Finding::note(CHECK, message, "No mend exists. If it will not resume, build a handover").by_rotate(&recover),
+        false => {
+            Finding::note(CHECK, message, "No mend exists. If it will not resume, build a handover").by_rotate(&recover)
+        }
     })
 }

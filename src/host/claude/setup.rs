@@ -67,7 +67,12 @@ impl Setup for Claude {
             remedy: format!("Remove it from {}", file.display()),
             command: None,
         };
-        launch::settings_files(project).find_map(setting).filter(|(is_set, _)| *is_set).map(hooks_off).into_iter().collect()
+        launch::settings_files(project)
+            .find_map(setting)
+            .filter(|(is_set, _)| *is_set)
+            .map(hooks_off)
+            .into_iter()
+            .collect()
     }
 }
 

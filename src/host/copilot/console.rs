@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Copilot, belongings, relaunch, work};
 use crate::host::{Call, Console};
-use crate::rotation::{Belongings, Obstacle, Session, SessionId, Work};
+use crate::rotation::{Belongings, Obstacle, Session, SessionId, ToolNames, Work};
 use crate::sys::invocation::Invocation;
 use crate::terminal::Screen;
 
@@ -32,6 +32,10 @@ impl Console for Copilot {
 
     fn belongings(&self, transcript: &Path) -> Belongings {
         belongings::read(transcript)
+    }
+
+    fn tool_names(&self) -> ToolNames {
+        ToolNames { completion: "task_complete", schedules: "manage_schedule" }
     }
 
     fn copy_named_files(&self, from: &Path, to: &Path, texts: &[String]) -> Result<()> {

@@ -11,8 +11,8 @@ mod output;
 mod payload;
 mod prompt;
 mod relaunch;
-mod tool;
 mod setup;
+mod tool;
 mod transcript;
 mod work;
 

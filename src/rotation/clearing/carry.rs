@@ -17,6 +17,13 @@ pub struct Work {
     pub surviving: Vec<String>,
 }
 
+/// What a host with an autopilot and schedules calls the tools that the agent is asked to use.
+#[derive(Clone, Copy, Default)]
+pub struct ToolNames {
+    pub completion: &'static str,
+    pub schedules: &'static str,
+}
+
 /// What a host drops on a clear.
 #[derive(Clone, Default)]
 pub struct Belongings {
@@ -133,6 +140,6 @@ impl Step<'_> {
         if let Some(line) = user::carried(&cargo, self.facts.now()) {
             self.tell_user(line);
         }
-        carried::to_agent(&cargo, objective_is_set, self.facts.now())
+        carried::to_agent(&cargo, objective_is_set, self.facts.tool_names(self.session), self.facts.now())
     }
 }

@@ -7,6 +7,6 @@ mod plan;
 mod start;
 
 pub use attempt::{Attempt, Chain, Ending, Method, Obstacle, Order, Origin, Sight, Then};
-pub use carry::{Belongings, Carried, Objective, Schedule, Timing, Todo, Work};
+pub use carry::{Belongings, Carried, Objective, Schedule, Timing, Todo, ToolNames, Work};
 pub use plan::Means;
 use plan::Plan;

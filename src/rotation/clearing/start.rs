@@ -73,9 +73,9 @@ impl Step<'_> {
     }
 
     /// What the agent is to do now that its handover is ready.
-    pub(in crate::rotation) fn next_for_agent(&mut self) -> &'static str {
+    pub(in crate::rotation) fn next_for_agent(&mut self) -> String {
         if self.facts.mode(self.session) != Mode::Autopilot {
-            return agent::END_TURN;
+            return agent::END_TURN.into();
         }
         let user_asked = matches!(self.session.origin, Some(Origin::User | Origin::UserToContinue));
         let (plan, first_step) = (self.plan_for_handover(), self.first_step());
@@ -85,7 +85,11 @@ impl Step<'_> {
         // Autopilot urges the agent on until it declares the task complete, and stays put after that.
         let stops = user_asked || first_step != FirstStep::Work || leads_to_clear(&plan);
         self.session.completion_requested = stops && first_step != FirstStep::Done;
-        if stops { agent::DECLARE_COMPLETE } else { agent::WORK_ON }
+        if stops {
+            agent::declare_complete(self.facts.tool_names(self.session).completion)
+        } else {
+            agent::WORK_ON.into()
+        }
     }
 
     fn first_step(&self) -> FirstStep {

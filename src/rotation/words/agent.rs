@@ -102,9 +102,14 @@ pub fn no_file_in_plan_mode(place: &Place) -> String {
 }
 
 pub const END_TURN: &str = "End your turn now with one short line: any tool call other than a read would outdate it.";
-pub const DECLARE_COMPLETE: &str = "Now call task_complete and nothing else, with the summary \"Handed over\". That only \
-                                    ends this session's turn; what is left of the task goes on from the handover.";
 pub const WORK_ON: &str = "No fresh session can take over by itself here, so work on with the task.";
+
+pub fn declare_complete(tool: &str) -> String {
+    format!(
+        "Now call {tool} and nothing else, with the summary \"Handed over\". That only ends this session's turn; what is \
+         left of the task goes on from the handover."
+    )
+}
 
 pub fn valid(chars: usize, max_chars: usize, notes: &str, next: &str) -> String {
     let [chars, limit] = [chars, max_chars].map(|count| grouped(count as u64));

@@ -3,14 +3,14 @@
 use serde_json::json;
 
 use super::frame::inert;
-use crate::rotation::{Carried, Millis, Timing};
+use crate::rotation::{Carried, Millis, Timing, ToolNames};
 use crate::text::excerpt;
 
 /// How many running things are listed. The list shares a hook's capped output with the handover.
 const SURVIVING: usize = 10;
 
-pub fn to_agent(cargo: &Carried, objective_is_set: bool, now: Millis) -> String {
-    let mut text = String::new();
+pub fn to_agent(cargo: &Carried, objective_is_set: bool, tools: ToolNames, now: Millis) -> String {
+    let (mut text, ToolNames { completion, schedules }) = (String::new(), tools);
     let mut add = |heading: &str, items: Vec<String>| {
         if !items.is_empty() {
             text += &format!("\n{heading}\n- {}", items.join("\n- "));
@@ -22,7 +22,9 @@ pub fn to_agent(cargo: &Carried, objective_is_set: bool, now: Millis) -> String 
         objective.map(|objective| json!(objective).to_string()).collect(),
     );
     add(
-        "The clear cancelled these schedules. First set each one up again with manage_schedule, once and unchanged:",
+        &format!(
+            "The clear cancelled these schedules. First set each one up again with {schedules}, once and unchanged:"
+        ),
         cargo
             .schedules
             .iter()
@@ -40,7 +42,9 @@ pub fn to_agent(cargo: &Carried, objective_is_set: bool, now: Millis) -> String 
         cargo.surviving.iter().take(SURVIVING).map(|line| excerpt(line, 120)).chain(more).collect(),
     );
     if cargo.autopilot {
-        text += "\nThe earlier session ran in autopilot. There, the way to wait for the user is to call task_complete.";
+        text += &format!(
+            "\nThe earlier session ran in autopilot. There, the way to wait for the user is to call {completion}."
+        );
     }
     inert(&text)
 }

@@ -63,11 +63,16 @@ impl Rig {
 
     /// From now on the turn's last hook, having started the attempt, runs on while the returned file exists.
     pub fn slow_stop_hook(&self) -> PathBuf {
-        let (program, hold) = (self.marketplace().join("bin/rotate"), self.scratch("hold"));
-        fs::rename(&program, program.with_file_name("real")).unwrap();
-        let wait = format!("case $3 in *Stop) while [ -e {} ]; do sleep 0.02; done; esac", text(&hold));
-        write_program(&program, &format!("\"${{0%/*}}/real\" \"$@\"\n{wait}"));
+        let hold = self.scratch("hold");
+        self.after_each_hook(&format!("case $3 in *Stop) while [ -e {} ]; do sleep 0.02; done; esac", text(&hold)));
         hold
+    }
+
+    /// Has the installed program run a script once it has done its own work.
+    pub fn after_each_hook(&self, script: &str) {
+        let program = self.marketplace().join("bin/rotate");
+        fs::rename(&program, program.with_file_name("real")).unwrap();
+        write_program(&program, &format!("\"${{0%/*}}/real\" \"$@\"\n{script}"));
     }
 
     /// Every attempt that `rotate status` shows, oldest first.

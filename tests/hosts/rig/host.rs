@@ -118,7 +118,14 @@ impl Rig {
     }
 
     pub fn skill_call(&self) -> Call {
-        self.host.pick(Call("Skill", json!({ "skill": "rotate:rotate" })), Call("skill", json!({ "skill": "rotate" })))
+        self.call_of_skill("rotate")
+    }
+
+    pub fn call_of_skill(&self, name: &str) -> Call {
+        Call(
+            self.host.pick("Skill", "skill"),
+            json!({ "skill": self.host.pick(format!("rotate:{name}"), name.into()) }),
+        )
     }
 
     /// Starts a subagent in the background.

@@ -83,6 +83,11 @@ impl Request {
         without_appendices(&wire::text(&self.messages()[answered..]))
     }
 
+    /// All that was sent, tools and system prompt included, as JSON.
+    pub fn body(&self) -> String {
+        self.body.to_string()
+    }
+
     /// The conversation up to the model's last answer: each block with its speaker, as JSON.
     pub fn history(&self) -> Vec<String> {
         let answered = self.messages().iter().rposition(wire::is_models).map_or(0, |index| index + 1);

@@ -3,7 +3,9 @@
 mod background;
 mod carry;
 mod commands;
+mod doctor;
 mod faults;
+mod footprint;
 mod guard;
 mod hands_free;
 mod install;
@@ -17,11 +19,14 @@ mod repair;
 mod respawn;
 mod rotation;
 mod routes;
+mod skills;
 
 pub use background::*;
 pub use carry::*;
 pub use commands::*;
+pub use doctor::*;
 pub use faults::*;
+pub use footprint::*;
 pub use guard::*;
 pub use hands_free::*;
 pub use install::*;
@@ -35,6 +40,7 @@ pub use repair::*;
 pub use respawn::*;
 pub use rotation::*;
 pub use routes::*;
+pub use skills::*;
 
 use crate::notes::delivered;
 use crate::rig::{Request, Rig, Terminal};

@@ -1,0 +1,131 @@
+//! What has to come of each move, worked out from the manual alone.
+
+use super::Move;
+use crate::fuzzing::notes::delivered;
+use crate::rotation::{Opening, Reply, Verdict};
+
+const WARN: u64 = 65_000;
+const FORCE: u64 = 80_000;
+const HARD: u64 = 90_000;
+const MAX_DENIALS: u32 = 3;
+const MAX_REWRITE_REQUESTS: u32 = 3;
+
+#[derive(Default)]
+pub struct Promises {
+    sessions: Vec<Known>,
+    /// Unasked deliveries, denials and hold-backs.
+    pub tally: [u64; 3],
+}
+
+#[derive(Default)]
+struct Known {
+    /// The latest valid handover.
+    note: Option<String>,
+    is_ready: bool,
+    was_edited: bool,
+    /// The session just before it in its terminal, until its handover's moment has come.
+    after: Option<usize>,
+    expected: Vec<String>,
+    heard: String,
+    tokens: u64,
+    released: bool,
+    /// In the present crossing of their bands.
+    denials: u32,
+    hold_backs: u32,
+    /// Each `/rotate write` that went unanswered may keep a turn going once.
+    requests: u32,
+}
+
+impl Promises {
+    pub fn sessions(&self) -> usize {
+        self.sessions.len()
+    }
+
+    pub fn open(&mut self, after: Option<usize>) -> usize {
+        self.sessions.push(Known { after, ..Known::default() });
+        self.sessions.len() - 1
+    }
+
+    pub fn may_edit(&self, session: usize) -> bool {
+        self.sessions[session].is_ready && !self.sessions[session].was_edited
+    }
+
+    pub fn ready(&self) -> impl Iterator<Item = (usize, &str)> {
+        let ready = self.sessions.iter().enumerate().filter(|(_, known)| known.is_ready);
+        ready.filter_map(|(session, known)| Some((session, known.note.as_deref()?)))
+    }
+
+    /// `settled` says that no further entry of this event is to come.
+    pub fn check(&mut self, session: usize, attended: bool, next: Move, text: &str, reply: &Reply, settled: bool) {
+        self.expect_delivery(session, next);
+        let known = &mut self.sessions[session];
+        known.heard += &reply.agent.concat();
+        if settled {
+            assert_eq!(delivered(&std::mem::take(&mut known.heard)), std::mem::take(&mut known.expected));
+        }
+
+        let is_enforced = attended && !known.released;
+        match (&reply.verdict, next) {
+            (Some(Verdict::Deny(_)), _) => {
+                (known.denials, self.tally[1]) = (known.denials + 1, self.tally[1] + 1);
+                assert!(next == Move::BeforeShell && is_enforced && known.tokens >= HARD, "a denial out of place");
+                assert!(known.denials <= MAX_DENIALS, "too many denials");
+            }
+            (Some(Verdict::HoldBack(reason)), _) if reason.contains("The user asked") => {
+                known.requests = known.requests.checked_sub(1).expect("too many reminders");
+            }
+            (Some(Verdict::HoldBack(_)), _) => {
+                (known.hold_backs, self.tally[2]) = (known.hold_backs + 1, self.tally[2] + 1);
+                assert!(is_enforced && known.tokens >= FORCE && !known.is_ready, "a hold-back out of place");
+                let most = 1 + if known.note.is_some() { MAX_REWRITE_REQUESTS } else { 0 };
+                assert!(known.hold_backs <= most, "too many hold-backs");
+            }
+            (_, Move::Read | Move::BeforeShell) if known.tokens < WARN => assert!(reply.agent.is_empty(), "{reply:?}"),
+            _ => {}
+        }
+        known.follow(next, text, reply.verdict.is_some());
+    }
+
+    fn expect_delivery(&mut self, session: usize, next: Move) {
+        let source = match next {
+            Move::Resume(source) if self.sessions[source].note.is_some() => {
+                (self.sessions[session].after, self.sessions[session].is_ready) = (None, false);
+                Some(source)
+            }
+            Move::Start(Opening::Clear, _) | Move::Prompt | Move::AskForHandover => {
+                let earlier = self.sessions[session].after.take().filter(|earlier| self.sessions[*earlier].is_ready);
+                earlier.inspect(|_| self.tally[0] += 1)
+            }
+            _ => None,
+        };
+        if let Some(source) = source {
+            self.sessions[source].is_ready = false;
+            let note = self.sessions[source].note.clone();
+            self.sessions[session].expected.extend(note);
+        }
+    }
+}
+
+impl Known {
+    fn follow(&mut self, next: Move, text: &str, was_stopped: bool) {
+        self.was_edited |= matches!(next, Move::Edit { .. });
+        self.requests += u32::from(next == Move::AskForHandover);
+        match next {
+            Move::AfterWrite { valid: true } | Move::Edit { valid: true } => {
+                (self.note, self.is_ready) = (Some(text.into()), true);
+                self.was_edited &= next == Move::Edit { valid: true };
+            }
+            Move::BeforeShell if was_stopped => {}
+            Move::AfterWrite { .. } | Move::Edit { .. } | Move::Drop => self.is_ready = false,
+            Move::Prompt | Move::AskForHandover | Move::Report | Move::Unhooked => self.is_ready = false,
+            Move::BeforeShell | Move::SubagentShell => self.is_ready = false,
+            Move::Release => self.released = true,
+            Move::Grow(tokens) => {
+                self.tokens = tokens;
+                self.denials *= u32::from(tokens >= HARD);
+                self.hold_backs *= u32::from(tokens >= FORCE);
+            }
+            _ => {}
+        }
+    }
+}

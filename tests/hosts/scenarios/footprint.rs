@@ -1,0 +1,29 @@
+//! What a tool call costs in processes.
+
+use std::fs;
+
+use crate::rig::{Host, Rig, text};
+
+pub fn a_read_starts_one_hook_and_other_calls_two(host: Host) {
+    let (rig, flags) = (Rig::installed(host), host.pick("--allowedTools=Write", "--allow-tool=write"));
+    let log = rig.scratch("hooks");
+    rig.after_each_hook(&format!("echo $3 >>{}", text(&log)));
+    let terminal = rig.open(&[flags]);
+    // The mod reports the compaction point at a turn's first call.
+    terminal.ask("Use your tools").call(rig.read_call());
+    let mut request = rig.request();
+    for (call, expected) in [
+        (rig.read_call(), "pretooluse"),
+        (rig.shell_call("true"), "pretooluse posttooluse"),
+        (
+            rig.write_call(&rig.project.join("new"), "x"),
+            host.pick("pretooluse posttooluse", "pretooluse permissionrequest posttooluse"),
+        ),
+    ] {
+        fs::write(&log, "").unwrap();
+        request.call(call);
+        request = rig.request();
+        assert_eq!(fs::read_to_string(&log).unwrap().to_lowercase().trim_end().replace('\n', " "), expected);
+    }
+    terminal.finish(request);
+}
