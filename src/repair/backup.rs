@@ -14,7 +14,7 @@ use super::Refusal;
 use super::source::{Log, Source};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
-use crate::sys::{files, folders, transfer};
+use crate::sys::{files, folders, locks, transfer};
 
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "manifest.json";
@@ -48,7 +48,7 @@ pub struct Backup {
 impl Backups {
     pub fn lock(session: &SessionId) -> Result<Self> {
         let folder = folders::state()?.join(format!("backups/{session}"));
-        match files::lock(&folder.with_extension("lock"), Duration::ZERO) {
+        match locks::take(&folder.with_extension("lock"), Duration::ZERO) {
             Err(error) if error.kind() == ErrorKind::TimedOut => Err(Refusal::Busy.into()),
             lock => Ok(Self { _lock: lock.with_context(|| format!("cannot write {}", folder.display()))?, folder }),
         }
@@ -63,7 +63,7 @@ impl Backups {
         let number = self.numbered().map(|(number, _)| number).max().unwrap_or(0) + 1;
         self.numbered().filter(|(_, backup)| !backup.is_whole()).for_each(|(_, backup)| backup.discard());
         let backup = Backup { folder: self.folder.join(number.to_string()) };
-        transfer::make_private_folder(&backup.copies()).context("cannot make the backup's folder")?;
+        files::make_private_folder(&backup.copies()).context("cannot make the backup's folder")?;
         Ok(backup)
     }
 

@@ -36,7 +36,7 @@ impl Draft {
 
     pub fn put_in_place(self) -> Result<()> {
         let folder = self.target.parent().unwrap_or(&self.target);
-        transfer::make_private_folder(folder)
+        files::make_private_folder(folder)
             .and_then(|()| fs::rename(&self.path, &self.target))
             .and_then(|()| transfer::sync(folder))
             .with_context(|| format!("cannot replace {}", self.target.display()))

@@ -92,6 +92,10 @@ impl Step<'_> {
 
     fn outdate_by(&mut self, tool: &Tool) {
         if !matches!(tool.kind, ToolKind::Passive | ToolKind::Completion) {
+            // An edit of the user's still counts, though this call is about to outdate it.
+            if self.session.is_ready() {
+                self.notice_file_change();
+            }
             self.outdate(Cause::Tool(tool.name.clone()));
         }
     }

@@ -87,3 +87,45 @@ fn choice<T: Copy>(value: &str, options: &[(&str, T)]) -> Result<T, String> {
         format!("`{}` is not one of {}", excerpt(&clip(value, 100), 30), names.join(", "))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::rotation::{Basis, Budget, CompactionPoint};
+
+    #[test]
+    fn the_schema_and_the_manual_have_the_real_keys_ranges_and_defaults() {
+        let schema: Value = serde_json::from_str(include_str!("../../docs/settings.schema.json")).unwrap();
+        let manual = include_str!("../../docs/settings.md");
+        assert_eq!(
+            [schema["properties"].as_object().unwrap().len() - 1, manual.matches("\n| `").count()],
+            [ALL.len(); 2]
+        );
+        let plain = |value: &Value| value.to_string().replace('"', "");
+        let mut defaults = Settings::default();
+        for key in ALL {
+            let (property, default) = (&schema["properties"][key], plain(&schema["properties"][key]["default"]));
+            assert!(manual.contains(&format!("\n| `{key}` | `{default}` |")), "{key}");
+            set(&mut defaults, key, &default, Source::User).unwrap();
+
+            let takes = |value: &str| set(&mut Settings::default(), key, value, Source::User);
+            if let Some((least, most)) = property["minimum"].as_i64().zip(property["maximum"].as_i64()) {
+                let taken = [least - 1, least, most, most + 1].map(|number| takes(&number.to_string()).is_ok());
+                assert_eq!(taken, [false, true, true, false], "{key}");
+            } else {
+                let options =
+                    property["enum"].as_array().map(|options| Vec::from_iter(options.iter().map(plain)).join(", "));
+                assert!(
+                    takes("?")
+                        .unwrap_err()
+                        .ends_with(&format!("one of {}", options.as_deref().unwrap_or("true, false, 1, 0")))
+                );
+            }
+        }
+        let budget = Budget::new(&Settings::default(), CompactionPoint { tokens: u64::MAX, basis: Basis::Window });
+        let expected = Settings { budget_tokens: Some(budget.tokens), ..Settings::default() };
+        assert_eq!(format!("{defaults:?}"), format!("{expected:?}"));
+    }
+}

@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::rotation::{Millis, Seat, Session, SessionId};
-use crate::sys::{files, folders};
+use crate::sys::{files, folders, locks};
 use crate::text::digest;
 pub use receipt::Receipt;
 pub use record::LoadError;
@@ -49,14 +49,14 @@ impl Store {
 
     pub fn lock(&self) -> Result<Writer<'_>> {
         let path = self.root.join("lock");
-        let lock = files::lock(&path, LOCK_PATIENCE).with_context(|| format!("cannot lock {}", path.display()))?;
+        let lock = locks::take(&path, LOCK_PATIENCE).with_context(|| format!("cannot lock {}", path.display()))?;
         self.finish_batch()?;
         Ok(Writer { store: self, _lock: lock })
     }
 
     /// Lets hook entries that would all do the same slow work take turns. It guards nothing, so failure is no fault.
     pub fn wait_turn(&self) -> Option<File> {
-        files::lock(&self.root.join("turn"), LOCK_PATIENCE).ok()
+        locks::take(&self.root.join("turn"), LOCK_PATIENCE).ok()
     }
 
     pub fn session(&self, id: &SessionId) -> Result<Option<Session>, LoadError> {

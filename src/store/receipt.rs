@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::Store;
 use crate::rotation::SessionId;
-use crate::sys::{self, files};
+use crate::sys::{self, files, locks};
 
 pub struct Receipt {
     path: PathBuf,
@@ -20,7 +20,7 @@ pub struct Receipt {
 impl Receipt {
     /// The lock moves with the file, from `staged` to `path`.
     pub(super) fn open(staged: &Path, path: &Path) -> io::Result<Self> {
-        Ok(Self { path: path.to_owned(), _lock: files::lock(staged, Duration::ZERO)? })
+        Ok(Self { path: path.to_owned(), _lock: locks::take(staged, Duration::ZERO)? })
     }
 
     /// If this fails, the user is told of a loss that was none, which is the harmless way to be wrong.
@@ -32,7 +32,7 @@ impl Receipt {
 impl Store {
     /// Takes over the receipts that dead hooks have left for a session.
     pub fn abandoned_receipts(&self, session: &SessionId) -> Vec<Receipt> {
-        let take = |path: PathBuf| Some(Receipt { _lock: files::lock_existing(&path)?, path });
+        let take = |path: PathBuf| Some(Receipt { _lock: locks::take_existing(&path)?, path });
         self.receipt_files(session).filter_map(take).collect()
     }
 

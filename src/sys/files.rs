@@ -1,10 +1,9 @@
-//! Bounded reads, atomic writes and locks.
+//! Bounded reads and atomic writes.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use rustix::fs::{Access, OFlags};
 
@@ -105,35 +104,7 @@ pub fn move_over(from: &Path, to: &Path) -> io::Result<()> {
     })
 }
 
-/// Takes an exclusive lock, held until the file is dropped.
-pub fn lock(path: &Path, patience: Duration) -> io::Result<File> {
-    let (mut file, start) = (append(path)?, Instant::now());
-    loop {
-        match file.try_lock() {
-            Ok(()) if is_at(&file, path) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(error),
-            _ if start.elapsed() > patience => {
-                return Err(io::Error::new(ErrorKind::TimedOut, "another process holds the lock"));
-            }
-            // It was removed meanwhile, and others lock the file that is there now.
-            Ok(()) => file = append(path)?,
-            // A crowd that asked every millisecond would starve the holder.
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1) + start.elapsed() / 32),
-        }
-    }
-}
-
-/// Takes the lock of a file that exists, if it is free.
-pub fn lock_existing(path: &Path) -> Option<File> {
-    own_file().open(path).ok().filter(|file| file.try_lock().is_ok() && is_at(file, path))
-}
-
-fn is_at(file: &File, path: &Path) -> bool {
-    let identity = |found: io::Result<fs::Metadata>| found.ok().map(|found| (found.dev(), found.ino()));
-    identity(file.metadata()) == identity(path.symlink_metadata())
-}
-
-fn own_file() -> OpenOptions {
+pub(super) fn own_file() -> OpenOptions {
     let mut options = with_flags(OFlags::NONBLOCK | OFlags::NOFOLLOW);
     options.append(true).mode(PRIVATE);
     options
@@ -148,8 +119,11 @@ fn with_flags(flags: OFlags) -> OpenOptions {
 /// Makes the folders that lead to a path, each private.
 pub fn make_parent(path: &Path) -> io::Result<&Path> {
     let parent = path.parent().ok_or(ErrorKind::InvalidInput)?;
-    DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
-    Ok(parent)
+    make_private_folder(parent).map(|()| parent)
+}
+
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// The path with the symlinks in its existing part followed, and no `..` in the rest.

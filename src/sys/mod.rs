@@ -6,6 +6,7 @@ pub mod folders;
 pub mod git;
 pub mod invocation;
 pub mod lines;
+pub mod locks;
 pub mod process;
 pub mod terminal;
 pub mod transfer;

@@ -1,24 +1,15 @@
 //! Copies and replaces other programs' files, which may be gigabytes long.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, fchown, symlink};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown, symlink};
 use std::path::Path;
 
 use super::files;
 
 pub fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
     file.read_exact_at(bytes, offset)
-}
-
-/// Whether some process holds an exclusive lock on the file.
-pub fn is_locked(path: &Path) -> bool {
-    files::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
-}
-
-pub fn make_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// A new, empty file with the mode and owner of `model`. Without a model it is private.
@@ -47,7 +38,7 @@ pub fn copy_range(mut from: &File, range: Range<u64>, to: &mut impl Write) -> io
 pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     let kind = from.symlink_metadata()?.file_type();
     if kind.is_dir() {
-        make_private_folder(to)?;
+        files::make_private_folder(to)?;
         fs::read_dir(from)?
             .try_for_each(|entry| entry.and_then(|entry| copy_tree(&entry.path(), &to.join(entry.file_name()))))
     } else if kind.is_symlink() {

@@ -190,3 +190,15 @@ fn the_request_for_a_new_write_waits_for_a_quiet_stop() {
         assert_has(&session.stop().reason, "Bring it up to date");
     });
 }
+
+#[test]
+fn the_users_edit_is_kept_though_a_subagent_outdates_it_at_once() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("The agent's words.");
+        write(&session.path(), note("The user's words."));
+        session.subagent_shell();
+        assert_eq!(sandbox.states(), ["outdated"]);
+        assert_eq!(sandbox.rotate(&["show", &session.id]).stdout, note("The user's words."));
+    });
+}

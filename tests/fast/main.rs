@@ -34,5 +34,6 @@ mod sandbox;
 mod secrets;
 mod session;
 mod settings;
+mod stored;
 mod views;
 mod writing;

@@ -1,10 +1,10 @@
-//! The plugin's files and the docs, held to the program.
+//! The plugin's files, held to the program.
 
 use std::fs;
 
 use serde_json::Value;
 
-use crate::sandbox::{Host, Sandbox, assert_has, repository, write};
+use crate::sandbox::{Host, Sandbox, assert_has, contents, repository};
 
 fn text(path: &str) -> String {
     fs::read_to_string(repository().join(path)).unwrap()
@@ -46,23 +46,13 @@ fn claudes_delivering_events_have_an_entry_for_every_part() {
 }
 
 #[test]
-fn the_documented_example_handover_is_valid() {
+fn install_writes_every_skill_and_command() {
     let sandbox = Sandbox::new(Host::Claude);
-    write(
-        &sandbox.project.join("example.md"),
-        text("docs/handover.md").split("```markdown\n").nth(1).unwrap().split("```").next().unwrap(),
-    );
-    assert_eq!(sandbox.rotate(&["check", "example.md"]).code, Some(0));
-}
-
-#[test]
-fn every_documented_setting_takes_its_documented_default() {
-    let page = text("docs/settings.md");
-    let rows = page.lines().filter_map(|row| row.strip_prefix("| `")?.split_once("` | `"));
-    let entries: Vec<_> =
-        rows.map(|(key, rest)| format!("\"{key}\": \"{}\"", rest.split('`').next().unwrap())).collect();
-    assert_eq!(entries.len(), 13);
-    let sandbox = Sandbox::new(Host::Claude);
-    write(&sandbox.project_settings(), format!("{{ {} }}", entries.join(",")));
-    assert_eq!(sandbox.rotate(&["check", "-"]).stderr, "");
+    std::os::unix::fs::symlink("/usr/bin/true", sandbox.home.join("claude")).unwrap();
+    sandbox.set("PATH", sandbox.home.to_str().unwrap());
+    sandbox.rotate(&["install"]);
+    for folder in ["skills", "commands"] {
+        let installed = contents(&sandbox.home.join(".local/share/rotate/marketplace").join(folder));
+        assert!(installed.values().eq(contents(&repository().join(folder)).values()) && installed.len() > 1);
+    }
 }

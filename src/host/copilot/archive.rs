@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde::Deserialize;
 
 use super::index::Index;
+use super::workspace::Workspace;
 use super::{Copilot, belongings, transcript};
 use crate::handover::Remains;
 use crate::host::history::Reading;
@@ -19,19 +19,10 @@ use crate::sys::{self, files, folders, lines};
 /// How many checkpoints a recovery reads.
 pub const CHECKPOINTS: usize = 3;
 
-/// A session's `workspace.yaml`.
-#[derive(Deserialize)]
-pub struct Workspace {
-    cwd: Option<PathBuf>,
-    pub name: Option<String>,
-    #[serde(default)]
-    pub user_named: bool,
-}
-
-impl Workspace {
-    pub fn beside(transcript: &Path) -> Option<Self> {
-        serde_saphyr::from_slice(&files::read(&transcript.with_file_name("workspace.yaml"), 16_000_000).ok()?).ok()
-    }
+/// Whether a path within a session's folder holds the host's state rather than the agent's work.
+pub fn is_hosts_own(file: &Path) -> bool {
+    let names = ["events.jsonl", "session.db", "workspace.yaml", "autopilot-objective.json", "checkpoints/index.md"];
+    names.iter().chain(&["inuse.", "rewind-file-snapshots", "."]).any(|start| file.to_string_lossy().starts_with(start))
 }
 
 pub fn root() -> Result<PathBuf> {
@@ -54,7 +45,7 @@ impl Archive for Copilot {
             |line: &[u8]| Some(row::<serde_json::Value>(line)?.pointer("/data/context/cwd")?.as_str()?.into());
         let from_log =
             || lines::find_from(&saved.transcript, 0, &["\"session.start\"", "\"session.resume\""], started_in);
-        Workspace::beside(&saved.transcript).and_then(|workspace| workspace.cwd).or_else(from_log)
+        Workspace::beside(&saved.transcript).text("cwd").map(PathBuf::from).or_else(from_log)
     }
 
     fn salvage(&self, saved: &Saved, remains: &mut Remains) {

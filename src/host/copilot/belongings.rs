@@ -13,17 +13,6 @@ use crate::host::wire::{Text, millis, row};
 use crate::rotation::{Belongings, Millis, Objective, Schedule, Timing, Todo};
 use crate::sys::{self, files, lines};
 
-/// The session's folder holds these for the host. They are never copied.
-const HOSTS_OWN: [&str; 7] = [
-    "events.jsonl",
-    "session.db",
-    "workspace.yaml",
-    "autopilot-objective.json",
-    "inuse.",
-    "rewind-file-snapshots",
-    ".",
-];
-
 #[derive(Deserialize)]
 struct Line<'a> {
     r#type: &'a str,
@@ -140,11 +129,10 @@ pub fn copy_named_files(from: &Path, to: &Path, texts: &[String]) -> Result<()> 
     let (from, to) = from.parent().zip(to.parent()).context("a transcript has no folder")?;
     let id = from.file_name().unwrap_or_default().to_string_lossy();
     let is_named = |path: &str| texts.iter().any(|text| text.contains(path));
-    let is_hosts = |name: &Path| HOSTS_OWN.iter().any(|own| name.to_string_lossy().starts_with(own));
     let mut pending: Vec<_> = files::entries(from).map(|path| (path, false)).collect();
     while let Some((path, in_named_folder)) = pending.pop() {
         let (name, copy) = (path.strip_prefix(from)?, to.join(path.strip_prefix(from)?));
-        if is_hosts(name) || path.is_symlink() {
+        if super::archive::is_hosts_own(name) || path.is_symlink() {
             continue;
         }
         if path.is_dir() {

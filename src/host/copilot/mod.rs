@@ -15,6 +15,7 @@ mod setup;
 mod tool;
 mod transcript;
 mod work;
+mod workspace;
 
 use std::path::{Path, PathBuf};
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::archive::Workspace;
+use super::workspace::Workspace;
 use super::{belongings, transcript};
 use crate::rotation::{Mode, Session, SessionId};
 use crate::sys::invocation::Invocation;
@@ -36,7 +36,7 @@ pub fn invocation(session: &Session, successor: &SessionId, seed: &str) -> Resul
     invocation.environment.retain(|(name, _)| name != "COPILOT_LOADER_PID");
 
     let workspace = Workspace::beside(&session.transcript);
-    let name = workspace.filter(|workspace| workspace.user_named).and_then(|workspace| workspace.name);
+    let name = workspace.text("name").filter(|_| workspace.value("user_named") == true);
     let mode = match transcript::mode(&session.transcript) {
         Mode::Normal => "interactive",
         Mode::Plan => "plan",

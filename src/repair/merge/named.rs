@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use memchr::memmem::Finder;
 use serde::Serialize;
 
-use super::super::backup::digest;
 use crate::host::mend::{Merger, folder_of};
 use crate::host::saved::Saved;
+use crate::repair::backup::digest;
 use crate::sys::files;
 
 /// Paths within the two sessions' folders.

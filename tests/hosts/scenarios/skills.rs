@@ -1,7 +1,7 @@
 //! The skills and the commands, as the agent gets them.
 
 use crate::rig::stand_in::quoted;
-use crate::rig::{Host, Request, Rig};
+use crate::rig::{Host, Request, Rig, text};
 
 /// Follows the directions that the agent was just given, and runs the program that they lead to.
 fn run_as_told(rig: &Rig, request: Request, arguments: &str) -> Request {
@@ -18,12 +18,33 @@ fn run_as_told(rig: &Rig, request: Request, arguments: &str) -> Request {
     rig.request()
 }
 
+/// Each word of a host's command that a skill names is in the help of the words before it.
+fn assert_named_commands_exist(rig: &Rig) {
+    let spans = format!("grep -rhoE '`{} [^`]*' '{}/skills' | sort -u", rig.host.name(), text(&rig.marketplace()));
+    let spans = rig.sh(&spans);
+    assert!(spans.lines().count() > 3);
+    for span in spans.lines() {
+        let words: Vec<_> = span[1..].split([' ', '=']).collect();
+        // What follows these is a value.
+        let is_value = |at: &usize| {
+            words[at - 1].starts_with('-') || words[at - 1] == "config" || words[*at].starts_with(char::is_uppercase)
+        };
+        for at in (1..words.len()).take_while(|at| !is_value(at)) {
+            assert!(
+                rig.sh(&format!("{} --help", words[..at].join(" "))).contains(&format!(" {}", words[at])),
+                "{span}"
+            );
+        }
+    }
+}
+
 pub fn skills_and_commands_are_listed_and_can_run_rotate(host: Host) {
     let rig = Rig::installed(host);
     let listed = rig.sh(host.pick("claude plugin details rotate", "copilot skill list"));
     for name in [" rotate", "context-health", "session-repair", "rotate-doctor", "rotate-recover"] {
         assert!(listed.contains(name), "no {name} in {listed}");
     }
+    assert_named_commands_exist(&rig);
     // Copilot asks before a shell command names a path outside the project.
     let terminal = rig.open(host.pick(&["--allowedTools=Skill"], &["--allow-all-paths"]));
     let mut request = terminal.ask("Use your skills");

@@ -2,23 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::Copilot;
-use super::folder_of;
-use super::workspace::Workspace;
+use crate::host::copilot::workspace::Workspace;
+use crate::host::copilot::{Copilot, archive};
 use crate::host::mend::{Merger, Object, Record, Repository, Role};
 use crate::host::saved::Saved;
-
-/// The starts of the names that hold the host's state rather than the agent's work.
-const HOSTS_OWN: [&str; 8] = [
-    "events.jsonl",
-    "session.db",
-    "workspace.yaml",
-    "autopilot-objective.json",
-    "inuse.",
-    "rewind-file-snapshots",
-    "checkpoints/index.md",
-    ".",
-];
 
 impl Merger for Copilot {
     fn role(&self, event: &Record) -> Role {
@@ -39,7 +26,7 @@ impl Merger for Copilot {
     }
 
     fn repository(&self, saved: &Saved, opening: &Record) -> Repository {
-        let workspace = Workspace::read(folder_of(saved));
+        let workspace = Workspace::beside(&saved.transcript);
         let context = opening.body_value("context").and_then(Object::parse).unwrap_or_default();
         let known = |key, name| workspace.text(key).map(str::to_owned).or_else(|| context.text(name));
         Repository {
@@ -49,7 +36,7 @@ impl Merger for Copilot {
     }
 
     fn is_hosts_own(&self, file: &Path) -> bool {
-        HOSTS_OWN.iter().any(|own| file.to_string_lossy().starts_with(own))
+        archive::is_hosts_own(file)
     }
 
     /// Checkpoints go by their numbers, which the target's own would then collide with.

@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::super::archive;
 use super::{folder_of, name_of};
+use crate::host::copilot::archive;
 use crate::host::mend::InUse;
 use crate::host::saved::Saved;
 use crate::host::wire::{millis, row};
 use crate::sys::process::Process;
-use crate::sys::{files, transfer};
+use crate::sys::{files, locks};
 
 pub fn in_use(saved: &Saved) -> Option<InUse> {
-    match locks(folder_of(saved)).find(|(lock, _)| transfer::is_locked(lock)) {
+    match locks(folder_of(saved)).find(|(lock, _)| locks::is_held(lock)) {
         Some((_, pid)) => Some(InUse::Certainly { pid }),
         None => possible_opener(saved).map(|pid| InUse::Possibly { pid }),
     }
@@ -21,7 +21,7 @@ pub fn in_use(saved: &Saved) -> Option<InUse> {
 
 /// The `inuse` files that nobody holds. The pid in a name proves nothing: another process may have it by now.
 pub fn stale_locks(folder: &Path) -> Vec<PathBuf> {
-    let is_held = |pid| transfer::is_locked(&folder.join(format!("inuse.{pid}.hold")));
+    let is_held = |pid| locks::is_held(&folder.join(format!("inuse.{pid}.hold")));
     locks(folder).filter(|(_, pid)| !is_held(*pid)).map(|(lock, _)| lock).collect()
 }
 
