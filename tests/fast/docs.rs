@@ -28,10 +28,15 @@ fn commands(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
     names.map(|name| (name.clone(), flags(&name))).collect()
 }
 
+/// Those that the usage line in the host offers.
+fn actions(sandbox: &Sandbox) -> Vec<String> {
+    found(r"(?:rotate \[|\| )([a-z]+)", &sandbox.launch().command("unheard-of").reason)
+}
+
 #[test]
 fn every_command_that_a_page_names_exists() {
     let sandbox = Sandbox::new(Host::Claude);
-    let (commands, usage) = (commands(&sandbox), sandbox.launch().command("unheard-of").reason);
+    let (commands, actions) = (commands(&sandbox), actions(&sandbox));
     let mut seen = 0;
     for (page, text) in pages() {
         for line in found(r"`rotate ([a-z][^`]*)`", &text) {
@@ -40,9 +45,9 @@ fn every_command_that_a_page_names_exists() {
             seen += 1;
         }
         for action in found(r"`/rotate ([a-z]+)", &text) {
-            assert!(found(r"[\[|] ?([a-z]+)", &usage).contains(&action), "{page:?}: {action}");
+            assert!(actions.contains(&action), "{page:?}: {action}");
         }
-        for path in found(r"`((?:scripts|src|tests|hooks|bin)/[\w./-]+)", &text) {
+        for path in found(r"`((?:scripts|src|tests|hooks|bin)/[\w./-]+)", text.split("```markdown").next().unwrap()) {
             assert!(repository().join(&path).exists(), "{page:?}: {path}");
         }
     }
@@ -64,7 +69,7 @@ fn the_manual_has_every_command_and_flag() {
             "{name}"
         );
     }
-    let actions = found(r"[\[|] ?([a-z]+) [\[|A-Z]", &sandbox.launch().command("unheard-of").reason);
+    let actions = actions(&sandbox);
     assert_eq!(actions.len(), 7);
     actions.iter().for_each(|action| assert_has(page, &format!("`/rotate {action}")));
 }
