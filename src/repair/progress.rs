@@ -14,7 +14,9 @@ pub type Maker<'a> = &'a dyn Fn(&'static str, u64) -> ProgressBar;
 pub fn bar(label: &'static str, bytes: u64) -> ProgressBar {
     match ProgressStyle::with_template("{msg} {wide_bar} {decimal_bytes} of {decimal_total_bytes}") {
         Ok(style) if bytes >= WORTH_SHOWING => {
-            ProgressBar::new(bytes).with_style(style).with_message(label).with_finish(ProgressFinish::AndClear)
+            let bar = ProgressBar::new(bytes).with_style(style).with_finish(ProgressFinish::AndClear);
+            bar.set_message(label);
+            bar
         }
         _ => ProgressBar::hidden(),
     }

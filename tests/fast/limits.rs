@@ -126,3 +126,18 @@ fn a_whole_rotation_opens_no_socket() {
         "{trace}"
     );
 }
+
+#[test]
+fn a_long_read_shows_a_progress_bar_on_a_terminal_and_nowhere_else() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = sandbox.launch();
+    session.log_prompt("Hello");
+    append_hole(&session, 257 * MB);
+    for command in ["recover", "repair"] {
+        let line = shlex::try_join([env!("CARGO_BIN_EXE_rotate"), command, &session.id]).unwrap();
+        let mut on_terminal = Command::new("script");
+        on_terminal.args(["-qc", &line, "/dev/null"]).env_clear().env("HOME", &sandbox.home).env("TERM", "xterm");
+        assert_has(&run(on_terminal.current_dir(&sandbox.project), b"").stdout, "of 257.00 MB");
+        assert!(!sandbox.rotate(&[command, &session.id]).stderr.contains("Reading"));
+    }
+}

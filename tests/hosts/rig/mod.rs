@@ -122,6 +122,18 @@ impl Rig {
         self.home.join(".local/state/rotate")
     }
 
+    /// The id of the one live session.
+    pub fn live_session(&self) -> String {
+        self.rotate_json(&["status"])[0]["id"].as_str().unwrap().to_owned()
+    }
+
+    pub fn log_of(&self, session: &str) -> PathBuf {
+        match self.host {
+            Host::Claude => self.sh(&format!("find ~/.claude/projects -name {session}.jsonl")).trim_end().into(),
+            Host::Copilot => self.home.join(format!(".copilot/session-state/{session}/events.jsonl")),
+        }
+    }
+
     pub fn faults(&self) -> String {
         fs::read_to_string(self.state().join("faults.log")).unwrap_or_default()
     }

@@ -56,13 +56,18 @@ pub fn draw(windows: &[(&str, &str)]) -> String {
     )
 }
 
-/// From the first prompt to the agent's last words: no banner, spinner or input box.
+/// From the first prompt or line of rotate's to the agent's last words: no banner, spinner or input box.
 fn conversation(capture: &str) -> Vec<Vec<Run>> {
     let mut style = Style::default();
-    let mut rows: Vec<_> = capture.lines().map(|line| runs(line, &mut style)).collect();
+    // Few fonts have the host's own corner.
+    let mut rows: Vec<_> = capture.replace('⎿', "└").lines().map(|line| runs(line, &mut style)).collect();
     let opens_with = |row: &Vec<Run>, mark: char| row.first().is_some_and(|run| run.text.starts_with(mark));
     rows.truncate(rows.iter().rposition(|row| opens_with(row, '●')).expect("the agent said nothing") + 1);
-    rows.split_off(rows.iter().position(|row| opens_with(row, '❯')).expect("there is no prompt"))
+    rows.split_off(
+        rows.iter()
+            .position(|row| opens_with(row, '❯') || row.iter().any(|run| run.text.contains("rotate:")))
+            .expect("there is no prompt"),
+    )
 }
 
 fn runs(mut line: &str, style: &mut Style) -> Vec<Run> {
