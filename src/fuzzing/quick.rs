@@ -94,10 +94,12 @@ fn repair() {
 #[test]
 fn findings_stay_mended() {
     let key = &super::notes::keys()[9].1;
-    let event = r#"{"type":"abort","data":{"reason":""},"id":"00000000-0000-4000-8000-000000000001","parentId":null}"#;
+    let id = "00000000-0000-4000-8000-000000000001";
+    let event = format!(r#"{{"type":"abort","data":{{"reason":""}},"id":"{id}","parentId":null}}"#);
     for (target, input) in [
         ("handover", format!("Bearer q7Xz2Lm9Kp4Vb8Nc3{key}")),
         ("repair", format!("{event}\n{{\"type\":\"abort\",\"data\":{{}}\n{event},\"parentId\":null}}\n")),
+        ("repair", format!("{{\"type\":\"user.message\",\"parentId\":\"{id}\"}}\n{event}\n")),
     ] {
         (Target::named(target).unwrap().run)(input.as_bytes());
     }

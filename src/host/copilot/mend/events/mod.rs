@@ -4,7 +4,7 @@ mod fitting;
 
 use std::path::{Path, PathBuf};
 
-use fnv::FnvHashSet;
+use fnv::{FnvHashMap, FnvHashSet};
 use memchr::memmem;
 use serde_json::json;
 
@@ -12,7 +12,7 @@ use super::calls::Calls;
 use super::kinds::*;
 use super::shape;
 use super::workspace::Known;
-use super::{DATA, checkpoints, folder, folder_of, merge, new_id};
+use super::{DATA, checkpoints, folder, folder_of, is_uuid, merge, new_id};
 use crate::host::mend::kind::UNKNOWN_TYPE;
 use crate::host::mend::{Fate, FileChange, Findings, Inspector, Object, Place, Record, Verdict};
 use crate::host::mend::{fingerprint, quoted};
@@ -26,6 +26,8 @@ pub struct Events {
     session: String,
     folder: PathBuf,
     seen: FnvHashSet<u64>,
+    /// Ids that a mend took from a link, each with the kind of event that got it.
+    borrowed: FnvHashMap<u64, u64>,
     last_id: String,
     last_time: String,
     has_start: bool,
@@ -116,6 +118,7 @@ impl Events {
         let event =
             format!(r#"{{"type":"{kind}","data":{data},{agent}"id":"{id}","timestamp":"{time}","parentId":{parent}}}"#);
         self.seen.insert(fingerprint(&id));
+        self.borrowed.insert(fingerprint(&id), fingerprint(kind));
         self.last_id = id;
         event
     }
@@ -169,11 +172,19 @@ impl Events {
 
 impl Inspector for Events {
     fn record(&mut self, event: &Record, place: &mut dyn Place) -> Verdict {
+        let id = event.head.word("id").unwrap_or_default();
+        // The link was to this event, which is out of order and no repeat.
+        let borrower = (!self.borrowed.is_empty()).then(|| self.borrowed.remove(&fingerprint(id))).flatten();
+        if borrower.is_some_and(|kind| kind != fingerprint(event.kind())) {
+            return self.replaced(event.with(&[("id", Some(quoted(&new_id())))]), Self::record, place);
+        }
         if let Some(fields) = shape::of(event.kind()) {
-            return match self.mended(event, fields, place) {
-                Some(text) => self.replaced(text, Self::follow, place),
-                None => self.follow(event, place),
-            };
+            let Some(text) = self.mended(event, fields, place) else { return self.follow(event, place) };
+            let verdict = self.replaced(text, Self::follow, place);
+            if !is_uuid(id) && !matches!(verdict.fate, Fate::Remove) {
+                self.borrowed.insert(fingerprint(&self.last_id), fingerprint(event.kind()));
+            }
+            return verdict;
         }
         match event.body.as_ref().filter(|_| event.kind().is_empty()).and_then(shape::only_kind_for) {
             Some(kind) => {
