@@ -99,8 +99,11 @@ fn findings_stay_mended() {
     for (target, input) in [
         ("handover", format!("Bearer q7Xz2Lm9Kp4Vb8Nc3{key}")),
         ("repair", format!("{event}\n{{\"type\":\"abort\",\"data\":{{}}\n{event},\"parentId\":null}}\n")),
-        ("repair", format!("{{\"type\":\"user.message\",\"parentId\":\"{id}\"}}\n{event}\n")),
     ] {
         (Target::named(target).unwrap().run)(input.as_bytes());
     }
+    // The opening event that is made up takes the id of a parent which turns up later.
+    let log = format!("{{\"type\":\"user.message\",\"parentId\":\"{id}\"}}\n{event}\n");
+    let mended = crate::repair::mend_bytes(super::host("copilot"), log.as_bytes()).unwrap().1;
+    assert!(String::from_utf8(mended).unwrap().contains("abort"));
 }

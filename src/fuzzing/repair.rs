@@ -1,7 +1,5 @@
 //! The mend of a log: it settles, it loses no record that stood whole, and it leaves a healthy log alone.
 
-use std::collections::HashSet;
-
 use super::{Target, recorded_runs};
 use crate::host::mend::Record;
 use crate::host::mend::kind::Mend;
@@ -33,18 +31,15 @@ pub fn run(input: &[u8]) {
         let (left, again) = mend_bytes(host, &mended).expect("a mended log can be examined");
         assert!(again == mended, "a second mend finds {left:?} in {}", mended.escape_ascii());
 
-        let (before, after) = (kinds(host, input), kinds(host, &mended));
-        let count = |kinds: &[String], kind| kinds.iter().filter(|other| *other == kind).count();
-        assert!(before.iter().all(|kind| count(&after, kind) >= count(&before, kind)), "one has gone: {findings:?}");
+        let kept = identities(host, &mended);
+        assert!(identities(host, input).iter().all(|id| kept.contains(id)), "a record has gone: {findings:?}");
     }
 }
 
-/// Of the records that stand on lines of their own, each id once.
-fn kinds(host: &dyn Host, log: &[u8]) -> Vec<String> {
-    let (mender, mut seen) = (host.mender(), HashSet::new());
-    let kind = |line| {
-        let record = Record::parse(str::from_utf8(line).ok()?, mender.body_key())?;
-        (seen.insert(mender.identity(&record)?) && !record.kind().is_empty()).then(|| record.kind().into())
-    };
-    log.strip_prefix("\u{feff}".as_bytes()).unwrap_or(log).split(|byte| *byte == b'\n').filter_map(kind).collect()
+/// Of the records that stand on lines of their own.
+fn identities(host: &dyn Host, log: &[u8]) -> Vec<String> {
+    let mender = host.mender();
+    let identity = |line| Some(mender.identity(&Record::parse(str::from_utf8(line).ok()?, mender.body_key())?)?.into());
+    let log = log.strip_prefix("\u{feff}".as_bytes()).unwrap_or(log);
+    log.split(|byte| *byte == b'\n').filter_map(identity).collect()
 }
