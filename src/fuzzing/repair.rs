@@ -31,15 +31,15 @@ pub fn run(input: &[u8]) {
         let (left, again) = mend_bytes(host, &mended).expect("a mended log can be examined");
         assert!(again == mended, "a second mend finds {left:?} in {}", mended.escape_ascii());
 
-        let kept = identities(host, &mended);
+        // A host may cope with bad bytes, so the copy that stays of a repeated record may have some.
+        let kept = identities(host, String::from_utf8_lossy(&mended).as_bytes());
         assert!(identities(host, input).iter().all(|id| kept.contains(id)), "a record has gone: {findings:?}");
     }
 }
 
 /// Of the records that stand on lines of their own.
 fn identities(host: &dyn Host, log: &[u8]) -> Vec<String> {
-    let mender = host.mender();
+    let (mender, log) = (host.mender(), log.strip_prefix("\u{feff}".as_bytes()).unwrap_or(log));
     let identity = |line| Some(mender.identity(&Record::parse(str::from_utf8(line).ok()?, mender.body_key())?)?.into());
-    let log = log.strip_prefix("\u{feff}".as_bytes()).unwrap_or(log);
     log.split(|byte| *byte == b'\n').filter_map(identity).collect()
 }
