@@ -99,6 +99,7 @@ fn findings_stay_mended() {
     for (target, input) in [
         ("handover", format!("Bearer q7Xz2Lm9Kp4Vb8Nc3{key}")),
         ("repair", format!("{event}\n{{\"type\":\"abort\",\"data\":{{}}\n{event},\"parentId\":null}}\n")),
+        ("repair", "{\"type\":\"session.start\n{}\n{\"data\":{\"outcome\":\"\"}}".into()),
     ] {
         (Target::named(target).unwrap().run)(input.as_bytes());
     }

@@ -186,7 +186,7 @@ impl Inspector for Events {
             }
             return verdict;
         }
-        match event.body.as_ref().filter(|_| event.kind().is_empty()).and_then(shape::only_kind_for) {
+        match lost_kind(event) {
             Some(kind) => {
                 place.note(&MISSING_FIELD);
                 self.replaced(event.with(&[("type", Some(quoted(kind)))]), Self::record, place)
@@ -202,7 +202,7 @@ impl Inspector for Events {
             // With no event after it there is nothing to open, and the fragment stays.
             let mut opens_something = false;
             place.look_ahead(&mut |next| {
-                opens_something = shape::of(next.kind()).is_some();
+                opens_something = shape::of(next.kind()).is_some() || lost_kind(next).is_some();
                 !opens_something
             });
             self.start_was_torn = opens_something;
@@ -222,4 +222,9 @@ impl Inspector for Events {
     fn other_files(&self, moved_to: Option<&Path>, findings: &mut Findings) -> Vec<FileChange> {
         folder::examine(&self.folder, &self.session, &self.known, moved_to, findings)
     }
+}
+
+/// The type of an event that has none, where its data tells.
+fn lost_kind(event: &Record) -> Option<&'static str> {
+    event.body.as_ref().filter(|_| event.kind().is_empty()).and_then(shape::only_kind_for)
 }
