@@ -203,14 +203,18 @@ fn main() -> ExitCode {
     let mut others =
         [&["/bin/true"][..], &[&python, "-c", ""], &[&node, "-e", ""]].map(|words| rows[0].3[0].beside(words));
 
-    // Taking turns spreads the machine's moods evenly over the cases.
+    // The time of a start depends on what ran just before it. So the order is random, and `/bin/true` has as many
+    // turns as each build: none of them finds the processor's caches warmer than another.
+    let mut trues = Vec::from_iter(
+        rows.iter().filter(|row| row.0 == 0).flat_map(|row| &row.3).map(|case| case.beside(&["/bin/true"])),
+    );
+    let cases = rows.iter_mut().flat_map(|row| &mut row.3).chain(&mut trues).chain(&mut others);
+    let (mut cases, mut random) = (Vec::from_iter(cases), fastrand::Rng::with_seed(1));
     for _ in 0..ROUNDS {
-        for (_, _, is_tool_event, cases) in &mut rows {
-            cases.iter_mut().for_each(Case::time);
-            is_tool_event.then(|| others[0].time());
-        }
-        others[1..].iter_mut().for_each(Case::time);
+        random.shuffle(&mut cases);
+        cases.iter_mut().for_each(|case| case.time());
     }
+    others[0].millis.extend(trues.into_iter().flat_map(|case| case.millis));
 
     let costs = others.each_mut().map(Case::cost);
     let (mut report, mut met, (unit, unit_peak)) = (String::new(), true, costs[0]);

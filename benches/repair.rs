@@ -1,4 +1,4 @@
-//! `recover`, `repair` and `repair --apply` on long logs, each with damage at its very end.
+//! `recover`, `repair` and `repair --apply` on long logs, each with damage at its second line and at its last.
 
 #[path = "../tests/notes.rs"]
 #[allow(dead_code)]
@@ -34,6 +34,7 @@ fn write_log(session: &Session, bytes: usize) {
         |found: regex::bytes::Match| if found.as_bytes().ends_with(b"-") { found.start() + 1 } else { found.end() - 8 };
     let places: Vec<_> = ids.find_iter(&rest).map(start).collect();
     session.append(opening);
+    session.append("\0\0");
     for round in 0..bytes.div_ceil(rest.len()) {
         places.iter().for_each(|at| rest[*at..at + 5].copy_from_slice(format!("{round:05x}").as_bytes()));
         session.append(&rest);

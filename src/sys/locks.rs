@@ -4,6 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::files::{self, append, own_file};
@@ -15,20 +17,29 @@ pub fn is_held(path: &Path) -> bool {
 
 /// Takes an exclusive lock, held until the file is dropped.
 pub fn take(path: &Path, patience: Duration) -> io::Result<File> {
-    let (mut file, start) = (append(path)?, Instant::now());
+    let deadline = Instant::now() + patience;
     loop {
-        match file.try_lock() {
-            Ok(()) if is_at(&file, path) => return Ok(file),
+        let file = append(path)?;
+        let file = match file.try_lock() {
+            Ok(()) => file,
+            Err(TryLockError::WouldBlock) => queue_for(file, deadline)?,
             Err(TryLockError::Error(error)) => return Err(error),
-            _ if start.elapsed() > patience => {
-                return Err(io::Error::new(ErrorKind::TimedOut, "another process holds the lock"));
-            }
-            // It was removed meanwhile, and others lock the file that is there now.
-            Ok(()) => file = append(path)?,
-            // A crowd that asked every millisecond would starve the holder.
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1) + start.elapsed() / 32),
+        };
+        // If it was removed meanwhile, others lock the file that is there now.
+        if is_at(&file, path) {
+            return Ok(file);
         }
     }
+}
+
+/// Waits in the system's queue, since asking again and again lets newcomers pass. That wait has no time limit, so a
+/// thread does it, and lets go of a lock that comes too late.
+fn queue_for(file: File, deadline: Instant) -> io::Result<File> {
+    let held = || io::Error::new(ErrorKind::TimedOut, "another process holds the lock");
+    let patience = deadline.checked_duration_since(Instant::now()).ok_or_else(held)?;
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || drop(sender.send(file.lock().map(|()| file))))?;
+    receiver.recv_timeout(patience).map_err(|_| held())?
 }
 
 /// Takes the lock of a file that exists, if it is free.

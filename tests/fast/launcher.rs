@@ -245,11 +245,11 @@ fn the_last_binary_serves_until_the_next_is_built_and_old_ones_go() {
         let said = plugin.prompt("/rotate status") + &plugin.prompt("Hello") + &plugin.prompt("Hello");
         assert_has(&said, "Budget");
         assert_eq!(said.matches("the earlier version keeps running").count(), 1, "{said}");
-        assert_eq!((plugin.shell(&["list"]).code, &*cargo.note("used")), (Some(0), VERSION));
+        assert_eq!((plugin.shell(&["list"]).code, &*cargo.version_last_run()), (Some(0), VERSION));
 
         cargo.hold(false);
         plugin.await_build(NEXT_VERSION);
-        assert_eq!((plugin.shell(&["list"]).code, &*cargo.note("used")), (Some(0), NEXT_VERSION));
+        assert_eq!((plugin.shell(&["list"]).code, &*cargo.version_last_run()), (Some(0), NEXT_VERSION));
         assert!(plugin.built(VERSION).exists() && !plugin.built("0.0.1").exists());
     });
 }

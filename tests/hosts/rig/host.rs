@@ -6,7 +6,7 @@ use std::sync::Once;
 use serde_json::json;
 
 use super::model::SUBAGENT_PROMPT;
-use super::{Call, Rig, text, write};
+use super::{Call, Request, Rig, text, write};
 
 const API_KEY: &str = "made-up-key-for-the-scripted-model";
 
@@ -68,6 +68,9 @@ impl Host {
             rig.set("COPILOT_PROVIDER_API_KEY", API_KEY);
             rig.set("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "1000000");
             rig.set("COPILOT_PKG_CACHE_HOME", &text(&std::env::temp_dir().join("copilot-cache")));
+            // Each start would otherwise spend a third of its time compiling and collecting garbage.
+            rig.set("NODE_COMPILE_CACHE", &text(&std::env::temp_dir().join("copilot-compiled")));
+            rig.set("NODE_OPTIONS", "--max-semi-space-size=64");
             write(&rig.home.join(".copilot/config.json"), &json!({ "trustedFolders": [project] }).to_string());
             write(&self.settings_file(rig), &json!({ "banner": "never", "showTipsOnStartup": false }).to_string());
             // It unpacks itself on first use; once serves all tests.
@@ -115,6 +118,20 @@ impl Rig {
 
     pub fn shell_call(&self, command: &str) -> Call {
         Call(self.host.pick("Bash", "bash"), json!({ "command": command, "description": "Run it" }))
+    }
+
+    /// Has the agent run a command that prints something, and returns the request with that. On a busy machine Copilot
+    /// now and then loses all that a quick command printed, and then the agent runs it again.
+    #[track_caller]
+    pub fn run_printing(&self, mut request: Request, command: &str) -> Request {
+        for _ in 0..3 {
+            request.call(self.shell_call(command));
+            request = self.request();
+            if !request.news().trim_start().starts_with("<shellId:") {
+                break;
+            }
+        }
+        request
     }
 
     pub fn skill_call(&self) -> Call {

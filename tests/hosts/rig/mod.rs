@@ -153,12 +153,13 @@ impl Rig {
 
     #[track_caller]
     pub fn until<T>(&self, what: &str, mut found: impl FnMut() -> Option<T>) -> T {
-        let deadline = Instant::now() + PATIENCE;
-        while Instant::now() < deadline {
+        let start = Instant::now();
+        while start.elapsed() < PATIENCE {
             if let Some(value) = found() {
                 return value;
             }
-            std::thread::sleep(Duration::from_millis(40));
+            // Most looks start a process, which slows the host that is awaited.
+            std::thread::sleep((Duration::from_millis(20) + start.elapsed() / 8).min(Duration::from_millis(150)));
         }
         let panes = self.tmux(&["list-panes", "-a", "-F", "#{pane_id}"]);
         let screens: String = panes.lines().map(|pane| self.tmux(&["capture-pane", "-p", "-t", pane])).collect();

@@ -16,7 +16,7 @@ impl Cargo {
     pub fn put_in(folder: &Path) -> Self {
         let notes = folder.join("cargo-notes");
         fs::create_dir_all(&notes).unwrap();
-        let built = format!(r#"echo VERSION >{}/used; exec {} "$@""#, quoted(&notes), quoted(binary()));
+        let built = format!(r#"echo VERSION >>{}/used; exec {} "$@""#, quoted(&notes), quoted(binary()));
         put_program(&notes.join("built"), &built);
         let script = r#"
             { echo "folder $(pwd)"; printf 'argument %s\n' "$@"; env; } >"$notes/call"
@@ -64,7 +64,11 @@ impl Cargo {
         }
     }
 
-    /// `call` has the newest build's folder, arguments and environment; `used` the version that last ran.
+    pub fn version_last_run(&self) -> String {
+        self.note("used").lines().last().unwrap_or_default().to_owned()
+    }
+
+    /// `call` has the newest build's folder, arguments and environment.
     pub fn note(&self, name: &str) -> String {
         fs::read_to_string(self.notes.join(name)).unwrap_or_default().trim_end().to_owned()
     }

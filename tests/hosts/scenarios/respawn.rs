@@ -57,10 +57,6 @@ pub fn respawn_leaves_the_input_on(host: Host) {
     let kill = "kill -KILL $PPID; exit";
     let input_is_off = "[ $(real -S $3 display -p -t $TMUX_PANE '#{pane_input_off}') = 1 ]";
 
-    attempt("Refused.", "*respawn-pane*) echo 'no way' >&2; exit 1;;");
-    rig.await_attempt("no way");
-    assert_eq!(terminal.format("#{pane_input_off}"), "0");
-
     for fault in [
         format!("*'select-pane -d'*) real \"$@\"; {kill};;"),
         format!("*capture-pane*) if {input_is_off}; then {kill}; fi;;"),
@@ -83,4 +79,9 @@ pub fn respawn_leaves_the_input_on(host: Host) {
         terminal.sees("Interactive · Manual Approval");
         input_comes_back(&rig, &terminal);
     }
+
+    // This comes last: it leaves tmux's timer running, which would turn the input on in the middle of another case.
+    attempt("Refused.", "*respawn-pane*) echo 'no way' >&2; exit 1;;");
+    rig.await_attempt("no way");
+    assert_eq!(terminal.format("#{pane_input_off}"), "0");
 }

@@ -235,8 +235,7 @@ fn plant_impostors(rig: &mut Rig) -> PathBuf {
 #[track_caller]
 fn tools_run(rig: &Rig, terminal: &Terminal) {
     terminal.ask("Use your tools").call(rig.read_call());
-    rig.request().call(rig.shell_call("echo $((6 * 7))nd; cat README.md"));
-    let request = rig.request().has("42nd");
+    let request = rig.run_printing(rig.request(), "echo $((6 * 7))nd; cat README.md").has("42nd");
     assert!(!request.text().contains("denied"), "{}", request.text());
     terminal.finish(request);
     terminal.sees_times("hook error", 0);
@@ -244,8 +243,8 @@ fn tools_run(rig: &Rig, terminal: &Terminal) {
 
 /// What the agent gets from running the launcher with its shell tool, where no plugin variable is set.
 fn in_the_shell(rig: &Rig, terminal: &Terminal, root: &Path, command: &str) -> String {
-    terminal.ask("Run rotate").call(rig.shell_call(&format!("{} {command}", quoted(&root.join("bin/rotate")))));
-    let request = rig.request();
+    let command = format!("{} {command}", quoted(&root.join("bin/rotate")));
+    let request = rig.run_printing(terminal.ask("Run rotate"), &command);
     let result = request.news();
     terminal.finish(request);
     result
@@ -280,12 +279,12 @@ fn upgrade_builds_again(rig: &Rig, terminal: &Terminal, market: &Market, cargo: 
     fresh.finish(fresh.ask("Hello"));
     let screens = || terminal.screen() + &fresh.screen();
     rig.until("word of the build", || screens().contains("the earlier version keeps running").then_some(()));
-    assert_eq!(cargo.note("used"), VERSION);
+    assert_eq!(cargo.version_last_run(), VERSION);
 
     cargo.hold(false);
     rig.await_build(NEXT_VERSION);
     fresh.command("/rotate status", "Budget");
-    assert_eq!((cargo.note("used"), cargo.builds()), (NEXT_VERSION.into(), 2));
+    assert_eq!((cargo.version_last_run(), cargo.builds()), (NEXT_VERSION.into(), 2));
     tools_run(rig, terminal);
     assert_eq!(rig.faults(), "");
 }

@@ -14,8 +14,7 @@ fn run_as_told(rig: &Rig, request: Request, arguments: &str) -> Request {
             format!("{base}/{}", between("as a path, use `", "`").unwrap())
         }
     };
-    request.call(rig.shell_call(&format!("PATH=/usr/bin:/bin {} {arguments}", quoted(program.as_ref()))));
-    rig.request()
+    rig.run_printing(request, &format!("PATH=/usr/bin:/bin {} {arguments}", quoted(program.as_ref())))
 }
 
 /// Each word of a host's command that a skill names is in the help of the words before it.
