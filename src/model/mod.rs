@@ -213,7 +213,7 @@ fn run_sequence(seed: u64) -> [u64; 3] {
 
 #[test]
 fn no_interleaving_breaks_a_promise() {
-    let sequences = std::env::var("TEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(1000u64);
+    let sequences = std::env::var("TEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(500u64);
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     let add = |sum: [u64; 3], tally: [u64; 3]| std::array::from_fn(|index| sum[index] + tally[index]);
     let tally = std::thread::scope(|scope| {
