@@ -25,6 +25,7 @@ use serde_json::Value;
 pub use terminal::Terminal;
 
 const PATIENCE: Duration = Duration::from_secs(60);
+pub const STALLED: &str = "waited in vain for";
 
 pub struct Rig {
     pub host: Host,
@@ -164,7 +165,7 @@ impl Rig {
         let panes = self.tmux(&["list-panes", "-a", "-F", "#{pane_id}"]);
         let screens: String = panes.lines().map(|pane| self.tmux(&["capture-pane", "-p", "-t", pane])).collect();
         let screens: Vec<_> = screens.lines().filter(|line| !line.trim().is_empty()).collect();
-        panic!("waited in vain for {what}\n{}\nfaults: {}", screens.join("\n"), self.faults());
+        panic!("{STALLED} {what}\n{}\nfaults: {}", screens.join("\n"), self.faults());
     }
 
     /// The main agent's next request.
