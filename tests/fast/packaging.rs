@@ -25,6 +25,13 @@ fn the_launcher_and_every_manifest_have_the_packages_version() {
 }
 
 #[test]
+fn cargo_install_from_git_finds_one_package() {
+    let mut git = std::process::Command::new("git");
+    git.args(["-c", "safe.directory=*", "ls-files", "*Cargo.toml", ":!.*"]).current_dir(repository());
+    assert_eq!(String::from_utf8(git.output().unwrap().stdout).unwrap(), "Cargo.toml\n");
+}
+
+#[test]
 fn every_copilot_entry_survives_a_missing_program() {
     for (event, entries) in json("hooks/copilot.json")["hooks"].as_object().unwrap() {
         assert!(entries[0]["bash"].as_str().unwrap().ends_with(&format!(" hook copilot {event} || true")));
