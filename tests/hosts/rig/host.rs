@@ -6,7 +6,7 @@ use std::sync::Once;
 use serde_json::json;
 
 use super::model::SUBAGENT_PROMPT;
-use super::{Call, Request, Rig, text, write};
+use super::{Call, Rig, text, write};
 
 const API_KEY: &str = "made-up-key-for-the-scripted-model";
 
@@ -118,20 +118,6 @@ impl Rig {
 
     pub fn shell_call(&self, command: &str) -> Call {
         Call(self.host.pick("Bash", "bash"), json!({ "command": command, "description": "Run it" }))
-    }
-
-    /// Has the agent run a command that prints something, and returns the request with that. On a busy machine Copilot
-    /// now and then loses all that a quick command printed, and then the agent runs it again.
-    #[track_caller]
-    pub fn run_printing(&self, mut request: Request, command: &str) -> Request {
-        for _ in 0..3 {
-            request.call(self.shell_call(command));
-            request = self.request();
-            if !request.news().trim_start().starts_with("<shellId:") {
-                break;
-            }
-        }
-        request
     }
 
     pub fn skill_call(&self) -> Call {

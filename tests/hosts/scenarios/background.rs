@@ -92,7 +92,8 @@ pub fn autopilot_that_cannot_be_cleared_works_on(host: Host) {
         rig.write_handover(request, &note("In vain.")).has("so work on").at(tokens + 10_000).call(rig.read_call());
         let request = rig.request();
         rig.await_meter(tokens + 10_000);
-        rig.run_printing(request, "rm -f serve.sh; echo ran on").has("ran on")
+        request.call(rig.shell_call("echo ran on"));
+        rig.request().has("ran on")
     };
 
     let terminal = rig.open_outside_tmux(&flags);
@@ -114,6 +115,7 @@ pub fn autopilot_is_started_again_when_the_clear_falls_through(host: Host) {
     let answer = rig.write_handover(rig.fill(terminal.ask("Do the long task"), 81_000), &note("In vain."));
     rig.tmux(&["copy-mode", "-t", &terminal.pane]);
     rig.end_turn(answer.has("Now call task_complete"));
-    rig.run_printing(rig.request().has("so work on with the task"), "echo ran on").has("ran on");
+    rig.request().has("so work on with the task").call(rig.shell_call("echo ran on"));
+    rig.request().has("ran on");
     rig.await_attempt("did not clear: the pane is in copy mode");
 }

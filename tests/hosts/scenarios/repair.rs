@@ -10,8 +10,8 @@ use crate::rig::{Host, Rig, Terminal, read_json, succeeded, text};
 
 /// One turn with a tool call, whose result has what the kinds of damage look for.
 fn work(rig: &Rig, terminal: &Terminal, task: &str) {
-    let request = terminal.ask(&format!("Do {task}"));
-    terminal.finish(rig.run_printing(request, &format!(r"printf 'mark\n\357\277\275 {task}'")));
+    terminal.ask(&format!("Do {task}")).call(rig.shell_call(&format!(r"printf 'mark\n\357\277\275 {task}'")));
+    terminal.finish(rig.request());
 }
 
 fn compact(rig: &Rig, terminal: &Terminal) {

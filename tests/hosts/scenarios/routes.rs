@@ -235,7 +235,8 @@ fn plant_impostors(rig: &mut Rig) -> PathBuf {
 #[track_caller]
 fn tools_run(rig: &Rig, terminal: &Terminal) {
     terminal.ask("Use your tools").call(rig.read_call());
-    let request = rig.run_printing(rig.request(), "echo $((6 * 7))nd; cat README.md").has("42nd");
+    rig.request().call(rig.shell_call("echo $((6 * 7))nd; cat README.md"));
+    let request = rig.request().has("42nd");
     assert!(!request.text().contains("denied"), "{}", request.text());
     terminal.finish(request);
     terminal.sees_times("hook error", 0);
@@ -243,8 +244,8 @@ fn tools_run(rig: &Rig, terminal: &Terminal) {
 
 /// What the agent gets from running the launcher with its shell tool, where no plugin variable is set.
 fn in_the_shell(rig: &Rig, terminal: &Terminal, root: &Path, command: &str) -> String {
-    let command = format!("{} {command}", quoted(&root.join("bin/rotate")));
-    let request = rig.run_printing(terminal.ask("Run rotate"), &command);
+    terminal.ask("Run rotate").call(rig.shell_call(&format!("{} {command}", quoted(&root.join("bin/rotate")))));
+    let request = rig.request();
     let result = request.news();
     terminal.finish(request);
     result

@@ -14,7 +14,8 @@ fn run_as_told(rig: &Rig, request: Request, arguments: &str) -> Request {
             format!("{base}/{}", between("as a path, use `", "`").unwrap())
         }
     };
-    rig.run_printing(request, &format!("PATH=/usr/bin:/bin {} {arguments}", quoted(program.as_ref())))
+    request.call(rig.shell_call(&format!("PATH=/usr/bin:/bin {} {arguments}", quoted(program.as_ref()))));
+    rig.request()
 }
 
 /// Each word of a host's command that a skill names is in the help of the words before it.
