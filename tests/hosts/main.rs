@@ -11,7 +11,7 @@ mod scenarios;
 use std::io::Write;
 use std::panic::{catch_unwind, resume_unwind};
 
-/// On a busy machine a host now and then drops or holds a typed line. So a scenario in which a wait ran out gets one
+/// On a busy machine a host now and then holds back a typed line. So a scenario in which a wait ran out gets one
 /// more try, and that is always printed. One that saw something wrong gets none.
 fn again_if_stalled(scenario: fn()) {
     let Err(panic) = catch_unwind(scenario) else { return };
