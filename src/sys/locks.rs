@@ -29,17 +29,25 @@ pub fn take(path: &Path, patience: Duration) -> io::Result<File> {
         if is_at(&file, path) {
             return Ok(file);
         }
+        time_left(deadline)?;
     }
 }
 
 /// Waits in the system's queue, since asking again and again lets newcomers pass. That wait has no time limit, so a
 /// thread does it, and lets go of a lock that comes too late.
 fn queue_for(file: File, deadline: Instant) -> io::Result<File> {
-    let held = || io::Error::new(ErrorKind::TimedOut, "another process holds the lock");
-    let patience = deadline.checked_duration_since(Instant::now()).ok_or_else(held)?;
+    let patience = time_left(deadline)?;
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || drop(sender.send(file.lock().map(|()| file))))?;
     receiver.recv_timeout(patience).map_err(|_| held())?
+}
+
+fn time_left(deadline: Instant) -> io::Result<Duration> {
+    deadline.checked_duration_since(Instant::now()).ok_or_else(held)
+}
+
+fn held() -> io::Error {
+    io::Error::new(ErrorKind::TimedOut, "another process holds the lock")
 }
 
 /// Takes the lock of a file that exists, if it is free.
