@@ -1,5 +1,4 @@
 //! What the plugin adds in the real hosts: to the time of a long turn, and to the size of an idle session.
-//! An argument names the one host to measure.
 
 #[path = "../tests/notes.rs"]
 #[allow(dead_code)]
@@ -37,10 +36,7 @@ fn turn(rig: &Rig) -> (f64, usize) {
 
 fn main() -> ExitCode {
     let mut met = true;
-    let named = std::env::args().skip(1).find(|arg| !arg.starts_with('-'));
-    for host in
-        [Host::Claude, Host::Copilot].into_iter().filter(|host| named.as_ref().is_none_or(|name| name == host.name()))
-    {
+    for host in [Host::Claude, Host::Copilot] {
         let rounds: Vec<_> = (0..ROUNDS).map(|_| [Rig::bare, Rig::installed].map(|rig| turn(&rig(host)))).collect();
         let [without, with] = [0, 1].map(|side| {
             let mut seconds: Vec<_> = rounds.iter().map(|round| round[side].0).collect();
