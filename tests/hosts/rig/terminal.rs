@@ -183,8 +183,9 @@ impl Terminal<'_> {
 
     pub fn kill(self) {
         self.rig.sh(&format!("pkill -9 -g {}", self.pid));
-        let is_gone = || self.rig.sh(&format!("pgrep -r D,R,S -g {} || true", self.pid)).is_empty();
-        self.rig.until("the host to go", || is_gone().then_some(()));
+        // A killed process keeps its locks until its last thread has gone.
+        let threads = || self.rig.sh(&format!("ps -eLo pgid=,state= | awk '$1 == {} && $2 != \"Z\"'", self.pid));
+        self.rig.until("the host to go", || threads().is_empty().then_some(()));
     }
 
     pub fn exit(self) {

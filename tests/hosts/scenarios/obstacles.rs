@@ -158,7 +158,6 @@ pub fn no_key_meets_a_dialog_or_a_lost_host(host: Host) {
     terminal.ask("Start a subagent").call(rig.subagent_call());
     rig.request().say("Started.");
     let subagent = rig.subagent_request();
-    terminal.sees("Started.");
     // Copilot holds a line that is typed while the turn ends until the subagent is done.
     terminal.sees(host.pick("Started.", "Waiting for background agents"));
     rig.end_turn(write_note(&rig, &terminal, &note("Before a dialog.")));

@@ -118,16 +118,12 @@ pub fn a_session_in_use_is_not_mended(host: Host) {
         String::from_utf8(output.stderr).unwrap()
     };
     let terminal = rig.open_resumed(&id);
-    let open_sessions = || fs::read_to_string(rig.home.join(".copilot/open-sessions-state.json")).unwrap_or_default();
-    rig.until("the host to list the session", || (host == Host::Claude || open_sessions().contains(&id)).then_some(()));
     assert!(refusal(&[]).contains(host.pick("is in use", "may be in use")));
     work(&rig, &terminal, "beta");
     assert!(refusal(&["--force"]).contains("is in use"));
 
     terminal.kill();
-    // A killed process keeps its locks until its last thread has gone.
-    let mend = || Some(alone(&rig, &["repair", &id, "--apply"])).filter(|output| output.status.success());
-    let report = succeeded(rig.until("the session to be free", mend));
+    let report = succeeded(alone(&rig, &["repair", &id, "--apply"]));
     assert!(report.contains(host.pick("is healthy", "stale-lock")), "{report}");
     assert!(resumed(&rig, &id).unwrap().concat().contains("Do alpha"));
 }
