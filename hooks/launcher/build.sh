@@ -11,8 +11,8 @@ exec >>"$log" 2>&1
 
 # Cargo and rustup obey files in the current folder and above it.
 cd / && unset OLDPWD
-[ -e "$folder/bin/rotate" ] ||
-  nice cargo install --locked --no-track --path "$root" --root "$folder" --target-dir "$folder/target"
+[ -x "$folder/bin/rotate" ] ||
+  nice cargo install --locked --force --no-track --path "$root" --root "$folder" --target-dir "$folder/target"
 
 cd "$folder/.."
 rm -rf "$folder/target" "$folder"/told-* "$log"

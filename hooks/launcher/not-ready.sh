@@ -1,9 +1,9 @@
-# shellcheck shell=sh disable=SC2154 # The launcher sets root, version and found.
+# shellcheck shell=sh disable=SC2154 # The launcher sets root, version, builds and found.
 # The launcher's way on when it has no binary of its version: start the one build, run the last binary meanwhile,
 # and tell the user. This is shell because no Rust exists yet.
 
 host='' last='' folder='' builder='' users_path=$PATH
-find_built last/bin/rotate && last=$found
+find_built -x last/bin/rotate && last=$found
 
 # Only a session's start and a prompt look at the build. Every other event stays cheap and quiet.
 case $* in
@@ -19,8 +19,8 @@ esac
 . "$root/hooks/launcher/outside-project.sh"
 
 case $host,${CLAUDE_PLUGIN_DATA-} in
-  ?*,/*) folder=$CLAUDE_PLUGIN_DATA/rotate-builds/$version && { mkdir -p "$folder" 2>/dev/null || folder=; } ;;
-  ,*) find_built "$version/build.log" && folder=${found%/*} ;;
+  ?*,/*) folder=$CLAUDE_PLUGIN_DATA/$builds/$version && { mkdir -p "$folder" 2>/dev/null || folder=; } ;;
+  ,*) find_built -e "$version/build.log" && folder=${found%/*} ;;
 esac
 log=$folder/build.log cargo=$(command -v cargo)
 
@@ -54,7 +54,7 @@ else
   state=unstarted advice="version $version is not built yet. The build starts with your next prompt in a host that has the plugin, if the plugin's data folder can be written."
 fi
 # It may have finished this very moment.
-find_built "$version/bin/rotate" && PATH=$users_path exec "$found" "$@"
+find_built -x "$version/bin/rotate" && PATH=$users_path exec "$found" "$@"
 
 # shellcheck source=hooks/launcher/tell.sh
 . "$root/hooks/launcher/tell.sh"

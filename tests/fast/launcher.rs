@@ -11,7 +11,9 @@ use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, json};
-use stand_in::{Cargo, NEXT_VERSION, VERSION, bundled_binary, put_bundle, put_program, quoted, raise_version};
+use stand_in::{
+    Cargo, NEXT_VERSION, VERSION, bundled_binary, platform, put_bundle, put_program, quoted, raise_version,
+};
 
 use crate::sandbox::{Host, Run, Sandbox, assert_has, on_both_hosts, repository, run, write};
 
@@ -41,7 +43,7 @@ impl<'a> Plugin<'a> {
     }
 
     fn built(&self, name: &str) -> PathBuf {
-        self.data.join("rotate-builds").join(name)
+        self.data.join("rotate-builds").join(platform()).join(name)
     }
 
     fn log(&self) -> PathBuf {
@@ -280,7 +282,8 @@ fn nothing_of_the_project_and_no_other_rotate_is_run() {
     let impostor = project.join("impostor");
     put_program(&impostor, &format!(r#"echo "$0" >>{}"#, quoted(&ran)));
     let tools = "rotate cargo cat env find grep ln mkdir mv nice nohup ps readlink rm sed setsid sh tr uname";
-    let folders = ["", "bin", "rust/bin", &format!("rotate-builds/{VERSION}/bin")].map(|name| project.join(name));
+    let folders =
+        ["", "bin", "rust/bin", &format!("rotate-builds/{}/{VERSION}/bin", platform())].map(|name| project.join(name));
     for (folder, name) in folders.iter().flat_map(|folder| tools.split(' ').map(move |name| (folder, name))) {
         fs::create_dir_all(folder).unwrap();
         symlink(&impostor, folder.join(name)).unwrap();
@@ -320,6 +323,18 @@ fn a_session_in_the_home_folder_finds_rust_where_rustup_puts_it() {
     plugin.prompt_by(at_home, "Hello");
     plugin.await_build(VERSION);
     assert_eq!(cargo.builds(), 1);
+}
+
+#[test]
+fn another_platforms_build_is_left_alone_and_one_that_lost_its_mode_is_built_again() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let plugin = Plugin::new(&sandbox);
+    let foreign = plugin.data.join(format!("rotate-builds/linux-riscv64/{VERSION}/bin/rotate"));
+    put_program(&foreign, "exit 126");
+    write(&plugin.built(VERSION).join("bin/rotate"), "not marked as a program");
+    let cargo = plugin.cargo();
+    plugin.build();
+    assert_eq!((plugin.shell(&["--version"]).code, cargo.builds(), foreign.exists()), (Some(0), 1, true));
 }
 
 /// The kernel adds a child's page faults to its parent's account, which `exec` keeps.

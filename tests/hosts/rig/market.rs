@@ -69,7 +69,7 @@ impl Rig {
     /// Where the launcher builds a version.
     pub fn build_folder(&self, version: &str) -> PathBuf {
         let data = self.host.pick(".claude/plugins/data/rotate-rotate", ".copilot/plugin-data/rotate/rotate");
-        self.home.join(data).join("rotate-builds").join(version)
+        self.home.join(data).join("rotate-builds").join(super::stand_in::platform()).join(version)
     }
 
     pub fn is_built(&self, version: &str) -> bool {

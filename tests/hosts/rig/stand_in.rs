@@ -87,8 +87,11 @@ pub fn put_bundle(folder: &Path) {
 }
 
 pub fn bundled_binary(bundle: &Path) -> PathBuf {
-    let platform = if cfg!(target_os = "macos") { "macos".into() } else { format!("linux-{}", std::env::consts::ARCH) };
-    bundle.join("libexec").join(platform).join("rotate")
+    bundle.join("libexec").join(platform()).join("rotate")
+}
+
+pub fn platform() -> String {
+    if cfg!(target_os = "macos") { "macos".into() } else { format!("linux-{}", std::env::consts::ARCH) }
 }
 
 /// What a clone would hold, with the changes that are not yet committed.
