@@ -13,18 +13,23 @@ const ADDED_BY_THE_USER: &str = "nothing to remove that `rotate install` added. 
                                  use the host's `plugin uninstall rotate@rotate` and `plugin marketplace remove rotate`";
 
 pub fn run(format: Format) -> Result<Finish> {
-    let (folder, state) = (files::resolve(&folders::marketplace()?), folders::state()?);
-    let reports: Vec<_> = plugin::hosts_on_path().iter().map(|host| host.report(unregister(host, &folder))).collect();
+    let (folder, state) = (folders::marketplace()?, folders::state()?);
+    let registered = files::resolve(&folder);
+    let reports: Vec<_> =
+        plugin::hosts_on_path().iter().map(|host| host.report(unregister(host, &registered))).collect();
     // A host that still has the plugin needs its files.
     let done = !reports.is_empty() && reports.iter().all(|report| report.error.is_none());
-    if done && folder.exists() {
-        std::fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+    let removes_folder = done && folder.exists();
+    if removes_folder {
+        // What a link in its place leads to is the user's.
+        files::remove(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
     }
     format.print(&json!({ "hosts": reports, "state_folder": state }), || match reports.is_empty() {
         true => format!("{} Nothing was removed.", plugin::no_host_found()),
         false => {
             let kept = format!("Restart any open session. Your handovers stay in {}", state.display());
-            reports.iter().map(HostReport::line).chain([kept]).collect::<Vec<_>>().join("\n")
+            let removed = removes_folder.then(|| format!("Removed {}", folder.display()));
+            reports.iter().map(HostReport::line).chain(removed).chain([kept]).collect::<Vec<_>>().join("\n")
         }
     })?;
     Ok(if done { Finish::Success } else { Finish::Finding })

@@ -140,3 +140,17 @@ fn one_failing_host_does_not_keep_the_other_from_being_installed() {
     assert_has(&run.stdout, "not today");
     assert_has(&run.stdout, "GitHub Copilot CLI: installed");
 }
+
+#[test]
+fn uninstall_names_the_folder_that_it_removes_and_follows_no_link() {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.set("PATH", sandbox.home.to_str().unwrap());
+    write(&sandbox.home.join("claude"), "#!/bin/sh\necho '[]'\n");
+    std::fs::set_permissions(sandbox.home.join("claude"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    let (link, work) = (sandbox.home.join(".local/share/rotate/marketplace"), sandbox.project.join("work.rs"));
+    write(&work, "");
+    std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(&sandbox.project, &link).unwrap();
+    assert_has(&sandbox.rotate(&["uninstall"]).stdout, &format!("Removed {}", link.display()));
+    assert_eq!([link.exists(), work.exists()], [false, true]);
+}
