@@ -169,7 +169,7 @@ fn interpreter(program: &str, script: [&str; 2]) -> String {
 
 fn main() -> ExitCode {
     let folder = tempfile::tempdir().unwrap();
-    let sandboxes = [Host::Claude, Host::Copilot].map(|host| STORES.map(|sessions| with_store(host, sessions)));
+    let sandboxes = Host::ALL.map(|host| STORES.map(|sessions| with_store(host, sessions)));
     let mut rows = Vec::new();
     for stores in &sandboxes {
         let host = stores[0].host;

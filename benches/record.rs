@@ -62,7 +62,7 @@ fn costs(host: Host, bytes: usize) -> [(f64, u64); 2] {
 
 fn main() -> ExitCode {
     let (mut report, mut met) = (String::new(), true);
-    for host in [Host::Claude, Host::Copilot] {
+    for host in Host::ALL {
         let [small, large] = [20_000_000, 200_000_000].map(|bytes| costs(host, bytes));
         for (label, ((ms, peak), (large_ms, large_peak))) in
             ["check", "delivery"].into_iter().zip(small.into_iter().zip(large))

@@ -64,7 +64,7 @@ fn costs(host: Host, bytes: usize) -> [(f64, u64); 3] {
 
 fn main() -> ExitCode {
     let (mut report, mut met) = (String::new(), true);
-    for host in [Host::Claude, Host::Copilot] {
+    for host in Host::ALL {
         let [small, large] = [100_000_000, 1_000_000_000].map(|bytes| costs(host, bytes));
         for ((args, _), ((short, _), (seconds, peak))) in COMMANDS.iter().zip(small.into_iter().zip(large)) {
             let case = format!("{} {}", host.name(), args.join(" "));

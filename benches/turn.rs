@@ -34,11 +34,19 @@ fn turn(rig: &Rig) -> (f64, usize) {
     (seconds, size)
 }
 
+/// What is left with this is the host's own work for the hooks and the mod.
+fn with_idle_hooks(host: Host) -> Rig {
+    let rig = Rig::installed(host);
+    std::fs::copy("/bin/true", rig.marketplace().join("bin/rotate")).unwrap();
+    rig
+}
+
 fn main() -> ExitCode {
     let mut met = true;
-    for host in [Host::Claude, Host::Copilot] {
-        let rounds: Vec<_> = (0..ROUNDS).map(|_| [Rig::bare, Rig::installed].map(|rig| turn(&rig(host)))).collect();
-        let [without, with] = [0, 1].map(|side| {
+    for host in Host::ALL {
+        let round = |_| [Rig::bare, Rig::installed, with_idle_hooks].map(|rig| turn(&rig(host)));
+        let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
+        let [without, with, idle] = [0, 1, 2].map(|side| {
             let mut seconds: Vec<_> = rounds.iter().map(|round| round[side].0).collect();
             seconds.sort_by(f64::total_cmp);
             seconds[ROUNDS / 2]
@@ -47,7 +55,8 @@ fn main() -> ExitCode {
         let (name, tokens) = (host.name(), chars / CHARS_PER_TOKEN);
         met &= tokens < MAX_IDLE_TOKENS;
         let line = format!(
-            "{name:8} {CALLS} calls: {without:.2} s without, {with:.2} s with ({each:+.1} ms a call); \
+            "{name:8} {CALLS} calls: {without:.2} s without, {with:.2} s with ({each:+.1} ms a call), \
+             {idle:.2} s with /bin/true in the binary's place; \
              idle: {chars} more characters, about {tokens} tokens (target: under {MAX_IDLE_TOKENS})\n"
         );
         std::io::stdout().write_all(line.as_bytes()).unwrap();

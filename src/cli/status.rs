@@ -7,14 +7,14 @@ use serde::Serialize;
 use super::gauge::gauge;
 use super::{Finish, Format, chart, up_to_date};
 use crate::rotation::words::{self, report};
-use crate::rotation::{Session, Status, find_by_prefix};
+use crate::rotation::{DAY, Session, Status, find_by_prefix};
 use crate::store::Store;
 use crate::sys;
 use crate::text::{excerpt, grouped, table};
 use crate::world::World;
 
 /// How long the overview goes on showing a fault, or an ended session's attempts to clear.
-const RECENT_MILLIS: i64 = 24 * 60 * 60 * 1000;
+const RECENT_MILLIS: i64 = DAY;
 
 #[derive(Serialize)]
 struct Detail {

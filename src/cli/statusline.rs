@@ -19,6 +19,8 @@ pub fn run(format: Format) -> Result<Finish> {
     let (host, input) = input.context("standard input is no status line input of a host's")?;
     let store = Store::open()?;
     let session = store.session(&input.session).ok().flatten();
+    // Hosts may share the input's form.
+    let host = session.as_ref().and_then(|session| host::named(&session.host)).unwrap_or(host);
 
     // The input is fresher than the transcript, but may not know of a compaction.
     let recorded = session.as_ref().and_then(|session| World::new(&store, None).usage(session));

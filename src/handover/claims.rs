@@ -94,9 +94,8 @@ impl<'a> Claims<'a> {
         let folders: Vec<_> =
             self.listed_paths().into_iter().map(|listed| listed.path).filter(|path| path.ends_with('/')).collect();
         let relative = edits.iter().rev().filter_map(|path| path.strip_prefix(project).ok());
-        let paths = relative
-            .filter(|path| !path.starts_with(".claude/rotation"))
-            .map(|path| path.to_string_lossy().into_owned());
+        let paths =
+            relative.filter(|path| !path.starts_with(super::FOLDER)).map(|path| path.to_string_lossy().into_owned());
         paths
             .filter(|path| !self.names(path, project) && !folders.iter().any(|folder| path.starts_with(folder)))
             .collect()

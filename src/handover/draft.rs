@@ -103,7 +103,7 @@ impl Draft<'_> {
             .rev()
             .filter(|path| Some(*path) != history.plan.as_ref() && !kept_files.contains(path));
         let paths = edits.map(|path| path.strip_prefix(self.folder).unwrap_or(path));
-        let paths = paths.filter(|path| !path.starts_with(".claude/rotation"));
+        let paths = paths.filter(|path| !path.starts_with(super::FOLDER));
         list("Changed by file tools", paths.map(|path| format!("`{}`", path.display())), 6 * unit)
     }
 

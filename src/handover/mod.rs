@@ -22,6 +22,10 @@ pub use reply::{has_most_sections, within_reply};
 pub use section::Section;
 pub use sentences::normalised;
 
+/// Where a project keeps its handovers. It is the same whatever the host, so that they can cross between hosts.
+pub const FOLDER: &str = ".claude/rotation";
+pub const FILE_PREFIX: &str = "handover-";
+
 /// A file above this size is refused without being read.
 pub const MAX_FILE_BYTES: u64 = 1_000_000;
 

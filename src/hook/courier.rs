@@ -4,16 +4,8 @@
 //! again: the user and the agent are told where to fetch the handover.
 
 use crate::rotation::words::{agent, user};
-use crate::rotation::{Command, Event, Prompt, Reply, Session, SessionId};
+use crate::rotation::{Command, Event, Prompt, Reply, Session, SessionId, has_room_for_part};
 use crate::store::{Receipt, Store};
-
-/// Adds a part that was left behind to a reply with room for it.
-pub fn take_straggler(session: &mut Session, event: &Event, reply: &mut Reply) {
-    if has_room(event, reply) {
-        reply.agent.extend(session.outbox.iter_mut().find_map(Option::take));
-        session.outbox.truncate(session.outbox.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
-    }
-}
 
 /// Whether the reply that goes with this change of the session holds a part.
 pub fn carries_part(before: Option<&Session>, after: &Session, event: &Event, reply: &Reply) -> bool {
@@ -32,7 +24,7 @@ pub fn report_loss(
 ) -> Vec<Receipt> {
     let ends_turn = matches!(event, Event::Stop { .. });
     // Tool events are too frequent to look for receipts.
-    let is_due = ends_turn || (matches!(event, Event::Prompt(_)) && has_room(event, reply));
+    let is_due = ends_turn || (matches!(event, Event::Prompt(_)) && has_room_for_part(event, reply));
     let Some(source) = source(after).filter(|_| is_due) else { return Vec::new() };
     let abandoned = store.abandoned_receipts(&after.id);
     let never_taken = ends_turn && before.is_some_and(|before| !before.outbox.is_empty());
@@ -49,13 +41,4 @@ pub fn report_loss(
 fn source(session: &Session) -> Option<&SessionId> {
     let taker_of_own = session.handover.as_ref().and_then(|handover| handover.delivered_to.as_ref());
     taker_of_own.filter(|taker| **taker == session.id).or(session.follows.as_ref())
-}
-
-/// A part may fill a hook's whole output, and a host drops what is added to a prompt that nobody typed.
-fn has_room(event: &Event, reply: &Reply) -> bool {
-    let reaches_model = match event {
-        Event::Prompt(Prompt::News(cause)) => cause.is_users(),
-        event => matches!(event, Event::BeforeTool(_) | Event::AfterTool(_)),
-    };
-    reaches_model && reply.agent.is_empty() && reply.verdict.is_none()
 }

@@ -33,13 +33,9 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
     let decide = |stored: Option<Session>| {
         let mut session = identify::session(host, call, stored.clone())?;
         let settings = settings.get_or_init(|| settings::load(&session.project));
-        let mut outcome = rotation::decide(&mut session, &call.event, part, &world, settings);
-        if !settings.enabled {
-            return Some(Decision { stored, session, changed: false, outcome, settings });
-        }
-        courier::take_straggler(&mut session, &call.event, &mut outcome.reply);
+        let outcome = rotation::decide(&mut session, &call.event, part, &world, settings);
         let never_used = stored.is_none() && matches!(call.event, Event::End { .. });
-        let changed = !never_used && stored.as_ref() != Some(&session);
+        let changed = settings.enabled && !never_used && stored.as_ref() != Some(&session);
         Some(Decision { stored, session, changed, outcome, settings })
     };
 

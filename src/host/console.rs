@@ -9,13 +9,18 @@ use crate::rotation::{Belongings, Obstacle, Session, SessionId, ToolNames, Work}
 use crate::sys::invocation::Invocation;
 use crate::terminal::Screen;
 
-/// The defaults suit a host that drops nothing on a clear and cannot be respawned.
+/// The defaults suit a host that draws [`Screen::input_box`], drops nothing on a clear and cannot be respawned.
 pub trait Console {
     /// `None` only for an idle, empty prompt.
     fn obstacle(&self, screen: &Screen, session: &Session) -> Option<Obstacle>;
     /// The line that clears. It takes the successor's prompt along if the host can.
     fn clear_line(&self, prompt: &str) -> String;
     fn work(&self, call: &Call, transcript: &Path) -> Work;
+
+    /// What stands in the prompt; `None` if the screen shows no prompt that takes a command.
+    fn typed(&self, screen: &Screen) -> Option<String> {
+        screen.input_box().filter(|input| input.sign == '❯').map(|input| input.typed)
+    }
 
     fn clears_natively(&self) -> bool {
         false

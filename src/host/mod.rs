@@ -5,6 +5,7 @@ mod console;
 mod copilot;
 pub mod history;
 pub mod mend;
+pub mod named;
 pub mod saved;
 pub mod setup;
 pub mod transcript;

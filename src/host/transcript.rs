@@ -1,12 +1,15 @@
 //! Questions to a transcript, given a host's way of reading one line.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::history::Reader;
 use crate::handover::secrets::clip;
 use crate::rotation::{Activity, Cause, Mark, Millis, Usage};
-use crate::sys::lines;
+use crate::sys::{files, lines};
+
+/// How far a file's time may be behind the clock.
+const FILE_TIME_LAG: Millis = 2000;
 
 /// How one host writes its transcript. Needles are substrings that spare most lines a parse.
 pub trait Format: Reader {
@@ -46,7 +49,16 @@ pub fn all_usage(format: &dyn Format, path: &Path) -> Vec<Usage> {
     all
 }
 
+/// The main agent's activity, and then the tool calls in its subagents' own files.
 pub fn activity_since(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {
+    let has_grown = |file: &PathBuf| files::modified(file).is_some_and(|at| at > mark.at - FILE_TIME_LAG);
+    let side_files = format.side_files(path).into_iter().filter(has_grown);
+    let aside = side_files.flat_map(|file| activity_in(format, &file, Mark { offset: 0, ..mark }));
+    let calls = aside.filter(|activity| matches!(activity.cause, Cause::Tool(_)));
+    activity_in(format, path, mark).into_iter().chain(calls).collect()
+}
+
+fn activity_in(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {
     let (mut found, mut called, mut past_mark) = (Vec::new(), HashMap::new(), false);
     lines::each_from(path, mark.offset, format.activity_needles(), |line| {
         let Some((at, entries)) = format.entries(line) else { return };

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde_json::value::RawValue;
 
+use crate::handover::FILE_PREFIX;
 use crate::rotation::Millis;
 
 /// A JSON string that may hold a lone surrogate, which `String` refuses and both hosts write.
@@ -35,7 +36,7 @@ pub fn shaped<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
 }
 
 pub fn mentions_handover(arguments: Option<&RawValue>) -> bool {
-    arguments.is_some_and(|arguments| arguments.get().contains("handover-"))
+    arguments.is_some_and(|arguments| arguments.get().contains(FILE_PREFIX))
 }
 
 pub fn row<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {

@@ -46,7 +46,7 @@ fn read_back(job: &Job, line: &str) -> Result<Option<Obstacle>> {
     let (expected, deadline) = (squeezed(line), Instant::now() + ECHO_PATIENCE);
     while Instant::now() < deadline {
         let Some(look) = job.look()? else { return Ok(Some(Obstacle::HostGone)) };
-        match look.screen.input_box().filter(|input| input.sign == '❯').map(|input| squeezed(&input.typed)) {
+        match job.host.console().typed(&look.screen).map(|typed| squeezed(&typed)) {
             _ if look.obstacle.is_some() => return Ok(look.obstacle),
             Some(typed) if typed == expected => return Ok(None),
             Some(typed) if !expected.starts_with(&typed) => return Ok(Some(Obstacle::UserActivity)),

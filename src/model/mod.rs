@@ -40,6 +40,8 @@ enum Move {
     Edit {
         valid: bool,
     },
+    /// A formatter goes over the project, and so over a handover that is out of date.
+    Reformat,
     Stop {
         after_hold_back: bool,
     },
@@ -98,7 +100,7 @@ impl Run {
     fn plan(&mut self, index: usize) -> Vec<Move> {
         let Terminal { host, session, .. } = self.terminals[index];
         let valid = self.rng.u8(..5) > 0;
-        match self.rng.u8(..40) {
+        match self.rng.u8(..42) {
             0..6 => vec![Move::End],
             6 => {
                 self.terminals[index] = self.launch();
@@ -121,6 +123,7 @@ impl Run {
             36 => vec![Move::Unhooked],
             37 => vec![Move::Report],
             38 => vec![Move::SubagentShell],
+            39 | 40 => vec![Move::Reformat],
             _ => vec![Move::Edit { valid: self.rng.bool() }],
         }
     }
@@ -132,7 +135,7 @@ impl Run {
         }
         let next = self.terminals[index].due.pop_front().unwrap();
         let Terminal { host, session, attended, .. } = self.terminals[index];
-        if matches!(next, Move::Edit { .. }) && !self.promises.may_edit(session) {
+        if !self.promises.can_judge(session, next) {
             return;
         }
         story.push((session, next));
@@ -172,7 +175,7 @@ fn event(next: Move, session: usize) -> Option<(Event, usize)> {
     let event = match next {
         Move::Start(opening, part) => return Some((Event::Start(opening), part)),
         Move::Collect(part) => return Some((Event::Collect, part)),
-        Move::Settle | Move::Unhooked | Move::Edit { .. } | Move::Grow(_) => return None,
+        Move::Settle | Move::Unhooked | Move::Edit { .. } | Move::Reformat | Move::Grow(_) => return None,
         Move::End => Event::End { may_clear: true },
         Move::Prompt => Event::Prompt(Prompt::News(Cause::Prompt)),
         Move::Report => Event::Prompt(Prompt::News(Cause::Report)),

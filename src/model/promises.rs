@@ -23,6 +23,8 @@ struct Known {
     note: Option<String>,
     is_ready: bool,
     was_edited: bool,
+    /// The user has typed a prompt since a handover was last written or asked for.
+    has_moved_on: bool,
     /// The session just before it in its terminal, until its handover's moment has come.
     after: Option<usize>,
     expected: Vec<String>,
@@ -46,8 +48,14 @@ impl Promises {
         self.sessions.len() - 1
     }
 
-    pub fn may_edit(&self, session: usize) -> bool {
-        self.sessions[session].is_ready && !self.sessions[session].was_edited
+    /// Whether the manual says what comes of this move now.
+    pub fn can_judge(&self, session: usize, next: Move) -> bool {
+        let known = &self.sessions[session];
+        match next {
+            Move::Edit { .. } => known.is_ready && !known.was_edited,
+            Move::Reformat => known.note.is_some() && known.has_moved_on,
+            _ => true,
+        }
     }
 
     pub fn ready(&self) -> impl Iterator<Item = (usize, &str)> {
@@ -109,6 +117,8 @@ impl Promises {
 impl Known {
     fn follow(&mut self, next: Move, text: &str, was_stopped: bool) {
         self.was_edited |= matches!(next, Move::Edit { .. });
+        self.has_moved_on |= next == Move::Prompt;
+        self.has_moved_on &= !matches!(next, Move::AskForHandover | Move::BeforeWrite);
         self.requests += u32::from(next == Move::AskForHandover);
         match next {
             Move::AfterWrite { valid: true } | Move::Edit { valid: true } => {

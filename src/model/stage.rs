@@ -58,6 +58,7 @@ impl Stage {
             Move::AfterWrite { valid } | Move::Edit { valid } => {
                 slot.file = Some((if valid { text.into() } else { text.replace("## Running", "") }, self.now));
             }
+            Move::Reformat => slot.file = slot.file.take().map(|(text, _)| (text + "\n", self.now)),
             Move::Grow(tokens) => slot.tokens = Some(tokens),
             Move::AfterShell => slot.transcript.push((self.now, Cause::Tool("tool".into()))),
             Move::Unhooked => slot.transcript.push((self.now, Cause::UserShell)),

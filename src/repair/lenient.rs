@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::source::{LINE_LIMIT, Lines};
+use super::source::Lines;
 use crate::host::mend::Flaw;
+use crate::sys::lines::LINE_LIMIT;
 
 /// Bounds the work on a line of nothing but opening brackets.
 const MAX_DEPTH: usize = 128;

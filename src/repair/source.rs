@@ -7,10 +7,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::sys::lines::LINE_LIMIT;
 use crate::sys::{files, transfer};
 
-/// A line has to fit in memory, and no host writes one near this long.
-pub const LINE_LIMIT: u64 = 256_000_000;
 const CHUNK: u64 = 128 * 1024;
 
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +50,7 @@ impl Source for Log {
     }
 }
 
+#[cfg(any(test, fuzzing))]
 impl Source for &[u8] {
     fn size(&self) -> u64 {
         self.len() as u64

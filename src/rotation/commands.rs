@@ -50,7 +50,7 @@ impl Step<'_> {
     /// The newest handovers of this project, and its dead sessions. Their numbers hold until the next list.
     pub(super) fn list(&mut self, length: usize) -> Choices {
         self.review();
-        let sessions = self.facts.handovers(&self.session.project);
+        let sessions = self.resumable();
         let older = sessions.len().saturating_sub(length);
         let current = sessions.into_iter().take(length).map(|session| match session.id == self.session.id {
             true => self.session.clone(),

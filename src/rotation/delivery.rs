@@ -1,9 +1,22 @@
 //! Giving a handover to a session: unasked to the successor, or to whoever asks for it.
 
+use std::cmp::Reverse;
+
 use super::id::IdError;
 use super::session::Inheritance;
 use super::words::{self, frame, user};
-use super::{Attempt, Cause, Effect, Session, SessionId, State, Step, find_by_prefix, parts, reviewed};
+use super::{
+    Attempt, Cause, Effect, Event, Prompt, Reply, Session, SessionId, State, Step, find_by_prefix, parts, reviewed,
+};
+
+/// A part may fill a hook's whole output, and a host drops what is added to a prompt that nobody typed.
+pub fn has_room_for_part(event: &Event, reply: &Reply) -> bool {
+    let takes_context = match event {
+        Event::Prompt(Prompt::News(cause)) => cause.is_users(),
+        event => matches!(event, Event::BeforeTool(_) | Event::AfterTool(_)),
+    };
+    takes_context && reply.agent.is_empty() && reply.verdict.is_none()
+}
 
 impl Step<'_> {
     /// Deals with the handover of the session just before this one.
@@ -61,8 +74,30 @@ impl Step<'_> {
         }
     }
 
+    /// Adds a part that no entry took, if the reply has room for it.
+    pub(super) fn take_straggler(&mut self, event: &Event) {
+        if has_room_for_part(event, &self.out.reply) {
+            let outbox = &mut self.session.outbox;
+            self.out.reply.agent.extend(outbox.iter_mut().find_map(Option::take));
+            outbox.truncate(outbox.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        }
+    }
+
+    /// The sessions whose handover can be resumed here, newest handover first. That includes those from before the
+    /// project's folder was moved.
+    pub(super) fn resumable(&self) -> Vec<Session> {
+        let project = &self.session.project;
+        let was_left_behind = |session: &Session| session.handover.is_some() && session.project != *project;
+        let recent = self.facts.recent_sessions(project).into_iter().map(|(session, _)| session);
+        let mut sessions: Vec<_> =
+            self.facts.handovers(project).into_iter().chain(recent.filter(was_left_behind)).collect();
+        sessions.sort_by_key(|session| Reverse(session.handover.as_ref().map(|handover| handover.written.at)));
+        sessions.dedup_by(|one, other| one.id == other.id);
+        sessions
+    }
+
     fn choose(&mut self, choice: &str) -> Result<Session, String> {
-        let handovers = || self.facts.handovers(&self.session.project).into_iter().map(|session| session.id);
+        let handovers = || self.resumable().into_iter().map(|session| session.id);
         let dead: Vec<_> = self.offers().into_iter().map(|offer| offer.id).collect();
         // An id may start with digits, but no list is a thousand long.
         let id = match choice.parse::<usize>().ok().filter(|_| choice.len() <= 3) {

@@ -126,6 +126,13 @@ pub struct Tool {
     pub mentions_handover: bool,
 }
 
+impl Tool {
+    /// Whether it could write the handover without being a file tool.
+    pub fn may_write_handover(&self) -> bool {
+        self.kind == ToolKind::Work && self.mentions_handover
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub enum ToolKind {
     /// Reads and bookkeeping: they change nothing.

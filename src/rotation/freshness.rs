@@ -9,17 +9,22 @@ impl Step<'_> {
             // The user has taken over; asking for another write would overrule them.
             self.session.guard.rewrite_due = false;
         }
+        self.session.is_writing &= cause == Cause::FileChanged;
         let was_ready = self.session.is_ready();
         let interrupted = self.session.stop_attempt(Obstacle::Outdated(cause.clone()));
         self.session.guard.attempt_interrupted |= interrupted || (was_ready && self.session.gave_up_on_work());
         self.session.guard.background_news |=
             self.session.handover.is_some() && matches!(cause, Cause::Report | Cause::Schedule);
-        let Some(handover) = self.session.handover.as_mut().filter(|handover| handover.outdated.is_none()) else {
-            return;
-        };
-        self.session.guard.rewrite_due = was_ready && !cause.is_users();
-        handover.outdated = Some(cause);
-        handover.user_told = false;
+        let Some(handover) = &mut self.session.handover else { return };
+        match handover.outdated {
+            None => {
+                self.session.guard.rewrite_due = was_ready && !cause.is_users();
+                (handover.outdated, handover.user_told) = (Some(cause), false);
+            }
+            // That cause alone can be undone, so it must not hide one that cannot.
+            Some(Cause::FileChanged) => handover.outdated = Some(cause),
+            Some(_) => {}
+        }
     }
 
     /// For a cause that the user need not hear of, since a new handover is on its way.
@@ -34,6 +39,10 @@ impl Step<'_> {
     pub(super) fn review(&mut self) {
         self.notice_file_change();
         self.review_attempt();
+        self.review_activity();
+    }
+
+    pub(super) fn review_activity(&mut self) {
         let due = self.session.guard.rewrite_due;
         let Some(handover) = self.session.handover.as_ref().filter(|handover| due || handover.outdated.is_none())
         else {

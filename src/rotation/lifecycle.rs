@@ -107,8 +107,11 @@ impl Step<'_> {
 
     fn open(&mut self, opening: Opening) {
         self.session.opened = true;
-        if !self.session.attended || !matches!(opening, Opening::Launch | Opening::Clear) {
+        if !matches!(opening, Opening::Launch | Opening::Clear) {
             return;
+        }
+        if !self.session.attended {
+            return self.out.effects.push(Effect::Prune);
         }
         let seat = (opening == Opening::Clear).then(|| self.facts.seat(self.session)).flatten();
         match seat.filter(|seat| seat.session != self.session.id).and_then(|seat| self.facts.session(&seat.session)) {

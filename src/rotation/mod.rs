@@ -29,6 +29,7 @@ pub use clearing::{
     Attempt, Belongings, Carried, Chain, Ending, Means, Method, Objective, Obstacle, Order, Origin, Schedule, Sight,
     Then, Timing, Todo, ToolNames, Work,
 };
+pub use delivery::has_room_for_part;
 pub use event::{Cause, Command, Event, FileWrite, Mode, Opening, Prompt, Tool, ToolKind};
 pub use facts::{Activity, Facts, Sighting, Target, Usage};
 pub use id::{SessionId, find_by_prefix};
@@ -36,7 +37,7 @@ pub use outcome::{Effect, Outcome, Reply, Verdict};
 pub use parts::{MAX_CHARS_CEILING, PARTS};
 pub use recovery::{Offer, reconstruction};
 pub use retention::{expired_handovers, is_forgettable};
-pub use session::{Handover, Head, HostProcess, Mark, Millis, Seat, Session, State};
+pub use session::{DAY, Handover, Head, HostProcess, Mark, Millis, Seat, Session, State};
 pub use settings::{AfterClear, ClearWith, Settings};
 pub use summary::{AttemptReport, Choices, Listing, Status};
 
@@ -66,7 +67,7 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: &dyn Fac
     if matches!(event, Event::Start(_) | Event::Prompt(_) | Event::Collect) && step.out.reply.verdict.is_none() {
         step.take_part(part);
     }
-    let reaches_model = match event {
+    let can_carry_pins = match event {
         Event::Prompt(Prompt::News(cause)) => cause.is_users(),
         event => matches!(
             event,
@@ -75,13 +76,14 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: &dyn Fac
                 | Event::BeforeTool(_)
         ),
     };
-    if reaches_model && step.out.reply.verdict.is_none() {
+    if can_carry_pins && step.out.reply.verdict.is_none() {
         step.restate_pins();
     }
     if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::AfterTool(_) | Event::Stop { .. }) {
         step.report_outdating();
         step.report_attempt();
     }
+    step.take_straggler(event);
     step.out
 }
 

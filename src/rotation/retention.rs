@@ -1,8 +1,8 @@
 //! What may be forgotten.
 
-use super::{Millis, Session, State};
+use super::{DAY, Millis, Session, State};
 
-const KEEP_FOR: Millis = 90 * 24 * 60 * 60 * 1000;
+const KEEP_FOR: Millis = 90 * DAY;
 
 /// Picks from one project's sessions, newest handover first, those whose handover has had its time.
 pub fn expired_handovers(sessions: Vec<Session>, keep_delivered: usize, now: Millis) -> Vec<Session> {

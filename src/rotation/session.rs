@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Attempt, Band, Budget, Carried, Cause, Chain, Gauge, Origin, SessionId};
-use crate::handover::FirstStep;
+use crate::handover::{FILE_PREFIX, FOLDER, FirstStep};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
+pub const DAY: Millis = 24 * 60 * 60 * 1000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Session {
@@ -36,6 +37,11 @@ pub struct Session {
     pub request: Option<Request>,
     /// The handover's file as last seen. Only a change from this counts as a write.
     pub file_digest: Option<String>,
+    #[serde(default)]
+    pub file_modified: Option<Millis>,
+    /// The agent's last call was aimed at the handover's file, and has not left a valid one so far.
+    #[serde(default)]
+    pub is_writing: bool,
     pub handover: Option<Handover>,
 
     pub pins: Vec<String>,
@@ -89,6 +95,8 @@ impl Session {
             told: Told::default(),
             request: None,
             file_digest: None,
+            file_modified: None,
+            is_writing: false,
             handover: None,
             pins: Vec::new(),
             unpinned: Vec::new(),
@@ -110,7 +118,7 @@ impl Session {
     }
 
     pub fn handover_path(&self) -> PathBuf {
-        self.project.join(format!(".claude/rotation/handover-{}.md", self.id))
+        self.project.join(FOLDER).join(format!("{FILE_PREFIX}{}.md", self.id))
     }
 
     pub fn state(&self) -> Option<State> {

@@ -32,13 +32,12 @@ impl Step<'_> {
             self.out.effects.push(Effect::MakeFolder);
             self.out.effects.extend(write.must_be_new.then_some(Effect::MoveFileAside));
         }
-        if tool.kind == ToolKind::Work && tool.mentions_handover {
-            self.session.request.get_or_insert_default();
-        }
         if !only_handover {
             self.outdate_by(tool);
             self.give_notice(level);
         }
+        // A call that fails may raise no event after it.
+        self.session.is_writing |= targets.contains(&Target::OwnHandover) || tool.may_write_handover();
         // A read raises no event after it.
         self.session.just_prompted &= tool.kind != ToolKind::Passive;
     }
@@ -56,6 +55,7 @@ impl Step<'_> {
             // The call may have begun before the handover was written.
             self.outdate_by(tool);
         }
+        self.session.is_writing |= tool.may_write_handover();
         self.check_after_tool(wrote_handover);
         if tool.kind == ToolKind::Completion && !self.session.completion_requested {
             self.session.objective = None;

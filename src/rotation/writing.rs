@@ -37,14 +37,13 @@ impl Step<'_> {
     fn newly_written(&mut self, by_file_tool: bool) -> Option<Sighting> {
         let sighting = self.facts.handover_file(self.session)?;
         let changed = self.session.file_digest.replace(sighting.digest.clone()).as_ref() != Some(&sighting.digest);
+        let touched = self.session.file_modified.replace(sighting.modified).is_some_and(|at| at != sighting.modified);
         let written = match &self.session.handover {
             _ if by_file_tool => true,
             None => changed,
             Some(earlier) if earlier.state() == State::Ready => changed,
             // The same text, written again, is a write too.
-            Some(earlier) if self.session.request.is_some() => {
-                changed || (sighting.modified > earlier.written.at && sighting.text.as_ref() == Ok(&earlier.text))
-            }
+            Some(_) if self.expects_write() => changed || touched,
             // A passing touch, such as a search and replace over the project, must not bring an old handover back.
             Some(earlier) => {
                 changed && earlier.state() == State::Outdated && earlier.outdated == Some(Cause::FileChanged)
@@ -53,9 +52,20 @@ impl Step<'_> {
         written.then_some(sighting)
     }
 
+    /// Whether a change of the file would be a new handover, rather than an edit of the one there is.
+    fn expects_write(&self) -> bool {
+        let commanded = self.session.request.as_ref().is_some_and(|request| request.by_user);
+        self.session.handover.is_none() || self.session.is_writing || commanded
+    }
+
     /// Answers a write of the handover's file, whether a file tool or a shell command made it.
     pub(super) fn check_after_tool(&mut self, by_file_tool: bool) {
-        let Some(sighting) = self.newly_written(by_file_tool) else { return };
+        if !by_file_tool && !self.expects_write() {
+            return self.notice_file_change();
+        }
+        let written = self.newly_written(by_file_tool);
+        self.session.is_writing = false;
+        let Some(sighting) = written else { return };
         match self.accept_file(sighting.text, self.mark_now()) {
             Ok(checked) => {
                 // The host may hold the objective for finished by the end of the turn.
@@ -66,15 +76,26 @@ impl Step<'_> {
                 self.adopt_pins(true);
                 self.out.effects.push(Effect::RemoveSetAside);
             }
-            Err(faults) => self.tell_agent(agent::invalid(&faults, &self.place())),
+            Err(faults) => {
+                // The user may mend it by hand.
+                self.session.is_writing = true;
+                self.tell_agent(agent::invalid(&faults, &self.place()));
+            }
         }
     }
 
     /// Takes in a change that no tool event showed, such as an edit by the user.
     pub(super) fn notice_file_change(&mut self) {
         let Some(sighting) = self.newly_written(false) else { return };
-        let offset = self.session.handover.as_ref().map_or(0, |handover| handover.written.offset);
-        if let Ok(checked) = self.accept_file(sighting.text, Mark { at: sighting.modified, offset }) {
+        let earlier = self.session.handover.as_ref().map(|handover| handover.written);
+        // An edit changes the text, but does not make up for what has happened since it was written.
+        let edited = earlier.filter(|_| !self.expects_write());
+        let written = edited.unwrap_or(Mark { at: sighting.modified, offset: earlier.map_or(0, |mark| mark.offset) });
+        let Ok(checked) = self.accept_file(sighting.text, written) else { return };
+        if edited.is_some() {
+            self.review_activity();
+        }
+        if self.session.is_ready() {
             self.tell_user(user::valid(checked.chars));
         }
     }
@@ -142,7 +163,7 @@ impl Step<'_> {
             user_told: false,
             announced: false,
         });
-        self.session.request = None;
+        (self.session.request, self.session.is_writing) = (None, false);
         let guard = &mut self.session.guard;
         (guard.rewrite_due, guard.background_news, guard.attempt_interrupted) = (false, false, false);
         Ok(checked)

@@ -1,16 +1,17 @@
 //! Carries out the retention rules.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Writer, record, workspace};
-use crate::rotation::{Millis, Session, expired_handovers, is_forgettable};
+use crate::rotation::{DAY, Millis, Session, expired_handovers, is_forgettable};
 use crate::sys::files;
 
 const RELAUNCH_LIFE: Millis = 60 * 1000;
-const SWEEP_EVERY: Millis = 24 * 60 * 60 * 1000;
+const SWEEP_EVERY: Millis = DAY;
 const LONGEST_STEP: Millis = 7 * SWEEP_EVERY;
 
 #[derive(Serialize, Deserialize)]
@@ -24,17 +25,22 @@ struct Sweep {
 impl Writer<'_> {
     pub fn prune(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
         let trusted = self.sweep(now)?;
-        let expired = expired_handovers(self.store.handovers(project), keep_delivered, trusted);
+        self.prune_handovers(project, keep_delivered, trusted)?;
+        // Only a killed job leaves one of these, and it may hold secrets.
+        let is_left_over = |path: &PathBuf| files::modified(path).is_some_and(|written| now - written > RELAUNCH_LIFE);
+        let mut left_over = files::entries(&self.store.relaunch_folder()).filter(is_left_over);
+        Ok(left_over.try_for_each(|file| files::remove(&file))?)
+    }
+
+    fn prune_handovers(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
+        let expired = expired_handovers(self.store.handovers(project), keep_delivered, now);
         for mut session in expired.into_iter().filter(|session| !self.is_on_its_way(session)) {
             workspace::remove_unchanged(&session);
             session.handover = None;
             self.save(&session)?;
             files::remove(&self.store.index_folder(project).join(session.id.to_string()))?;
         }
-        // Only a killed job leaves one of these, and it may hold secrets.
-        let is_left_over = |path: &PathBuf| files::modified(path).is_some_and(|written| now - written > RELAUNCH_LIFE);
-        let mut left_over = files::entries(&self.store.relaunch_folder()).filter(is_left_over);
-        Ok(left_over.try_for_each(|file| files::remove(&file))?)
+        Ok(())
     }
 
     /// Whether the session's handover counts as delivered, but some of it may not have reached its taker.
@@ -45,7 +51,7 @@ impl Writer<'_> {
         })
     }
 
-    /// Once a day, removes old records that hold no handover. Returns the time by which to judge age.
+    /// Once a day, removes what has grown old in any project. Returns the time by which to judge age.
     fn sweep(&self, now: Millis) -> Result<Millis> {
         let stamp = self.store.root.join("swept");
         let trusted = match record::load::<Sweep>(&stamp).ok().flatten() {
@@ -59,11 +65,16 @@ impl Writer<'_> {
 
         let now = trusted.min(now);
         let is_old = |path: &Path| files::modified(path).is_some_and(|changed| is_forgettable(changed, now));
+        let mut projects = BTreeSet::new();
         for id in self.store.session_ids().filter(|id| is_old(&self.store.session_file(id))) {
-            if self.store.session(&id).is_ok_and(|session| session.is_some_and(|session| session.handover.is_none())) {
-                files::remove(&self.store.session_file(&id))?;
+            match self.store.session(&id).ok().flatten().map(|session| session.handover) {
+                Some(Some(handover)) => drop(projects.insert(handover.project)),
+                Some(None) => files::remove(&self.store.session_file(&id))?,
+                None => {}
             }
         }
+        // How many delivered ones stay is for each project's own settings to say.
+        projects.iter().try_for_each(|project| self.prune_handovers(project, usize::MAX, now))?;
         let others = files::entries(&self.store.root.join("seats")).chain(files::entries(&self.store.receipt_folder()));
         others.filter(|file| is_old(file)).try_for_each(|file| files::remove(&file))?;
         Ok(now)

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::handover::{self, Fault, MAX_FILE_BYTES};
+use crate::handover::{self, FILE_PREFIX, FOLDER, Fault, MAX_FILE_BYTES};
 use crate::rotation::{Session, Sighting};
 use crate::sys::{self, files};
 use crate::text::digest;
@@ -17,9 +17,9 @@ pub fn has_symlink(handover: &Path) -> bool {
 /// Whether a path has the form of some session's handover.
 pub fn is_handover(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    name.starts_with("handover-")
+    name.starts_with(FILE_PREFIX)
         && name.ends_with(".md")
-        && path.parent().is_some_and(|folder| folder.ends_with(".claude/rotation"))
+        && path.parent().is_some_and(|folder| folder.ends_with(FOLDER))
 }
 
 pub fn look(handover: &Path) -> Option<Sighting> {
@@ -40,7 +40,9 @@ pub fn make_folder(handover: &Path) -> io::Result<()> {
     let folder = handover.parent().filter(|_| !has_symlink(handover)).ok_or(ErrorKind::InvalidInput)?;
     // A project that has gone, such as a removed worktree, is not brought back.
     folder.ancestors().nth(2).ok_or(ErrorKind::InvalidInput)?.metadata()?;
-    fs::create_dir_all(folder)?;
+    // The folder above is the host's too.
+    fs::create_dir_all(folder.parent().ok_or(ErrorKind::InvalidInput)?)?;
+    files::make_private_folder(folder)?;
     let ignore = folder.join(".gitignore");
     match ignore.symlink_metadata() {
         // A kill or a full disk leaves it empty, and git would then offer every handover for a commit.
@@ -53,10 +55,11 @@ pub fn move_aside(handover: &Path) -> io::Result<()> {
     if handover.is_file() { fs::rename(handover, previous(handover)) } else { Ok(()) }
 }
 
-/// Removes a pruned handover's file, unless someone has changed it since rotate last saw it.
+/// Removes a pruned handover's file, unless it holds other words than the checked copy.
 pub fn remove_unchanged(session: &Session) {
     let path = session.handover_path();
-    if look(&path).is_some_and(|file| Some(file.digest) == session.file_digest) {
+    let kept = session.handover.as_ref().map(|handover| &handover.text);
+    if look(&path).and_then(|file| file.text.ok()).is_some_and(|text| Some(&text) == kept) {
         remove_previous(&path);
         let _ = fs::remove_file(path);
     }

@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use rustix::fs::{Access, OFlags};
 
 pub const PRIVATE: u32 = 0o600;
+const PRIVATE_FOLDER: u32 = 0o700;
 pub const READABLE: u32 = 0o644;
 pub const PROGRAM: u32 = 0o755;
 /// No system takes a longer path.
@@ -123,7 +124,12 @@ pub fn make_parent(path: &Path) -> io::Result<&Path> {
 }
 
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
+    DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(path)
+}
+
+/// It goes, with all that it holds, when it is dropped.
+pub fn private_temporary_folder() -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("rotate-").permissions(Permissions::from_mode(PRIVATE_FOLDER)).tempdir()
 }
 
 /// The path with the symlinks in its existing part followed, and no `..` in the rest.

@@ -11,8 +11,8 @@ const FIRST_CHUNK: u64 = 16 * 1024;
 const LARGEST_CHUNK: u64 = 256 * 1024;
 /// How far [`find_last`] looks back before it gives up.
 const BACKWARD_LIMIT: u64 = 256_000_000;
-/// A longer line is passed over, in either direction, without being loaded.
-const MAX_LINE_BYTES: u64 = 256_000_000;
+/// A line has to fit in memory, and no host writes one near this long. A longer one is passed over unread.
+pub const LINE_LIMIT: u64 = 256_000_000;
 /// Going backwards, a line longer than a chunk is loaded only if a needle stands this near one of its ends.
 const EDGE: u64 = 4096;
 
@@ -94,7 +94,7 @@ fn load_if_promising(file: &File, line: Range<u64>, needles: &[&str]) -> Option<
 /// `None` also for a line that is too long, or for which there is no memory.
 fn load(file: &File, line: Range<u64>) -> Option<Vec<u8>> {
     let (size, mut bytes) = (line.end - line.start, Vec::new());
-    bytes.try_reserve_exact((size <= MAX_LINE_BYTES).then_some(size as usize)?).ok()?;
+    bytes.try_reserve_exact((size <= LINE_LIMIT).then_some(size as usize)?).ok()?;
     read_range(file, line, &mut bytes).map(|()| bytes)
 }
 

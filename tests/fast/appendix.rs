@@ -184,7 +184,7 @@ fn drift_is_reported_only_where_there_is_some() {
 
 #[test]
 fn a_worktree_and_a_missing_git_still_deliver() {
-    for host in [Host::Claude, Host::Copilot] {
+    for host in Host::ALL {
         let mut sandbox = Sandbox::new(host);
         git(&sandbox, "git commit -qm one --allow-empty && git worktree add -q -b side ../side");
         sandbox.project = sandbox.home.join("side");

@@ -117,16 +117,16 @@ fn a_named_folder_is_copied_whole_but_never_the_hosts_files() {
     let sandbox = Sandbox::new(Host::Copilot);
     let session = sandbox.launch();
     let old = session.transcript().with_file_name("");
-    for file in ["research/deep/a.md", "plan.md", "files/unnamed.md", "workspace.yaml"] {
+    for file in ["research/deep/a.md", "plan.md", "plan.m", "files/unnamed.md", "workspace.yaml"] {
         write(&old.join(file), "old");
     }
     let prompt = format!("read {}research/, plan.md and workspace.yaml", old.display());
     log(&session, "session.schedule_created", json!({ "id": 1, "intervalMs": 60_000, "prompt": prompt }));
     session.hand_over("x");
     let new = session.clear().transcript().with_file_name("");
-    let copied =
-        ["research/deep/a.md", "plan.md", "files/unnamed.md", "workspace.yaml"].map(|file| new.join(file).exists());
-    assert_eq!(copied, [true, true, false, false]);
+    let copied = ["research/deep/a.md", "plan.md", "plan.m", "files/unnamed.md", "workspace.yaml"]
+        .map(|file| new.join(file).exists());
+    assert_eq!(copied, [true, true, false, false, false]);
 }
 
 #[test]

@@ -173,3 +173,19 @@ fn a_prompt_that_overtakes_the_sessions_start_loses_no_part() {
         assert_eq!(crate::notes::delivered(&given), [wide_note(8000)], "{prompt}");
     }
 }
+
+#[test]
+fn a_waiting_handover_follows_its_project_when_that_is_moved() {
+    for host in Host::ALL {
+        let mut sandbox = Sandbox::new(host);
+        sandbox.launch().hand_over("Before the move.");
+        sandbox.close_terminals();
+        let moved = sandbox.home.join("elsewhere").join(sandbox.project.file_name().unwrap());
+        std::fs::create_dir_all(moved.parent().unwrap()).unwrap();
+        std::fs::rename(std::mem::replace(&mut sandbox.project, moved.clone()), moved).unwrap();
+
+        let session = sandbox.launch();
+        assert_eq!(session.command("resume").reason.matches("Before the move.").count(), 1);
+        assert_eq!(session.command("resume 1").delivered(), [note("Before the move.")]);
+    }
+}

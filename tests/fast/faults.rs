@@ -121,7 +121,7 @@ fn the_log_is_bounded() {
 }
 
 #[test]
-fn state_is_private_to_the_user() {
+fn state_and_handovers_are_private_to_the_user() {
     on_both_hosts(|sandbox| {
         sandbox.launch().hand_over("x");
         sandbox.rotate(&["hook"]);
@@ -132,5 +132,17 @@ fn state_is_private_to_the_user() {
             seen += 1;
         }
         assert!(seen > 8);
+        assert_eq!(fs::metadata(sandbox.project.join(".claude/rotation")).unwrap().permissions().mode() & 0o077, 0);
     });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_copy_of_copilots_index_is_private() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    write(&sandbox.home.join(".copilot/session-store.db"), "");
+    let options = ["strace", "-e", "trace=%file", "-s", "999"];
+    let trace = crate::sandbox::run(&mut crate::sandbox::wrapped(&sandbox.command(&["recover"]), &options), b"").stderr;
+    let made: Vec<_> = trace.lines().filter(|call| call.starts_with("mkdir")).collect();
+    assert!(!made.is_empty() && made.iter().all(|call| call.contains(", 0700)")), "{trace}");
 }

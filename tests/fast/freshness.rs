@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::notes::{faulty_note, note};
-use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, repository, write};
 use crate::session::Session;
 
 fn user_shell_row(host: Host) -> Value {
@@ -200,5 +200,68 @@ fn the_users_edit_is_kept_though_a_subagent_outdates_it_at_once() {
         session.subagent_shell();
         assert_eq!(sandbox.states(), ["outdated"]);
         assert_eq!(sandbox.rotate(&["show", &session.id]).stdout, note("The user's words."));
+    });
+}
+
+#[test]
+fn an_edit_does_not_make_up_for_what_happened_before_it() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("By the agent.");
+        session.log(user_shell_row(sandbox.host));
+        write(&session.path(), note("By the user."));
+        session.touch_handover();
+        let next = session.clear();
+        assert_has(&next.opening.user, "withheld: it was outdated by a !command");
+        assert_eq!(next.command("resume 1").delivered(), [note("By the user.")]);
+    });
+}
+
+#[test]
+fn undoing_a_faulty_edit_helps_only_if_nothing_else_has_happened() {
+    for works_on in [false, true] {
+        on_both_hosts(|sandbox| {
+            let session = sandbox.launch();
+            session.hand_over("x");
+            write(&session.path(), faulty_note());
+            assert_has(&session.command("status").reason, "outdated");
+            if works_on {
+                session.prompt("Something else");
+            }
+            write(&session.path(), note("x"));
+            assert_eq!(session.clear().opening.delivered().is_empty(), works_on);
+        });
+    }
+}
+
+#[test]
+fn delivery_finds_a_subagents_call_that_hooks_missed() {
+    for (tool, is_withheld) in [("Read", false), ("Edit", true)] {
+        let sandbox = Sandbox::new(Host::Claude);
+        let session = sandbox.launch();
+        session.hand_over("x");
+        session.log_prompt("The subagent's task");
+        log_tool_call(&session, [tool; 2], true);
+        let rows = std::fs::read(session.transcript()).unwrap();
+        write(&session.transcript().with_extension("").join("subagents/agent-a1.jsonl"), rows);
+        write(&session.transcript(), "");
+        assert_eq!(session.clear().opening.user.contains("withheld: it was outdated by a tool call"), is_withheld);
+    }
+}
+
+#[test]
+fn no_tool_that_outdates_is_left_out_by_a_matcher() {
+    on_both_hosts(|sandbox| {
+        let hooks =
+            std::fs::read_to_string(repository().join(sandbox.host.pick("hooks/hooks.json", "hooks/copilot.json")));
+        let hooks = hooks.unwrap();
+        let (left_out, _) = hooks.split_once("(?!(?:").unwrap().1.split_once(')').unwrap();
+        let (recording, field) = sandbox.host.pick(("PreToolUse-Bash", "tool_name"), ("preToolUse.bash", "toolName"));
+        let session = sandbox.launch();
+        session.hand_over("x");
+        for tool in left_out.split('|') {
+            session.send(recording, json!({ field: tool })).assert_silent();
+        }
+        assert_eq!(sandbox.states(), ["ready"]);
     });
 }

@@ -143,9 +143,10 @@ fn a_process_with_a_reused_pid_inherits_nothing() {
         let successor = session.unstarted_successor();
         // The same pid, with the start of an earlier process.
         let seat = fs::read_dir(sandbox.state().join("seats")).unwrap().next().unwrap().unwrap().path();
-        fs::rename(&seat, seat.with_file_name(seat.file_name().unwrap().to_str().unwrap().replace(".json", "0.json")))
-            .unwrap();
-        session.edit_record(|stored| stored["record"]["process"]["started"] = "earlier".into());
+        let mut started = String::new();
+        session.edit_record(|stored| started = stored["record"]["process"]["started"].as_str().unwrap().into());
+        let name = seat.file_name().unwrap().to_str().unwrap().replace(&format!("{started}.json"), "earlier.json");
+        fs::rename(&seat, seat.with_file_name(name)).unwrap();
         assert!(successor.started("SessionStart-clear").prompted().opening.delivered().is_empty());
         assert_eq!(sandbox.states(), ["ready"]);
     });

@@ -3,7 +3,9 @@
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
-use crate::sandbox::{Host, Sandbox, write};
+use serde_json::json;
+
+use crate::sandbox::{Host, Sandbox, run, write};
 use crate::session::Session;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -28,6 +30,7 @@ fn delivered_handovers_go_by_count_and_the_others_by_age() {
         backdate(session, *days);
     }
     write(&edited.0.path(), "The user's own words.");
+    edited.0.prompt("rotate sees the edit, and refuses it");
 
     let first = young.0.sandbox.launch();
     first.hand_over("One.");
@@ -66,4 +69,20 @@ fn a_killed_jobs_relaunch_file_is_removed() {
     File::open(&old).unwrap().set_modified(SystemTime::now() - Duration::from_secs(61)).unwrap();
     sandbox.launch().prompted();
     assert_eq!([old.exists(), fresh.exists()], [false, true]);
+}
+
+#[test]
+fn even_a_print_mode_run_in_another_project_prunes_an_old_handover() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let old = sandbox.launch();
+    old.hand_over("x");
+    backdate(&old, 91);
+    File::open(old.record()).unwrap().set_modified(SystemTime::now() - 91 * DAY).unwrap();
+    fs::remove_file(sandbox.state().join("swept")).unwrap();
+
+    let mut elsewhere = sandbox.unstarted(sandbox.new_terminal());
+    elsewhere.print_mode = true;
+    let payload = elsewhere.payload("SessionStart-startup", json!({ "cwd": sandbox.home })).to_string();
+    run(elsewhere.hook_command(&["SessionStart"]).env("CLAUDE_PROJECT_DIR", &sandbox.home), payload.as_bytes());
+    assert_eq!((sandbox.states().len(), old.path().exists()), (0, false));
 }

@@ -16,6 +16,8 @@ pub enum Host {
 }
 
 impl Host {
+    pub const ALL: [Self; 2] = [Self::Claude, Self::Copilot];
+
     pub fn pick<T>(self, claude: T, copilot: T) -> T {
         if self == Self::Claude { claude } else { copilot }
     }
@@ -52,7 +54,7 @@ impl Run {
 }
 
 pub fn on_both_hosts(test: impl Fn(&Sandbox)) {
-    for host in [Host::Claude, Host::Copilot] {
+    for host in Host::ALL {
         let failed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(&Sandbox::new(host)))).is_err();
         assert!(!failed, "failed on {host:?}");
     }

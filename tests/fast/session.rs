@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -236,6 +237,15 @@ impl<'a> Session<'a> {
         self.tool(["Bash", "bash"], json!({}), act)
     }
 
+    pub fn shell_naming_the_handover(&self, act: impl FnOnce()) -> Said {
+        self.tool(["Bash", "bash"], self.naming_its_handover(), act)
+    }
+
+    /// The payload fields of such a shell command.
+    pub fn naming_its_handover(&self) -> Value {
+        json!({ self.host().pick("tool_input", "toolArgs"): { "command": format!("./run '{}'", self.path().display()) } })
+    }
+
     pub fn load_skill(&self) -> Said {
         self.tool(["Skill", "skill"], json!({}), || ())
     }
@@ -255,6 +265,12 @@ impl<'a> Session<'a> {
 
     pub fn write(&self, content: impl AsRef<[u8]>) -> Said {
         self.write_to(&self.path(), content)
+    }
+
+    /// Gives the file a later time than all that has happened, however coarse the file system's clock is.
+    pub fn touch_handover(&self) {
+        let file = File::open(self.path()).unwrap();
+        file.set_modified(file.metadata().unwrap().modified().unwrap() + Duration::from_secs(10)).unwrap();
     }
 
     /// A valid handover, written on command, and the end of that turn.

@@ -105,8 +105,7 @@ fn a_file_written_through_the_shell_is_picked_up() {
 
         // A command that fails raises no event after it.
         session.prompt("Again");
-        let (recording, field) = sandbox.host.pick(("PreToolUse-Bash", "tool_input"), ("preToolUse.bash", "toolArgs"));
-        session.send(recording, json!({ field: { "command": format!("cat >'{}'; false", session.path().display()) } }));
+        session.send(sandbox.host.pick("PreToolUse-Bash", "preToolUse.bash"), session.naming_its_handover());
         write(&session.path(), note("At the stop."));
         assert_has(&session.stop().user, "valid and ready");
         assert_eq!(session.clear().opening.delivered(), [note("At the stop.")]);
@@ -190,10 +189,60 @@ fn a_passing_change_revives_no_handover_but_a_requested_write_of_the_same_text_d
 
         session.hand_over("Same.");
         session.command("write");
-        session.shell_doing(|| {
-            let later = std::time::SystemTime::now() + std::time::Duration::from_millis(10);
-            fs::File::open(session.path()).unwrap().set_modified(later).unwrap();
-        });
+        session.shell_doing(|| session.touch_handover());
         assert_eq!(sandbox.states(), ["ready"]);
+    });
+}
+
+#[test]
+fn while_the_guard_waits_only_a_command_that_names_the_file_and_writes_it_renews_a_handover() {
+    for state in ["outdated", "dropped", "delivered"] {
+        on_both_hosts(|sandbox| {
+            let session = sandbox.launch();
+            session.hand_over("Old.");
+            match state {
+                "dropped" => drop(session.command("drop")),
+                "delivered" => drop(sandbox.launch().command("resume 1")),
+                _ => {}
+            }
+            session.prompt("A new task");
+            assert_has(&session.grow(70_000).shell().agent, "70,000");
+
+            session.shell_doing(|| session.touch_handover());
+            session.shell_naming_the_handover(|| ());
+            session.shell_doing(|| write(&session.path(), note("Old.") + "\n"));
+            session.touch_handover();
+            session.stop();
+            assert_eq!(sandbox.states(), [state]);
+
+            let said = session.shell_naming_the_handover(|| write(&session.path(), note("New.")));
+            assert_has(&said.agent, "valid and ready");
+        });
+    }
+}
+
+#[test]
+fn an_earlier_touch_does_not_pass_for_the_write_that_the_user_asks_for() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("Old.");
+        session.prompt("A new task");
+        session.touch_handover();
+        session.command("write");
+        session.stop();
+        assert_eq!(sandbox.states(), ["outdated"]);
+    });
+}
+
+#[test]
+fn the_user_can_mend_a_refused_write_by_hand() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("Old.");
+        session.prompt("Write it again");
+        session.write(faulty_note());
+        session.stop();
+        write(&session.path(), note("Mended."));
+        assert_eq!(session.clear().opening.delivered(), [note("Mended.")]);
     });
 }

@@ -6,7 +6,7 @@ use crate::scenarios;
 #[test]
 #[ignore = "run by scripts/test-release"]
 fn the_real_bundle_rotates() {
-    [Host::Claude, Host::Copilot].into_iter().for_each(scenarios::the_real_bundle_rotates);
+    Host::ALL.into_iter().for_each(scenarios::the_real_bundle_rotates);
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub fn run() -> Result<Finish> {
     stage.write_handover("mends both faults", HANDOVER)?;
     stage.hook("Stop", json!({}))?;
 
-    stage.scene("After /clear, the fresh session has it, and the pin that it never mentions.")?;
+    stage.scene("In a real host, rotate now clears by itself. The fresh session has the handover, and the pin.")?;
     let delivered = stage.clear()?;
     ensure!(delivered.contains(HANDOVER) && delivered.contains(RULE), "the demo's handover was not delivered");
 

@@ -25,11 +25,11 @@ pub struct Stage {
 
 impl Stage {
     pub fn new() -> Result<Self> {
-        let folder =
-            tempfile::Builder::new().prefix("rotate-demo").tempdir().context("cannot make a temporary folder")?;
+        let folder = files::private_temporary_folder().context("cannot make a temporary folder")?;
         let home = files::resolve(folder.path());
         // The project must not be taken for part of a repository around the temporary folder.
         fs::create_dir_all(home.join("project/.git"))?;
+        files::append(&home.join("project/src/import.rs"))?;
         Ok(Self { _folder: folder, home, session: 0 })
     }
 

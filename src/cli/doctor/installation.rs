@@ -95,7 +95,7 @@ fn version(folder: &Path, manifest: &Value, is_own: bool) -> Result<String> {
 
 /// In a folder of its own, so that it leaves no trace.
 fn round_trip(host: &dyn Host, mut hook: Command) -> Result<()> {
-    let folder = tempfile::tempdir()?;
+    let folder = files::private_temporary_folder()?;
     let (payload, state) = (folder.path().join("payload.json"), folder.path().join("state"));
     fs::write(&payload, host.setup().prompt_payload("/rotate status", folder.path()).to_string())?;
     hook.current_dir(&folder).env("ROTATE_HOME", &state).env("ROTATE_ENABLED", "true");

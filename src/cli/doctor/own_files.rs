@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use super::Finding;
+use crate::rotation::DAY;
 use crate::rotation::Settings;
 use crate::store::{LoadError, Store};
 use crate::sys::child::shell_word;
 use crate::sys::{self, files};
-
-const DAY: i64 = 24 * 60 * 60 * 1000;
 
 pub fn check(settings: &Settings, store: &Store) -> Vec<Finding> {
     let mut findings: Vec<_> =

@@ -6,6 +6,7 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::payload::is_write;
 use super::transcript::{ECHOES, Rows};
 use crate::handover::Chronicle;
 use crate::host::history::{Pending, Reader, Reading};
@@ -170,7 +171,7 @@ fn read_prompt(content: Option<&RawValue>, is_human: bool, reading: &mut Reading
 fn read_call(block: Block, reading: &mut Reading) {
     let Some(((id, name), input)) = block.id.zip(block.name).zip(shaped::<Input>(block.input)) else { return };
     let pending = match name {
-        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => input.file_path.map(Pending::Edit),
+        name if is_write(name) => input.file_path.map(Pending::Edit),
         "Bash" => input.command.map(|command| Pending::Command(command.0)),
         "Agent" => input.description.map(|description| Pending::Subagent(description.0)),
         "TaskStop" | "KillShell" => {

@@ -141,7 +141,7 @@ impl Payload<'_> {
         let input = || shaped::<Input>(self.tool_input);
         let kind = match name.as_str() {
             name if is_passive(name) => ToolKind::Passive,
-            "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
+            name if is_write(name) => {
                 let path = input().and_then(|input| input.file_path);
                 let path = path.map(|path| self.cwd.clone().unwrap_or_default().join(path));
                 ToolKind::Write(Vec::from_iter(path.map(|path| FileWrite { path, must_be_new: false })))
@@ -157,6 +157,10 @@ impl Payload<'_> {
         };
         Some(Tool { name, kind, mentions_handover: mentions_handover(self.tool_input) })
     }
+}
+
+pub fn is_write(tool: &str) -> bool {
+    matches!(tool, "Write" | "Edit" | "MultiEdit" | "NotebookEdit")
 }
 
 pub fn is_passive(tool: &str) -> bool {

@@ -70,7 +70,7 @@ impl Archive for Copilot {
             Mode::Plan => Some("plan"),
             Mode::Autopilot => Some("autopilot"),
         };
-        remains.tables = belongings::other_tables(&beside("session.db")).unwrap_or_default();
+        remains.tables = super::database::other_tables(&beside("session.db")).unwrap_or_default();
         remains.kept_files = files::entries(&beside("files")).collect();
         remains.kept_files.sort();
         if remains.summaries.is_empty() {

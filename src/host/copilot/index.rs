@@ -1,7 +1,6 @@
 //! Copilot's shared index, which keeps a session's turns after its log has gone.
 
-use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 
 use anyhow::{Context, Result};
 use rusqlite::{Connection, Row};
@@ -14,6 +13,7 @@ use crate::host::history::Reading;
 use crate::host::saved::{Indexed, Saved};
 use crate::host::wire::millis;
 use crate::rotation::{Cause, SessionId};
+use crate::sys::files;
 
 const NAME: &str = "session-store.db";
 const CHECKPOINT_PARTS: [&str; 6] =
@@ -27,9 +27,10 @@ pub struct Index {
 impl Index {
     /// Opens a copy: all of the content may be in the `-wal` file, and SQLite cannot read that without writing beside it.
     pub fn open() -> Result<Option<Self>> {
-        let (root, copy) = (archive::root()?, tempfile::tempdir()?);
+        let (root, copy) = (archive::root()?, files::private_temporary_folder()?);
         for name in [NAME.to_owned(), format!("{NAME}-wal")] {
-            match fs::copy(root.join(&name), copy.path().join(&name)) {
+            let copy_of = |mut file| io::copy(&mut file, &mut files::append(&copy.path().join(&name))?);
+            match files::open(&root.join(&name)).and_then(copy_of) {
                 Err(error) if error.kind() == ErrorKind::NotFound && name == NAME => return Ok(None),
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 copied => drop(copied.with_context(|| format!("cannot read {}", root.join(name).display()))?),

@@ -3,6 +3,7 @@
 mod archive;
 mod belongings;
 mod console;
+mod database;
 mod history;
 mod index;
 mod launch;

@@ -1,8 +1,8 @@
 //! Puts one session's history before another's. Records keep their bytes, and each id stands once.
 
-mod named;
+mod copies;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use fnv::FnvHashSet;
@@ -15,10 +15,11 @@ use super::framing::{Framer, Piece, Shape};
 use super::source::{Log, Source};
 use super::{Plan, Refusal, progress, refuse_if_in_use};
 use crate::handover::secrets;
-use crate::host::mend::{Content, FileChange, Flaw, Merger, Record, Repository, Role, fingerprint};
+use crate::host::mend::{Content, FileChange, Flaw, Merger, Record, Repository, Role, fingerprint, folder_of};
+use crate::host::named::Named;
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
-use named::{Copied, Named};
+use copies::Copied;
 
 const PROMPT_CHARS: usize = 300;
 
@@ -130,7 +131,8 @@ impl<'a> Merge<'a> {
         ensure!(from.id != into.id, "both name the same session");
         let (mut from, mut into) = (Side::open(from)?, Side::open(into)?);
         let (mut in_source, mut schedules) = (FnvHashSet::default(), FnvHashSet::default());
-        let mut named = Named::among(from.saved, from.merger);
+        let is_hosts_own = |file: &Path| from.merger.is_hosts_own(file);
+        let mut named = Named::among(folder_of(from.saved), &is_hosts_own);
         from.sift(false, |record, mark, role| match role {
             Role::Opening => false,
             Role::Schedule => {
@@ -156,7 +158,8 @@ impl<'a> Merge<'a> {
         })?;
 
         let added = (in_source.len() as u64).saturating_sub(shared);
-        let (files, files_left_out) = if added > 0 { named.copies_for(into.saved) } else { Default::default() };
+        let named = if added > 0 { named.files() } else { Vec::new() };
+        let (files, files_left_out) = copies::plan(named, from.saved, into.saved, from.merger);
         let (source, target) = (super::folder_of(from.saved), super::folder_of(into.saved));
         let copy = |file: &Copied| FileChange {
             path: target.join(&file.to),

@@ -17,6 +17,8 @@ pub enum Host {
 }
 
 impl Host {
+    pub const ALL: [Self; 2] = [Self::Claude, Self::Copilot];
+
     pub fn name(self) -> &'static str {
         self.pick("claude", "copilot")
     }
