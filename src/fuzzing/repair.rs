@@ -1,5 +1,7 @@
 //! The mend of a log: it settles, it loses no record that stood whole, and it leaves a healthy log alone.
 
+use serde::de::IgnoredAny;
+
 use super::{Target, recorded_runs};
 use crate::host::mend::Record;
 use crate::host::mend::kind::Mend;
@@ -25,6 +27,10 @@ fn samples() -> Vec<Vec<u8>> {
 }
 
 pub fn run(input: &[u8]) {
+    for line in String::from_utf8_lossy(input).lines() {
+        let is_object = line.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(line).is_ok();
+        assert_eq!(Record::parse(line, "data").is_some(), is_object, "{line}");
+    }
     for host in host::ALL {
         let (findings, mended) = mend_bytes(host, input).expect("any bytes can be examined");
         assert_eq!(findings.any(&[Mend::Whole, Mend::Partial]), mended != input, "{findings:?}");

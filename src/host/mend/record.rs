@@ -1,10 +1,8 @@
 //! A log's record, split into members but not decoded, so that a mend keeps the bytes of all that it does not touch.
 
-use std::fmt;
 use std::hash::{DefaultHasher, Hasher};
 
-use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
 use crate::host::wire::Text;
 
@@ -23,7 +21,7 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     /// `None` unless the text is one JSON object.
     pub fn parse(text: &'a str, body_key: &str) -> Option<Self> {
-        let (head, body) = split(text, Some(body_key)).or_else(|| split(text, None))?;
+        let (head, body) = split(text, Some(body_key))?;
         Some(Self { text, head, body })
     }
 
@@ -50,14 +48,20 @@ impl<'a> Object<'a> {
         split(text, None).map(|(object, _)| object)
     }
 
-    /// The objects in a JSON array.
-    pub fn list(text: &'a str) -> impl Iterator<Item = Self> {
-        Self::items(text).into_iter().flatten().filter_map(Self::parse)
+    /// The objects in a JSON array that is known to be valid.
+    pub fn list(text: &'a str) -> Vec<Self> {
+        let mut objects = Vec::new();
+        Rest(text).sequence('[', ']', |rest| match rest.trimmed().starts_with('{') {
+            true => rest.object(None).map(|(object, _)| objects.push(object)),
+            false => rest.value().map(drop),
+        });
+        objects
     }
 
     pub fn items(text: &'a str) -> Option<Vec<&'a str>> {
-        let items: Vec<&RawValue> = text.starts_with('[').then(|| serde_json::from_str(text).ok())??;
-        Some(items.into_iter().map(RawValue::get).collect())
+        let (mut rest, mut items) = (Rest(text), Vec::new());
+        rest.sequence('[', ']', |rest| rest.value().map(|item| items.push(item)))?;
+        rest.is_empty().then_some(items)
     }
 
     pub fn members(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
@@ -108,40 +112,76 @@ fn unquoted(json: &str) -> Option<&str> {
 }
 
 fn split<'a>(text: &'a str, body_key: Option<&str>) -> Option<(Object<'a>, Option<Object<'a>>)> {
-    let mut json = serde_json::Deserializer::from_str(text);
-    let parts = Splitter { body_key }.deserialize(&mut json).ok()?;
-    json.end().ok().map(|()| parts)
+    let mut rest = Rest(text);
+    rest.object(body_key).filter(|_| rest.is_empty())
 }
 
-struct Splitter<'k> {
-    body_key: Option<&'k str>,
-}
+/// What is left of a JSON text. serde_json checks each value; its `RawValue` would do that twice.
+struct Rest<'a>(&'a str);
 
-impl<'a> DeserializeSeed<'a> for Splitter<'_> {
-    type Value = (Object<'a>, Option<Object<'a>>);
-
-    fn deserialize<D: Deserializer<'a>>(self, json: D) -> Result<Self::Value, D::Error> {
-        json.deserialize_map(self)
-    }
-}
-
-impl<'a> Visitor<'a> for Splitter<'_> {
-    type Value = (Object<'a>, Option<Object<'a>>);
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+impl<'a> Rest<'a> {
+    fn object(&mut self, body_key: Option<&str>) -> Option<(Object<'a>, Option<Object<'a>>)> {
         let (mut members, mut body) = (Vec::with_capacity(24), None);
-        while let Some(key) = map.next_key::<&RawValue>()? {
-            let key = unquoted(key.get()).unwrap_or_default();
-            if self.body_key == Some(key) && body.is_none() {
-                body = Some(map.next_value_seed(Splitter { body_key: None })?.0);
+        self.sequence('{', '}', |rest| {
+            let key = unquoted(rest.value()?)?;
+            rest.take(':')?;
+            if body_key == Some(key) && body.is_none() && rest.trimmed().starts_with('{') {
+                body = Some(rest.object(None)?.0);
             } else {
-                members.push((key, map.next_value::<&RawValue>()?.get()));
+                members.push((key, rest.value()?));
+            }
+            Some(())
+        })?;
+        Some((Object(members), body))
+    }
+
+    fn sequence(&mut self, open: char, close: char, mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+        self.take(open)?;
+        if !self.trimmed().starts_with(close) {
+            item(self)?;
+            while self.take(',').is_some() {
+                item(self)?;
             }
         }
-        Ok((Object(members), body))
+        self.take(close)
+    }
+
+    fn value(&mut self) -> Option<&'a str> {
+        let text = self.trimmed();
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+        values.next()?.ok()?;
+        self.0 = &text[values.byte_offset()..];
+        Some(&text[..values.byte_offset()])
+    }
+
+    fn take(&mut self, sign: char) -> Option<()> {
+        self.trimmed().strip_prefix(sign).map(|rest| self.0 = rest)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.trimmed().is_empty()
+    }
+
+    fn trimmed(&self) -> &'a str {
+        &self.0[self.0.bytes().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r')).count()..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(2000))]
+        #[test]
+        fn a_record_is_whatever_serde_json_takes_for_an_object(at in 0..60usize, cut in 0..3usize, new in "[\\]\\[{}:,\" \t\x0c1t\\\\]{0,2}") {
+            let mut text = String::from(r#"{"a":1,"data":{"b":[true,{}],"c\n":"x"},"d":null,"e":[],"f":{}}"#);
+            text.replace_range(at..at + cut, &new);
+            let expected = serde_json::from_str::<serde_json::Map<_, _>>(&text).ok();
+            let rejoined = Record::parse(&text, "data").map(|record| serde_json::from_str(&record.with(&[])).unwrap());
+            prop_assert_eq!(rejoined, expected);
+        }
     }
 }
