@@ -49,13 +49,16 @@ pub fn all_usage(format: &dyn Format, path: &Path) -> Vec<Usage> {
     all
 }
 
-/// The main agent's activity, and then the tool calls in its subagents' own files.
+/// The main agent's activity; if it has none, the tool calls in its subagents' own files.
 pub fn activity_since(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {
+    let own = activity_in(format, path, mark);
+    if !own.is_empty() {
+        return own;
+    }
     let has_grown = |file: &PathBuf| files::modified(file).is_some_and(|at| at > mark.at - FILE_TIME_LAG);
     let side_files = format.side_files(path).into_iter().filter(has_grown);
     let aside = side_files.flat_map(|file| activity_in(format, &file, Mark { offset: 0, ..mark }));
-    let calls = aside.filter(|activity| matches!(activity.cause, Cause::Tool(_)));
-    activity_in(format, path, mark).into_iter().chain(calls).collect()
+    aside.filter(|activity| matches!(activity.cause, Cause::Tool(_))).collect()
 }
 
 fn activity_in(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {

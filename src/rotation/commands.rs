@@ -31,7 +31,7 @@ impl Step<'_> {
             Command::Drop => {
                 let waiting = self.session.handover.as_mut().filter(|handover| handover.delivered_to.is_none());
                 let dropped = waiting.map(|handover| handover.dropped = true).is_some();
-                self.session.request = None;
+                (self.session.request, self.session.writing) = (None, None);
                 self.session.guard.rewrite_due = false;
                 self.session.guard.held_back |= dropped;
                 self.answer(if dropped { user::DROPPED } else { user::NOTHING_TO_DROP });

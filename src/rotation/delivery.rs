@@ -87,13 +87,18 @@ impl Step<'_> {
     /// project's folder was moved.
     pub(super) fn resumable(&self) -> Vec<Session> {
         let project = &self.session.project;
-        let was_left_behind = |session: &Session| session.handover.is_some() && session.project != *project;
+        let was_left_behind = |session: &Session| session.handover.is_some() && self.shares_folder_with(session);
         let recent = self.facts.recent_sessions(project).into_iter().map(|(session, _)| session);
         let mut sessions: Vec<_> =
             self.facts.handovers(project).into_iter().chain(recent.filter(was_left_behind)).collect();
         sessions.sort_by_key(|session| Reverse(session.handover.as_ref().map(|handover| handover.written.at)));
         sessions.dedup_by(|one, other| one.id == other.id);
         sessions
+    }
+
+    /// Whatever its name was then. Another folder of the same name is another project.
+    pub(super) fn shares_folder_with(&self, other: &Session) -> bool {
+        other.project_mark.is_some() && other.project_mark == self.session.project_mark
     }
 
     fn choose(&mut self, choice: &str) -> Result<Session, String> {

@@ -1,5 +1,6 @@
 //! When a ready handover becomes outdated.
 
+use super::session::Writing;
 use super::words::{SIGNATURE, user};
 use super::{Cause, Obstacle, State, Step};
 
@@ -9,7 +10,7 @@ impl Step<'_> {
             // The user has taken over; asking for another write would overrule them.
             self.session.guard.rewrite_due = false;
         }
-        self.session.is_writing &= cause == Cause::FileChanged;
+        self.session.writing.take_if(|_| cause != Cause::FileChanged);
         let was_ready = self.session.is_ready();
         let interrupted = self.session.stop_attempt(Obstacle::Outdated(cause.clone()));
         self.session.guard.attempt_interrupted |= interrupted || (was_ready && self.session.gave_up_on_work());
@@ -50,7 +51,11 @@ impl Step<'_> {
         };
         for activity in self.facts.activity_since(self.session, handover.written) {
             // A host records rotate's own request for a new write as a prompt.
-            if !(due && activity.excerpt.starts_with(SIGNATURE)) {
+            let is_request = due && activity.excerpt.starts_with(SIGNATURE);
+            // Any other call would have ended the writing.
+            let is_the_write =
+                self.session.writing == Some(Writing::Refused) && matches!(activity.cause, Cause::Tool(_));
+            if !is_request && !is_the_write {
                 self.outdate(activity.cause);
             }
         }

@@ -1,5 +1,6 @@
 //! A session's start, prompts, stops and end, and its link to the session before it.
 
+use super::session::Writing;
 use super::words::user;
 use super::{Band, Cause, Chain, Effect, Opening, Origin, Prompt, Seat, Step, Then};
 use crate::text::digest;
@@ -87,6 +88,7 @@ impl Step<'_> {
         self.name_settings_faults();
         self.mention_slow_transcript();
         self.review();
+        self.session.writing.take_if(|writing| *writing == Writing::Begun);
         self.conclude_request();
         if self.out.reply.verdict.is_none() {
             self.guard_stop(after_hold_back);

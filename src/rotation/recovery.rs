@@ -100,9 +100,12 @@ impl Step<'_> {
         let current = |session: Session| reviewed(session, self.facts, self.settings).handover;
         let died = !session.ended && session.process.as_ref().is_some_and(|process| !self.facts.is_running(process));
         let is_covered = || {
-            // One that was written in another worktree is not listed here.
-            let is_listed =
-                |handover: &Handover| handover.project == session.project || handover.delivered_to.is_some();
+            // A handover that stayed behind when the project was copied to another disk is in no list here.
+            let is_listed = |handover: &Handover| {
+                handover.project == self.session.project
+                    || self.shares_folder_with(session)
+                    || handover.delivered_to.is_some()
+            };
             let own = current(session.clone()).filter(is_listed);
             let rebuilt = self.facts.session(&session.id.of_reconstruction()).map(current);
             own.is_some_and(|handover| handover.state() != State::Outdated)

@@ -39,9 +39,9 @@ pub struct Session {
     pub file_digest: Option<String>,
     #[serde(default)]
     pub file_modified: Option<Millis>,
-    /// The agent's last call was aimed at the handover's file, and has not left a valid one so far.
+    /// Set while the agent's last call was aimed at the handover's file, and has not left a valid one.
     #[serde(default)]
-    pub is_writing: bool,
+    pub writing: Option<Writing>,
     pub handover: Option<Handover>,
 
     pub pins: Vec<String>,
@@ -96,7 +96,7 @@ impl Session {
             request: None,
             file_digest: None,
             file_modified: None,
-            is_writing: false,
+            writing: None,
             handover: None,
             pins: Vec::new(),
             unpinned: Vec::new(),
@@ -176,6 +176,15 @@ pub struct Request {
     pub by_user: bool,
     /// How often the turn was kept going to get a valid handover.
     pub reminders: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Writing {
+    /// The file may change until the turn ends: the call may run in the background, or fail and raise no event.
+    Begun,
+    /// The file failed its check, and the user may mend it by hand.
+    Refused,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! Tool calls: which are approved, denied or checked, and which outdate a handover.
 
+use super::session::Writing;
 use super::words::agent;
 use super::{Cause, Effect, Mode, Origin, Step, Target, Tool, ToolKind};
 
@@ -36,8 +37,9 @@ impl Step<'_> {
             self.outdate_by(tool);
             self.give_notice(level);
         }
-        // A call that fails may raise no event after it.
-        self.session.is_writing |= targets.contains(&Target::OwnHandover) || tool.may_write_handover();
+        if targets.contains(&Target::OwnHandover) || tool.may_write_handover() {
+            self.session.writing = Some(Writing::Begun);
+        }
         // A read raises no event after it.
         self.session.just_prompted &= tool.kind != ToolKind::Passive;
     }
@@ -55,7 +57,9 @@ impl Step<'_> {
             // The call may have begun before the handover was written.
             self.outdate_by(tool);
         }
-        self.session.is_writing |= tool.may_write_handover();
+        if tool.may_write_handover() {
+            self.session.writing = Some(Writing::Begun);
+        }
         self.check_after_tool(wrote_handover);
         if tool.kind == ToolKind::Completion && !self.session.completion_requested {
             self.session.objective = None;

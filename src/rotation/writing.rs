@@ -1,6 +1,6 @@
 //! Asking for a handover, checking what the agent writes, and keeping a valid one.
 
-use super::session::Request;
+use super::session::{Request, Writing};
 use super::words::{Place, agent, user};
 use super::{Band, Cause, Effect, Handover, Mark, Mode, Obstacle, Session, Sighting, State, Step};
 use crate::handover::{self, Checked, Fault};
@@ -55,17 +55,15 @@ impl Step<'_> {
     /// Whether a change of the file would be a new handover, rather than an edit of the one there is.
     fn expects_write(&self) -> bool {
         let commanded = self.session.request.as_ref().is_some_and(|request| request.by_user);
-        self.session.handover.is_none() || self.session.is_writing || commanded
+        self.session.handover.is_none() || self.session.writing.is_some() || commanded
     }
 
     /// Answers a write of the handover's file, whether a file tool or a shell command made it.
     pub(super) fn check_after_tool(&mut self, by_file_tool: bool) {
         if !by_file_tool && !self.expects_write() {
-            return self.notice_file_change();
+            return self.check_after_other_work();
         }
-        let written = self.newly_written(by_file_tool);
-        self.session.is_writing = false;
-        let Some(sighting) = written else { return };
+        let Some(sighting) = self.newly_written(by_file_tool) else { return };
         match self.accept_file(sighting.text, self.mark_now()) {
             Ok(checked) => {
                 // The host may hold the objective for finished by the end of the turn.
@@ -77,10 +75,18 @@ impl Step<'_> {
                 self.out.effects.push(Effect::RemoveSetAside);
             }
             Err(faults) => {
-                // The user may mend it by hand.
-                self.session.is_writing = true;
+                self.session.writing = Some(Writing::Refused);
                 self.tell_agent(agent::invalid(&faults, &self.place()));
             }
+        }
+    }
+
+    /// A script may have written the handover that was asked for, but so may a formatter. Only the agent knows.
+    fn check_after_other_work(&mut self) {
+        let before = self.session.file_digest.clone();
+        self.notice_file_change();
+        if self.session.request.is_some() && self.session.file_digest != before && !self.session.is_ready() {
+            self.tell_agent(agent::change_not_taken(&self.place()));
         }
     }
 
@@ -163,7 +169,7 @@ impl Step<'_> {
             user_told: false,
             announced: false,
         });
-        (self.session.request, self.session.is_writing) = (None, false);
+        (self.session.request, self.session.writing) = (None, None);
         let guard = &mut self.session.guard;
         (guard.rewrite_due, guard.background_news, guard.attempt_interrupted) = (false, false, false);
         Ok(checked)

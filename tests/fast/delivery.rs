@@ -180,12 +180,21 @@ fn a_waiting_handover_follows_its_project_when_that_is_moved() {
         let mut sandbox = Sandbox::new(host);
         sandbox.launch().hand_over("Before the move.");
         sandbox.close_terminals();
-        let moved = sandbox.home.join("elsewhere").join(sandbox.project.file_name().unwrap());
-        std::fs::create_dir_all(moved.parent().unwrap()).unwrap();
+        let moved = sandbox.home.join("renamed");
         std::fs::rename(std::mem::replace(&mut sandbox.project, moved.clone()), moved).unwrap();
 
         let session = sandbox.launch();
         assert_eq!(session.command("resume").reason.matches("Before the move.").count(), 1);
         assert_eq!(session.command("resume 1").delivered(), [note("Before the move.")]);
     }
+}
+
+#[test]
+fn another_folder_of_a_removed_projects_name_is_not_offered_its_handover() {
+    let mut sandbox = Sandbox::new(Host::Claude);
+    sandbox.launch().hand_over("For another client.");
+    let other = sandbox.home.join("elsewhere").join(sandbox.project.file_name().unwrap());
+    std::fs::create_dir_all(other.join(".git")).unwrap();
+    std::fs::remove_dir_all(std::mem::replace(&mut sandbox.project, other)).unwrap();
+    assert_has(&sandbox.launch().command("resume").reason, "no handovers");
 }

@@ -5,28 +5,12 @@ use serde_json::{Value, json};
 
 use crate::notes::{faulty_note, note};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, repository, write};
-use crate::session::Session;
 
 fn user_shell_row(host: Host) -> Value {
     host.pick(
         json!({ "type": "user", "message": { "role": "user", "content": "<bash-input>make</bash-input>" } }),
         json!({ "type": "tool.user_requested", "data": { "toolName": "local_shell", "arguments": { "command": "make" } } }),
     )
-}
-
-fn log_tool_call(session: &Session, [claude, copilot]: [&str; 2], succeeded: bool) {
-    let block = |role: &str, block: Value| json!({ "type": role, "message": { "content": [block] } });
-    let rows = session.host().pick(
-        [
-            block("assistant", json!({ "type": "tool_use", "id": claude, "name": claude })),
-            block("user", json!({ "type": "tool_result", "tool_use_id": claude, "is_error": !succeeded })),
-        ],
-        [
-            json!({ "type": "tool.execution_start", "data": { "toolCallId": copilot, "toolName": copilot } }),
-            json!({ "type": "tool.execution_complete", "data": { "toolCallId": copilot, "success": succeeded } }),
-        ],
-    );
-    rows.into_iter().for_each(|row| session.log(row));
 }
 
 #[test]
@@ -71,8 +55,8 @@ fn reads_bookkeeping_and_nudges_keep_it_ready() {
                 json!({ "type": "user.message", "data": { "content": "", "source": "autopilot", "delivery": "idle" } }),
             );
         }
-        log_tool_call(&session, ["Read", "view"], true);
-        log_tool_call(&session, ["Bash", "bash"], false);
+        session.log_tool_call(["Read", "view"], true);
+        session.log_tool_call(["Bash", "bash"], false);
         assert_eq!(session.clear().opening.delivered(), [note("x")]);
     });
 }
@@ -97,7 +81,7 @@ fn delivery_finds_in_the_transcript_what_hooks_missed() {
 
         let session = sandbox.launch();
         session.hand_over("x");
-        log_tool_call(&session, ["Bash", "bash"], true);
+        session.log_tool_call(["Bash", "bash"], true);
         assert_has(&session.clear().opening.user, "withheld: it was outdated by a tool call");
     });
 }
@@ -241,7 +225,7 @@ fn delivery_finds_a_subagents_call_that_hooks_missed() {
         let session = sandbox.launch();
         session.hand_over("x");
         session.log_prompt("The subagent's task");
-        log_tool_call(&session, [tool; 2], true);
+        session.log_tool_call([tool; 2], true);
         let rows = std::fs::read(session.transcript()).unwrap();
         write(&session.transcript().with_extension("").join("subagents/agent-a1.jsonl"), rows);
         write(&session.transcript(), "");

@@ -336,6 +336,21 @@ impl<'a> Session<'a> {
         ));
     }
 
+    pub fn log_tool_call(&self, [claude, copilot]: [&str; 2], succeeded: bool) {
+        let block = |role: &str, block: Value| json!({ "type": role, "message": { "content": [block] } });
+        let rows = self.host().pick(
+            [
+                block("assistant", json!({ "type": "tool_use", "id": claude, "name": claude })),
+                block("user", json!({ "type": "tool_result", "tool_use_id": claude, "is_error": !succeeded })),
+            ],
+            [
+                json!({ "type": "tool.execution_start", "data": { "toolCallId": copilot, "toolName": copilot } }),
+                json!({ "type": "tool.execution_complete", "data": { "toolCallId": copilot, "success": succeeded } }),
+            ],
+        );
+        rows.into_iter().for_each(|row| self.log(row));
+    }
+
     /// Appends a row, stamped later than all that has happened so far.
     pub fn log(&self, row: Value) {
         let start = Timestamp::now().as_millisecond();

@@ -210,7 +210,8 @@ fn while_the_guard_waits_only_a_command_that_names_the_file_and_writes_it_renews
 
             session.shell_doing(|| session.touch_handover());
             session.shell_naming_the_handover(|| ());
-            session.shell_doing(|| write(&session.path(), note("Old.") + "\n"));
+            let said = session.shell_doing(|| write(&session.path(), note("Old.") + "\n"));
+            assert_has(&said.agent, "does not count as a new handover");
             session.touch_handover();
             session.stop();
             assert_eq!(sandbox.states(), [state]);
@@ -245,4 +246,36 @@ fn the_user_can_mend_a_refused_write_by_hand() {
         write(&session.path(), note("Mended."));
         assert_eq!(session.clear().opening.delivered(), [note("Mended.")]);
     });
+}
+
+#[test]
+fn the_user_can_mend_the_agents_faulty_edit_of_a_ready_handover() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("Old.");
+        session.write(faulty_note());
+        session.log_tool_call(["Edit", "edit"], true);
+        session.stop();
+        write(&session.path(), note("Mended."));
+        assert_eq!(session.clear().opening.delivered(), [note("Mended.")]);
+    });
+}
+
+#[test]
+fn a_command_that_names_the_file_may_write_it_until_the_turn_ends_or_it_is_dropped() {
+    for (meanwhile, state) in [("nothing", "ready"), ("stop", "outdated"), ("drop", "dropped")] {
+        on_both_hosts(|sandbox| {
+            let session = sandbox.launch();
+            session.hand_over("Old.");
+            session.shell_naming_the_handover(|| ());
+            match meanwhile {
+                "stop" => drop(session.stop()),
+                "drop" => drop(session.command("drop")),
+                _ => {}
+            }
+            write(&session.path(), note("Late."));
+            session.stop();
+            assert_eq!(sandbox.states(), [state]);
+        });
+    }
 }

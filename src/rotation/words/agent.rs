@@ -128,6 +128,13 @@ pub fn invalid(faults: &[Fault], place: &Place) -> String {
     format!("The handover fails the check:\n{list}{again}")
 }
 
+pub fn change_not_taken(place: &Place) -> String {
+    format!(
+        "The handover's file changed during a call that did not name it, so that does not count as a new handover. {}",
+        directions(place)
+    )
+}
+
 pub fn still_missing(place: &Place) -> String {
     format!("The user asked for a handover, and none has passed the check yet. {}", directions(place))
 }
