@@ -2,7 +2,7 @@
 
 use super::session::Writing;
 use super::words::user;
-use super::{Band, Cause, Chain, Effect, Opening, Origin, Prompt, Seat, Step, Then};
+use super::{Band, Cause, Chain, Effect, Obstacle, Opening, Origin, Prompt, Seat, Step, Then};
 use crate::text::digest;
 
 impl Step<'_> {
@@ -44,7 +44,7 @@ impl Step<'_> {
         match prompt {
             Prompt::Command(command) => {
                 self.take_seat();
-                self.session.cancel_waiting_attempt();
+                self.session.stop_attempt(Obstacle::UserActivity);
                 self.command(command);
                 self.note_user();
             }

@@ -132,6 +132,31 @@ fn user_activity_cancels_and_nothing_starts_again_without_a_new_write() {
 }
 
 #[test]
+fn a_command_ends_the_attempt_even_after_the_order_to_clear() {
+    for command in ["drop", "release", "status"] {
+        let sandbox = with_mod();
+        let session = sandbox.launch();
+        guards_handover(&session, &note("x"));
+        assert_eq!(ask(&session, false).order, "clear");
+        session.command(command);
+        assert_eq!(ask(&session, false).order, "", "{command}");
+        assert_has(&detail(&session), "you acted first");
+    }
+}
+
+#[test]
+fn outside_autopilot_a_refused_clear_lets_the_turn_end() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    session.hand_over("x");
+    let (successor, order) = obey(&session);
+    assert_eq!(order, WAIT);
+    let said = guards_handover(&successor, &note("x"));
+    assert_has(&detail(&successor), "same");
+    assert_eq!(said.reason, "");
+}
+
+#[test]
 fn a_prompt_of_the_users_in_the_successor_takes_the_place_of_rotates() {
     let sandbox = with_mod();
     let session = sandbox.launch();

@@ -36,7 +36,7 @@ impl Session {
         matches!(ending, Some(Ending::GaveUp(work)) if work.passes())
     }
 
-    /// For the user's own doing. Once the clear is ordered, the session's end is the attempt's.
+    /// For a session's end. Once the clear is ordered, that is the attempt's own doing.
     pub(in crate::rotation) fn cancel_waiting_attempt(&mut self) {
         if self.open_attempt().is_some_and(|attempt| attempt.stage == Stage::Waiting) {
             self.stop_attempt(Obstacle::UserActivity);

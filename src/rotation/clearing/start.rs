@@ -46,7 +46,9 @@ impl Step<'_> {
         }
         if let Some(obstacle) = &refusal {
             self.stop_chain_if_runaway(obstacle);
-            if self.session.origin == Some(Origin::Guard) && std::mem::take(&mut self.session.completion_requested) {
+            let is_guarded_run =
+                self.session.origin == Some(Origin::Guard) && self.facts.mode(self.session) == Mode::Autopilot;
+            if is_guarded_run && std::mem::take(&mut self.session.completion_requested) {
                 // Autopilot has stopped at rotate's request, and nothing else would start it again.
                 self.hold_back(agent::WORK_ON);
             }
