@@ -1,6 +1,7 @@
 //! The model test: terminals of both hosts act at random, one hook event at a time, and the rules' replies are held
 //! against [`promises::Promises`], which shares no code with them. `TEST_CASES` sets the number of sequences.
 
+mod moves;
 mod promises;
 mod stage;
 
@@ -8,50 +9,13 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 
-use crate::rotation::{Cause, Command, Event, FileWrite, HostProcess, Opening, PARTS, Prompt, Tool, ToolKind};
+use crate::rotation::{HostProcess, Means, Opening, Order, PARTS, Verdict};
+use moves::{Move, Seen};
 use promises::Promises;
 use stage::Stage;
 
 const TERMINALS: usize = 3;
 const MOVES: usize = 120;
-
-/// The smallest thing that happens in a session. Other terminals move between any two.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Move {
-    Start(Opening, usize),
-    /// A further entry of a delivering event.
-    Collect(usize),
-    /// All entries have run.
-    Settle,
-    End,
-    Prompt,
-    Report,
-    /// A `!command`, which raises no hook.
-    Unhooked,
-    Read,
-    BeforeShell,
-    AfterShell,
-    SubagentShell,
-    BeforeWrite,
-    AfterWrite {
-        valid: bool,
-    },
-    /// The user changes the file, which raises no hook either.
-    Edit {
-        valid: bool,
-    },
-    /// A formatter goes over the project, and so over a handover that is out of date.
-    Reformat,
-    Stop {
-        after_hold_back: bool,
-    },
-    Grow(u64),
-    AskForHandover,
-    Drop,
-    Release,
-    Status,
-    Resume(usize),
-}
 
 struct Terminal {
     host: &'static str,
@@ -59,6 +23,9 @@ struct Terminal {
     attended: bool,
     session: usize,
     due: VecDeque<Move>,
+    means: Means,
+    /// The session that the mod or a job is at work on, and whether it has been told to clear.
+    clearer: Option<(usize, bool)>,
 }
 
 struct Run {
@@ -82,7 +49,8 @@ impl Run {
             ("claude", Some(_)) => vec![Move::Start(Opening::Resume, 1)],
             _ => vec![Move::Prompt],
         };
-        Terminal { host, process, attended, session, due: due.into() }
+        let means = Means { native: host == "claude" && self.rng.bool(), keys: self.rng.u8(..4) > 0, respawn: false };
+        Terminal { host, process, attended, session, due: due.into(), means, clearer: None }
     }
 
     fn open(&mut self, host: &'static str, after: Option<usize>) -> usize {
@@ -100,7 +68,7 @@ impl Run {
     fn plan(&mut self, index: usize) -> Vec<Move> {
         let Terminal { host, session, .. } = self.terminals[index];
         let valid = self.rng.u8(..5) > 0;
-        match self.rng.u8(..42) {
+        match self.rng.u8(..48) {
             0..6 => vec![Move::End],
             6 => {
                 self.terminals[index] = self.launch();
@@ -124,24 +92,49 @@ impl Run {
             37 => vec![Move::Report],
             38 => vec![Move::SubagentShell],
             39 | 40 => vec![Move::Reformat],
-            _ => vec![Move::Edit { valid: self.rng.bool() }],
+            41 => vec![Move::Edit { valid: self.rng.bool() }],
+            // Chance alone seldom gets as far as a clear.
+            _ => {
+                let request =
+                    if self.rng.bool() { vec![Move::AskForHandover] } else { vec![Move::Grow(85_000), Move::Read] };
+                [request, vec![Move::BeforeWrite, Move::AfterWrite { valid }, Move::Stop { after_hold_back: false }]]
+                    .concat()
+            }
         }
+    }
+
+    fn act(&mut self, index: usize) -> (usize, Move) {
+        if self.terminals[index].due.is_empty() {
+            self.terminals[index].due = self.plan(index).into();
+        }
+        (self.terminals[index].session, self.terminals[index].due.pop_front().unwrap())
+    }
+
+    /// The mod and the job run beside their terminal, and may still be on a session that the user has left.
+    fn look(&mut self, index: usize) -> Option<(usize, Move)> {
+        let terminal = &self.terminals[index];
+        let (session, has_order) = terminal.clearer.filter(|_| self.rng.bool())?;
+        let seen = match self.rng.u8(..8) {
+            _ if has_order => (terminal.session == session && terminal.due.is_empty()).then_some(Seen::OwnLine)?,
+            0 => Seen::Draft,
+            1 | 2 => Seen::RunningTurn,
+            _ => Seen::Idle,
+        };
+        Some((session, Move::Look(seen)))
     }
 
     fn step(&mut self, story: &mut Vec<(usize, Move)>) {
         let index = self.rng.usize(..TERMINALS);
-        if self.terminals[index].due.is_empty() {
-            self.terminals[index].due = self.plan(index).into();
-        }
-        let next = self.terminals[index].due.pop_front().unwrap();
-        let Terminal { host, session, attended, .. } = self.terminals[index];
+        let (session, next) = self.look(index).unwrap_or_else(|| self.act(index));
+        let Terminal { host, attended, .. } = self.terminals[index];
         if !self.promises.can_judge(session, next) {
             return;
         }
         story.push((session, next));
 
         let text = note(story.len(), self.rng.usize(..3) * 400);
-        let call = event(next, session).map(|(event, part)| (event, part, &self.terminals[index]));
+        let call = moves::event(next, session, self.stage.job(session))
+            .map(|(event, part)| (event, part, &self.terminals[index]));
         let reply = self.stage.play(session, next, &text, call);
         let due = &mut self.terminals[index].due;
         self.promises.check(session, attended, next, &text, &reply, due.is_empty() || next == Move::Settle);
@@ -149,6 +142,22 @@ impl Run {
             Move::BeforeShell if reply.verdict.is_some() => drop(due.pop_front()),
             Move::Stop { .. } if reply.verdict.is_some() && self.rng.bool() => {
                 due.push_back(Move::Stop { after_hold_back: true })
+            }
+            Move::Stop { .. } if reply.verdict.is_none() => {
+                let terminal = &mut self.terminals[index];
+                terminal.clearer =
+                    (terminal.means.native || self.stage.job(session).is_some()).then_some((session, false));
+            }
+            Move::Look(_) => {
+                let order = reply
+                    .verdict
+                    .and_then(|verdict| if let Verdict::Order(order) = verdict { Some(order) } else { None });
+                due.extend((order == Some(Order::GoAhead)).then_some(Move::End));
+                self.terminals[index].clearer = match order {
+                    Some(Order::Wait) => Some((session, false)),
+                    Some(Order::Clear { .. }) => Some((session, true)),
+                    _ => None,
+                };
             }
             Move::End => {
                 self.terminals[index].session = self.open(host, Some(session).filter(|_| attended));
@@ -167,36 +176,8 @@ fn note(serial: usize, padding: usize) -> String {
     )
 }
 
-/// With the part that its entry carries.
-fn event(next: Move, session: usize) -> Option<(Event, usize)> {
-    let tool = |kind| Tool { name: "tool".into(), kind, mentions_handover: false };
-    let write = || tool(ToolKind::Write(vec![FileWrite { path: session.to_string().into(), must_be_new: false }]));
-    let command = |command| Event::Prompt(Prompt::Command(command));
-    let event = match next {
-        Move::Start(opening, part) => return Some((Event::Start(opening), part)),
-        Move::Collect(part) => return Some((Event::Collect, part)),
-        Move::Settle | Move::Unhooked | Move::Edit { .. } | Move::Reformat | Move::Grow(_) => return None,
-        Move::End => Event::End { may_clear: true },
-        Move::Prompt => Event::Prompt(Prompt::News(Cause::Prompt)),
-        Move::Report => Event::Prompt(Prompt::News(Cause::Report)),
-        Move::Read => Event::BeforeTool(tool(ToolKind::Passive)),
-        Move::BeforeShell => Event::BeforeTool(tool(ToolKind::Work)),
-        Move::AfterShell => Event::AfterTool(tool(ToolKind::Work)),
-        Move::SubagentShell => Event::SubagentTool(tool(ToolKind::Work)),
-        Move::BeforeWrite => Event::BeforeTool(write()),
-        Move::AfterWrite { .. } => Event::AfterTool(write()),
-        Move::Stop { after_hold_back } => Event::Stop { after_hold_back },
-        Move::AskForHandover => command(Command::Write { focus: String::new() }),
-        Move::Drop => command(Command::Drop),
-        Move::Release => command(Command::Release),
-        Move::Status => command(Command::Status),
-        Move::Resume(source) => command(Command::Resume { choice: stage::id(source).to_string() }),
-    };
-    Some((event, 1))
-}
-
-/// Returns how often a handover was delivered unasked, a tool denied, and a turn held back.
-fn run_sequence(seed: u64) -> [u64; 3] {
+/// Returns how often a handover was delivered unasked, a tool denied, a turn held back, and a session cleared.
+fn run_sequence(seed: u64) -> [u64; 4] {
     let mut run =
         Run { rng: Rng::with_seed(seed), stage: Stage::new(), promises: Promises::default(), terminals: Vec::new() };
     let mut story = Vec::new();
@@ -218,15 +199,15 @@ fn run_sequence(seed: u64) -> [u64; 3] {
 fn no_interleaving_breaks_a_promise() {
     let sequences = std::env::var("TEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(500u64);
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let add = |sum: [u64; 3], tally: [u64; 3]| std::array::from_fn(|index| sum[index] + tally[index]);
+    let add = |sum: [u64; 4], tally: [u64; 4]| std::array::from_fn(|index| sum[index] + tally[index]);
     let tally = std::thread::scope(|scope| {
-        let share = |first| move || (first..sequences).step_by(threads).map(run_sequence).fold([0; 3], add);
+        let share = |first| move || (first..sequences).step_by(threads).map(run_sequence).fold([0; 4], add);
         let workers: Vec<_> = (0..threads as u64).map(|first| scope.spawn(share(first))).collect();
-        workers.into_iter().map(|worker| worker.join().unwrap()).fold([0; 3], add)
+        workers.into_iter().map(|worker| worker.join().unwrap()).fold([0; 4], add)
     });
     assert!(tally.iter().all(|count| count * 10 > sequences), "the sequences are too tame: {tally:?}");
     #[allow(clippy::print_stdout)]
     {
-        println!("{sequences} sequences; unasked deliveries, denials, hold-backs: {tally:?}");
+        println!("{sequences} sequences; unasked deliveries, denials, hold-backs, clears: {tally:?}");
     }
 }

@@ -1,8 +1,8 @@
 //! What has to come of each move, worked out from the manual alone.
 
-use super::Move;
+use super::{Move, Seen};
 use crate::fuzzing::notes::delivered;
-use crate::rotation::{Opening, Reply, Verdict};
+use crate::rotation::{Opening, Order, Reply, Verdict};
 
 const WARN: u64 = 65_000;
 const FORCE: u64 = 80_000;
@@ -13,8 +13,8 @@ const MAX_REWRITE_REQUESTS: u32 = 3;
 #[derive(Default)]
 pub struct Promises {
     sessions: Vec<Known>,
-    /// Unasked deliveries, denials and hold-backs.
-    pub tally: [u64; 3],
+    /// Unasked deliveries, denials, hold-backs and clears.
+    pub tally: [u64; 4],
 }
 
 #[derive(Default)]
@@ -36,6 +36,17 @@ struct Known {
     hold_backs: u32,
     /// Each `/rotate write` that went unanswered may keep a turn going once.
     requests: u32,
+    /// A handover was written, and no turn has ended since.
+    is_unannounced: bool,
+    /// A turn has ended on a new handover, and since then there was neither the user nor an order to clear.
+    may_be_cleared: bool,
+    /// If work then outdates the handover, a new one is asked for in any band, until the user takes over.
+    awaits_clear: bool,
+    /// For its present handover, and the user has not acted since.
+    is_ordered_to_clear: bool,
+    /// It follows an automatic clear, so its first prompt is rotate's own.
+    follows_clear: bool,
+    prompts: u32,
 }
 
 impl Promises {
@@ -84,9 +95,20 @@ impl Promises {
             }
             (Some(Verdict::HoldBack(_)), _) => {
                 (known.hold_backs, self.tally[2]) = (known.hold_backs + 1, self.tally[2] + 1);
-                assert!(is_enforced && known.tokens >= FORCE && !known.is_ready, "a hold-back out of place");
+                let is_due = known.tokens >= FORCE || known.awaits_clear;
+                assert!(is_enforced && is_due && !known.is_ready, "a hold-back out of place");
                 let most = 1 + if known.note.is_some() { MAX_REWRITE_REQUESTS } else { 0 };
                 assert!(known.hold_backs <= most, "too many hold-backs");
+            }
+            (Some(Verdict::Order(Order::Clear { .. })), _) => {
+                assert!(next == Move::Look(Seen::Idle) && is_enforced && known.is_ready, "a clear out of place");
+                assert!(std::mem::take(&mut known.may_be_cleared), "a clear over the user's head, or a second one");
+                assert!(!known.follows_clear || known.prompts > 1, "too many rotations without the user");
+                known.is_ordered_to_clear = true;
+            }
+            (Some(Verdict::Order(Order::GoAhead)), _) => {
+                self.tally[3] += 1;
+                assert!(known.is_ready && known.is_ordered_to_clear, "a clear is sent that is no longer wanted");
             }
             (_, Move::Read | Move::BeforeShell) if known.tokens < WARN => assert!(reply.agent.is_empty(), "{reply:?}"),
             _ => {}
@@ -108,6 +130,8 @@ impl Promises {
         };
         if let Some(source) = source {
             self.sessions[source].is_ready = false;
+            self.sessions[session].follows_clear =
+                self.sessions[source].is_ordered_to_clear && !matches!(next, Move::Resume(_));
             let note = self.sessions[source].note.clone();
             self.sessions[session].expected.extend(note);
         }
@@ -120,6 +144,7 @@ impl Known {
         self.has_moved_on |= next == Move::Prompt;
         self.has_moved_on &= !matches!(next, Move::AskForHandover | Move::BeforeWrite);
         self.requests += u32::from(next == Move::AskForHandover);
+        self.follow_clearing(next);
         match next {
             Move::AfterWrite { valid: true } | Move::Edit { valid: true } => {
                 (self.note, self.is_ready) = (Some(text.into()), true);
@@ -134,6 +159,23 @@ impl Known {
                 self.tokens = tokens;
                 self.denials *= u32::from(tokens >= HARD);
                 self.hold_backs *= u32::from(tokens >= FORCE);
+            }
+            _ => {}
+        }
+    }
+
+    fn follow_clearing(&mut self, next: Move) {
+        self.follows_clear &= next != Move::AskForHandover;
+        self.awaits_clear |= self.is_unannounced && matches!(next, Move::Stop { .. });
+        self.awaits_clear &= !matches!(next, Move::Prompt | Move::AskForHandover | Move::Unhooked | Move::Drop);
+        match next {
+            Move::AfterWrite { valid: true } | Move::Edit { valid: true } => {
+                (self.is_unannounced, self.is_ordered_to_clear) = (true, false)
+            }
+            Move::Stop { .. } => self.may_be_cleared |= std::mem::take(&mut self.is_unannounced),
+            Move::End | Move::Look(Seen::Draft) => self.may_be_cleared = false,
+            Move::Prompt | Move::AskForHandover | Move::Drop | Move::Release | Move::Status | Move::Resume(_) => {
+                (self.prompts, self.may_be_cleared, self.is_ordered_to_clear) = (self.prompts + 1, false, false);
             }
             _ => {}
         }

@@ -21,6 +21,9 @@ struct Slot {
     tokens: Option<u64>,
     transcript: Vec<(Millis, Cause)>,
     file: Option<(String, Millis)>,
+    means: Means,
+    /// The attempt for which a job was last started.
+    job: Option<Millis>,
 }
 
 pub fn id(session: usize) -> SessionId {
@@ -33,7 +36,7 @@ fn index(id: &SessionId) -> Option<usize> {
 
 impl Stage {
     pub fn new() -> Self {
-        let settings = Settings { budget_tokens: Some(100_000), ..Settings::default() };
+        let settings = Settings { budget_tokens: Some(100_000), max_rotations: 1, ..Settings::default() };
         Self { now: 0, settings, slots: Vec::new(), seats: Vec::new() }
     }
 
@@ -43,6 +46,10 @@ impl Stage {
 
     pub fn has_worked(&self, session: usize, host: &str) -> bool {
         self.slots[session].tokens.is_some() && self.slots[session].host == host
+    }
+
+    pub fn job(&self, session: usize) -> Option<Millis> {
+        self.slots[session].job.filter(|_| !self.slots[session].means.native)
     }
 
     pub fn ready_text(&self, session: usize) -> Option<String> {
@@ -78,12 +85,14 @@ impl Stage {
         let never_used = stored.is_none() && matches!(event, Event::End { .. });
         let mut session = stored.unwrap_or_else(fresh);
         (session.process, session.attended) = (Some(terminal.process.clone()), terminal.attended);
+        self.slots[slot].means = terminal.means;
         let Outcome { reply, effects } = decide(&mut session, event, part, self, &self.settings);
         self.slots[slot].record = (!never_used).then_some(session);
         for effect in effects {
             match effect {
                 Effect::Save(other) => self.slots[index(&other.id).unwrap()].record = Some(*other.clone()),
                 Effect::TakeSeat(seat) => self.seats.push((terminal.process.clone(), seat)),
+                Effect::StartJob(attempt) => self.slots[slot].job = Some(attempt),
                 _ => {}
             }
         }
@@ -107,7 +116,6 @@ impl Facts for Stage {
         mode(&Session) -> Mode = Mode::Normal;
         last_reply(&Session) -> Option<String> = None;
         work(&Session) -> Work = Work::default();
-        means(&Session) -> Means = Means::default();
         belongings(&Session) -> Belongings = Belongings::default();
         tool_names(&Session) -> ToolNames = ToolNames::default();
         pane_obstacle(&Session) -> Option<Obstacle> = None;
@@ -134,6 +142,10 @@ impl Facts for Stage {
 
     fn event_time(&self) -> Millis {
         self.now
+    }
+
+    fn means(&self, session: &Session) -> Means {
+        self.slot(session).means
     }
 
     fn usage(&self, session: &Session) -> Option<Usage> {
