@@ -68,7 +68,7 @@ impl Run {
     fn plan(&mut self, index: usize) -> Vec<Move> {
         let Terminal { host, session, .. } = self.terminals[index];
         let valid = self.rng.u8(..5) > 0;
-        match self.rng.u8(..48) {
+        match self.rng.u8(..49) {
             0..6 => vec![Move::End],
             6 => {
                 self.terminals[index] = self.launch();
@@ -91,8 +91,9 @@ impl Run {
             36 => vec![Move::Unhooked],
             37 => vec![Move::Report],
             38 => vec![Move::SubagentShell],
-            39 | 40 => vec![Move::Reformat],
-            41 => vec![Move::Edit { valid: self.rng.bool() }],
+            39 => vec![Move::Reformat],
+            40 | 41 => vec![Move::Prompt, Move::Reformat, Move::Stop { after_hold_back: false }],
+            42 => vec![Move::Edit { valid: self.rng.bool() }],
             // Chance alone seldom gets as far as a clear.
             _ => {
                 let request =
