@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::{Finish, Format, current_project, up_to_date};
-use crate::rotation::Listing;
 use crate::rotation::words::report;
+use crate::rotation::{Listing, resumable};
 use crate::store::Store;
 use crate::sys;
 use crate::world::World;
@@ -12,7 +12,8 @@ use crate::world::World;
 pub fn run(format: Format) -> Result<Finish> {
     let store = Store::open()?;
     let world = World::new(&store, None);
-    let sessions = store.handovers(&current_project()?).into_iter();
+    let project = current_project()?;
+    let sessions = resumable(&project, sys::folders::mark(&project).as_deref(), &world).into_iter();
     let listings: Vec<_> = sessions.filter_map(|session| Listing::of(&up_to_date(session, &world))).collect();
     format.print(&listings, || match listings.is_empty() {
         true => report::NO_HANDOVERS.into(),

@@ -1,12 +1,14 @@
 //! Giving a handover to a session: unasked to the successor, or to whoever asks for it.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use super::id::IdError;
 use super::session::Inheritance;
 use super::words::{self, frame, user};
 use super::{
-    Attempt, Cause, Effect, Event, Prompt, Reply, Session, SessionId, State, Step, find_by_prefix, parts, reviewed,
+    Attempt, Cause, Effect, Event, Facts, Prompt, Reply, Session, SessionId, State, Step, find_by_prefix, parts,
+    reviewed,
 };
 
 /// A part may fill a hook's whole output, and a host drops what is added to a prompt that nobody typed.
@@ -16,6 +18,17 @@ pub fn has_room_for_part(event: &Event, reply: &Reply) -> bool {
         event => matches!(event, Event::BeforeTool(_) | Event::AfterTool(_)),
     };
     takes_context && reply.agent.is_empty() && reply.verdict.is_none()
+}
+
+/// The sessions whose handover can be resumed in a project, newest handover first. That includes those from before the
+/// project's folder was moved.
+pub fn resumable(project: &Path, project_mark: Option<&str>, facts: &dyn Facts) -> Vec<Session> {
+    let was_left_behind = |session: &Session| session.handover.is_some() && session.worked_in(project_mark);
+    let recent = facts.recent_sessions(project).into_iter().map(|(session, _)| session);
+    let mut sessions: Vec<_> = facts.handovers(project).into_iter().chain(recent.filter(was_left_behind)).collect();
+    sessions.sort_by_key(|session| Reverse(session.handover.as_ref().map(|handover| handover.written.at)));
+    sessions.dedup_by(|one, other| one.id == other.id);
+    sessions
 }
 
 impl Step<'_> {
@@ -83,22 +96,8 @@ impl Step<'_> {
         }
     }
 
-    /// The sessions whose handover can be resumed here, newest handover first. That includes those from before the
-    /// project's folder was moved.
     pub(super) fn resumable(&self) -> Vec<Session> {
-        let project = &self.session.project;
-        let was_left_behind = |session: &Session| session.handover.is_some() && self.shares_folder_with(session);
-        let recent = self.facts.recent_sessions(project).into_iter().map(|(session, _)| session);
-        let mut sessions: Vec<_> =
-            self.facts.handovers(project).into_iter().chain(recent.filter(was_left_behind)).collect();
-        sessions.sort_by_key(|session| Reverse(session.handover.as_ref().map(|handover| handover.written.at)));
-        sessions.dedup_by(|one, other| one.id == other.id);
-        sessions
-    }
-
-    /// Whatever its name was then. Another folder of the same name is another project.
-    pub(super) fn shares_folder_with(&self, other: &Session) -> bool {
-        other.project_mark.is_some() && other.project_mark == self.session.project_mark
+        resumable(&self.session.project, self.session.project_mark.as_deref(), self.facts)
     }
 
     fn choose(&mut self, choice: &str) -> Result<Session, String> {

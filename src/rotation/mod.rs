@@ -29,7 +29,7 @@ pub use clearing::{
     Attempt, Belongings, Carried, Chain, Ending, Means, Method, Objective, Obstacle, Order, Origin, Schedule, Sight,
     Then, Timing, Todo, ToolNames, Work,
 };
-pub use delivery::has_room_for_part;
+pub use delivery::{has_room_for_part, resumable};
 pub use event::{Cause, Command, Event, FileWrite, Mode, Opening, Prompt, Tool, ToolKind};
 pub use facts::{Activity, Facts, Sighting, Target, Usage};
 pub use id::{SessionId, find_by_prefix};

@@ -103,7 +103,7 @@ impl Step<'_> {
             // A handover that stayed behind when the project was copied to another disk is in no list here.
             let is_listed = |handover: &Handover| {
                 handover.project == self.session.project
-                    || self.shares_folder_with(session)
+                    || session.worked_in(self.session.project_mark.as_deref())
                     || handover.delivered_to.is_some()
             };
             let own = current(session.clone()).filter(is_listed);

@@ -121,6 +121,11 @@ impl Session {
         self.project.join(FOLDER).join(format!("{FILE_PREFIX}{}.md", self.id))
     }
 
+    /// Whatever the folder's name was then. Another folder of the same name is another project.
+    pub(super) fn worked_in(&self, project_mark: Option<&str>) -> bool {
+        project_mark.is_some() && self.project_mark.as_deref() == project_mark
+    }
+
     pub fn state(&self) -> Option<State> {
         self.handover.as_ref().map(Handover::state)
     }

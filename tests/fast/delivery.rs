@@ -183,6 +183,7 @@ fn a_waiting_handover_follows_its_project_when_that_is_moved() {
         let moved = sandbox.home.join("renamed");
         std::fs::rename(std::mem::replace(&mut sandbox.project, moved.clone()), moved).unwrap();
 
+        assert_eq!(sandbox.rotate(&["list"]).stdout.matches("Before the move.").count(), 1);
         let session = sandbox.launch();
         assert_eq!(session.command("resume").reason.matches("Before the move.").count(), 1);
         assert_eq!(session.command("resume 1").delivered(), [note("Before the move.")]);
@@ -196,5 +197,6 @@ fn another_folder_of_a_removed_projects_name_is_not_offered_its_handover() {
     let other = sandbox.home.join("elsewhere").join(sandbox.project.file_name().unwrap());
     std::fs::create_dir_all(other.join(".git")).unwrap();
     std::fs::remove_dir_all(std::mem::replace(&mut sandbox.project, other)).unwrap();
+    assert_has(&sandbox.rotate(&["list"]).stdout, "no handovers");
     assert_has(&sandbox.launch().command("resume").reason, "no handovers");
 }
