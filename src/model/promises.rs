@@ -77,6 +77,10 @@ impl Promises {
     /// `settled` says that no further entry of this event is to come.
     pub fn check(&mut self, session: usize, attended: bool, next: Move, text: &str, reply: &Reply, settled: bool) {
         self.expect_delivery(session, next);
+        if next == (Move::AfterWrite { valid: true }) {
+            // It has been resumed elsewhere, so whoever still waits for it is no successor to this handover.
+            self.sessions.iter_mut().for_each(|other| other.after = other.after.filter(|earlier| *earlier != session));
+        }
         let known = &mut self.sessions[session];
         known.heard += &reply.agent.concat();
         if settled {

@@ -7,8 +7,8 @@ use super::id::IdError;
 use super::session::Inheritance;
 use super::words::{self, frame, user};
 use super::{
-    Attempt, Cause, Effect, Event, Facts, Prompt, Reply, Session, SessionId, State, Step, find_by_prefix, parts,
-    reviewed,
+    Attempt, Cause, Effect, Event, Facts, Handover, Prompt, Reply, Session, SessionId, State, Step, find_by_prefix,
+    parts, reviewed,
 };
 
 /// A part may fill a hook's whole output, and a host drops what is added to a prompt that nobody typed.
@@ -36,13 +36,21 @@ impl Step<'_> {
     pub(super) fn receive(&mut self) {
         let Some(mut earlier) = self.session.awaits.take().and_then(|id| self.reviewed_session(&id)) else { return };
         match &earlier.handover {
-            Some(handover) if handover.state() == State::Ready => self.deliver(&mut earlier, false),
+            Some(handover) if handover.state() == State::Ready && self.succeeds(&earlier, handover) => {
+                self.deliver(&mut earlier, false)
+            }
             Some(handover) if handover.state() != State::Dropped => {
                 self.tell_user(user::withheld(&earlier.id, handover))
             }
             _ => return,
         }
         self.out.effects.extend([Effect::Save(Box::new(earlier)), Effect::Prune]);
+    }
+
+    /// The earlier session may have been resumed elsewhere before this one showed itself, and have handed over there.
+    fn succeeds(&self, earlier: &Session, handover: &Handover) -> bool {
+        let is_here = self.session.process.as_ref().is_none_or(|process| handover.seen_in.contains(process));
+        is_here || handover.seen_in.is_empty() || earlier.was_respawned()
     }
 
     pub(super) fn resume(&mut self, choice: &str) {

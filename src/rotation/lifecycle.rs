@@ -131,6 +131,11 @@ impl Step<'_> {
     }
 
     fn take_seat(&mut self) {
+        if let (Some(handover), Some(process)) = (&mut self.session.handover, &self.session.process)
+            && !handover.seen_in.contains(process)
+        {
+            handover.seen_in.push(process.clone());
+        }
         let seated = || self.facts.seat(self.session).is_some_and(|seat| seat.session == self.session.id);
         if self.session.attended && !seated() {
             let seat = Seat { session: self.session.id.clone(), since: self.facts.event_time() };

@@ -60,6 +60,7 @@ pub fn reconstruction(
         head: facts.head(project),
         files: Vec::new(),
         written: Mark { at: facts.now(), offset: facts.transcript_bytes(original) },
+        seen_in: Vec::new(),
         outdated: None,
         dropped: false,
         delivered_to: None,

@@ -209,6 +209,9 @@ pub struct Handover {
     /// Each listed path, with the digest of what was there.
     pub files: Vec<(String, Option<String>)>,
     pub written: Mark,
+    /// The host processes in which its session has been in front with it. Only there can a successor follow.
+    #[serde(default)]
+    pub seen_in: Vec<HostProcess>,
     pub outdated: Option<Cause>,
     pub dropped: bool,
     pub delivered_to: Option<SessionId>,

@@ -153,6 +153,8 @@ impl Step<'_> {
         let checked = handover::check(&text, self.settings.max_chars)?;
         let files = self.listed_files(&text);
         self.session.stop_attempt(Obstacle::Rewritten);
+        let edited = self.session.handover.as_ref().filter(|earlier| earlier.written == written);
+        let seen_in = edited.map_or(Vec::from_iter(self.session.process.clone()), |earlier| earlier.seen_in.clone());
         let carried = self.session.handover.take().map(|earlier| earlier.carried).unwrap_or_default();
         self.session.handover = Some(Handover {
             first_step: checked.first_step,
@@ -163,6 +165,7 @@ impl Step<'_> {
             head: self.facts.head(&self.session.project),
             files,
             written,
+            seen_in,
             outdated: None,
             dropped: false,
             delivered_to: None,

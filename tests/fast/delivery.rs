@@ -77,6 +77,31 @@ fn a_resumed_session_is_no_successor() {
 }
 
 #[test]
+fn a_handover_written_after_a_resume_elsewhere_goes_to_the_successor_there() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch().prompted();
+        let blank = session.unstarted_successor();
+        let resumed = session.resumed_elsewhere();
+        resumed.hand_over("x");
+        let opening = blank.started("SessionStart-clear").prompted().opening;
+        assert_eq!(opening.agent, "");
+        assert_has(&opening.user, "written in another terminal");
+        assert_eq!(resumed.clear().opening.delivered(), [note("x")]);
+    });
+}
+
+#[test]
+fn a_ready_handover_outlasts_a_resume_and_a_look_from_elsewhere() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("x");
+        let blank = session.resumed_elsewhere().unstarted_successor();
+        session.resumed_elsewhere().command("status");
+        assert_eq!(blank.started("SessionStart-clear").prompted().opening.delivered(), [note("x")]);
+    });
+}
+
+#[test]
 fn print_mode_takes_none_even_in_the_same_process() {
     on_both_hosts(|sandbox| {
         let mut session = sandbox.launch();

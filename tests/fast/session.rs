@@ -179,6 +179,12 @@ impl<'a> Session<'a> {
         self
     }
 
+    /// The same session, opened in a new terminal.
+    pub fn resumed_elsewhere(&self) -> Session<'a> {
+        Session { id: self.id.clone(), ..self.sandbox.unstarted(self.sandbox.new_terminal()) }
+            .started("SessionStart-resume")
+    }
+
     /// `/clear`, with no prompt after it yet.
     pub fn cleared(&self) -> Session<'a> {
         self.unstarted_successor().started("SessionStart-clear")

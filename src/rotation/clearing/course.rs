@@ -36,6 +36,11 @@ impl Session {
         matches!(ending, Some(Ending::GaveUp(work)) if work.passes())
     }
 
+    /// Whether its successor is to be expected in a new host process.
+    pub(in crate::rotation) fn was_respawned(&self) -> bool {
+        self.attempts.last().is_some_and(|attempt| attempt.method == Method::Respawn && attempt.stage != Stage::Waiting)
+    }
+
     /// For a session's end. Once the clear is ordered, that is the attempt's own doing.
     pub(in crate::rotation) fn cancel_waiting_attempt(&mut self) {
         if self.open_attempt().is_some_and(|attempt| attempt.stage == Stage::Waiting) {

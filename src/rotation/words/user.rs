@@ -67,7 +67,7 @@ pub fn withheld(id: &SessionId, handover: &Handover) -> String {
     let why = match (&handover.delivered_to, &handover.outdated) {
         (Some(taker), _) => format!("session {} has already taken it", taker.short()),
         (None, Some(by)) => format!("it was outdated by {}", cause(by)),
-        (None, None) => "it was dropped".into(),
+        (None, None) => "it was written in another terminal".into(),
     };
     format!("handover withheld: {why}. /rotate resume {} fetches it anyway.", id.short())
 }
