@@ -48,6 +48,7 @@ pub fn kinds(host: &str) -> Vec<Damage> {
         damage("torn-then-whole", WHOLE, Result, |log, at| log[at] = [half(&log[at]), log[at].clone()].concat()),
         damage("nul-middle", WHOLE, Result, |log, at| log[at] = [vec![0; 1024], log[at].clone()].concat()),
         damage("raw-newline", WHOLE, Result, |log, at| swap(&mut log[at], "mark\\n", b"mark\n")),
+        damage("stray-bom", by_host(WHOLE, HARMLESS), Result, put_bom),
         damage("bad-utf8", by_host(HARMLESS, WHOLE), Result, |log, at| swap(&mut log[at], "\u{fffd}", b"\xff")),
         damage("duplicates", by_host(HARMLESS, WHOLE), Call, repeat_from),
         damage("torn-middle", LOST, Result, tear),
@@ -61,7 +62,7 @@ pub fn kinds(host: &str) -> Vec<Damage> {
         damage("garbage-line", HARMLESS, Result, |log, at| log[at].extend(b"not json\n")),
         damage("raw-u2028", HARMLESS, Result, |log, at| swap(&mut log[at], "mark", "mark\u{2028}".as_bytes())),
         damage("lone-surrogate", HARMLESS, Result, |log, at| swap(&mut log[at], "mark", br"mark\ud83d")),
-        damage("bom", HARMLESS, First, |log, at| log[at] = ["\u{feff}".as_bytes(), &log[at]].concat()),
+        damage("bom", HARMLESS, First, put_bom),
         damage("crlf", HARMLESS, First, |log, _| log.iter_mut().for_each(|line| swap(line, "}\n", b"}\r\n"))),
         damage("unknown-type", HARMLESS, Result, |log, at| {
             let event = json!({ "type": "future.event", "data": {}, "id": format!("{at:08}{}", &GONE[8..]) });
@@ -160,6 +161,10 @@ pub fn parsed(line: &[u8]) -> Value {
 
 fn half(line: &[u8]) -> Vec<u8> {
     line[..line.len() / 2].into()
+}
+
+fn put_bom(log: &mut Lines, at: usize) {
+    log[at] = ["\u{feff}".as_bytes(), &log[at]].concat();
 }
 
 fn tear(log: &mut Lines, at: usize) {

@@ -11,6 +11,8 @@ mod payload;
 mod quick;
 mod repair;
 mod screen;
+#[cfg(test)]
+mod tangles;
 mod transcript;
 
 use std::path::{Path, PathBuf};

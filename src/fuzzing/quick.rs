@@ -44,6 +44,10 @@ fn fuzz(name: &str, cases: u32) {
         input
     };
     let inputs = (any::<Index>(), prop::collection::vec((any::<Index>(), damage), 1..6)).prop_map(damaged);
+    try_on(target, inputs, cases);
+}
+
+pub fn try_on(target: &Target, inputs: impl Strategy<Value = Vec<u8>>, cases: u32) {
     let config = Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let result = TestRunner::new(config).run(&inputs, |input| {
         (target.run)(&input);
@@ -90,19 +94,24 @@ fn repair() {
     fuzz("repair", 300);
 }
 
-/// What libFuzzer has found, made small.
+/// What fuzzing has found, made small.
 #[test]
 fn findings_stay_mended() {
     let key = &super::notes::keys()[9].1;
     let id = "00000000-0000-4000-8000-000000000001";
     let event = format!(r#"{{"type":"abort","data":{{"reason":""}},"id":"{id}","parentId":null}}"#);
+    let torn = r#"{"type":"abort","data":"#;
     for (target, input) in [
         ("handover", format!("Bearer q7Xz2Lm9Kp4Vb8Nc3{key}")),
         ("repair", format!("{event}\n{{\"type\":\"abort\",\"data\":{{}}\n{event},\"parentId\":null}}\n")),
         ("repair", "{\"type\":\"session.start\n{}\n{\"data\":{\"outcome\":\"\"}}".into()),
+        ("repair", format!("{torn}\n{event}\n}}\n")),
+        ("repair", format!("{event}\n{torn}\n{{}}\n{event}\n}}\n")),
+        ("repair", format!("{{\"type\":\"session.start\n\u{feff}{{\"id\":\"a\"}}\n{{\"id\":\"a\"}}\n{event}\n")),
     ] {
         (Target::named(target).unwrap().run)(input.as_bytes());
     }
+    super::repair::run(b"{\"type\":\"user\",\"parentUuid\":\n{\"uuid\":\"\xff\"}\n\xef\xbb\xbf}\n");
     // The opening event that is made up takes the id of a parent which turns up later.
     let log = format!("{{\"type\":\"user.message\",\"parentId\":\"{id}\"}}\n{event}\n");
     let mended = crate::repair::mend_bytes(super::host("copilot"), log.as_bytes()).unwrap().1;

@@ -45,7 +45,10 @@ pub fn run(input: &[u8]) {
 
 /// Of the records that stand on lines of their own.
 fn identities(host: &dyn Host, log: &[u8]) -> Vec<String> {
-    let (mender, log) = (host.mender(), log.strip_prefix("\u{feff}".as_bytes()).unwrap_or(log));
-    let identity = |line| Some(mender.identity(&Record::parse(str::from_utf8(line).ok()?, mender.body_key())?)?.into());
+    let mender = host.mender();
+    let identity = |line| {
+        let text = str::from_utf8(line).ok()?.trim_start_matches('\u{feff}');
+        Some(mender.identity(&Record::parse(text, mender.body_key())?)?.into())
+    };
     log.split(|byte| *byte == b'\n').filter_map(identity).collect()
 }

@@ -49,9 +49,10 @@ impl<'a> Framer<'a> {
     fn next(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<bool> {
         let (start, line) = (self.offset, self.line);
         let bytes = self.lines.rest(start)?;
-        if start == 0 && bytes.starts_with(BOM) {
-            self.offset = BOM.len() as u64;
-            return visit(Piece { span: 0..self.offset, line, shape: Shape::Filler, flaws: &[Flaw::Bom] });
+        if bytes.starts_with(BOM) {
+            (self.offset, self.mid_line) = (start + BOM.len() as u64, start > 0);
+            let flaws = &[if start == 0 { Flaw::Bom } else { Flaw::StrayBom }];
+            return visit(Piece { span: start..self.offset, line, shape: Shape::Filler, flaws });
         }
         let text = str::from_utf8(bytes).ok().map(|text| text.trim_end_matches(['\n', '\r']));
         let Some(record) = text.and_then(|text| Record::parse(text, self.mender.body_key())) else {
@@ -113,7 +114,10 @@ impl<'a> Framer<'a> {
     /// The first record that opens on the rest of this line, with its offset.
     fn find_record(&mut self) -> Result<Option<(u64, Candidate)>> {
         let line_end = self.offset + self.lines.rest(self.offset)?.len() as u64;
-        let mut from = self.offset;
+        let (mut from, mender) = (self.offset, self.mender);
+        let is_record = |line: &[u8]| {
+            Record::parse(&String::from_utf8_lossy(line), mender.body_key()).is_some_and(|it| mender.stands_alone(&it))
+        };
         while from < line_end {
             let Some(brace) = memchr::memchr(b'{', self.lines.rest(from)?) else { break };
             let opening = from + brace as u64;
@@ -122,7 +126,7 @@ impl<'a> Framer<'a> {
             if !matches!(self.lines.rest(opening)?.get(1), Some(b'"' | b'\0' | b'\n' | b'\r' | b' ')) {
                 continue;
             }
-            let Some(found) = object_at(&mut self.lines, opening)? else { continue };
+            let Some(found) = object_at(&mut self.lines, opening, is_record)? else { continue };
             let follower = self.lines.rest(found.end)?.iter().find(|byte| !is_padding(**byte));
             let is_nested = opening > self.offset && matches!(follower, Some(b',' | b'}' | b']'));
             let record = Record::parse(&found.text, self.mender.body_key());

@@ -25,13 +25,17 @@ enum State {
     InEscape,
 }
 
-/// `None` if the bytes from the brace at `start` do not close as an object does.
-pub fn object_at(lines: &mut Lines, start: u64) -> Result<Option<Candidate>> {
+/// `None` if the bytes from the brace at `start` do not close as an object does, or only beyond a line that is a record.
+pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> bool) -> Result<Option<Candidate>> {
     let (mut text, mut flaws) = (Vec::new(), Vec::new());
     let (mut state, mut depth, mut end, mut line_ends) = (State::Between, 0, start, 0);
     let mut note = |flaw| flaws.extend((!flaws.contains(&flaw)).then_some(flaw));
     while end < lines.size() && end - start < LINE_LIMIT && (depth > 0 || end == start) {
-        for &byte in lines.rest(end)? {
+        let line = lines.rest(end)?;
+        if end > start && is_record(line) {
+            return Ok(None);
+        }
+        for &byte in line {
             end += 1;
             line_ends += u64::from(byte == b'\n');
             state = match (state, byte) {

@@ -51,7 +51,7 @@ struct Scan<'a> {
     oddities: [Finder<'static>; 3],
     edits: Edits,
     has_records: bool,
-    /// Where the unreadable lines start that stand right before this piece.
+    /// Where the unreadable lines start that no record parts from this piece.
     debris: Option<u64>,
 }
 
@@ -72,7 +72,8 @@ impl Scan<'_> {
         }
         match piece.shape {
             Shape::Record { record, .. } => self.record(record, piece.span.clone(), needs_rewriting)?,
-            _ if matches!(piece.flaws, [Flaw::TornMiddle | Flaw::GarbageLine]) => {
+            _ if needs_rewriting => self.remove(piece.span.clone()),
+            _ if matches!(piece.flaws, [Flaw::TornMiddle | Flaw::GarbageLine | Flaw::StrayBom]) => {
                 self.debris.get_or_insert(piece.span.start);
             }
             _ => {}
@@ -98,7 +99,7 @@ impl Scan<'_> {
         if !keeps_bytes {
             self.remove(span.start..span.start);
         }
-        self.debris = None;
+        self.debris.take_if(|_| !before.is_empty() || self.mender.stands_alone(record));
         self.edits.insert(span.start, as_lines(&before).as_bytes());
         match verdict.fate {
             Fate::Keep if keeps_bytes => {}

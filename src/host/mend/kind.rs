@@ -64,6 +64,7 @@ pub enum Flaw {
     RawU2028,
     LoneSurrogate,
     Bom,
+    StrayBom,
     Crlf,
     NoFinalNewline,
 }
@@ -93,6 +94,7 @@ impl Flaw {
             Self::RawU2028 => &const { Kind::harmless("raw-u2028", "a Unicode line separator in a text") },
             Self::LoneSurrogate => &const { Kind::harmless("lone-surrogate", "half of a character in a text") },
             Self::Bom => &const { Kind::harmless("bom", "a byte-order mark") },
+            Self::StrayBom => &const { Kind::whole("stray-bom", "a byte-order mark inside the log", "strip it") },
             Self::Crlf => &const { Kind::harmless("crlf", "Windows line ends") },
             Self::NoFinalNewline => &const { Kind::harmless("no-final-newline", "the last line has no line end") },
         }

@@ -28,6 +28,11 @@ pub trait Mender {
     fn inspector(&self, saved: &Saved) -> Box<dyn Inspector>;
 
     fn merger(&self) -> Option<&dyn Merger>;
+
+    /// Whether it is a record whatever stands around it. Any other object may be a piece of a split record.
+    fn stands_alone(&self, record: &Record) -> bool {
+        self.is_record(record) || self.identity(record).is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

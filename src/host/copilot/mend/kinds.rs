@@ -47,3 +47,4 @@ pub const DB_CORRUPT: Kind = Kind::lost(
     "session.db is corrupt",
     "the history is whole; move the file aside for an empty todo list",
 );
+pub const STRAY_BOM: Kind = Kind::harmless("stray-bom", "a byte-order mark inside the log");

@@ -49,7 +49,10 @@ impl Mender for Copilot {
     }
 
     fn kind_of(&self, flaw: Flaw) -> &'static Kind {
-        flaw.usual_kind()
+        match flaw {
+            Flaw::StrayBom => &kinds::STRAY_BOM,
+            other => other.usual_kind(),
+        }
     }
 
     fn inspector(&self, saved: &Saved) -> Box<dyn Inspector> {
