@@ -31,7 +31,7 @@ const NOISE: f64 = 1.08;
 const BUILDS: [(&str, &str, f64); 3] = [
     ("bundled", "target/bundle/rotate/libexec/linux-x86_64/rotate", 1.5),
     ("bundled, through the launcher", "target/bundle/rotate/bin/rotate", 4.0),
-    ("as cargo install builds it", env!("CARGO_BIN_EXE_rotate"), 2.5),
+    ("as cargo install builds it", "target/installed/bin/rotate", 2.5),
 ];
 
 /// The first two of each host are the tool events.
