@@ -100,7 +100,7 @@ fn findings_stay_mended() {
     let key = &super::notes::keys()[9].1;
     let id = "00000000-0000-4000-8000-000000000001";
     let event = format!(r#"{{"type":"abort","data":{{"reason":""}},"id":"{id}","parentId":null}}"#);
-    let torn = r#"{"type":"abort","data":"#;
+    let torn = r#"{"type":"session.info","data":"#;
     for (target, input) in [
         ("handover", format!("Bearer q7Xz2Lm9Kp4Vb8Nc3{key}")),
         ("repair", format!("{event}\n{{\"type\":\"abort\",\"data\":{{}}\n{event},\"parentId\":null}}\n")),
