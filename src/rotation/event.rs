@@ -110,11 +110,13 @@ pub enum Cause {
     Report,
     Tool(String),
     FileChanged,
+    /// The user rewound the conversation to before the handover was written.
+    Rewind,
 }
 
 impl Cause {
     pub fn is_users(&self) -> bool {
-        matches!(self, Self::Prompt | Self::MidTurnMessage | Self::UserShell)
+        matches!(self, Self::Prompt | Self::MidTurnMessage | Self::UserShell | Self::Rewind)
     }
 }
 

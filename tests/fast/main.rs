@@ -1,6 +1,7 @@
 //! The hook and the command line, through the real binary, on payloads recorded from the hosts.
 
 mod appendix;
+mod blind;
 mod carry;
 mod check;
 mod clearing;
@@ -30,10 +31,13 @@ mod races;
 mod recover;
 mod repair;
 mod retention;
+mod rewind;
 mod sandbox;
 mod secrets;
 mod session;
 mod settings;
 mod stored;
+#[cfg(target_os = "linux")]
+mod unseen;
 mod views;
 mod writing;

@@ -1,10 +1,13 @@
 //! One list of scenarios, run against both real hosts with a scripted model. `scripts/test` runs them.
 
+mod compaction_point;
 #[path = "../damage.rs"]
 mod damage;
+mod neighbours;
 #[path = "../notes.rs"]
 mod notes;
 mod release;
+mod rewind;
 mod rig;
 mod scenarios;
 

@@ -40,6 +40,7 @@ pub fn cause(cause: &Cause) -> String {
         Cause::Report => "a background task's report".into(),
         Cause::Tool(name) => format!("a tool call ({})", excerpt(name, 40)),
         Cause::FileChanged => "a change to its file that fails the check".into(),
+        Cause::Rewind => "a rewind".into(),
     }
 }
 

@@ -1,0 +1,1 @@
+//! What rotate says when it cannot read what the host gives it.

@@ -1,0 +1,1 @@
+//! Transcripts in which the user rewound the conversation.

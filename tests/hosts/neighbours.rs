@@ -1,0 +1,1 @@
+//! rotate beside other plugins.

@@ -1,0 +1,1 @@
+//! What rotate does after the user rewinds the conversation.
