@@ -9,7 +9,7 @@ pub const TARGET: Target = Target {
     run,
     samples: || [recorded("claude/screens", ".txt"), recorded("copilot/screens", ".txt")].concat(),
     words: concat!(
-        "\n────\n|\n❯ |\n! |\n╭|\n│ |\u{1b}[2m|\u{1b}[0m|\u{1b}[22m|\u{1b}[7m|\u{1b}[38;5;2m|\u{1b}[38;2;2;2;2m|\u{1b}[4:2m|",
+        "\n────\n|\n╻▄▄▄\n|\n╹▀▀▀\n|\n┃ |Shell · |\n❯ |\n! |\n╭|\n│ |\u{1b}[2m|\u{1b}[0m|\u{1b}[22m|\u{1b}[7m|\u{1b}[38;5;2m|\u{1b}[38;2;2;2;2m|\u{1b}[4:2m|",
         "\u{1b}]8;;http://m\u{1b}\\|\u{1b}|\u{e}|\u{a0}|日|-- INSERT --|-- NORMAL --|esc to interrupt|/ commands"
     ),
 };
@@ -18,7 +18,7 @@ pub fn run(input: &[u8]) {
     let capture = String::from_utf8_lossy(input);
     let rows: Vec<_> = capture.split('\n').collect();
     // The cursor is tried where an empty prompt would have it.
-    for row in (0..rows.len()).rev().filter(|&row| rows[row].contains('❯')).take(3) {
+    for row in (0..rows.len()).rev().filter(|&row| rows[row].contains(['❯', '┃'])).take(3) {
         let found = verdicts(&capture, (2, row));
         let recoloured = capture.replace('\n', "\n\u{1b}[38;5;2m\u{1b}[48;2;2;2;2m");
         assert_eq!(verdicts(&recoloured, (2, row)), found, "colour is no part of it");
@@ -35,11 +35,15 @@ pub fn run(input: &[u8]) {
 
 /// Whatever the user has typed, even a picture of an idle screen, and wherever the cursor is.
 fn any_draft_is_seen(draft: &str) {
-    let screen = |draft: &str| format!("────\n❯ {}\n────\n / commands\n", draft.replace('\n', "\n  "));
-    assert_eq!(verdicts(&screen(""), (2, 1)), [None, None]);
+    let ruled = |draft: &str| format!("────\n❯ {}\n────\n / commands\n", draft.replace('\n', "\n  "));
+    let framed = |draft: &str| format!("╻▄▄▄\n┃ {}\n╹▀▀▀\n / commands\n", draft.replace('\n', "\n┃ "));
+    assert_eq!(verdicts(&ruled(""), (2, 1)), [None, None]);
+    assert_eq!(verdicts(&framed(""), (2, 1)), [Some(Obstacle::UnknownScreen), None]);
     let last_row = 1 + draft.matches('\n').count();
     for row in [1, last_row].into_iter().filter(|_| !draft.trim().is_empty() || last_row > 1) {
-        assert!(!verdicts(&screen(draft), (2, row)).contains(&None), "{draft:?}");
+        for screen in [ruled(draft), framed(draft)] {
+            assert!(!verdicts(&screen, (2, row)).contains(&None), "{screen:?}");
+        }
     }
 }
 

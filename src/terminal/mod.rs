@@ -4,4 +4,4 @@ mod pane;
 mod screen;
 
 pub use pane::{Look, Pane};
-pub use screen::Screen;
+pub use screen::{InputBox, Screen};

@@ -1,4 +1,8 @@
-//! A captured screen, and the input box that both hosts draw between two rules.
+//! A captured screen, and the input box on it.
+
+/// How an input box's top and bottom edges begin. Both hosts draw two rules. In a terminal that reports its colours,
+/// Copilot draws a frame instead.
+const EDGES: [(&str, &str); 2] = [("──", "──"), ("╻▄", "╹▀")];
 
 pub struct Screen {
     rows: Vec<Row>,
@@ -14,13 +18,18 @@ struct Row {
 }
 
 pub struct InputBox {
-    /// The first character, which shows the mode.
+    /// The first character. Between rules it shows the mode; in a frame it is always [`InputBox::FRAME_SIDE`].
     pub sign: char,
     /// What the user has typed. A placeholder or a suggestion is not part of it.
     pub typed: String,
     /// Nothing is typed, not even a blank or a line end, and keys would land here.
     pub is_empty: bool,
     pub footer: String,
+}
+
+impl InputBox {
+    /// Begins each row inside a frame.
+    pub const FRAME_SIDE: char = '┃';
 }
 
 impl Screen {
@@ -52,13 +61,16 @@ impl Screen {
     }
 
     pub fn input_box(&self) -> Option<InputBox> {
-        let mut rules = (0..self.rows.len()).rev().filter(|&index| self.rows[index].text.starts_with("──"));
-        let (bottom, top) = (rules.next()?, rules.next()?);
+        let (top, bottom) = self.input_edges()?;
         let rows = &self.rows[top + 1..bottom];
         let sign = rows.first()?.text.chars().next()?;
-        let after_sign = |text: String| text.strip_prefix(sign).unwrap_or(&text).trim().to_owned();
-        let text = after_sign(rows.iter().map(|row| row.text.as_str()).collect());
-        let solid = after_sign(rows.iter().map(|row| row.solid.as_str()).collect());
+        // Between rules, the rows after the first are indented. In a frame, each begins with the sign.
+        let content = |part: fn(&Row) -> &str| {
+            let joined: String = rows.iter().map(part).map(|row| row.strip_prefix(sign).unwrap_or(row)).collect();
+            joined.trim().to_owned()
+        };
+        let text = content(|row| &row.text);
+        let solid = content(|row| &row.solid);
 
         let at_start = self.cursor == (2, top + 1);
         // The cursor covers a hint's first character, so that one is not dim.
@@ -66,6 +78,16 @@ impl Screen {
         let footer = self.rows[bottom + 1..].iter().map(|row| row.text.as_str()).collect::<Vec<_>>().join("\n");
         let is_empty = is_hint || (at_start && text.is_empty() && rows.len() == 1);
         Some(InputBox { sign, typed: if is_hint { String::new() } else { solid }, is_empty, footer })
+    }
+
+    /// The rows of the lowest box's top and bottom edges.
+    fn input_edges(&self) -> Option<(usize, usize)> {
+        let (bottom, top_edge) = self.rows.iter().enumerate().rev().find_map(|(index, row)| {
+            let (top_edge, _) = EDGES.iter().find(|(_, bottom_edge)| row.text.starts_with(bottom_edge))?;
+            Some((index, top_edge))
+        })?;
+        let top = self.rows[..bottom].iter().rposition(|row| row.text.starts_with(top_edge))?;
+        Some((top, bottom))
     }
 }
 
@@ -92,9 +114,9 @@ impl Screen {
     pub fn recorded(name: &str, column: usize) -> Self {
         let capture =
             std::fs::read_to_string(format!("{}/tests/fast/recorded/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let rows = Self::parse(&capture, (0, 0)).rows;
-        let top = (0..rows.len()).rev().filter(|&index| rows[index].text.starts_with("──")).nth(1);
-        Self { rows, cursor: (column, top.map_or(0, |top| top + 1)) }
+        let screen = Self::parse(&capture, (0, 0));
+        let row = screen.input_edges().map_or(0, |(top, _)| top + 1);
+        Self { cursor: (column, row), ..screen }
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Copilot, belongings, relaunch, work};
 use crate::host::{Call, Console};
 use crate::rotation::{Belongings, Obstacle, Session, SessionId, ToolNames, Work};
 use crate::sys::invocation::Invocation;
-use crate::terminal::Screen;
+use crate::terminal::{InputBox, Screen};
 
 impl Console for Copilot {
     fn obstacle(&self, screen: &Screen, _session: &Session) -> Option<Obstacle> {
@@ -22,6 +22,10 @@ impl Console for Copilot {
 
     fn work(&self, _call: &Call, transcript: &Path) -> Work {
         work::running(transcript)
+    }
+
+    fn typed(&self, screen: &Screen) -> Option<String> {
+        screen.input_box().filter(|input| mode(input) == Mode::Prompt).map(|input| input.typed)
     }
 
     fn asks_to_confirm_clear(&self, screen: &Screen) -> bool {
@@ -58,6 +62,24 @@ impl Console for Copilot {
     }
 }
 
+/// What Enter would do with the text in the input box.
+#[derive(PartialEq)]
+enum Mode {
+    Prompt,
+    Shell,
+    Unknown,
+}
+
+fn mode(input: &InputBox) -> Mode {
+    match input.sign {
+        '!' => Mode::Shell,
+        // A frame has no sign for the mode, so only the footer tells.
+        InputBox::FRAME_SIDE if input.footer.contains(" Shell ·") => Mode::Shell,
+        '❯' | InputBox::FRAME_SIDE => Mode::Prompt,
+        _ => Mode::Unknown,
+    }
+}
+
 fn obstacle(screen: &Screen) -> Option<Obstacle> {
     let Some(input) = screen.input_box() else {
         return Some(if screen.has_row(|row| row.starts_with('╭')) {
@@ -67,16 +89,16 @@ fn obstacle(screen: &Screen) -> Option<Obstacle> {
         });
     };
     let footer = input.footer.split_whitespace().collect::<Vec<_>>().join(" ");
-    Some(match input.sign {
-        '!' => Obstacle::ShellMode,
-        '❯' if !input.typed.is_empty() => Obstacle::Draft,
-        '❯' if footer.contains("-- ") && footer.contains(" --") && !footer.contains("-- INSERT --") => {
+    Some(match mode(&input) {
+        Mode::Shell => Obstacle::ShellMode,
+        Mode::Prompt if !input.typed.is_empty() => Obstacle::Draft,
+        Mode::Prompt if footer.contains("-- ") && footer.contains(" --") && !footer.contains("-- INSERT --") => {
             Obstacle::VimNormalMode
         }
-        '❯' if footer.contains("Waiting for background shells") => Obstacle::BackgroundShell,
-        '❯' if footer.contains("Waiting for background agents") => Obstacle::Subagent,
-        '❯' if footer.split(' ').any(|word| word == "esc") => Obstacle::RunningTurn,
-        '❯' if input.is_empty && footer.contains("/ commands") => return None,
+        Mode::Prompt if footer.contains("Waiting for background shells") => Obstacle::BackgroundShell,
+        Mode::Prompt if footer.contains("Waiting for background agents") => Obstacle::Subagent,
+        Mode::Prompt if footer.split(' ').any(|word| word == "esc") => Obstacle::RunningTurn,
+        Mode::Prompt if input.is_empty && footer.contains("/ commands") => return None,
         _ => Obstacle::UnknownScreen,
     })
 }
@@ -110,5 +132,50 @@ mod tests {
             assert_eq!(obstacle(&screen), expected, "{name}");
             assert_eq!(Copilot.asks_to_confirm_clear(&screen), name == "dialog-clear-schedules", "{name}");
         }
+    }
+
+    fn framed(name: &str, column: usize) -> Screen {
+        Screen::recorded(&format!("copilot/screens/framed-{name}.ansi.txt"), column)
+    }
+
+    #[test]
+    fn framed_screens_are_told_apart() {
+        for (name, column, expected) in [
+            ("idle", 2, None),
+            ("idle-plan", 2, None),
+            ("idle-autopilot", 2, None),
+            ("idle-with-schedules", 2, None),
+            ("vim-insert", 2, None),
+            ("vim-normal", 2, Some(VimNormalMode)),
+            ("draft", 16, Some(Draft)),
+            ("draft", 2, Some(Draft)),
+            ("draft-multiline", 2, Some(Draft)),
+            ("draft-blank-line", 2, Some(UnknownScreen)),
+            ("slash-menu", 8, Some(Draft)),
+            ("shell-mode", 2, Some(ShellMode)),
+            ("shell-mode-busy", 2, Some(ShellMode)),
+            ("shell-draft-busy", 4, Some(ShellMode)),
+            ("vim-shell", 2, Some(ShellMode)),
+            ("busy", 2, Some(RunningTurn)),
+            ("background-shell", 2, Some(BackgroundShell)),
+            ("background-agent", 2, Some(Subagent)),
+            ("dialog-shell", 2, Some(Dialog)),
+            ("dialog-clear-schedules", 2, Some(Dialog)),
+            ("dialog-ask-user", 2, Some(UnknownScreen)),
+            ("sidebar", 39, Some(UnknownScreen)),
+        ] {
+            let screen = framed(name, column);
+            assert_eq!(obstacle(&screen), expected, "{name}");
+            assert_eq!(Copilot.asks_to_confirm_clear(&screen), name == "dialog-clear-schedules", "{name}");
+        }
+    }
+
+    #[test]
+    fn a_line_is_read_back_from_a_frame_unless_a_shell_would_run_it() {
+        let wrapped = Copilot.typed(&framed("draft-wrapped", 40)).unwrap();
+        let words: Vec<_> = wrapped.split_whitespace().collect();
+        assert_eq!(words.join(" "), format!("/clear{}", " Continue from the handover.".repeat(5)));
+        assert_eq!(Copilot.typed(&framed("shell-draft-busy", 4)), None);
+        assert_eq!(Copilot.typed(&framed("shell-draft-narrow", 14)), None);
     }
 }

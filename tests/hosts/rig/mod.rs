@@ -34,6 +34,8 @@ pub struct Rig {
     pub model: Model,
     pub env: BTreeMap<String, String>,
     folder: tempfile::TempDir,
+    /// See [`Rig::in_colour`].
+    reports_colours: bool,
 }
 
 impl Rig {
@@ -63,7 +65,7 @@ impl Rig {
             ("TERM", "xterm-256color".into()),
         ];
         let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        let mut rig = Self { host, home, project, model: Model::start(), env, folder };
+        let mut rig = Self { host, home, project, model: Model::start(), env, folder, reports_colours: false };
         host.prepare(&mut rig);
         write(&rig.home.join(".gitconfig"), "[user]\nname = User\nemail = user@example.com\n");
         write(&rig.project.join("README.md"), "hello\n");

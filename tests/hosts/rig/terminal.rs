@@ -16,6 +16,19 @@ pub struct Terminal<'a> {
 }
 
 impl Rig {
+    /// Makes every terminal of this rig like most people's: it has true colour, and answers when a host asks for its
+    /// colours. Copilot then frames its input box, and each wait for an idle prompt insists on that frame.
+    /// For someone who watches as well, call [`Terminal::attach`]:
+    ///
+    ///     let rig = Rig::clearing(host, Setup::Keys).in_colour();
+    ///     let terminal = rig.open(&[]);
+    ///     let client = terminal.attach();
+    pub fn in_colour(mut self) -> Self {
+        self.set("COLORTERM", "truecolor");
+        self.reports_colours = true;
+        self
+    }
+
     pub fn open(&self, flags: &[&str]) -> Terminal<'_> {
         self.open_in(&self.project, &[], flags)
     }
@@ -33,7 +46,11 @@ impl Rig {
     pub fn open_in(&self, folder: &Path, wrapper: &[&str], flags: &[&str]) -> Terminal<'_> {
         let folder = text(folder).replace('#', "##");
         let pane = ["new-session", "-d", "-x", "160", "-y", "200", "-c", &folder, "-P", "-F", "#{pane_id} #{pane_pid}"];
-        let opened = self.tmux(&[&pane, wrapper, &[self.host.name()], self.host.shell_flags(), flags].concat());
+        // tmux answers the colour queries (OSC 10 and 11) with a window's style. Only newer versions ask the client.
+        let style = if self.reports_colours { "fg=#dddddd,bg=#101010" } else { "default" };
+        let style = ["set-option", "-g", "window-style", style, ";"];
+        let opened =
+            self.tmux(&[&style, &pane[..], wrapper, &[self.host.name()], self.host.shell_flags(), flags].concat());
         let (pane, mut pid) =
             opened.trim().split_once(' ').map(|(pane, pid)| (pane.to_owned(), pid.to_owned())).unwrap();
         if wrapper.first() == Some(&"sh") {
@@ -103,7 +120,7 @@ impl Terminal<'_> {
         }
         self.type_text(shown);
         // On a busy machine, Claude Code now and then still has the line that it has just taken.
-        if !self.input().chars().skip(1).collect::<String>().trim_start().starts_with(shown) {
+        if !self.draft().starts_with(shown) {
             self.press("C-u");
             self.rig.until("an empty input box", || (!self.input().contains(shown)).then_some(()));
             self.type_text(shown);
@@ -159,10 +176,11 @@ impl Terminal<'_> {
     pub fn start_over(&self, command: &str) {
         let before = self.claude_record()["sessionId"].clone();
         self.enter(command);
+        let is_past_prompt = |row: &str| row.starts_with(if self.is_framed() { "  ❯ " } else { " ❯ " });
         // Copilot sends whatever is typed before it has redrawn the timeline to the old session.
         let is_fresh = || match self.rig.host {
             Host::Claude => self.claude_record()["sessionId"].as_str().is_some_and(|id| before != id),
-            Host::Copilot => self.rows().lines().all(|row| !row.starts_with(" ❯ ") && !row.contains("Context Usage")),
+            Host::Copilot => !self.rows().lines().any(|row| is_past_prompt(row) || row.contains("Context Usage")),
         };
         self.rig.until("a fresh session", || (is_fresh() && !self.screen().contains("End of turn")).then_some(()));
         self.await_reloads(if command == "/clear" { 2 } else { 1 });
@@ -204,18 +222,37 @@ impl Terminal<'_> {
 
     fn is_idle(&self) -> bool {
         let rows = self.rows();
-        let footer = rows.trim_end().rsplit_once("──\n").map_or("", |(_, footer)| footer);
+        let bottom_edge = if self.is_framed() { "▀▀\n" } else { "──\n" };
+        let footer = rows.trim_end().rsplit_once(bottom_edge).map_or("", |(_, footer)| footer);
         match self.rig.host {
             Host::Claude => self.claude_record()["status"] == "idle" && rows.contains("❯\u{a0}"),
-            Host::Copilot => footer.contains("/ commands") && !footer.contains("esc ") && !rows.contains("Loading"),
+            Host::Copilot => {
+                let has_its_look = rows.contains("\n╹▀") == self.is_framed();
+                has_its_look && footer.contains("/ commands") && !footer.contains("esc ") && !rows.contains("Loading")
+            }
         }
     }
 
-    /// What stands between the last two rules.
+    /// Whether the input box has to have a frame rather than two rules.
+    fn is_framed(&self) -> bool {
+        self.rig.reports_colours && self.rig.host == Host::Copilot
+    }
+
+    /// What stands between the input box's edges.
     pub fn input(&self) -> String {
         let rows = self.rows();
         let rows: Vec<_> = rows.lines().collect();
-        rows.rsplit(|row| row.starts_with("──")).nth(1).unwrap_or_default().concat()
+        let edges: &[char] = if self.is_framed() { &['╻', '╹'] } else { &['─'] };
+        rows.rsplit(|row| row.starts_with(edges)).nth(1).unwrap_or_default().concat()
+    }
+
+    /// The text in the input box, without the sign or the frame before it.
+    pub fn draft(&self) -> String {
+        self.input().replace('┃', "").trim_start_matches(['❯', '!']).trim().to_owned()
+    }
+
+    pub fn is_in_shell_mode(&self) -> bool {
+        if self.is_framed() { self.screen().contains(" Shell · ") } else { self.input().starts_with('!') }
     }
 
     fn claude_record(&self) -> Value {

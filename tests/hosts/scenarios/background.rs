@@ -42,7 +42,7 @@ pub fn waits_for_a_subagent(host: Host) {
 }
 
 pub fn waits_for_a_shell_but_not_for_ever(host: Host) {
-    let mut rig = Rig::clearing(host, Setup::Default);
+    let mut rig = Rig::clearing(host, Setup::Default).in_colour();
     rig.set("ROTATE_TEST_PATIENCE_MS", "10000");
     let terminal = rig.open(&[]);
     let client = terminal.attach();

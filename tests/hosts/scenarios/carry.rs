@@ -13,7 +13,7 @@ fn session_folder(rig: &Rig) -> PathBuf {
 }
 
 pub fn objective_schedules_and_todos_travel(host: Host) {
-    let rig = Rig::clearing(host, Setup::Default);
+    let rig = Rig::clearing(host, Setup::Default).in_colour();
     let terminal = rig.open(&["--allow-all", "--experimental"]);
     terminal.command("/every 90m check \"the\" build; $(id)", "Scheduled #1");
     let request = terminal.ask("/autopilot make every test pass");

@@ -35,7 +35,7 @@ pub fn long_task_outside_tmux(host: Host) {
 }
 
 pub fn long_task_with_keys(host: Host) {
-    let rig = Rig::clearing(host, Setup::Keys);
+    let rig = Rig::clearing(host, Setup::Keys).in_colour();
     let terminal = rig.open(&[]);
     rig.tmux(&["resize-window", "-t", &terminal.pane, "-x", "80", "-y", "24"]);
     terminal.finish(long_task(&rig, &terminal, "keys"));

@@ -37,12 +37,12 @@ fn own_clear_delivers(terminal: &Terminal, goal: &str) {
 fn erase(rig: &Rig, terminal: &Terminal, keys: usize) {
     rig.tmux(&["send-keys", "-t", &terminal.pane, "-N", &keys.to_string(), "BSpace"]);
     rig.until("an empty input box", || {
-        (terminal.format("#{cursor_x}") == "2" && terminal.input().contains('❯')).then_some(())
+        (terminal.format("#{cursor_x}") == "2" && !terminal.is_in_shell_mode()).then_some(())
     });
 }
 
 pub fn no_key_meets_an_obstacle(host: Host) {
-    let rig = Rig::clearing(host, Setup::Keys);
+    let rig = Rig::clearing(host, Setup::Keys).in_colour();
     let hold = rig.slow_stop_hook();
     let terminal = rig.open(&[]);
     let client = terminal.attach();
@@ -55,29 +55,26 @@ pub fn no_key_meets_an_obstacle(host: Host) {
         rig.await_attempt(why);
         client.sees(&format!("rotate: did not clear: {why}. Your own /clear still delivers"));
         assert_eq!(rig.keys_sent(), keys, "{goal}");
-        assert!(
-            terminal.input().split_whitespace().collect::<Vec<_>>().join(" ").starts_with(still_there),
-            "{}",
-            terminal.input()
-        );
+        assert!(terminal.draft().starts_with(still_there), "{}", terminal.input());
+        assert_eq!(terminal.is_in_shell_mode(), goal == "Shell.");
         remove();
         own_clear_delivers(&terminal, goal);
     };
     let draft = "there is a draft in the input line";
-    is_left_alone("Draft.", draft, &|| terminal.type_text("half a thought"), "❯ half a thought", &|| {
+    is_left_alone("Draft.", draft, &|| terminal.type_text("half a thought"), "half a thought", &|| {
         erase(&rig, &terminal, 14)
     });
     let lines = || {
         terminal.press("C-j");
         terminal.type_text("second line");
     };
-    is_left_alone("Lines.", draft, &lines, "❯ second line", &|| erase(&rig, &terminal, 12));
-    is_left_alone("Shell.", "the prompt is in ! mode", &|| terminal.press("!"), "!", &|| erase(&rig, &terminal, 1));
-    is_left_alone("Copy.", "the pane is in copy mode", &|| tmux(&["copy-mode"]), "❯", &|| {
+    is_left_alone("Lines.", draft, &lines, "second line", &|| erase(&rig, &terminal, 12));
+    is_left_alone("Shell.", "the prompt is in ! mode", &|| terminal.press("!"), "", &|| erase(&rig, &terminal, 1));
+    is_left_alone("Copy.", "the pane is in copy mode", &|| tmux(&["copy-mode"]), "", &|| {
         tmux(&["send-keys", "-X", "cancel"])
     });
     let synchronise = |on: &str| tmux(&["set-option", "-w", "synchronize-panes", on]);
-    is_left_alone("Synchronised.", "the panes are synchronised", &|| synchronise("on"), "❯", &|| synchronise("off"));
+    is_left_alone("Synchronised.", "the panes are synchronised", &|| synchronise("on"), "", &|| synchronise("off"));
     // A key that leaves no trace on the screen. tmux counts in seconds, so it may take a few.
     let press_keys = || {
         let before = terminal.format("#{session_activity}");
@@ -86,7 +83,7 @@ pub fn no_key_meets_an_obstacle(host: Host) {
             (terminal.format("#{session_activity}") != before).then_some(())
         });
     };
-    is_left_alone("Key.", "you acted first", &press_keys, "❯", &|| ());
+    is_left_alone("Key.", "you acted first", &press_keys, "", &|| ());
 
     // A draft that is there as the turn ends is named in the timeline, and no job starts.
     let answer = write_note(&rig, &terminal, &note("Early draft."));
@@ -126,7 +123,7 @@ pub fn no_key_meets_vim_normal_mode(host: Host) {
 }
 
 pub fn no_key_meets_a_dialog_or_a_lost_host(host: Host) {
-    let rig = Rig::clearing(host, Setup::Keys);
+    let rig = Rig::clearing(host, Setup::Keys).in_colour();
     let hold = rig.slow_stop_hook();
     // Another program has the pane once the host has gone.
     let terminal = rig.open_in(&rig.project, &["sh", "-c", "\"$@\"; exec cat", "sh"], &[]);

@@ -11,7 +11,9 @@ fn input_comes_back(rig: &Rig, terminal: &Terminal) {
 }
 
 pub fn respawn_keeps_the_session_as_it_was(host: Host) {
-    let mut rig = Rig::named(host, "hömé dir", &format!("{HOSTILE} \u{1b}[1m\nproject;")).set_to_clear(Setup::Respawn);
+    let mut rig = Rig::named(host, "hömé dir", &format!("{HOSTILE} \u{1b}[1m\nproject;"))
+        .set_to_clear(Setup::Respawn)
+        .in_colour();
     rig.set("ROTATE_HOME", &format!("{}/{HOSTILE};", rig.home.display()));
     let name = "it's; $(touch pwned) #(touch pwned) -x;x";
     let folder = rig.project.join("sub");
@@ -35,6 +37,7 @@ pub fn respawn_keeps_the_session_as_it_was(host: Host) {
         assert_eq!(terminal.format("#{pane_input_off} #{window_name}"), "0 my window");
         assert_eq!(fs::read_link(format!("/proc/{}/cwd", terminal.format("#{pane_pid}"))).unwrap(), folder);
         terminal.sees("Autopilot · Allow All");
+        terminal.sees("╹▀▀▀");
         rig.until("the session's name", || terminal.format("#{pane_title}").starts_with(name).then_some(()));
     }
     request.call(rig.shell_call("rm -f nothing"));
