@@ -19,6 +19,7 @@ mod terminal;
 mod text;
 mod world;
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 /// Runs `rotate` with this process's arguments.
@@ -26,8 +27,14 @@ pub fn run() -> ExitCode {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     let wants_help = args.iter().any(|arg| arg == "--help" || arg == "-h");
     match args.split_first() {
+        // Some hosts drop a hook's arguments. To them, the exit code 2 of wrong usage would mean "block this".
+        None if !io::stdin().is_terminal() => {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            ExitCode::SUCCESS
+        }
+        Some((first, _)) if first == "hook" && wants_help => cli::print_hook_help(),
         // Hooks bypass clap: it costs time, and its exit code 2 would make a host block the tool.
-        Some((first, rest)) if first == "hook" && !wants_help => {
+        Some((first, rest)) if first == "hook" => {
             hook::run(rest);
             ExitCode::SUCCESS
         }

@@ -20,7 +20,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde::Serialize;
 
@@ -136,7 +136,7 @@ pub fn run() -> ExitCode {
         Command::Completions { shell } => completions(shell),
         Command::Job { session, attempt } => job::run(session, attempt).map(|()| Finish::Success),
         Command::Relaunch { file } => job::respawn::relaunch(&file).map(|()| Finish::Success),
-        Command::Hook { .. } => unreachable!("hooks are served before the command line is parsed"),
+        Command::Hook { .. } => Err(anyhow!("`hook` has to be the first argument")),
     };
     match result {
         Ok(Finish::Success) => ExitCode::SUCCESS,
@@ -146,6 +146,14 @@ pub fn run() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// Prints the help of `rotate hook`, whatever its other arguments are.
+pub fn print_hook_help() -> ExitCode {
+    if let Err(help) = Cli::try_parse_from(["rotate", "hook", "--help"]) {
+        let _ = help.print();
+    }
+    ExitCode::SUCCESS
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<Finish> {

@@ -1,7 +1,8 @@
 //! The commands in a shell.
 
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
@@ -92,8 +93,42 @@ fn list_is_this_projects_from_any_folder_in_it() {
 
 #[test]
 fn wrong_usage_is_exit_2() {
-    for args in [&[][..], &["frobnicate"], &["check"], &["list", "--what"]] {
+    for args in [&["frobnicate"][..], &["--", "hook", "claude", "Stop"], &["check"], &["list", "--what"]] {
         assert_eq!(Sandbox::new(Host::Claude).rotate(args).code, Some(2));
+    }
+}
+
+/// The payload is larger than a pipe holds, so writing it fails unless the program reads it all.
+#[track_caller]
+pub fn assert_ignores_a_payload(mut command: Command) {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(&vec![b'x'; 2_000_000]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stdout, output.stderr), (Some(0), vec![], vec![]));
+}
+
+#[test]
+fn a_hook_that_lost_its_arguments_does_nothing() {
+    let sandbox = Sandbox::new(Host::Claude);
+    assert_ignores_a_payload(sandbox.command(&[]));
+    assert!(!sandbox.state().exists());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_arguments_at_a_terminal_is_wrong_usage() {
+    let terminal = std::fs::File::options().read(true).write(true).open("/dev/ptmx").unwrap();
+    let output = Sandbox::new(Host::Claude).command(&[]).stdin(terminal).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_has(&String::from_utf8_lossy(&output.stderr), "Usage: rotate");
+}
+
+#[test]
+fn a_hook_prints_its_help_wherever_the_flag_stands() {
+    for rest in [&["-h"][..], &["claude", "--", "-h"], &["--", "--help", "Stop"], &["claude", "Stop", "extra", "-h"]] {
+        let run = Sandbox::new(Host::Claude).rotate(&[&["hook"], rest].concat());
+        assert_eq!((run.code, &*run.stderr), (Some(0), ""), "{rest:?}");
+        assert_has(&run.stdout, "Usage: rotate hook");
     }
 }
 

@@ -15,6 +15,7 @@ use stand_in::{
     Cargo, NEXT_VERSION, VERSION, bundled_binary, platform, put_bundle, put_program, quoted, raise_version,
 };
 
+use crate::cli::assert_ignores_a_payload;
 use crate::sandbox::{Host, Run, Sandbox, assert_has, on_both_hosts, repository, run, write};
 
 /// The plugin as a marketplace leaves it: with source, and no binary.
@@ -148,12 +149,38 @@ fn with_no_binary_other_events_are_quiet_and_commands_fail() {
             let run = run(&mut plugin.hook_command(event), &vec![b'x'; 300_000]);
             assert_eq!((run.code, &*run.stdout, &*run.stderr), (Some(0), "", ""));
         }
-        assert_has(&plugin.shell(&[]).stderr, "starts with your next prompt");
+        assert_has(&plugin.shell(&["list"]).stderr, "starts with your next prompt");
         assert!(cargo.builds() == 0 && !plugin.data.exists());
 
         fs::remove_dir_all(plugin.root.join("hooks")).unwrap();
         assert_eq!(run(&mut plugin.hook_command("PreToolUse"), b"{}").code, Some(0), "half-way through an update");
     });
+}
+
+#[test]
+fn a_hook_that_lost_its_arguments_does_nothing_in_any_state_of_the_build() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let plugin = Plugin::new(&sandbox);
+    let does_nothing = || assert_ignores_a_payload(plugin.command(plugin.root.join("bin/rotate"), &[]));
+    let cargo = plugin.cargo();
+    does_nothing();
+    assert_eq!(cargo.builds(), 0);
+
+    cargo.fail(true);
+    cargo.hold(true);
+    assert_has(&plugin.prompt("Hello"), "has started");
+    does_nothing();
+    cargo.hold(false);
+    until("the failure", || plugin.shell(&["list"]).stderr.contains("failed"));
+    does_nothing();
+
+    for older in
+        [plugin.built("last/bin/rotate"), plugin.built(VERSION).join("bin/rotate"), bundled_binary(&plugin.root)]
+    {
+        put_program(&older, "echo Usage; exit 2");
+        assert_eq!(plugin.shell(&["list"]).stdout, "Usage\n");
+        does_nothing();
+    }
 }
 
 #[test]
@@ -270,7 +297,7 @@ fn a_moved_host_folder_and_a_link_to_the_launcher_work() {
         put_bundle(&sandbox.home.join("bundle"));
         put_program(&bundled_binary(&sandbox.home.join("bundle")), "echo bundled");
         symlink("../bundle/bin/rotate", plugin.programs.join("rotate")).unwrap();
-        assert_eq!(run(&mut plugin.command(plugin.programs.join("rotate"), &[]), b"").stdout, "bundled\n");
+        assert_eq!(run(&mut plugin.command(plugin.programs.join("rotate"), &["list"]), b"").stdout, "bundled\n");
     });
 }
 
@@ -354,7 +381,7 @@ fn on_the_way_to_a_binary_no_process_is_started() {
         // Following a link does take one, which shows that this would notice.
         let link = sandbox.home.join("link");
         symlink(plugin.root.join("bin/rotate"), &link).unwrap();
-        assert_ne!(childrens_faults(plugin.command(&link, &[])), 0);
+        assert_ne!(childrens_faults(plugin.command(&link, &["list"])), 0);
         [binary, link].iter().for_each(|file| fs::remove_file(file).unwrap());
     }
 }
