@@ -11,8 +11,8 @@ use crate::host::saved::Saved;
 use crate::host::{self, Call, Console, Host, history, transcript};
 use crate::repair::progress;
 use crate::rotation::{
-    Activity, Basis, Belongings, CompactionPoint, Event, Facts, Gauge, Head, HostProcess, Mark, Means, Millis, Mode,
-    Obstacle, Seat, Session, SessionId, Sighting, Target, ToolNames, Usage, Work,
+    Activity, Basis, Belongings, CompactionPoint, Event, Facts, Gauge, Head, HostProcess, Liveness, Mark, Means,
+    Millis, Mode, Obstacle, Seat, Session, SessionId, Sighting, Target, ToolNames, Usage, Work,
 };
 use crate::store::{Store, workspace};
 use crate::sys::process::Process;
@@ -133,8 +133,8 @@ impl Facts for World<'_> {
         self.known.pane_obstacle.get_or_init(look).clone()
     }
 
-    fn is_running(&self, process: &HostProcess) -> bool {
-        Process::is_running(process)
+    fn liveness(&self, process: &HostProcess) -> Liveness {
+        Process::liveness(process)
     }
 
     fn usage(&self, session: &Session) -> Option<Usage> {
@@ -166,6 +166,15 @@ impl Facts for World<'_> {
 
     fn context_limit(&self, session: &Session) -> Option<usize> {
         host_of(session)?.context_limit()
+    }
+
+    fn adds_context_later(&self, session: &Session) -> bool {
+        host_of(session).is_some_and(Host::adds_context_later)
+    }
+
+    fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool> {
+        self.catch_up(session);
+        host_of(session)?.agent_received(&session.transcript, offset, text)
     }
 
     fn handover_file(&self, session: &Session) -> Option<Sighting> {
@@ -248,6 +257,10 @@ impl Facts for World<'_> {
 
     fn handovers(&self, project: &Path) -> Vec<Session> {
         self.store.handovers(project)
+    }
+
+    fn handovers_of_newer_version(&self, project: &Path) -> Vec<SessionId> {
+        self.store.of_newer_version(self.store.ids_with_handover(project))
     }
 
     fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)> {

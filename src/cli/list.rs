@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::{Finish, Format, current_project, up_to_date};
+use super::{Finish, Format, current_project, up_to_date, warn};
 use crate::rotation::words::report;
-use crate::rotation::{Listing, resumable};
+use crate::rotation::{Facts, Listing, resumable};
 use crate::store::Store;
 use crate::sys;
 use crate::world::World;
@@ -19,5 +19,8 @@ pub fn run(format: Format) -> Result<Finish> {
         true => report::NO_HANDOVERS.into(),
         false => report::numbered(&listings, sys::now()),
     })?;
+    if let Some(line) = report::from_newer_version(&world.handovers_of_newer_version(&project)) {
+        warn(&line);
+    }
     Ok(Finish::Success)
 }

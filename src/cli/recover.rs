@@ -3,14 +3,15 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::json;
 
 use super::{Finish, Format, current_project, warn};
 use crate::host::mend::InUse;
 use crate::host::saved::{self, Indexed, Saved};
 use crate::repair::progress;
-use crate::rotation::{Facts, Listing, Session, find_by_prefix, reconstruction};
+use crate::rotation::words::report::PERHAPS_LIVE;
+use crate::rotation::{Facts, Listing, Liveness, Session, find_by_prefix, reconstruction};
 use crate::store::Store;
 use crate::sys::{files, folders, git};
 use crate::world::World;
@@ -25,8 +26,7 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
             known.retain(|known| known.saved.id == id);
             described(known.swap_remove(0), &store, &here)
         }
-        None => latest_ended(known, &store, &here)
-            .context("this project has no ended session on either host; name one of another folder by its id")?,
+        None => latest_ended(known, &store, &here)?,
     };
     let project = if original.project.is_dir() { original.project.clone() } else { here };
 
@@ -75,15 +75,27 @@ fn described(Indexed { saved, folder, .. }: Indexed, store: &Store, here: &Path)
     (saved, session)
 }
 
-fn latest_ended(mut known: Vec<Indexed>, store: &Store, here: &Path) -> Option<(Saved, Session)> {
+fn latest_ended(mut known: Vec<Indexed>, store: &Store, here: &Path) -> Result<(Saved, Session)> {
     known.retain(|known| known.last_active.is_some());
     known.sort_by_key(|known| Reverse(known.last_active));
     let world = World::new(store, None);
     // A session whose folder is unknown belongs to no project.
-    known.into_iter().map(|known| described(known, store, Path::new(""))).find(|(saved, session)| {
-        let is_held = || matches!(saved.host.mender().in_use(saved), Some(InUse::Certainly { .. }));
-        let is_live = || session.is_live(&world) || is_held();
-        let has_worked = || session.follows.is_some() || world.first_prompt(session).is_some();
-        folders::is_same(&session.project, session.project_mark.as_deref(), here) && !is_live() && has_worked()
-    })
+    for (saved, session) in known.into_iter().map(|known| described(known, store, Path::new(""))) {
+        let is_held = || matches!(saved.host.mender().in_use(&saved), Some(InUse::Certainly { .. }));
+        let has_worked = || session.follows.is_some() || world.first_prompt(&session).is_some();
+        if !folders::is_same(&session.project, session.project_mark.as_deref(), here) || is_held() || !has_worked() {
+            continue;
+        }
+        match session.liveness(&world) {
+            Liveness::Running => {}
+            Liveness::Ended => return Ok((saved, session)),
+            // Passing over it would recover an older session than the one that the user has in mind.
+            Liveness::Unknown => bail!(
+                "this project's latest session, {id}, is {PERHAPS_LIVE}: its process cannot be seen from here. \
+                 `rotate recover {id}` recovers it all the same",
+                id = saved.id.short()
+            ),
+        }
+    }
+    bail!("this project has no ended session on either host; name one of another folder by its id")
 }

@@ -5,9 +5,9 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::gauge::gauge;
-use super::{Finish, Format, chart, up_to_date};
+use super::{Finish, Format, chart, up_to_date, warn};
 use crate::rotation::words::{self, report};
-use crate::rotation::{DAY, Session, Status, find_by_prefix};
+use crate::rotation::{DAY, Liveness, Session, Status, find_by_prefix};
 use crate::store::Store;
 use crate::sys;
 use crate::text::{excerpt, grouped, table};
@@ -42,10 +42,16 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
         let is_recent =
             |session: &Session| session.attempts.last().is_some_and(|attempt| now - attempt.started_at < RECENT_MILLIS);
         let sessions = store.session_ids().filter_map(|id| store.readable_session(&id));
-        let mut shown: Vec<_> =
-            sessions.filter(|session| session.is_live(&world) || is_recent(session)).map(status).collect();
+        let mut shown: Vec<_> = sessions
+            .filter(|session| session.liveness(&world) != Liveness::Ended || is_recent(session))
+            .map(status)
+            .collect();
         shown.sort_by_key(|status| (!status.live, status.project.clone(), status.id.to_string()));
-        format.print(&shown, || overview(&shown) + &recent_attempts(&shown) + &recent_faults(&store))?;
+        format
+            .print(&shown, || overview(&shown) + &unseen(&shown) + &recent_attempts(&shown) + &recent_faults(&store))?;
+        if let Some(line) = report::from_newer_version(&store.of_newer_version(store.session_ids())) {
+            warn(&line);
+        }
     }
     Ok(Finish::Success)
 }
@@ -53,7 +59,8 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
 fn overview(shown: &[Status]) -> String {
     let live: Vec<_> = shown.iter().filter(|status| status.live).collect();
     if live.is_empty() {
-        return "No live sessions.".into();
+        let some_are_unseen = shown.iter().any(|status| status.perhaps_live);
+        return if some_are_unseen { "No live session can be seen from here." } else { "No live sessions." }.into();
     }
     let row = |status: &Status| {
         let level = status.tokens.zip(status.budget);
@@ -71,6 +78,18 @@ fn overview(shown: &[Status]) -> String {
     let header = ["session", "host", "share of the budget", "tokens", "handover", "project"].map(String::from);
     let rows = table(&std::iter::once(header).chain(live.into_iter().map(row)).collect::<Vec<_>>());
     format!("{rows}\nBands ahead: w warn, f force, h hard.")
+}
+
+fn unseen(shown: &[Status]) -> String {
+    let row = |status: &Status| {
+        let tokens = status.tokens.map_or("-".into(), |tokens| format!("{} tokens", grouped(tokens)));
+        [status.id.short().into(), status.host.clone(), tokens, excerpt(&status.project.to_string_lossy(), 40)]
+    };
+    let rows: Vec<_> = shown.iter().filter(|status| status.perhaps_live).map(row).collect();
+    if rows.is_empty() {
+        return String::new();
+    }
+    format!("\n\nThese are {}, in another container or on another machine:\n{}", report::PERHAPS_LIVE, table(&rows))
 }
 
 fn recent_attempts(shown: &[Status]) -> String {

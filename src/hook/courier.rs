@@ -7,11 +7,12 @@ use crate::rotation::words::{agent, user};
 use crate::rotation::{Command, Event, Prompt, Reply, Session, SessionId, has_room_for_part};
 use crate::store::{Receipt, Store};
 
-/// Whether the reply that goes with this change of the session holds a part.
-pub fn carries_part(before: Option<&Session>, after: &Session, event: &Event, reply: &Reply) -> bool {
+/// Whether this change of the session starts a delivery, or takes a part of one.
+pub fn delivers(before: Option<&Session>, after: &Session, event: &Event, reply: &Reply) -> bool {
     let (outbox, follows) = before.map_or((&[][..], &None), |before| (&before.outbox, &before.follows));
     let resumes = matches!(event, Event::Prompt(Prompt::Command(Command::Resume { .. })));
-    !reply.agent.is_empty() && (resumes || after.outbox != outbox || after.follows != *follows)
+    let has_text = !reply.agent.is_empty() || after.prompt_context.is_some();
+    has_text && (resumes || after.outbox != outbox || after.follows != *follows)
 }
 
 /// Tells of parts that can no longer be counted on. The receipts are to be closed once the reply is out.

@@ -2,6 +2,7 @@
 //!
 //! The decision is first made without the lock. Nearly always it changes nothing, and that is the end. Otherwise it is
 //! made again under the lock, where the slow facts are already known, so the lock is never held across git or a wait.
+//! It is released as soon as the records are saved, and all other effects follow.
 
 use anyhow::Result;
 use once_cell::unsync::OnceCell;
@@ -40,7 +41,7 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
     };
 
     // A clear raises one entry for each part at once. The first prepares the delivery, and the others find it done.
-    let _turn = (call.event == Event::Start(Opening::Clear)).then(|| store.wait_turn());
+    let turn = (call.event == Event::Start(Opening::Clear)).then(|| store.wait_turn());
     // Looked at before the record, which is then at least as new. Tool events are too frequent for it.
     let is_tool = matches!(call.event, Event::BeforeTool(_) | Event::AfterTool(_) | Event::SubagentTool(_));
     let may_be_behind = !is_tool && store.has_unfinished_batch();
@@ -50,17 +51,20 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
     };
     let (mut decision, mut receipts) = (decide(stored), Vec::new());
     if may_be_behind || decision.as_ref().is_some_and(Decision::needs_lock) {
-        let delivers = decision.as_ref().is_some_and(|decision| decision.carries_part(&call.event));
+        let delivers = decision.as_ref().is_some_and(|decision| decision.delivers(&call.event));
         let marked = |error: anyhow::Error| if delivers { error.context(Undelivered) } else { error };
         let writer = store.lock().map_err(marked)?;
         decision = decide(load_or_set_aside(&store, &writer, call).map_err(marked)?);
         if let Some(decision) = &decision {
             receipts.extend(decision.save(&call.event, &writer).map_err(marked)?);
-            for effect in &decision.outcome.effects {
-                // The reply is still worth giving: the records are safe.
-                if let Err(error) = decision.carry_out(effect, host, &store, &writer) {
-                    store.log(&format!("{error:#}"));
-                }
+        }
+    }
+    drop(turn);
+    if let Some(decision) = &decision {
+        for effect in &decision.outcome.effects {
+            // The reply is still worth giving: the records are safe.
+            if let Err(error) = decision.carry_out(effect, host, &store) {
+                store.log(&format!("{error:#}"));
             }
         }
     }
@@ -93,11 +97,12 @@ struct Decision<'a> {
 
 impl Decision<'_> {
     fn needs_lock(&self) -> bool {
-        self.changed || !self.outcome.effects.is_empty()
+        let changes_record = |effect: &Effect| matches!(effect, Effect::Save(_) | Effect::TakeSeat(_));
+        self.changed || self.outcome.effects.iter().any(changes_record)
     }
 
-    fn carries_part(&self, event: &Event) -> bool {
-        courier::carries_part(self.stored.as_ref(), &self.session, event, &self.outcome.reply)
+    fn delivers(&self, event: &Event) -> bool {
+        courier::delivers(self.stored.as_ref(), &self.session, event, &self.outcome.reply)
     }
 
     /// All records change together: a delivery that only one of two sessions remembered would be lost or repeated.
@@ -113,11 +118,12 @@ impl Decision<'_> {
                 _ => {}
             }
         }
-        let receipt = self.carries_part(event).then(|| batch.open_receipt(&self.session.id)).transpose()?;
+        let carries_part = self.delivers(event) && !self.outcome.reply.agent.is_empty();
+        let receipt = carries_part.then(|| batch.open_receipt(&self.session.id)).transpose()?;
         batch.commit().map(|()| receipt)
     }
 
-    fn carry_out(&self, effect: &Effect, host: &dyn Host, store: &Store, writer: &Writer) -> Result<()> {
+    fn carry_out(&self, effect: &Effect, host: &dyn Host, store: &Store) -> Result<()> {
         let path = self.session.handover_path();
         let in_project = |error: std::io::Error| anyhow::anyhow!("cannot make way for {}: {error}", path.display());
         match effect {
@@ -131,7 +137,7 @@ impl Decision<'_> {
             Effect::CopyNamedFiles { from, texts } => {
                 host.console().copy_named_files(from, &self.session.transcript, texts)?
             }
-            Effect::Prune => writer.prune(&self.session.project, self.settings.archive_keep, sys::now())?,
+            Effect::Prune => store.prune(&self.session.project, self.settings.archive_keep, sys::now())?,
             Effect::Log(fault) => store.log(fault),
         }
         Ok(())

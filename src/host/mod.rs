@@ -54,6 +54,16 @@ pub trait Host {
     /// Waits until the transcript holds all that came before this call, where the host shows that.
     fn await_transcript(&self, call: &Call, transcript: &Path);
 
+    /// Whether a second hook, not the prompt's own, carries text for the agent.
+    fn adds_context_later(&self) -> bool {
+        false
+    }
+
+    /// Whether a prompt after `offset` in the transcript took this text to the model. `None` if it does not tell.
+    fn agent_received(&self, _transcript: &Path, _offset: u64, _text: &str) -> Option<bool> {
+        None
+    }
+
     fn setup(&self) -> &dyn setup::Setup;
     fn console(&self) -> &dyn Console;
     fn archive(&self) -> &dyn saved::Archive;

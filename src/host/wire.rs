@@ -6,7 +6,7 @@ use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde_json::value::RawValue;
 
 use crate::handover::FILE_PREFIX;
-use crate::rotation::Millis;
+use crate::rotation::{Millis, SessionId};
 
 /// A JSON string that may hold a lone surrogate, which `String` refuses and both hosts write.
 #[derive(Default)]
@@ -35,8 +35,10 @@ pub fn shaped<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
     serde_json::from_str(raw?.get()).ok()
 }
 
-pub fn mentions_handover(arguments: Option<&RawValue>) -> bool {
-    arguments.is_some_and(|arguments| arguments.get().contains(FILE_PREFIX))
+/// The sessions whose handover file a tool's arguments name.
+pub fn mentions_handover(arguments: Option<&RawValue>) -> Vec<SessionId> {
+    let after_prefix = arguments.map_or("", RawValue::get).split(FILE_PREFIX).skip(1);
+    after_prefix.filter_map(|rest| rest.split_once(".md")?.0.to_owned().try_into().ok()).collect()
 }
 
 pub fn row<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 
-use crate::rotation::{HostProcess, Means, Opening, Order, PARTS, Verdict};
+use crate::rotation::{HostProcess, Means, Opening, Order, PARTS, ProcessSpace, Verdict};
 use moves::{Move, Seen};
 use promises::Promises;
 use stage::Stage;
@@ -39,7 +39,10 @@ impl Run {
     /// A new process, often with a pid that was used before.
     fn launch(&mut self) -> Terminal {
         let (host, attended) = (["claude", "copilot"][self.rng.usize(..2)], self.rng.u8(..8) > 0);
-        let process = HostProcess { pid: self.rng.u32(..2), started: self.rng.u64(..).to_string() };
+        // Half of them run in twin containers, where only the namespace tells processes apart.
+        let (unique, pid) = (self.rng.u64(..).to_string(), self.rng.u32(..2));
+        let (started, namespace) = if self.rng.bool() { (unique, "1".into()) } else { ("0".into(), unique) };
+        let process = HostProcess { pid, started, space: Some(ProcessSpace { machine: String::new(), namespace }) };
         let is_closed = |session: &usize| self.terminals.iter().all(|open| open.session != *session);
         let earlier = self.rng.choice(0..self.promises.sessions()).filter(is_closed);
         let resumed = earlier.filter(|session| self.stage.has_worked(*session, host) && attended);

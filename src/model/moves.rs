@@ -56,7 +56,7 @@ pub enum Seen {
 
 /// With the part that its entry carries.
 pub fn event(next: Move, session: usize, job: Option<Millis>) -> Option<(Event, usize)> {
-    let tool = |kind| Tool { name: "tool".into(), kind, mentions_handover: false };
+    let tool = |kind| Tool { name: "tool".into(), kind, mentions_handover: Vec::new() };
     let write = || tool(ToolKind::Write(vec![FileWrite { path: session.to_string().into(), must_be_new: false }]));
     let command = |command| Event::Prompt(Prompt::Command(command));
     let event = match next {
@@ -85,7 +85,10 @@ pub fn event(next: Move, session: usize, job: Option<Millis>) -> Option<(Event, 
                 Seen::Draft => Sight::Blocked(Obstacle::Draft),
                 Seen::OwnLine => Sight::AboutToSend,
             };
-            Event::Clearing { job: job.map(|attempt| (attempt, HostProcess { pid: 9, started: String::new() })), sight }
+            Event::Clearing {
+                job: job.map(|attempt| (attempt, HostProcess { pid: 9, started: String::new(), space: None })),
+                sight,
+            }
         }
     };
     Some((event, 1))

@@ -119,7 +119,7 @@ impl Facts for Stage {
         belongings(&Session) -> Belongings = Belongings::default();
         tool_names(&Session) -> ToolNames = ToolNames::default();
         pane_obstacle(&Session) -> Option<Obstacle> = None;
-        is_running(&HostProcess) -> bool = true;
+        liveness(&HostProcess) -> Liveness = Liveness::Running;
         first_usage(&Session) -> Option<Usage> = Some(Usage { tokens: 20_000, window: None, at: None });
         compaction_point(&Session) -> CompactionPoint = CompactionPoint { tokens: 200_000, basis: Basis::Window };
         transcript_bytes(&Session) -> u64 = 0;
@@ -133,6 +133,9 @@ impl Facts for Stage {
         uncommitted(&Path) -> Option<Vec<String>> = None;
         file_digest(&Path) -> Option<String> = None;
         recent_sessions(&Path) -> Vec<(Session, Millis)> = Vec::new();
+        handovers_of_newer_version(&Path) -> Vec<SessionId> = Vec::new();
+        agent_received(&Session, u64, &str) -> Option<bool> = None;
+        adds_context_later(&Session) -> bool = false;
         own_command() -> String = String::new();
     }
 

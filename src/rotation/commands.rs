@@ -21,7 +21,7 @@ impl Step<'_> {
             }
             Command::List => {
                 let choices = self.list(LIST_LENGTH);
-                self.answer(report::resume_list(&choices, self.facts.now()));
+                self.answer_about_handovers(report::resume_list(&choices, self.facts.now()));
             }
             Command::Resume { choice } => self.resume(choice),
             Command::Release => {
@@ -44,6 +44,14 @@ impl Step<'_> {
             Command::Pin { rule } => self.pin(rule),
             Command::Unpin { choice } => self.unpin(choice),
             Command::Unknown => self.answer(user::USAGE),
+        }
+    }
+
+    /// Also names the handovers that this version cannot read, since the user may be looking for one of them.
+    pub(super) fn answer_about_handovers(&mut self, answer: String) {
+        match report::from_newer_version(&self.facts.handovers_of_newer_version(&self.session.project)) {
+            Some(line) => self.answer(format!("{answer}\n{line}")),
+            None => self.answer(answer),
         }
     }
 

@@ -49,14 +49,14 @@ impl Step<'_> {
 
     /// The earlier session may have been resumed elsewhere before this one showed itself, and have handed over there.
     fn succeeds(&self, earlier: &Session, handover: &Handover) -> bool {
-        let is_here = self.session.process.as_ref().is_none_or(|process| handover.seen_in.contains(process));
+        let is_here = self.session.process.as_ref().is_none_or(|process| handover.was_seen_in(process));
         is_here || handover.seen_in.is_empty() || earlier.was_respawned()
     }
 
     pub(super) fn resume(&mut self, choice: &str) {
         let mut source = match self.choose(choice) {
             Ok(source) => source,
-            Err(cause) => return self.answer(user::cannot_resume(&cause)),
+            Err(cause) => return self.answer_about_handovers(user::cannot_resume(&cause)),
         };
         self.session.awaits = None;
         self.session.request = None;

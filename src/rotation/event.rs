@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{HostProcess, Millis, Sight};
+use super::{HostProcess, Millis, SessionId, Sight};
 
 #[derive(Debug, PartialEq)]
 pub enum Event {
@@ -14,6 +14,8 @@ pub enum Event {
         may_clear: bool,
     },
     Prompt(Prompt),
+    /// The host is about to send this prompt to the model, with all that other hooks have added.
+    PromptReady(String),
     BeforeTool(Tool),
     /// The host is about to ask the user whether the tool may run.
     Permission(Tool),
@@ -124,14 +126,14 @@ impl Cause {
 pub struct Tool {
     pub name: String,
     pub kind: ToolKind,
-    /// Its arguments name a handover's file, as a shell command that writes the handover would.
-    pub mentions_handover: bool,
+    /// The sessions whose handover file its arguments name, as a shell command that writes the handover would.
+    pub mentions_handover: Vec<SessionId>,
 }
 
 impl Tool {
     /// Whether it could write the handover without being a file tool.
-    pub fn may_write_handover(&self) -> bool {
-        self.kind == ToolKind::Work && self.mentions_handover
+    pub fn may_write_handover(&self, session: &SessionId) -> bool {
+        self.kind == ToolKind::Work && self.mentions_handover.contains(session)
     }
 }
 

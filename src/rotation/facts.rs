@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{
-    Belongings, Cause, CompactionPoint, Head, HostProcess, Mark, Means, Millis, Mode, Obstacle, Seat, Session,
-    SessionId, ToolNames, Work,
+    Belongings, Cause, CompactionPoint, Head, HostProcess, Liveness, Mark, Means, Millis, Mode, Obstacle, Seat,
+    Session, SessionId, ToolNames, Work,
 };
 use crate::handover::{Fault, History, Remains};
 
@@ -22,7 +22,7 @@ pub trait Facts {
     fn tool_names(&self, session: &Session) -> ToolNames;
     /// What keeps keys from reaching an idle, empty prompt at this moment.
     fn pane_obstacle(&self, session: &Session) -> Option<Obstacle>;
-    fn is_running(&self, process: &HostProcess) -> bool;
+    fn liveness(&self, process: &HostProcess) -> Liveness;
 
     /// The main agent's newest size.
     fn usage(&self, session: &Session) -> Option<Usage>;
@@ -35,6 +35,10 @@ pub trait Facts {
     fn activity_since(&self, session: &Session, mark: Mark) -> Vec<Activity>;
     /// The most UTF-16 units that one hook output may give the agent.
     fn context_limit(&self, session: &Session) -> Option<usize>;
+    /// Whether text for the agent has to wait from [`Event::Prompt`](super::Event) for `Event::PromptReady`.
+    fn adds_context_later(&self, session: &Session) -> bool;
+    /// Whether a prompt after `offset` in the transcript took this text to the model. `None` if it shows no prompt there.
+    fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool>;
 
     fn handover_file(&self, session: &Session) -> Option<Sighting>;
     fn target(&self, session: &Session, path: &Path) -> Target;
@@ -55,6 +59,8 @@ pub trait Facts {
     fn session(&self, id: &SessionId) -> Option<Session>;
     /// The sessions that have a handover in a project, newest handover first.
     fn handovers(&self, project: &Path) -> Vec<Session>;
+    /// The sessions that have a handover in a project, but whose record only a newer rotate can read.
+    fn handovers_of_newer_version(&self, project: &Path) -> Vec<SessionId>;
     /// The latest sessions of a project, also from before it was moved, each with when it last worked, newest first.
     fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)>;
     /// How to run this program in a shell.

@@ -1,7 +1,7 @@
 //! A session's start, prompts, stops and end, and its link to the session before it.
 
 use super::session::Writing;
-use super::words::user;
+use super::words::{report, user};
 use super::{Band, Cause, Chain, Effect, Obstacle, Opening, Origin, Prompt, Seat, Step, Then};
 use crate::text::digest;
 
@@ -116,7 +116,8 @@ impl Step<'_> {
             return self.out.effects.push(Effect::Prune);
         }
         let seat = (opening == Opening::Clear).then(|| self.facts.seat(self.session)).flatten();
-        match seat.filter(|seat| seat.session != self.session.id).and_then(|seat| self.facts.session(&seat.session)) {
+        let earlier_id = seat.map(|seat| seat.session).filter(|id| *id != self.session.id);
+        match earlier_id.as_ref().and_then(|id| self.facts.session(id)) {
             Some(earlier) => {
                 self.session.awaits = Some(earlier.id);
                 self.session.listed = earlier.listed;
@@ -124,6 +125,11 @@ impl Step<'_> {
             }
             // Also after a session that no hook has seen in use, which may be one that was just resumed.
             None => {
+                let mut unreadable = self.facts.handovers_of_newer_version(&self.session.project);
+                unreadable.retain(|id| Some(id) == earlier_id.as_ref());
+                if let Some(line) = report::from_newer_version(&unreadable) {
+                    self.tell_user(format!("no handover delivered. {line}"));
+                }
                 self.announce_waiting();
                 self.out.effects.push(Effect::Prune);
             }
@@ -132,7 +138,7 @@ impl Step<'_> {
 
     fn take_seat(&mut self) {
         if let (Some(handover), Some(process)) = (&mut self.session.handover, &self.session.process)
-            && !handover.seen_in.contains(process)
+            && !handover.was_seen_in(process)
         {
             handover.seen_in.push(process.clone());
         }

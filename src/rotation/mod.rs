@@ -14,6 +14,7 @@ mod lifecycle;
 mod outcome;
 mod parts;
 mod pins;
+mod prompt_context;
 mod record;
 mod recovery;
 mod retention;
@@ -37,7 +38,7 @@ pub use outcome::{Effect, Outcome, Reply, Verdict};
 pub use parts::{MAX_CHARS_CEILING, PARTS};
 pub use recovery::{Offer, reconstruction};
 pub use retention::{expired_handovers, is_forgettable};
-pub use session::{DAY, Handover, Head, HostProcess, Mark, Millis, Seat, Session, State};
+pub use session::{DAY, Handover, Head, HostProcess, Liveness, Mark, Millis, ProcessSpace, Seat, Session, State};
 pub use settings::{AfterClear, ClearWith, Settings};
 pub use summary::{AttemptReport, Choices, Listing, Status};
 
@@ -62,7 +63,7 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: &dyn Fac
         Event::Measured => step.refresh_budget(),
         Event::Clearing { job, sight } => step.advance_attempt(job.as_ref(), sight),
         Event::Compacting => step.session.pins_due = true,
-        Event::Collect => {}
+        Event::Collect | Event::PromptReady(_) => {}
     }
     if matches!(event, Event::Start(_) | Event::Prompt(_) | Event::Collect) && step.out.reply.verdict.is_none() {
         step.take_part(part);
@@ -84,6 +85,7 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: &dyn Fac
         step.report_attempt();
     }
     step.take_straggler(event);
+    step.pass_on_prompt_context(event);
     step.out
 }
 

@@ -44,6 +44,8 @@ pub enum Verdict {
     /// Keep the turn going, with this as the agent's next instruction.
     HoldBack(String),
     Order(Order),
+    /// Send this prompt, followed by the text for the agent.
+    Extend(String),
 }
 
 impl Verdict {

@@ -5,19 +5,20 @@
 
 use std::path::Path;
 
-use super::{Carried, Facts, Handover, Mark, Millis, Session, SessionId, State, Step, reviewed};
+use super::{Carried, Facts, Handover, Liveness, Mark, Millis, Session, SessionId, State, Step, reviewed};
 use crate::handover::{Draft, FirstStep, Remains};
 use crate::text::excerpt;
 
 /// How many dead sessions a list offers.
 const OFFERS: usize = 5;
 
-/// A session that died, as the resume list shows it.
+/// A session that died or cannot be seen, as the resume list shows it.
 pub struct Offer {
     pub id: SessionId,
     pub host: String,
     pub last_active: Millis,
     pub first_prompt: String,
+    pub perhaps_live: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -81,14 +82,18 @@ pub fn reconstruction(
 }
 
 impl Step<'_> {
-    /// This project's sessions whose host died while no handover stood for their work, newest first.
+    /// This project's sessions that have no current handover, and whose host has died or cannot be seen.
     pub(super) fn offers(&self) -> Vec<Offer> {
         let offer = |(session, last_active): (Session, Millis)| {
             let first_prompt = session.first_prompt.clone().or_else(|| self.facts.first_prompt(&session))?;
-            Some(Offer { id: session.id, host: session.host, last_active, first_prompt })
+            let perhaps_live = session.liveness(self.facts) == Liveness::Unknown;
+            Some(Offer { id: session.id, host: session.host, last_active, first_prompt, perhaps_live })
         };
         let sessions = self.facts.recent_sessions(&self.session.project).into_iter();
-        sessions.filter(|(session, _)| self.needs_recovery(session)).filter_map(offer).take(OFFERS).collect()
+        let offers = sessions.filter(|(session, _)| self.needs_recovery(session)).filter_map(offer);
+        let mut offers: Vec<_> = offers.take(OFFERS).collect();
+        offers.sort_by_key(|offer| offer.perhaps_live);
+        offers
     }
 
     pub(super) fn reconstruct(&self, id: &SessionId) -> Option<Result<Session, RecoveryError>> {
@@ -99,7 +104,8 @@ impl Step<'_> {
 
     fn needs_recovery(&self, session: &Session) -> bool {
         let current = |session: Session| reviewed(session, self.facts, self.settings).handover;
-        let died = !session.ended && session.process.as_ref().is_some_and(|process| !self.facts.is_running(process));
+        let may_have_died =
+            !session.ended && session.process.is_some() && session.liveness(self.facts) != Liveness::Running;
         let is_covered = || {
             // A handover that stayed behind when the project was copied to another disk is in no list here.
             let is_listed = |handover: &Handover| {
@@ -112,6 +118,6 @@ impl Step<'_> {
             own.is_some_and(|handover| handover.state() != State::Outdated)
                 || rebuilt.is_some_and(|handover| handover.is_none_or(|handover| handover.outdated.is_none()))
         };
-        died && session.attended && !session.retired && session.id != self.session.id && !is_covered()
+        may_have_died && session.attended && !session.retired && session.id != self.session.id && !is_covered()
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::prompt_context::PromptContext;
 use super::{Attempt, Band, Budget, Carried, Cause, Chain, Gauge, Origin, SessionId};
 use crate::handover::{FILE_PREFIX, FOLDER, FirstStep};
 
@@ -72,6 +73,8 @@ pub struct Session {
     pub inherited: Option<Inheritance>,
     /// The parts of a delivery that no hook entry has carried yet.
     pub outbox: Vec<Option<String>>,
+    #[serde(default)]
+    pub prompt_context: Option<PromptContext>,
     /// The list that `/rotate resume N` refers to.
     pub listed: Vec<SessionId>,
 }
@@ -113,6 +116,7 @@ impl Session {
             awaits: None,
             inherited: None,
             outbox: Vec::new(),
+            prompt_context: None,
             listed: Vec::new(),
         }
     }
@@ -139,6 +143,32 @@ impl Session {
 pub struct HostProcess {
     pub pid: u32,
     pub started: String,
+    /// `None` in format 1, and on a system without pid namespaces.
+    #[serde(default)]
+    pub space: Option<ProcessSpace>,
+}
+
+/// Where a pid means something. Twin containers can give two processes the same pid and the same start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProcessSpace {
+    pub machine: String,
+    pub namespace: String,
+}
+
+impl HostProcess {
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let spaces = self.space.as_ref().zip(other.space.as_ref());
+        let in_one_space = spaces.is_none_or(|(one, other)| one.namespace == other.namespace);
+        self.pid == other.pid && self.started == other.started && in_one_space
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Liveness {
+    Running,
+    Ended,
+    /// It ran in another container or on another machine, or a sandbox hides it.
+    Unknown,
 }
 
 /// The session in front in one host process. It is the only link across `/clear`.
@@ -229,6 +259,10 @@ pub struct Head {
 }
 
 impl Handover {
+    pub fn was_seen_in(&self, process: &HostProcess) -> bool {
+        self.seen_in.iter().any(|seen| seen.is_same_as(process))
+    }
+
     pub fn state(&self) -> State {
         match self {
             Self { delivered_to: Some(_), .. } => State::Delivered,

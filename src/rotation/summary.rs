@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{
-    Attempt, Band, Budget, Ending, Facts, Method, Millis, Offer, Session, SessionId, State, Then, Usage, words,
+    Attempt, Band, Budget, Ending, Facts, Liveness, Method, Millis, Offer, Session, SessionId, State, Then, Usage,
+    words,
 };
 
 #[derive(Serialize)]
@@ -58,6 +59,8 @@ pub struct Status {
     pub handover: Option<Listing>,
     pub pins: Vec<String>,
     pub live: bool,
+    /// Its host's process cannot be seen from here, so it may still be running.
+    pub perhaps_live: bool,
     /// The session's attempts to clear, oldest first.
     pub attempts: Vec<AttemptReport>,
 }
@@ -88,6 +91,7 @@ impl AttemptReport {
 impl Status {
     pub fn of(session: &Session, facts: &dyn Facts) -> Self {
         let tokens = session.current_usage(facts).map(|usage| usage.tokens);
+        let liveness = session.liveness(facts);
         Self {
             id: session.id.clone(),
             host: session.host.clone(),
@@ -98,15 +102,19 @@ impl Status {
             released: session.guard.released,
             handover: Listing::of(session),
             pins: session.pins.clone(),
-            live: session.is_live(facts),
+            live: liveness == Liveness::Running,
+            perhaps_live: liveness == Liveness::Unknown,
             attempts: session.attempts.iter().map(AttemptReport::of).collect(),
         }
     }
 }
 
 impl Session {
-    pub fn is_live(&self, facts: &dyn Facts) -> bool {
-        !self.ended && self.process.as_ref().is_some_and(|process| facts.is_running(process))
+    pub fn liveness(&self, facts: &dyn Facts) -> Liveness {
+        match &self.process {
+            Some(process) if !self.ended => facts.liveness(process),
+            _ => Liveness::Ended,
+        }
     }
 
     /// The newest size, unless a compaction that the transcript does not show yet has voided it.

@@ -37,7 +37,7 @@ impl Step<'_> {
             self.outdate_by(tool);
             self.give_notice(level);
         }
-        if targets.contains(&Target::OwnHandover) || tool.may_write_handover() {
+        if targets.contains(&Target::OwnHandover) || tool.may_write_handover(&self.session.id) {
             self.session.writing = Some(Writing::Begun);
         }
         // A read raises no event after it.
@@ -57,7 +57,7 @@ impl Step<'_> {
             // The call may have begun before the handover was written.
             self.outdate_by(tool);
         }
-        if tool.may_write_handover() {
+        if tool.may_write_handover(&self.session.id) {
             self.session.writing = Some(Writing::Begun);
         }
         self.check_after_tool(wrote_handover);

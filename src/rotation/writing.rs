@@ -42,6 +42,12 @@ impl Step<'_> {
             _ if by_file_tool => true,
             None => changed,
             Some(earlier) if earlier.state() == State::Ready => changed,
+            // A command may name the file only to format it.
+            Some(earlier)
+                if changed && sighting.text.as_ref().is_ok_and(|text| is_reformatted(text, &earlier.text)) =>
+            {
+                earlier.state() == State::Outdated && earlier.outdated == Some(Cause::FileChanged)
+            }
             // The same text, written again, is a write too.
             Some(_) if self.expects_write() => changed || touched,
             // A passing touch, such as a search and replace over the project, must not bring an old handover back.
@@ -177,4 +183,13 @@ impl Step<'_> {
         (guard.rewrite_due, guard.background_news, guard.attempt_interrupted) = (false, false, false);
         Ok(checked)
     }
+}
+
+/// Whether two different texts have the same letters, and differ only in spacing, punctuation or numbering.
+fn is_reformatted(text: &str, earlier: &str) -> bool {
+    let words = |text: &str| -> String {
+        let without_numbering = text.lines().map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()));
+        without_numbering.flat_map(str::chars).filter(|c| c.is_alphanumeric()).collect()
+    };
+    text != earlier && words(text) == words(earlier)
 }

@@ -8,9 +8,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde::Serialize;
 
-use super::{Receipt, Store, Writer, record};
+use super::record::{self, Record};
+use super::{Receipt, Store, Writer};
 use crate::rotation::{Seat, Session, SessionId};
 use crate::sys::files;
 
@@ -34,6 +34,12 @@ impl Writer<'_> {
         batch.save(session)?;
         batch.commit()
     }
+
+    pub(super) fn put(&self, path: &Path, record: &impl Record) -> Result<()> {
+        let mut batch = self.batch();
+        batch.put(path, record)?;
+        batch.commit()
+    }
 }
 
 impl Batch<'_> {
@@ -47,7 +53,8 @@ impl Batch<'_> {
     }
 
     pub fn take_seat(&mut self, session: &Session, seat: &Seat) -> Result<()> {
-        self.store.seat_file(session).map_or(Ok(()), |path| self.put(&path, seat))
+        let Some(process) = &session.process else { return Ok(()) };
+        self.put(&self.store.seat_file(&session.host, process), seat)
     }
 
     pub fn open_receipt(&mut self, session: &SessionId) -> Result<Receipt> {
@@ -55,7 +62,7 @@ impl Batch<'_> {
         self.stage(&path).and_then(|staged| Receipt::open(&staged, &path)).with_context(|| cannot_write(&path))
     }
 
-    pub(super) fn put(&mut self, path: &Path, record: &impl Serialize) -> Result<()> {
+    fn put(&mut self, path: &Path, record: &impl Record) -> Result<()> {
         self.stage(path).and_then(|staged| record::write(&staged, record)).with_context(|| cannot_write(path))
     }
 

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::rotation::{Millis, Seat, Session, SessionId};
+use crate::rotation::{HostProcess, Millis, Seat, Session, SessionId};
 use crate::sys::{files, folders, locks};
 use crate::text::digest;
 pub use receipt::Receipt;
@@ -73,11 +73,21 @@ impl Store {
         records.filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned().try_into().ok())
     }
 
+    /// It may name a session too many.
+    pub fn ids_with_handover(&self, project: &Path) -> impl Iterator<Item = SessionId> {
+        let entries = files::entries(&self.index_folder(project));
+        entries.filter_map(|path| SessionId::try_from(path.file_name()?.to_str()?.to_owned()).ok())
+    }
+
+    /// Those of the sessions whose record a newer rotate wrote.
+    pub fn of_newer_version(&self, ids: impl Iterator<Item = SessionId>) -> Vec<SessionId> {
+        ids.filter(|id| matches!(self.session(id), Err(LoadError::Newer(..)))).collect()
+    }
+
     /// The sessions that have a handover in a project, newest handover first.
     pub fn handovers(&self, project: &Path) -> Vec<Session> {
-        let ids = files::entries(&self.index_folder(project));
-        let ids = ids.filter_map(|path| SessionId::try_from(path.file_name()?.to_str()?.to_owned()).ok());
-        let mut sessions: Vec<_> = ids.filter_map(|id| self.readable_session(&id)).collect();
+        let mut sessions: Vec<_> =
+            self.ids_with_handover(project).filter_map(|id| self.readable_session(&id)).collect();
         sessions.retain(|session| session.handover.as_ref().is_some_and(|handover| handover.project == project));
         sessions.sort_by_key(|session| Reverse(session.handover.as_ref().map(|handover| handover.written.at)));
         sessions
@@ -92,7 +102,11 @@ impl Store {
     }
 
     pub fn seat(&self, session: &Session) -> Option<Seat> {
-        self.or_logged(record::load(&self.seat_file(session)?))
+        let load = |process| self.or_logged(record::load(&self.seat_file(&session.host, process)));
+        let process = session.process.as_ref()?;
+        // A host may have been open since before an upgrade, when a seat's name had no namespace.
+        let without_space = HostProcess { space: None, ..process.clone() };
+        load(process).or_else(|| load(&without_space))
     }
 
     fn or_logged<T>(&self, loaded: Result<Option<T>, LoadError>) -> Option<T> {
@@ -103,14 +117,20 @@ impl Store {
         self.root.join(format!("sessions/{id}.json"))
     }
 
-    fn seat_file(&self, session: &Session) -> Option<PathBuf> {
-        let process = session.process.as_ref()?;
-        Some(self.root.join(format!("seats/{}-{}-{}.json", session.host, process.pid, process.started)))
+    fn seat_file(&self, host: &str, process: &HostProcess) -> PathBuf {
+        self.root.join("seats").join(process_file_name(host, process))
     }
 
     /// Holds one empty file for each session with a handover in the project.
     fn index_folder(&self, project: &Path) -> PathBuf {
         self.root.join("projects").join(digest(project.as_os_str().as_encoded_bytes()))
+    }
+}
+
+fn process_file_name(host: &str, HostProcess { pid, started, space }: &HostProcess) -> String {
+    match space {
+        Some(space) => format!("{host}-{}-{pid}-{started}.json", space.namespace),
+        None => format!("{host}-{pid}-{started}.json"),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Carries out the retention rules.
+//! Carries out the retention rules. The search needs no lock; it is taken briefly for each record that changes.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Writer, record, workspace};
+use super::{Store, record, workspace};
 use crate::rotation::{DAY, Millis, Session, expired_handovers, is_forgettable};
 use crate::sys::files;
 
@@ -22,23 +22,32 @@ struct Sweep {
     trusted: Millis,
 }
 
-impl Writer<'_> {
+impl record::Record for Sweep {}
+
+impl Store {
     pub fn prune(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
         let trusted = self.sweep(now)?;
         self.prune_handovers(project, keep_delivered, trusted)?;
         // Only a killed job leaves one of these, and it may hold secrets.
         let is_left_over = |path: &PathBuf| files::modified(path).is_some_and(|written| now - written > RELAUNCH_LIFE);
-        let mut left_over = files::entries(&self.store.relaunch_folder()).filter(is_left_over);
+        let mut left_over = files::entries(&self.relaunch_folder()).filter(is_left_over);
         Ok(left_over.try_for_each(|file| files::remove(&file))?)
     }
 
     fn prune_handovers(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
-        let expired = expired_handovers(self.store.handovers(project), keep_delivered, now);
+        let expired = expired_handovers(self.handovers(project), keep_delivered, now);
         for mut session in expired.into_iter().filter(|session| !self.is_on_its_way(session)) {
-            workspace::remove_unchanged(&session);
+            let (handover_file, text) =
+                (session.handover_path(), session.handover.as_ref().map(|kept| kept.text.clone()));
+            let writer = self.lock()?;
+            if self.session(&session.id)?.as_ref() != Some(&session) {
+                continue;
+            }
             session.handover = None;
-            self.save(&session)?;
-            files::remove(&self.store.index_folder(project).join(session.id.to_string()))?;
+            writer.save(&session)?;
+            files::remove(&self.index_folder(project).join(session.id.to_string()))?;
+            drop(writer);
+            workspace::remove_unchanged(&handover_file, &text.unwrap_or_default());
         }
         Ok(())
     }
@@ -46,37 +55,42 @@ impl Writer<'_> {
     /// Whether the session's handover counts as delivered, but some of it may not have reached its taker.
     fn is_on_its_way(&self, session: &Session) -> bool {
         session.handover.iter().flat_map(|handover| &handover.delivered_to).any(|taker| {
-            self.store.receipt_files(taker).next().is_some()
-                || self.store.readable_session(taker).is_some_and(|taker| !taker.outbox.is_empty())
+            self.receipt_files(taker).next().is_some()
+                || self.readable_session(taker).is_some_and(|taker| !taker.outbox.is_empty())
         })
     }
 
     /// Once a day, removes what has grown old in any project. Returns the time by which to judge age.
     fn sweep(&self, now: Millis) -> Result<Millis> {
-        let stamp = self.store.root.join("swept");
+        let stamp = self.root.join("swept");
         let trusted = match record::load::<Sweep>(&stamp).ok().flatten() {
             Some(last) if (0..SWEEP_EVERY).contains(&now.saturating_sub(last.at)) => return Ok(last.trusted.min(now)),
             Some(last) => now.clamp(last.trusted, last.trusted.saturating_add(LONGEST_STEP)),
             None => now,
         };
-        let mut batch = self.batch();
-        batch.put(&stamp, &Sweep { at: now, trusted })?;
-        batch.commit()?;
+        self.lock()?.put(&stamp, &Sweep { at: now, trusted })?;
 
         let now = trusted.min(now);
         let is_old = |path: &Path| files::modified(path).is_some_and(|changed| is_forgettable(changed, now));
+        let remove_if_still_old = |path: &Path| {
+            let _writer = self.lock()?;
+            if is_old(path) {
+                files::remove(path)?;
+            }
+            anyhow::Ok(())
+        };
         let mut projects = BTreeSet::new();
-        for id in self.store.session_ids().filter(|id| is_old(&self.store.session_file(id))) {
-            match self.store.session(&id).ok().flatten().map(|session| session.handover) {
+        for id in self.session_ids().filter(|id| is_old(&self.session_file(id))) {
+            match self.session(&id).ok().flatten().map(|session| session.handover) {
                 Some(Some(handover)) => drop(projects.insert(handover.project)),
-                Some(None) => files::remove(&self.store.session_file(&id))?,
+                Some(None) => remove_if_still_old(&self.session_file(&id))?,
                 None => {}
             }
         }
         // How many delivered ones stay is for each project's own settings to say.
         projects.iter().try_for_each(|project| self.prune_handovers(project, usize::MAX, now))?;
-        let others = files::entries(&self.store.root.join("seats")).chain(files::entries(&self.store.receipt_folder()));
-        others.filter(|file| is_old(file)).try_for_each(|file| files::remove(&file))?;
+        let others = files::entries(&self.root.join("seats")).chain(files::entries(&self.receipt_folder()));
+        others.filter(|file| is_old(file)).try_for_each(|file| remove_if_still_old(&file))?;
         Ok(now)
     }
 }

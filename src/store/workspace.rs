@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::handover::{self, FILE_PREFIX, FOLDER, Fault, MAX_FILE_BYTES};
-use crate::rotation::{Session, Sighting};
+use crate::rotation::Sighting;
 use crate::sys::{self, files};
 use crate::text::digest;
 
@@ -56,12 +56,10 @@ pub fn move_aside(handover: &Path) -> io::Result<()> {
 }
 
 /// Removes a pruned handover's file, unless it holds other words than the checked copy.
-pub fn remove_unchanged(session: &Session) {
-    let path = session.handover_path();
-    let kept = session.handover.as_ref().map(|handover| &handover.text);
-    if look(&path).and_then(|file| file.text.ok()).is_some_and(|text| Some(&text) == kept) {
-        remove_previous(&path);
-        let _ = fs::remove_file(path);
+pub fn remove_unchanged(handover: &Path, checked_text: &str) {
+    if look(handover).and_then(|file| file.text.ok()).is_some_and(|text| text == checked_text) {
+        remove_previous(handover);
+        let _ = fs::remove_file(handover);
     }
 }
 

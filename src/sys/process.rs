@@ -6,7 +6,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::rotation::HostProcess;
+use crate::rotation::{HostProcess, Liveness, ProcessSpace};
+use crate::text::digest;
 
 /// Linux shows programs this tick, whatever its own.
 const MILLIS_PER_TICK: i64 = 10;
@@ -24,8 +25,31 @@ pub struct Process {
 
 impl From<Process> for HostProcess {
     fn from(Process { pid, started, .. }: Process) -> Self {
-        Self { pid, started }
+        Self { pid, started, space: own_space() }
     }
+}
+
+/// The number of this process's pid namespace. Containers and sandboxes have their own.
+pub fn own_namespace() -> Option<String> {
+    let link = fs::read_link("/proc/self/ns/pid").ok()?;
+    Some(link.to_str()?.strip_prefix("pid:[")?.strip_suffix(']')?.to_owned())
+}
+
+fn own_space() -> Option<ProcessSpace> {
+    let names = ["/etc/machine-id", "/proc/sys/kernel/hostname"].map(|file| fs::read(file).unwrap_or_default());
+    Some(ProcessSpace { machine: digest(&names.concat()), namespace: own_namespace()? })
+}
+
+/// Changes at each start of the machine. Containers share it.
+fn boot_id() -> String {
+    let id = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    id.get(..8).unwrap_or_default().to_owned()
+}
+
+/// Whether some process has this pid, even one whose details the system hides from us.
+fn pid_is_taken(pid: u32) -> bool {
+    let pid = pid.try_into().ok().and_then(rustix::process::Pid::from_raw);
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }
 
 /// Leaves the caller's session, so that the end of its terminal is not this process's end.
@@ -42,13 +66,33 @@ impl Process {
         if cfg!(target_os = "linux") { Self::from_proc(pid) } else { Self::from_ps(pid) }
     }
 
-    /// `None` once it has ended, also if another process has its pid by now.
+    /// `None` if it has ended or cannot be seen from here, also if another process has its pid.
     pub fn find_again(known: &HostProcess) -> Option<Self> {
-        Self::find(known.pid).filter(|process| process.started == known.started)
+        let is_visible = known.space.as_ref().is_none_or(|space| Some(&space.namespace) == own_namespace().as_ref());
+        Self::find(known.pid).filter(|process| is_visible && process.started == known.started)
     }
 
     pub fn is_running(known: &HostProcess) -> bool {
         Self::find_again(known).is_some()
+    }
+
+    pub fn liveness(known: &HostProcess) -> Liveness {
+        if Self::is_running(known) {
+            return Liveness::Running;
+        }
+        let has_ended = match (&known.space, own_space()) {
+            // This machine has restarted since, or it is another machine that shares the home folder.
+            (Some(then), Some(now)) if !known.started.starts_with(&boot_id()) => then.machine == now.machine,
+            (Some(then), Some(now)) if then.namespace != now.namespace => false,
+            (Some(_), None) => false,
+            _ => Self::is_visible(known.pid) || !pid_is_taken(known.pid),
+        };
+        if has_ended { Liveness::Ended } else { Liveness::Unknown }
+    }
+
+    /// Unlike [`Self::find`], this also sees a process that has ended and that its parent has not collected yet.
+    fn is_visible(pid: u32) -> bool {
+        Path::new(&format!("/proc/{pid}")).exists() || Self::find(pid).is_some()
     }
 
     pub fn is_in_front_of(&self, terminal: &Path) -> bool {
@@ -127,8 +171,7 @@ impl Process {
         let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().collect();
         let (state, parent, ticks) = (fields.first()?, fields.get(1)?, fields.get(19)?);
         // The start is counted from boot, so it needs the boot's id beside it.
-        let boot = read("/proc/sys/kernel/random/boot_id".into()).unwrap_or_default();
-        let started = format!("{}-{ticks}", boot.get(..8).unwrap_or_default());
+        let started = format!("{}-{ticks}", boot_id());
         let args = read(format!("/proc/{pid}/cmdline"))?.split_terminator('\0').map(str::to_owned).collect();
         let (group, terminal, group_in_front) = (fields.get(2)?, fields.get(4)?, fields.get(5)?);
         let reads_terminal = terminal.parse().ok().filter(|_| group == group_in_front && *state != "T");

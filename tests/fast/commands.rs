@@ -65,7 +65,9 @@ fn the_bare_command_asks_for_a_handover() {
         let session = sandbox.launch();
         let said = match sandbox.host {
             Host::Claude => session.prompt("/rotate"),
-            Host::Copilot => session.send("userPromptSubmitted.skill-no-arguments", json!({})),
+            Host::Copilot => {
+                session.send("userPromptSubmitted.skill-no-arguments", json!({})).and(session.transform_prompt())
+            }
         };
         assert_has(&said.agent, &format!("Path: {}\nLimit: 8,000 characters", session.path().display()));
         assert!(session.path().parent().unwrap().is_dir());

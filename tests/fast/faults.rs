@@ -67,10 +67,10 @@ fn a_corrupt_record_is_kept_aside_and_the_session_goes_on() {
 fn a_record_from_a_newer_version_is_left_alone() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        write(&session.record(), r#"{ "format": 2, "other": [] }"#);
+        write(&session.record(), r#"{ "format": 1000, "other": [] }"#);
         session.grow(95_000).shell().assert_silent();
         assert_has(&session.command("status").reason, "from a newer rotate");
-        assert_eq!(fs::read_to_string(session.record()).unwrap(), r#"{ "format": 2, "other": [] }"#);
+        assert_eq!(fs::read_to_string(session.record()).unwrap(), r#"{ "format": 1000, "other": [] }"#);
     });
 }
 
@@ -145,4 +145,31 @@ fn the_copy_of_copilots_index_is_private() {
     let trace = crate::sandbox::run(&mut crate::sandbox::wrapped(&sandbox.command(&["recover"]), &options), b"").stderr;
     let made: Vec<_> = trace.lines().filter(|call| call.starts_with("mkdir")).collect();
     assert!(!made.is_empty() && made.iter().all(|call| call.contains(", 0700)")), "{trace}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn nothing_slow_happens_under_the_lock() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    sandbox.set("ROTATE_ARCHIVE_KEEP", "0");
+    let session = sandbox.launch();
+    write(&session.transcript().with_file_name("files/list.md"), "a");
+    session.log(json!({ "type": "session.schedule_created", "data": { "id": 1, "prompt": "Read files/list.md" } }));
+    session.hand_over("x");
+    let successor = session.unstarted_successor();
+    fs::remove_file(sandbox.state().join("swept")).unwrap();
+
+    let options = ["strace", "-y", "-s", "999", "-e", "trace=%process,openat,flock,close"];
+    let mut traced = crate::sandbox::wrapped(&successor.hook_command(&["userPromptSubmitted"]), &options);
+    let payload = successor.payload("userPromptSubmitted", json!({})).to_string();
+    let trace = crate::sandbox::run(&mut traced, payload.as_bytes()).stderr;
+    let slow_work = ["clone", "files/list.md", "/sessions\"", "/seats\""];
+    assert!(slow_work.iter().all(|work| trace.contains(work)), "{trace}");
+    let mut is_locked = false;
+    for call in trace.lines() {
+        if call.contains("/rotate/lock>") {
+            is_locked = call.starts_with("flock");
+        }
+        assert!(!is_locked || !slow_work.iter().any(|work| call.contains(work)), "{call}");
+    }
 }

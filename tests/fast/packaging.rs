@@ -35,6 +35,9 @@ fn cargo_install_from_git_finds_one_package() {
 fn every_copilot_entry_survives_a_missing_program() {
     for (event, entries) in json("hooks/copilot.json")["hooks"].as_object().unwrap() {
         assert!(entries[0]["bash"].as_str().unwrap().ends_with(&format!(" hook copilot {event} || true")));
+        let powershell =
+            format!(r#"try {{ & "$env:PLUGIN_ROOT/bin/rotate.exe" hook copilot {event} }} catch {{}}; exit 0"#);
+        assert_eq!(entries[0]["powershell"], powershell);
     }
 }
 

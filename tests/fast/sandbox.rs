@@ -74,6 +74,8 @@ impl Sandbox {
         sandbox.set("HOME", sandbox.home.to_str().unwrap());
         sandbox.set("PATH", "/usr/bin:/bin");
         sandbox.set("ROTATE_BUDGET_TOKENS", "100000");
+        // As Copilot's hooks file does.
+        sandbox.set("COPILOT_ROTATE_TRANSFORMS", "1");
         sandbox
     }
 

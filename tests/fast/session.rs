@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 use crate::notes;
 use crate::sandbox::{Host, Sandbox, run, write};
 
+const TRANSFORMED_PROMPT: &str = "A prompt, with another plugin's text.";
+
 pub struct Session<'a> {
     pub sandbox: &'a Sandbox,
     pub id: String,
@@ -47,7 +49,7 @@ impl Said {
             };
             said.and(Self {
                 user: field(&["systemMessage", "message"]),
-                agent: field(&["additionalContext"]),
+                agent: field(&["additionalContext"]) + &appended_to_prompt(&line),
                 reason: field(&["reason", "permissionDecisionReason", "responseContent"]),
                 order: (field(&["order"]) + &field(&["text"])).trim_end().replace('\n', ": "),
                 approved: line["behavior"] == "allow" || inner["decision"]["behavior"] == "allow",
@@ -73,6 +75,13 @@ impl Said {
     pub fn delivered(&self) -> Vec<String> {
         notes::delivered(&self.agent)
     }
+}
+
+/// What rotate has added to Copilot's prompt, all of which it has to keep.
+fn appended_to_prompt(line: &Value) -> String {
+    let Some(prompt) = line["modifiedTransformedPrompt"].as_str() else { return String::new() };
+    let added = prompt.strip_prefix(TRANSFORMED_PROMPT).unwrap().strip_prefix("\n\n<system_reminder>\n").unwrap();
+    added.strip_suffix("</system_reminder>").unwrap().to_owned()
 }
 
 impl Sandbox {
@@ -206,7 +215,13 @@ impl<'a> Session<'a> {
     }
 
     pub fn prompt(&self, text: &str) -> Said {
-        self.send(self.host().pick("UserPromptSubmit", "userPromptSubmitted"), json!({ "prompt": text }))
+        let said = self.send(self.host().pick("UserPromptSubmit", "userPromptSubmitted"), json!({ "prompt": text }));
+        if self.host() == Host::Claude || !said.reason.is_empty() { said } else { said.and(self.transform_prompt()) }
+    }
+
+    /// Copilot's second hook on a prompt.
+    pub fn transform_prompt(&self) -> Said {
+        self.send("userPromptTransformed", json!({ "transformedPrompt": TRANSFORMED_PROMPT }))
     }
 
     /// `/rotate` with these arguments.
@@ -241,6 +256,10 @@ impl<'a> Session<'a> {
 
     pub fn shell_doing(&self, act: impl FnOnce()) -> Said {
         self.tool(["Bash", "bash"], json!({}), act)
+    }
+
+    pub fn shell_command(&self, command: &str, act: impl FnOnce()) -> Said {
+        self.tool(["Bash", "bash"], json!({ self.host().pick("tool_input", "toolArgs"): { "command": command } }), act)
     }
 
     pub fn shell_naming_the_handover(&self, act: impl FnOnce()) -> Said {

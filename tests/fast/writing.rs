@@ -279,3 +279,22 @@ fn a_command_that_names_the_file_may_write_it_until_the_turn_ends_or_it_is_dropp
         });
     }
 }
+
+#[test]
+fn a_formatter_does_not_revive_a_handover_whatever_its_command_mentions() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("Old.");
+        session.prompt("A new task");
+        let own_file = format!("prettier --write '{}'", session.path().display());
+        for (command, new_text) in [
+            ("sed -i s/Old/Older/ docs/handover-guide.md $(find . -name '*.md')", note("Older.")),
+            ("git checkout handover-fixes && sed -i s/Older/Oldest/ $(find . -name '*.md')", note("Oldest.")),
+            (&own_file, note("Old.").replace("\n## ", "\n\n## ").replace("1. ", "1)  ")),
+        ] {
+            session.shell_command(command, || write(&session.path(), new_text));
+            session.stop();
+            assert_eq!(sandbox.states(), ["outdated"], "{command}");
+        }
+    });
+}

@@ -33,7 +33,7 @@ pub fn encode(event: &str, reply: &Reply) -> String {
             put(&mut output, "text", (*text).into());
         }
         Some(Verdict::Order(Order::Wait | Order::GoAhead)) => put(&mut output, "order", "wait".into()),
-        None => {}
+        Some(Verdict::Extend(_)) | None => {}
     }
     if !specific.is_empty() {
         put(&mut specific, "hookEventName", event.into());

@@ -3,6 +3,7 @@
 mod archive;
 mod belongings;
 mod console;
+mod context;
 mod database;
 mod history;
 mod index;
@@ -93,6 +94,14 @@ impl Host for Copilot {
 
     fn await_transcript(&self, call: &Call, transcript: &Path) {
         transcript::await_flush(transcript, call.at);
+    }
+
+    fn adds_context_later(&self) -> bool {
+        context::has_second_hook()
+    }
+
+    fn agent_received(&self, transcript: &Path, offset: u64, text: &str) -> Option<bool> {
+        context::has_arrived(transcript, offset, text)
     }
 
     fn setup(&self) -> &dyn Setup {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::context;
 use crate::rotation::{Reply, Verdict};
 
 pub fn encode(reply: &Reply) -> String {
@@ -12,10 +13,14 @@ pub fn encode(reply: &Reply) -> String {
         Some(Verdict::Deny(reason)) => json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
         Some(Verdict::Approve) => json!({ "behavior": "allow" }),
         Some(Verdict::HoldBack(reason)) => json!({ "decision": "block", "reason": reason }),
-        Some(Verdict::Order(_)) | None => Value::Null,
+        Some(Verdict::Order(_) | Verdict::Extend(_)) | None => Value::Null,
     };
-    if let Some(context) = reply.context() {
-        answer["additionalContext"] = context.into();
+    match (reply.context(), &reply.verdict) {
+        (Some(text), Some(Verdict::Extend(prompt))) => {
+            answer["modifiedTransformedPrompt"] = context::appended(prompt, &text).into()
+        }
+        (Some(text), _) => answer["additionalContext"] = text.into(),
+        (None, _) => {}
     }
     let progress = reply.user.iter().map(|line| json!({ "type": "progress", "message": line }));
     progress.chain([answer]).filter(|line| !line.is_null()).map(|line| format!("{line}\n")).collect()

@@ -23,6 +23,7 @@ struct Payload<'a> {
     cwd: PathBuf,
     reason: Option<String>,
     prompt: Option<Text>,
+    transformed_prompt: Option<Text>,
     tool_name: Option<String>,
     #[serde(borrow, alias = "toolInput")]
     tool_args: Option<&'a RawValue>,
@@ -57,6 +58,7 @@ impl Payload<'_> {
             (_, true) => return None,
             ("sessionEnd", _) => Event::End { may_clear: self.reason.as_deref() == Some("user_exit") },
             ("userPromptSubmitted", _) => Event::Prompt(prompt::classify(&self.prompt.as_ref()?.0)),
+            ("userPromptTransformed", _) => Event::PromptReady(self.transformed_prompt.as_ref()?.0.clone()),
             ("preCompact", _) => Event::Compacting,
             ("preToolUse", _) => Event::BeforeTool(tool()?),
             ("permissionRequest", _) => Event::Permission(tool()?),

@@ -3,7 +3,7 @@
 use super::attempt::Stage;
 use super::{Attempt, Chain, Ending, Method, Obstacle, Order, Sight, Then};
 use crate::rotation::words::clearing;
-use crate::rotation::{Effect, HostProcess, Millis, Session, Step, Verdict};
+use crate::rotation::{Effect, HostProcess, Liveness, Millis, Session, Step, Verdict};
 use crate::text::digest;
 
 /// How long a successor may take to appear, and then to take its first prompt.
@@ -115,7 +115,7 @@ impl Step<'_> {
     pub(in crate::rotation) fn review_attempt(&mut self) {
         let (now, facts) = (self.facts.now(), self.facts);
         let is_abandoned = |attempt: &mut Attempt| {
-            let job_is_gone = attempt.job.as_ref().is_some_and(|job| !facts.is_running(job));
+            let job_is_gone = attempt.job.as_ref().is_some_and(|job| facts.liveness(job) == Liveness::Ended);
             // A clear that was ordered may still go through without its job.
             now > attempt.deadline + GRACE || (job_is_gone && attempt.stage == Stage::Waiting)
         };

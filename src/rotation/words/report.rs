@@ -1,10 +1,11 @@
 //! Lists and status reports, for the host and the shell alike.
 
 use super::{Level, age, band, size, state};
-use crate::rotation::{AttemptReport, Basis, Budget, Choices, Listing, Millis, Offer, Status};
+use crate::rotation::{AttemptReport, Basis, Budget, Choices, Listing, Millis, Offer, SessionId, Status};
 use crate::text::{excerpt, grouped, table};
 
 pub const NO_HANDOVERS: &str = "This project has no handovers.";
+pub const PERHAPS_LIVE: &str = "perhaps still running";
 
 /// Two lines a handover, numbered from 1, within 80 columns.
 pub fn numbered(listings: &[Listing], now: Millis) -> String {
@@ -39,21 +40,37 @@ fn entries(entries: Vec<([String; 5], String)>, first: usize) -> String {
 /// `None` if there is nothing to choose.
 pub fn choices(Choices { listings, offers, .. }: &Choices, now: Millis) -> Option<String> {
     let offer = |offer: &Offer| {
-        let row = [offer.id.short().into(), age(offer.last_active, now), offer.host.clone(), "-".into(), "died".into()];
+        let state = if offer.perhaps_live { PERHAPS_LIVE } else { "died" };
+        let row = [offer.id.short().into(), age(offer.last_active, now), offer.host.clone(), "-".into(), state.into()];
         (row, offer.first_prompt.clone())
     };
-    let handovers = (!listings.is_empty()).then(|| numbered(listings, now));
-    let dead = (!offers.is_empty()).then(|| {
-        let list = entries(offers.iter().map(offer).collect(), listings.len() + 1);
-        format!("These died without a handover. rotate reconstructs one from their files:\n{list}")
-    });
-    handovers.into_iter().chain(dead).reduce(|handovers, dead| format!("{handovers}\n{dead}"))
+    let mut sections = Vec::from_iter((!listings.is_empty()).then(|| numbered(listings, now)));
+    let mut next_number = listings.len() + 1;
+    for group in offers.chunk_by(|one, other| one.perhaps_live == other.perhaps_live) {
+        let heading = match group[0].perhaps_live {
+            true => "These have no handover, and cannot be seen from here. rotate can build one from their files:",
+            false => "These died without a handover. rotate reconstructs one from their files:",
+        };
+        sections.push(format!("{heading}\n{}", entries(group.iter().map(offer).collect(), next_number)));
+        next_number += group.len();
+    }
+    (!sections.is_empty()).then(|| sections.join("\n"))
 }
 
 pub fn resume_list(all: &Choices, now: Millis) -> String {
     let Some(list) = choices(all, now) else { return NO_HANDOVERS.into() };
     let older = (all.older > 0).then(|| format!(" `rotate list` in a shell shows {} older ones.", all.older));
     format!("{list}\nType /rotate resume N, or an id, to continue from one.{}", older.unwrap_or_default())
+}
+
+/// `None` if there are no such sessions.
+pub fn from_newer_version(sessions: &[SessionId]) -> Option<String> {
+    const NAMED: usize = 5;
+    let ids: Vec<_> = sessions.iter().take(NAMED).map(SessionId::short).collect();
+    let more = if sessions.len() > NAMED { format!(" and {} more", sessions.len() - NAMED) } else { String::new() };
+    let which = if ids.len() == 1 { "session" } else { "sessions" };
+    let line = format!("This version cannot read what a newer rotate saved for {which} {}{more}.", ids.join(", "));
+    (!ids.is_empty()).then(|| format!("{line} Upgrade rotate to use it."))
 }
 
 pub fn status(status: &Status, now: Millis) -> String {
@@ -77,7 +94,9 @@ pub fn status(status: &Status, now: Millis) -> String {
     ];
     let attempts = status.attempts.iter().map(|report| ["Attempt".into(), attempt(report, now)]);
     let pins = status.pins.iter().enumerate().map(|(index, pin)| [format!("Pin {}", index + 1), excerpt(pin, 1000)]);
-    table(&rows.into_iter().chain(pins).chain(attempts).collect::<Vec<_>>())
+    let unseen =
+        status.perhaps_live.then(|| ["Process".into(), format!("{PERHAPS_LIVE}: it cannot be seen from here")]);
+    table(&rows.into_iter().chain(unseen).chain(pins).chain(attempts).collect::<Vec<_>>())
 }
 
 pub fn attempt(attempt: &AttemptReport, now: Millis) -> String {

@@ -14,6 +14,8 @@ pub const NOTHING_TO_DROP: &str = "This session has no handover to drop.";
 pub const OFFER_CLEAR: &str = "type /clear to continue from the handover in a fresh session.";
 pub const RETIRED: &str = "Skipped: another session has taken over this work. Type here to use this one again.";
 pub const NONE_SAVED: &str = "no handover passed the check, so /clear would deliver none. /rotate write tries again.";
+pub const DISPLACED: &str = "another plugin rewrote the last prompt, so the agent did not get what rotate had added to it, \
+                             such as a handover or pins. It gets that with its next tool call.";
 
 /// How many faults of the settings one line names.
 const NAMED_FAULTS: usize = 8;
