@@ -1,5 +1,8 @@
 //! Reading the size from a transcript, and the budget from the host.
 
+use std::io::Read;
+use std::process::{Command, Stdio};
+
 use serde_json::{Value, json};
 
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
@@ -140,6 +143,86 @@ fn claudes_compaction_point_comes_from_the_best_source() {
     assert_eq!(budget(&session), "123456 reported");
     session.overrides = window(1_000_000);
     assert_eq!(budget(&session), "107000 chosen_window", "another model voids the report");
+}
+
+/// The budget of a session on a model of 1M tokens, in a host that was started with these arguments.
+fn budget_with_flags(sandbox: &Sandbox, flags: &[&str]) -> String {
+    let mut shell = Command::new("sh");
+    let mut host = shell.args(["-c", "echo; read _"]).args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let host = host.as_mut().unwrap();
+    host.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+    let found = budget(&sandbox.unstarted(host.id()).prompted());
+    host.wait().unwrap();
+    found
+}
+
+fn claude_without_a_cap() -> Sandbox {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.set("ROTATE_BUDGET_TOKENS", "5000000");
+    sandbox
+}
+
+#[test]
+fn claudes_flags_choose_the_window() {
+    let sandbox = claude_without_a_cap();
+    write(&sandbox.home.join(".claude/settings.json"), r#"{ "autoCompactWindow": 160000 }"#);
+    write(&sandbox.project.join(".claude/settings.json"), r#"{ "autoCompactWindow": 150000 }"#);
+    write(&sandbox.project.join("given.json"), r#"{ "autoCompactWindow": 170000 }"#);
+    for (flags, expected) in [
+        ("--autocompact 200", "167000 chosen_window"),
+        ("--autocompact 1000", "967000 chosen_window"),
+        ("--autocompact=0.5m", "467000 chosen_window"),
+        ("--autocompact 150.5K", "117500 chosen_window"),
+        ("--autocompact 2e5", "167000 chosen_window"),
+        ("--autocompact 2m", "967000 chosen_window"),
+        ("--autocompact auto", "367000 window"),
+        ("--autocompact 200 --autocompact 300 400", "267000 chosen_window"),
+        ("--settings given.json", "137000 chosen_window"),
+        (r#"--settings {"autoCompactWindow":180000}"#, "147000 chosen_window"),
+        ("--settings given.json --settings {}", "117000 chosen_window"),
+        ("--settings given.json --autocompact 200", "167000 chosen_window"),
+        ("--setting-sources user,local", "127000 chosen_window"),
+    ] {
+        assert_eq!(budget_with_flags(&sandbox, &Vec::from_iter(flags.split(' '))), expected, "{flags}");
+    }
+}
+
+#[test]
+fn claudes_variable_has_a_floor_and_a_bad_setting_is_passed_over() {
+    let sandbox = claude_without_a_cap();
+    write(&sandbox.home.join(".claude/settings.json"), r#"{ "autoCompactWindow": 160000 }"#);
+    for bad in [json!(200), json!(99_999), json!("0.5m"), json!("auto")] {
+        write(&sandbox.project.join(".claude/settings.json"), json!({ "autoCompactWindow": bad }).to_string());
+        assert_eq!(budget_with_flags(&sandbox, &[]), "127000 chosen_window", "{bad}");
+    }
+    for (value, point) in
+        [("200", 67_000), ("50k", 67_000), ("0.5m", 467_000), ("150,000", 117_000), ("0", 267_000), ("junk", 267_000)]
+    {
+        sandbox.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", value);
+        assert_eq!(budget_with_flags(&sandbox, &["--autocompact", "300"]), format!("{point} chosen_window"), "{value}");
+    }
+}
+
+#[test]
+fn claudes_percentage_lowers_the_point_also_after_a_report() {
+    let sandbox = claude_without_a_cap();
+    for (percent, flags, expected) in [
+        ("20", &[][..], "196000 chosen_window"),
+        ("50%", &["--autocompact", "200"], "90000 chosen_window"),
+        ("99", &["--autocompact", "200"], "167000 chosen_window"),
+        ("0", &["--autocompact", "200"], "167000 chosen_window"),
+        ("junk", &[], "367000 window"),
+    ] {
+        sandbox.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", percent);
+        assert_eq!(budget_with_flags(&sandbox, flags), expected, "{percent}");
+    }
+    let session = sandbox.launch();
+    let report = json!({ "session_id": session.id, "auto_compact_threshold": 967_000 });
+    session.hook(&["ModUsage"], report.to_string().as_bytes()).assert_silent();
+    for (percent, expected) in [("20", "196000 chosen_window"), ("100", "967000 reported")] {
+        sandbox.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", percent);
+        assert_eq!(budget(&session), expected);
+    }
 }
 
 #[test]

@@ -4,28 +4,32 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde_json::Value;
 
+use super::compaction;
 use crate::host::Launch;
 use crate::sys::process::Process;
 use crate::sys::{files, folders};
 use crate::text;
 
+/// Where an organisation puts the settings that no user can override.
+const MANAGED_FOLDER: &str =
+    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+
 pub fn describe(project: &Path) -> Launch {
     let process = Process::named_by("CLAUDE_PID");
     let prints = env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry.starts_with("sdk"))
         || env::var("CLAUDE_CODE_SESSION_ATTENDED").is_ok_and(|attended| attended == "0");
-    Launch { chosen_window: chosen_window(process.as_ref(), project), process, attended: !prints }
+    Launch { chosen_window: compaction::chosen_window(process.as_ref(), project), process, attended: !prints }
 }
 
-/// The user's auto-compact window: from the environment, else the flag, else the settings.
-fn chosen_window(process: Option<&Process>, project: &Path) -> Option<u64> {
-    if let Some(window) = env::var("CLAUDE_CODE_AUTO_COMPACT_WINDOW").ok().as_deref().and_then(token_count) {
-        return Some(window);
-    }
-    if let Some(flag) = process.and_then(|process| process.option_values("--autocompact").first().copied()) {
-        return token_count(flag);
-    }
-    settings_files(project).find_map(|file| read(&file)?.auto_compact_window.filter(|window| *window > 0))
+/// The value of a flag that takes one. Of several, the last holds.
+pub fn flag<'a>(process: Option<&'a Process>, name: &str) -> Option<&'a str> {
+    let args = &process?.args;
+    args.iter().enumerate().rev().find_map(|(index, arg)| match arg.strip_prefix(name)? {
+        "" => args.get(index + 1).map(String::as_str),
+        rest => rest.strip_prefix('='),
+    })
 }
 
 /// The mod sets this for the hooks that come after it.
@@ -52,28 +56,51 @@ pub fn config_folder() -> Option<PathBuf> {
     folders::from_env("CLAUDE_CONFIG_DIR").or_else(|| Some(folders::home().ok()?.join(".claude")))
 }
 
-/// The one that wins comes first.
+/// The files of settings, for a host started without flags. The one that wins comes first.
 pub fn settings_files(project: &Path) -> impl Iterator<Item = PathBuf> {
-    let launched_in = folders::from_env("CLAUDE_PROJECT_DIR").unwrap_or_else(|| project.to_owned());
-    let projects = [".claude/settings.local.json", ".claude/settings.json"].map(|name| launched_in.join(name));
-    projects.into_iter().chain(config_folder().map(|folder| folder.join("settings.json")))
+    managed_files().chain(ordinary_files(project).map(|(_, file)| file))
+}
+
+/// The settings of a running host. The ones that win come first.
+pub fn settings(process: Option<&Process>, project: &Path) -> impl Iterator<Item = Config> {
+    let given = flag(process, "--settings")
+        .and_then(|value| serde_json::from_str(value).ok().or_else(|| read(&launch_folder(project).join(value))));
+    let sources = flag(process, "--setting-sources").unwrap_or("user,project,local");
+    let ordinary = ordinary_files(project).filter(|(source, _)| sources.contains(source));
+    managed_files().filter_map(|file| read(&file)).chain(given).chain(ordinary.filter_map(|(_, file)| read(&file)))
+}
+
+/// Files in `managed-settings.d` win over the main one, and a later name over an earlier one.
+fn managed_files() -> impl Iterator<Item = PathBuf> {
+    let folder = Path::new(MANAGED_FOLDER);
+    let is_read = |name: &str| name.ends_with(".json") && !name.starts_with('.');
+    let mut added: Vec<_> = files::entries(&folder.join("managed-settings.d")).collect();
+    added.retain(|file| file.file_name().is_some_and(|name| is_read(&name.to_string_lossy())));
+    added.sort();
+    added.into_iter().rev().chain([folder.join("managed-settings.json")])
+}
+
+/// Each with its name in `--setting-sources`.
+fn ordinary_files(project: &Path) -> impl Iterator<Item = (&'static str, PathBuf)> {
+    let folder = launch_folder(project).join(".claude");
+    let projects = [("local", folder.join("settings.local.json")), ("project", folder.join("settings.json"))];
+    projects.into_iter().chain(config_folder().map(|folder| ("user", folder.join("settings.json"))))
+}
+
+fn launch_folder(project: &Path) -> PathBuf {
+    folders::from_env("CLAUDE_PROJECT_DIR").unwrap_or_else(|| project.to_owned())
 }
 
 /// The fields that matter, of all the host's files that are read.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Config {
-    auto_compact_window: Option<u64>,
+pub struct Config {
+    /// Of any type, so that a bad value does not hide the other fields.
+    pub auto_compact_window: Option<Value>,
     editor_mode: Option<String>,
     status: Option<String>,
 }
 
 fn read(file: &Path) -> Option<Config> {
     serde_json::from_str(&text::decode(&files::read(file, 100_000_000).ok()?).ok()?).ok()
-}
-
-/// `200000`, `200k` or `1m`.
-fn token_count(text: &str) -> Option<u64> {
-    let digits = text.trim().to_ascii_lowercase().replace('k', "000").replace('m', "000000");
-    digits.parse().ok().filter(|count| *count > 0)
 }

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod archive;
+mod compaction;
 mod console;
 mod history;
 mod launch;
@@ -19,13 +20,8 @@ use super::saved::Archive;
 use super::setup::Setup;
 use super::transcript::Format;
 use super::{Call, Console, Host, Launch, StatusInput};
-use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
+use crate::rotation::{CompactionPoint, Gauge, Mode, Reply};
 use crate::sys::{folders, git};
-
-/// Claude Code compacts this far below its compaction window.
-const COMPACTION_BUFFER: u64 = 33_000;
-/// Its compaction window on models whose context window is larger.
-const DEFAULT_COMPACTION_WINDOW: u64 = 400_000;
 
 pub struct Claude;
 
@@ -68,16 +64,7 @@ impl Host for Claude {
     }
 
     fn compaction_point(&self, gauge: Gauge) -> CompactionPoint {
-        let (window, basis) = match gauge {
-            Gauge { reported_point: Some(tokens), .. } => return CompactionPoint { tokens, basis: Basis::Reported },
-            Gauge { chosen_window: Some(chosen), window, .. } => {
-                (chosen.min(window.unwrap_or(chosen)), Basis::ChosenWindow)
-            }
-            Gauge { window: Some(window), .. } => (window.min(DEFAULT_COMPACTION_WINDOW), Basis::Window),
-            _ => (Gauge::GUESSED_WINDOW, Basis::Guess),
-        };
-        let tokens = if window > COMPACTION_BUFFER { window - COMPACTION_BUFFER } else { window };
-        CompactionPoint { tokens, basis }
+        compaction::point(gauge)
     }
 
     /// The host applies deny rules before it asks anyone. In `dontAsk` mode only the mod can approve.
