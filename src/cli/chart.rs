@@ -8,7 +8,8 @@ use crate::store::Store;
 use crate::text::grouped;
 
 const ROWS: u64 = 10;
-const COLUMNS: usize = 62;
+/// What the bars and the bands' names beside them share, of 80 columns.
+const WIDTH: usize = 67;
 const MAX_SESSIONS: usize = 200;
 
 /// One model call, or the size just after a compaction.
@@ -46,30 +47,27 @@ pub fn timeline(store: &Store, last: &Session) -> Vec<Point> {
 /// A column is one call or a run of them, at its largest.
 pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
     let Some(largest) = points.iter().map(|point| point.tokens).max() else { return String::new() };
-    let width = (COLUMNS / points.len()).clamp(1, 3);
-    let count = points.len().min(COLUMNS);
+    let top = largest.max(budget.tokens);
+    let bounds = |row: u64| (top * row / ROWS, top * (row + 1) / ROWS);
+    let labels: Vec<_> = (0..ROWS).map(|row| bands_starting_in(bounds(row), budget)).collect();
+    let room = WIDTH - labels.iter().map(String::len).max().unwrap_or(0);
+    let width = (room / points.len()).clamp(1, 3);
+    let count = points.len().min(room);
     let columns: Vec<_> =
         (0..count).map(|index| &points[index * points.len() / count..(index + 1) * points.len() / count]).collect();
     let line = |cell: &dyn Fn(&[Point]) -> String| columns.iter().map(|column| cell(column)).collect::<String>();
 
-    let top = largest.max(budget.tokens);
     let mut rows = Vec::new();
     for row in (0..ROWS).rev() {
-        let (floor, ceiling) = (top * row / ROWS, top * (row + 1) / ROWS);
-        let starts = [(budget.hard, Band::Hard), (budget.force, Band::Force), (budget.warn, Band::Warn)];
-        let band = starts
-            .into_iter()
-            .find(|(start, _)| (floor + 1..=ceiling).contains(start))
-            .map(|(_, band)| words::band(band));
+        let (floor, ceiling) = bounds(row);
+        let label = &labels[row as usize];
         let bar = |column: &[Point]| {
             let tokens = column.iter().map(|point| point.tokens).max().unwrap_or(0);
             let eighths = (tokens.saturating_sub(floor) * 8).div_ceil((ceiling - floor).max(1)).min(8);
-            let blank = if band.is_some() { "┄" } else { " " };
+            let blank = if label.is_empty() { " " } else { "┄" };
             [blank, "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"][eighths as usize].repeat(width)
         };
-        rows.push(
-            format!("{:>9} ┤{} {}", grouped(ceiling), line(&bar), band.unwrap_or_default()).trim_end().to_owned(),
-        );
+        rows.push(format!("{:>9} ┤{} {label}", grouped(ceiling), line(&bar)).trim_end().to_owned());
     }
     let mark = |column: &[Point]| {
         let has = |mark| column.iter().any(|point| point.mark == Some(mark));
@@ -97,4 +95,10 @@ pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
         ""
     ));
     format!("\n\n{}", rows.join("\n"))
+}
+
+fn bands_starting_in((floor, ceiling): (u64, u64), budget: &Budget) -> String {
+    let starts = [(budget.warn, Band::Warn), (budget.force, Band::Force), (budget.hard, Band::Hard)];
+    let inside = starts.into_iter().filter(|(start, _)| (floor + 1..=ceiling).contains(start));
+    inside.map(|(_, band)| words::band(band)).collect::<Vec<_>>().join(", ")
 }

@@ -33,6 +33,19 @@ fn the_chart_shows_the_chain_with_its_rotations_and_compactions() {
 }
 
 #[test]
+fn bands_that_start_in_one_row_of_the_chart_are_all_named() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = sandbox.launch();
+    (0..100).for_each(|_| session.append(format!("{}\n", session.usage_row(20_000))));
+    for (largest, labels) in [(200_000, "┄ warn, force\n"), (1_000_000, " warn, force, hard\n")] {
+        session.grow(largest).read();
+        let shown = sandbox.rotate(&["status", &session.id]).stdout;
+        assert_has(&shown.replace('█', "┄"), labels);
+        assert!(shown.lines().all(|line| line.width() <= 80 || line.starts_with("in /")), "{shown}");
+    }
+}
+
+#[test]
 fn every_view_fits_80_columns() {
     on_both_hosts(|sandbox| {
         crate::sandbox::write(&sandbox.project.join(".git/HEAD"), format!("ref: refs/heads/{}\n", "long-".repeat(20)));
