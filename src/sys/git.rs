@@ -22,10 +22,9 @@ pub fn is_linked_worktree(root: &Path) -> bool {
 pub fn head(root: &Path) -> Option<Head> {
     let answer = |output: String| Some(output.trim().to_owned()).filter(|name| !name.is_empty());
     let branch = answer(git(root, &["branch", "--show-current"])?);
-    Some(Head {
-        branch,
-        commit: git(root, &["rev-parse", "--verify", "HEAD"]).and_then(|hash| answer(hash.chars().take(12).collect())),
-    })
+    // Before the first commit this succeeds and prints nothing, so a failure never passes for "no commit".
+    let hash = git(root, &["rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--"])?;
+    Some(Head { branch, commit: answer(hash.chars().take(12).collect()) })
 }
 
 pub fn uncommitted(root: &Path) -> Option<Vec<String>> {

@@ -183,6 +183,21 @@ fn drift_is_reported_only_where_there_is_some() {
 }
 
 #[test]
+fn a_git_that_hangs_when_asked_for_the_commit_is_no_change() {
+    let sandbox = Sandbox::new(Host::Claude);
+    git(&sandbox, "git commit -qm one --allow-empty");
+    let session = sandbox.launch();
+    session.hand_over("x");
+    let slow_git = sandbox.home.join("programs/git");
+    write(&slow_git, "#!/bin/sh\ncase $* in *HEAD*) exec sleep 60 ;; esac\nPATH=/usr/bin:/bin exec git \"$@\"\n");
+    git(&sandbox, "chmod +x ../programs/git");
+    sandbox.set("PATH", &format!("{}:/usr/bin:/bin", sandbox.home.join("programs").display()));
+    let told = appendix(&session.clear());
+    assert!(!told.contains("Changed"), "{told}");
+    assert_has(&told, "Git: no repository, or no answer.");
+}
+
+#[test]
 fn a_worktree_and_a_missing_git_still_deliver() {
     for host in Host::ALL {
         let mut sandbox = Sandbox::new(host);
