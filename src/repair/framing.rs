@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use serde::de::IgnoredAny;
 
 use super::lenient::{Candidate, object_at};
 use super::source::{Lines, Source};
@@ -53,6 +54,10 @@ impl<'a> Framer<'a> {
             (self.offset, self.mid_line) = (start + BOM.len() as u64, start > 0);
             let flaws = &[if start == 0 { Flaw::Bom } else { Flaw::StrayBom }];
             return visit(Piece { span: start..self.offset, line, shape: Shape::Filler, flaws });
+        }
+        // This stops at the first record's end. Checking all of a long glued line for each record would be quadratic.
+        if self.mid_line && serde_json::from_slice::<IgnoredAny>(bytes).is_err() {
+            return self.next_damaged(visit);
         }
         let text = str::from_utf8(bytes).ok().map(|text| text.trim_end_matches(['\n', '\r']));
         let Some(record) = text.and_then(|text| Record::parse(text, self.mender.body_key())) else {

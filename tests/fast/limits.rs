@@ -73,6 +73,17 @@ fn a_line_past_256_mb_is_never_loaded() {
 }
 
 #[test]
+fn a_log_that_is_all_one_line_is_mended() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.unstarted(0);
+    // Reading the rest of the line again for each record would come to 500 GB.
+    let record = json!({ "type": "ai-title", "sessionId": session.id, "aiTitle": "é".repeat(10) }).to_string();
+    session.append(record.repeat(100_000));
+    assert_eq!(capped(&sandbox.command(&["repair", &session.id, "--apply"]), 200, b"").code, Some(0));
+    assert_eq!(fs::read_to_string(session.transcript()).unwrap().lines().count(), 100_000);
+}
+
+#[test]
 fn a_huge_handover_settings_file_or_record_is_refused_unread() {
     let sandbox = Sandbox::new(Host::Claude);
     let session = sandbox.launch();
