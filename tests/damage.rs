@@ -151,6 +151,18 @@ impl Damage {
     }
 }
 
+/// Claude Code's log with its last result written before its call, and with the one before written after the next reply.
+pub fn results_out_of_order(log: &Lines) -> [Vec<u8>; 2] {
+    let is_reply = |at: &usize| parsed(&log[*at])["type"] == "assistant";
+    let results: Vec<_> =
+        (0..log.len()).filter(|at| parsed(&log[*at])["type"] == "user" && find(&log[*at], MARK).is_some()).collect();
+    let (earlier, last) = (results[results.len() - 2], results[results.len() - 1]);
+    let (mut early, mut late) = (log.clone(), log.clone());
+    early[(0..last).rfind(is_reply).unwrap()..=last].rotate_right(1);
+    late[earlier..=(earlier..log.len()).find(is_reply).unwrap()].rotate_left(1);
+    [early.concat(), late.concat()]
+}
+
 pub fn lines_of(log: &[u8]) -> Lines {
     log.split_inclusive(|byte| *byte == b'\n').map(<[u8]>::to_vec).collect()
 }

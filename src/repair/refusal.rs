@@ -16,6 +16,12 @@ pub enum Refusal {
         id = .0.short()
     )]
     PossiblyInUse(SessionId, u32),
+    #[error(
+        "session {id} may be in use: the host lists it as open, perhaps in another container; \
+         close it, or add --force if it is not open",
+        id = .0.short()
+    )]
+    PossiblyInUseOutOfSight(SessionId),
     #[error("another rotate is changing this session")]
     Busy,
     #[error("the log changed while rotate read it; nothing was changed")]
@@ -42,6 +48,7 @@ pub fn refuse_if_in_use(saved: &Saved, force: bool) -> Result<(), Refusal> {
     match saved.host.mender().in_use(saved) {
         Some(InUse::Certainly { pid }) => Err(Refusal::InUse(saved.id.clone(), pid)),
         Some(InUse::Possibly { pid }) if !force => Err(Refusal::PossiblyInUse(saved.id.clone(), pid)),
+        Some(InUse::OutOfSight) if !force => Err(Refusal::PossiblyInUseOutOfSight(saved.id.clone())),
         _ => Ok(()),
     }
 }

@@ -41,6 +41,8 @@ pub enum InUse {
     Certainly { pid: u32 },
     /// The host lists it as open, and this process is old enough to have opened it.
     Possibly { pid: u32 },
+    /// The host lists it as open, perhaps in a process that cannot be seen from here, such as another container's.
+    OutOfSight,
 }
 
 /// Follows one log from its first record to its last.

@@ -60,6 +60,18 @@ fn each_kind_in_the_log_is_named_and_mended_at_its_first_and_last_place() {
 }
 
 #[test]
+fn claudes_calls_and_results_match_in_whatever_order_they_were_written() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let saved = Saved::new(&sandbox);
+    for log in damage::results_out_of_order(&saved.healthy) {
+        saved.put(&log);
+        let (code, report) = saved.report(&["--apply"]);
+        assert_eq!((code, &report["result"]), (0, &json!("healthy")), "{report}");
+        assert!(saved.log() == log);
+    }
+}
+
+#[test]
 fn each_kind_beside_copilots_log_is_named_and_mended() {
     let sandbox = Sandbox::new(Host::Copilot);
     let saved = Saved::new(&sandbox);

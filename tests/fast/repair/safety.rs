@@ -52,20 +52,23 @@ fn copilots_held_lock_is_use_and_a_stale_one_with_a_reused_pid_is_not() {
 }
 
 #[test]
-fn an_open_entry_is_use_only_while_an_older_copilot_runs() {
+fn an_open_entry_is_use_while_an_older_copilot_runs_or_before_its_first_prompt() {
     let sandbox = Sandbox::new(Host::Copilot);
     let (saved, program) = (Saved::new(&sandbox), sandbox.home.join("copilot"));
     symlink("/bin/sh", &program).unwrap();
     let mut copilot = Command::new(program).stdin(Stdio::piped()).spawn().unwrap();
-    let opened_at = |time: Timestamp| {
-        let list = json!({ &saved.session.id: { "openedAt": time, "working": false } });
+    let opened_at = |time: Timestamp, refreshed: Timestamp| {
+        let list = json!({ &saved.session.id: { "openedAt": time, "refreshedAt": refreshed, "working": false } });
         write(&sandbox.home.join(".copilot/open-sessions-state.json"), list.to_string());
         saved.suffer("glued");
     };
-    opened_at(Timestamp::now());
+    opened_at(Timestamp::now(), Timestamp::now() + jiff::SignedDuration::from_secs(1));
     assert_refused(&saved, &["--apply"], "add --force");
     assert_eq!(saved.repair(&["--apply", "--force"]).code, Some(0));
-    opened_at(Timestamp::UNIX_EPOCH);
+    opened_at(Timestamp::UNIX_EPOCH, Timestamp::UNIX_EPOCH);
+    assert_refused(&saved, &["--apply"], "another container");
+    assert_eq!(saved.repair(&["--apply", "--force"]).code, Some(0));
+    opened_at(Timestamp::UNIX_EPOCH, Timestamp::now());
     assert_eq!(saved.repair(&["--apply"]).code, Some(0));
     copilot.wait().unwrap();
 }
@@ -88,6 +91,27 @@ fn claudes_record_of_a_process_is_use_unless_another_has_its_pid() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn claudes_record_from_another_container_or_machine_is_perhaps_use() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let saved = Saved::new(&sandbox);
+    let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default().trim().to_owned();
+    let namespace = fs::read_link("/proc/self/ns/pid").unwrap().display().to_string();
+    let register = |domain: String| {
+        let record = json!({ "pid": 1, "sessionId": saved.session.id, "procStart": "gone", "pidDomain": domain });
+        write(&sandbox.home.join(".claude/sessions/1.json"), record.to_string());
+        saved.suffer("glued");
+    };
+    for domain in [format!("linux:{machine}:pid:[1]"), format!("linux:another:{namespace}")] {
+        register(domain);
+        assert_refused(&saved, &["--apply"], "another container");
+        assert_eq!(saved.repair(&["--apply", "--force"]).code, Some(0));
+    }
+    register(format!("linux:{machine}:{namespace}"));
+    assert_eq!(saved.repair(&["--apply"]).code, Some(0));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn a_kill_or_a_full_disk_at_any_step_leaves_the_old_log_or_the_new_and_the_backup() {
     use crate::interrupt::interruptions;
     use crate::sandbox::{contents, restore};
@@ -100,6 +124,8 @@ fn a_kill_or_a_full_disk_at_any_step_leaves_the_old_log_or_the_new_and_the_backu
     write(&saved.folder().join("workspace.yaml"), "");
     let before = saved.files();
     let [apply, undo] = ["--apply", "--undo"].map(|flag| sandbox.command(&["repair", &saved.session.id, flag]));
+    // Every run has to make the same folders, the first one too.
+    fs::create_dir_all(sandbox.state().parent().unwrap()).unwrap();
     let start_over = || {
         restore(&saved.folder(), &before);
         restore(&sandbox.state(), &Default::default());

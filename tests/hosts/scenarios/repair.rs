@@ -49,7 +49,8 @@ fn resumed(rig: &Rig, id: &str) -> Option<Vec<String>> {
     history
 }
 
-/// Runs rotate where it does not see other tests' hosts, any of which could have the session open.
+/// Runs rotate as in a container of its own: it sees neither this test's host nor other tests', any of which could
+/// have the session open.
 fn alone(rig: &Rig, args: &[&str]) -> Output {
     let mut unshare = rig.command("unshare");
     unshare.args(["--pid", "--fork", "--mount-proc", env!("CARGO_BIN_EXE_rotate")]).args(args).output().unwrap()
@@ -94,6 +95,15 @@ pub fn every_whole_mend_gives_the_model_its_history_back(host: Host) {
         assert_eq!(resumed(&rig, &id).as_ref(), Some(&healthy), "{kind}");
     }
 
+    if host == Host::Claude {
+        for out_of_order in damage::results_out_of_order(&lines) {
+            start_over();
+            fs::write(&log, out_of_order).unwrap();
+            assert_eq!(mend(&[])["result"], "healthy");
+            assert_eq!(resumed(&rig, &id).as_ref(), Some(&healthy), "a result out of order");
+        }
+    }
+
     // What rotate leaves alone costs no turn, even all at once.
     start_over();
     let mut harmless = lines.clone();
@@ -119,11 +129,17 @@ pub fn a_session_in_use_is_not_mended(host: Host) {
     };
     let terminal = rig.open_resumed(&id);
     assert!(refusal(&[]).contains(host.pick("is in use", "may be in use")));
+    let from_another_container = alone(&rig, &["repair", &id, "--apply"]);
+    assert!(String::from_utf8_lossy(&from_another_container.stderr).contains("perhaps in another container"));
+    succeeded(alone(&rig, &["repair", &id, "--apply", "--force"]));
     work(&rig, &terminal, "beta");
     assert!(refusal(&["--force"]).contains("is in use"));
 
     terminal.kill();
-    let report = succeeded(alone(&rig, &["repair", &id, "--apply"]));
+    let report = match host {
+        Host::Claude => rig.rotate(&["repair", &id, "--apply"]),
+        Host::Copilot => succeeded(alone(&rig, &["repair", &id, "--apply"])),
+    };
     assert!(report.contains(host.pick("is healthy", "stale-lock")), "{report}");
     assert!(resumed(&rig, &id).unwrap().concat().contains("Do alpha"));
 }

@@ -4,6 +4,7 @@ mod calls;
 mod kinds;
 mod tree;
 
+use std::fs;
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -23,10 +24,15 @@ struct Registration {
     pid: u32,
     session_id: String,
     proc_start: Option<Value>,
+    /// The machine and the namespace in which `pid` has its meaning.
+    pid_domain: Option<String>,
 }
 
 impl Registration {
     fn in_use(self) -> Option<InUse> {
+        if self.pid_domain.as_deref().is_some_and(is_another_domain) {
+            return Some(InUse::OutOfSight);
+        }
         let process = Process::find(self.pid)?;
         match self.proc_start.map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned)) {
             Some(start) => process.has_start(&start).then_some(InUse::Certainly { pid: self.pid }),
@@ -35,11 +41,21 @@ impl Registration {
     }
 }
 
+/// On Linux a domain reads `linux:MACHINE-ID:pid:[NAMESPACE]`.
+fn is_another_domain(domain: &str) -> bool {
+    let Ok(namespace) = fs::read_link("/proc/self/ns/pid") else { return domain.starts_with("linux:") };
+    let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
+    domain != format!("linux:{}:{}", machine.trim(), namespace.display())
+}
+
 impl Mender for Claude {
     fn in_use(&self, saved: &Saved) -> Option<InUse> {
         let records = files::entries(&launch::config_folder()?.join("sessions"));
         let registrations = records.filter_map(|path| row::<Registration>(&files::read(&path, 1_000_000).ok()?));
-        registrations.filter(|found| found.session_id == saved.id.to_string()).find_map(Registration::in_use)
+        let uses =
+            registrations.filter(|found| found.session_id == saved.id.to_string()).filter_map(Registration::in_use);
+        // A doubt, which `--force` overrides, must not hide a process that certainly has the session.
+        uses.max_by_key(|found| matches!(found, InUse::Certainly { .. }))
     }
 
     fn companions(&self, saved: &Saved) -> Vec<PathBuf> {

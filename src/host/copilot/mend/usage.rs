@@ -15,7 +15,7 @@ use crate::sys::{files, locks};
 pub fn in_use(saved: &Saved) -> Option<InUse> {
     match locks(folder_of(saved)).find(|(lock, _)| locks::is_held(lock)) {
         Some((_, pid)) => Some(InUse::Certainly { pid }),
-        None => possible_opener(saved).map(|pid| InUse::Possibly { pid }),
+        None => listed_as_open(saved),
     }
 }
 
@@ -34,12 +34,18 @@ fn locks(folder: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
 }
 
 /// A resumed session has no lock until its first prompt. Its entry in this list names no process, and outlives a kill.
-fn possible_opener(saved: &Saved) -> Option<u32> {
+fn listed_as_open(saved: &Saved) -> Option<InUse> {
     let list: Value = row(&files::read(&archive::root().ok()?.join("open-sessions-state.json"), 16_000_000).ok()?)?;
-    let opened = &list.get(saved.id.to_string())?["openedAt"];
-    let opened = opened.as_i64().or_else(|| millis(opened.as_str())).unwrap_or(i64::MAX);
+    let entry = list.get(saved.id.to_string())?;
+    let time = |key: &str| entry[key].as_i64().or_else(|| millis(entry[key].as_str()));
+    let opened = time("openedAt").unwrap_or(i64::MAX);
     let is_older = |process: &Process| process.started_at().is_none_or(|started| started <= opened);
-    Process::mentioning("copilot").into_iter().filter(is_copilot).find(is_older).map(|process| process.pid)
+    if let Some(process) = Process::mentioning("copilot").into_iter().filter(is_copilot).find(is_older) {
+        return Some(InUse::Possibly { pid: process.pid });
+    }
+    // A prompt refreshes the entry. From then on a live process holds the lock, which shows across containers too.
+    let was_prompted = time("refreshedAt").is_some_and(|refreshed| refreshed > opened);
+    if was_prompted { None } else { Some(InUse::OutOfSight) }
 }
 
 fn is_copilot(process: &Process) -> bool {
