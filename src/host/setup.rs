@@ -9,8 +9,10 @@ use serde_json::Value;
 use crate::sys::files;
 
 pub trait Setup {
-    /// The oldest version that rotate has been tested with.
+    /// The version that rotate has been tested with.
     fn tested_version(&self) -> &'static str;
+    /// The parts of the host that rotate uses and that older versions lack, oldest first.
+    fn needs(&self) -> &'static [Need];
     /// The field of `plugin marketplace list --json` that ends in a local marketplace's folder.
     fn marketplace_folder_field(&self) -> &'static str;
     /// The arguments that remove what `plugin uninstall` leaves in the user's settings.
@@ -27,6 +29,16 @@ pub trait Setup {
     fn mcp_files(&self, project: &Path) -> Vec<(PathBuf, String)>;
     /// The host's own settings that get in the way.
     fn switches(&self, project: &Path) -> Vec<Switch>;
+}
+
+pub struct Need {
+    /// Every version before this one lacks the part.
+    pub since: &'static str,
+    pub part: &'static str,
+    /// What follows for the user where it is missing.
+    pub cost: &'static str,
+    /// False where rotate still does its main job without it.
+    pub is_fault: bool,
 }
 
 pub struct Plugin {

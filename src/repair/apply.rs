@@ -1,6 +1,5 @@
 //! Changes a session on disk. The order is backup, drafts, check, manifest, and only then a rename for each file.
 
-use std::fs;
 use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -162,7 +161,7 @@ impl Change<'_> {
 fn write_file(draft: &Draft, content: &Content) -> std::io::Result<()> {
     match content {
         Content::Bytes(bytes) => draft.create()?.write_all(bytes)?,
-        Content::CopyOf(original) => drop(fs::copy(original, &draft.path)?),
+        Content::CopyOf(original) => transfer::copy_file(original, &draft.path)?,
         Content::Gone => return Ok(()),
     }
     transfer::sync(&draft.path)

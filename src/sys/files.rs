@@ -7,6 +7,8 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{Access, OFlags};
 
+use super::owner;
+
 pub const PRIVATE: u32 = 0o600;
 const PRIVATE_FOLDER: u32 = 0o700;
 pub const READABLE: u32 = 0o644;
@@ -58,6 +60,7 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(make_parent(path)?)?;
     draft.write_all(content)?;
     draft.as_file().set_permissions(Permissions::from_mode(mode))?;
+    owner::pass_on_file(draft.as_file(), path);
     draft.as_file().sync_data()?;
     draft.persist(path)?;
     Ok(())
@@ -77,7 +80,11 @@ pub fn append(path: &Path) -> io::Result<File> {
     if is_misfit(path) {
         remove(path)?;
     }
-    own_file().create(true).open(path)
+    let file = own_file().create(true).open(path)?;
+    if file.metadata()?.len() == 0 {
+        owner::pass_on_file(&file, path);
+    }
+    Ok(file)
 }
 
 /// Whether a symlink, a FIFO, a folder or the like stands where a file is expected.
@@ -123,8 +130,19 @@ pub fn make_parent(path: &Path) -> io::Result<&Path> {
     make_private_folder(parent).map(|()| parent)
 }
 
+/// Makes what is missing one level at a time, since each takes its owner from the one above.
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(path)
+    let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.is_dir();
+    let missing: Vec<_> = path.ancestors().take_while(is_missing).collect();
+    for folder in missing.into_iter().rev() {
+        match DirBuilder::new().mode(PRIVATE_FOLDER).create(folder) {
+            Ok(()) => owner::pass_on(folder),
+            // Another process was quicker.
+            Err(_) if folder.is_dir() => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }
 
 /// It goes, with all that it holds, when it is dropped.

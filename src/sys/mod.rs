@@ -7,6 +7,7 @@ pub mod git;
 pub mod invocation;
 pub mod lines;
 pub mod locks;
+pub mod owner;
 pub mod process;
 pub mod terminal;
 pub mod transfer;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown, symlink};
 use std::path::Path;
 
-use super::files;
+use super::{files, owner};
 
 pub fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
     file.read_exact_at(bytes, offset)
@@ -20,6 +20,8 @@ pub fn create_like(path: &Path, model: &Path) -> io::Result<File> {
         // Only root may give a file away, and only root needs to.
         let _ = fchown(&file, Some(model.uid()), Some(model.gid()));
         file.set_permissions(model.permissions())?;
+    } else {
+        owner::pass_on_file(&file, path);
     }
     Ok(file)
 }
@@ -34,6 +36,11 @@ pub fn copy_range(mut from: &File, range: Range<u64>, to: &mut impl Write) -> io
     if io::copy(&mut from.take(length), to)? == length { Ok(()) } else { Err(ErrorKind::UnexpectedEof.into()) }
 }
 
+/// Copies a file with its permissions.
+pub fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    fs::copy(from, to).map(|_| owner::pass_on(to))
+}
+
 /// Copies a file, a link or a whole folder. Sockets and pipes hold nothing, and are passed over.
 pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     let kind = from.symlink_metadata()?.file_type();
@@ -42,9 +49,9 @@ pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
         fs::read_dir(from)?
             .try_for_each(|entry| entry.and_then(|entry| copy_tree(&entry.path(), &to.join(entry.file_name()))))
     } else if kind.is_symlink() {
-        symlink(fs::read_link(from)?, to)
+        symlink(fs::read_link(from)?, to).map(|()| owner::pass_on(to))
     } else if kind.is_file() {
-        fs::copy(from, to).map(drop)
+        copy_file(from, to)
     } else {
         Ok(())
     }
@@ -55,7 +62,7 @@ pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
 pub fn keep_as(from: &Path, to: &Path) -> io::Result<()> {
     remove_if_there(to)?;
     let from = fs::canonicalize(from)?;
-    fs::hard_link(&from, to).or_else(|_| fs::copy(&from, to).map(drop))?;
+    fs::hard_link(&from, to).or_else(|_| copy_file(&from, to))?;
     sync(to)
 }
 

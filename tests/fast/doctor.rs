@@ -1,13 +1,15 @@
 //! `rotate doctor` on faults in files. `tests/hosts` has those that involve a host.
 
 use std::fs::{self, File};
+use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::notes::{holds_a_key, keys};
-use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, run, wrapped, write};
 
 /// The findings of one check that are not `ok`.
 fn findings(sandbox: &Sandbox, check: &str) -> Vec<Value> {
@@ -70,6 +72,96 @@ fn settings_state_and_the_log() {
     assert_has(&findings(&sandbox, "state")[0].to_string(), "from a newer rotate");
     sandbox.set("ROTATE_HOME", sandbox.user_settings().to_str().unwrap());
     assert_has(&findings(&sandbox, "state")[0].to_string(), "cannot be made");
+}
+
+/// Gives a folder to another user. Only the machine's own root can, so for anyone else these tests end here.
+fn give_away(path: &Path) -> bool {
+    let given = Command::new("chown").args(["-R", "12345:54321"]).arg(path).output().unwrap().status.success();
+    if !given {
+        eprintln!("passed over: this test needs root");
+    }
+    given
+}
+
+#[test]
+fn state_that_another_user_owns_needs_chown() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    without_hosts(&sandbox);
+    for path in [session.record(), sandbox.state().join("lock"), sandbox.state(), sandbox.home.join(".local")] {
+        // Outside `scripts/isolate`, root writes everywhere.
+        if !give_away(&path) || rustix::fs::access(&path, rustix::fs::Access::WRITE_OK).is_ok() {
+            return;
+        }
+        cure(&sandbox, "state", "belongs to another user");
+    }
+}
+
+/// Runs a command as a root who may write everywhere, as under sudo. `scripts/isolate` takes that right away, and a
+/// user namespace has it again.
+#[cfg(target_os = "linux")]
+fn run_as_full_root(command: &Command, input: &str) {
+    let mut wrapper = wrapped(command, &["unshare", "--user", "sh", "-c", r#"echo; read _; exec "$@""#, "sh"]);
+    let mut child = wrapper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    for map in ["uid_map", "gid_map"] {
+        fs::write(format!("/proc/{}/{map}", child.id()), "0 0 65536").unwrap();
+    }
+    write!(child.stdin.take().unwrap(), "\n{input}").unwrap();
+    assert!(child.wait_with_output().unwrap().status.success());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_root_makes_in_a_users_folders_is_that_users() {
+    on_both_hosts(|sandbox| {
+        let (damaged, live) = (sandbox.unstarted(0), sandbox.unstarted(sandbox.new_terminal()));
+        damaged.append(damaged.recorded("session.jsonl").replacen("}\n{", "}{", 1));
+        write(&damaged.transcript().with_extension("").join("notes.md"), "beside the log");
+        write(&damaged.transcript().with_file_name("plan.md"), "beside the log");
+        let event = sandbox.host.pick("UserPromptSubmit", "userPromptSubmitted");
+        let prompt = live.payload(event, json!({ "prompt": "/rotate write" })).to_string();
+        write(&live.path().parent().unwrap().with_file_name("settings.json"), "{}");
+        if !give_away(&sandbox.home) {
+            return;
+        }
+        run_as_full_root(&live.hook_command(&[event]), &prompt);
+        run_as_full_root(&sandbox.command(&["repair", &damaged.id, "--apply"]), "");
+
+        let mut find = Command::new("find");
+        let owners = run(find.arg(&sandbox.home).args(["-printf", "%U:%G %P\n"]), b"").stdout;
+        assert!(Command::new("chown").args(["-R", "0:0"]).arg(&sandbox.home).status().unwrap().success());
+        for made in [&format!("sessions/{}.json", live.id), "manifest.json", ".claude/rotation"] {
+            assert_has(&owners, made);
+        }
+        let is_roots = |line: &&str| !line.starts_with("12345:54321 ") && !line.ends_with(".gitignore");
+        let roots: Vec<_> = owners.lines().filter(is_roots).collect();
+        assert!(roots.is_empty(), "{roots:#?}");
+    });
+}
+
+#[test]
+fn an_old_host_is_told_which_part_it_lacks() {
+    for (host, version, expected) in [
+        (Host::Claude, "2.1.138", &[("fault", "2.1.139"), ("note", "background"), ("note", "2.1.287")][..]),
+        (Host::Claude, "2.1.286", &[("note", "mods")]),
+        (Host::Claude, "2.1.287", &[]),
+        (Host::Copilot, "1.0.64", &[("fault", "1.0.65"), ("fault", "usage")]),
+        (Host::Copilot, "1.0.92", &[("fault", "usage")]),
+        (Host::Copilot, "1.0.101", &[]),
+    ] {
+        let sandbox = Sandbox::new(host);
+        without_hosts(&sandbox);
+        let program = sandbox.home.join("programs").join(host.name());
+        write(&program, format!("#!/bin/sh\necho {version}\n"));
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+        let found = findings(&sandbox, "host");
+        assert_eq!(found.len(), expected.len(), "{found:?}");
+        for (finding, (severity, words)) in found.iter().zip(expected) {
+            assert_eq!(finding["severity"], *severity);
+            assert_has(&finding.to_string(), words);
+        }
+    }
 }
 
 #[test]

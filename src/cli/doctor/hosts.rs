@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Finding, installation};
+use super::Finding;
+use super::installation::{self, numbers};
 use crate::cli::plugin::{self, Found, PLUGIN};
-use crate::host::setup::{Plugin, Switch, read_manifest};
+use crate::host::setup::{Need, Plugin, Switch, read_manifest};
 use crate::rotation::Settings;
 use crate::sys::child::shell_word;
 use crate::sys::folders;
@@ -18,7 +19,7 @@ pub fn check(found: &[Found], project: &Path, settings: &Settings) -> Vec<Findin
     let listed: Vec<_> = found.iter().map(Found::plugins).collect();
     let is_used_anywhere = listed.iter().flatten().flatten().any(is_rotate);
     let of_host = |(found, plugins): (&Found, Result<Vec<Plugin>>)| {
-        let mut findings = vec![version(found)];
+        let mut findings = version(found);
         match plugins {
             Ok(plugins) if plugins.iter().any(is_rotate) => findings.extend(registered(found, &plugins, settings)),
             Ok(_) => findings.push(unregistered(found).only_a_note_if(is_used_anywhere)),
@@ -34,21 +35,31 @@ fn is_rotate(plugin: &Plugin) -> bool {
     plugin.name() == "rotate"
 }
 
-fn version(found: &Found) -> Finding {
-    let tested = found.host.setup().tested_version();
+fn version(found: &Found) -> Vec<Finding> {
+    let setup = found.host.setup();
+    let tested = setup.tested_version();
     let printed = match found.run(["--version"]) {
         Ok(printed) => printed,
-        Err(error) => return Finding::fault("host", format!("{error:#}"), "Install the host again"),
+        Err(error) => return vec![Finding::fault("host", format!("{error:#}"), "Install the host again")],
     };
     let mut words = printed.split_whitespace().map(|word| word.trim_end_matches('.'));
-    match words.find(|word| installation::numbers(word).len() >= 3) {
-        None => Finding::note("host", "it does not name its version", format!("rotate needs {tested} or later")),
-        Some(version) if installation::numbers(version) < installation::numbers(tested) => {
-            Finding::fault("host", format!("version {version} is older than {tested}"), "Update the host")
-                .by_running(format!("{} update", found.host.name()))
-        }
-        Some(version) if version == tested => Finding::ok("host", format!("version {version}")),
-        Some(version) => Finding::ok("host", format!("version {version}; rotate was tested with {tested}")),
+    let Some(version) = words.find(|word| numbers(word).len() >= 3) else {
+        return vec![Finding::note("host", "it does not name its version", format!("rotate was tested with {tested}"))];
+    };
+    let lacks = |Need { since, part, cost, is_fault }: &Need| {
+        let message = format!("version {version} is older than {since} and lacks {part}, so {cost}");
+        Finding::fault("host", message, format!("Update the host; rotate was tested with {tested}"))
+            .by_running(format!("{} update", found.host.name()))
+            .only_a_note_if(!is_fault)
+    };
+    let missing: Vec<_> =
+        setup.needs().iter().filter(|need| numbers(version) < numbers(need.since)).map(lacks).collect();
+    if !missing.is_empty() {
+        missing
+    } else if version == tested {
+        vec![Finding::ok("host", format!("version {version}"))]
+    } else {
+        vec![Finding::ok("host", format!("version {version}; rotate was tested with {tested}"))]
     }
 }
 

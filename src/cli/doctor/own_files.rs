@@ -1,13 +1,13 @@
 //! rotate's settings, its state folder and its log.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Finding;
 use crate::rotation::DAY;
 use crate::rotation::Settings;
 use crate::store::{LoadError, Store};
 use crate::sys::child::shell_word;
-use crate::sys::{self, files};
+use crate::sys::{self, files, folders, owner};
 
 pub fn check(settings: &Settings, store: &Store) -> Vec<Finding> {
     let mut findings: Vec<_> =
@@ -17,14 +17,43 @@ pub fn check(settings: &Settings, store: &Store) -> Vec<Finding> {
         (_, true) => findings.push(Finding::ok("settings", "the settings are valid")),
         _ => {}
     }
-    findings.push(folder(store.root()));
-    findings.extend(store.session_ids().filter_map(|id| store.session(&id).err()).map(record));
+    match owned_by_another(store.root()) {
+        Some(finding) => findings.push(finding),
+        None => {
+            findings.push(folder(store.root()));
+            findings.extend(store.session_ids().filter_map(|id| store.session(&id).err()).map(record));
+        }
+    }
     findings.push(recent_faults(store));
     findings
 }
 
 fn quoted(path: &Path) -> String {
     shell_word(&path.to_string_lossy())
+}
+
+fn owned_by_another(root: &Path) -> Option<Finding> {
+    let (culprit, to_take) = match first_that_shuts_out(root) {
+        Some(culprit) => (culprit, root),
+        None if root.exists() => return None,
+        // A run as root may have made the folders that lead to it, too.
+        None => {
+            let (nearest, home) = (root.ancestors().find(|folder| folder.exists())?, folders::home().ok()?);
+            if nearest == home || !nearest.starts_with(home) || !owner::shuts_out(nearest) {
+                return None;
+            }
+            (nearest.to_owned(), nearest)
+        }
+    };
+    let message = format!("{} belongs to another user, as after a run with sudo or in a container", culprit.display());
+    Some(Finding::fault("state", message, "Make it yours again").by_running(owner::command_to_take(to_take)))
+}
+
+fn first_that_shuts_out(path: &Path) -> Option<PathBuf> {
+    if owner::shuts_out(path) {
+        return Some(path.to_owned());
+    }
+    files::entries(path).filter(|entry| !entry.is_symlink()).find_map(|entry| first_that_shuts_out(&entry))
 }
 
 fn folder(root: &Path) -> Finding {

@@ -7,11 +7,29 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Claude, launch};
-use crate::host::setup::{Plugin, Setup, Switch, Wiring, read_config, read_manifest};
+use crate::host::setup::{Need, Plugin, Setup, Switch, Wiring, read_config, read_manifest};
 
 impl Setup for Claude {
     fn tested_version(&self) -> &'static str {
         "2.1.358"
+    }
+
+    fn needs(&self) -> &'static [Need] {
+        &[
+            Need { since: "2.1.139", part: "arguments for hooks", cost: "rotate does nothing at all", is_fault: true },
+            Need {
+                since: "2.1.145",
+                part: "a list of background work for hooks",
+                cost: "rotate cannot wait for that work, or name it to the next session",
+                is_fault: false,
+            },
+            Need {
+                since: "2.1.287",
+                part: "mods",
+                cost: "rotate clears only inside tmux, and is not told where the host compacts",
+                is_fault: false,
+            },
+        ]
     }
 
     fn marketplace_folder_field(&self) -> &'static str {

@@ -7,13 +7,37 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::{Copilot, archive};
-use crate::host::setup::{Plugin, Setup, Switch, Wiring, read_config, read_manifest};
+use crate::host::setup::{Need, Plugin, Setup, Switch, Wiring, read_config, read_manifest};
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";
 
 impl Setup for Copilot {
     fn tested_version(&self) -> &'static str {
         "1.0.102"
+    }
+
+    fn needs(&self) -> &'static [Need] {
+        &[
+            Need {
+                since: "1.0.44",
+                part: "hooks that answer a prompt",
+                cost: "/rotate commands go to the model",
+                is_fault: true,
+            },
+            Need {
+                since: "1.0.65",
+                part: "hooks that add text to a prompt",
+                cost: "no handover reaches the next session",
+                is_fault: true,
+            },
+            // 1.0.92 has none and 1.0.102 has them. The changelog does not say which version between them was the first.
+            Need {
+                since: "1.0.93",
+                part: "usage records in its log",
+                cost: "rotate cannot measure the context, and never warns",
+                is_fault: true,
+            },
+        ]
     }
 
     fn marketplace_folder_field(&self) -> &'static str {

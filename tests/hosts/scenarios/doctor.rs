@@ -102,10 +102,12 @@ pub fn doctor_finds_each_planted_fault_and_its_remedy_works(host: Host) {
 
     // An old host, which its own `update` replaces.
     let (program, real) = (rig.scratch("bin").join(host.name()), text(&host.program()));
-    let old =
-        format!("case $1 in --version) echo 0.9.1 ;; update) ln -sf {real} \"$0\" ;; *) exec {real} \"$@\" ;; esac");
+    let version = host.pick("2.1.138", "1.0.92");
+    let old = format!(
+        "case $1 in --version) echo {version} ;; update) ln -sf {real} \"$0\" ;; *) exec {real} \"$@\" ;; esac"
+    );
     write_program(&program, &old);
-    cure(&rig, "host", "0.9.1 is older");
+    cure(&rig, "host", host.pick("lacks arguments for hooks", "lacks usage records"));
 
     let terminal = rig.open(&[]);
     terminal.command("/rotate status", "Budget");
