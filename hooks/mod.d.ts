@@ -17,6 +17,7 @@ export interface Engine {
 interface Events {
   "session.start": { input: object; result: object };
   "session.measure": { input: object; result: object };
+  "session.*": { input: { id?: string; messages?: unknown[] }; result: { id?: string } };
   "turn.complete": { input: { agentId?: string }; result: object };
   "tool.check": {
     input: { tool: string; input?: { file_path?: string }; agentId?: string };
@@ -24,12 +25,20 @@ interface Events {
   };
 }
 
-type Next<Name extends keyof Events> = (e: Events[Name]["input"]) => Promise<Events[Name]["result"]>;
+type Next<Name extends keyof Events> = ((e: Events[Name]["input"]) => Promise<Events[Name]["result"]>) & {
+  event: string;
+};
 
-export type On = <Name extends keyof Events>(
-  name: Name,
-  handler: ($: Engine, e: Events[Name]["input"], next: Next<Name>) => Promise<Events[Name]["result"]>,
-) => void;
+type Handler<Name extends keyof Events> = (
+  $: Engine,
+  e: Events[Name]["input"],
+  next: Next<Name>,
+) => Promise<Events[Name]["result"]>;
+
+export interface On {
+  <Name extends keyof Events>(name: Name, handler: Handler<Name>): void;
+  <Name extends keyof Events>(name: Name, fields: Record<string, RegExp>, handler: Handler<Name>): void;
+}
 
 /** What `rotate hook claude …` prints. */
 export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt"; text: string }) & {

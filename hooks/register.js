@@ -1,6 +1,7 @@
 // @ts-check
 // The Claude Code mod. It does what command hooks cannot: it tells the binary the true compaction point, lets it
-// approve the handover's write in the modes that raise no PermissionRequest, and clears. It decides nothing.
+// approve the handover's write in the modes that raise no PermissionRequest, makes a rewind show in the transcript, and
+// clears. It decides nothing.
 
 /** @typedef {import("./mod").Engine} Engine */
 
@@ -54,6 +55,18 @@ export function register(on) {
     reportedThisTurn = false;
     await reportCompactionPoint($);
     return next(e);
+  });
+
+  // The host writes nothing at a rewind. A logged line becomes a row of the transcript, whose parent shows the rewind.
+  // The event is matched by a pattern, because a host that does not know its name would refuse the whole mod.
+  on("session.*", { id: /./ }, async ($, e, next) => {
+    const isRewind = next.event === "session.load" && e.id === (await $.session.id());
+    const loaded = await next(e);
+    if (isRewind && loaded.id === e.id) {
+      // The binary looks for the second of these lines, word for word.
+      $.ui.log(e.messages?.length ? "the rewound turns no longer count." : "none of the earlier turns count any more.");
+    }
+    return loaded;
   });
 
   on("turn.complete", async ($, e, next) => {

@@ -1,4 +1,4 @@
-//! Gathers what a session left on disk, in one pass over its log. It changes none of the host's files.
+//! Gathers what a session left on disk, by streaming its log. It changes none of the host's files.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -9,6 +9,7 @@ use crate::handover::{Chronicle, Remains};
 use crate::host::Host;
 use crate::host::history::Reading;
 use crate::host::saved::{self, Saved};
+use crate::host::transcript::branch::Rewinds;
 use crate::repair::{self, progress};
 
 pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) -> Remains {
@@ -16,10 +17,18 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
     let (mut reading, mut remains) = (Reading::new(Chronicle::for_recovery()), Remains::default());
     let finders: Vec<_> = reader.needles().iter().chain(reader.conversation_needles()).map(Finder::new).collect();
     let in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
-    let logs = std::iter::once(saved.transcript.clone()).chain(reader.side_files(&saved.transcript));
-    for log in logs.filter(|log| log.exists()) {
+    let halfway = deadline.map(|deadline| deadline - deadline.saturating_duration_since(Instant::now()) / 2);
+    let rewinds = Rewinds::find(reader, &saved.transcript, 0, halfway);
+    if rewinds.ran_out_of_time {
+        remains.gaps.push("Time ran out in the search for rewinds, so undone turns may be listed.".into());
+    }
+    let side_files = rewinds.live_side_files(reader, &saved.transcript);
+    let side_logs = side_files.into_iter().map(|file| (file, Rewinds::default()));
+    let logs = std::iter::once((saved.transcript.clone(), rewinds)).chain(side_logs);
+    for (log, mut rewinds) in logs.filter(|(log, _)| log.exists()) {
         let read = repair::each_record(saved.host, &log, bar, |record| {
-            if finders.iter().any(|finder| finder.find(record.as_bytes()).is_some()) {
+            let is_live = rewinds.is_live(reader, record.as_bytes());
+            if is_live && finders.iter().any(|finder| finder.find(record.as_bytes()).is_some()) {
                 reader.read_line(record.as_bytes(), &mut reading);
             }
             in_time()
@@ -57,11 +66,15 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
     remains
 }
 
-/// The first prompt that the user typed, without reading further.
+/// The first prompt that the user typed and did not rewind.
 pub fn first_prompt(host: &dyn Host, transcript: &Path, patience: Duration) -> Option<String> {
     let (mut reading, deadline) = (Reading::new(Chronicle::default()), Instant::now() + patience);
+    let format = host.transcript_format();
+    let mut rewinds = Rewinds::find(format, transcript, 0, Some(deadline - patience / 2));
     let search = |record: &str| {
-        host.transcript_format().read_line(record.as_bytes(), &mut reading);
+        if rewinds.is_live(format, record.as_bytes()) {
+            format.read_line(record.as_bytes(), &mut reading);
+        }
         reading.chronicle.history.first_prompt.is_none() && Instant::now() < deadline
     };
     repair::each_record(host, transcript, &progress::none, search).ok()?;

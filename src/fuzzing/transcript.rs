@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Target, host, notes, recorded_runs};
 use crate::handover::secrets;
+use crate::host::transcript::branch::Rewinds;
 use crate::host::{Call, Host, history, transcript};
 use crate::rotation::{Cause, Event, Mark};
 
@@ -55,7 +56,9 @@ pub fn run(name: &str, input: &[u8]) {
 fn scans_agree_with_a_plain_reading(host: &dyn Host, path: &Path, input: &[u8]) {
     let format = host.transcript_format();
     let sizes: Vec<_> = input.split(|byte| *byte == b'\n').filter_map(|line| format.usage(line)).collect();
-    assert_eq!(transcript::newest_usage(format, path), sizes.last().copied().flatten());
+    let mut rewinds = Rewinds::find(format, path, 0, None);
+    let live = input.split(|byte| *byte == b'\n').filter(|line| rewinds.is_live(format, line));
+    assert_eq!(transcript::newest_usage(format, path), live.filter_map(|line| format.usage(line)).last().flatten());
     assert_eq!(transcript::first_usage(format, path), sizes.iter().copied().flatten().next());
 }
 

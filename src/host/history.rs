@@ -1,13 +1,17 @@
 //! Reads a session's whole record into a [`History`], once and by streaming.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::transcript::Format;
+use super::transcript::branch::Rewinds;
 use crate::handover::{Chronicle, History};
 use crate::rotation::words::{SIGNATURE, clearing};
 use crate::rotation::{Command, Then};
-use crate::sys::lines;
+
+/// A result that comes before its call is only a few rows early.
+const EARLY_RESULTS: usize = 100;
 
 /// One host's part in that.
 pub trait Reader {
@@ -26,18 +30,87 @@ pub trait Reader {
 pub struct Reading {
     pub chronicle: Chronicle,
     /// Calls whose result has not come yet, by id.
-    pub pending: HashMap<String, Pending>,
+    pending: HashMap<String, Pending>,
+    early: EarlyResults<Outcome>,
 }
 
 pub enum Pending {
     Edit(PathBuf),
     Command(String),
     Subagent(String),
+    /// A call whose result adds nothing to the history.
+    Other,
+}
+
+/// What a result says of its call.
+pub enum Outcome {
+    Succeeded,
+    /// A command ran, and its exit code was not 0.
+    Failed,
+    /// Nothing ran, as after a denial.
+    Refused,
+    /// A shell or a subagent with this id works on in the background.
+    Running(String),
+}
+
+/// The latest results whose call has not been read yet, by the call's id. A host may write the two in either order.
+pub struct EarlyResults<T>(VecDeque<(String, T)>);
+
+impl<T> Default for EarlyResults<T> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+impl<T> EarlyResults<T> {
+    pub fn keep(&mut self, id: String, result: T) {
+        if self.0.len() == EARLY_RESULTS {
+            self.0.pop_front();
+        }
+        self.0.push_back((id, result));
+    }
+
+    pub fn take(&mut self, id: &str) -> Option<T> {
+        let index = self.0.iter().position(|(known, _)| known == id)?;
+        self.0.remove(index).map(|(_, result)| result)
+    }
 }
 
 impl Reading {
     pub fn new(chronicle: Chronicle) -> Self {
-        Self { chronicle, pending: HashMap::new() }
+        Self { chronicle, pending: HashMap::new(), early: EarlyResults::default() }
+    }
+
+    pub fn called(&mut self, id: String, call: Pending) {
+        match self.early.take(&id) {
+            Some(outcome) => self.conclude(call, outcome),
+            None => drop(self.pending.insert(id, call)),
+        }
+    }
+
+    /// `outcome` is asked only if it may matter, since a result can be huge.
+    pub fn answered(&mut self, id: &str, outcome: impl FnOnce() -> Outcome) {
+        match self.pending.remove(id) {
+            Some(Pending::Other) => {}
+            Some(call) => self.conclude(call, outcome()),
+            None => self.early.keep(id.to_owned(), outcome()),
+        }
+    }
+
+    fn conclude(&mut self, call: Pending, outcome: Outcome) {
+        let chronicle = &mut self.chronicle;
+        match (call, outcome) {
+            (Pending::Edit(path), Outcome::Succeeded) => chronicle.edited(path),
+            (Pending::Command(command), Outcome::Succeeded) => chronicle.ran(command, true),
+            (Pending::Command(command), Outcome::Failed) => chronicle.ran(command, false),
+            (Pending::Command(command), Outcome::Running(id)) => {
+                chronicle.running.insert(id.clone(), format!("shell {id}: {command}"));
+            }
+            (Pending::Subagent(description), Outcome::Running(id)) => {
+                chronicle.running.insert(id.clone(), format!("subagent {id}: {description}"));
+            }
+            _ => {}
+        }
     }
 
     /// Takes a prompt that the host attributes to the user, unless rotate sent it or answered it.
@@ -52,16 +125,18 @@ impl Reading {
     }
 }
 
-pub fn read(reader: &dyn Reader, transcript: &Path, sought: &[String], patience: Duration) -> History {
+pub fn read(reader: &dyn Format, transcript: &Path, sought: &[String], patience: Duration) -> History {
     let (mut reading, deadline) = (Reading::new(Chronicle::seeking(sought)), Instant::now() + patience);
-    let mut read_in_time = |file: &Path| {
+    let mut rewinds = Rewinds::find(reader, transcript, 0, Some(deadline - patience / 2));
+    let mut read_in_time = |file: &Path, rewinds: &mut Rewinds| {
         let too_late = |line: &[u8]| {
             reader.read_line(line, &mut reading);
             (Instant::now() > deadline).then_some(())
         };
-        lines::find_from(file, 0, reader.needles(), too_late).is_none()
+        rewinds.find_live(reader, file, reader.needles(), too_late).is_none()
     };
-    let complete = read_in_time(transcript) && reader.side_files(transcript).iter().all(|file| read_in_time(file));
+    let complete = read_in_time(transcript, &mut rewinds)
+        && rewinds.live_side_files(reader, transcript).iter().all(|file| read_in_time(file, &mut Rewinds::default()));
     if complete {
         reader.read_beside(transcript, &mut reading.chronicle);
     }
@@ -70,6 +145,7 @@ pub fn read(reader: &dyn Reader, transcript: &Path, sought: &[String], patience:
         (_, false) => {
             Some("the transcript could not be read to its end within the time limit, so its later part is missing")
         }
+        _ if rewinds.ran_out_of_time => Some("time ran out in the search for rewinds, so undone turns may be listed"),
         _ => None,
     };
     reading.chronicle.finish()

@@ -1,12 +1,15 @@
 //! Questions to a transcript, given a host's way of reading one line.
 
+pub mod branch;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::history::Reader;
+use super::history::{EarlyResults, Reader};
 use crate::handover::secrets::clip;
 use crate::rotation::{Activity, Cause, Mark, Millis, Usage};
 use crate::sys::{files, lines};
+use branch::{Rewinds, Tree};
 
 /// How far a file's time may be behind the clock.
 const FILE_TIME_LAG: Millis = 2000;
@@ -18,6 +21,8 @@ pub trait Format: Reader {
     fn usage(&self, line: &[u8]) -> Option<Option<Usage>>;
     fn activity_needles(&self) -> &'static [&'static str];
     fn entries(&self, line: &[u8]) -> Option<(Option<Millis>, Vec<Entry>)>;
+    /// `None` if the host removes the rows that a rewind undoes.
+    fn tree(&self) -> Option<&dyn Tree>;
 }
 
 pub enum Entry {
@@ -31,10 +36,12 @@ pub enum Entry {
     ToolSucceeded {
         id: String,
     },
+    /// The host has removed the rows that stood here.
+    Rewound,
 }
 
 pub fn newest_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
-    lines::find_last(path, format.usage_needles(), |line| format.usage(line))?
+    branch::find_last(format, path, format.usage_needles(), |line| format.usage(line))?
 }
 
 pub fn first_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
@@ -44,41 +51,61 @@ pub fn first_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
 /// Oldest first. A reply that takes several rows counts once.
 pub fn all_usage(format: &dyn Format, path: &Path) -> Vec<Usage> {
     let mut all = Vec::new();
-    lines::each_from(path, 0, format.usage_needles(), |line| all.extend(format.usage(line).flatten()));
+    let mut rewinds = Rewinds::find(format, path, 0, None);
+    rewinds.find_live(format, path, format.usage_needles(), |line| {
+        all.extend(format.usage(line).flatten());
+        None::<()>
+    });
     all.dedup_by_key(|usage| (usage.tokens, usage.at.is_some()));
     all
 }
 
-/// The main agent's activity; if it has none, the tool calls in its subagents' own files.
+/// The main agent's activity; if it has none, the tool calls in its subagents' own files. What was rewound does not
+/// count, but a rewind to before the mark does, and comes first.
 pub fn activity_since(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {
-    let own = activity_in(format, path, mark);
+    let mut rewinds = Rewinds::find(format, path, lines::checked_offset(path, mark.offset), None);
+    let mut own = activity_in(format, path, mark.at, &mut rewinds);
+    if rewinds.undid(mark.at) {
+        own.insert(0, Activity { cause: Cause::Rewind, excerpt: String::new() });
+    }
     if !own.is_empty() {
         return own;
     }
     let has_grown = |file: &PathBuf| files::modified(file).is_some_and(|at| at > mark.at - FILE_TIME_LAG);
-    let side_files = format.side_files(path).into_iter().filter(has_grown);
-    let aside = side_files.flat_map(|file| activity_in(format, &file, Mark { offset: 0, ..mark }));
+    let side_files = rewinds.live_side_files(format, path).into_iter().filter(has_grown);
+    let aside = side_files.flat_map(|file| activity_in(format, &file, mark.at, &mut Rewinds::default()));
     aside.filter(|activity| matches!(activity.cause, Cause::Tool(_))).collect()
 }
 
-fn activity_in(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {
-    let (mut found, mut called, mut past_mark) = (Vec::new(), HashMap::new(), false);
-    lines::each_from(path, mark.offset, format.activity_needles(), |line| {
-        let Some((at, entries)) = format.entries(line) else { return };
-        let is_later = at.is_some_and(|at| at > mark.at);
+fn activity_in(format: &dyn Format, path: &Path, since: Millis, rewinds: &mut Rewinds) -> Vec<Activity> {
+    let (mut found, mut called, mut early, mut past_mark) =
+        (Vec::new(), HashMap::new(), EarlyResults::default(), false);
+    let bare = |cause| Activity { cause, excerpt: String::new() };
+    rewinds.find_live(format, path, format.activity_needles(), |line| {
+        let (at, entries) = format.entries(line)?;
+        let is_later = at.is_some_and(|at| at > since);
+        let is_first_later = is_later && !past_mark;
         // A queued message bears the time of its typing, but the agent saw it only where it stands.
         past_mark |= is_later;
         for entry in entries {
             match entry {
                 Entry::Input(cause, text) if past_mark => found.push(Activity { cause, excerpt: clip(&text, 500) }),
-                Entry::ToolCalled { id, name } if is_later => drop(called.insert(id, name)),
+                Entry::ToolCalled { id, name } if is_later => match early.take(&id) {
+                    Some(()) => found.push(bare(Cause::Tool(name))),
+                    None => drop(called.insert(id, name)),
+                },
                 // A denied call changed nothing.
-                Entry::ToolSucceeded { id } => found.extend(
-                    called.remove(&id).map(|name| Activity { cause: Cause::Tool(name), excerpt: String::new() }),
-                ),
+                Entry::ToolSucceeded { id } => match called.remove(&id) {
+                    Some(name) => found.push(bare(Cause::Tool(name))),
+                    None if is_later => early.keep(id, ()),
+                    None => {}
+                },
+                // If a line from after the mark is left, the rewind did not go back as far as the mark.
+                Entry::Rewound if is_first_later => found.push(bare(Cause::Rewind)),
                 _ => {}
             }
         }
+        None::<()>
     });
     found
 }

@@ -10,30 +10,44 @@ use memchr::memmem;
 const FIRST_CHUNK: u64 = 16 * 1024;
 const LARGEST_CHUNK: u64 = 256 * 1024;
 /// How far [`find_last`] looks back before it gives up.
-const BACKWARD_LIMIT: u64 = 256_000_000;
+pub const BACKWARD_LIMIT: u64 = 256_000_000;
 /// A line has to fit in memory, and no host writes one near this long. A longer one is passed over unread.
 pub const LINE_LIMIT: u64 = 256_000_000;
-/// Going backwards, a line longer than a chunk is loaded only if a needle stands this near one of its ends.
+/// Going backwards, a line longer than a chunk is judged by this much of each end before it is loaded.
 const EDGE: u64 = 4096;
 
 /// The last line that holds one of the needles and that `pick` accepts.
 pub fn find_last<T>(path: &Path, needles: &[&str], mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+    let floor = path.metadata().ok()?.len().saturating_sub(BACKWARD_LIMIT);
+    let has_needle = |line: &[u8]| holds(line, needles);
+    find_back(path, floor..u64::MAX, has_needle, |_, line| if has_needle(line) { pick(line) } else { None })
+}
+
+/// Shows `pick` each line that starts within `range`, with its offset and the last one first, until it accepts one.
+/// Of a long line it gets only the two ends, unless they show that the line is worth loading.
+pub fn find_back<T>(
+    path: &Path,
+    range: Range<u64>,
+    is_worth_loading: impl Fn(&[u8]) -> bool,
+    mut pick: impl FnMut(u64, &[u8]) -> Option<T>,
+) -> Option<T> {
     let file = super::files::open(path).ok()?;
-    let size = file.metadata().ok()?.len();
+    let size = file.metadata().ok()?.len().min(range.end);
     let (mut end, mut line_end, mut chunk_size) = (size, size, FIRST_CHUNK);
     let mut chunk = Vec::new();
-    while end > 0 && size - end < BACKWARD_LIMIT {
+    while end > 0 && end >= range.start {
         let start = end.saturating_sub(chunk_size);
         read_range(&file, start..end, &mut chunk)?;
         let line_starts = memchr::memrchr_iter(b'\n', &chunk).map(|at| at + 1).chain((start == 0).then_some(0));
         for offset in line_starts {
             let line_start = start + offset as u64;
+            if line_start < range.start {
+                return None;
+            }
             let found = if line_end <= end {
-                Some(&chunk[offset..(line_end - start) as usize])
-                    .filter(|line| holds(line, needles))
-                    .and_then(&mut pick)
+                pick(line_start, &chunk[offset..(line_end - start) as usize])
             } else {
-                load_if_promising(&file, line_start..line_end, needles).and_then(|line| pick(&line))
+                whole_or_ends(&file, line_start..line_end, &is_worth_loading).and_then(|line| pick(line_start, &line))
             };
             if found.is_some() {
                 return found;
@@ -45,12 +59,14 @@ pub fn find_last<T>(path: &Path, needles: &[&str], mut pick: impl FnMut(&[u8]) -
     None
 }
 
+/// A needle that every line holds.
+pub const EVERY_LINE: &[&str] = &[""];
+
 /// The first line from `offset` on that holds one of the needles and that `pick` accepts.
 pub fn find_from<T>(path: &Path, offset: u64, needles: &[&str], mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
     let file = super::files::open(path).ok()?;
     let size = file.metadata().ok()?.len();
-    // A host may have rewritten the file shorter since the offset was taken.
-    let mut start = if offset <= size { offset } else { 0 };
+    let mut start = offset;
     let finders: Vec<_> = needles.iter().map(memmem::Finder::new).collect();
     let mut offer = |line: &[u8]| finders.iter().any(|finder| finder.find(line).is_some()).then(|| pick(line))?;
     let (mut line_start, mut chunk) = (start, Vec::new());
@@ -74,6 +90,12 @@ pub fn find_from<T>(path: &Path, offset: u64, needles: &[&str], mut pick: impl F
     None
 }
 
+/// The offset if a line still starts there, and otherwise 0: a host may have rewritten the file since it was taken.
+pub fn checked_offset(path: &Path, offset: u64) -> u64 {
+    let byte_before = || load(&super::files::open(path).ok()?, offset.checked_sub(1)?..offset);
+    if byte_before().is_some_and(|byte| byte == b"\n") { offset } else { 0 }
+}
+
 /// Visits every line from `offset` on that holds one of the needles.
 pub fn each_from(path: &Path, offset: u64, needles: &[&str], mut visit: impl FnMut(&[u8])) {
     find_from(path, offset, needles, |line| {
@@ -82,13 +104,16 @@ pub fn each_from(path: &Path, offset: u64, needles: &[&str], mut visit: impl FnM
     });
 }
 
-fn load_if_promising(file: &File, line: Range<u64>, needles: &[&str]) -> Option<Vec<u8>> {
+fn whole_or_ends(file: &File, line: Range<u64>, is_worth_loading: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
     if line.end - line.start > LARGEST_CHUNK {
-        let mut bytes = Vec::new();
-        let mut edges = [line.start..line.start + EDGE, line.end - EDGE..line.end].into_iter();
-        edges.find(|edge| read_range(file, edge.clone(), &mut bytes).is_some() && holds(&bytes, needles))?;
+        let head = load(file, line.start..line.start + EDGE)?;
+        // No needle spans the line end, and a string that was cut does not parse with one in it.
+        let ends = [head, load(file, line.end - EDGE..line.end)?].join(&b'\n');
+        if !is_worth_loading(&ends) {
+            return Some(ends);
+        }
     }
-    load(file, line).filter(|line| holds(line, needles))
+    load(file, line)
 }
 
 /// `None` also for a line that is too long, or for which there is no memory.
@@ -103,7 +128,7 @@ fn read_range(file: &File, range: Range<u64>, bytes: &mut Vec<u8>) -> Option<()>
     file.read_exact_at(bytes, range.start).ok()
 }
 
-fn holds(line: &[u8], needles: &[&str]) -> bool {
+pub fn holds(line: &[u8], needles: &[&str]) -> bool {
     needles.iter().any(|needle| memmem::find(line, needle.as_bytes()).is_some())
 }
 

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::payload::is_write;
 use super::transcript::{ECHOES, Rows};
 use crate::handover::Chronicle;
-use crate::host::history::{Pending, Reader, Reading};
+use crate::host::history::{Outcome, Pending, Reader, Reading};
 use crate::host::wire::{Text, row, shaped};
 use crate::sys::files;
 
@@ -57,7 +57,7 @@ struct Block<'a> {
     input: Option<&'a RawValue>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Input {
     #[serde(alias = "notebook_path")]
     file_path: Option<PathBuf>,
@@ -95,7 +95,7 @@ impl Reader for Rows {
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
         // Results are the bulk of what is left, and are not worth parsing. Within a string, quotes would be escaped.
         if let Some(id) = string_field(line, "\"tool_use_id\":\"") {
-            return read_result(line, id, reading);
+            return reading.answered(id, || outcome(line));
         }
         let Some(Row { r#type, is_sidechain, is_meta, is_compact_summary, origin, message: Some(body) }) = row(line)
         else {
@@ -169,37 +169,35 @@ fn read_prompt(content: Option<&RawValue>, is_human: bool, reading: &mut Reading
 }
 
 fn read_call(block: Block, reading: &mut Reading) {
-    let Some(((id, name), input)) = block.id.zip(block.name).zip(shaped::<Input>(block.input)) else { return };
+    let Some((id, name)) = block.id.zip(block.name) else { return };
+    let input = shaped::<Input>(block.input).unwrap_or_default();
     let pending = match name {
         name if is_write(name) => input.file_path.map(Pending::Edit),
         "Bash" => input.command.map(|command| Pending::Command(command.0)),
         "Agent" => input.description.map(|description| Pending::Subagent(description.0)),
         "TaskStop" | "KillShell" => {
-            return reading.chronicle.running.retain(|id, _| Some(id) != input.task_id.as_ref());
+            reading.chronicle.running.retain(|id, _| Some(id) != input.task_id.as_ref());
+            None
         }
-        "TodoWrite" => return reading.chronicle.history.todos = open_todos(input.todos.unwrap_or_default()).collect(),
+        "TodoWrite" => {
+            if let Some(todos) = input.todos {
+                reading.chronicle.history.todos = open_todos(todos).collect();
+            }
+            None
+        }
         _ => None,
     };
-    reading.pending.extend(pending.map(|pending| (id, pending)));
+    reading.called(id, pending.unwrap_or(Pending::Other));
 }
 
-fn read_result(line: &[u8], id: &str, reading: &mut Reading) {
-    let Some(pending) = reading.pending.remove(id) else { return };
-    let (chronicle, has) = (&mut reading.chronicle, |field: &str| memmem::find(line, field.as_bytes()).is_some());
-    let succeeded = !has("\"is_error\":true");
-    match pending {
-        Pending::Edit(path) if succeeded => chronicle.edited(path),
-        Pending::Command(command) => match string_field(line, "\"backgroundTaskId\":\"") {
-            Some(task) => drop(chronicle.running.insert(task.to_owned(), format!("shell {task}: {command}"))),
-            // Any other error is a denial, and nothing ran.
-            None if succeeded || has("\"Exit code ") => chronicle.ran(command, succeeded),
-            None => {}
-        },
-        Pending::Subagent(description) if has("\"async_launched\"") => {
-            let agent = string_field(line, "\"agentId\":\"");
-            chronicle.running.extend(agent.map(|agent| (agent.to_owned(), format!("subagent {agent}: {description}"))));
-        }
-        Pending::Edit(_) | Pending::Subagent(_) => {}
+fn outcome(result: &[u8]) -> Outcome {
+    let has = |field: &str| memmem::find(result, field.as_bytes()).is_some();
+    let background_id = if has("\"async_launched\"") { "\"agentId\":\"" } else { "\"backgroundTaskId\":\"" };
+    match string_field(result, background_id) {
+        Some(id) => Outcome::Running(id.to_owned()),
+        None if !has("\"is_error\":true") => Outcome::Succeeded,
+        None if has("\"Exit code ") => Outcome::Failed,
+        None => Outcome::Refused,
     }
 }
 

@@ -1,9 +1,12 @@
 //! Rows of a Claude Code transcript.
 
+mod links;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::payload::{is_passive, prompt_cause};
+use crate::host::transcript::branch::Tree;
 use crate::host::transcript::{Entry, Format};
 use crate::host::wire::{Text, millis, row, shaped};
 use crate::rotation::{Cause, Millis, Usage};
@@ -43,10 +46,21 @@ pub struct Counts {
     input_tokens: Option<u64>,
     cache_creation_input_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
+    /// The passes of a reply that took several, as with an advisor. The counts above are then sums.
+    iterations: Option<Vec<Counts>>,
+    /// The kind of such a pass.
+    r#type: Option<String>,
 }
 
 impl Counts {
+    /// The size of the context, which is that of the agent's own last pass.
     pub fn total(self) -> u64 {
+        let is_own = |pass: &&Self| matches!(pass.r#type.as_deref(), Some("message" | "fallback_message"));
+        let own_passes = self.iterations.iter().flatten().filter(is_own);
+        own_passes.map(Self::input).rfind(|tokens| *tokens > 0).unwrap_or(self.input())
+    }
+
+    fn input(&self) -> u64 {
         let counts = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
         counts.into_iter().flatten().fold(0, u64::saturating_add)
     }
@@ -115,6 +129,10 @@ impl Format for Rows {
             _ => Vec::new(),
         };
         Some((millis(row.timestamp), entries))
+    }
+
+    fn tree(&self) -> Option<&dyn Tree> {
+        Some(self)
     }
 }
 

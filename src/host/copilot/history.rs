@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::transcript::Events;
 use super::{prompt, work};
 use crate::handover::Chronicle;
-use crate::host::history::{Pending, Reader, Reading};
+use crate::host::history::{Outcome, Pending, Reader, Reading};
 use crate::host::wire::{Text, row, shaped};
 use crate::rotation::Cause;
 
@@ -73,16 +73,24 @@ impl Reader for Events {
                 reading.typed(typed.unwrap_or_default());
             }
             "tool.execution_start" if data.tool_name == Some("bash") && agent_id.is_none() => {
-                let command = shaped::<Shell>(data.arguments).map(|shell| Pending::Command(shell.command.0));
-                reading.pending.extend(data.tool_call_id.zip(command));
+                if let Some((id, shell)) = data.tool_call_id.zip(shaped::<Shell>(data.arguments)) {
+                    reading.called(id, Pending::Command(shell.command.0));
+                }
             }
             "tool.execution_complete" => {
-                let edits = data.file_edits.filter(|_| data.success == Some(true));
-                edits.into_iter().flatten().for_each(|edit| reading.chronicle.edited(edit.path));
+                if data.success == Some(true) {
+                    for edit in data.file_edits.unwrap_or_default() {
+                        reading.chronicle.edited(edit.path);
+                    }
+                }
                 // A command that fails is a call that succeeds.
-                let pending = data.tool_call_id.and_then(|id| reading.pending.remove(&id));
-                if let (Some(Pending::Command(command)), Some(exit)) = (pending, data.shell_execution) {
-                    reading.chronicle.ran(command, exit.exit_code == Some(0));
+                let outcome = || match data.shell_execution {
+                    Some(Exit { exit_code: Some(0) }) => Outcome::Succeeded,
+                    Some(_) => Outcome::Failed,
+                    None => Outcome::Refused,
+                };
+                if let Some(id) = data.tool_call_id {
+                    reading.answered(&id, outcome);
                 }
             }
             "assistant.message" | "session.compaction_complete" if agent_id.is_none() => {

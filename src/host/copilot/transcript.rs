@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{prompt, tool};
+use crate::host::transcript::branch::Tree;
 use crate::host::transcript::{Entry, Format};
 use crate::host::wire::{Text, millis, row, shaped};
 use crate::rotation::{Cause, Command, Millis, Mode, Usage};
@@ -36,6 +37,7 @@ struct Data<'a> {
     token_limit: Option<u64>,
     content: Option<Text>,
     source: Option<String>,
+    info_type: Option<String>,
     /// Absent from a prompt that a hook answered.
     delivery: Option<String>,
     #[serde(alias = "newMode")]
@@ -93,12 +95,17 @@ impl Format for Events {
     }
 
     fn activity_needles(&self) -> &'static [&'static str] {
-        &["\"user.message\"", "\"tool.", "\"system.notification\""]
+        // The end of the hook that took a handover shows that no rewind has removed its write.
+        &["\"user.message\"", "\"tool.", "\"system.notification\"", "\"session.info\"", "\"hook.end\""]
     }
 
     fn entries(&self, line: &[u8]) -> Option<(Option<Millis>, Vec<Entry>)> {
         let line = row::<Line>(line)?;
         Some((millis(line.timestamp), Vec::from_iter(entry(line))))
+    }
+
+    fn tree(&self) -> Option<&dyn Tree> {
+        None
     }
 }
 
@@ -118,6 +125,7 @@ fn entry(Line { r#type, agent_id, data, .. }: Line) -> Option<Entry> {
             let kind = shaped::<Detail>(data.kind)?.r#type?;
             (kind.starts_with("shell_") || kind.starts_with("agent_")).then_some(Entry::Input(Cause::Report, content))
         }
+        "session.info" if data.info_type.as_deref() == Some("rewind") => Some(Entry::Rewound),
         "tool.user_requested" => {
             let command = shaped::<Detail>(data.arguments).and_then(|arguments| arguments.command);
             Some(Entry::Input(Cause::UserShell, command.unwrap_or_default().0))

@@ -1,0 +1,100 @@
+//! The links between the rows of a Claude Code transcript.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::Rows;
+use crate::host::transcript::branch::{Glance, Link, Parent, Role, Tree};
+use crate::host::wire::{millis, row};
+use crate::sys::lines::holds;
+
+/// The mod's line after a rewind to the first prompt. The host may wrongly link that row to the last undone one.
+const REWOUND_TO_START: &str = "rotate: none of the earlier turns count any more.";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    r#type: &'a str,
+    subtype: Option<&'a str>,
+    uuid: String,
+    parent_uuid: Option<String>,
+    /// A compaction has no parent, and names the row before it here.
+    logical_parent_uuid: Option<String>,
+    timestamp: Option<&'a str>,
+    #[serde(default)]
+    is_meta: bool,
+    #[serde(default)]
+    is_compact_summary: bool,
+    compact_metadata: Option<Compaction>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Compaction {
+    /// Set by "Summarize from here", which passes over turns without undoing them.
+    messages_summarized: Option<IgnoredAny>,
+    preserved_segment: Option<Segment>,
+}
+
+/// The rows that a compaction keeps as they are.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Segment {
+    tail_uuid: Option<String>,
+}
+
+impl Tree for Rows {
+    // Within a string the quotes would be escaped, so no text can look like these fields.
+    fn glance(&self, line: &[u8]) -> Glance {
+        let has = |field| holds(line, &[field]);
+        if !has("\"parentUuid\"") {
+            if has("\"last-prompt\"") && has("\"explicit\":true") { Glance::RewindNote } else { Glance::Unlinked }
+        } else if has("\"tool_use_id\":") {
+            Glance::ToolResult
+        } else if has("\"role\":\"assistant\"") {
+            Glance::Reply
+        } else if has("\"isSidechain\":true") {
+            Glance::Unlinked
+        } else {
+            Glance::Other
+        }
+    }
+
+    fn has_id(&self, line: &[u8], id: &str) -> bool {
+        holds(line, &[&format!("\"uuid\":\"{id}\"")])
+    }
+
+    fn link(&self, line: &[u8]) -> Option<Link> {
+        let row = row::<Row>(line)?;
+        let role = match row.r#type {
+            "user" if !row.is_meta && !row.is_compact_summary && !holds(line, &["\"[Request interrupted"]) => {
+                Role::Prompt
+            }
+            "attachment" => Role::Attachment,
+            _ if row.subtype == Some("compact_boundary") => Role::Compaction,
+            _ => Role::Other,
+        };
+        let starts_over = row.subtype == Some("informational") && holds(line, &[REWOUND_TO_START]);
+        let parent = if starts_over { Parent::Start } else { row.parent(role) };
+        Some(Link { parent, role, at: millis(row.timestamp), id: row.uuid })
+    }
+}
+
+impl Row<'_> {
+    fn parent(&self, role: Role) -> Parent {
+        match &self.parent_uuid {
+            _ if role == Role::Compaction => self.last_compacted_row().map_or(Parent::Unknown, Parent::Row),
+            _ if self.is_compact_summary || !matches!(self.r#type, "user" | "system" | "attachment") => Parent::Unknown,
+            Some(parent) => Parent::Row(parent.clone()),
+            None => Parent::StartIfNoted,
+        }
+    }
+
+    fn last_compacted_row(&self) -> Option<String> {
+        match &self.compact_metadata {
+            Some(Compaction { messages_summarized: Some(_), .. }) => None,
+            Some(Compaction { preserved_segment: Some(kept), .. }) => kept.tail_uuid.clone(),
+            _ => self.logical_parent_uuid.clone(),
+        }
+    }
+}
