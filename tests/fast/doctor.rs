@@ -78,7 +78,7 @@ fn settings_state_and_the_log() {
 fn give_away(path: &Path) -> bool {
     let given = Command::new("chown").args(["-R", "12345:54321"]).arg(path).output().unwrap().status.success();
     if !given {
-        eprintln!("passed over: this test needs root");
+        writeln!(std::io::stderr(), "passed over: this test needs root").unwrap();
     }
     given
 }
