@@ -11,21 +11,6 @@ mod rewind;
 mod rig;
 mod scenarios;
 
-use std::io::Write;
-use std::panic::{catch_unwind, resume_unwind};
-
-/// On a busy machine a host now and then holds back a typed line. So a scenario in which a wait ran out gets one
-/// more try, and that is always printed. One that saw something wrong gets none.
-fn again_if_stalled(scenario: fn()) {
-    let Err(panic) = catch_unwind(scenario) else { return };
-    let Some(stall) = panic.downcast_ref::<String>().filter(|message| message.starts_with(rig::STALLED)) else {
-        resume_unwind(panic)
-    };
-    let name = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "{name} runs a second time: it {stall}").unwrap();
-    scenario();
-}
-
 macro_rules! scenarios {
     (both: $both:tt, claude: $claude:tt, copilot: $copilot:tt) => {
         mod claude {
@@ -40,7 +25,7 @@ macro_rules! scenarios {
     ($host:ident, [$($name:ident,)*]) => {$(
         #[test]
         fn $name() {
-            crate::again_if_stalled(|| super::scenarios::$name(crate::rig::Host::$host));
+            super::scenarios::$name(crate::rig::Host::$host);
         }
     )*};
 }

@@ -52,6 +52,8 @@ impl Host {
             rig.set("ANTHROPIC_API_KEY", API_KEY);
             rig.set("ANTHROPIC_BASE_URL", &url);
             rig.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+            // Each start would otherwise try to clone it.
+            rig.set("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1");
             rig.set("CLAUDE_CODE_TMPDIR", &rig.env["TMPDIR"].clone());
             let config = json!({
                 "hasCompletedOnboarding": true,

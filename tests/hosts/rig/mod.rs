@@ -25,7 +25,6 @@ use serde_json::Value;
 pub use terminal::Terminal;
 
 const PATIENCE: Duration = Duration::from_secs(60);
-pub const STALLED: &str = "waited in vain for";
 
 pub struct Rig {
     pub host: Host,
@@ -167,7 +166,10 @@ impl Rig {
         let panes = self.tmux(&["list-panes", "-a", "-F", "#{pane_id}"]);
         let screens: String = panes.lines().map(|pane| self.tmux(&["capture-pane", "-p", "-t", pane])).collect();
         let screens: Vec<_> = screens.lines().filter(|line| !line.trim().is_empty()).collect();
-        panic!("{STALLED} {what}\n{}\nfaults: {}", screens.join("\n"), self.faults());
+        // It says how each clear ended, which tells a lost one from a host that hangs.
+        let status = self.rotate_command().arg("status").output().unwrap().stdout;
+        let status = String::from_utf8_lossy(&status);
+        panic!("waited in vain for {what}\n{}\nstatus: {status}\nfaults: {}", screens.join("\n"), self.faults());
     }
 
     /// The main agent's next request.

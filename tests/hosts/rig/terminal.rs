@@ -48,9 +48,10 @@ impl Rig {
         let pane = ["new-session", "-d", "-x", "160", "-y", "200", "-c", &folder, "-P", "-F", "#{pane_id} #{pane_pid}"];
         // tmux answers the colour queries (OSC 10 and 11) with a window's style. Only newer versions ask the client.
         let style = if self.reports_colours { "fg=#dddddd,bg=#101010" } else { "default" };
-        let style = ["set-option", "-g", "window-style", style, ";"];
+        // A server that ends with its last pane would refuse the next one while it does.
+        let options = ["set-option", "-g", "window-style", style, ";", "set-option", "-g", "exit-empty", "off", ";"];
         let opened =
-            self.tmux(&[&style, &pane[..], wrapper, &[self.host.name()], self.host.shell_flags(), flags].concat());
+            self.tmux(&[&options, &pane[..], wrapper, &[self.host.name()], self.host.shell_flags(), flags].concat());
         let (pane, mut pid) =
             opened.trim().split_once(' ').map(|(pane, pid)| (pane.to_owned(), pid.to_owned())).unwrap();
         if wrapper.first() == Some(&"sh") {
@@ -111,22 +112,23 @@ impl Terminal<'_> {
         self.rig.tmux(&["send-keys", "-t", &self.pane, key]);
     }
 
-    /// Types a line, sees it arrive in the input box, and sends it.
+    /// Types a line, sends it, and sees it leave the input box. For a line that rotate answers, use [`Self::command`].
     #[track_caller]
     pub fn enter(&self, line: &str) {
+        self.type_and_send(line);
+        let shown = line.trim_start_matches('!');
+        self.rig.until(&format!("{line:?} to be sent"), || (!self.input().contains(shown)).then_some(()));
+    }
+
+    #[track_caller]
+    fn type_and_send(&self, line: &str) {
         let shown = line.trim_start_matches('!');
         if shown != line {
             self.press("!");
         }
         self.type_text(shown);
-        // On a busy machine, Claude Code now and then still has the line that it has just taken.
-        if !self.draft().starts_with(shown) {
-            self.press("C-u");
-            self.rig.until("an empty input box", || (!self.input().contains(shown)).then_some(()));
-            self.type_text(shown);
-        }
+        assert!(self.draft().starts_with(shown), "something else is in the input box: {}", self.screen());
         self.press("Enter");
-        self.rig.until(&format!("{line:?} to be sent"), || (!self.input().contains(shown)).then_some(()));
     }
 
     /// Pastes a text and sends it. The input box shows a long one only as a placeholder.
@@ -160,11 +162,17 @@ impl Terminal<'_> {
     #[track_caller]
     pub fn command(&self, line: &str, answer: &str) {
         let before = self.screen().matches(answer).count();
-        self.enter(line);
+        self.type_and_send(line);
         self.rig.until(&format!("the answer {answer:?}"), || {
             (self.screen().matches(answer).count() > before).then_some(())
         });
         self.await_idle();
+        // rotate answers by refusing the prompt. Claude Code puts a refused prompt back into the input box if it was
+        // sent during start-up, so the box may never be seen empty. Nothing shows when start-up is over.
+        if self.rig.host == Host::Claude && self.draft() == line {
+            self.press("C-u");
+            self.rig.until("an empty input box", || self.draft().is_empty().then_some(()));
+        }
     }
 
     #[track_caller]

@@ -118,6 +118,8 @@ pub fn no_key_meets_vim_normal_mode(host: Host) {
     assert_eq!(rig.keys_sent(), keys);
     terminal.press("i");
     terminal.sees("-- INSERT --");
+    // Copilot raises no hook for a line that is sent while the turn still ends.
+    terminal.await_idle();
     terminal.command("/rotate status", "did not clear: the prompt is in vim's normal mode");
     own_clear_delivers(&terminal, "Normal mode.");
 }
