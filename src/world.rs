@@ -25,6 +25,8 @@ use crate::{remains, settings};
 const RECENT_SESSIONS: usize = 500;
 /// How long a log is searched for its first prompt.
 const GLANCE: Duration = Duration::from_millis(200);
+/// Hosts write a model call to the transcript up to 0.3 s late.
+const TRANSCRIPT_LAG: Duration = Duration::from_millis(400);
 
 /// Slow answers are kept, so that asking again under the lock costs nothing.
 pub struct World<'a> {
@@ -42,6 +44,7 @@ struct Known {
     work: OnceCell<Work>,
     belongings: OnceCell<Belongings>,
     pane_obstacle: OnceCell<Option<Obstacle>>,
+    why_no_size: OnceCell<Option<String>>,
     may_write: OnceCell<bool>,
     heads: Memo<PathBuf, Option<Head>>,
     uncommitted: Memo<PathBuf, Option<Vec<String>>>,
@@ -143,6 +146,26 @@ impl Facts for World<'_> {
 
     fn first_usage(&self, session: &Session) -> Option<Usage> {
         transcript::first_usage(host_of(session)?.transcript_format(), &session.transcript)
+    }
+
+    fn why_no_size(&self, session: &Session) -> Option<String> {
+        let find_cause = || {
+            std::thread::sleep(TRANSCRIPT_LAG);
+            let path = session.transcript.display();
+            match files::open(&session.transcript) {
+                Err(error) => Some(format!("the transcript {path} cannot be read ({error})")),
+                Ok(_) if self.usage(session).is_some() => None,
+                Ok(_) => Some(format!(
+                    "the transcript {path} gives no token count for the latest model calls. Some gateways report zero, \
+                     and a new version of the host may write it differently"
+                )),
+            }
+        };
+        self.known.why_no_size.get_or_init(find_cause).clone()
+    }
+
+    fn why_calls_fail(&self, session: &Session) -> Option<String> {
+        self.store.repeated_failure(&session.host, session.process.as_ref())
     }
 
     fn compaction_point(&self, session: &Session) -> CompactionPoint {

@@ -47,8 +47,9 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
             .map(status)
             .collect();
         shown.sort_by_key(|status| (!status.live, status.project.clone(), status.id.to_string()));
-        format
-            .print(&shown, || overview(&shown) + &unseen(&shown) + &recent_attempts(&shown) + &recent_faults(&store))?;
+        format.print(&shown, || {
+            overview(&shown) + &unseen(&shown) + &problems(&shown) + &recent_attempts(&shown) + &recent_faults(&store)
+        })?;
         if let Some(line) = report::from_newer_version(&store.of_newer_version(store.session_ids())) {
             warn(&line);
         }
@@ -101,9 +102,16 @@ fn recent_attempts(shown: &[Status]) -> String {
     if rows.is_empty() { String::new() } else { format!("\n\nAttempts to clear, newest first:\n{}", table(&rows)) }
 }
 
+fn problems(shown: &[Status]) -> String {
+    let lines = shown.iter().flat_map(|status| status.problems.iter().map(|problem| (status.id.short(), problem)));
+    lines.map(|(id, problem)| format!("\nIn session {id}, rotate {problem}")).collect()
+}
+
 fn recent_faults(store: &Store) -> String {
-    match store.faults_since(sys::now() - RECENT_MILLIS).is_empty() {
-        true => String::new(),
-        false => "\nA fault was logged within the last day; `rotate doctor` shows it.".into(),
+    match store.faults_since(sys::now() - RECENT_MILLIS).pop() {
+        Some(latest) => {
+            format!("\nA fault was logged within the last day; `rotate doctor` shows more. The latest: {latest}")
+        }
+        None => String::new(),
     }
 }

@@ -6,13 +6,15 @@ pub mod transaction;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
+use crate::handover::secrets::clip;
 use crate::host::{self, Call, Host};
 use crate::rotation::words::{agent, user};
 use crate::rotation::{Event, Opening, PARTS, Prompt, Reply, ToolKind, Verdict};
-use crate::store::{Receipt, Store, workspace};
+use crate::store::{LoadError, Receipt, Store, workspace};
 use crate::sys::files;
 
 const MAX_PAYLOAD_BYTES: u64 = 256_000_000;
@@ -31,11 +33,20 @@ pub fn run(args: &[OsString]) {
 fn serve(args: &[&str]) -> Result<()> {
     let payload = read_payload().context("cannot read the payload")?;
     let (host, event, part) = parse(args)?;
-    let Some(call) = host.decode(event, &payload).context("bad payload")? else { return Ok(()) };
-    drop(payload);
-    let ((reply, receipts), result) = match transaction::apply_with_receipts(host, &call, part) {
-        Ok(answer) => (answer, Ok(())),
-        Err(error) => ((apology(&call, part, &error), Vec::new()), Err(error)),
+    let ((reply, receipts), result) = match host.decode(event, &payload).context("bad payload") {
+        Ok(None) => return Ok(()),
+        Ok(Some(call)) => {
+            drop(payload);
+            match transaction::apply_with_receipts(host, &call, part) {
+                Ok(answer) => (answer, Ok(())),
+                Err(error) => ((apology(host, event, &call, part, &error), Vec::new()), Err(error)),
+            }
+        }
+        Err(error) => {
+            let cause =
+                format!("{} sends {event} events that rotate cannot read ({})", host.title(), error.root_cause());
+            ((warn_if_repeated(host, event, &cause), Vec::new()), Err(error))
+        }
     };
     let mut stdout = io::stdout().lock();
     stdout.write_all(host.encode(event, &reply).as_bytes()).and_then(|()| stdout.flush()).context("cannot reply")?;
@@ -62,7 +73,7 @@ fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {
 }
 
 /// A fault is silent, except where someone is counting on a handover.
-fn apology(call: &Call, part: usize, error: &anyhow::Error) -> Reply {
+fn apology(host: &dyn Host, event: &str, call: &Call, part: usize, error: &anyhow::Error) -> Reply {
     let (mut reply, cause) = (Reply::default(), &format!("{error:#}"));
     match &call.event {
         Event::Prompt(Prompt::Command(_)) => {
@@ -78,6 +89,23 @@ fn apology(call: &Call, part: usize, error: &anyhow::Error) -> Reply {
             }
         }
         _ => {}
+    }
+    let stays_unreadable = matches!(error.downcast_ref(), Some(LoadError::Newer(..)));
+    if stays_unreadable && reply.user.is_empty() && reply.verdict.is_none() {
+        return warn_if_repeated(host, event, cause);
+    }
+    reply
+}
+
+/// Tells the user once, if calls keep failing.
+fn warn_if_repeated(host: &dyn Host, event: &str, cause: &str) -> Reply {
+    let mut reply = Reply::default();
+    if host.shows_user_lines(event) {
+        let (process, cause) = (host.launch(Path::new("")).process.map(Into::into), clip(cause, 500));
+        let is_due = Store::open().and_then(|store| store.count_failure(host.name(), process.as_ref(), &cause));
+        if is_due.unwrap_or(false) {
+            reply.tell_user(&user::deaf(&cause));
+        }
     }
     reply
 }

@@ -31,9 +31,14 @@ pub trait Host {
     fn name(&self) -> &'static str;
     fn title(&self) -> &'static str;
 
-    /// `None` for an event that is of no concern.
+    /// `None` for an event that is of no concern. A field that rotate needs and does not find is an error.
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>>;
     fn encode(&self, event: &str, reply: &Reply) -> String;
+    /// Whether the user sees a line that this event's hook prints.
+    fn shows_user_lines(&self, event: &str) -> bool {
+        let name = event.to_ascii_lowercase();
+        ["start", "submit", "submitted", "tooluse", "stop"].iter().any(|ending| name.ends_with(ending))
+    }
     /// `None` if this is not what this host gives its status line command.
     fn status_input(&self, input: &[u8]) -> Option<StatusInput>;
     /// The most UTF-16 units that one hook output may give the agent at delivery.

@@ -2,7 +2,7 @@
 
 pub mod branch;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::history::{EarlyResults, Reader};
@@ -13,12 +13,16 @@ use branch::{Rewinds, Tree};
 
 /// How far a file's time may be behind the clock.
 const FILE_TIME_LAG: Millis = 2000;
+/// After more model calls than this, an earlier size says too little about the context.
+const MAX_CALLS_WITHOUT_SIZE: usize = 3;
 
 /// How one host writes its transcript. Needles are substrings that spare most lines a parse.
 pub trait Format: Reader {
     fn usage_needles(&self) -> &'static [&'static str];
     /// The main agent's size, if this line settles it. `Some(None)` settles it as unknown.
     fn usage(&self, line: &[u8]) -> Option<Option<Usage>>;
+    /// An id for the main agent's model call that this line shows, whether or not it has a size.
+    fn model_call(&self, line: &[u8]) -> Option<String>;
     fn activity_needles(&self) -> &'static [&'static str];
     fn entries(&self, line: &[u8]) -> Option<(Option<Millis>, Vec<Entry>)>;
     /// `None` if the host removes the rows that a rewind undoes.
@@ -41,7 +45,13 @@ pub enum Entry {
 }
 
 pub fn newest_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
-    branch::find_last(format, path, format.usage_needles(), |line| format.usage(line))?
+    let mut calls_without_size = HashSet::new();
+    branch::find_last(format, path, format.usage_needles(), |line| {
+        format.usage(line).or_else(|| {
+            calls_without_size.extend(format.model_call(line));
+            (calls_without_size.len() > MAX_CALLS_WITHOUT_SIZE).then_some(None)
+        })
+    })?
 }
 
 pub fn first_usage(format: &dyn Format, path: &Path) -> Option<Usage> {

@@ -48,3 +48,8 @@ pub fn row<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
 pub fn millis(timestamp: Option<&str>) -> Option<Millis> {
     timestamp?.parse::<jiff::Timestamp>().ok().map(|time| time.as_millisecond())
 }
+
+/// A field that only some events have, and that this one has to have.
+pub fn required<'a, T>(field: &'a Option<T>, name: &str) -> anyhow::Result<&'a T> {
+    field.as_ref().ok_or_else(|| anyhow::anyhow!("missing field `{name}`"))
+}

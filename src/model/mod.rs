@@ -85,7 +85,9 @@ impl Run {
                 [vec![Move::Resume(source)], self.parts(host, 2, Move::Collect)].concat()
             }
             // The agent does nothing before its first prompt.
-            _ if !self.stage.has_worked(session, host) => vec![Move::Prompt],
+            _ if !self.stage.has_worked(session, host) => {
+                vec![[Move::Prompt, Move::Kickoff][self.rng.usize(..4).min(1)]]
+            }
             14..22 => vec![Move::BeforeWrite, Move::AfterWrite { valid }],
             22..24 => vec![Move::Read],
             24..27 => [Move::BeforeShell, Move::AfterShell].repeat(self.rng.usize(1..6)),

@@ -15,6 +15,8 @@ pub enum Move {
     Settle,
     End,
     Prompt,
+    /// The prompt that rotate sends after its clear. It may never come.
+    Kickoff,
     Report,
     /// A `!command`, which raises no hook.
     Unhooked,
@@ -65,6 +67,7 @@ pub fn event(next: Move, session: usize, job: Option<Millis>) -> Option<(Event, 
         Move::Settle | Move::Unhooked | Move::Edit { .. } | Move::Reformat | Move::Grow(_) => return None,
         Move::End => Event::End { may_clear: true },
         Move::Prompt => Event::Prompt(Prompt::News(Cause::Prompt)),
+        Move::Kickoff => Event::Prompt(Prompt::Kickoff),
         Move::Report => Event::Prompt(Prompt::News(Cause::Report)),
         Move::Read => Event::BeforeTool(tool(ToolKind::Passive)),
         Move::BeforeShell => Event::BeforeTool(tool(ToolKind::Work)),

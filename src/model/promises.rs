@@ -44,7 +44,7 @@ struct Known {
     awaits_clear: bool,
     /// For its present handover, and the user has not acted since.
     is_ordered_to_clear: bool,
-    /// It follows an automatic clear, so its first prompt is rotate's own.
+    /// It follows an automatic clear, and the user has typed no prompt here.
     follows_clear: bool,
     prompts: u32,
 }
@@ -76,7 +76,12 @@ impl Promises {
 
     /// `settled` says that no further entry of this event is to come.
     pub fn check(&mut self, session: usize, attended: bool, next: Move, text: &str, reply: &Reply, settled: bool) {
+        let is_kickoff = next == Move::Kickoff;
+        let next = if is_kickoff { Move::Prompt } else { next };
         self.expect_delivery(session, next);
+        if next == Move::Prompt && !is_kickoff {
+            self.sessions[session].follows_clear = false;
+        }
         if next == (Move::AfterWrite { valid: true }) {
             // It has been resumed elsewhere, so whoever still waits for it is no successor to this handover.
             self.sessions.iter_mut().for_each(|other| other.after = other.after.filter(|earlier| *earlier != session));

@@ -72,7 +72,9 @@ impl Stage {
             _ => {}
         }
         let reply = call.map(|(event, part, terminal)| self.hook(session, &event, part, terminal)).unwrap_or_default();
-        if matches!(next, Move::Prompt | Move::AskForHandover | Move::Resume(_)) && reply.verdict.is_none() {
+        if matches!(next, Move::Prompt | Move::Kickoff | Move::AskForHandover | Move::Resume(_))
+            && reply.verdict.is_none()
+        {
             self.slots[session].transcript.push((self.now, Cause::Prompt));
             self.slots[session].tokens.get_or_insert(20_000);
         }
@@ -136,6 +138,8 @@ impl Facts for Stage {
         handovers_of_newer_version(&Path) -> Vec<SessionId> = Vec::new();
         agent_received(&Session, u64, &str) -> Option<bool> = None;
         adds_context_later(&Session) -> bool = false;
+        why_no_size(&Session) -> Option<String> = None;
+        why_calls_fail(&Session) -> Option<String> = None;
         own_command() -> String = String::new();
     }
 

@@ -15,7 +15,7 @@ use super::{
 pub fn has_room_for_part(event: &Event, reply: &Reply) -> bool {
     let takes_context = match event {
         Event::Prompt(Prompt::News(cause)) => cause.is_users(),
-        event => matches!(event, Event::BeforeTool(_) | Event::AfterTool(_)),
+        event => matches!(event, Event::Prompt(Prompt::Kickoff) | Event::BeforeTool(_) | Event::AfterTool(_)),
     };
     takes_context && reply.agent.is_empty() && reply.verdict.is_none()
 }

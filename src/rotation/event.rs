@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{HostProcess, Millis, SessionId, Sight};
+use super::words::clearing::kickoff;
+use super::{HostProcess, Millis, SessionId, Sight, Then};
 
 #[derive(Debug, PartialEq)]
 pub enum Event {
@@ -57,6 +58,16 @@ pub enum Prompt {
     WithSkill,
     /// rotate's own hold-back, or the host urging the agent on. It tells the agent nothing new.
     Nudge,
+    /// The prompt with which rotate starts a fresh session off.
+    Kickoff,
+}
+
+impl Prompt {
+    /// A typed command, or rotate's own prompt.
+    pub fn known_by_text(text: &str) -> Option<Self> {
+        let is_kickoff = [Then::Continue, Then::Wait].map(kickoff).contains(&text.trim());
+        if is_kickoff { Some(Self::Kickoff) } else { Command::typed(text).map(Self::Command) }
+    }
 }
 
 /// A typed `/rotate …`.

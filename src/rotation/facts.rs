@@ -27,6 +27,10 @@ pub trait Facts {
     /// The main agent's newest size.
     fn usage(&self, session: &Session) -> Option<Usage>;
     fn first_usage(&self, session: &Session) -> Option<Usage>;
+    /// Gives a late transcript a moment. `None` if it shows a size by then.
+    fn why_no_size(&self, session: &Session) -> Option<String>;
+    /// Why hook calls from the session's host process have failed again and again, if they have.
+    fn why_calls_fail(&self, session: &Session) -> Option<String>;
     fn compaction_point(&self, session: &Session) -> CompactionPoint;
     fn transcript_bytes(&self, session: &Session) -> u64;
     /// The transcript size from which this host is slow to resume a session.

@@ -1,5 +1,6 @@
 //! The guard: measures the context, gives each band's notice once, holds back and denies.
 
+use super::blindness::Meter;
 use super::words::{agent, user};
 use super::{Band, Basis, Budget, Mode, Origin, Step};
 
@@ -30,6 +31,7 @@ impl Step<'_> {
         self.session.gauge.see_window(usage.and_then(|usage| usage.window));
         self.refresh_budget();
         let level = Level { tokens: usage?.tokens, budget: self.session.budget? };
+        self.session.meter = Meter::Working;
 
         let (guard, band) = (&mut self.session.guard, level.band());
         guard.agent_told = guard.agent_told.min(band);
@@ -43,6 +45,14 @@ impl Step<'_> {
         }
         self.note_starting_size(level);
         Some(level)
+    }
+
+    pub(super) fn measure_after_model_call(&mut self) -> Option<Level> {
+        let level = self.measure();
+        if level.is_none() {
+            self.miss_size();
+        }
+        level
     }
 
     pub(super) fn guard_prompt(&mut self) {
@@ -85,7 +95,7 @@ impl Step<'_> {
     }
 
     pub(super) fn guard_stop(&mut self, after_hold_back: bool) {
-        let level = self.measure();
+        let level = self.measure_after_model_call();
         if self.session.is_ready() {
             // The hold-back exists to get a first handover; this crossing has had one.
             self.session.guard.held_back |= level.is_some_and(|level| level.band() >= Band::Force);

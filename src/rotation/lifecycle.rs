@@ -46,11 +46,12 @@ impl Step<'_> {
                 self.take_seat();
                 self.session.stop_attempt(Obstacle::UserActivity);
                 self.command(command);
-                self.note_user();
+                self.note_user(false);
             }
-            Prompt::News(cause) if cause.is_users() => self.typed_prompt(cause.clone()),
+            Prompt::News(cause) if cause.is_users() => self.typed_prompt(cause.clone(), false),
+            Prompt::Kickoff => self.typed_prompt(Cause::Prompt, true),
             Prompt::WithSkill => {
-                self.typed_prompt(Cause::Prompt);
+                self.typed_prompt(Cause::Prompt, false);
                 self.brief_on_skill();
             }
             Prompt::News(Cause::Schedule) if self.session.retired => self.answer(user::RETIRED),
@@ -60,21 +61,25 @@ impl Step<'_> {
         }
     }
 
-    fn typed_prompt(&mut self, cause: Cause) {
+    fn typed_prompt(&mut self, cause: Cause, has_kickoff_text: bool) {
         self.take_seat();
         self.age_request();
         self.outdate(cause);
         self.receive();
-        self.note_user();
+        self.note_user(has_kickoff_text);
         self.session.just_prompted = self.session.guard.agent_told > Band::Quiet;
         self.guard_prompt();
         self.session.origin = (self.session.guard.agent_told > Band::Quiet).then_some(Origin::Guard);
     }
 
     /// A typed prompt shows that the user is there, unless it is the one that rotate sent to start this session off.
-    fn note_user(&mut self) {
+    fn note_user(&mut self, has_kickoff_text: bool) {
+        // A respawned host is started with its first prompt, which may be the user's objective.
+        let source = || self.facts.session(self.session.follows.as_ref()?);
+        let is_own = |_: &Then| has_kickoff_text || source().is_some_and(|source| source.was_respawned());
+        let kickoff = self.session.chain.kickoff.filter(is_own);
         let session = &mut *self.session;
-        let kickoff = session.chain.kickoff.take();
+        session.chain.kickoff = None;
         // In autopilot, a successor that is to wait can do so only by declaring the task complete.
         (session.retired, session.just_prompted, session.completion_requested) =
             (false, false, kickoff == Some(Then::Wait));

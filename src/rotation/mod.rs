@@ -1,6 +1,7 @@
 //! The rules. Pure: a session, an event, facts and settings go in; a reply and effects come out.
 //! Nothing here knows a file, a clock, a variable or a host's name.
 
+mod blindness;
 mod budget;
 mod clearing;
 mod commands;
@@ -73,7 +74,7 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: &dyn Fac
         event => matches!(
             event,
             Event::Start(Opening::Compacted)
-                | Event::Prompt(Prompt::Command(_) | Prompt::WithSkill)
+                | Event::Prompt(Prompt::Command(_) | Prompt::WithSkill | Prompt::Kickoff)
                 | Event::BeforeTool(_)
         ),
     };

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::blindness::Meter;
 use super::prompt_context::PromptContext;
 use super::{Attempt, Band, Budget, Carried, Cause, Chain, Gauge, Origin, SessionId};
 use crate::handover::{FILE_PREFIX, FOLDER, FirstStep};
@@ -31,6 +32,8 @@ pub struct Session {
     pub gauge: Gauge,
     pub budget: Option<Budget>,
     pub compacted_at: Option<Millis>,
+    #[serde(default)]
+    pub meter: Meter,
     pub guard: Guard,
     pub told: Told,
 
@@ -94,6 +97,7 @@ impl Session {
             gauge: Gauge::default(),
             budget: None,
             compacted_at: None,
+            meter: Meter::Working,
             guard: Guard::default(),
             told: Told::default(),
             request: None,

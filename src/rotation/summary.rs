@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::blindness::Meter;
 use super::{
     Attempt, Band, Budget, Ending, Facts, Liveness, Method, Millis, Offer, Session, SessionId, State, Then, Usage,
     words,
@@ -61,6 +62,8 @@ pub struct Status {
     pub live: bool,
     /// Its host's process cannot be seen from here, so it may still be running.
     pub perhaps_live: bool,
+    /// Why rotate cannot do its job in this session, one sentence each.
+    pub problems: Vec<String>,
     /// The session's attempts to clear, oldest first.
     pub attempts: Vec<AttemptReport>,
 }
@@ -91,6 +94,10 @@ impl AttemptReport {
 impl Status {
     pub fn of(session: &Session, facts: &dyn Facts) -> Self {
         let tokens = session.current_usage(facts).map(|usage| usage.tokens);
+        let blind = match &session.meter {
+            Meter::Blind(cause) if tokens.is_none() => Some(words::user::blind(cause)),
+            _ => None,
+        };
         let liveness = session.liveness(facts);
         Self {
             id: session.id.clone(),
@@ -104,6 +111,10 @@ impl Status {
             pins: session.pins.clone(),
             live: liveness == Liveness::Running,
             perhaps_live: liveness == Liveness::Unknown,
+            problems: blind
+                .into_iter()
+                .chain(facts.why_calls_fail(session).as_deref().map(words::user::deaf))
+                .collect(),
             attempts: session.attempts.iter().map(AttemptReport::of).collect(),
         }
     }

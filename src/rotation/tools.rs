@@ -21,7 +21,7 @@ impl Step<'_> {
             return self.deny(agent::no_file_in_plan_mode(&place));
         }
 
-        let level = self.measure();
+        let level = self.measure_after_model_call();
         let winds_up = only_handover || !matches!(tool.kind, ToolKind::Write(_) | ToolKind::Work);
         if level.is_some_and(|level| self.guard_denies(level, winds_up, targets.contains(&Target::Protected))) {
             return;

@@ -1,6 +1,7 @@
 //! The state folder. Records are replaced whole, so reading needs no lock; every change is made under the one lock.
 
 mod batch;
+mod failures;
 mod log;
 mod prune;
 mod receipt;

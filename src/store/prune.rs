@@ -89,7 +89,8 @@ impl Store {
         }
         // How many delivered ones stay is for each project's own settings to say.
         projects.iter().try_for_each(|project| self.prune_handovers(project, usize::MAX, now))?;
-        let others = files::entries(&self.root.join("seats")).chain(files::entries(&self.receipt_folder()));
+        let others =
+            ["seats", "receipts", "failures"].into_iter().flat_map(|name| files::entries(&self.root.join(name)));
         others.filter(|file| is_old(file)).try_for_each(|file| remove_if_still_old(&file))?;
         Ok(now)
     }

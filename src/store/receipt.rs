@@ -46,7 +46,7 @@ impl Store {
         self.receipt_folder().join(format!("{session}.{}-{}", std::process::id(), sys::now()))
     }
 
-    pub(super) fn receipt_folder(&self) -> PathBuf {
+    fn receipt_folder(&self) -> PathBuf {
         self.root.join("receipts")
     }
 }

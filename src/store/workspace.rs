@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::handover::{self, FILE_PREFIX, FOLDER, Fault, MAX_FILE_BYTES};
 use crate::rotation::Sighting;
-use crate::sys::{self, files};
+use crate::sys::{self, files, owner};
 use crate::text::digest;
 
 /// A cloned repository can bring symlinks, which must not lead an approved write out of the folder.
@@ -41,13 +41,16 @@ pub fn make_folder(handover: &Path) -> io::Result<()> {
     // A project that has gone, such as a removed worktree, is not brought back.
     folder.ancestors().nth(2).ok_or(ErrorKind::InvalidInput)?.metadata()?;
     // The folder above is the host's too.
-    fs::create_dir_all(folder.parent().ok_or(ErrorKind::InvalidInput)?)?;
+    let above = folder.parent().ok_or(ErrorKind::InvalidInput)?;
+    if fs::create_dir(above).is_ok() {
+        owner::pass_on(above);
+    }
     files::make_private_folder(folder)?;
     let ignore = folder.join(".gitignore");
     match ignore.symlink_metadata() {
         // A kill or a full disk leaves it empty, and git would then offer every handover for a commit.
         Ok(found) if !found.is_file() || found.len() > 0 => Ok(()),
-        _ => fs::write(ignore, "*\n"),
+        _ => fs::write(&ignore, "*\n").map(|()| owner::pass_on(&ignore)),
     }
 }
 

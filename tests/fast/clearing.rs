@@ -34,7 +34,10 @@ fn obey<'a>(session: &Session<'a>) -> (Session<'a>, String) {
     let successor = session.cleared();
     let order = ask(session, false).order;
     assert_eq!(ask(session, false).order, "", "and so is the prompt");
-    (successor.prompted(), order)
+    let mut successor = successor;
+    successor.opening =
+        std::mem::take(&mut successor.opening).and(successor.prompt(order.trim_start_matches("prompt: ")));
+    (successor, order)
 }
 
 fn detail(session: &Session) -> String {
@@ -293,4 +296,16 @@ fn a_session_behind_another_clears_nothing() {
     let behind = sandbox.unstarted(terminal).prompted();
     sandbox.unstarted(terminal).prompted();
     assert_has(&guards_handover(&behind, &note("x")).user, "another session is in front");
+}
+
+#[test]
+fn a_prompt_of_the_users_resets_max_rotations_even_if_rotates_own_was_never_sent() {
+    let sandbox = with_mod();
+    sandbox.set("ROTATE_MAX_ROTATIONS", "1");
+    let session = sandbox.launch().prompted();
+    guards_handover(&session, &note("First."));
+    assert_eq!(ask(&session, false).order, "clear");
+    let successor = session.cleared();
+    successor.prompt("I typed this myself");
+    assert_has(&guards_handover(&successor, &note("Second.")).user, "clearing now");
 }

@@ -68,7 +68,7 @@ fn settings_state_and_the_log() {
     }
     write(&session.record(), "{");
     cure(&sandbox, "state", "is corrupt");
-    write(&session.record(), r#"{ "format": 2 }"#);
+    write(&session.record(), r#"{ "format": 1000 }"#);
     assert_has(&findings(&sandbox, "state")[0].to_string(), "from a newer rotate");
     sandbox.set("ROTATE_HOME", sandbox.user_settings().to_str().unwrap());
     assert_has(&findings(&sandbox, "state")[0].to_string(), "cannot be made");
@@ -121,7 +121,6 @@ fn what_root_makes_in_a_users_folders_is_that_users() {
         write(&damaged.transcript().with_file_name("plan.md"), "beside the log");
         let event = sandbox.host.pick("UserPromptSubmit", "userPromptSubmitted");
         let prompt = live.payload(event, json!({ "prompt": "/rotate write" })).to_string();
-        write(&live.path().parent().unwrap().with_file_name("settings.json"), "{}");
         if !give_away(&sandbox.home) {
             return;
         }
@@ -134,7 +133,7 @@ fn what_root_makes_in_a_users_folders_is_that_users() {
         for made in [&format!("sessions/{}.json", live.id), "manifest.json", ".claude/rotation"] {
             assert_has(&owners, made);
         }
-        let is_roots = |line: &&str| !line.starts_with("12345:54321 ") && !line.ends_with(".gitignore");
+        let is_roots = |line: &&str| !line.starts_with("12345:54321 ");
         let roots: Vec<_> = owners.lines().filter(is_roots).collect();
         assert!(roots.is_empty(), "{roots:#?}");
     });

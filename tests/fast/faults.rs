@@ -10,7 +10,7 @@ use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 
 #[test]
-fn junk_is_logged_and_answered_with_nothing() {
+fn junk_is_logged_and_answered_only_with_one_line_to_the_user() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         let (event, recording, id) = sandbox
@@ -19,8 +19,9 @@ fn junk_is_logged_and_answered_with_nothing() {
         let escaping = session.payload(recording, json!({ id: "../../escape" })).to_string();
         let deep = "[".repeat(100_000);
         let junk: [&[u8]; 7] = [b"", b"junk", b"\xff\xfe\0", b"null", b"{}", escaping.as_bytes(), deep.as_bytes()];
-        for payload in junk {
-            session.hook(&[event], payload).assert_silent();
+        for (index, payload) in junk.into_iter().enumerate() {
+            let said = session.hook(&[event], payload);
+            assert_eq!((!said.user.is_empty(), said.agent + &said.reason), (index == 2, String::new()));
         }
         assert_eq!(sandbox.faults().matches("bad payload").count(), junk.len());
         assert_has(&sandbox.faults(), "`../../escape` is not a session id");
@@ -90,7 +91,7 @@ fn with_nowhere_to_save_nothing_is_denied_and_no_handover_is_called_ready() {
 fn a_held_lock_delays_a_hook_but_never_stops_it() {
     let sandbox = Sandbox::new(Host::Claude);
     let session = sandbox.launch();
-    session.read();
+    session.grow(20_000).read();
     let lock = fs::File::open(sandbox.state().join("lock")).unwrap();
     lock.lock().unwrap();
     session.grow(50_000).shell().assert_silent();

@@ -242,7 +242,7 @@ fn no_tool_that_outdates_is_left_out_by_a_matcher() {
         let (left_out, _) = hooks.split_once("(?!(?:").unwrap().1.split_once(')').unwrap();
         let (recording, field) = sandbox.host.pick(("PreToolUse-Bash", "tool_name"), ("preToolUse.bash", "toolName"));
         let session = sandbox.launch();
-        session.hand_over("x");
+        session.grow(20_000).hand_over("x");
         for tool in left_out.split('|') {
             session.send(recording, json!({ field: tool })).assert_silent();
         }

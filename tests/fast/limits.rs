@@ -113,7 +113,8 @@ fn no_id_or_path_in_a_payload_leads_a_write_out_of_rotates_folders() {
         };
         let (before, recording) = (others(), sandbox.host.pick("PreToolUse-Write", "preToolUse.create"));
         for id in ["..", "../../../../outside/x", "/tmp/x", "a/b", "a\0b", "a+b", "", &"x".repeat(300)] {
-            session.send(recording, json!({ "session_id": id, "sessionId": id })).assert_silent();
+            let said = session.send(recording, json!({ "session_id": id, "sessionId": id }));
+            assert_eq!(said.agent + &said.reason, "");
         }
         for path in [session.path().join("../../../../outside/victim.md"), victim.clone()] {
             let fields =

@@ -244,3 +244,16 @@ fn a_result_that_was_written_before_its_call_counts() {
     tree.result("r", "e").edit("e", "a2", "late.rs");
     assert_has(&tree.0.clear().opening.user, "outdated by a tool call (Edit)");
 }
+
+#[test]
+fn repair_does_not_bring_back_turns_that_were_rewound_to_the_start() {
+    for (is_noted, expected) in [(true, "healthy"), (false, "damaged")] {
+        let sandbox = Sandbox::new(Host::Claude);
+        let session = sandbox.unstarted(0);
+        let prompt = |id: &str| json!({ "type": "user", "uuid": id, "parentUuid": null, "sessionId": "s", "message": { "content": "Hi" } });
+        session.log(prompt("undone"));
+        session.log(json!({ "type": "last-prompt", "sessionId": "s", "explicit": is_noted }));
+        session.log(prompt("live"));
+        assert_eq!(sandbox.rotate(&["repair", &session.id, "--json"]).json()["result"], expected);
+    }
+}

@@ -20,15 +20,18 @@ fn gone_from_sight(sandbox: &Sandbox, change_process: impl FnOnce(&mut Value)) -
 
 #[test]
 fn ended_is_told_from_cannot_tell() {
-    let after_restart = |process: &mut Value| process["started"] = "0a0a0a0a-77".into();
-    let cases: [(&str, &dyn Fn(&mut Value), bool); 5] = [
-        ("killed here", &|_| (), false),
-        ("this machine has restarted", &after_restart, false),
-        ("stored in format 1", &|process| drop(process.as_object_mut().unwrap().remove("space")), false),
-        ("another container", &|process| process["space"]["namespace"] = "1".into(), true),
+    type Change = fn(&mut Value);
+    fn after_restart(process: &mut Value) {
+        process["started"] = "0a0a0a0a-77".into();
+    }
+    let cases: [(&str, Change, bool); 5] = [
+        ("killed here", |_| (), false),
+        ("this machine has restarted", after_restart, false),
+        ("stored in format 1", |process| drop(process.as_object_mut().unwrap().remove("space")), false),
+        ("another container", |process| process["space"]["namespace"] = "1".into(), true),
         (
             "another machine",
-            &|process| {
+            |process| {
                 after_restart(process);
                 process["space"]["machine"] = "other".into();
             },

@@ -11,8 +11,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Finish, Format, current_project, plugin};
+use crate::rotation::{Liveness, Status};
 use crate::settings;
 use crate::store::Store;
+use crate::world::World;
 use finding::{Finding, Severity};
 
 pub fn run(format: Format) -> Result<Finish> {
@@ -21,6 +23,7 @@ pub fn run(format: Format) -> Result<Finish> {
     let mut findings = hosts::check(&found, &project, &settings);
     findings.extend(mcp::check(&found, &project));
     findings.extend(own_files::check(&settings, &store));
+    findings.extend(problems_in_live_sessions(&store));
     findings.extend(sessions::check(&store));
 
     let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
@@ -33,4 +36,16 @@ pub fn run(format: Format) -> Result<Finish> {
         format!("{}\n\n{verdict}", findings.iter().map(Finding::text).collect::<Vec<_>>().join("\n"))
     })?;
     Ok(if faults == 0 { Finish::Success } else { Finish::Finding })
+}
+
+fn problems_in_live_sessions(store: &Store) -> Vec<Finding> {
+    let (world, mut findings) = (World::new(store, None), Vec::new());
+    let sessions = store.session_ids().filter_map(|id| store.session(&id).ok()?);
+    for session in sessions.filter(|session| session.liveness(&world) == Liveness::Running) {
+        for problem in Status::of(&session, &world).problems {
+            let message = format!("in session {}, rotate {problem}", session.id.short());
+            findings.push(Finding::fault("meter", message, "Remove that cause, or look for a newer rotate"));
+        }
+    }
+    findings
 }

@@ -7,11 +7,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::transcript::Counts;
-use crate::host::wire::{Text, mentions_handover, row, shaped};
+use crate::host::wire::{Text, mentions_handover, required, row, shaped};
 use crate::host::{Call, Stated, StatusInput, Whereabouts};
-use crate::rotation::{
-    Cause, Command, Event, FileWrite, Obstacle, Opening, Prompt, SessionId, Sight, Tool, ToolKind, Work,
-};
+use crate::rotation::{Cause, Event, FileWrite, Obstacle, Opening, Prompt, SessionId, Sight, Tool, ToolKind, Work};
 use crate::sys;
 
 #[derive(Deserialize)]
@@ -64,7 +62,12 @@ struct Cron {
 
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
     let payload: Payload = serde_json::from_slice(payload)?;
-    let Some(event) = payload.event(event) else { return Ok(None) };
+    let may_come_from_mod = event.starts_with("Mod") || event == "PermissionRequest";
+    let Some(event) = payload.event(event)? else { return Ok(None) };
+    if !may_come_from_mod {
+        required(&payload.cwd, "cwd")?;
+        required(&payload.transcript_path, "transcript_path")?;
+    }
     // A subagent has a model and a folder of its own.
     let from_main = payload.agent_id.is_none();
     let work = payload.work();
@@ -86,20 +89,20 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
 }
 
 impl Payload<'_> {
-    fn event(&self, name: &str) -> Option<Event> {
-        Some(match (name, self.agent_id.is_some()) {
+    fn event(&self, name: &str) -> Result<Option<Event>> {
+        Ok(Some(match (name, self.agent_id.is_some()) {
             ("PreToolUse" | "PostToolUse", true) => Event::SubagentTool(self.tool()?),
-            (_, true) => return None,
-            ("SessionStart", _) => Event::Start(match self.source.as_deref()? {
+            (_, true) => return Ok(None),
+            ("SessionStart", _) => Event::Start(match required(&self.source, "source")?.as_str() {
                 "startup" => Opening::Launch,
                 "clear" => Opening::Clear,
                 "compact" => Opening::Compacted,
                 _ => Opening::Resume,
             }),
-            ("SessionEnd", _) => Event::End { may_clear: self.reason.as_deref() == Some("clear") },
+            ("SessionEnd", _) => Event::End { may_clear: required(&self.reason, "reason")? == "clear" },
             ("UserPromptSubmit", _) => {
-                let text = &self.prompt.as_ref()?.0;
-                Event::Prompt(Command::typed(text).map_or_else(|| Prompt::News(prompt_cause(text)), Prompt::Command))
+                let text = &required(&self.prompt, "prompt")?.0;
+                Event::Prompt(Prompt::known_by_text(text).unwrap_or_else(|| Prompt::News(prompt_cause(text))))
             }
             ("UserPromptExpansion", _) => Event::Collect,
             ("PreToolUse", _) => Event::BeforeTool(self.tool()?),
@@ -111,8 +114,8 @@ impl Payload<'_> {
                 Event::Clearing { job: None, sight: Sight::Blocked(Obstacle::Draft) }
             }
             ("ModClear", _) => Event::Clearing { job: None, sight: Sight::Idle },
-            _ => return None,
-        })
+            _ => return Ok(None),
+        }))
     }
 
     /// All of it outlives a clear. Only subagents are waited for, since their work would be missing from the handover.
@@ -130,14 +133,15 @@ impl Payload<'_> {
         }
     }
 
-    fn tool(&self) -> Option<Tool> {
+    fn tool(&self) -> Result<Tool> {
         #[derive(Deserialize)]
         struct Input {
             #[serde(alias = "notebook_path")]
             file_path: Option<PathBuf>,
             skill: Option<String>,
         }
-        let name = self.tool_name.clone()?;
+        let name = required(&self.tool_name, "tool_name")?.clone();
+        required(&self.tool_input, "tool_input")?;
         let input = || shaped::<Input>(self.tool_input);
         let kind = match name.as_str() {
             name if is_passive(name) => ToolKind::Passive,
@@ -155,7 +159,7 @@ impl Payload<'_> {
             "AskUserQuestion" | "TodoWrite" | "TaskCreate" | "TaskUpdate" | "TaskGet" | "TaskList" => ToolKind::Aid,
             _ => ToolKind::Work,
         };
-        Some(Tool { name, kind, mentions_handover: mentions_handover(self.tool_input) })
+        Ok(Tool { name, kind, mentions_handover: mentions_handover(self.tool_input) })
     }
 }
 

@@ -36,6 +36,8 @@ struct Row<'a> {
 
 #[derive(Deserialize)]
 struct Message<'a> {
+    id: Option<&'a str>,
+    model: Option<&'a str>,
     usage: Option<Counts>,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
@@ -106,6 +108,11 @@ impl Format for Rows {
         let tokens = row.message.filter(|_| row.r#type == "assistant")?.usage?.total();
         // The host's own error messages are rows with no usage.
         (tokens > 0).then(|| Some(Usage { tokens, window: None, at: millis(row.timestamp) }))
+    }
+
+    fn model_call(&self, line: &[u8]) -> Option<String> {
+        let message = row::<Row>(line).filter(|row| row.r#type == "assistant" && !row.is_sidechain)?.message?;
+        if message.model == Some("<synthetic>") { None } else { message.id.map(str::to_owned) }
     }
 
     fn activity_needles(&self) -> &'static [&'static str] {

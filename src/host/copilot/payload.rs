@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::archive::transcript_of;
 use super::{prompt, tool};
-use crate::host::wire::{Text, row};
+use crate::host::wire::{Text, required, row};
 use crate::host::{Call, Stated, StatusInput, Whereabouts};
 use crate::rotation::{Event, Millis, SessionId};
 use crate::sys;
@@ -33,7 +33,7 @@ struct Payload<'a> {
 
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
     let payload: Payload = serde_json::from_slice(payload)?;
-    let Some(event) = payload.event(event) else { return Ok(None) };
+    let Some(event) = payload.event(event)? else { return Ok(None) };
     let place = match payload.parent_agent_id {
         Some(_) => None,
         None => Some(Whereabouts { transcript: transcript_of(&payload.session_id)?, cwd: payload.cwd }),
@@ -51,21 +51,29 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
 
 impl Payload<'_> {
     /// `sessionStart` is of no use: it overlaps the first prompt, and its context is gone after `--resume`.
-    fn event(&self, name: &str) -> Option<Event> {
-        let tool = || Some(tool::classify(self.tool_name.clone()?, self.tool_args, &self.cwd));
-        Some(match (name, self.parent_agent_id.is_some()) {
+    fn event(&self, name: &str) -> Result<Option<Event>> {
+        let tool = || {
+            anyhow::Ok(tool::classify(
+                required(&self.tool_name, "toolName")?.clone(),
+                Some(required(&self.tool_args, "toolArgs")?),
+                &self.cwd,
+            ))
+        };
+        Ok(Some(match (name, self.parent_agent_id.is_some()) {
             ("preToolUse" | "postToolUse", true) => Event::SubagentTool(tool()?),
-            (_, true) => return None,
-            ("sessionEnd", _) => Event::End { may_clear: self.reason.as_deref() == Some("user_exit") },
-            ("userPromptSubmitted", _) => Event::Prompt(prompt::classify(&self.prompt.as_ref()?.0)),
-            ("userPromptTransformed", _) => Event::PromptReady(self.transformed_prompt.as_ref()?.0.clone()),
+            (_, true) => return Ok(None),
+            ("sessionEnd", _) => Event::End { may_clear: required(&self.reason, "reason")? == "user_exit" },
+            ("userPromptSubmitted", _) => Event::Prompt(prompt::classify(&required(&self.prompt, "prompt")?.0)),
+            ("userPromptTransformed", _) => {
+                Event::PromptReady(required(&self.transformed_prompt, "transformedPrompt")?.0.clone())
+            }
             ("preCompact", _) => Event::Compacting,
             ("preToolUse", _) => Event::BeforeTool(tool()?),
             ("permissionRequest", _) => Event::Permission(tool()?),
             ("postToolUse", _) => Event::AfterTool(tool()?),
             ("agentStop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
-            _ => return None,
-        })
+            _ => return Ok(None),
+        }))
     }
 }
 

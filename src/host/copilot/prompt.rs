@@ -15,8 +15,8 @@ pub fn is_plan(text: &str) -> bool {
 pub fn classify(text: &str) -> Prompt {
     let text = text.strip_prefix(PLAN_PREFIX).unwrap_or(text);
     // Print mode does not expand the skill.
-    if let Some(command) = expanded_command(text).or_else(|| Command::typed(text)) {
-        Prompt::Command(command)
+    if let Some(known) = expanded_command(text).map(Prompt::Command).or_else(|| Prompt::known_by_text(text)) {
+        known
     } else if text.starts_with(SKILL_OPENING) {
         Prompt::WithSkill
     } else if text.starts_with(SIGNATURE) || text.starts_with(AUTOPILOT_NUDGE) {

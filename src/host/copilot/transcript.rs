@@ -73,7 +73,7 @@ pub struct Events;
 
 impl Format for Events {
     fn usage_needles(&self) -> &'static [&'static str] {
-        &["\"session.usage_record\"", "\"session.compaction_complete\""]
+        &["\"session.usage_record\"", "\"session.compaction_complete\"", "\"assistant.turn_start\""]
     }
 
     fn usage(&self, line: &[u8]) -> Option<Option<Usage>> {
@@ -92,6 +92,10 @@ impl Format for Events {
             }
             _ => None,
         }
+    }
+
+    fn model_call(&self, line: &[u8]) -> Option<String> {
+        main_agents(line).filter(|line| line.r#type == "assistant.turn_start")?.timestamp.map(str::to_owned)
     }
 
     fn activity_needles(&self) -> &'static [&'static str] {

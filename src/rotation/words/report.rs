@@ -77,7 +77,8 @@ pub fn status(status: &Status, now: Millis) -> String {
     let context = match (status.tokens, status.budget) {
         (Some(tokens), Some(budget)) => size(Level { tokens, budget }),
         (Some(tokens), None) => format!("{} tokens", grouped(tokens)),
-        (None, _) => "not measured yet".into(),
+        (None, _) if status.problems.is_empty() => "not measured yet".into(),
+        (None, _) => "unknown".into(),
     };
     let released = if status.released { ", released" } else { "" };
     let bands = status.budget.map(|budget| {
@@ -96,7 +97,8 @@ pub fn status(status: &Status, now: Millis) -> String {
     let pins = status.pins.iter().enumerate().map(|(index, pin)| [format!("Pin {}", index + 1), excerpt(pin, 1000)]);
     let unseen =
         status.perhaps_live.then(|| ["Process".into(), format!("{PERHAPS_LIVE}: it cannot be seen from here")]);
-    table(&rows.into_iter().chain(unseen).chain(pins).chain(attempts).collect::<Vec<_>>())
+    let problems = status.problems.iter().map(|problem| ["Problem".into(), format!("rotate {problem}")]);
+    table(&rows.into_iter().chain(problems).chain(unseen).chain(pins).chain(attempts).collect::<Vec<_>>())
 }
 
 pub fn attempt(attempt: &AttemptReport, now: Millis) -> String {

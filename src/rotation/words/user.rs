@@ -126,3 +126,11 @@ pub fn interrupted(source: &SessionId) -> String {
 pub fn out_of_order(cause: &str) -> String {
     format!("cannot save or deliver handovers: {cause}")
 }
+
+pub fn blind(cause: &str) -> String {
+    format!("cannot measure the context, so no warning will come as it fills. The cause: {cause}.")
+}
+
+pub fn deaf(cause: &str) -> String {
+    format!("cannot follow this session, so it may not warn you or hand over. The cause: {cause}.")
+}

@@ -15,7 +15,7 @@ use crate::host::mend::{Flaw, InUse, Inspector, Kind, Mender, Merger, Record};
 use crate::host::saved::Saved;
 use crate::host::wire::row;
 use crate::sys::files;
-use crate::sys::process::Process;
+use crate::sys::process::{Process, own_namespace};
 
 /// The record that each process keeps of itself. It outlives a kill.
 #[derive(Deserialize)]
@@ -43,9 +43,9 @@ impl Registration {
 
 /// On Linux a domain reads `linux:MACHINE-ID:pid:[NAMESPACE]`.
 fn is_another_domain(domain: &str) -> bool {
-    let Ok(namespace) = fs::read_link("/proc/self/ns/pid") else { return domain.starts_with("linux:") };
+    let Some(namespace) = own_namespace() else { return domain.starts_with("linux:") };
     let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
-    domain != format!("linux:{}:{}", machine.trim(), namespace.display())
+    domain != format!("linux:{}:pid:[{namespace}]", machine.trim())
 }
 
 impl Mender for Claude {

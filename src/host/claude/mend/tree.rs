@@ -22,6 +22,8 @@ pub struct Tree {
     /// Records ahead, as far as a search for a late parent has read.
     ahead: FnvHashSet<u64>,
     ahead_until: u64,
+    /// The host has noted a rewind since the last linked record. After one to the first prompt, no parent is right.
+    follows_rewind: bool,
     calls: Calls,
 }
 
@@ -34,7 +36,8 @@ impl Tree {
         // A link from a summary would bring back all that it stands for.
         let opens_history = self.previous.is_none()
             || record.head.word("subtype") == Some("compact_boundary")
-            || record.head.is_true("isCompactSummary");
+            || record.head.is_true("isCompactSummary")
+            || (parent.is_none() && self.follows_rewind);
         if opens_history || self.roots.contains(&fingerprint(id)) {
             self.roots.insert(fingerprint(id));
             return None;
@@ -78,6 +81,7 @@ impl Inspector for Tree {
         if record.kind().is_empty() || record.kind().contains('.') {
             place.note(&UNKNOWN_TYPE);
         }
+        self.follows_rewind |= record.kind() == "last-prompt" && record.head.is_true("explicit");
         let is_linked = matches!(record.kind(), "user" | "assistant" | "system" | "attachment");
         let Some(id) = record.head.word("uuid") else { return Verdict::default() };
         if !is_linked || record.head.is_true("isSidechain") {
@@ -85,6 +89,7 @@ impl Inspector for Tree {
             return Verdict::default();
         }
         let broken = self.broken_link(record, id, place);
+        self.follows_rewind = false;
         broken.into_iter().for_each(|kind| place.note(kind));
         if !self.seen.insert(fingerprint(id)) {
             place.note(&DUPLICATES);
