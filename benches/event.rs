@@ -1,5 +1,7 @@
 //! The cost of each event in the quiet band, against `/bin/true` in the same run.
 
+#[path = "../tests/messages.rs"]
+mod messages;
 #[path = "../tests/notes.rs"]
 #[allow(dead_code)]
 mod notes;

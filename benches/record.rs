@@ -1,5 +1,7 @@
 //! What a write's check and a delivery cost on long transcripts: both read the whole record.
 
+#[path = "../tests/messages.rs"]
+mod messages;
 #[path = "../tests/notes.rs"]
 #[allow(dead_code)]
 mod notes;
@@ -14,6 +16,7 @@ use std::fs;
 use std::io::Write;
 use std::process::ExitCode;
 
+use messages::{Message, assert_lacks, assert_says};
 use sandbox::{Host, Sandbox, assert_has, timed, write};
 use serde_json::json;
 use session::Session;
@@ -49,9 +52,9 @@ fn costs(host: Host, bytes: usize) -> [(f64, u64); 2] {
         let fields = json!({ "tool_input": { "file_path": writer.path() }, "toolArgs": { "path": writer.path() } });
         let check = measure(&writer, host.pick("PostToolUse-Write", "postToolUse.create"), fields);
         let delivery = measure(&successor, host.pick("SessionStart-clear", "userPromptSubmitted"), json!({}));
-        assert_has(&check.2, "pinned from your words");
+        assert_says(&check.2, Message::PinAdopted);
         assert_has(&delivery.2, "test_slug.py");
-        assert!(!delivery.2.contains("shorter than usual"));
+        assert_lacks(&delivery.2, Message::ShortAppendix);
         samples.iter_mut().zip([check, delivery]).for_each(|(samples, sample)| samples.push(sample));
     }
     samples.map(|mut samples| {

@@ -1,5 +1,7 @@
 //! `recover`, `repair` and `repair --apply` on long logs, each with damage at its second line and at its last.
 
+#[path = "../tests/messages.rs"]
+mod messages;
 #[path = "../tests/notes.rs"]
 #[allow(dead_code)]
 mod notes;

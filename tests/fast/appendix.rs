@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde_json::json;
 
+use crate::messages::{ANY, Expected, Message, assert_lacks, assert_says};
 use crate::notes::{framed, note};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 use crate::session::Session;
@@ -58,25 +59,27 @@ fn a_recorded_session_gives_its_prompts_edits_commands_todos_and_plan() {
             write(&sandbox.home.join(format!(".claude/tasks/{}/{number}.json", session.id)), task.to_string());
         }
         session.command("write");
-        assert_has(&session.write(touching("- `slug.py`: new.")).agent, "does not name them: test_slug.py\n");
+        let answer = session.write(touching("- `slug.py`: new.")).agent;
+        assert_says(&answer, Message::UnnamedEdits.with("items", "test_slug.py").ending_the_line());
 
         let appendix = appendix(&session.clear());
         for fact in [
-            "Edited, but not named in the handover: test_slug.py\n",
-            &format!("Plan: {}\n", plan.display()),
-            &format!("transcript: {}\n", session.transcript().display()),
-            " a slugify function in slug.py. Use only the standard library.\nThe user's latest prompts",
-            "earlier ones are left out",
-            "FAILED `",
-            "passed `",
-            sandbox.host.pick("Open todos: Task 2 (pending); Task 10 (in_progress)\n", ""),
+            Message::EditedFiles.with("items", "test_slug.py").ending_the_line(),
+            Message::PlanPath.with("path", plan.display()).ending_the_line(),
+            Message::TranscriptPath.with("path", session.transcript().display()).ending_the_line(),
+            " a slugify function in slug.py. Use only the standard library.\n".followed_by(Message::LatestPrompts),
         ] {
-            assert_has(&appendix, fact);
+            assert_says(&appendix, fact);
         }
-        assert!(
-            !appendix.contains("/compact") && !appendix.contains("notification") && !appendix.contains("Running"),
-            "{appendix}"
-        );
+        for fact in [Message::PromptsLeftOut, Message::CommandFailed, Message::CommandPassed] {
+            assert_says(&appendix, fact);
+        }
+        if sandbox.host == Host::Claude {
+            let todos = Message::OpenTodos.with("items", "Task 2 (pending); Task 10 (in_progress)");
+            assert_says(&appendix, todos.ending_the_line());
+        }
+        assert!(!appendix.contains("/compact") && !appendix.contains("notification"), "{appendix}");
+        assert_lacks(&appendix, Message::WasRunning);
     });
 }
 
@@ -105,15 +108,11 @@ fn the_appendix_is_bounded_says_what_it_left_out_and_does_not_grow() {
             session = session.clear();
             let appendix = appendix(&session);
             assert!(appendix.chars().count() <= 8000);
-            for fact in [
-                "> The very first. xxx",
-                "x [cut: 1,998,816 more characters]",
-                "file_299.rs",
-                "more, left out",
-                "(2 earlier ones",
-            ] {
+            for fact in ["> The very first. xxx", "x [cut: 1,998,816 more characters]", "file_299.rs"] {
                 assert_has(&appendix, fact);
             }
+            assert_says(&appendix, Message::MoreItems);
+            assert_says(&appendix, Message::PromptsLeftOut.with("count", 2));
             assert_eq!(appendix.matches(&format!("> Round {round}\n")).count(), 3);
         }
     });
@@ -125,13 +124,16 @@ fn past_the_time_limit_or_without_a_transcript_it_is_shorter_and_says_so() {
         let session = sandbox.launch();
         session.command("write");
         session.write(note("x"));
-        assert_has(&appendix(&session.clear()), "shorter than usual: the earlier session's transcript is not there");
+        assert_says(
+            &appendix(&session.clear()),
+            Message::ShortAppendix.because("the earlier session's transcript is not there"),
+        );
 
         sandbox.set("ROTATE_TEST_HISTORY_MS", "0");
         ["First.", "Last."].into_iter().for_each(|prompt| session.log_prompt(prompt));
         session.hand_over("x");
         let appendix = appendix(&session.clear());
-        assert_has(&appendix, "within the time limit");
+        assert_says(&appendix, Message::ShortAppendix.because(format!("{ANY}within the time limit{ANY}")));
         assert!(appendix.contains("First.") && !appendix.contains("Last."));
     });
 }
@@ -148,16 +150,13 @@ fn notes_name_only_what_is_amiss() {
         }
         let files = "- src/a/mod.rs:40, and main.rs\n- `docs/`: all\n* `my file.txt`\n- gone.rs: removed\n- **lost.rs**\n- tests/*.rs\nAs discussed.";
         let answer = session.write(touching(files)).agent;
-        for words in [
-            "valid and ready",
-            "name them: src/ain.rs; src/b/mod.rs\n",
-            "exist: lost.rs\n",
-            "\"as discussed\" in line 22",
-        ] {
-            assert_has(&answer, words);
-        }
+        assert_says(&answer, Message::Valid);
+        assert_says(&answer, Message::Warnings);
+        assert_says(&answer, Message::UnnamedEdits.with("items", "src/ain.rs; src/b/mod.rs").ending_the_line());
+        assert_says(&answer, Message::AbsentPaths.with("items", "lost.rs").ending_the_line());
+        assert_says(&answer, Message::BackReference.with("phrase", "as discussed").with("line", 22));
         assert_eq!(sandbox.states(), ["ready"]);
-        assert!(!session.write(touching("- `src/`\n- `docs/x.md`\n- `my file.txt`")).agent.contains("Notes"));
+        assert_lacks(&session.write(touching("- `src/`\n- `docs/x.md`\n- `my file.txt`")).agent, Message::Warnings);
     });
 }
 
@@ -173,12 +172,17 @@ fn drift_is_reported_only_where_there_is_some() {
             session.clear()
         };
         let unchanged = appendix(&deliver_after("touch a.rs"));
-        assert_has(&unchanged, "Git: branch main, commit (none).\nUncommitted: a.rs\n");
-        assert!(!unchanged.contains("Changed"));
-        assert_has(&deliver_after("git add a.rs && git commit -qm one").opening.user, "written: commit (none) is now ");
-        assert_has(&appendix(&deliver_after("git checkout -q --detach")), "written: branch main is now (none)\n");
+        assert_says(&unchanged, Message::GitHead.with("branch", "main").with("commit", Message::NoName));
+        assert_says(&unchanged, Message::Uncommitted.with("items", "a.rs").ending_the_line());
+        assert_lacks(&unchanged, Message::Drift);
+        let committed = deliver_after("git add a.rs && git commit -qm one").opening.user;
+        assert_says(&committed, Message::UserDrift.with("items", Message::CommitChanged.with("old", Message::NoName)));
+        let detached = appendix(&deliver_after("git checkout -q --detach"));
+        let branch = Message::BranchChanged.with("old", "main").with("new", Message::NoName);
+        assert_says(&detached, Message::Drift.with("items", branch).ending_the_line());
         let changed = appendix(&deliver_after("rm a.rs; mkdir sub; touch sub/b.rs"));
-        assert_has(&changed, "written: a.rs has changed; sub/b.rs has changed\n");
+        let [first, second] = ["a.rs", "sub/b.rs"].map(|path| Message::FileDiffers.with("path", path));
+        assert_says(&changed, Message::Drift.with("items", format!("{first}; {second}")).ending_the_line());
     });
 }
 
@@ -193,8 +197,8 @@ fn a_git_that_hangs_when_asked_for_the_commit_is_no_change() {
     git(&sandbox, "chmod +x ../programs/git");
     sandbox.set("PATH", &format!("{}:/usr/bin:/bin", sandbox.home.join("programs").display()));
     let told = appendix(&session.clear());
-    assert!(!told.contains("Changed"), "{told}");
-    assert_has(&told, "Git: no repository, or no answer.");
+    assert_lacks(&told, Message::Drift);
+    assert_says(&told, Message::NoGit);
 }
 
 #[test]
@@ -205,10 +209,10 @@ fn a_worktree_and_a_missing_git_still_deliver() {
         sandbox.project = sandbox.home.join("side");
         let session = sandbox.launch();
         session.hand_over("x");
-        assert_has(&appendix(&session.clear()), "Git: branch side, commit ");
+        assert_says(&appendix(&session.clear()), Message::GitHead.with("branch", "side"));
 
         sandbox.set("PATH", sandbox.project.to_str().unwrap());
         session.hand_over("x");
-        assert_has(&appendix(&session.clear()), "Git: no repository, or no answer.");
+        assert_says(&appendix(&session.clear()), Message::NoGit);
     }
 }

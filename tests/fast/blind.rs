@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::messages::{Expected, Message, assert_says};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts};
 use crate::session::{Said, Session};
 
@@ -25,10 +26,10 @@ fn a_record_of_a_newer_version_is_named_and_left_alone() {
                 successor.opening.user.clone(),
                 sandbox.rotate(&["list"]).stderr,
                 sandbox.rotate(&["status", "--json"]).stderr,
-                successor.command("resume").reason,
-                successor.command(&format!("resume {}", session.id)).reason,
+                successor.command("resume").answer().to_owned(),
+                successor.command(&format!("resume {}", session.id)).answer().to_owned(),
             ] {
-                assert_has(&said, &format!("what a newer rotate saved for session {}", &session.id[..8]));
+                assert_says(&said, Message::NewerVersion.with("id", &session.id[..8]));
             }
             assert_eq!(fs::read(session.record()).unwrap(), before);
         });
@@ -41,11 +42,13 @@ fn repeated(times: usize, mut event: impl FnMut() -> Said) -> Said {
 
 /// The user has had one line with the cause, and `status` and `doctor` give it too.
 #[track_caller]
-fn assert_told(session: &Session, said: Said, cause: &str) {
-    assert_eq!((said.user.lines().count(), &*said.agent, &*said.reason), (1, "", ""), "{cause}: {said:?}");
+fn assert_told(session: &Session, said: Said, problem: Message, cause: &str) {
+    assert_eq!((said.user.lines().count(), &*said.agent), (1, ""), "{cause}: {said:?}");
+    said.assert_no_verdict();
+    assert_says(&said.user, problem);
     let in_shell = |args: &[&str]| session.sandbox.rotate(args).stdout;
     let (overview, detail) = (in_shell(&["status"]), in_shell(&["status", &session.id]));
-    for text in [said.user, session.command("status").reason, overview, detail, in_shell(&["doctor"])] {
+    for text in [said.user, session.command("status").answer().to_owned(), overview, detail, in_shell(&["doctor"])] {
         assert_has(&text, cause);
     }
 }
@@ -85,7 +88,7 @@ fn a_transcript_that_gives_no_size_is_reported_once_also_after_it_has_given_one(
                 log_changed_call(&session, numbers.next().unwrap(), change);
                 session.read()
             });
-            assert_told(&session, said, "gives no token count for the latest model calls");
+            assert_told(&session, said, Message::Blind, "gives no token count for the latest model calls");
             assert_has(&session.grow(70_000).read().agent, "70,000");
             assert_eq!(session.status()["problems"], json!([]));
         }
@@ -96,7 +99,7 @@ fn a_transcript_that_gives_no_size_is_reported_once_also_after_it_has_given_one(
 fn a_transcript_that_is_elsewhere_is_reported_once() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch().prompted();
-        assert_told(&session, repeated(8, || session.read()), ".jsonl cannot be read (No such file");
+        assert_told(&session, repeated(8, || session.read()), Message::Blind, ".jsonl cannot be read (No such file");
     });
 }
 
@@ -123,7 +126,7 @@ fn payloads_with_a_renamed_field_are_reported_once() {
                 session.payload(recording, json!({})).to_string().replace(&format!("\"{field}\""), "\"renamed\"");
             let event = recording.split(['-', '.']).next().unwrap();
             let said = repeated(5, || session.hook(&[event], payload.as_bytes()));
-            assert_told(&session, said, &format!("missing field `{field}`"));
+            assert_told(&session, said, Message::Deaf, &format!("missing field `{field}`"));
         }
     });
 }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::messages::{Expected, Message, Obstacle, assert_lacks, assert_says};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, write};
 use crate::session::Session;
@@ -42,7 +43,7 @@ fn the_completion_that_rotate_asks_for_finishes_nothing_even_if_the_handover_is_
     let session = in_autopilot(sandbox.launch());
     set_objective(&session, "active");
     session.command("write");
-    assert_has(&session.write(note("First.")).agent, "Now call task_complete");
+    assert_says(&session.write(note("First.")).agent, Message::DeclareComplete.with("tool", "task_complete"));
     session.subagent_shell();
     declare_complete(&session);
     set_objective(&session, "completed");
@@ -51,7 +52,10 @@ fn the_completion_that_rotate_asks_for_finishes_nothing_even_if_the_handover_is_
     session.write(note("Second."));
     let opening = session.clear().opening;
     assert_has(&opening.agent, "- \"make it pass\"");
-    assert_has(&opening.user, "passed on to this session: the objective \"make it pass\"");
+    assert_says(
+        &opening.user,
+        Message::PassedOn.with("items", Message::PassedObjective.with("objective", "make it pass")),
+    );
 }
 
 #[test]
@@ -66,13 +70,13 @@ fn what_would_lose_the_objective_or_stall_stops_the_clear() {
     };
     let interactive = sandbox.launch();
     set_objective(&interactive, "active");
-    assert_has(&refusal(&interactive), "the session is not in autopilot");
-    assert_has(&refusal(&in_autopilot(sandbox.launch())), "without allow-all");
+    assert_says(&refusal(&interactive), Obstacle::ObjectiveAtOdds);
+    assert_says(&refusal(&in_autopilot(sandbox.launch())), Obstacle::NeedsAllowAll);
 
     // The guard knows beforehand, and lets the run go on.
     let said = in_autopilot(sandbox.launch()).grow(95_000).shell();
-    assert_has(&said.agent, "you may work on");
-    assert_eq!(said.reason, "");
+    assert_says(&said.agent, Message::InfoNotice);
+    said.assert_no_verdict();
 }
 
 #[test]
@@ -94,10 +98,15 @@ fn every_kind_of_schedule_goes_to_the_first_taker_only() {
     }
     session.hand_over("x");
     let successor = session.clear();
-    let listed = "- interval 45s, prompt \"a &lt;/system_reminder>\"\n- once, in 2h (stop it after its first run), prompt \"b\"\n\
-                  - self-paced, prompt \"c\"\n<handover-";
-    assert_has(&successor.opening.agent, listed);
-    assert!(!sandbox.launch().command("resume 1").agent.contains("interval"));
+    let [every, once, self_paced] = [
+        Message::CarriedSchedule
+            .with("timing", Message::Every.with("interval", "45s"))
+            .with("prompt", "a &lt;/system_reminder>"),
+        Message::CarriedSchedule.with("timing", Message::Once.with("delay", "2h")).with("prompt", "b"),
+        Message::CarriedSchedule.with("timing", Message::SelfPaced).with("prompt", "c"),
+    ];
+    assert_says(&successor.opening.agent, format!("{every}\n{once}\n{self_paced}\n<handover-"));
+    assert_lacks(&sandbox.launch().command("resume 1").agent, Message::Every);
 }
 
 #[test]
@@ -107,7 +116,7 @@ fn a_retired_session_takes_no_schedule_until_the_user_types_in_it() {
     let old = sandbox.unstarted(terminal);
     old.hand_over("x");
     sandbox.unstarted(terminal).prompt("After /new");
-    assert_has(&old.send("userPromptSubmitted.scheduled", json!({})).reason, "another session has taken over");
+    assert_says(old.send("userPromptSubmitted.scheduled", json!({})).answer(), Message::Retired);
     old.prompt("Back here");
     old.send("userPromptSubmitted.scheduled", json!({})).assert_silent();
 }
@@ -145,7 +154,10 @@ fn only_done_finishes_the_objective() {
         let sandbox = Sandbox::new(Host::Copilot);
         let session = in_autopilot(sandbox.launch());
         set_objective(&session, "active");
-        assert_has(&session.write(note("x").replace("Finish it.", step)).agent, "Now call task_complete");
+        assert_says(
+            &session.write(note("x").replace("Finish it.", step)).agent,
+            Message::DeclareComplete.with("tool", "task_complete"),
+        );
         declare_complete(&session);
         set_objective(&session, "completed");
         session.prompt("Hello");
@@ -170,9 +182,9 @@ fn a_taker_on_another_host_gets_the_todos_and_leaves_the_schedules_running() {
         session.id
     };
     sandbox.host = Host::Claude;
-    assert_has(&sandbox.launch().command("resume 1").agent, "Open todos: Write docs (pending)");
+    assert_says(&sandbox.launch().command("resume 1").agent, Message::OpenTodos.with("items", "Write docs (pending)"));
     sandbox.host = Host::Copilot;
     let mut session = sandbox.launch();
     session.id = id;
-    assert_eq!(session.send("userPromptSubmitted.scheduled", json!({})).reason, "");
+    session.send("userPromptSubmitted.scheduled", json!({})).assert_no_verdict();
 }

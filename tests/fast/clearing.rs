@@ -2,14 +2,15 @@
 
 use serde_json::json;
 
+use crate::messages::{Cause, Expected, Message, Obstacle, Pattern, assert_says};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has};
-use crate::session::{Said, Session};
+use crate::session::{Order, Said, Session};
 
 type Deed = fn(&Session);
 
-const CONTINUE: &str = "prompt: Continue from the handover.";
-const WAIT: &str = "prompt: Sum up the handover in a few lines, then wait for me.";
+const CONTINUE: Order = Order::Prompt(Message::ContinuePrompt);
+const WAIT: Order = Order::Prompt(Message::WaitPrompt);
 
 fn with_mod() -> Sandbox {
     let sandbox = Sandbox::new(Host::Claude);
@@ -28,15 +29,15 @@ fn guards_handover(session: &Session, content: &str) -> Said {
 }
 
 /// Obeys as the mod does, and returns the successor and the order for its prompt.
-fn obey<'a>(session: &Session<'a>) -> (Session<'a>, String) {
-    assert_eq!(ask(session, false).order, "clear");
-    assert_eq!(ask(session, false).order, "wait", "the clear is ordered once");
+fn obey<'a>(session: &Session<'a>) -> (Session<'a>, Order) {
+    assert_eq!(ask(session, false).order(), Some(Order::Clear));
+    assert_eq!(ask(session, false).order(), Some(Order::Wait), "the clear is ordered once");
     let successor = session.cleared();
-    let order = ask(session, false).order;
-    assert_eq!(ask(session, false).order, "", "and so is the prompt");
+    let order = ask(session, false).order().unwrap();
+    let Order::Prompt(prompt) = order else { panic!("no prompt is ordered: {order:?}") };
+    assert_eq!(ask(session, false).order(), None, "and so is the prompt");
     let mut successor = successor;
-    successor.opening =
-        std::mem::take(&mut successor.opening).and(successor.prompt(order.trim_start_matches("prompt: ")));
+    successor.opening = std::mem::take(&mut successor.opening).and(successor.prompt(&prompt.to_string()));
     (successor, order)
 }
 
@@ -53,7 +54,7 @@ fn let_time_pass(session: &Session, millis: i64) {
 
 #[test]
 fn the_successors_prompt_depends_on_who_asked() {
-    let ways: [(Deed, &str); 6] = [
+    let ways: [(Deed, Order); 6] = [
         (
             |session| {
                 drop(session.grow(70_000).read().and(session.prompt("Hand over, I am off")).and(session.load_skill()))
@@ -71,10 +72,10 @@ fn the_successors_prompt_depends_on_who_asked() {
         let session = sandbox.launch().prompted();
         request(&session);
         session.write(note("x"));
-        assert_has(&session.stop().user, "clearing now");
+        assert_says(&session.stop().user, Message::ClearingNow);
         let (successor, order) = obey(&session);
-        assert_eq!((&*order, successor.opening.delivered()), (expected, vec![note("x")]));
-        assert_eq!(detail(&session), "cleared and delivered");
+        assert_eq!((order, successor.opening.delivered()), (expected, vec![note("x")]));
+        assert_eq!(detail(&session), Message::Cleared.to_string());
     }
 }
 
@@ -90,7 +91,7 @@ fn step_one_is_read_as_agents_write_it() {
         ("1. 修正する。終わったら done と言う。", true),
     ] {
         let said = guards_handover(&with_mod().launch(), &note("x").replace("1. Finish it.", step));
-        assert_has(&said.user, if clears { "clearing now" } else { "type /clear" });
+        assert_says(&said.user, if clears { Message::ClearingNow } else { Message::OfferClear });
     }
 }
 
@@ -112,16 +113,22 @@ fn nothing_clears_unasked_unattended_or_without_a_method() {
     let sandbox = with_mod();
     let session = sandbox.launch().prompted();
     session.write(note("Nobody asked."));
-    assert_has(&session.stop().user, "type /clear");
+    assert_says(&session.stop().user, Message::OfferClear);
 }
 
 #[test]
 fn user_activity_cancels_and_nothing_starts_again_without_a_new_write() {
-    let activities: [(Deed, &str); 4] = [
-        (|session| drop(ask(session, true)), "there is a draft"),
-        (|session| drop(session.command("status")), "you acted first"),
-        (|session| drop(session.prompt("Wait")), "outdated by a new prompt"),
-        (|session| assert_eq!(session.clear().opening.delivered().len(), 1), "you acted first"),
+    let activities: [(Deed, Pattern); 4] = [
+        (|session| drop(ask(session, true)), Message::DidNotClear.because(Obstacle::Draft)),
+        (|session| drop(session.command("status")), Message::DidNotClear.because(Obstacle::UserActivity)),
+        (
+            |session| drop(session.prompt("Wait")),
+            Message::DidNotClear.because(Obstacle::Outdated.because(Cause::Prompt)),
+        ),
+        (
+            |session| assert_eq!(session.clear().opening.delivered().len(), 1),
+            Message::DidNotClear.because(Obstacle::UserActivity),
+        ),
     ];
     for (act, why) in activities {
         let sandbox = with_mod();
@@ -129,8 +136,8 @@ fn user_activity_cancels_and_nothing_starts_again_without_a_new_write() {
         guards_handover(&session, &note("x"));
         act(&session);
         session.stop();
-        assert_eq!(ask(&session, false).order, "");
-        assert_has(&detail(&session), why);
+        assert_eq!(ask(&session, false).order(), None);
+        assert_says(&detail(&session), why);
     }
 }
 
@@ -140,10 +147,10 @@ fn a_command_ends_the_attempt_even_after_the_order_to_clear() {
         let sandbox = with_mod();
         let session = sandbox.launch();
         guards_handover(&session, &note("x"));
-        assert_eq!(ask(&session, false).order, "clear");
+        assert_eq!(ask(&session, false).order(), Some(Order::Clear));
         session.command(command);
-        assert_eq!(ask(&session, false).order, "", "{command}");
-        assert_has(&detail(&session), "you acted first");
+        assert_eq!(ask(&session, false).order(), None, "{command}");
+        assert_says(&detail(&session), Message::DidNotClear.because(Obstacle::UserActivity));
     }
 }
 
@@ -155,8 +162,8 @@ fn outside_autopilot_a_refused_clear_lets_the_turn_end() {
     let (successor, order) = obey(&session);
     assert_eq!(order, WAIT);
     let said = guards_handover(&successor, &note("x"));
-    assert_has(&detail(&successor), "same");
-    assert_eq!(said.reason, "");
+    assert_says(&detail(&successor), Obstacle::SameHandover);
+    said.assert_no_verdict();
 }
 
 #[test]
@@ -172,7 +179,7 @@ fn a_prompt_of_the_users_in_the_successor_takes_the_place_of_rotates() {
     guards_handover(&session, &note("x"));
     ask(&session, false);
     session.cleared();
-    assert_has(&ask(&session, true).user, "cleared and delivered, but sent no prompt: there is a draft");
+    assert_says(&ask(&session, true).user, Message::Unprompted.because(Obstacle::Draft));
 }
 
 #[test]
@@ -181,14 +188,14 @@ fn a_wait_ends_after_60_seconds_and_says_what_it_was_for() {
     let session = sandbox.launch();
     session.command("write");
     session.write(note("x"));
-    assert_has(
+    assert_says(
         &session.send("Stop-background", json!({})).user,
-        "a subagent is running, so the clear waits for up to 60 s",
+        Message::ClearWaits.because(Obstacle::Subagent).with("seconds", 60),
     );
     let_time_pass(&session, 50_000);
-    assert_eq!(ask(&session, false).order, "wait");
+    assert_eq!(ask(&session, false).order(), Some(Order::Wait));
     let_time_pass(&session, 10_001);
-    assert_has(&ask(&session, false).user, "gave up waiting to clear: a subagent is running");
+    assert_says(&ask(&session, false).user, Message::GaveUp.because(Obstacle::Subagent));
     session.read().assert_silent();
 
     let told = session.clear().opening.agent;
@@ -204,16 +211,16 @@ fn an_attempt_that_nobody_carries_out_is_closed() {
     let sandbox = with_mod();
     let session = sandbox.launch();
     session.hand_over("x");
-    assert_eq!(detail(&session), "under way");
+    assert_eq!(detail(&session), Message::UnderWay.to_string());
     let_time_pass(&session, 70_000);
-    assert_has(&detail(&session), "the process that was to do it has gone");
-    assert_eq!(ask(&session, false).order, "");
+    assert_says(&detail(&session), Obstacle::Abandoned);
+    assert_eq!(ask(&session, false).order(), None);
 
     let session = sandbox.launch();
     session.hand_over("x");
     ask(&session, false);
     let_time_pass(&session, 30_001);
-    assert_has(&ask(&session, false).user, "no fresh session took the handover");
+    assert_says(&ask(&session, false).user, Obstacle::NoSuccessor);
     assert_eq!(sandbox.states(), ["ready", "ready"]);
 }
 
@@ -224,7 +231,7 @@ fn a_rewrite_keeps_its_row_only_after_news_from_the_background() {
     session.grow(30_000).hand_over("Stale.");
     session.subagent_shell();
     session.send("UserPromptSubmit-agent-notification", json!({}));
-    assert_has(&session.stop().reason, "Bring it up to date");
+    assert_says(session.stop().hold_back(), Message::Rewrite);
     session.write(note("Fresh."));
     session.stop_with("Done.", true);
     assert_eq!(obey(&session).1, WAIT);
@@ -233,9 +240,9 @@ fn a_rewrite_keeps_its_row_only_after_news_from_the_background() {
     session.grow(85_000).read();
     session.write(note("Stale."));
     session.shell();
-    assert_has(&session.stop().reason, "Bring it up to date");
+    assert_says(session.stop().hold_back(), Message::Rewrite);
     session.write(note("Fresh."));
-    assert_has(&session.stop_with("Done.", true).user, "type /clear");
+    assert_says(&session.stop_with("Done.", true).user, Message::OfferClear);
 }
 
 #[test]
@@ -244,10 +251,10 @@ fn a_stopped_chain_stays_stopped_until_the_user_types() {
     let first = sandbox.launch();
     guards_handover(&first, &note("Same."));
     let (second, _) = obey(&first);
-    assert_has(&guards_handover(&second, &note("Same.")).user, "the same handover twice");
-    assert_has(&guards_handover(&second, &note("Other.")).user, "the same handover twice");
+    assert_says(&guards_handover(&second, &note("Same.")).user, Obstacle::SameHandover);
+    assert_says(&guards_handover(&second, &note("Other.")).user, Obstacle::SameHandover);
     second.prompt("Go on regardless");
-    assert_has(&guards_handover(&second, &note("Same.")).user, "clearing now");
+    assert_says(&guards_handover(&second, &note("Same.")).user, Message::ClearingNow);
 }
 
 #[test]
@@ -256,10 +263,13 @@ fn a_tmux_that_does_not_answer_is_named_and_starts_no_job() {
     sandbox.set("TMUX", &format!("{}/no-socket,1,0", sandbox.home.display()));
     sandbox.set("TMUX_PANE", "%0");
     let session = sandbox.launch();
-    assert_has(&guards_handover(&session, &note("x")).user, "did not clear: tmux does not show the pane");
+    assert_says(
+        &guards_handover(&session, &note("x")).user,
+        Message::DidNotClear.because("tmux does not show the pane"),
+    );
 
     sandbox.set("TMUX_PANE", "%0 ; kill-server");
-    assert_has(&guards_handover(&session, &note("y")).user, "type /clear");
+    assert_says(&guards_handover(&session, &note("y")).user, Message::OfferClear);
 }
 
 #[test]
@@ -270,9 +280,9 @@ fn a_report_after_the_wait_was_given_up_still_leads_to_the_clear() {
     session.write(note("Stale."));
     session.send("Stop-background", json!({}));
     let_time_pass(&session, 60_001);
-    assert_has(&ask(&session, false).user, "gave up");
+    assert_says(&ask(&session, false).user, Message::GaveUp);
     session.send("UserPromptSubmit-agent-notification", json!({}));
-    assert_has(&session.stop().reason, "Bring it up to date");
+    assert_says(session.stop().hold_back(), Message::Rewrite);
     session.write(note("Fresh."));
     session.stop_with("Done.", true);
     assert_eq!(obey(&session).1, CONTINUE);
@@ -284,9 +294,9 @@ fn a_question_on_the_screen_is_not_cleared_away_by_a_rewrite() {
     let session = sandbox.launch();
     guards_handover(&session, &note("x").replace("Finish it.", "Ask the user which."));
     session.send("UserPromptSubmit-agent-notification", json!({}));
-    assert_has(&session.stop().reason, "Bring it up to date");
+    assert_says(session.stop().hold_back(), Message::Rewrite);
     session.write(note("Work after all."));
-    assert_has(&session.stop_with("Done.", true).user, "type /clear");
+    assert_says(&session.stop_with("Done.", true).user, Message::OfferClear);
 }
 
 #[test]
@@ -295,7 +305,7 @@ fn a_session_behind_another_clears_nothing() {
     let terminal = sandbox.new_terminal();
     let behind = sandbox.unstarted(terminal).prompted();
     sandbox.unstarted(terminal).prompted();
-    assert_has(&guards_handover(&behind, &note("x")).user, "another session is in front");
+    assert_says(&guards_handover(&behind, &note("x")).user, Obstacle::OtherSession);
 }
 
 #[test]
@@ -304,8 +314,8 @@ fn a_prompt_of_the_users_resets_max_rotations_even_if_rotates_own_was_never_sent
     sandbox.set("ROTATE_MAX_ROTATIONS", "1");
     let session = sandbox.launch().prompted();
     guards_handover(&session, &note("First."));
-    assert_eq!(ask(&session, false).order, "clear");
+    assert_eq!(ask(&session, false).order(), Some(Order::Clear));
     let successor = session.cleared();
     successor.prompt("I typed this myself");
-    assert_has(&guards_handover(&successor, &note("Second.")).user, "clearing now");
+    assert_says(&guards_handover(&successor, &note("Second.")).user, Message::ClearingNow);
 }

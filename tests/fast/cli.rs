@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
+use crate::messages::{Expected, Message, assert_says, without_spaces};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 
@@ -16,17 +17,18 @@ fn the_demo_plays_a_rotation_and_leaves_nothing() {
     sandbox.set("ROTATE_ENABLED", "false");
     let run = sandbox.rotate(&["demo"]);
     assert_eq!((run.code, &*run.stderr), (Some(0), ""));
-    let mut rest = &*run.stdout;
-    for words in [
-        "112,000 of 167,000",
-        "fails the check",
-        "valid and ready",
-        "/clear",
-        "## Next steps",
-        "1. Never change the public API.",
-        "handover delivered",
+    let shown = without_spaces(&run.stdout);
+    let mut rest = &*shown;
+    for step in [
+        without_spaces(Message::Size.with("tokens", "112,000").with("budget", "167,000")),
+        without_spaces(Message::Invalid),
+        without_spaces(Message::Valid),
+        without_spaces("/clear"),
+        without_spaces("## Next steps"),
+        without_spaces("1. Never change the public API."),
+        without_spaces(Message::Delivered),
     ] {
-        rest = rest.split_once(words).unwrap_or_else(|| panic!("no {words:?} in {rest}")).1;
+        rest = step.rest_after(rest).unwrap_or_else(|| panic!("no {step:?} in its place in {}", run.stdout));
     }
     assert!(!run.stdout.contains('\u{1b}'), "no colour in a pipe");
     assert!(!sandbox.state().exists());
@@ -53,7 +55,10 @@ fn status_shows_the_live_sessions() {
         assert_eq!(listed, json!([handover]));
         assert_eq!(sandbox.rotate(&["status", "--json"]).json(), json!([status]));
         assert_has(&sandbox.rotate(&["status"]).stdout, "██████████████wwffhh  70%  70,000  ready     my prøject");
-        assert_has(&sandbox.rotate(&["status", &session.id[..8]]).stdout, "Handover  ready, written just now");
+        assert_says(
+            &sandbox.rotate(&["status", &session.id[..8]]).stdout,
+            Message::StatusHandover.with("state", "ready").with("age", Message::JustNow),
+        );
 
         sandbox.close_terminals();
         assert_eq!(sandbox.rotate(&["status", "--json"]).json(), json!([]), "a killed host raises no end");
@@ -69,14 +74,16 @@ fn show_prints_the_checked_text_and_takes_nothing() {
         assert_eq!(sandbox.rotate(&["show", &session.id, "--json"]).json()["text"], note("Ship it."));
         assert_eq!(sandbox.states(), ["ready"]);
         session.shell();
-        assert_has(&sandbox.rotate(&["show", &session.id]).stderr, "outdated");
+        assert_says(&sandbox.rotate(&["show", &session.id]).stderr, Message::HandoverState.with("state", "outdated"));
 
-        for (id, cause) in
-            [("a", "2 ids start with `a`"), ("../x", "no id starts with"), (&without.id, "has no handover")]
-        {
+        for (id, cause) in [
+            ("a", Message::AmbiguousId.with("count", 2).with("prefix", "a").to_string()),
+            ("../x", Message::UnknownId.to_string()),
+            (&without.id, "has no handover".into()),
+        ] {
             let run = sandbox.rotate(&["show", id]);
             assert_eq!(run.code, Some(2));
-            assert_has(&run.stderr, cause);
+            assert_says(&run.stderr, cause);
         }
     });
 }
@@ -88,7 +95,7 @@ fn list_is_this_projects_from_any_folder_in_it() {
     let list_in =
         |folder| String::from_utf8(sandbox.command(&["list"]).current_dir(folder).output().unwrap().stdout).unwrap();
     assert_has(&list_in(sandbox.project.join(".git/refs")), "Ship it.");
-    assert_eq!(list_in(sandbox.home.clone()), "This project has no handovers.\n");
+    assert_eq!(list_in(sandbox.home.clone()), format!("{}\n", Message::NoHandovers));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::messages::{ANY, Expected, Message, assert_says};
 use crate::notes::note;
 use crate::sandbox::{Host, assert_has, on_both_hosts};
 
@@ -10,20 +11,23 @@ fn answered_commands_outdate_nothing() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         session.grow(70_000).hand_over("Ship it.");
+        let size =
+            Message::Size.with("tokens", "70,000").with("budget", "100,000").with("percent", 70).with("guess", "");
+        let band = Message::StatusBand.with("band", "warn").with("released", Message::BandReleased);
         for (arguments, answer) in [
-            ("status", "70,000 of 100,000 tokens (70%)"),
-            ("STATUS", "100,000 tokens: the setting budget_tokens"),
-            ("release", "Released"),
-            ("status", "warn, released (warn at 65,000, force at 80,000, hard at 90,000)"),
-            ("resume", &*format!("1  {}  just now  {}", &session.id[..8], sandbox.host.name())),
-            ("resume", "  main  ready\n   Ship it."),
-            ("resume 0", "no number 0"),
-            ("resume zzz", "no id starts with `zzz`"),
-            ("frobnicate", "Usage: /rotate"),
-            ("drop the users table", "Usage: /rotate"),
+            ("status", size.to_string()),
+            ("STATUS", Message::BudgetFromSetting.with("tokens", "100,000").to_string()),
+            ("release", Message::Released.to_string()),
+            ("status", band.with("warn", "65,000").with("force", "80,000").with("hard", "90,000").to_string()),
+            ("resume", format!("1  {}  {}  {}", &session.id[..8], Message::JustNow, sandbox.host.name())),
+            ("resume", "  main  ready\n   Ship it.".into()),
+            ("resume 0", Message::NoSuchNumber.with("number", 0).to_string()),
+            ("resume zzz", Message::UnknownId.with("prefix", "zzz").to_string()),
+            ("frobnicate", Message::Usage.to_string()),
+            ("drop the users table", Message::Usage.to_string()),
         ] {
             let said = session.command(arguments);
-            assert_has(&said.reason, answer);
+            assert_says(said.answer(), answer);
             assert_eq!(said.agent, "");
         }
         assert_eq!(session.clear().opening.delivered(), [note("Ship it.")]);
@@ -50,7 +54,7 @@ fn only_a_first_word_makes_a_command() {
             let mention = session.payload("userPromptSubmitted.skill-mid-sentence", json!({}));
             for typed in ["", "\nARGUMENTS: release\n</skill-context>"] {
                 let said = session.prompt(&format!("{}{typed}", mention["prompt"].as_str().unwrap()));
-                assert_has(&said.agent, "If a handover is wanted");
+                assert_says(&said.agent, Message::SkillLoaded);
             }
         }
         assert_eq!(session.status()["released"], false);
@@ -69,9 +73,10 @@ fn the_bare_command_asks_for_a_handover() {
                 session.send("userPromptSubmitted.skill-no-arguments", json!({})).and(session.transform_prompt())
             }
         };
-        assert_has(&said.agent, &format!("Path: {}\nLimit: 8,000 characters", session.path().display()));
+        assert_says(&said.agent, Message::HandoverPath.with("path", session.path().display()).ending_the_line());
+        assert_says(&said.agent, Message::HandoverForm.with("limit", "8,000"));
         assert!(session.path().parent().unwrap().is_dir());
-        assert_has(&session.command("write the parser's\nopen bugs").agent, "the focus");
+        assert_says(&session.command("write the parser's\nopen bugs").agent, Message::Focus);
     });
 }
 
@@ -85,7 +90,7 @@ fn a_number_refers_to_the_list_last_shown() {
         let reader = reader.clear();
         assert_eq!(reader.command("resume 1").delivered(), [note("Older.")]);
         assert_eq!(reader.command(&format!("resume {}", newer.id[..8].to_uppercase())).delivered(), [note("Newer.")]);
-        assert_has(&reader.command("resume a").reason, "2 ids start with `a`");
+        assert_says(reader.command("resume a").answer(), Message::AmbiguousId.with("count", 2).with("prefix", "a"));
     });
 }
 
@@ -103,7 +108,7 @@ fn a_session_can_resume_its_own_handover() {
 fn drop_gives_a_clean_start_and_a_new_write_undoes_it() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        assert_has(&session.command("drop").reason, "no handover to drop");
+        assert_says(session.command("drop").answer(), Message::NothingToDrop);
         session.hand_over("x");
         session.command("drop");
         assert_eq!(sandbox.states(), ["dropped"]);
@@ -120,9 +125,13 @@ fn the_agent_that_loads_the_skill_gets_the_path_and_a_list_that_it_can_use() {
         let (earlier, session) = (sandbox.launch(), sandbox.launch());
         earlier.hand_over("Earlier work.");
         let told = session.load_skill().agent;
-        for words in [session.path().to_str().unwrap(), "Earlier work.", env!("CARGO_BIN_EXE_rotate"), " show ID"] {
+        for words in [session.path().to_str().unwrap(), "Earlier work."] {
             assert_has(&told, words);
         }
+        assert_says(
+            &told,
+            Message::EarlierHandovers.with("program", format!("{ANY}{}{ANY}", env!("CARGO_BIN_EXE_rotate"))),
+        );
         assert_eq!(session.command("resume 1").delivered(), [note("Earlier work.")]);
     });
 }

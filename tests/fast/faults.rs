@@ -6,6 +6,7 @@ use std::process::Command;
 
 use serde_json::json;
 
+use crate::messages::{Message, assert_says};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 
@@ -21,7 +22,8 @@ fn junk_is_logged_and_answered_only_with_one_line_to_the_user() {
         let junk: [&[u8]; 7] = [b"", b"junk", b"\xff\xfe\0", b"null", b"{}", escaping.as_bytes(), deep.as_bytes()];
         for (index, payload) in junk.into_iter().enumerate() {
             let said = session.hook(&[event], payload);
-            assert_eq!((!said.user.is_empty(), said.agent + &said.reason), (index == 2, String::new()));
+            assert_eq!((!said.user.is_empty(), &*said.agent), (index == 2, ""));
+            said.assert_no_verdict();
         }
         assert_eq!(sandbox.faults().matches("bad payload").count(), junk.len());
         assert_has(&sandbox.faults(), "`../../escape` is not a session id");
@@ -46,7 +48,7 @@ fn odd_but_real_payloads_are_no_fault() {
         let (event, id) = sandbox.host.pick(("UserPromptSubmit", "prompt"), ("userPromptSubmitted", "prompt"));
         let payload = session.payload(event, json!({ id: "LONE", "later_field": [1] })).to_string();
         session.hook(&["EventOfALaterVersion"], payload.as_bytes()).assert_silent();
-        assert_has(&session.hook(&[event], payload.replace("LONE", "\\ud83d").as_bytes()).user, "outdated");
+        assert_says(&session.hook(&[event], payload.replace("LONE", "\\ud83d").as_bytes()).user, Message::Outdated);
         assert_eq!(sandbox.faults(), "");
     });
 }
@@ -70,7 +72,7 @@ fn a_record_from_a_newer_version_is_left_alone() {
         let session = sandbox.launch();
         write(&session.record(), r#"{ "format": 1000, "other": [] }"#);
         session.grow(95_000).shell().assert_silent();
-        assert_has(&session.command("status").reason, "from a newer rotate");
+        assert_has(session.command("status").answer(), "from a newer rotate");
         assert_eq!(fs::read_to_string(session.record()).unwrap(), r#"{ "format": 1000, "other": [] }"#);
     });
 }
@@ -82,8 +84,8 @@ fn with_nowhere_to_save_nothing_is_denied_and_no_handover_is_called_ready() {
         let session = sandbox.launch();
         session.grow(95_000).shell().and(session.stop()).assert_silent();
         let said = session.write(note("x"));
-        assert_has(&said.agent, "could not be checked and saved");
-        assert_has(&said.user, "cannot save or deliver handovers");
+        assert_says(&said.agent, Message::CouldNotSave);
+        assert_says(&said.user, Message::OutOfOrder);
     });
 }
 

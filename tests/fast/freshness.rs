@@ -3,8 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use crate::messages::{Cause, Expected, Message, assert_says};
 use crate::notes::{faulty_note, note};
-use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, repository, write};
+use crate::sandbox::{Host, Sandbox, on_both_hosts, repository, write};
+use crate::session::Verdict;
 
 fn user_shell_row(host: Host) -> Value {
     host.pick(
@@ -16,24 +18,21 @@ fn user_shell_row(host: Host) -> Value {
 #[test]
 fn each_kind_of_prompt_outdates_and_is_named_once() {
     for (host, recording, cause) in [
-        (Host::Claude, "UserPromptSubmit", "a new prompt"),
-        (Host::Claude, "UserPromptSubmit-shell-notification", "a background task's report"),
-        (Host::Claude, "UserPromptSubmit-agent-notification", "a background task's report"),
-        (Host::Copilot, "userPromptSubmitted", "a new prompt"),
-        (Host::Copilot, "userPromptSubmitted.scheduled", "a scheduled prompt"),
-        (Host::Copilot, "userPromptSubmitted.shell-finished", "a background task's report"),
-        (Host::Copilot, "userPromptSubmitted.agent-finished", "a background task's report"),
+        (Host::Claude, "UserPromptSubmit", Cause::Prompt),
+        (Host::Claude, "UserPromptSubmit-shell-notification", Cause::Report),
+        (Host::Claude, "UserPromptSubmit-agent-notification", Cause::Report),
+        (Host::Copilot, "userPromptSubmitted", Cause::Prompt),
+        (Host::Copilot, "userPromptSubmitted.scheduled", Cause::Schedule),
+        (Host::Copilot, "userPromptSubmitted.shell-finished", Cause::Report),
+        (Host::Copilot, "userPromptSubmitted.agent-finished", Cause::Report),
     ] {
         let sandbox = Sandbox::new(host);
         let session = sandbox.launch();
         session.hand_over("x");
-        assert_has(&session.send(recording, json!({})).user, &format!("outdated by {cause}"));
+        assert_says(&session.send(recording, json!({})).user, Message::Outdated.because(cause));
         session.shell().and(session.stop()).assert_silent();
         let opening = session.clear().opening;
-        assert_has(
-            &opening.user,
-            &format!("withheld: it was outdated by {cause}. /rotate resume {}", &session.id[..8]),
-        );
+        assert_says(&opening.user, Message::WithheldAsOutdated.because(cause).with("id", &session.id[..8]));
         assert_eq!(opening.agent, "");
     }
 }
@@ -42,7 +41,7 @@ fn each_kind_of_prompt_outdates_and_is_named_once() {
 fn reads_bookkeeping_and_nudges_keep_it_ready() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        let hold_back = session.grow(85_000).stop().reason;
+        let hold_back = session.grow(85_000).stop().hold_back().to_owned();
         session.write(note("x"));
         session.read().assert_silent();
         if sandbox.host == Host::Claude {
@@ -67,7 +66,7 @@ fn a_subagents_call_outdates_and_the_user_hears_from_the_parent() {
         let session = sandbox.launch();
         session.hand_over("x");
         session.subagent_shell().assert_silent();
-        assert_has(&session.stop().user, "outdated by a tool call");
+        assert_says(&session.stop().user, Message::Outdated.because(Cause::Tool));
     });
 }
 
@@ -77,12 +76,12 @@ fn delivery_finds_in_the_transcript_what_hooks_missed() {
         let session = sandbox.launch();
         session.hand_over("x");
         session.log(user_shell_row(sandbox.host));
-        assert_has(&session.clear().opening.user, "withheld: it was outdated by a !command");
+        assert_says(&session.clear().opening.user, Message::WithheldAsOutdated.because(Cause::UserShell));
 
         let session = sandbox.launch();
         session.hand_over("x");
         session.log_tool_call(["Bash", "bash"], true);
-        assert_has(&session.clear().opening.user, "withheld: it was outdated by a tool call");
+        assert_says(&session.clear().opening.user, Message::WithheldAsOutdated.because(Cause::Tool));
     });
 }
 
@@ -109,7 +108,7 @@ fn an_edit_of_the_file_counts_only_if_it_passes_the_check() {
         session.hand_over("By the agent.");
         write(&session.path(), faulty_note());
         let next = session.clear();
-        assert_has(&next.opening.user, "withheld: it was outdated by a change to its file");
+        assert_says(&next.opening.user, Message::WithheldAsOutdated.because(Cause::FileChanged));
         assert_eq!(next.command("resume 1").delivered(), [note("By the agent.")]);
     });
 }
@@ -124,7 +123,7 @@ fn neither_age_nor_git_clean_outdates() {
         session.edit_record(|stored| stored["record"]["handover"]["written"]["at"] = long_ago.into());
         let opening = session.clear().opening;
         assert_eq!(opening.delivered(), [note("x")]);
-        assert_has(&opening.agent, "written 30 days ago");
+        assert_says(&opening.agent, Message::WrittenByAgent.with("age", Message::DaysAgo.with("count", 30)));
     });
 }
 
@@ -136,8 +135,9 @@ fn above_the_force_band_a_new_write_is_asked_for_three_times_at_most() {
         let asked = |_: &u8| {
             session.write(note("x"));
             session.shell();
-            let asked = session.stop_with("Done.", true).reason.contains("Bring it up to date");
-            assert_eq!(session.stop_with("No.", true).reason, "", "a refusal is taken for an answer");
+            let verdicts = session.stop_with("Done.", true).verdicts;
+            let asked = matches!(&verdicts[..], [Verdict::HoldBack(text)] if Message::Rewrite.is_in(text));
+            assert_eq!(session.stop_with("No.", true).verdicts, [], "a refusal is taken for an answer");
             asked
         };
         assert_eq!((0..5).filter(asked).count(), 3);
@@ -150,12 +150,12 @@ fn no_new_write_is_asked_for_below_the_force_band_or_after_the_user_spoke() {
         let session = sandbox.launch();
         session.grow(70_000).hand_over("x");
         session.shell();
-        assert_eq!(session.stop().reason, "");
+        session.stop().assert_no_verdict();
 
         session.grow(85_000).hand_over("x");
         session.shell();
         session.prompt("Leave it, do this instead");
-        assert_eq!(session.stop().reason, "");
+        session.stop().assert_no_verdict();
     });
 }
 
@@ -169,9 +169,9 @@ fn the_request_for_a_new_write_waits_for_a_quiet_stop() {
         subagent("subagent.started");
         let busy =
             if sandbox.host == Host::Claude { session.send("Stop-background", json!({})) } else { session.stop() };
-        assert_eq!(busy.reason, "");
+        busy.assert_no_verdict();
         subagent("subagent.completed");
-        assert_has(&session.stop().reason, "Bring it up to date");
+        assert_says(session.stop().hold_back(), Message::Rewrite);
     });
 }
 
@@ -196,7 +196,7 @@ fn an_edit_does_not_make_up_for_what_happened_before_it() {
         write(&session.path(), note("By the user."));
         session.touch_handover();
         let next = session.clear();
-        assert_has(&next.opening.user, "withheld: it was outdated by a !command");
+        assert_says(&next.opening.user, Message::WithheldAsOutdated.because(Cause::UserShell));
         assert_eq!(next.command("resume 1").delivered(), [note("By the user.")]);
     });
 }
@@ -208,7 +208,7 @@ fn undoing_a_faulty_edit_helps_only_if_nothing_else_has_happened() {
             let session = sandbox.launch();
             session.hand_over("x");
             write(&session.path(), faulty_note());
-            assert_has(&session.command("status").reason, "outdated");
+            assert_says(session.command("status").answer(), Message::StatusHandover.with("state", "outdated"));
             if works_on {
                 session.prompt("Something else");
             }
@@ -229,7 +229,8 @@ fn delivery_finds_a_subagents_call_that_hooks_missed() {
         let rows = std::fs::read(session.transcript()).unwrap();
         write(&session.transcript().with_extension("").join("subagents/agent-a1.jsonl"), rows);
         write(&session.transcript(), "");
-        assert_eq!(session.clear().opening.user.contains("withheld: it was outdated by a tool call"), is_withheld);
+        let told = session.clear().opening.user;
+        assert_eq!(Message::WithheldAsOutdated.because(Cause::Tool).is_in(&told), is_withheld);
     }
 }
 

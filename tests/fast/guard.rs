@@ -1,13 +1,16 @@
 //! The three bands.
 
+use std::fmt::Display;
+
 use serde_json::json;
 
+use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts};
 use crate::session::{Said, Session};
 
 fn denials(session: &Session) -> usize {
-    (0..6).filter(|_| !session.shell().reason.is_empty()).count()
+    (0..6).filter(|_| session.shell().is_denied()).count()
 }
 
 #[test]
@@ -29,13 +32,17 @@ fn each_crossing_gives_one_notice_with_all_the_facts() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         for _ in 0..2 {
-            for (tokens, words) in [(65_000, "Finish the step"), (80_000, "session now"), (90_000, "will be denied")] {
+            for (tokens, notice) in
+                [(65_000, Message::WarnNotice), (80_000, Message::ForceNotice), (90_000, Message::HardNotice)]
+            {
                 let said = session.grow(tokens).read();
-                let size = format!("{},000 of 100,000 tokens", tokens / 1000);
-                for fact in [words, &size, session.path().to_str().unwrap(), "8,000 characters", "follow the user"] {
-                    assert_eq!(said.agent.matches(fact).count(), 1, "{fact} in {said:?}");
+                let size = Message::Size.with("tokens", format!("{},000", tokens / 1000)).with("budget", "100,000");
+                let (path, form) = (session.path(), Message::HandoverForm.with("limit", "8,000"));
+                let facts: [&dyn Display; 5] = [&notice, &size, &path.display(), &form, &Message::UserDecides];
+                for fact in facts {
+                    assert_eq!(fact.count_in(&said.agent), 1, "{fact} in {said:?}");
                 }
-                assert_eq!(said.user.matches(&size).count(), 1);
+                assert_eq!(size.count_in(&said.user), 1);
                 session.grow(tokens + 1000).read().and(session.prompt("More")).assert_silent();
             }
             session.grow(20_000).read().assert_silent();
@@ -62,7 +69,8 @@ fn a_warning_first_seen_at_a_stop_reaches_the_agent_with_the_next_prompt() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         let at_stop = session.grow(70_000).stop();
-        assert_eq!((at_stop.user.lines().count(), &*at_stop.agent, &*at_stop.reason), (1, "", ""));
+        assert_eq!((at_stop.user.lines().count(), &*at_stop.agent), (1, ""));
+        at_stop.assert_no_verdict();
         let at_prompt = session.prompt("More");
         assert_has(&at_prompt.agent, "70,000");
         assert_eq!(at_prompt.user, "");
@@ -74,7 +82,7 @@ fn the_end_of_a_turn_is_held_back_once_a_crossing() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         for _ in 0..2 {
-            assert_has(&session.grow(85_000).stop().reason, session.path().to_str().unwrap());
+            assert_has(session.grow(85_000).stop().hold_back(), session.path().to_str().unwrap());
             session.stop_with("No.", true).and(session.prompt("More")).and(session.stop()).assert_silent();
             session.grow(79_000).stop().assert_silent();
         }
@@ -89,7 +97,7 @@ fn the_hard_band_denies_three_times_and_is_armed_again_below() {
         assert_eq!(denials(session.grow(90_000)), 3);
         session.grow(30_000).read();
         sandbox.set("ROTATE_MAX_DENIALS", "1");
-        assert_has(&session.grow(95_000).shell().reason, "the last denial");
+        assert_says(session.grow(95_000).shell().denial(), Message::LastDenial);
         assert_eq!(denials(&session), 0);
     });
 }
@@ -101,7 +109,7 @@ fn what_winds_a_session_up_passes_the_hard_band() {
         let session = sandbox.launch();
         session.grow(95_000);
         let (recording, field) = sandbox.host.pick(("PreToolUse-Bash", "tool_name"), ("preToolUse.bash", "toolName"));
-        let is_denied = |name: &str| !session.send(recording, json!({ field: name })).reason.is_empty();
+        let is_denied = |name: &str| session.send(recording, json!({ field: name })).is_denied();
         let passing = sandbox.host.pick(
             "Read Glob Grep ToolSearch AskUserQuestion Skill TodoWrite TaskUpdate",
             "view glob grep rg task_complete ask_user skill sql",
@@ -114,8 +122,8 @@ fn what_winds_a_session_up_passes_the_hard_band() {
                 .split(' ')
                 .all(is_denied)
         );
-        assert_has(&session.write_to(&sandbox.project.join("main.rs"), "x").reason, "not run");
-        assert_has(&session.write(note("x")).agent, "valid and ready");
+        assert_says(session.write_to(&sandbox.project.join("main.rs"), "x").denial(), Message::Denied);
+        assert_says(&session.write(note("x")).agent, Message::Valid);
     });
 }
 
@@ -145,9 +153,9 @@ fn plan_mode_print_mode_and_a_released_session_are_only_informed() {
             set_up(&mut session);
             session.prompt("Work");
             let said = session.grow(95_000).shell().and(session.stop());
-            assert_has(&said.agent, "you may work on");
+            assert_says(&said.agent, Message::InfoNotice);
             assert_has(&said.user, "95,000");
-            assert_eq!(said.reason, "");
+            said.assert_no_verdict();
         });
     }
 }
@@ -167,16 +175,16 @@ fn leaving_plan_mode_mid_turn_brings_the_guard_back() {
 fn from_the_warn_band_the_agent_cannot_change_settings_or_state() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        assert_eq!(session.grow(60_000).write_to(&sandbox.project_settings(), "{}").reason, "");
+        session.grow(60_000).write_to(&sandbox.project_settings(), "{}").assert_no_verdict();
         std::os::unix::fs::symlink(sandbox.project_settings(), sandbox.project.join("link")).unwrap();
         session.grow(66_000);
         let roundabout = sandbox.project.join(".git/../.claude/rotate.json");
         for path in [sandbox.user_settings(), session.record(), sandbox.project.join("link"), roundabout] {
-            assert_has(&session.write_to(&path, "{}").reason, "only the user changes");
+            assert_says(session.write_to(&path, "{}").denial(), Message::Protected);
         }
-        assert_eq!(session.write_to(&sandbox.project.join("main.rs"), "x").reason, "");
+        session.write_to(&sandbox.project.join("main.rs"), "x").assert_no_verdict();
         session.command("release");
-        assert_eq!(session.write_to(&sandbox.user_settings(), "{}").reason, "");
+        session.write_to(&sandbox.user_settings(), "{}").assert_no_verdict();
     });
 }
 
@@ -187,14 +195,15 @@ fn a_successor_gets_room_to_work_and_the_user_hears_once_that_it_is_tight() {
         first.hand_over("One.");
         let second = first.clear();
         let said = second.grow(75_000).grow(91_000).shell().and(second.stop());
-        assert_has(&said.user, "started at 75,000 tokens, and the force band begins at 80,000");
-        assert_has(&said.user, "context at 91,000");
-        assert_eq!((&*said.agent, &*said.reason), ("", ""));
+        assert_says(&said.user, Message::CrowdedStart.with("tokens", "75,000").with("force", "80,000"));
+        assert_says(&said.user, Message::UserContext.with("tokens", "91,000"));
+        assert_eq!(said.agent, "");
+        said.assert_no_verdict();
         second.grow(94_999).shell().assert_silent();
         assert_eq!(denials(second.grow(95_000)), 3);
 
         second.hand_over("Two.");
-        assert!(!second.clear().grow(75_000).shell().user.contains("started at"));
+        assert_lacks(&second.clear().grow(75_000).shell().user, Message::CrowdedStart);
     });
 }
 
@@ -218,7 +227,10 @@ fn with_no_denials_none_is_threatened() {
     on_both_hosts(|sandbox| {
         sandbox.set("ROTATE_MAX_DENIALS", "0");
         let said = sandbox.launch().grow(95_000).shell();
-        assert_has(&said.agent, "session now");
-        assert!(!(said.agent + &said.user + &said.reason).contains("denied"));
+        assert_says(&said.agent, Message::ForceNotice);
+        assert_lacks(&said.agent, Message::HardNotice);
+        assert_says(&said.user, Message::UserForceNotice);
+        assert_lacks(&said.user, Message::UserHardNotice);
+        said.assert_no_verdict();
     });
 }

@@ -10,20 +10,22 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::interrupt::interruptions;
+use crate::messages::{Expected, Message};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, restore, write};
 use crate::session::{Said, Session};
 
 /// Interrupts one event in every way, each time from the same state, and hands `then` what it had said.
 fn interrupt(session: &Session, recording: &str, fields: Value, then: impl Fn(Said)) {
-    let (state, hook) = (session.sandbox.state(), session.hook_command(&[recording.split(['-', '.']).next().unwrap()]));
+    let event = recording.split(['-', '.']).next().unwrap();
+    let (state, hook) = (session.sandbox.state(), session.hook_command(&[event]));
     let (before, payload) = (contents(&state), session.payload(recording, fields).to_string());
     restore(&state, &before);
     for interruption in interruptions(&hook, payload.as_bytes()) {
         restore(&state, &before);
         let run = interruption.run(&hook, payload.as_bytes());
         assert!(interruption.is_kill || run.code == Some(0));
-        let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| then(Said::parse(&run.stdout))));
+        let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| then(Said::parse(event, &run.stdout))));
         assert!(checked.is_ok() && !session.sandbox.faults().contains("corrupt"), "after {interruption:?}");
     }
 }
@@ -38,7 +40,7 @@ fn an_interrupted_check_leaves_a_whole_handover_and_is_made_up_for() {
         let stored: Value = serde_json::from_slice(&fs::read(session.record()).unwrap()).unwrap();
         assert!([note("Earlier."), note("Later.")].map(Value::from).contains(&stored["record"]["handover"]["text"]));
         assert!(
-            !said.agent.contains("valid and ready")
+            !Message::Valid.is_in(&said.agent)
                 || contents(&sandbox.state()).values().any(|file| String::from_utf8_lossy(file).contains("Later."))
         );
         let successor = session.unstarted_successor();

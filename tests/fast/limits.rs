@@ -6,6 +6,7 @@ use std::process::Command;
 
 use serde_json::json;
 
+use crate::messages::{Message, assert_says, without_spaces};
 use crate::notes::note;
 use crate::sandbox::{Host, Run, Sandbox, assert_has, contents, on_both_hosts, run, wrapped, write};
 use crate::session::{Said, Session};
@@ -25,7 +26,7 @@ fn capped_event(session: &Session, megabytes: usize, result: &str) -> Said {
     let payload = session.payload(recording, json!({ field: "RESULT" })).to_string().replace("RESULT", result);
     let run = capped(&session.hook_command(&[event]), megabytes, payload.as_bytes());
     assert_eq!((run.code, &*run.stderr), (Some(0), ""));
-    Said::parse(&run.stdout)
+    Said::parse(event, &run.stdout)
 }
 
 /// Adds a line of this many NULs, which takes no room on the disk.
@@ -61,7 +62,7 @@ fn a_line_past_256_mb_is_never_loaded() {
     append_hole(session.grow(95_000), 257 * MB);
     // The backward scan ends within it, and an unknown size never warns.
     capped_event(&session, 30, "").assert_silent();
-    assert_has(&session.command("status").reason, "not measured");
+    assert_says(session.command("status").answer(), Message::NotMeasured);
     session.log_prompt("After the long line");
 
     let refused = capped(&sandbox.command(&["repair", &session.id, "--apply"]), 30, b"");
@@ -95,7 +96,7 @@ fn a_huge_handover_settings_file_or_record_is_refused_unread() {
     assert_has(&capped_event(&session, 30, "").user, "config.json is ignored: larger than 1 MB");
     assert_has(&sandbox.faults(), "is corrupt: larger than 16 MB");
     let checked = capped(&sandbox.command(&["check", session.path().to_str().unwrap()]), 30, b"");
-    assert_has(&checked.stdout, "over 1 MB, so it was not read");
+    assert_says(&checked.stdout, Message::FileTooLarge);
 }
 
 #[test]
@@ -114,7 +115,7 @@ fn no_id_or_path_in_a_payload_leads_a_write_out_of_rotates_folders() {
         let (before, recording) = (others(), sandbox.host.pick("PreToolUse-Write", "preToolUse.create"));
         for id in ["..", "../../../../outside/x", "/tmp/x", "a/b", "a\0b", "a+b", "", &"x".repeat(300)] {
             let said = session.send(recording, json!({ "session_id": id, "sessionId": id }));
-            assert_eq!(said.agent + &said.reason, "");
+            assert_eq!((&*said.agent, said.verdicts), ("", vec![]));
         }
         for path in [session.path().join("../../../../outside/victim.md"), victim.clone()] {
             let fields =
@@ -131,7 +132,8 @@ fn a_whole_rotation_opens_no_socket() {
     let sandbox = Sandbox::new(Host::Claude);
     let trace = sandbox.home.join("trace");
     let options = ["strace", "-f", "-o", trace.to_str().unwrap(), "-e", "trace=socket,connect,execve"];
-    assert_has(&run(&mut wrapped(&sandbox.command(&["demo"]), &options), b"").stdout, "handover delivered");
+    let shown = run(&mut wrapped(&sandbox.command(&["demo"]), &options), b"").stdout;
+    assert_says(&without_spaces(shown), without_spaces(Message::Delivered));
     let trace = fs::read_to_string(trace).unwrap();
     assert!(
         trace.matches("\"hook\"").count() > 10 && !trace.contains("socket(") && !trace.contains("connect("),

@@ -22,6 +22,8 @@ mod kills;
 mod launcher;
 #[cfg(target_os = "linux")]
 mod limits;
+#[path = "../messages.rs"]
+mod messages;
 mod meter;
 #[path = "../notes.rs"]
 mod notes;
@@ -40,4 +42,5 @@ mod stored;
 #[cfg(target_os = "linux")]
 mod unseen;
 mod views;
+mod wording;
 mod writing;

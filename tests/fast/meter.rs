@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::messages::{Expected, Message, assert_says};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 use crate::session::Session;
 
@@ -233,12 +234,13 @@ fn a_guessed_window_says_so_and_only_informs() {
         session.overrides = json!({ "context_window": null });
         session.append(session.usage_row(190_000).to_string().replace("maxPromptTokens", "other") + "\n");
         let said = session.shell().and(session.stop());
-        assert_has(&said.agent, "the budget is a guess, from a 200,000 window");
-        assert_has(&said.user, "a guess");
-        assert_eq!(said.reason, "");
+        assert_says(&said.agent, Message::GuessedBudget);
+        assert_has(&said.agent, "200,000");
+        assert_says(&said.user, Message::GuessedBudget);
+        said.assert_no_verdict();
 
         sandbox.set("ROTATE_BUDGET_TOKENS", "200000");
-        assert_has(&session.shell().reason, "190,000 of 200,000");
+        assert_says(session.shell().denial(), Message::Size.with("tokens", "190,000").with("budget", "200,000"));
     });
 }
 
@@ -260,7 +262,7 @@ fn a_copilot_log_past_500_mb_draws_one_notice() {
     std::fs::File::options().write(true).open(session.transcript()).unwrap().set_len(501_000_000).unwrap();
     session.append("\n");
     let said = session.grow(20_000).prompt("Hello");
-    assert_has(&said.user, "501 MB");
+    assert_says(&said.user, Message::SlowTranscript.with("megabytes", 501));
     assert_eq!(said.agent, "");
     session.prompt("Hello").assert_silent();
 }

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
+use crate::messages::{Expected, Message, assert_says};
 use crate::notes::{framed, keys, note};
-use crate::sandbox::{Host, assert_has, on_both_hosts};
+use crate::sandbox::{Host, on_both_hosts};
 use crate::session::Said;
 
 fn pins(said: &Said) -> Vec<String> {
@@ -19,15 +20,18 @@ fn a_pin_reaches_this_agent_once_and_every_successor() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         session.hand_over("x");
-        assert_has(&session.command("pin Never  push.\nEver.").reason, "Pinned as 1");
-        assert_has(&session.command("pin Never push. Ever").reason, "Pinned as 1");
+        assert_says(session.command("pin Never  push.\nEver.").answer(), Message::Pinned.with("number", 1));
+        assert_says(session.command("pin Never push. Ever").answer(), Message::Pinned.with("number", 1));
         assert_eq!(pins(&session.read()), ["1. Never  push.\nEver.\n"]);
         session.read().assert_silent();
-        assert_has(&session.command("status").reason, "Pin 1     Never push. Ever.");
+        assert_says(
+            session.command("status").answer(),
+            Message::StatusPin.with("number", 1).with("rule", "Never push. Ever."),
+        );
 
         let next = session.clear();
         assert_eq!(pins(&next.opening), ["1. Never  push.\nEver.\n"], "pinning outdates nothing");
-        assert_has(&next.opening.user, "with 1 pinned");
+        assert_says(&next.opening.user, Message::DeliveredWithPins.with("count", 1));
         next.read().assert_silent();
 
         let stranger = next.clear();
@@ -78,8 +82,8 @@ fn only_a_whole_sentence_that_the_user_typed_here_is_pinned() {
         let rules = "- \"Never push to\n  main\"\n1. use tabs.\n- run the migrations.\n- Invented.\n\
                      - By a schedule.\n- By an agent.\n- By a tool.\n- By rotate.\n";
         let said = session.write(with_rules(rules));
-        assert_has(&said.agent, "/rotate pin): run the migrations.; Invented.; By a schedule.");
-        assert_has(&said.user, "/rotate unpin 1 undoes it: Never push to main.");
+        assert_says(&said.agent, Message::UntypedRules.with("items", "run the migrations.; Invented.; By a schedule."));
+        assert_says(&said.user, Message::PinAdopted.with("number", 1).with("rule", "Never push to main."));
         assert_eq!(session.status()["pins"], json!(["Never push to main.", "use tabs"]));
 
         let next = session.clear();
@@ -96,14 +100,14 @@ fn an_unpinned_rule_stays_so_until_the_user_pins_it_again() {
         session.log_prompt("Never push.");
         session.write(with_rules("- Never push.\n"));
         for wrong in ["unpin", "unpin 0", "unpin 2", "unpin x"] {
-            assert_has(&session.command(wrong).reason, "The pins are:\n1. Never push.");
+            assert_says(session.command(wrong).answer(), Message::RemainingPins.followed_by("\n1. Never push."));
         }
-        assert_has(&session.command("unpin 1").reason, "There are no pins.");
-        assert_has(&session.read().agent, "no longer hold");
+        assert_says(session.command("unpin 1").answer(), Message::NoPins);
+        assert_says(&session.read().agent, Message::NoPinsLeft);
         session.write(with_rules("- Never push\n")).and(session.stop());
         assert_eq!(session.status()["pins"], json!([]));
-        assert_has(&session.clear().opening.agent, "has since withdrawn");
-        assert_has(&session.command("pin Never push.").reason, "Pinned as 1");
+        assert_says(&session.clear().opening.agent, Message::RulesWithdrawn);
+        assert_says(session.command("pin Never push.").answer(), Message::Pinned.with("number", 1));
 
         let other = sandbox.launch();
         other.command("resume 1");
@@ -118,7 +122,7 @@ fn a_rule_in_a_reply_is_pinned_too() {
         let session = sandbox.launch();
         session.log_prompt("Never push.");
         session.command("write");
-        assert_has(&session.stop_with(&with_rules("- Never push.\n"), false).user, "pinned from your words");
+        assert_says(&session.stop_with(&with_rules("- Never push.\n"), false).user, Message::PinAdopted);
     });
 }
 
@@ -126,19 +130,25 @@ fn a_rule_in_a_reply_is_pinned_too() {
 fn past_a_limit_a_new_pin_is_refused_and_no_old_one_goes() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        assert_has(&session.command("pin").reason, "type the rule");
-        assert_has(&session.command(&format!("pin {}", "x".repeat(501))).reason, "at most 500 characters");
-        assert_has(&session.command(&format!("pin Use {}", keys()[2].1)).reason, "a secret (GitHub token)");
+        assert_says(session.command("pin").answer(), Message::PinIsEmpty);
+        assert_says(
+            session.command(&format!("pin {}", "x".repeat(501))).answer(),
+            Message::PinIsTooLong.with("limit", 500),
+        );
+        assert_says(
+            session.command(&format!("pin Use {}", keys()[2].1)).answer(),
+            Message::PinHoldsSecret.with("kind", "GitHub token"),
+        );
         for number in 1..=20 {
             session.command(&format!("pin Rule {number}."));
         }
-        assert_has(&session.command("pin One more.").reason, "the limit is 20 pins");
+        assert_says(session.command("pin One more.").answer(), Message::PinsAreFull.with("count", 20));
         session.log_prompt("One more.");
-        assert_has(&session.write(with_rules("- One more.\n")).user, "\"One more.\" is not pinned here");
+        assert_says(&session.write(with_rules("- One more.\n")).user, Message::PinNotAdopted.with("rule", "One more."));
 
         let other = sandbox.launch();
         other.command("pin Mine.");
-        assert_has(&other.command("resume 1").user, "\"Rule 20.\" is not pinned here");
+        assert_says(&other.command("resume 1").user, Message::PinNotAdopted.with("rule", "Rule 20."));
         for (holder, first) in [(session, "Rule 1."), (other, "Mine.")] {
             assert_eq!(
                 (&holder.status()["pins"][0], holder.status()["pins"].as_array().unwrap().len()),

@@ -4,9 +4,10 @@ use std::sync::Barrier;
 
 use serde_json::json;
 
+use crate::messages::{Expected, Message};
 use crate::notes::{note, wide_note};
 use crate::sandbox::{Host, on_both_hosts};
-use crate::session::Said;
+use crate::session::{Said, Verdict};
 
 fn at_once<T: Send>(count: usize, act: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let (start, act) = (&Barrier::new(count), &act);
@@ -34,7 +35,9 @@ fn sixty_four_hooks_give_one_notice_three_denials_and_one_delivery() {
         let said = all_said(call);
         assert_eq!([said.agent.matches("70,000").count(), said.user.matches("70,000").count()], [1, 1]);
         session.grow(95_000);
-        assert_eq!(all_said(call).reason.matches("was not run").count(), 3);
+        let verdicts = all_said(call).verdicts;
+        assert!(verdicts.iter().all(|verdict| matches!(verdict, Verdict::Deny(text) if Message::NotRun.is_in(text))));
+        assert_eq!(verdicts.len(), 3);
 
         session.write(wide_note(8000));
         let successor = session.unstarted_successor();

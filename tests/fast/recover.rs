@@ -3,6 +3,7 @@
 use rusqlite::Connection;
 use serde_json::json;
 
+use crate::messages::{ANY, Expected, Message, assert_lacks, assert_says};
 use crate::notes::{framed, holds_a_key, keys, note};
 use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, run, write};
 use crate::session::Session;
@@ -54,12 +55,12 @@ fn a_session_that_rotate_never_saw_is_recovered_and_listed() {
         assert_eq!(contents(&hosts_files), before);
 
         let fresh = sandbox.launch().prompted();
-        assert_has(&fresh.opening.user, "waits in this project; /rotate resume r-");
+        assert_says(&fresh.opening.user, Message::Waiting.with("id", format!("r-{ANY}")));
         assert!(fresh.opening.delivered().is_empty());
-        assert_has(&fresh.command("resume").reason, "(reconstructed) ");
+        assert_says(fresh.command("resume").answer(), Message::ReconstructedMark);
         let said = fresh.command("resume 1");
         assert_eq!(said.delivered(), [text]);
-        assert_has(&said.agent, "that rotate reconstructed just now");
+        assert_says(&said.agent, Message::Reconstructed.with("age", Message::JustNow));
     });
 }
 
@@ -76,8 +77,8 @@ fn only_a_session_that_died_without_a_current_handover_is_offered() {
         sandbox.close_terminals();
         let (live, fresh) = (worked(sandbox, true), sandbox.launch());
 
-        let list = fresh.command("resume").reason;
-        let offers = list.split_once("These died without a handover").unwrap().1;
+        let list = fresh.command("resume").answer().to_owned();
+        let offers = Message::DeadSessions.rest_after(&list).unwrap();
         let offered =
             [&died, &outdated, &ready, &left, &unused, &live].map(|session| offers.contains(&session.id[..8]));
         assert_eq!(offered, [true, true, false, false, false, false], "{list}");
@@ -92,7 +93,7 @@ fn only_a_session_that_died_without_a_current_handover_is_offered() {
             "the agent's own words stay"
         );
         assert_has(&sandbox.launch().command(&format!("resume {}", &died.id[..8])).delivered()[0], "`slug.py`");
-        assert!(!fresh.command("resume").reason.contains("These died"));
+        assert_lacks(fresh.command("resume").answer(), Message::DeadSessions);
     });
 }
 

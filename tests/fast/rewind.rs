@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::messages::{Cause, Expected, Message, assert_says};
 use crate::notes::{framed, note};
 use crate::sandbox::{Host, Sandbox, assert_has, write};
 use crate::session::Session;
@@ -153,7 +154,8 @@ fn a_handover_is_outdated_only_by_a_rewind_to_before_its_write() {
         tree.0.hand_over("x");
         tree.reply("a3", "a2", 30_000).prompt("p4", "a3", "<bash-input>ls</bash-input>").rewind("w", back_to);
         assert_eq!(sandbox.states(), [state], "{back_to}");
-        assert_eq!(tree.0.clear().opening.user.contains("outdated by a rewind"), state == "outdated");
+        let told = tree.0.clear().opening.user;
+        assert_eq!(Message::WithheldAsOutdated.because(Cause::Rewind).is_in(&told), state == "outdated");
     }
 }
 
@@ -174,7 +176,8 @@ fn copilot_cuts_its_log_and_notes_the_rewind() {
         // The log grows past the place where the handover was written.
         session.log(json!({ "type": "hook.start", "data": { "input": "x".repeat(5000) } }));
         assert_eq!(sandbox.states(), [state]);
-        assert_eq!(session.clear().opening.user.contains("outdated by a rewind"), !keeps_the_write);
+        let told = session.clear().opening.user;
+        assert_eq!(Message::WithheldAsOutdated.because(Cause::Rewind).is_in(&told), !keeps_the_write);
     }
 }
 
@@ -242,7 +245,7 @@ fn a_result_that_was_written_before_its_call_counts() {
     let tree = two_turns(&sandbox);
     tree.0.hand_over("x");
     tree.result("r", "e").edit("e", "a2", "late.rs");
-    assert_has(&tree.0.clear().opening.user, "outdated by a tool call (Edit)");
+    assert_says(&tree.0.clear().opening.user, Message::WithheldAsOutdated.because(Cause::Tool.with("tool", "Edit")));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::messages::{Expected, Message, assert_says};
 use crate::notes::{holds_a_key, keys, note};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, run};
 
@@ -28,7 +29,7 @@ fn each_kind_is_refused_by_line_and_never_echoed() {
             .cloned()
             .collect();
         assert_eq!((secrets.len(), &secrets[0]["line"]), (1, &json!(13)), "{kind}");
-        assert_has(&shown.stdout, &format!("holds a secret ({kind})"));
+        assert_says(&shown.stdout, Message::HoldsSecret.with("kind", kind));
         assert!(!holds_a_key(&(shown.stdout + &report.stdout)), "{kind}");
     }
 }

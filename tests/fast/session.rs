@@ -10,6 +10,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::messages::{Message, assert_says};
 use crate::notes;
 use crate::sandbox::{Host, Sandbox, run, write};
 
@@ -31,15 +32,65 @@ pub struct Session<'a> {
 pub struct Said {
     pub user: String,
     pub agent: String,
-    /// The text of a denial, a hold-back or an answer.
+    /// One for each hook call that gave one.
+    pub verdicts: Vec<Verdict>,
+    /// The same as [`Self::answer`], for the test of the manual.
     pub reason: String,
-    pub approved: bool,
-    /// What the mod is told to do.
-    pub order: String,
+}
+
+/// What a hook has the host do.
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Deny(String),
+    /// Keeps the turn going, with this as the agent's next instruction.
+    HoldBack(String),
+    /// Shown to the user in place of a call to the model.
+    Answer(String),
+    Approve,
+    Order(Order),
+}
+
+/// What the mod is told to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    Wait,
+    Clear,
+    Prompt(Message),
+}
+
+impl Verdict {
+    fn parse(event: &str, line: &Value) -> Option<Self> {
+        let inner = &line["hookSpecificOutput"];
+        let field = |name: &str| line[name].as_str().or(inner[name].as_str()).map(str::to_owned);
+        if let Some(text) = field("permissionDecisionReason") {
+            assert_eq!(field("permissionDecision").unwrap(), "deny");
+            return Some(Self::Deny(text));
+        }
+        if let Some(text) = field("reason") {
+            // Claude Code has one form for both: it blocks the stop, or it blocks the prompt.
+            assert_eq!(line["decision"], "block");
+            return Some(if event.ends_with("Stop") { Self::HoldBack(text) } else { Self::Answer(text) });
+        }
+        if let Some(text) = field("responseContent") {
+            return Some(Self::Answer(text));
+        }
+        if line["behavior"] == "allow" || inner["decision"]["behavior"] == "allow" {
+            return Some(Self::Approve);
+        }
+        let is_sent = |prompt: &Message| line["text"] == prompt.to_string();
+        Some(Self::Order(match line["order"].as_str()? {
+            "wait" => Order::Wait,
+            "clear" => Order::Clear,
+            "prompt" => {
+                Order::Prompt([Message::ContinuePrompt, Message::WaitPrompt].into_iter().find(is_sent).unwrap())
+            }
+            other => panic!("an unknown order: {other}"),
+        }))
+    }
 }
 
 impl Said {
-    pub fn parse(stdout: &str) -> Self {
+    pub fn parse(event: &str, stdout: &str) -> Self {
         let lines = stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         lines.fold(Self::default(), |said, line| {
             let inner = &line["hookSpecificOutput"];
@@ -47,12 +98,12 @@ impl Said {
                 let found = names.iter().find_map(|name| line[name].as_str().or(inner[name].as_str()));
                 found.map_or_else(String::new, |text| format!("{text}\n"))
             };
+            let verdict = Verdict::parse(event, &line);
             said.and(Self {
                 user: field(&["systemMessage", "message"]),
                 agent: field(&["additionalContext"]) + &appended_to_prompt(&line),
-                reason: field(&["reason", "permissionDecisionReason", "responseContent"]),
-                order: (field(&["order"]) + &field(&["text"])).trim_end().replace('\n', ": "),
-                approved: line["behavior"] == "allow" || inner["decision"]["behavior"] == "allow",
+                reason: if let Some(Verdict::Answer(text)) = &verdict { text.clone() } else { String::new() },
+                verdicts: Vec::from_iter(verdict),
             })
         })
     }
@@ -61,10 +112,54 @@ impl Said {
         Self {
             user: self.user + &next.user,
             agent: self.agent + &next.agent,
+            verdicts: self.verdicts.into_iter().chain(next.verdicts).collect(),
             reason: self.reason + &next.reason,
-            order: self.order + &next.order,
-            approved: self.approved || next.approved,
         }
+    }
+
+    #[track_caller]
+    pub fn denial(&self) -> &str {
+        let [Verdict::Deny(text)] = &self.verdicts[..] else { panic!("not one denial: {self:?}") };
+        text
+    }
+
+    #[track_caller]
+    pub fn hold_back(&self) -> &str {
+        let [Verdict::HoldBack(text)] = &self.verdicts[..] else { panic!("not one hold-back: {self:?}") };
+        text
+    }
+
+    #[track_caller]
+    pub fn answer(&self) -> &str {
+        let [Verdict::Answer(text)] = &self.verdicts[..] else { panic!("not one answer: {self:?}") };
+        text
+    }
+
+    #[track_caller]
+    pub fn order(&self) -> Option<Order> {
+        match self.verdicts[..] {
+            [] => None,
+            [Verdict::Order(order)] => Some(order),
+            _ => panic!("not one order: {self:?}"),
+        }
+    }
+
+    pub fn is_denied(&self) -> bool {
+        matches!(self.verdicts[..], [Verdict::Deny(_)])
+    }
+
+    pub fn is_answered(&self) -> bool {
+        matches!(self.verdicts[..], [Verdict::Answer(_)])
+    }
+
+    pub fn is_approved(&self) -> bool {
+        self.verdicts == [Verdict::Approve]
+    }
+
+    /// The host goes on as it would without rotate.
+    #[track_caller]
+    pub fn assert_no_verdict(&self) {
+        assert_eq!(self.verdicts, []);
     }
 
     #[track_caller]
@@ -165,7 +260,7 @@ impl<'a> Session<'a> {
     pub fn hook(&self, args: &[&str], payload: &[u8]) -> Said {
         let run = run(&mut self.hook_command(args), payload);
         assert_eq!((run.code, &*run.stderr), (Some(0), ""));
-        let said = Said::parse(&run.stdout);
+        let said = Said::parse(args[0], &run.stdout);
         assert!(self.host() == Host::Copilot || said.agent.trim_end().encode_utf16().count() <= 10_000);
         said
     }
@@ -216,7 +311,7 @@ impl<'a> Session<'a> {
 
     pub fn prompt(&self, text: &str) -> Said {
         let said = self.send(self.host().pick("UserPromptSubmit", "userPromptSubmitted"), json!({ "prompt": text }));
-        if self.host() == Host::Claude || !said.reason.is_empty() { said } else { said.and(self.transform_prompt()) }
+        if self.host() == Host::Claude || said.is_answered() { said } else { said.and(self.transform_prompt()) }
     }
 
     /// Copilot's second hook on a prompt.
@@ -231,7 +326,7 @@ impl<'a> Session<'a> {
             return self.prompt(&recorded["prompt"].as_str().unwrap().replace(": write", &format!(": {arguments}")));
         }
         let said = self.prompt(&format!("/rotate {arguments}"));
-        if said.reason.is_empty() { said.and(self.parts("UserPromptExpansion", 2..=8)) } else { said }
+        if said.is_answered() { said } else { said.and(self.parts("UserPromptExpansion", 2..=8)) }
     }
 
     fn tool(&self, [claude, copilot]: [&str; 2], fields: Value, act: impl FnOnce()) -> Said {
@@ -239,7 +334,7 @@ impl<'a> Session<'a> {
             self.host().pick(format!("{claude_event}-{claude}"), format!("{copilot_event}.{copilot}"))
         };
         let before = self.send(&name("PreToolUse", "preToolUse"), fields.clone());
-        if !before.reason.is_empty() {
+        if before.is_denied() {
             return before;
         }
         act();
@@ -301,14 +396,14 @@ impl<'a> Session<'a> {
     /// A valid handover, written on command, and the end of that turn.
     pub fn hand_over(&self, goal: &str) {
         self.command("write");
-        assert!(self.write(notes::note(goal)).agent.contains("valid and ready"));
+        assert_says(&self.write(notes::note(goal)).agent, Message::Valid);
         self.stop();
     }
 
     pub fn is_approved(&self, path: &Path) -> bool {
         let (recording, field) =
             self.host().pick(("PermissionRequest-Write", "tool_input"), ("permissionRequest.write", "toolInput"));
-        self.send(recording, json!({ field: { "file_path": path } })).approved
+        self.send(recording, json!({ field: { "file_path": path } })).is_approved()
     }
 
     pub fn stop(&self) -> Said {

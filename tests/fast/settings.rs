@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::messages::{Message, assert_says};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, run, write};
 
@@ -96,7 +97,7 @@ fn turned_off_it_does_nothing_but_say_so() {
         sandbox.set("ROTATE_ENABLED", "false");
         let session = sandbox.launch();
         session.grow(95_000).shell().and(session.write(note("x"))).and(session.stop()).assert_silent();
-        assert_has(&session.command("write").reason, "turned off");
+        assert_says(session.command("write").answer(), Message::Disabled);
         assert!(!sandbox.state().exists());
     });
 }

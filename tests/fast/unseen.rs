@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::messages::{Expected, Message};
 use crate::notes::note;
 use crate::sandbox::{Sandbox, assert_has, on_both_hosts};
 use crate::session::Session;
@@ -42,9 +43,9 @@ fn ended_is_told_from_cannot_tell() {
         on_both_hosts(|sandbox| {
             let status = gone_from_sight(sandbox, change).status();
             assert_eq!((&status["live"], &status["perhaps_live"]), (&json!(false), &json!(perhaps_live)), "{case}");
-            assert_eq!(sandbox.rotate(&["status"]).stdout.contains("perhaps still running"), perhaps_live, "{case}");
-            let list = sandbox.launch().command("resume").reason;
-            assert_eq!((list.contains("perhaps still running"), list.contains("died")), (perhaps_live, !perhaps_live));
+            assert_eq!(Message::PerhapsLive.is_in(&sandbox.rotate(&["status"]).stdout), perhaps_live, "{case}");
+            let list = sandbox.launch().command("resume").answer().to_owned();
+            assert_eq!((Message::PerhapsLive.is_in(&list), Message::Died.is_in(&list)), (perhaps_live, !perhaps_live));
         });
     }
 }

@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
+use crate::messages::{Expected, Message, assert_says};
 use crate::notes::{faulty_note, note};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 
@@ -20,7 +21,7 @@ fn only_this_sessions_handover_is_approved() {
         {
             assert!(!session.is_approved(&path), "{path:?}");
         }
-        assert_has(&session.write_to(&other.path(), "x").reason, session.path().to_str().unwrap());
+        assert_has(session.write_to(&other.path(), "x").denial(), session.path().to_str().unwrap());
     });
 }
 
@@ -37,7 +38,7 @@ fn a_symlink_is_never_approved_followed_or_read() {
             fs::create_dir_all(from.parent().unwrap()).unwrap();
             symlink(to, from).unwrap();
 
-            assert_has(&session.command("write").agent, "as your reply, and nothing else");
+            assert_says(&session.command("write").agent, Message::GiveAsReply);
             assert!(!session.is_approved(&session.path()));
             assert!(!session.is_approved(&outside.join("note.md")));
             session.stop();
@@ -55,8 +56,8 @@ fn a_patch_gets_no_ride_on_the_handovers_approval() {
         let diff = format!("\ndiff --git\n--- a{from}\n+++ b{}\n", session.path().display());
         session.send("permissionRequest.write", json!({ "toolInput": { "file_path": session.path(), "diff": diff } }))
     };
-    assert!(request("/dev/null").approved && request(session.path().to_str().unwrap()).approved);
-    assert!(!request(sandbox.project.join("main.rs").to_str().unwrap()).approved, "a move removes its source");
+    assert!(request("/dev/null").is_approved() && request(session.path().to_str().unwrap()).is_approved());
+    assert!(!request(sandbox.project.join("main.rs").to_str().unwrap()).is_approved(), "a move removes its source");
 
     let own = format!("*** Add File: .claude/rotation/handover-{}.md\n+*** Add File: quoted\n", session.id);
     let patch = |files: &str| {
@@ -66,8 +67,8 @@ fn a_patch_gets_no_ride_on_the_handovers_approval() {
         )
     };
     session.grow(95_000);
-    assert_eq!(patch(&own).reason, "");
-    assert_has(&patch(&format!("{own}*** Delete File: main.rs\n")).reason, "not run");
+    patch(&own).assert_no_verdict();
+    assert_says(patch(&format!("{own}*** Delete File: main.rs\n")).denial(), Message::Denied);
 }
 
 #[test]
@@ -85,8 +86,8 @@ fn copilots_earlier_file_is_moved_aside_and_a_failed_create_loses_nothing() {
 fn the_check_reads_the_file_however_it_was_saved() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        assert_has(&session.write(vec![b'x'; 1_000_001]).agent, "over 1 MB");
-        assert_eq!(session.write(faulty_note()).agent.matches("Mend: ").count(), 3);
+        assert_says(&session.write(vec![b'x'; 1_000_001]).agent, Message::FileTooLarge);
+        assert_eq!(Message::FaultLine.count_in(&session.write(faulty_note()).agent), 3);
         assert_eq!(sandbox.states().len(), 0);
         session.write(format!("\u{feff}{}", note("Saved on Windows.").replace('\n', "\r\n")));
         assert_eq!(session.clear().opening.delivered(), [note("Saved on Windows.")]);
@@ -98,7 +99,7 @@ fn a_file_written_through_the_shell_is_picked_up() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         session.command("write");
-        assert_has(&session.shell_doing(|| write(&session.path(), note("At once."))).agent, "valid and ready");
+        assert_says(&session.shell_doing(|| write(&session.path(), note("At once."))).agent, Message::Valid);
         session.shell();
         session.stop();
         assert_eq!(sandbox.states(), ["outdated"], "the end of the turn does not revive it");
@@ -107,7 +108,7 @@ fn a_file_written_through_the_shell_is_picked_up() {
         session.prompt("Again");
         session.send(sandbox.host.pick("PreToolUse-Bash", "preToolUse.bash"), session.naming_its_handover());
         write(&session.path(), note("At the stop."));
-        assert_has(&session.stop().user, "valid and ready");
+        assert_says(&session.stop().user, Message::UserValid);
         assert_eq!(session.clear().opening.delivered(), [note("At the stop.")]);
     });
 }
@@ -121,9 +122,9 @@ fn a_reply_is_taken_bare_after_a_preamble_or_from_a_code_block() {
         on_both_hosts(|sandbox| {
             let mut session = sandbox.launch();
             session.enter_plan_mode();
-            assert_has(&session.command("write").agent, "as your reply, and nothing else");
-            assert_has(&session.write(&text).reason, "plan mode");
-            assert_has(&session.stop_with(&reply, false).user, "valid and ready");
+            assert_says(&session.command("write").agent, Message::GiveAsReply);
+            assert_says(session.write(&text).denial(), Message::NoFileInPlanMode);
+            assert_says(&session.stop_with(&reply, false).user, Message::UserValidReply);
             assert!(!sandbox.project.join(".claude").exists());
             assert_eq!(session.clear().opening.delivered(), [&*text]);
         });
@@ -145,11 +146,11 @@ fn reminders_are_bounded_and_the_user_hears_that_none_was_saved() {
             let session = sandbox.launch();
             session.grow(85_000).command("write");
             for _ in 0..reminders {
-                assert_has(&session.stop_with(&reply, true).reason, "[rotate]");
+                assert_has(session.stop_with(&reply, true).hold_back(), "[rotate]");
             }
             let last = session.stop_with(&reply, true);
-            assert_has(&last.user, "no handover passed the check");
-            assert_eq!(last.reason, "");
+            assert_says(&last.user, Message::NoneSaved);
+            last.assert_no_verdict();
         });
     }
 }
@@ -160,7 +161,10 @@ fn the_project_does_not_move_with_cd() {
         let mut session = sandbox.launch().prompted();
         write(&sandbox.project.join("vendored/.git"), "gitdir: ../.git/worktrees/vendored");
         session.overrides = json!({ "cwd": sandbox.project.join("vendored") });
-        assert_has(&session.command("write").agent, &format!("Path: {}\n", session.path().display()));
+        assert_says(
+            &session.command("write").agent,
+            Message::HandoverPath.with("path", session.path().display()).ending_the_line(),
+        );
     });
 }
 
@@ -211,13 +215,13 @@ fn while_the_guard_waits_only_a_command_that_names_the_file_and_writes_it_renews
             session.shell_doing(|| session.touch_handover());
             session.shell_naming_the_handover(|| ());
             let said = session.shell_doing(|| write(&session.path(), note("Old.") + "\n"));
-            assert_has(&said.agent, "does not count as a new handover");
+            assert_says(&said.agent, Message::ChangeNotTaken);
             session.touch_handover();
             session.stop();
             assert_eq!(sandbox.states(), [state]);
 
             let said = session.shell_naming_the_handover(|| write(&session.path(), note("New.")));
-            assert_has(&said.agent, "valid and ready");
+            assert_says(&said.agent, Message::Valid);
         });
     }
 }
