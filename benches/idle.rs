@@ -1,5 +1,7 @@
 //! What the plugin adds to the size of a session that never uses it.
 
+#[path = "../tests/messages.rs"]
+mod messages;
 #[path = "../tests/notes.rs"]
 #[allow(dead_code)]
 mod notes;

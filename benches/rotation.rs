@@ -1,5 +1,7 @@
 //! Fifty rotations in a row on the real hosts, each timed from the end of the turn to the successor's first request.
 
+#[path = "../tests/messages.rs"]
+mod messages;
 #[path = "../tests/notes.rs"]
 #[allow(dead_code)]
 mod notes;
@@ -10,6 +12,7 @@ mod rig;
 use std::io::Write;
 use std::process::ExitCode;
 
+use messages::Message;
 use rig::{Host, Rig, Setup};
 
 const ROTATIONS: u64 = 50;
@@ -27,9 +30,9 @@ fn rotate_in_a_row(host: Host, setup: Setup) -> Vec<f64> {
         seconds.push((request.arrived - turn_ended).as_secs_f64());
     }
     terminal.finish(request.at(20_000));
-    rig.await_attempt("cleared and delivered");
+    rig.await_attempt(Message::Cleared);
     let outcomes: Vec<_> = rig.attempts().iter().map(|attempt| attempt["detail"].clone()).collect();
-    assert_eq!(outcomes, ["cleared and delivered"; ROTATIONS as usize]);
+    assert_eq!(outcomes, vec![Message::Cleared.to_string(); ROTATIONS as usize]);
     assert_eq!(rig.faults(), "");
     seconds.sort_by(f64::total_cmp);
     seconds

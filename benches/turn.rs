@@ -1,5 +1,7 @@
 //! What the plugin adds to the time of a long turn in the real hosts.
 
+#[path = "../tests/messages.rs"]
+mod messages;
 #[path = "../tests/notes.rs"]
 #[allow(dead_code)]
 mod notes;

@@ -3,6 +3,8 @@
 mod compaction_point;
 #[path = "../damage.rs"]
 mod damage;
+#[path = "../messages.rs"]
+mod messages;
 mod neighbours;
 #[path = "../notes.rs"]
 mod notes;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::messages::{Expected, Message};
 use crate::notes::{delivered, framed, note};
 use crate::rig::{Host, Request, Rig, Setup, succeeded, text, write};
 
@@ -49,7 +50,7 @@ fn whole_loop_beside_a_context_plugin(host: Host, rotate_is_installed_last: bool
     }
     let terminal = rig.open(&[]);
     let _client = terminal.attach();
-    terminal.command("/rotate pin Never push.", "Pinned as 1");
+    terminal.command("/rotate pin Never push.", Message::Pinned.with("number", 1));
     let first = has_pin(terminal.ask("Do the long task").has(OTHERS_TEXT));
     let successor = has_pin(rig.rotate_once(first, 1).has(OTHERS_TEXT));
     successor.at(20_000).call(rig.read_call());
@@ -60,7 +61,7 @@ fn whole_loop_beside_a_context_plugin(host: Host, rotate_is_installed_last: bool
     let mut from_elsewhere = rig.command("unshare");
     from_elsewhere.args(["--pid", "--fork", "--mount-proc"]).arg(rig.rotate_command().get_program()).arg("status");
     let status = succeeded(from_elsewhere.output().unwrap());
-    assert!(status.contains("perhaps still running") && status.contains(&rig.live_session()[..8]), "{status}");
+    assert!(Message::PerhapsLive.is_in(&status) && status.contains(&rig.live_session()[..8]), "{status}");
 }
 
 #[test]
@@ -88,7 +89,7 @@ fn copilot_gets_its_handover_though_a_later_plugin_rewrites_prompts() {
     install_other_plugin(&rig, "userPromptTransformed", json!({ "modifiedTransformedPrompt": OTHERS_TEXT }));
     let terminal = rig.open(&[]);
     terminal.finish(terminal.ask("/rotate resume 1").has(OTHERS_TEXT).lacks("<handover-"));
-    terminal.sees("the agent did not get what rotate had added");
+    terminal.sees(Message::Displaced);
     terminal.ask("Go on").lacks("<handover-").call(rig.read_call());
     // The transcript may not show the second prompt yet.
     rig.request().call(rig.read_call());

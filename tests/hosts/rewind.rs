@@ -1,5 +1,6 @@
 //! What rotate does after the user rewinds the conversation.
 
+use crate::messages::{Cause, Expected, Message};
 use crate::notes::{delivered, framed, note};
 use crate::rig::{Host, Rig, Terminal};
 
@@ -25,7 +26,7 @@ fn hand_over(rig: &Rig, terminal: &Terminal, goal: &str) {
     let request = terminal.ask("/rotate write");
     let path = request.handover_path();
     request.call(rig.write_call(&path, &note(goal)));
-    terminal.finish(rig.request().has("valid and ready"));
+    terminal.finish(rig.request().has(Message::Valid));
 }
 
 fn undone_turns_no_longer_count(host: Host) {
@@ -49,7 +50,7 @@ fn undone_turns_no_longer_count(host: Host) {
     let request = terminal.ask("Go on");
     assert!(delivered(&request.text()).is_empty());
     terminal.finish(request);
-    terminal.sees("handover withheld: it was outdated by a rewind");
+    terminal.sees(Message::WithheldAsOutdated.because(Cause::Rewind));
 
     let appendix = framed("appendix", &terminal.ask("/rotate resume 1").whole_text()).concat();
     assert!(appendix.contains("Add a cache") && !appendix.to_lowercase().contains("drop"), "{appendix}");
@@ -109,5 +110,5 @@ fn claude_is_not_blocked_when_it_drops_the_hooks_arguments() {
     terminal.finish(rig.request());
     assert!(rig.project.join("ran").exists());
     assert!(!terminal.screen().contains("hook"), "{}", terminal.screen());
-    assert_eq!(rig.rotate(&["status"]), "No live sessions.\n", "no hook got its arguments");
+    assert_eq!(rig.rotate_json(&["status"]), serde_json::json!([]), "no hook got its arguments");
 }

@@ -1,5 +1,6 @@
 //! The rig for clearing without the user.
 
+use std::fmt::Display;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::{Call, Host, Request, Rig, real_tmux, text, write};
+use crate::messages::{ANY, Expected, Message, assert_says};
 use crate::notes::{delivered, note};
 
 /// How a scenario wants its host cleared.
@@ -90,9 +92,9 @@ impl Rig {
 
     /// Waits until the newest attempt reads so, and if it has ended, until no process of it is left.
     #[track_caller]
-    pub fn await_attempt(&self, detail: &str) {
-        let newest = || self.attempts().pop().filter(|attempt| attempt["detail"].as_str().unwrap().contains(detail));
-        if self.until(&format!("an attempt that says {detail:?}"), newest)["outcome"] != "open" {
+    pub fn await_attempt(&self, detail: impl Display) {
+        let newest = || self.attempts().pop().filter(|attempt| detail.is_in(attempt["detail"].as_str().unwrap()));
+        if self.until(&format!("an attempt that says \"{detail}\""), newest)["outcome"] != "open" {
             let jobs = format!("pgrep -f '^{}/.* job ' || true", text(self.folder.path()));
             self.until("the job to end", || self.sh(&jobs).is_empty().then_some(()));
         }
@@ -107,7 +109,7 @@ impl Rig {
         self.await_meter(tokens);
         request.call(self.read_call());
         let request = self.request();
-        assert!(request.text().contains("[rotate] Context: 8"), "no notice in {}", request.text());
+        assert_says(&request.text(), "[rotate] ".followed_by(Message::Context.with("tokens", format!("8{ANY}"))));
         request
     }
 
@@ -116,13 +118,13 @@ impl Rig {
     pub fn write_handover(&self, request: Request, content: &str) -> Request {
         let path = request.handover_path();
         request.call(self.write_call(&path, content));
-        self.request().has("valid and ready")
+        self.request().has(Message::Valid)
     }
 
     /// Ends the turn as the check's answer asks, and returns when that was.
     pub fn end_turn(&self, answer: Request) -> Instant {
         let now = Instant::now();
-        match answer.news().contains("Now call task_complete") {
+        match Message::DeclareComplete.with("tool", "task_complete").is_in(&answer.news()) {
             true => answer.call(Call("task_complete", json!({ "summary": "Handed over" }))),
             false => answer.say("Handed over."),
         }

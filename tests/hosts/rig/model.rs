@@ -1,6 +1,7 @@
 //! The scripted model. Each request of an agent waits until the scenario answers it.
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -10,6 +11,7 @@ use serde_json::Value;
 use tiny_http::{Header, Response, Server};
 
 use super::wire;
+use crate::messages::{ANY, Expected, Message, assert_lacks, assert_says};
 
 pub const SUBAGENT_PROMPT: &str = "Look around as a subagent.";
 /// The size of a fresh session.
@@ -98,19 +100,21 @@ impl Request {
     #[track_caller]
     pub fn handover_path(&self) -> PathBuf {
         let text = self.text();
-        let (_, named) = text.rsplit_once("\nPath: ").unwrap_or_else(|| panic!("no path in {}", self.news()));
-        named.lines().next().unwrap().into()
+        let names_it = Message::HandoverPath.with("path", format!("/{ANY}/handover-{ANY}.md"));
+        let line = text.lines().rfind(|line| names_it.is_in(line));
+        let line = line.unwrap_or_else(|| panic!("no path in {}", self.news()));
+        line[line.find('/').unwrap()..line.rfind(".md").unwrap() + ".md".len()].into()
     }
 
     #[track_caller]
-    pub fn has(self, words: &str) -> Self {
-        assert!(self.news().contains(words), "no {words:?} in: {}", self.news());
+    pub fn has(self, expected: impl Display) -> Self {
+        assert_says(&self.news(), expected);
         self
     }
 
     #[track_caller]
-    pub fn lacks(self, words: &str) -> Self {
-        assert!(!self.news().contains(words), "{words:?} in: {}", self.news());
+    pub fn lacks(self, unwanted: impl Display) -> Self {
+        assert_lacks(&self.news(), unwanted);
         self
     }
 

@@ -1,5 +1,6 @@
 //! One interactive host in a tmux pane, used as a person would.
 
+use std::fmt::Display;
 use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -7,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::Value;
 
 use super::{Host, Request, Rig, text};
+use crate::messages::{Expected, without_spaces};
 
 pub struct Terminal<'a> {
     rig: &'a Rig,
@@ -75,14 +77,19 @@ impl Terminal<'_> {
         self.rig.tmux(&["capture-pane", "-p", "-t", &self.pane])
     }
 
-    #[track_caller]
-    pub fn sees(&self, words: &str) {
-        self.rig.until(&format!("{words:?} on the screen"), || self.screen().contains(words).then_some(()));
+    /// Spaces do not count, since a host may wrap a line anywhere.
+    fn times_shown(&self, expected: impl Display) -> usize {
+        without_spaces(expected).count_in(&without_spaces(self.screen()))
     }
 
     #[track_caller]
-    pub fn sees_times(&self, words: &str, times: usize) {
-        assert_eq!(self.screen().matches(words).count(), times, "{words:?} in {}", self.screen());
+    pub fn sees(&self, expected: impl Display) {
+        self.rig.until(&format!("\"{expected}\" on the screen"), || (self.times_shown(&expected) > 0).then_some(()));
+    }
+
+    #[track_caller]
+    pub fn sees_times(&self, expected: impl Display, times: usize) {
+        assert_eq!(self.times_shown(&expected), times, "\"{expected}\" in {}", self.screen());
     }
 
     /// Types without sending, and sees the text arrive.
@@ -160,12 +167,10 @@ impl Terminal<'_> {
 
     /// Sends a command that rotate answers itself.
     #[track_caller]
-    pub fn command(&self, line: &str, answer: &str) {
-        let before = self.screen().matches(answer).count();
+    pub fn command(&self, line: &str, answer: impl Display) {
+        let before = self.times_shown(&answer);
         self.type_and_send(line);
-        self.rig.until(&format!("the answer {answer:?}"), || {
-            (self.screen().matches(answer).count() > before).then_some(())
-        });
+        self.rig.until(&format!("the answer \"{answer}\""), || (self.times_shown(&answer) > before).then_some(()));
         self.await_idle();
         // rotate answers by refusing the prompt. Claude Code puts a refused prompt back into the input box if it was
         // sent during start-up, so the box may never be seen empty. Nothing shows when start-up is over.

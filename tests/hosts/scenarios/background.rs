@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::write_note;
+use crate::messages::{Cause, Expected, Message, Obstacle, assert_says};
 use crate::notes::note;
 use crate::rig::{Call, Host, Rig, Setup, write};
 
@@ -15,11 +16,11 @@ pub fn background_shell(host: Host, command: &str) -> Call {
 }
 
 /// The report outdates the handover, rotate asks for a fresh one, and the first one's row still holds.
-fn report_leads_to_a_fresh_handover(rig: &Rig, kickoff: &str) {
+fn report_leads_to_a_fresh_handover(rig: &Rig, kickoff: Message) {
     rig.request().say("Noted.");
-    rig.end_turn(rig.write_handover(rig.request().has("Bring it up to date"), &note("Fresh.")));
+    rig.end_turn(rig.write_handover(rig.request().has(Message::Rewrite), &note("Fresh.")));
     rig.successor("Fresh.").has(kickoff).at(20_000).say("Taken over.");
-    rig.await_attempt("cleared and delivered");
+    rig.await_attempt(Message::Cleared);
 }
 
 pub fn waits_for_a_subagent(host: Host) {
@@ -29,14 +30,14 @@ pub fn waits_for_a_subagent(host: Host) {
         terminal.ask("Do the long task").call(rig.subagent_call());
         let subagent = rig.subagent_request();
         rig.end_turn(rig.write_handover(rig.fill(rig.request(), 81_000), &note("Stale.")));
-        terminal.sees("a subagent is running, so the clear waits for up to 60 s");
-        rig.await_attempt("under way");
+        terminal.sees(Message::ClearWaits.because(Obstacle::Subagent).with("seconds", 60));
+        rig.await_attempt(Message::UnderWay);
 
         subagent.only_at(5000).say("Found it.");
-        report_leads_to_a_fresh_handover(&rig, "Continue from the handover.");
+        report_leads_to_a_fresh_handover(&rig, Message::ContinuePrompt);
         assert_eq!(
             rig.attempts()[0]["detail"],
-            "did not clear: the handover was outdated by a background task's report"
+            Message::DidNotClear.because(Obstacle::Outdated.because(Cause::Report)).to_string()
         );
     }
 }
@@ -51,14 +52,14 @@ pub fn waits_for_a_shell_but_not_for_ever(host: Host) {
         let path = request.handover_path();
         request.call(background_shell(host, command));
         rig.request().call(rig.write_call(&path, &note("Stale.")));
-        rig.end_turn(rig.request().has("valid and ready"));
-        terminal.sees("a background shell is running that /clear would kill, so the clear waits");
+        rig.end_turn(rig.request().has(Message::Valid));
+        terminal.sees(Message::ClearWaits.because(Obstacle::BackgroundShell));
     };
 
     write(&rig.project.join("build.sh"), "until [ -e built ]; do sleep 0.05; done\n");
     hand_over_beside("sh build.sh");
     write(&rig.project.join("built"), "");
-    report_leads_to_a_fresh_handover(&rig, "then wait for me.");
+    report_leads_to_a_fresh_handover(&rig, Message::WaitPrompt);
     terminal.sees("Taken over.");
     terminal.await_reloads(2);
     terminal.await_idle();
@@ -66,8 +67,8 @@ pub fn waits_for_a_shell_but_not_for_ever(host: Host) {
     let keys = rig.keys_sent();
     write(&rig.project.join("serve.sh"), "while [ -e serve.sh ]; do sleep 0.2; done\n");
     hand_over_beside("sh serve.sh");
-    rig.await_attempt("gave up waiting to clear: a background shell is running");
-    client.sees("rotate: gave up waiting to clear: a background shell is running");
+    rig.await_attempt(Message::GaveUp.because(Obstacle::BackgroundShell));
+    client.sees("rotate: ".followed_by(Message::GaveUp.because(Obstacle::BackgroundShell)));
     terminal.sees("Waiting for background shells");
     assert_eq!(rig.keys_sent(), keys);
 }
@@ -80,7 +81,7 @@ pub fn surviving_work_is_listed(host: Host) {
     rig.request().say("Started.");
     terminal.sees("Started.");
     rig.end_turn(write_note(&rig, &terminal, &note("Beside a server.")));
-    rig.successor("Beside a server.").has("do not start them again").has(": sh serve.sh");
+    rig.successor("Beside a server.").has(Message::StillRunning).has(": sh serve.sh");
 }
 
 pub fn autopilot_that_cannot_be_cleared_works_on(host: Host) {
@@ -88,8 +89,8 @@ pub fn autopilot_that_cannot_be_cleared_works_on(host: Host) {
     let flags = ["--mode", "autopilot", "--allow-all"];
     let works_on = |request, tokens: u64| {
         let request = rig.fill(request, tokens);
-        assert!(request.text().contains("you may work on"));
-        rig.write_handover(request, &note("In vain.")).has("so work on").at(tokens + 10_000).call(rig.read_call());
+        assert_says(&request.text(), Message::InfoNotice);
+        rig.write_handover(request, &note("In vain.")).has(Message::WorkOn).at(tokens + 10_000).call(rig.read_call());
         let request = rig.request();
         rig.await_meter(tokens + 10_000);
         request.call(rig.shell_call("echo ran on"));
@@ -114,8 +115,8 @@ pub fn autopilot_is_started_again_when_the_clear_falls_through(host: Host) {
     let terminal = rig.open(&["--mode", "autopilot", "--allow-all"]);
     let answer = rig.write_handover(rig.fill(terminal.ask("Do the long task"), 81_000), &note("In vain."));
     rig.tmux(&["copy-mode", "-t", &terminal.pane]);
-    rig.end_turn(answer.has("Now call task_complete"));
-    rig.request().has("so work on with the task").call(rig.shell_call("echo ran on"));
+    rig.end_turn(answer.has(Message::DeclareComplete.with("tool", "task_complete")));
+    rig.request().has(Message::WorkOn).call(rig.shell_call("echo ran on"));
     rig.request().has("ran on");
-    rig.await_attempt("did not clear: the pane is in copy mode");
+    rig.await_attempt(Message::DidNotClear.because(Obstacle::CopyMode));
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::write_note;
+use crate::messages::{Expected, Message, Obstacle};
 use crate::notes::note;
 use crate::rig::{Call, Host, Rig, Setup, write};
 
@@ -36,14 +37,16 @@ pub fn objective_schedules_and_todos_travel(host: Host) {
 
     let second = rig.rotate_once(rig.request(), 1).lacks("stopped again").lacks("Already done");
     let new = session_folder(&rig);
+    let every = Message::CarriedSchedule.with("timing", Message::Every.with("interval", "90m"));
+    let cron = Message::CarriedSchedule.with("timing", Message::Cron.with("expression", "0 3 1 1 *"));
     for item in [
         r#"- "make every test pass""#,
-        r#"- interval 90m, prompt "check \"the\" build; $(id)""#,
-        &format!(r#"- cron "0 3 1 1 *", prompt "follow {}/files/watch.md\nclosely""#, new.display()),
+        &every.with("prompt", r#"check \"the\" build; $(id)"#).to_string(),
+        &cron.with("prompt", format!(r"follow {}/files/watch.md\nclosely", new.display())).to_string(),
         r#"- {"depends_on":[],"description":"It's slow","id":"b","status":"in_progress","title":"Fix the parser"}"#,
         r#"- {"depends_on":["b"],"description":null,"id":"c","status":"pending","title":"Write docs"}"#,
     ] {
-        assert_eq!(second.text().matches(item).count(), 1, "{item} in {}", second.text());
+        assert_eq!(item.count_in(&second.text()), 1, "{item} in {}", second.text());
     }
     assert_eq!(std::fs::read_to_string(new.join("files/watch.md")).unwrap(), "what to watch");
     assert!(!new.join("files/other.md").exists());
@@ -51,7 +54,7 @@ pub fn objective_schedules_and_todos_travel(host: Host) {
     // The second session sets one schedule up again, and has no objective of its own.
     second.at(20_000).call(schedule(json!({ "action": "create", "interval": "90m", "prompt": "check again" })));
     let third = rig.rotate_once(rig.request(), 2).has(r#"- "make every test pass""#);
-    assert_eq!(third.text().matches("- interval 90m").count(), 1);
+    assert_eq!(every.count_in(&third.text()), 1);
 
     third.at(20_000).call(Call("task_complete", json!({ "summary": "Every test passes." })));
     terminal.sees("Every test passes.");
@@ -67,18 +70,21 @@ pub fn corrupt_objective_stops_the_clear(host: Host) {
     let request = terminal.ask("/rotate write");
     write(&session_folder(&rig).join("autopilot-objective.json"), r#"{ "version": 1, "current": { "objec"#);
     terminal.finish(rig.write_handover(request, &note("Corrupt.")));
-    terminal.sees("did not clear: the autopilot objective cannot be read");
+    terminal.sees(Message::DidNotClear.because(Obstacle::UnreadableObjective));
     assert_eq!(rig.keys_sent(), 0);
 
     // After `/new` the old session lives on. Its successor is shown the schedule, and its own ticks go nowhere.
     let terminal = rig.open(&["--experimental"]);
-    terminal.command("/rotate release", "Released");
+    terminal.command("/rotate release", Message::Released);
     terminal.command("/every 20s tick", "Scheduled #1");
     terminal.finish(write_note(&rig, &terminal, &note("Retired.")));
     terminal.start_over("/new");
-    terminal.finish(terminal.ask("Go on").has("interval 20s"));
-    terminal.sees("passed on to this session: the schedule \"tick\" (interval 20s)");
-    let skipped = || rig.sh("grep -rl 'another session has taken over' ~/.copilot/session-state || true");
+    let timing = Message::Every.with("interval", "20s");
+    terminal.finish(terminal.ask("Go on").has(&timing));
+    terminal
+        .sees(Message::PassedOn.with("items", Message::PassedSchedule.with("prompt", "tick").with("timing", timing)));
+    let answer = shlex::try_quote(&Message::Retired.to_string()).unwrap().into_owned();
+    let skipped = || rig.sh(&format!("grep -rlF {answer} ~/.copilot/session-state || true"));
     rig.until("a tick in the old session", || (!skipped().is_empty()).then_some(()));
     terminal.await_idle();
 }

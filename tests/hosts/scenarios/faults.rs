@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::messages::Message;
 use crate::rig::{Host, Rig, write};
 
 pub fn faults_never_stop_a_tool(host: Host) {
@@ -28,7 +29,7 @@ pub fn faults_never_stop_a_tool(host: Host) {
 
     rig.sh("rm ~/.local/state/rotate/sessions/*; chmod -R a-w ~/.local/state/rotate");
     tools_run("read-only-state");
-    terminal.command("/rotate write", "cannot save or deliver handovers");
+    terminal.command("/rotate write", Message::OutOfOrder);
     rig.sh("chmod -R u+w ~/.local/state/rotate");
 
     let installed = rig.marketplace().join("bin/rotate");

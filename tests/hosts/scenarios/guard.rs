@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::write_note;
+use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::notes::note;
 use crate::rig::{Host, Request, Rig};
 
@@ -24,40 +25,42 @@ pub fn bands_act_once_in_one_long_turn(host: Host) {
     let terminal = rig.open(&[]);
 
     let (request, _) = grow(&rig, terminal.ask("Do a long task"), 50_000);
-    assert!(!request.text().contains("[rotate] Context"));
+    assert_lacks(&request.text(), Message::Context);
     terminal.sees_times("rotate", 0);
     assert_eq!(rig.sh("git status --porcelain --ignored; ls -A"), ".git\nREADME.md\n");
 
     let (request, told) = grow(&rig, request, 66_000);
-    assert_eq!(told.matches("[rotate] Context: 66,000 of 100,000 tokens (66%). Finish the step").count(), 1, "{told}");
-    assert!(told.contains("Limit: 8,000 characters"));
+    let notice =
+        Message::WarnNotice.with("tokens", "66,000").with("budget", "100,000").with("percent", 66).with("guess", "");
+    assert_eq!("[rotate] ".followed_by(notice).count_in(&told), 1, "{told}");
+    assert_says(&told, Message::HandoverForm.with("limit", "8,000"));
     let path = request.handover_path();
     let (request, told) = grow(&rig, request, 70_000);
     assert!(!told.contains("[rotate]"), "{told}");
     request.call(rig.write_call(&rig.project.join(".claude/rotate.json"), r#"{ "enabled": false }"#));
-    let request = rig.request().has("only the user changes rotate's settings");
+    let request = rig.request().has(Message::Protected);
 
     let (request, told) = grow(&rig, request, 81_000);
-    assert_eq!(told.matches("Write a handover for a fresh session now").count(), 1, "{told}");
+    assert_eq!(Message::ForceNotice.count_in(&told), 1, "{told}");
     request.say("I am stopping early.");
-    let request = rig.request().has("Before you stop, write a handover").has(path.to_str().unwrap());
+    let request = rig.request().has(Message::BeforeStopping).has(path.to_str().unwrap());
 
     let (request, told) = grow(&rig, request, 91_000);
-    assert!(told.contains("hello") && told.contains("This call was not run"), "{told}");
+    assert!(told.contains("hello") && Message::NotRun.is_in(&told), "{told}");
     request.call(rig.write_call(&path, &note("Past the hard band.")));
-    rig.request().has("valid and ready").call(rig.shell_call("touch denied"));
-    terminal.finish(rig.request().has("would outdate your handover"));
+    rig.request().has(Message::Valid).call(rig.shell_call("touch denied"));
+    terminal.finish(rig.request().has(Message::DeniedWhenReady));
     assert!(!rig.project.join("denied").exists());
-    for line in ["context at 66,000", "context at 81,000", "context at 91,000"] {
-        terminal.sees_times(line, 1);
+    for tokens in ["66,000", "81,000", "91,000"] {
+        terminal.sees_times(Message::UserContext.with("tokens", tokens), 1);
     }
-    terminal.sees_times("context at", 3);
+    terminal.sees_times(Message::UserContext, 3);
     assert_eq!(rig.rotate_json(&["list"])[0]["state"], "ready", "a denied call outdates nothing");
 
     // One denial is still left.
-    terminal.command("/rotate release", "Released");
+    terminal.command("/rotate release", Message::Released);
     terminal.ask("Work on").call(rig.shell_call("touch released"));
-    terminal.finish(rig.request().lacks("This call was not run"));
+    terminal.finish(rig.request().lacks(Message::NotRun));
     assert!(rig.project.join("released").exists());
     assert_eq!(rig.faults(), "");
 }
@@ -76,7 +79,7 @@ pub fn meter_after_compaction_and_beside_a_subagent(host: Host) {
     });
     assert_eq!(rig.rotate_json(&["status"])[0]["tokens"], 190_000);
     let (main, _) = grow(&rig, main, 190_000);
-    assert!(!main.text().contains("[rotate] Context"), "190,000 of a 1M window is silent");
+    assert!(!Message::Context.is_in(&main.text()), "190,000 of a 1M window is silent");
     terminal.sees_times("rotate", 0);
 
     // The parent crosses the warn band while only the subagent calls tools.
@@ -84,11 +87,11 @@ pub fn meter_after_compaction_and_beside_a_subagent(host: Host) {
     rig.await_meter(270_000);
     subagent.only_at(5000).call(rig.shell_call("true"));
     let subagent = rig.subagent_request();
-    assert!(!subagent.text().contains("[rotate] Context"));
+    assert_lacks(&subagent.text(), Message::Context);
     subagent.only_at(5000).say("Found nothing.");
     // Copilot drops a hook's addition to the report's prompt, so a notice given there would be lost.
     let (request, _) = grow(&rig, rig.request(), 270_000);
-    assert_eq!(request.text().matches("[rotate] Context: 270,000").count(), 1);
+    assert_eq!(Message::Context.with("tokens", "270,000").count_in(&request.text()), 1);
     terminal.finish(request);
 
     terminal.finish(write_note(&rig, &terminal, &note("Written before the compaction.")));
@@ -100,8 +103,8 @@ pub fn meter_after_compaction_and_beside_a_subagent(host: Host) {
     terminal.await_idle();
     assert_eq!(rig.rotate_json(&["list"])[0]["state"], "ready", "a compaction outdates nothing");
 
-    let (request, told) = grow(&rig, terminal.ask("Go on").lacks("[rotate] Context: "), 271_000);
-    assert_eq!(told.matches("[rotate] Context: 271,000").count(), 1, "the band is armed again: {told}");
+    let (request, told) = grow(&rig, terminal.ask("Go on").lacks(Message::Context), 271_000);
+    assert_eq!(Message::Context.with("tokens", "271,000").count_in(&told), 1, "the band is armed again: {told}");
     terminal.finish(request);
 }
 
@@ -120,6 +123,6 @@ pub fn true_compaction_point(host: Host) {
     let terminal = rig.open(&["--autocompact", "150000"]);
     let (request, told) = grow(&rig, terminal.ask("Work"), 80_000);
     assert_eq!(budget(), (json!(117_000), json!("reported")));
-    assert!(told.contains("80,000 of 117,000 tokens"), "{told}");
+    assert_says(&told, Message::Size.with("tokens", "80,000").with("budget", "117,000"));
     terminal.finish(request);
 }

@@ -3,19 +3,20 @@
 use serde_json::json;
 
 use super::{HOSTILE, received, write_note};
+use crate::messages::{Expected, Message, Obstacle};
 use crate::notes::{delivered, note};
 use crate::rig::{Call, Host, Request, Rig, Setup, Terminal, write};
-
-const CONTINUE: &str = "Continue from the handover.";
-const WAIT: &str = "then wait for me.";
 
 /// One prompt, three rotations, and no further key.
 fn long_task(rig: &Rig, terminal: &Terminal, method: &str) -> Request {
     let (earlier, mut request) = (rig.attempts().len(), terminal.ask("Do the long task"));
     for round in 1..=3 {
-        request = rig.rotate_once(request, 10 * earlier as u64 + round).has(CONTINUE).lacks("Do the long task");
+        request = rig
+            .rotate_once(request, 10 * earlier as u64 + round)
+            .has(Message::ContinuePrompt)
+            .lacks("Do the long task");
     }
-    rig.await_attempt("cleared and delivered");
+    rig.await_attempt(Message::Cleared);
     let attempts = &rig.attempts()[earlier..];
     assert_eq!(attempts.len(), 3);
     assert!(attempts.iter().all(|attempt| attempt["outcome"] == "delivered" && attempt["method"] == method));
@@ -28,7 +29,7 @@ pub fn long_task_outside_tmux(host: Host) {
     for mode in ["manual", "auto"] {
         let terminal = rig.open_outside_tmux(&["--permission-mode", mode]);
         terminal.finish(long_task(&rig, &terminal, "native"));
-        terminal.sees("handover delivered");
+        terminal.sees(Message::Delivered);
         terminal.exit();
     }
     assert_eq!(rig.tmux_calls(), "");
@@ -39,7 +40,8 @@ pub fn long_task_with_keys(host: Host) {
     let terminal = rig.open(&[]);
     rig.tmux(&["resize-window", "-t", &terminal.pane, "-x", "80", "-y", "24"]);
     terminal.finish(long_task(&rig, &terminal, "keys"));
-    assert_eq!(rig.rotate(&["status"]).matches("cleared and delivered (keys, ").count(), 3);
+    let row = Message::AttemptSummary.with("outcome", Message::Cleared).with("method", "keys");
+    assert_eq!(row.count_in(&rig.rotate(&["status"])), 3);
 }
 
 pub fn long_task_in_autopilot(host: Host) {
@@ -55,13 +57,13 @@ pub fn who_asked_decides_what_follows(host: Host) {
     let rig = Rig::clearing(host, Setup::Default);
     let terminal = rig.open(&[]);
     rig.end_turn(write_note(&rig, &terminal, &note("Typed.")));
-    terminal.finish(rig.successor("Typed.").has(WAIT));
+    terminal.finish(rig.successor("Typed.").has(Message::WaitPrompt));
     rig.end_turn(rig.write_handover(terminal.ask("/rotate write continue with the tests"), &note("Go on.")));
-    terminal.finish(rig.successor("Go on.").has(CONTINUE));
+    terminal.finish(rig.successor("Go on.").has(Message::ContinuePrompt));
 
     // With no attempt on record, nothing can clear later either.
     let only_offers = |content: &str| {
-        terminal.sees("type /clear to continue from the handover");
+        terminal.sees(Message::OfferClear);
         terminal.await_idle();
         assert_eq!(rig.attempts().len(), 2);
         terminal.clear();
@@ -77,18 +79,18 @@ pub fn who_asked_decides_what_follows(host: Host) {
     }
 
     rig.fill(request, 81_003).say("Here is your answer.");
-    terminal.finish(rig.write_handover(rig.request().has("Before you stop"), &note("Held back.")));
+    terminal.finish(rig.write_handover(rig.request().has(Message::BeforeStopping), &note("Held back.")));
     terminal.sees("Here is your answer.");
     terminal.finish(only_offers(&note("Held back.")).at(20_000));
 
-    terminal.command("/rotate release", "Released");
+    terminal.command("/rotate release", Message::Released);
     terminal.finish(write_note(&rig, &terminal, &note("Released.")));
     terminal.finish(only_offers(&note("Released.")));
     terminal.exit();
 
     let planner = rig.open(&[host.pick("--permission-mode", "--mode"), "plan"]);
     planner.ask("/rotate write").say(&note("Planned."));
-    planner.sees("type /clear to continue from the handover");
+    planner.sees(Message::OfferClear);
     assert_eq!(rig.attempts().len(), 2);
 }
 
@@ -106,9 +108,9 @@ pub fn two_panes_rotate_at_once(host: Host) {
         request.say(&format!("I am side {side}."));
     }
     for (side, pane) in panes.iter().enumerate() {
-        pane.sees(&format!("I am side {side}."));
+        pane.sees(format!("I am side {side}."));
     }
-    rig.await_attempt("cleared and delivered");
+    rig.await_attempt(Message::Cleared);
     assert!(!rig.tmux_calls().contains("pwned"));
     assert_eq!(rig.sh("find ~/.. -name pwned"), "");
 }
@@ -122,24 +124,24 @@ pub fn runaway_chains_are_stopped(host: Host) {
         r#"{ "max_rotations": 9, "auto_clear": true, "clear_with": "respawn" }"#,
     );
     let terminal = rig.open(&[]);
-    let is_stopped = |request, tokens, goal: &str, why: &str| {
+    let is_stopped = |request, tokens, goal: &str, why: Obstacle| {
         terminal.finish(rig.write_handover(rig.fill(request, tokens), &note(goal)));
-        terminal.sees(&format!("did not clear: {why}"));
+        terminal.sees(Message::DidNotClear.because(why));
         rig.await_attempt(why);
         terminal.clear();
     };
 
     let request = rig.rotate_once(terminal.ask("Loop"), 1);
-    is_stopped(request, 82_000, "Round 1.", "the agent wrote the same handover twice");
+    is_stopped(request, 82_000, "Round 1.", Obstacle::SameHandover);
 
     // The typed prompt starts the count again.
     let request = rig.rotate_once(rig.rotate_once(terminal.ask("Loop again"), 2), 3);
-    is_stopped(request, 83_000, "Round 4.", "max_rotations is reached");
+    is_stopped(request, 83_000, "Round 4.", Obstacle::TooManyRotations);
     assert!(rig.attempts().iter().all(|attempt| attempt["method"] != "respawn"));
 
     write(&settings, r#"{ "auto_clear": false }"#);
     assert_eq!(received(&terminal, "Once more"), [note("Round 4.")]);
     terminal.finish(write_note(&rig, &terminal, &note("Off.")).at(20_000));
-    terminal.sees("type /clear to continue from the handover");
+    terminal.sees(Message::OfferClear);
     assert_eq!(rig.attempts().len(), 5);
 }

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::write_note;
+use crate::messages::{Expected, Message};
 use crate::notes::note;
 use crate::rig::{Host, Rig, read_json, write};
 
@@ -29,7 +30,7 @@ pub fn install_twice_then_uninstall(host: Host) {
 
     let terminal = rig.open(&[]);
     let answer = write_note(&rig, &terminal, &note("Kept."));
-    assert_eq!(answer.news().matches("valid and ready").count(), 1, "each hook is registered once");
+    assert_eq!(Message::Valid.count_in(&answer.news()), 1, "each hook is registered once");
     terminal.finish(answer);
     terminal.exit();
 

@@ -42,6 +42,7 @@ pub use rotation::*;
 pub use routes::*;
 pub use skills::*;
 
+use crate::messages::Message;
 use crate::notes::delivered;
 use crate::rig::{Request, Rig, Terminal};
 
@@ -51,7 +52,7 @@ fn write_note(rig: &Rig, terminal: &Terminal, note: &str) -> Request {
     let request = terminal.ask("/rotate write");
     let path = request.handover_path();
     request.call(rig.write_call(&path, note));
-    rig.request().has("valid and ready")
+    rig.request().has(Message::Valid)
 }
 
 /// The handovers that a prompt's request holds.

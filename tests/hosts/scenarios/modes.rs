@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::{received, write_note};
+use crate::messages::{Expected, Message, assert_says};
 use crate::notes::{faulty_note, note};
 use crate::rig::{Call, Host, Request, Rig, Terminal};
 
 fn hands_over_by_reply(rig: &Rig, terminal: &Terminal, request: Request, goal: &str) {
     request.say(&format!("Here it is.\n\n{}", note(goal)));
-    terminal.sees("the handover in the reply is valid and ready");
+    terminal.sees(Message::UserValidReply);
     terminal.await_idle();
     assert_eq!(rig.sh("find . -name 'handover-*'"), "");
     terminal.clear();
@@ -24,8 +25,8 @@ fn hands_over_by_file(rig: &Rig, terminal: &Terminal, goal: &str) {
 pub fn plan_mode_takes_the_reply(host: Host) {
     let rig = Rig::installed(host);
     let terminal = rig.open(&[host.pick("--permission-mode", "--mode"), "plan"]);
-    terminal.ask("/rotate write").has("Give the handover as your reply").say(&faulty_note());
-    let request = rig.request().has("\"Running\" is missing").has("mended handover as your reply");
+    terminal.ask("/rotate write").has(Message::GiveAsReply).say(&faulty_note());
+    let request = rig.request().has(Message::SectionMissing.with("section", "Running")).has(Message::FixInReply);
     hands_over_by_reply(&rig, &terminal, request, "Planned.");
 }
 
@@ -37,7 +38,9 @@ pub fn deny_rule_is_respected(host: Host) {
     let id = rig.rotate_json(&["status"])[0]["id"].as_str().unwrap().to_owned();
     request.call(rig.write_call(&rig.project.join(format!(".claude/rotation/handover-{id}.md")), &note("Forbidden.")));
     rig.request().has("denied").say("I could not write it.");
-    let request = rig.request().has("none has passed the check yet").has("as your reply");
+    let request = rig.request().has(Message::StillMissing);
+    // Only on Copilot does rotate know of the rule.
+    assert_says(&request.news(), host.pick(Message::WriteToFile, Message::GiveAsReply));
     hands_over_by_reply(&rig, &terminal, request, "By reply.");
 }
 
@@ -77,7 +80,7 @@ pub fn mods_off(host: Host) {
     terminal.exit();
 
     let terminal = rig.open(&["--permission-mode", "dontAsk", "--autocompact", "150k"]);
-    let request = terminal.ask("/rotate write").has("Give the handover as your reply");
+    let request = terminal.ask("/rotate write").has(Message::GiveAsReply);
     assert_eq!(budget()["tokens"], 117_000);
     rig.sh("rm -r .claude");
     hands_over_by_reply(&rig, &terminal, request, "No mod, no dialog.");

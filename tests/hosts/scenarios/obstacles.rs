@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::{NOTHING, received, write_note};
+use crate::messages::{Expected, Message, Obstacle};
 use crate::notes::note;
 use crate::rig::{Call, Host, Rig, Setup, Terminal, write};
 
@@ -24,7 +25,7 @@ fn attempt_with(rig: &Rig, terminal: &Terminal, hold: &Path, goal: &str, meanwhi
 fn clears_without_an_obstacle(rig: &Rig, terminal: &Terminal, hold: &Path) {
     attempt_with(rig, terminal, hold, "Nothing in the way.", || ());
     terminal.finish(rig.successor("Nothing in the way."));
-    rig.await_attempt("cleared and delivered");
+    rig.await_attempt(Message::Cleared);
     terminal.await_reloads(2);
 }
 
@@ -49,18 +50,19 @@ pub fn no_key_meets_an_obstacle(host: Host) {
     clears_without_an_obstacle(&rig, &terminal, &hold);
 
     let tmux = |args: &[&str]| drop(rig.tmux(&[&args[..1], &["-t", &terminal.pane], &args[1..]].concat()));
-    let is_left_alone = |goal: &str, why: &str, set_up: &dyn Fn(), still_there: &str, remove: &dyn Fn()| {
+    let is_left_alone = |goal: &str, why: Obstacle, set_up: &dyn Fn(), still_there: &str, remove: &dyn Fn()| {
         let keys = rig.keys_sent();
         attempt_with(&rig, &terminal, &hold, goal, set_up);
         rig.await_attempt(why);
-        client.sees(&format!("rotate: did not clear: {why}. Your own /clear still delivers"));
+        client
+            .sees("rotate: ".followed_by(Message::OwnClearDelivers.with("outcome", Message::DidNotClear.because(why))));
         assert_eq!(rig.keys_sent(), keys, "{goal}");
         assert!(terminal.draft().starts_with(still_there), "{}", terminal.input());
         assert_eq!(terminal.is_in_shell_mode(), goal == "Shell.");
         remove();
         own_clear_delivers(&terminal, goal);
     };
-    let draft = "there is a draft in the input line";
+    let draft = Obstacle::Draft;
     is_left_alone("Draft.", draft, &|| terminal.type_text("half a thought"), "half a thought", &|| {
         erase(&rig, &terminal, 14)
     });
@@ -69,12 +71,10 @@ pub fn no_key_meets_an_obstacle(host: Host) {
         terminal.type_text("second line");
     };
     is_left_alone("Lines.", draft, &lines, "second line", &|| erase(&rig, &terminal, 12));
-    is_left_alone("Shell.", "the prompt is in ! mode", &|| terminal.press("!"), "", &|| erase(&rig, &terminal, 1));
-    is_left_alone("Copy.", "the pane is in copy mode", &|| tmux(&["copy-mode"]), "", &|| {
-        tmux(&["send-keys", "-X", "cancel"])
-    });
+    is_left_alone("Shell.", Obstacle::ShellMode, &|| terminal.press("!"), "", &|| erase(&rig, &terminal, 1));
+    is_left_alone("Copy.", Obstacle::CopyMode, &|| tmux(&["copy-mode"]), "", &|| tmux(&["send-keys", "-X", "cancel"]));
     let synchronise = |on: &str| tmux(&["set-option", "-w", "synchronize-panes", on]);
-    is_left_alone("Synchronised.", "the panes are synchronised", &|| synchronise("on"), "", &|| synchronise("off"));
+    is_left_alone("Synchronised.", Obstacle::SynchronisedPanes, &|| synchronise("on"), "", &|| synchronise("off"));
     // A key that leaves no trace on the screen. tmux counts in seconds, so it may take a few.
     let press_keys = || {
         let before = terminal.format("#{session_activity}");
@@ -83,13 +83,13 @@ pub fn no_key_meets_an_obstacle(host: Host) {
             (terminal.format("#{session_activity}") != before).then_some(())
         });
     };
-    is_left_alone("Key.", "you acted first", &press_keys, "", &|| ());
+    is_left_alone("Key.", Obstacle::UserActivity, &press_keys, "", &|| ());
 
     // A draft that is there as the turn ends is named in the timeline, and no job starts.
     let answer = write_note(&rig, &terminal, &note("Early draft."));
     terminal.type_text("early");
     rig.end_turn(answer);
-    terminal.sees(&format!("did not clear: {draft}"));
+    terminal.sees(Message::DidNotClear.because(draft));
     assert!(terminal.input().contains("early"));
 
     // After a new prompt it is `/rotate resume` that delivers.
@@ -114,13 +114,13 @@ pub fn no_key_meets_vim_normal_mode(host: Host) {
         terminal.press("Escape");
         rig.until("normal mode", || (!terminal.screen().contains("-- INSERT --")).then_some(()));
     });
-    rig.await_attempt("did not clear: the prompt is in vim's normal mode");
+    rig.await_attempt(Message::DidNotClear.because(Obstacle::VimNormalMode));
     assert_eq!(rig.keys_sent(), keys);
     terminal.press("i");
     terminal.sees("-- INSERT --");
     // Copilot raises no hook for a line that is sent while the turn still ends.
     terminal.await_idle();
-    terminal.command("/rotate status", "did not clear: the prompt is in vim's normal mode");
+    terminal.command("/rotate status", Message::DidNotClear.because(Obstacle::VimNormalMode));
     own_clear_delivers(&terminal, "Normal mode.");
 }
 
@@ -160,12 +160,12 @@ pub fn no_key_meets_a_dialog_or_a_lost_host(host: Host) {
     // Copilot holds a line that is typed while the turn ends until the subagent is done.
     terminal.sees(host.pick("Started.", "Waiting for background agents"));
     rig.end_turn(write_note(&rig, &terminal, &note("Before a dialog.")));
-    rig.await_attempt("under way");
+    rig.await_attempt(Message::UnderWay);
     let outside =
         host.pick(Call("Read", json!({ "file_path": "/etc/passwd" })), Call("view", json!({ "path": "/etc/passwd" })));
     subagent.only_at(5000).call(outside);
-    rig.await_attempt("did not clear: a dialog is open");
-    client.sees("rotate: did not clear: a dialog is open");
+    rig.await_attempt(Message::DidNotClear.because(Obstacle::Dialog));
+    client.sees("rotate: ".followed_by(Message::DidNotClear.because(Obstacle::Dialog)));
     terminal.sees("1. Yes");
     assert_eq!(rig.keys_sent(), keys);
     // The subagent's report is a new prompt, so it takes `/rotate resume`.
@@ -177,8 +177,8 @@ pub fn no_key_meets_a_dialog_or_a_lost_host(host: Host) {
     assert_eq!(received(&terminal, "/rotate resume 1"), [note("Before a dialog.")]);
 
     attempt_with(&rig, &terminal, &hold, "Host lost.", || drop(rig.sh(&format!("kill -KILL {}", terminal.pid))));
-    rig.await_attempt("did not clear: the host has exited");
-    client.sees("/rotate resume delivers the handover");
+    rig.await_attempt(Message::DidNotClear.because(Obstacle::HostGone));
+    client.sees(Message::ResumeDelivers);
     assert_eq!(rig.keys_sent(), keys);
     assert_eq!(received(&rig.open(&[]), "/rotate resume 1"), [note("Host lost.")]);
 }
@@ -189,7 +189,7 @@ pub fn native_clear_leaves_a_draft_alone(host: Host) {
     let answer = write_note(&rig, &terminal, &note("Draft."));
     terminal.type_text("half a thought");
     terminal.finish(answer);
-    terminal.sees("did not clear: there is a draft in the input line");
+    terminal.sees(Message::DidNotClear.because(Obstacle::Draft));
     assert!(terminal.input().contains("half a thought"));
     erase(&rig, &terminal, 14);
     own_clear_delivers(&terminal, "Draft.");

@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use super::{NOTHING, received, write_note};
+use crate::messages::{Expected, Message};
 use crate::notes::{delivered, note};
 use crate::rig::{Host, Rig, succeeded, write};
 
@@ -18,7 +19,7 @@ pub fn terminals_do_not_cross(host: Host) {
     left.finish(request);
 
     right.ask("Overwrite the other note").call(rig.write_call(&lefts_path, &note("Forged.")));
-    right.finish(rig.request().has("not this session's handover"));
+    right.finish(rig.request().has(Message::NotYourHandover));
     right.finish(write_note(&rig, &right, &note("Right.")));
 
     left.clear();
@@ -35,7 +36,7 @@ pub fn nobody_else_takes_a_handover(host: Host) {
     rig.sh("git add . && git commit -qm planted");
     let terminal = rig.open(&["--session-id", id]);
     assert_eq!(received(&terminal, "Hello"), NOTHING);
-    terminal.command("/rotate resume", "This project has no handovers.");
+    terminal.command("/rotate resume", Message::NoHandovers);
     terminal.clear();
     assert_eq!(received(&terminal, "Hello again"), NOTHING);
 
@@ -67,7 +68,7 @@ pub fn nobody_else_takes_a_handover(host: Host) {
     for times in [1, 0] {
         let fresh = rig.open(&[]);
         assert_eq!(received(&fresh, "A fresh launch"), NOTHING);
-        fresh.sees_times("waits in this project; /rotate resume", times);
+        fresh.sees_times(Message::Waiting, times);
         fresh.exit();
     }
 
@@ -99,5 +100,5 @@ pub fn new_and_restart(host: Host) {
     terminal.clear();
     // A resumed session raises no hook until its first prompt, so nothing links the two. The user is told.
     assert_eq!(received(&terminal, "Go on"), NOTHING);
-    terminal.sees(&format!("/rotate resume {} takes it", &id[..8]));
+    terminal.sees(Message::Waiting.with("id", &id[..8]));
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::record::await_on_disk;
+use crate::messages::Message;
 use crate::notes::{delivered, holds_a_key, keys};
 use crate::rig::{Call, Host, Rig, text, write};
 
@@ -51,10 +52,10 @@ fn die_mid_task(rig: &Rig, task: &str) -> PathBuf {
 /// Takes the offer in a fresh session, and returns the valid handover that the model is sent.
 fn take_offer(rig: &Rig, task: &str) -> String {
     let terminal = rig.open(&[]);
-    terminal.command("/rotate resume", "These died without a handover");
-    terminal.sees(&format!("died Build {task} with [redacted GitHub token]"));
+    terminal.command("/rotate resume", Message::DeadSessions);
+    terminal.sees(format!("{} Build {task} with [redacted GitHub token]", Message::Died));
     let number = rig.rotate_json(&["list"]).as_array().unwrap().len() + 1;
-    let request = terminal.ask(&format!("/rotate resume {number}")).has("that rotate reconstructed");
+    let request = terminal.ask(&format!("/rotate resume {number}")).has(Message::Reconstructed);
     assert!(!holds_a_key(&request.whole_text()));
     let [handover] = delivered(&request.text()).try_into().unwrap();
     terminal.finish(request);

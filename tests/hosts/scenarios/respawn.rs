@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::{HOSTILE, received, write_note};
+use crate::messages::Message;
 use crate::notes::note;
 use crate::rig::{Host, Rig, Setup, Terminal};
 
@@ -28,11 +29,11 @@ pub fn respawn_keeps_the_session_as_it_was(host: Host) {
         let answer = rig.fill(request, 81_000 + round);
         let id = rig.rotate_json(&["status"])[0]["id"].as_str().unwrap().to_owned();
         answer.call(rig.write_call(&rig.project.join(format!(".claude/rotation/handover-{id}.md")), &note(&goal)));
-        rig.end_turn(rig.request().has("valid and ready"));
+        rig.end_turn(rig.request().has(Message::Valid));
 
         request = rig.successor(&goal).has("The user set this explicit autopilot objective");
         assert_eq!(request.text().matches(&objective).count(), 1, "{}", request.text());
-        rig.await_attempt("cleared and delivered");
+        rig.await_attempt(Message::Cleared);
         assert_ne!(terminal.format("#{pane_pid}"), old_pid);
         assert_eq!(terminal.format("#{pane_input_off} #{window_name}"), "0 my window");
         assert_eq!(fs::read_link(format!("/proc/{}/cwd", terminal.format("#{pane_pid}"))).unwrap(), folder);
@@ -78,7 +79,7 @@ pub fn respawn_leaves_the_input_on(host: Host) {
         format!("*' select-pane -e -t '*[0-9]) [ $4 != select-pane ] || {{ {kill}; }};;"),
     ] {
         attempt("Killed after.", &fault);
-        terminal.finish(rig.successor("Killed after.").has("then wait for me."));
+        terminal.finish(rig.successor("Killed after.").has(Message::WaitPrompt));
         terminal.sees("Interactive · Manual Approval");
         input_comes_back(&rig, &terminal);
     }

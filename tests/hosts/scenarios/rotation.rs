@@ -1,6 +1,7 @@
 //! Write, check, `/clear`, delivery.
 
 use super::{NOTHING, received, write_note};
+use crate::messages::{Expected, Message};
 use crate::notes::{delivered, faulty_note, note, wide_note};
 use crate::rig::{Host, Rig, write};
 
@@ -22,26 +23,31 @@ fn play_loop(rig: &Rig, good: &str, goal: &str) {
     let terminal = rig.open(&[]);
     terminal.finish(terminal.ask("Words of the old session").at(42_000));
 
-    let request = terminal.ask("/rotate write").has("Pick a safe moment").has("8,000 characters");
+    let request =
+        terminal.ask("/rotate write").has("Pick a safe moment").has(Message::HandoverForm.with("limit", "8,000"));
     let path = request.handover_path();
     assert_eq!(path.parent().unwrap(), rig.project.join(".claude/rotation"));
     request.call(rig.write_call(&path, &faulty_note()));
 
-    let answer =
-        rig.request().has("\"Running\" is missing").has("does not open with step 1").has("\"Open risks\" is empty");
-    answer.lacks("valid and ready").call(rig.write_call(&path, &good.replace("1. Finish it.", "Finish it.")));
-    let answer = rig.request().has("does not open with step 1").lacks("is missing");
+    let answer = rig
+        .request()
+        .has(Message::SectionMissing.with("section", "Running"))
+        .has(Message::NoFirstStep)
+        .has(Message::SectionEmpty.with("section", "Open risks"));
+    answer.lacks(Message::Valid).call(rig.write_call(&path, &good.replace("1. Finish it.", "Finish it.")));
+    let answer = rig.request().has(Message::NoFirstStep).lacks(Message::SectionMissing);
     answer.call(rig.edit_call(&path, "Finish it.", "1. Finish it."));
-    terminal.finish(rig.request().has("valid and ready"));
-    terminal.sees("the handover is valid and ready");
-    terminal.sees("type /clear");
+    terminal.finish(rig.request().has(Message::Valid));
+    terminal.sees(Message::UserValid);
+    terminal.sees(Message::OfferClear);
     assert_eq!(rig.sh("git status --porcelain"), "");
 
     terminal.clear();
-    let request = terminal.ask("Go on").has("Check it against the working tree").lacks("Words of the old session");
+    let request = terminal.ask("Go on").has(Message::CheckItFirst).lacks("Words of the old session");
     assert_eq!(delivered(&request.text()), [good]);
     terminal.finish(request.at(21_000));
-    terminal.sees(&format!("handover delivered from a session of 42,000 tokens. Goal: {goal}"));
+    let source = Message::DeliveredFrom.with("tokens", "42,000");
+    terminal.sees(Message::Delivered.with("source", source).with("pins", "").with("outdated", "").with("goal", goal));
     assert_eq!(received(&terminal, "And further"), [good], "it stays in the history, and comes no second time");
 
     terminal.clear();
@@ -59,7 +65,7 @@ pub fn agent_loads_the_skill_and_writes_twice(host: Host) {
     let request = rig.request().has("Pick a safe moment").has("outdated\n   The first note.");
     let path = request.handover_path();
     request.call(rig.write_call(&path, &note("The second note.")));
-    terminal.finish(rig.request().has("valid and ready"));
+    terminal.finish(rig.request().has(Message::Valid));
 
     terminal.clear();
     assert_eq!(received(&terminal, "Go on"), [note("The second note.")]);

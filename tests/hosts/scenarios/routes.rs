@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::{received, write_note};
+use crate::messages::Message;
 use crate::notes::{delivered, note};
 use crate::rig::stand_in::{self, NEXT_VERSION, VERSION, put_bundle, put_program, put_repository, quoted};
 use crate::rig::{Host, Market, Rig, Setup, Terminal, picture, text, write};
@@ -255,7 +256,7 @@ fn in_the_shell(rig: &Rig, terminal: &Terminal, root: &Path, command: &str) -> S
 #[track_caller]
 fn rotates_by_itself(rig: &Rig, terminal: &Terminal) {
     terminal.finish(rig.rotate_once(terminal.ask("Do the long task"), 1).at(20_000));
-    rig.await_attempt("cleared and delivered");
+    rig.await_attempt(Message::Cleared);
     assert_eq!(rig.attempts()[0]["method"], rig.host.pick("native", "keys"));
     assert_eq!(rig.faults(), "");
 }
@@ -276,7 +277,7 @@ fn upgrade_builds_again(rig: &Rig, terminal: &Terminal, market: &Market, cargo: 
     cargo.hold(true);
     a_handover_outlasts(rig, terminal, || rig.upgrade(market));
     let fresh = rig.open(&[]);
-    fresh.command("/rotate status", "Budget");
+    fresh.command("/rotate status", Message::StatusBudget);
     fresh.finish(fresh.ask("Hello"));
     let screens = || terminal.screen() + &fresh.screen();
     rig.until("word of the build", || screens().contains("the earlier version keeps running").then_some(()));
@@ -284,7 +285,7 @@ fn upgrade_builds_again(rig: &Rig, terminal: &Terminal, market: &Market, cargo: 
 
     cargo.hold(false);
     rig.await_build(NEXT_VERSION);
-    fresh.command("/rotate status", "Budget");
+    fresh.command("/rotate status", Message::StatusBudget);
     assert_eq!((cargo.version_last_run(), cargo.builds()), (NEXT_VERSION.into(), 2));
     tools_run(rig, terminal);
     assert_eq!(rig.faults(), "");
