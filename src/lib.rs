@@ -7,17 +7,18 @@ mod handover;
 mod hook;
 mod host;
 mod job;
+mod live_facts;
 #[cfg(test)]
 mod model;
-mod remains;
+mod recovery;
 mod repair;
+mod report;
 mod rotation;
 mod settings;
 mod store;
 mod sys;
 mod terminal;
 mod text;
-mod world;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::host::{self, transcript};
-use crate::rotation::{Band, Budget, Millis, Session, SessionId, words};
+use crate::rotation::{Band, Budget, Millis, Session, SessionId, messages};
 use crate::store::Store;
 use crate::text::grouped;
 
@@ -25,8 +25,11 @@ pub struct Point {
 /// The chain up to and with this session, oldest first.
 pub fn timeline(store: &Store, last: &Session) -> Vec<Point> {
     let mut chain = vec![last.clone()];
-    while let Some(id) =
-        chain[0].follows.as_ref().filter(|id| chain.len() < MAX_SESSIONS && chain.iter().all(|known| known.id != **id))
+    while let Some(id) = chain[0]
+        .chain
+        .previous_session
+        .as_ref()
+        .filter(|id| chain.len() < MAX_SESSIONS && chain.iter().all(|known| known.id != **id))
         && let Some(earlier) = store.readable_session(id)
     {
         chain.insert(0, earlier);
@@ -82,7 +85,7 @@ pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
             }
         )
     };
-    let mut times = points.iter().filter_map(|point| point.at_ms).map(|at| words::age(at, now));
+    let mut times = points.iter().filter_map(|point| point.at_ms).map(|at| messages::age(at, now));
     let span = times.next().map(|first| match times.next_back().filter(|last| *last != first) {
         Some(last) => format!(", from {first} to {last}"),
         None => format!(", {first}"),
@@ -100,5 +103,5 @@ pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
 fn bands_starting_in((floor, ceiling): (u64, u64), budget: &Budget) -> String {
     let starts = [(budget.warn, Band::Warn), (budget.force, Band::Force), (budget.hard, Band::Hard)];
     let inside = starts.into_iter().filter(|(start, _)| (floor + 1..=ceiling).contains(start));
-    inside.map(|(_, band)| words::band(band)).collect::<Vec<_>>().join(", ")
+    inside.map(|(_, band)| band.name()).collect::<Vec<_>>().join(", ")
 }

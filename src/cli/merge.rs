@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::repair::{undo, unless_refused};
 use super::{Finish, Format};
-use crate::host::saved;
+use crate::host;
 use crate::repair::{Merge, Refusal, Summary};
 use crate::text::{excerpt, grouped, printable};
 
@@ -55,8 +55,8 @@ pub fn run(args: Args) -> Result<Finish> {
 }
 
 fn merge(args: &Args) -> Result<Finish> {
-    let into = saved::find(&args.into)?;
-    let from = saved::find(&args.from)?;
+    let into = host::find_saved(&args.into)?;
+    let from = host::find_saved(&args.from)?;
     if args.undo {
         return undo(&into, Some(&from.id), args.force, args.format);
     }

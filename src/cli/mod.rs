@@ -194,7 +194,7 @@ fn current_project() -> Result<PathBuf> {
 }
 
 /// A session with what its file and transcript show by now.
-fn up_to_date(session: crate::rotation::Session, world: &crate::world::World) -> crate::rotation::Session {
+fn up_to_date(session: crate::rotation::Session, facts: crate::rotation::Facts) -> crate::rotation::Session {
     let settings = crate::settings::load(&session.project);
-    crate::rotation::reviewed(session, world, &settings)
+    crate::rotation::reviewed(session, facts, &settings)
 }

@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::host::setup::Plugin;
-use crate::host::{self, Host};
+use crate::host;
+use crate::host::setup::{Plugin, Setup};
 use crate::sys::child;
 
 pub const MARKETPLACE: &str = "rotate";
@@ -41,7 +41,7 @@ pub const FILES: &[(&str, &str)] = carried![
 pub const PROGRAM: &str = "bin/rotate";
 
 pub struct Found {
-    pub host: &'static dyn Host,
+    pub host: &'static dyn Setup,
     program: PathBuf,
 }
 
@@ -63,11 +63,11 @@ impl HostReport {
 }
 
 pub fn hosts_on_path() -> Vec<Found> {
-    host::ALL.into_iter().filter_map(|host| Some(Found { host, program: child::find_on_path(host.name())? })).collect()
+    host::with_setup().filter_map(|host| Some(Found { host, program: child::find_on_path(host.name())? })).collect()
 }
 
 pub fn no_host_found() -> String {
-    let wanted = host::ALL.map(|host| format!("`{}` ({})", host.name(), host.title()));
+    let wanted: Vec<_> = host::with_setup().map(|host| format!("`{}` ({})", host.name(), host.title())).collect();
     format!("No host found: neither {} is on PATH.", wanted.join(" nor "))
 }
 
@@ -79,14 +79,14 @@ impl Found {
     /// Whether the marketplace called `rotate` is `folder`; `None` if the host has none of that name.
     pub fn marketplace_is(&self, folder: &Path) -> Result<Option<bool>> {
         let listed = self.listed(&["plugin", "marketplace", "list", "--json"])?;
-        let source = |entry: &Value| entry[self.host.setup().marketplace_folder_field()].as_str().map(str::to_owned);
+        let source = |entry: &Value| entry[self.host.marketplace_folder_field()].as_str().map(str::to_owned);
         let is_folder = |entry| source(entry).is_some_and(|source| source.ends_with(&*folder.to_string_lossy()));
         Ok(listed.iter().find(|entry| entry["name"] == MARKETPLACE).map(is_folder))
     }
 
     pub fn plugins(&self) -> Result<Vec<Plugin>> {
         let listed = self.listed(&["plugin", "list", "--json"])?;
-        Ok(listed.iter().filter_map(|entry| self.host.setup().plugin(entry)).collect())
+        Ok(listed.iter().filter_map(|entry| self.host.plugin(entry)).collect())
     }
 
     pub fn report(&self, result: Result<&'static str>) -> HostReport {

@@ -7,19 +7,20 @@ use anyhow::{Context, Result, bail};
 use serde_json::json;
 
 use super::{Finish, Format, current_project, warn};
-use crate::host::mend::InUse;
-use crate::host::saved::{self, Indexed, Saved};
+use crate::host::repair::InUse;
+use crate::host::saved::{Indexed, Saved};
+use crate::live_facts::LiveFacts;
 use crate::repair::progress;
-use crate::rotation::words::report::PERHAPS_LIVE;
-use crate::rotation::{Facts, Listing, Liveness, Session, find_by_prefix, reconstruction};
+use crate::report::HandoverReport;
+use crate::rotation::messages::list::PERHAPS_LIVE;
+use crate::rotation::{HistoryFacts, Liveness, Session, find_by_prefix, reconstruction};
 use crate::store::Store;
 use crate::sys::{files, folders, git};
-use crate::world::World;
-use crate::{host, remains, settings};
+use crate::{host, recovery, settings};
 
 pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     let (store, here) = (Store::open()?, current_project()?);
-    let (world, mut known) = (World::new(&store, None), known_sessions());
+    let (live, mut known) = (LiveFacts::new(&store, None), known_sessions());
     let (saved, original) = match prefix {
         Some(prefix) => {
             let id = find_by_prefix(known.iter().map(|known| known.saved.id.clone()), prefix)?;
@@ -30,15 +31,16 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     };
     let project = if original.project.is_dir() { original.project.clone() } else { here };
 
-    let remains = remains::gather(&saved, None, &progress::bar);
-    let record = reconstruction(&original, &remains, &project, &world, settings::load(&project).max_chars)?;
-    let text = record.handover.as_ref().map_or("", |handover| &handover.text);
-    let report = json!({ "session": saved.id, "handover": Listing::of(&record), "gaps": remains.gaps, "text": text });
+    let recovered = recovery::gather(&saved, None, &progress::bar);
+    let record = reconstruction(&original, &recovered, &project, live.facts(), settings::load(&project).max_chars)?;
+    let text = record.handover().map_or("", |handover| &handover.content().text);
+    let report =
+        json!({ "session": saved.id, "handover": HandoverReport::of(&record), "gaps": recovered.gaps, "text": text });
     format.print(&report, || text.trim_end().to_owned())?;
     store.lock().and_then(|writer| writer.save(&record)).context("the handover is not listed for /rotate resume")?;
     if !format.json {
         // On standard error, so that the output is the handover alone.
-        remains.gaps.iter().for_each(|gap| warn(gap));
+        recovered.gaps.iter().for_each(|gap| warn(gap));
         warn(&format!(
             "in a session in {}, /rotate resume {} continues from this.",
             project.display(),
@@ -51,8 +53,8 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
 /// Every session of which a log or an index is left.
 fn known_sessions() -> Vec<Indexed> {
     let logged = |saved: Saved| Indexed { last_active: files::modified(&saved.transcript), folder: None, saved };
-    let mut known: Vec<_> = saved::all().into_iter().map(logged).collect();
-    for indexed in host::ALL.into_iter().flat_map(|host| host.archive().indexed()) {
+    let mut known: Vec<_> = host::saved_sessions().into_iter().map(logged).collect();
+    for indexed in host::with_archive().flat_map(|host| host.indexed()) {
         match known.iter_mut().find(|known| known.saved.id == indexed.saved.id) {
             Some(known) => {
                 (known.folder, known.last_active) = (indexed.folder, known.last_active.or(indexed.last_active))
@@ -66,7 +68,7 @@ fn known_sessions() -> Vec<Indexed> {
 /// With rotate's own record of it, or what stands in for that.
 fn described(Indexed { saved, folder, .. }: Indexed, store: &Store, here: &Path) -> (Saved, Session) {
     let unseen = || {
-        let folder = saved.host.archive().folder(&saved).or(folder);
+        let folder = saved.host.folder(&saved).or(folder);
         let root = |folder: PathBuf| if folder.is_dir() { git::worktree_root(&folder) } else { folder };
         Session::new(saved.id.clone(), saved.host.name(), folder.map_or_else(|| here.to_owned(), root), PathBuf::new())
     };
@@ -78,15 +80,15 @@ fn described(Indexed { saved, folder, .. }: Indexed, store: &Store, here: &Path)
 fn latest_ended(mut known: Vec<Indexed>, store: &Store, here: &Path) -> Result<(Saved, Session)> {
     known.retain(|known| known.last_active.is_some());
     known.sort_by_key(|known| Reverse(known.last_active));
-    let world = World::new(store, None);
+    let live = LiveFacts::new(store, None);
     // A session whose folder is unknown belongs to no project.
     for (saved, session) in known.into_iter().map(|known| described(known, store, Path::new(""))) {
-        let is_held = || matches!(saved.host.mender().in_use(&saved), Some(InUse::Certainly { .. }));
-        let has_worked = || session.follows.is_some() || world.first_prompt(&session).is_some();
+        let is_held = || matches!(saved.host.in_use(&saved), Some(InUse::Certainly { .. }));
+        let has_worked = || session.chain.previous_session.is_some() || live.first_prompt(&session).is_some();
         if !folders::is_same(&session.project, session.project_mark.as_deref(), here) || is_held() || !has_worked() {
             continue;
         }
-        match session.liveness(&world) {
+        match live.facts().liveness_of(&session) {
             Liveness::Running => {}
             Liveness::Ended => return Ok((saved, session)),
             // Passing over it would recover an older session than the one that the user has in mind.

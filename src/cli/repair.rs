@@ -7,9 +7,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Finish, Format, warn};
-use crate::host::mend::kind::{Finding, Mend};
-use crate::host::mend::{Findings, InUse};
-use crate::host::saved::{self, Saved};
+use crate::host;
+use crate::host::repair::kind::{Finding, Mend};
+use crate::host::repair::{Findings, InUse};
+use crate::host::saved::Saved;
 use crate::repair::{self, Plan, Refusal, progress};
 use crate::rotation::SessionId;
 use crate::text::{grouped, table};
@@ -58,7 +59,7 @@ struct Report<'a> {
 }
 
 pub fn run(args: Args) -> Result<Finish> {
-    let saved = saved::find(&args.session)?;
+    let saved = host::find_saved(&args.session)?;
     let done = if args.undo { undo(&saved, None, args.force, args.format) } else { report(&saved, &args) };
     unless_refused(done, args.format)
 }
@@ -101,7 +102,7 @@ fn report(saved: &Saved, args: &Args) -> Result<Finish> {
         session: &saved.id,
         host: saved.host.name(),
         log: saved.transcript.display().to_string(),
-        in_use: matches!(saved.host.mender().in_use(saved), Some(InUse::Certainly { .. })),
+        in_use: matches!(saved.host.in_use(saved), Some(InUse::Certainly { .. })),
         findings,
         backup: backup.map(|folder| folder.display().to_string()),
     };

@@ -4,34 +4,35 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::{Finish, Format, print_styled, up_to_date, warn};
-use crate::rotation::words::report;
-use crate::rotation::{Listing, State, find_by_prefix};
+use crate::live_facts::LiveFacts;
+use crate::report::HandoverReport;
+use crate::rotation::find_by_prefix;
+use crate::rotation::messages::status;
 use crate::store::Store;
 use crate::sys;
 use crate::text::printable;
-use crate::world::World;
 
 #[derive(Serialize)]
-struct Shown {
+struct Shown<'a> {
     #[serde(flatten)]
-    listing: Listing,
-    text: String,
+    report: Option<HandoverReport<'a>>,
+    text: &'a str,
 }
 
 pub fn run(prefix: &str, format: Format) -> Result<Finish> {
     let store = Store::open()?;
     let id = find_by_prefix(store.session_ids(), prefix)?;
-    let session = store.session(&id)?.map(|session| up_to_date(session, &World::new(&store, None)));
-    let shown =
-        session.and_then(|session| Some(Shown { listing: Listing::of(&session)?, text: session.handover?.text }));
-    let shown = shown.with_context(|| format!("session {} has no handover", id.short()))?;
-    // On standard error, so that the output is the handover alone.
-    if shown.listing.state != State::Ready && !format.json {
-        warn(&format!("this handover is {}", report::handover(&shown.listing, sys::now())));
+    let session = store.session(&id)?.map(|session| up_to_date(session, LiveFacts::new(&store, None).facts()));
+    let handover = session.as_ref().and_then(|session| session.handover());
+    let handover = handover.with_context(|| format!("session {} has no handover", id.short()))?;
+    let shown = Shown { report: session.as_ref().and_then(HandoverReport::of), text: &handover.content().text };
+    // This goes to standard error, so that the output is the handover alone.
+    if !handover.is_ready() && !format.json {
+        warn(&format!("this handover is {}", status::handover(handover, sys::now())));
     }
     match sys::terminal::columns().filter(|_| !format.json) {
-        Some(columns) => print_styled(&for_reading(&printable(&shown.text), columns.min(100)))?,
-        None => format.print(&shown, || shown.text.strip_suffix('\n').unwrap_or(&shown.text).to_owned())?,
+        Some(columns) => print_styled(&for_reading(&printable(shown.text), columns.min(100)))?,
+        None => format.print(&shown, || shown.text.strip_suffix('\n').unwrap_or(shown.text).to_owned())?,
     }
     Ok(Finish::Success)
 }

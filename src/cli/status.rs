@@ -1,117 +1,138 @@
 //! `rotate status [SESSION]`
 
-use anyhow::{Context, Result};
+use std::cmp::Reverse;
 
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::gauge::gauge;
 use super::{Finish, Format, chart, up_to_date, warn};
-use crate::rotation::words::{self, report};
-use crate::rotation::{DAY, Liveness, Session, Status, find_by_prefix};
+use crate::live_facts::LiveFacts;
+use crate::report::SessionReport;
+use crate::rotation::messages::list;
+use crate::rotation::messages::status::{self, Overview};
+use crate::rotation::{DAY, Facts, Liveness, Session, find_by_prefix, overview};
 use crate::store::Store;
 use crate::sys;
 use crate::text::{excerpt, grouped, table};
-use crate::world::World;
 
-/// How long the overview goes on showing a fault, or an ended session's attempts to clear.
+/// How long the list goes on showing a fault, or an ended session's attempts to clear.
 const RECENT_MILLIS: i64 = DAY;
 
+type Shown = (Session, Overview);
+
 #[derive(Serialize)]
-struct Detail {
+struct Detail<'a> {
     #[serde(flatten)]
-    status: Status,
-    timeline: Vec<chart::Point>,
+    report: SessionReport<'a>,
+    timeline: &'a [chart::Point],
 }
 
 pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     let store = Store::open()?;
-    let world = World::new(&store, None);
-    let status = |session: Session| Status::of(&up_to_date(session, &world), &world);
-    if let Some(prefix) = prefix {
-        let session = store.session(&find_by_prefix(store.session_ids(), prefix)?)?;
-        let session = session.context("the session's record has gone")?;
-        let detail = Detail { timeline: chart::timeline(&store, &session), status: status(session) };
-        let Detail { status, timeline } = &detail;
-        format.print(&detail, || {
-            let heading = format!("Session {} ({})\nin {}", status.id, status.host, status.project.display());
-            let chart = status.budget.map(|budget| chart::draw(timeline, &budget, sys::now()));
-            format!("{heading}\n\n{}{}", report::status(status, sys::now()), chart.unwrap_or_default())
-        })?;
-    } else {
-        let now = sys::now();
-        let is_recent =
-            |session: &Session| session.attempts.last().is_some_and(|attempt| now - attempt.started_at < RECENT_MILLIS);
-        let sessions = store.session_ids().filter_map(|id| store.readable_session(&id));
-        let mut shown: Vec<_> = sessions
-            .filter(|session| session.liveness(&world) != Liveness::Ended || is_recent(session))
-            .map(status)
-            .collect();
-        shown.sort_by_key(|status| (!status.live, status.project.clone(), status.id.to_string()));
-        format.print(&shown, || {
-            overview(&shown) + &unseen(&shown) + &problems(&shown) + &recent_attempts(&shown) + &recent_faults(&store)
-        })?;
-        if let Some(line) = report::from_newer_version(&store.of_newer_version(store.session_ids())) {
-            warn(&line);
-        }
+    let live = LiveFacts::new(&store, None);
+    match prefix {
+        Some(prefix) => print_one(prefix, &store, live.facts(), format)?,
+        None => print_all(&store, live.facts(), format)?,
     }
     Ok(Finish::Success)
 }
 
-fn overview(shown: &[Status]) -> String {
-    let live: Vec<_> = shown.iter().filter(|status| status.live).collect();
-    if live.is_empty() {
-        let some_are_unseen = shown.iter().any(|status| status.perhaps_live);
-        return if some_are_unseen { "No live session can be seen from here." } else { "No live sessions." }.into();
+fn shown(session: Session, facts: Facts) -> Shown {
+    let overview = overview(&session, facts);
+    (up_to_date(session, facts), overview)
+}
+
+fn print_one(prefix: &str, store: &Store, facts: Facts, format: Format) -> Result<()> {
+    let session = store.session(&find_by_prefix(store.session_ids(), prefix)?)?;
+    let (session, overview) = shown(session.context("the session's record has gone")?, facts);
+    let timeline = &chart::timeline(store, &session);
+    format.print(&Detail { report: SessionReport::of(&session, &overview), timeline }, || {
+        let heading = format!("Session {} ({})\nin {}", session.id, session.host, session.project.display());
+        let chart = session.budget.map(|budget| chart::draw(timeline, &budget, facts.now));
+        format!("{heading}\n\n{}{}", status::status(&session, &overview, facts.now), chart.unwrap_or_default())
+    })
+}
+
+fn print_all(store: &Store, facts: Facts, format: Format) -> Result<()> {
+    let is_of_interest = |session: &Session| {
+        let has_recent_attempt =
+            session.attempts.latest().is_some_and(|last| facts.now - last.started_at < RECENT_MILLIS);
+        has_recent_attempt || facts.liveness_of(session) != Liveness::Ended
+    };
+    let sessions = store.session_ids().filter_map(|id| store.readable_session(&id)).filter(is_of_interest);
+    let mut all: Vec<_> = sessions.map(|session| shown(session, facts)).collect();
+    all.sort_by_key(|(session, overview)| {
+        (overview.liveness != Liveness::Running, session.project.clone(), session.id.to_string())
+    });
+    let reports: Vec<_> = all.iter().map(|(session, overview)| SessionReport::of(session, overview)).collect();
+    format.print(&reports, || {
+        [running(&all), unseen(&all), problems(&all), attempts(&all), latest_fault(store)].concat()
+    })?;
+    if let Some(line) = list::from_newer_version(&store.of_newer_version(store.session_ids())) {
+        warn(&line);
     }
-    let row = |status: &Status| {
-        let level = status.tokens.zip(status.budget);
+    Ok(())
+}
+
+fn with_liveness(all: &[Shown], liveness: Liveness) -> impl Iterator<Item = &Shown> {
+    all.iter().filter(move |(_, overview)| overview.liveness == liveness)
+}
+
+fn running(all: &[Shown]) -> String {
+    let row = |(session, overview): &Shown| {
+        let share = |(tokens, budget): (u64, crate::rotation::Budget)| {
+            format!("{} {:>3}%", gauge(tokens, &budget, 20), budget.percent(tokens))
+        };
         [
-            status.id.short().into(),
-            status.host.clone(),
-            level.map_or("-".into(), |(tokens, budget)| {
-                format!("{} {:>3}%", gauge(tokens, &budget, 20), budget.percent(tokens))
-            }),
-            status.tokens.map_or("-".into(), grouped),
-            status.handover.as_ref().map_or("none", |listing| words::state(listing.state)).into(),
-            excerpt(&status.project.file_name().unwrap_or_default().to_string_lossy(), 13),
+            session.id.short().into(),
+            session.host.clone(),
+            overview.tokens.zip(session.budget).map_or("-".into(), share),
+            overview.tokens.map_or("-".into(), grouped),
+            session.handover().map_or("none", |handover| handover.state_name()).into(),
+            excerpt(&session.project.file_name().unwrap_or_default().to_string_lossy(), 13),
         ]
     };
     let header = ["session", "host", "share of the budget", "tokens", "handover", "project"].map(String::from);
-    let rows = table(&std::iter::once(header).chain(live.into_iter().map(row)).collect::<Vec<_>>());
-    format!("{rows}\nBands ahead: w warn, f force, h hard.")
-}
-
-fn unseen(shown: &[Status]) -> String {
-    let row = |status: &Status| {
-        let tokens = status.tokens.map_or("-".into(), |tokens| format!("{} tokens", grouped(tokens)));
-        [status.id.short().into(), status.host.clone(), tokens, excerpt(&status.project.to_string_lossy(), 40)]
-    };
-    let rows: Vec<_> = shown.iter().filter(|status| status.perhaps_live).map(row).collect();
-    if rows.is_empty() {
-        return String::new();
+    let rows: Vec<_> = std::iter::once(header).chain(with_liveness(all, Liveness::Running).map(row)).collect();
+    match rows.len() {
+        1 if with_liveness(all, Liveness::Unknown).count() > 0 => "No live session can be seen from here.".into(),
+        1 => "No live sessions.".into(),
+        _ => format!("{}\nBands ahead: w warn, f force, h hard.", table(&rows)),
     }
-    format!("\n\nThese are {}, in another container or on another machine:\n{}", report::PERHAPS_LIVE, table(&rows))
 }
 
-fn recent_attempts(shown: &[Status]) -> String {
-    let mut attempts: Vec<_> =
-        shown.iter().flat_map(|status| status.attempts.iter().map(|attempt| (&status.id, attempt))).collect();
-    attempts.sort_by_key(|(_, attempt)| std::cmp::Reverse(attempt.started_at_ms));
-    let rows: Vec<_> =
-        attempts.iter().map(|(id, attempt)| [id.short().to_owned(), report::attempt(attempt, sys::now())]).collect();
-    if rows.is_empty() { String::new() } else { format!("\n\nAttempts to clear, newest first:\n{}", table(&rows)) }
+fn unseen(all: &[Shown]) -> String {
+    let row = |(session, overview): &Shown| {
+        let tokens = overview.tokens.map_or("-".into(), |tokens| format!("{} tokens", grouped(tokens)));
+        [session.id.short().into(), session.host.clone(), tokens, excerpt(&session.project.to_string_lossy(), 40)]
+    };
+    let heading = format!("These are {}, in another container or on another machine", list::PERHAPS_LIVE);
+    section(&heading, with_liveness(all, Liveness::Unknown).map(row).collect())
 }
 
-fn problems(shown: &[Status]) -> String {
-    let lines = shown.iter().flat_map(|status| status.problems.iter().map(|problem| (status.id.short(), problem)));
+fn problems(all: &[Shown]) -> String {
+    let lines =
+        all.iter().flat_map(|(session, overview)| overview.problems.iter().map(|line| (session.id.short(), line)));
     lines.map(|(id, problem)| format!("\nIn session {id}, rotate {problem}")).collect()
 }
 
-fn recent_faults(store: &Store) -> String {
-    match store.faults_since(sys::now() - RECENT_MILLIS).pop() {
-        Some(latest) => {
-            format!("\nA fault was logged within the last day; `rotate doctor` shows more. The latest: {latest}")
-        }
-        None => String::new(),
-    }
+fn attempts(all: &[Shown]) -> String {
+    let mut attempts: Vec<_> = all
+        .iter()
+        .flat_map(|(session, _)| session.attempts.all().iter().map(|attempt| (&session.id, attempt)))
+        .collect();
+    attempts.sort_by_key(|(_, attempt)| Reverse(attempt.started_at));
+    let rows = attempts.iter().map(|(id, attempt)| [id.short().to_owned(), status::attempt(attempt, sys::now())]);
+    section("Attempts to clear, newest first", rows.collect())
+}
+
+fn section<const N: usize>(heading: &str, rows: Vec<[String; N]>) -> String {
+    if rows.is_empty() { String::new() } else { format!("\n\n{heading}:\n{}", table(&rows)) }
+}
+
+fn latest_fault(store: &Store) -> String {
+    let line =
+        |fault| format!("\nA fault was logged within the last day; `rotate doctor` shows more. The latest: {fault}");
+    store.faults_since(sys::now() - RECENT_MILLIS).pop().map(line).unwrap_or_default()
 }

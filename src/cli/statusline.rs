@@ -7,15 +7,16 @@ use serde_json::json;
 
 use super::gauge::gauge;
 use super::{Finish, Format};
-use crate::rotation::{Band, Budget, Facts, words};
+use crate::live_facts::LiveFacts;
+use crate::report::BudgetReport;
+use crate::rotation::{Band, Budget, TranscriptFacts};
 use crate::store::Store;
 use crate::sys::{files, git};
-use crate::world::World;
 use crate::{host, settings};
 
 pub fn run(format: Format) -> Result<Finish> {
     let bytes = files::read_stream(io::stdin().lock(), 16_000_000)?;
-    let input = host::ALL.into_iter().find_map(|host| Some((host, host.status_input(&bytes)?)));
+    let input = host::ALL.into_iter().find_map(|(host, _)| Some((host, host.status_input(&bytes)?)));
     let (host, input) = input.context("standard input is no status line input of a host's")?;
     let store = Store::open()?;
     let session = store.session(&input.session).ok().flatten();
@@ -23,28 +24,28 @@ pub fn run(format: Format) -> Result<Finish> {
     let host = session.as_ref().and_then(|session| host::named(&session.host)).unwrap_or(host);
 
     // The input is fresher than the transcript, but may not know of a compaction.
-    let recorded = session.as_ref().and_then(|session| World::new(&store, None).usage(session));
+    let recorded = session.as_ref().and_then(|session| LiveFacts::new(&store, None).usage(session));
     let compacted = recorded.filter(|usage| usage.at.is_none());
     let tokens = compacted
         .map(|usage| usage.tokens)
         .or(input.tokens.filter(|tokens| *tokens > 0))
         .or(recorded.map(|usage| usage.tokens));
-    let mut limits = session.as_ref().map(|session| session.gauge).unwrap_or_default();
+    let mut limits = session.as_ref().map(|session| session.limits).unwrap_or_default();
     limits.see_window(input.window.filter(|_| limits.window.is_none()));
     let project = session.as_ref().map_or_else(|| git::worktree_root(&input.cwd), |session| session.project.clone());
     let settings = settings::load(&project);
     let budget = Budget::new(&settings, host.compaction_point(limits));
 
     let band = tokens.map(|tokens| budget.band(tokens));
-    let state = session.as_ref().and_then(|session| session.state());
-    let pins = session.map_or(0, |session| session.pins.len());
-    let report = json!({ "enabled": settings.enabled, "tokens": tokens, "budget": budget, "band": band, "handover": state, "pins": pins });
+    let state = session.as_ref().and_then(|session| Some(session.handover()?.state_name()));
+    let pins = session.map_or(0, |session| session.chain.pins.rules().len());
+    let report = json!({ "enabled": settings.enabled, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band.map(Band::name), "handover": state, "pins": pins });
     format.print(&report, || {
         let size =
             tokens.map_or("-".into(), |tokens| format!("{} {}%", gauge(tokens, &budget, 10), budget.percent(tokens)));
         let extras = [
-            band.filter(|band| *band > Band::Quiet).map(|band| words::band(band).to_owned()),
-            state.map(|state| format!("handover {}", words::state(state))),
+            band.filter(|band| *band > Band::Quiet).map(|band| band.name().to_owned()),
+            state.map(|state| format!("handover {state}")),
             (pins > 0).then(|| format!("{pins} pinned")),
         ];
         let line = std::iter::once(size).chain(extras.into_iter().flatten()).collect::<Vec<_>>().join(" · ");

@@ -45,6 +45,6 @@ fn unregister(found: &Found, folder: &Path) -> Result<&'static str> {
         found.run(["plugin", "uninstall", PLUGIN])?;
     }
     found.run(["plugin", "marketplace", "remove", MARKETPLACE])?;
-    found.host.setup().tidy_up_args(PLUGIN).map(|args| found.run(args)).transpose()?;
+    found.host.tidy_up_args(PLUGIN).map(|args| found.run(args)).transpose()?;
     Ok("removed")
 }

@@ -18,7 +18,7 @@ mod transcript;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::host::{self, Host};
+use crate::host::{self, saved::Archive};
 use crate::sys::files;
 
 const ALL: [&Target; 7] = [
@@ -55,8 +55,8 @@ impl Target {
     }
 }
 
-fn host(name: &str) -> &'static dyn Host {
-    host::named(name).expect("a known host")
+fn host(name: &str) -> &'static dyn Archive {
+    host::capabilities(name).archive.expect("a known host")
 }
 
 fn in_repository(path: &str) -> PathBuf {
@@ -77,4 +77,8 @@ fn recorded_runs(host: &str) -> Vec<Vec<u8>> {
     let all = recorded(host, ".jsonl").concat();
     let rows: Vec<_> = all.split_inclusive(|byte| *byte == b'\n').filter(|row| row.len() < 2500).collect();
     rows.chunks(4).map(<[_]>::concat).collect()
+}
+
+fn clearing(name: &str) -> &'static dyn host::Clearing {
+    host::capabilities(name).clearing.expect("a host that can be cleared")
 }

@@ -3,9 +3,9 @@
 use serde::de::IgnoredAny;
 
 use super::{Target, recorded_runs};
-use crate::host::mend::Record;
-use crate::host::mend::kind::Mend;
-use crate::host::{self, Host};
+use crate::host::repair::Record;
+use crate::host::repair::kind::Mend;
+use crate::host::{self, repair::Repairer};
 use crate::repair::mend_bytes;
 
 pub const TARGET: Target = Target {
@@ -31,7 +31,7 @@ pub fn run(input: &[u8]) {
         let is_object = line.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(line).is_ok();
         assert_eq!(Record::parse(line, "data").is_some(), is_object, "{line}");
     }
-    for host in host::ALL {
+    for host in host::with_archive() {
         let (findings, mended) = mend_bytes(host, input).expect("any bytes can be examined");
         assert_eq!(findings.any(&[Mend::Whole, Mend::Partial]), mended != input, "{findings:?}");
         let (left, again) = mend_bytes(host, &mended).expect("a mended log can be examined");
@@ -44,11 +44,10 @@ pub fn run(input: &[u8]) {
 }
 
 /// Of the records that stand on lines of their own.
-fn identities(host: &dyn Host, log: &[u8]) -> Vec<String> {
-    let mender = host.mender();
+fn identities(host: &dyn Repairer, log: &[u8]) -> Vec<String> {
     let identity = |line| {
         let text = str::from_utf8(line).ok()?.trim_start_matches('\u{feff}');
-        Some(mender.identity(&Record::parse(text, mender.body_key())?)?.into())
+        Some(host.identity(&Record::parse(text, host.body_key())?)?.into())
     };
     log.split(|byte| *byte == b'\n').filter_map(identity).collect()
 }

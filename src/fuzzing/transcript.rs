@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Target, host, notes, recorded_runs};
+use super::{Target, clearing, host, notes, recorded_runs};
 use crate::handover::secrets;
-use crate::host::transcript::branch::Rewinds;
-use crate::host::{Call, Host, history, transcript};
-use crate::rotation::{Cause, Event, Mark};
+use crate::host::rewinds::Rewinds;
+use crate::host::{Call, history, saved::Archive, transcript};
+use crate::rotation::{Cause, Event, TranscriptMark};
 
 const WORDS: &str = concat!(
     "\n|\r\n|\0|",
@@ -53,20 +53,20 @@ pub fn run(name: &str, input: &[u8]) {
 }
 
 /// The scans skip lines by substring, and one of them runs backwards in chunks.
-fn scans_agree_with_a_plain_reading(host: &dyn Host, path: &Path, input: &[u8]) {
+fn scans_agree_with_a_plain_reading(host: &dyn Archive, path: &Path, input: &[u8]) {
     let format = host.transcript_format();
-    let sizes: Vec<_> = input.split(|byte| *byte == b'\n').filter_map(|line| format.usage(line)).collect();
+    let sizes: Vec<_> = input.split(|byte| *byte == b'\n').filter_map(|line| (format.usage)(line)).collect();
     let mut rewinds = Rewinds::find(format, path, 0, None);
     let live = input.split(|byte| *byte == b'\n').filter(|line| rewinds.is_live(format, line));
-    assert_eq!(transcript::newest_usage(format, path), live.filter_map(|line| format.usage(line)).last().flatten());
+    assert_eq!(transcript::newest_usage(format, path), live.filter_map(|line| (format.usage)(line)).last().flatten());
     assert_eq!(transcript::first_usage(format, path), sizes.iter().copied().flatten().next());
 }
 
-fn what_is_copied_is_bounded_and_redacted(host: &dyn Host, path: &Path) {
-    let history = history::read(host.transcript_format(), path, &[], Duration::from_secs(60));
+fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
+    let history = history::read(host.transcript_format(), host, path, &[], Duration::from_secs(60));
     assert!(history.gap.is_none() && history.typed_sentences.is_empty());
     assert!(history.first_prompt.iter().count() + history.latest_prompts.len() <= history.prompts);
-    let activity = transcript::activity_since(host.transcript_format(), path, Mark { at: 0, offset: 0 });
+    let activity = transcript::activity_since(host.transcript_format(), path, TranscriptMark { at: 0, offset: 0 });
     let texts = (history.first_prompt.iter().chain(&history.latest_prompts).chain(&history.todos))
         .chain(history.running.iter().chain(history.latest_commands.iter().map(|(command, _)| command)))
         .chain(activity.iter().map(|activity| &activity.excerpt));
@@ -76,11 +76,13 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Host, path: &Path) {
         assert!(text.contains(" [cut: ") || secrets::find(text).is_empty(), "{text:?}");
     }
 
-    let call = Call::internal("1".to_owned().try_into().expect("an id"), Event::Collect);
-    host.mode(&call, path);
-    host.last_reply(&call, path);
-    host.console().work(&call, path);
-    host.console().belongings(path);
+    let call = Call::internal("1".to_owned().try_into().expect("an id"), Event::NextPart);
+    if let Some(turn) = crate::host::capabilities(host.name()).turn {
+        turn.mode(path);
+        turn.last_reply(path);
+    }
+    clearing(host.name()).background_work(&call, path);
+    clearing(host.name()).carry_over(path);
 }
 
 /// A model call of 4321 tokens, and a typed prompt with a key in it.
@@ -98,12 +100,12 @@ fn later_rows(host: &str) -> [Value; 2] {
     }
 }
 
-fn no_damage_hides_what_follows(host: &dyn Host, path: &Path, damaged: u64) {
+fn no_damage_hides_what_follows(host: &dyn Archive, path: &Path, damaged: u64) {
     let (format, typed) = (host.transcript_format(), "Use [redacted GitHub token]");
     assert_eq!(transcript::newest_usage(format, path).map(|usage| usage.tokens), Some(4321));
     // A mark may fall within a line that the host was writing.
-    let last = transcript::activity_since(format, path, Mark { at: 0, offset: damaged / 2 }).pop();
+    let last = transcript::activity_since(format, path, TranscriptMark { at: 0, offset: damaged / 2 }).pop();
     assert_eq!(last.map(|last| (last.cause, last.excerpt)), Some((Cause::Prompt, typed.into())));
-    let history = history::read(format, path, &[], Duration::from_secs(60));
+    let history = history::read(format, host, path, &[], Duration::from_secs(60));
     assert_eq!(history.latest_prompts.last().or(history.first_prompt.as_ref()).map(String::as_str), Some(typed));
 }

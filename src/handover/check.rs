@@ -2,7 +2,6 @@
 
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
-use serde::{Deserialize, Serialize};
 
 use super::outline::{self, Chapter};
 use super::{Fault, Section};
@@ -20,8 +19,7 @@ pub struct Checked {
     pub first_step: FirstStep,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FirstStep {
     Work,
     Done,

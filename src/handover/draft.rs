@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::secrets::{clip, plan_path, redact};
-use super::{Remains, Section, check, outline};
+use super::{RecoveredSession, Section, check, outline};
 use crate::text::{excerpt, printable};
 
 /// Below this, a quote says nothing.
 const LEAST_QUOTE: usize = 20;
 
 pub struct Draft<'a> {
-    pub remains: &'a Remains,
+    pub recovered: &'a RecoveredSession,
     /// Where the session worked. Edited files are named relative to it.
     pub folder: &'a Path,
     pub has_moved: bool,
@@ -51,11 +51,11 @@ impl Draft<'_> {
         let prompt = self.first_prompt.map_or("No prompt of the user's is on record.\n\n".into(), |prompt| {
             quote("The user's first prompt", prompt, 6 * unit)
         });
-        prompt + &quote("The autopilot objective", self.remains.objective.as_deref().unwrap_or_default(), 4 * unit)
+        prompt + &quote("The autopilot objective", self.recovered.objective.as_deref().unwrap_or_default(), 4 * unit)
     }
 
     fn state(&self, unit: usize) -> String {
-        let Remains { history, conversation, plan, summaries, kept_files, tables, mode, .. } = self.remains;
+        let RecoveredSession { history, conversation, plan, summaries, kept_files, tables, mode, .. } = self.recovered;
         let mut text = "rotate built this note from the session's files. No agent wrote or checked it.\n\n".to_owned();
         text.extend(mode.map(|mode| format!("The session was in {mode} mode.\n\n")));
         text += &quote("The handover that came before this work", self.earlier_handover.unwrap_or_default(), 10 * unit);
@@ -81,13 +81,13 @@ impl Draft<'_> {
     }
 
     fn running(&self, unit: usize) -> String {
-        list("Not seen to end, so it may still run", self.remains.history.running.iter(), 2 * unit)
-            + &list("Schedules, which ended with the session", self.remains.schedules.iter(), 4 * unit)
+        list("Not seen to end, so it may still run", self.recovered.history.running.iter(), 2 * unit)
+            + &list("Schedules, which ended with the session", self.recovered.schedules.iter(), 4 * unit)
     }
 
     fn steps(&self, unit: usize) -> String {
         let first = "1. Compare this note with the working tree, and tell the user where the work stands.\n";
-        match list("", self.remains.history.todos.iter(), 6 * unit) {
+        match list("", self.recovered.history.todos.iter(), 6 * unit) {
             todos if todos.is_empty() => {
                 format!("{first}2. Go on with the user's last prompt, unless it is dealt with.")
             }
@@ -96,7 +96,7 @@ impl Draft<'_> {
     }
 
     fn files(&self, unit: usize) -> String {
-        let Remains { history, kept_files, .. } = self.remains;
+        let RecoveredSession { history, kept_files, .. } = self.recovered;
         let edits = history
             .edits
             .iter()
@@ -109,7 +109,7 @@ impl Draft<'_> {
 
     fn risks(&self, unit: usize) -> String {
         let moved = self.has_moved.then(|| format!("The session worked in {}, which has gone.", self.folder.display()));
-        let known = moved.iter().chain(&self.remains.gaps);
+        let known = moved.iter().chain(&self.recovered.gaps);
         "- The last step may be half done, and files changed by shell commands are not listed.\n".to_owned()
             + &list("", known, 20 * unit)
     }
@@ -191,13 +191,13 @@ mod tests {
 
         #[test]
         fn whatever_was_said_the_draft_is_valid(texts in prop::collection::vec(awkward_text(), 8), max_chars in 3000..9000usize) {
-            let mut remains = Remains { plan: Some(texts[0].clone()), schedules: texts[..2].to_vec(), ..Remains::default() };
-            remains.history.todos = texts[2..4].to_vec();
-            remains.history.edits = vec![texts[4].clone().into()];
-            remains.conversation.asked(texts[5].clone());
-            remains.conversation.replied(texts[6].clone());
+            let mut recovered = RecoveredSession { plan: Some(texts[0].clone()), schedules: texts[..2].to_vec(), ..RecoveredSession::default() };
+            recovered.history.todos = texts[2..4].to_vec();
+            recovered.history.edits = vec![texts[4].clone().into()];
+            recovered.conversation.asked(texts[5].clone());
+            recovered.conversation.replied(texts[6].clone());
             let draft = Draft {
-                remains: &remains,
+                recovered: &recovered,
                 folder: Path::new("/p"),
                 has_moved: false,
                 first_prompt: Some(&texts[7]),

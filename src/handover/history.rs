@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
-use super::Conversation;
+use super::conversation::{Conversation, keep_latest};
 use super::secrets::clip;
 use super::sentences::{normalised, sentences};
 
@@ -103,9 +103,4 @@ impl Chronicle {
             ..self.history
         }
     }
-}
-
-pub(super) fn keep_latest<T>(queue: &mut VecDeque<T>, item: T, most: usize) {
-    queue.push_back(item);
-    queue.drain(..queue.len().saturating_sub(most));
 }

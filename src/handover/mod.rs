@@ -2,11 +2,12 @@
 
 mod check;
 mod claims;
+mod conversation;
 mod draft;
 mod fault;
 mod history;
 mod outline;
-mod remains;
+mod recovered;
 mod reply;
 pub mod secrets;
 mod section;
@@ -17,7 +18,7 @@ pub use claims::Claims;
 pub use draft::{Draft, quoted};
 pub use fault::Fault;
 pub use history::{Chronicle, History};
-pub use remains::{Conversation, Remains};
+pub use recovered::RecoveredSession;
 pub use reply::{has_most_sections, within_reply};
 pub use section::Section;
 pub use sentences::normalised;

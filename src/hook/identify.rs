@@ -1,8 +1,10 @@
 //! Brings a session's record up to date with where and how the host runs it.
 
 use crate::host::{Call, Host};
+use crate::rotation::state::handover::KnownFile;
+use crate::rotation::state::lifecycle::Attendance;
 use crate::rotation::{Event, Opening, Session};
-use crate::store::workspace;
+use crate::store::handover_file;
 use crate::sys::folders;
 
 /// `None` for a call about an unknown session that cannot place it.
@@ -18,11 +20,13 @@ pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<
             let moved = stored.as_ref().is_none_or(|session| session.project != project);
             let fresh = || Session::new(call.session.clone(), host.name(), project.clone(), place.transcript.clone());
             let mut session = stored.unwrap_or_else(fresh);
-            (session.project, session.transcript) = (project, place.transcript.clone());
+            session.project = project;
+            session.transcript = place.transcript.clone();
             if moved {
                 session.project_mark = folders::mark(&session.project);
                 // A file that is already there, as from a clone, is nothing that this session wrote.
-                session.file_digest = workspace::look(&session.handover_path()).map(|file| file.digest);
+                session.file =
+                    KnownFile::restore(handover_file::look(&session.handover_path()).map(|file| file.digest), None);
             }
             session
         }
@@ -31,11 +35,12 @@ pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<
     if is_new || matches!(call.event, Event::Start(_) | Event::Prompt(_) | Event::End { .. }) {
         let launch = host.launch(&session.project);
         session.process = launch.process.map(Into::into);
-        (session.attended, session.gauge.chosen_window) = (launch.attended, launch.chosen_window);
+        session.attendance = if launch.attended { Attendance::Interactive } else { Attendance::Unattended };
+        session.limits.chosen_window = launch.chosen_window;
     }
-    session.gauge.see_window(call.window);
-    if call.event == Event::Measured {
-        session.gauge.reported_point = call.reported_point;
+    session.limits.see_window(call.window);
+    if call.event == Event::LimitsReported {
+        session.limits.reported_point = call.reported_point;
     }
     Some(session)
 }

@@ -1,7 +1,7 @@
 //! `rotate hook HOST EVENT [--part N]`: decode, decide, save, act, reply. Whatever goes wrong, the host goes on.
 
-mod courier;
 mod identify;
+mod lost_parts;
 pub mod transaction;
 
 use std::ffi::OsString;
@@ -12,10 +12,11 @@ use anyhow::{Context, Result, bail};
 
 use crate::handover::secrets::clip;
 use crate::host::{self, Call, Host};
-use crate::rotation::words::{agent, user};
-use crate::rotation::{Event, Opening, PARTS, Prompt, Reply, ToolKind, Verdict};
-use crate::store::{LoadError, Receipt, Store, workspace};
+use crate::rotation::messages::{agent, user};
+use crate::rotation::{Event, Opening, PARTS, Prompt, Reply, Verdict};
+use crate::store::{LoadError, Receipt, Store, handover_file};
 use crate::sys::files;
+use crate::text::printable;
 
 const MAX_PAYLOAD_BYTES: u64 = 256_000_000;
 
@@ -39,7 +40,7 @@ fn serve(args: &[&str]) -> Result<()> {
             drop(payload);
             match transaction::apply_with_receipts(host, &call, part) {
                 Ok(answer) => (answer, Ok(())),
-                Err(error) => ((apology(host, event, &call, part, &error), Vec::new()), Err(error)),
+                Err(error) => ((explain_failure(host, event, &call, part, &error), Vec::new()), Err(error)),
             }
         }
         Err(error) => {
@@ -73,20 +74,17 @@ fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {
 }
 
 /// A fault is silent, except where someone is counting on a handover.
-fn apology(host: &dyn Host, event: &str, call: &Call, part: usize, error: &anyhow::Error) -> Reply {
+fn explain_failure(host: &dyn Host, event: &str, call: &Call, part: usize, error: &anyhow::Error) -> Reply {
     let (mut reply, cause) = (Reply::default(), &format!("{error:#}"));
     match &call.event {
         Event::Prompt(Prompt::Command(_)) => {
-            reply.verdict = Some(Verdict::answer(&format!("rotate {}", user::out_of_order(cause))));
+            reply.verdict = Some(Verdict::Answer(printable(&format!("rotate {}", user::out_of_order(cause)))));
         }
         Event::Start(Opening::Clear) if part == 1 => reply.tell_user(&user::out_of_order(cause)),
         Event::Prompt(_) if error.is::<transaction::Undelivered>() => reply.tell_user(&user::out_of_order(cause)),
-        Event::AfterTool(tool) => {
-            if matches!(&tool.kind, ToolKind::Write(writes) if writes.iter().any(|write| workspace::is_handover(&write.path)))
-            {
-                reply.tell_user(&user::out_of_order(cause));
-                reply.tell_agent(&agent::could_not_save(cause));
-            }
+        Event::AfterTool(tool) if tool.writes().iter().any(|write| handover_file::is_handover(&write.path)) => {
+            reply.tell_user(&user::out_of_order(cause));
+            reply.tell_agent(&agent::could_not_save(cause));
         }
         _ => {}
     }
@@ -100,14 +98,19 @@ fn apology(host: &dyn Host, event: &str, call: &Call, part: usize, error: &anyho
 /// Tells the user once, if calls keep failing.
 fn warn_if_repeated(host: &dyn Host, event: &str, cause: &str) -> Reply {
     let mut reply = Reply::default();
-    if host.shows_user_lines(event) {
+    if shows_user_lines(event) {
         let (process, cause) = (host.launch(Path::new("")).process.map(Into::into), clip(cause, 500));
         let is_due = Store::open().and_then(|store| store.count_failure(host.name(), process.as_ref(), &cause));
         if is_due.unwrap_or(false) {
-            reply.tell_user(&user::deaf(&cause));
+            reply.tell_user(&user::calls_fail(&cause));
         }
     }
     reply
+}
+
+/// Whether the user sees a line that this event's hook prints. Both hosts name their events alike.
+fn shows_user_lines(event: &str) -> bool {
+    ["Start", "Submit", "Submitted", "ToolUse", "Stop"].iter().any(|ending| event.ends_with(ending))
 }
 
 fn log(fault: &str) {

@@ -7,13 +7,13 @@
 use anyhow::Result;
 use once_cell::unsync::OnceCell;
 
-use super::{courier, identify};
-use crate::host::{Call, Host};
+use super::{identify, lost_parts};
+use crate::host::{self, Call, Host};
+use crate::live_facts::LiveFacts;
 use crate::rotation::{self, Effect, Event, Opening, Outcome, Reply, Session, Settings};
 use crate::settings;
-use crate::store::{LoadError, Receipt, Store, Writer, workspace};
+use crate::store::{LoadError, Receipt, Store, Writer, handover_file};
 use crate::sys::{self, child};
-use crate::world::World;
 
 /// Marks a fault that kept a handover from its taker.
 #[derive(Debug, thiserror::Error)]
@@ -30,11 +30,11 @@ pub fn apply(host: &dyn Host, call: &Call, part: usize) -> Result<Reply> {
 /// The receipts are to be closed once the host has the reply.
 pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> Result<(Reply, Vec<Receipt>)> {
     let store = Store::open()?;
-    let (world, settings) = (World::new(&store, Some(call)), OnceCell::new());
+    let (live, settings) = (LiveFacts::new(&store, Some(call)), OnceCell::new());
     let decide = |stored: Option<Session>| {
         let mut session = identify::session(host, call, stored.clone())?;
         let settings = settings.get_or_init(|| settings::load(&session.project));
-        let outcome = rotation::decide(&mut session, &call.event, part, &world, settings);
+        let outcome = rotation::decide(&mut session, &call.event, part, live.facts(), settings);
         let never_used = stored.is_none() && matches!(call.event, Event::End { .. });
         let changed = settings.enabled && !never_used && stored.as_ref() != Some(&session);
         Some(Decision { stored, session, changed, outcome, settings })
@@ -63,7 +63,7 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
     if let Some(decision) = &decision {
         for effect in &decision.outcome.effects {
             // The reply is still worth giving: the records are safe.
-            if let Err(error) = decision.carry_out(effect, host, &store) {
+            if let Err(error) = decision.carry_out(effect, &store) {
                 store.log(&format!("{error:#}"));
             }
         }
@@ -72,7 +72,7 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
         return Ok(Default::default());
     };
     if settings.enabled {
-        receipts.extend(courier::report_loss(stored.as_ref(), &session, &call.event, &mut reply, &store));
+        receipts.extend(lost_parts::report_loss(stored.as_ref(), &session, &call.event, &mut reply, &store));
     }
     Ok((reply, receipts))
 }
@@ -97,12 +97,12 @@ struct Decision<'a> {
 
 impl Decision<'_> {
     fn needs_lock(&self) -> bool {
-        let changes_record = |effect: &Effect| matches!(effect, Effect::Save(_) | Effect::TakeSeat(_));
+        let changes_record = |effect: &Effect| matches!(effect, Effect::Save(_) | Effect::SetForeground(_));
         self.changed || self.outcome.effects.iter().any(changes_record)
     }
 
     fn delivers(&self, event: &Event) -> bool {
-        courier::delivers(self.stored.as_ref(), &self.session, event, &self.outcome.reply)
+        lost_parts::delivers(self.stored.as_ref(), &self.session, event, &self.outcome.reply)
     }
 
     /// All records change together: a delivery that only one of two sessions remembered would be lost or repeated.
@@ -114,7 +114,7 @@ impl Decision<'_> {
         for effect in &self.outcome.effects {
             match effect {
                 Effect::Save(other) => batch.save(other)?,
-                Effect::TakeSeat(seat) => batch.take_seat(&self.session, seat)?,
+                Effect::SetForeground(front) => batch.set_foreground(&self.session, front)?,
                 _ => {}
             }
         }
@@ -123,19 +123,21 @@ impl Decision<'_> {
         batch.commit().map(|()| receipt)
     }
 
-    fn carry_out(&self, effect: &Effect, host: &dyn Host, store: &Store) -> Result<()> {
+    fn carry_out(&self, effect: &Effect, store: &Store) -> Result<()> {
         let path = self.session.handover_path();
         let in_project = |error: std::io::Error| anyhow::anyhow!("cannot make way for {}: {error}", path.display());
         match effect {
-            Effect::Save(_) | Effect::TakeSeat(_) => {}
-            Effect::MakeFolder => workspace::make_folder(&path).map_err(in_project)?,
-            Effect::MoveFileAside => workspace::move_aside(&path).map_err(in_project)?,
-            Effect::RemoveSetAside => workspace::remove_previous(&path),
+            Effect::Save(_) | Effect::SetForeground(_) => {}
+            Effect::MakeFolder => handover_file::make_folder(&path).map_err(in_project)?,
+            Effect::MoveFileAside => handover_file::move_aside(&path).map_err(in_project)?,
+            Effect::RemoveSetAside => handover_file::remove_previous(&path),
             Effect::StartJob(attempt) => {
                 child::spawn_self(&["job", "--", &self.session.id.to_string(), &attempt.to_string()])?
             }
-            Effect::CopyNamedFiles { from, texts } => {
-                host.console().copy_named_files(from, &self.session.transcript, texts)?
+            Effect::CopyReferencedFiles { from, texts } => {
+                if let Some(clearing) = host::capabilities(&self.session.host).clearing {
+                    clearing.copy_referenced_files(from, &self.session.transcript, texts)?
+                }
             }
             Effect::Prune => store.prune(&self.session.project, self.settings.archive_keep, sys::now())?,
             Effect::Log(fault) => store.log(fault),

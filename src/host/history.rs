@@ -4,25 +4,21 @@ use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::transcript::Format;
-use super::transcript::branch::Rewinds;
+use super::adapter::TranscriptFormat;
+use super::rewinds::Rewinds;
 use crate::handover::{Chronicle, History};
-use crate::rotation::words::{SIGNATURE, clearing};
-use crate::rotation::{Command, Then};
+use crate::rotation::messages::SIGNATURE;
+use crate::rotation::{Command, Prompt};
 
 /// A result that comes before its call is only a few rows early.
 const EARLY_RESULTS: usize = 100;
 
-/// One host's part in that.
-pub trait Reader {
+/// Reads the lines of one host's transcript into a history.
+pub trait HistoryReader {
     fn needles(&self) -> &'static [&'static str];
     /// Of the further lines that a recovery reads.
     fn conversation_needles(&self) -> &'static [&'static str];
     fn read_line(&self, line: &[u8], reading: &mut Reading);
-    /// Further files of the same kind, such as subagents'.
-    fn side_files(&self, _transcript: &Path) -> Vec<PathBuf> {
-        Vec::new()
-    }
     /// Adds what the host keeps outside its transcripts.
     fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle);
 }
@@ -115,8 +111,7 @@ impl Reading {
 
     /// Takes a prompt that the host attributes to the user, unless rotate sent it or answered it.
     pub fn typed(&mut self, prompt: String) {
-        let is_ours = prompt.starts_with(SIGNATURE)
-            || [Then::Continue, Then::Wait].map(clearing::kickoff).contains(&prompt.as_str());
+        let is_ours = prompt.starts_with(SIGNATURE) || Prompt::known_by_text(&prompt) == Some(Prompt::Kickoff);
         let says_nothing = Command::typed(&prompt)
             .is_some_and(|command| !matches!(command, Command::Write { focus } if !matches!(&*focus, "" | "continue")));
         if !is_ours && !says_nothing && !prompt.trim().is_empty() {
@@ -125,18 +120,27 @@ impl Reading {
     }
 }
 
-pub fn read(reader: &dyn Format, transcript: &Path, sought: &[String], patience: Duration) -> History {
+pub fn read(
+    format: &TranscriptFormat,
+    reader: &dyn HistoryReader,
+    transcript: &Path,
+    sought: &[String],
+    patience: Duration,
+) -> History {
     let (mut reading, deadline) = (Reading::new(Chronicle::seeking(sought)), Instant::now() + patience);
-    let mut rewinds = Rewinds::find(reader, transcript, 0, Some(deadline - patience / 2));
+    let mut rewinds = Rewinds::find(format, transcript, 0, Some(deadline - patience / 2));
     let mut read_in_time = |file: &Path, rewinds: &mut Rewinds| {
         let too_late = |line: &[u8]| {
             reader.read_line(line, &mut reading);
             (Instant::now() > deadline).then_some(())
         };
-        rewinds.find_live(reader, file, reader.needles(), too_late).is_none()
+        rewinds.find_live(format, file, reader.needles(), too_late).is_none()
     };
     let complete = read_in_time(transcript, &mut rewinds)
-        && rewinds.live_side_files(reader, transcript).iter().all(|file| read_in_time(file, &mut Rewinds::default()));
+        && rewinds
+            .live_subagent_files(format, transcript)
+            .iter()
+            .all(|file| read_in_time(file, &mut Rewinds::default()));
     if complete {
         reader.read_beside(transcript, &mut reading.chronicle);
     }

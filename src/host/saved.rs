@@ -1,22 +1,24 @@
 //! The sessions that the hosts keep on disk, whether or not rotate ever saw them.
 
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Host;
-use super::history::Reading;
-use crate::handover::Remains;
-use crate::rotation::{Millis, SessionId, find_by_prefix};
+use super::adapter::Host;
+use super::history::{HistoryReader, Reading};
+use super::repair::{Repairer, SessionFiles};
+use crate::handover::RecoveredSession;
+use crate::rotation::{Millis, SessionId};
 
 /// One host's store of sessions.
-pub trait Archive {
+pub trait Archive: Host + HistoryReader + Repairer {
     /// Each session with the place of its log, which may be missing.
     fn logs(&self) -> Vec<(SessionId, PathBuf)>;
     /// The folder in which the session was started.
     fn folder(&self, saved: &Saved) -> Option<PathBuf>;
     /// Adds what the history readers do not see.
-    fn salvage(&self, saved: &Saved, remains: &mut Remains);
+    fn salvage(&self, saved: &Saved, recovered: &mut RecoveredSession);
 
     /// The sessions in an index that outlasts their logs.
     fn indexed(&self) -> Vec<Indexed> {
@@ -24,7 +26,7 @@ pub trait Archive {
     }
 
     /// Reads a session's history from that index, and says whether it was there.
-    fn read_index(&self, _id: &SessionId, _reading: &mut Reading, _remains: &mut Remains) -> Result<bool> {
+    fn read_index(&self, _id: &SessionId, _reading: &mut Reading, _remains: &mut RecoveredSession) -> Result<bool> {
         Ok(false)
     }
 }
@@ -35,26 +37,25 @@ pub struct Indexed {
     pub last_active: Option<Millis>,
 }
 
+/// A session's files, with the host that can read them.
 #[derive(Clone)]
 pub struct Saved {
-    pub host: &'static dyn Host,
-    pub id: SessionId,
-    pub transcript: PathBuf,
+    pub host: &'static dyn Archive,
+    files: SessionFiles,
 }
 
-pub fn all() -> Vec<Saved> {
-    let of = |host: &'static dyn Host| {
-        host.archive().logs().into_iter().map(move |(id, transcript)| Saved { host, id, transcript })
-    };
-    super::ALL.into_iter().flat_map(of).collect()
+impl Saved {
+    pub fn new(host: &'static dyn Archive, id: SessionId, transcript: PathBuf) -> Self {
+        Self { host, files: SessionFiles { id, transcript } }
+    }
 }
 
-/// The session with this id, or this unique start of one.
-pub fn find(prefix: &str) -> Result<Saved> {
-    let mut all = all();
-    let id = find_by_prefix(all.iter().map(|saved| saved.id.clone()), prefix)?;
-    all.retain(|saved| saved.id == id);
-    Ok(all.swap_remove(0))
+impl Deref for Saved {
+    type Target = SessionFiles;
+
+    fn deref(&self) -> &SessionFiles {
+        &self.files
+    }
 }
 
 /// A plan or a summary, as the agent or the host saved it.

@@ -6,9 +6,10 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use super::adapter::Host;
 use crate::sys::files;
 
-pub trait Setup {
+pub trait Setup: Host {
     /// The version that rotate has been tested with.
     fn tested_version(&self) -> &'static str;
     /// The parts of the host that rotate uses and that older versions lack, oldest first.

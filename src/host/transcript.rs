@@ -1,69 +1,50 @@
 //! Questions to a transcript, given a host's way of reading one line.
 
-pub mod branch;
-
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::history::{EarlyResults, Reader};
+use super::adapter::{Entry, TranscriptFormat};
+use super::history::EarlyResults;
+use super::rewinds::{self, Rewinds};
 use crate::handover::secrets::clip;
-use crate::rotation::{Activity, Cause, Mark, Millis, Usage};
+use crate::rotation::{Activity, Cause, Millis, Mode, TranscriptMark, Usage};
 use crate::sys::{files, lines};
-use branch::{Rewinds, Tree};
 
 /// How far a file's time may be behind the clock.
 const FILE_TIME_LAG: Millis = 2000;
 /// After more model calls than this, an earlier size says too little about the context.
 const MAX_CALLS_WITHOUT_SIZE: usize = 3;
 
-/// How one host writes its transcript. Needles are substrings that spare most lines a parse.
-pub trait Format: Reader {
-    fn usage_needles(&self) -> &'static [&'static str];
-    /// The main agent's size, if this line settles it. `Some(None)` settles it as unknown.
-    fn usage(&self, line: &[u8]) -> Option<Option<Usage>>;
-    /// An id for the main agent's model call that this line shows, whether or not it has a size.
-    fn model_call(&self, line: &[u8]) -> Option<String>;
-    fn activity_needles(&self) -> &'static [&'static str];
-    fn entries(&self, line: &[u8]) -> Option<(Option<Millis>, Vec<Entry>)>;
-    /// `None` if the host removes the rows that a rewind undoes.
-    fn tree(&self) -> Option<&dyn Tree>;
+/// For a host whose payloads say little about the turn, so that its transcript has to be asked.
+pub trait TurnReader {
+    fn mode(&self, transcript: &Path) -> Mode;
+    fn last_reply(&self, transcript: &Path) -> Option<String>;
+    /// Waits a moment, until the transcript holds all that came before the hook call that was raised at this time.
+    fn await_transcript(&self, transcript: &Path, at: Millis);
+    /// Whether a prompt after `offset` took this text to the model. `None` if the transcript shows no prompt there.
+    fn agent_received(&self, transcript: &Path, offset: u64, text: &str) -> Option<bool>;
 }
 
-pub enum Entry {
-    /// Something that reached the agent from outside.
-    Input(Cause, String),
-    /// A call of a tool that is no read and no bookkeeping.
-    ToolCalled {
-        id: String,
-        name: String,
-    },
-    ToolSucceeded {
-        id: String,
-    },
-    /// The host has removed the rows that stood here.
-    Rewound,
-}
-
-pub fn newest_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
+pub fn newest_usage(format: &TranscriptFormat, path: &Path) -> Option<Usage> {
     let mut calls_without_size = HashSet::new();
-    branch::find_last(format, path, format.usage_needles(), |line| {
-        format.usage(line).or_else(|| {
-            calls_without_size.extend(format.model_call(line));
+    rewinds::find_last(format, path, format.usage_needles, |line| {
+        (format.usage)(line).or_else(|| {
+            calls_without_size.extend((format.model_call)(line));
             (calls_without_size.len() > MAX_CALLS_WITHOUT_SIZE).then_some(None)
         })
     })?
 }
 
-pub fn first_usage(format: &dyn Format, path: &Path) -> Option<Usage> {
-    lines::find_from(path, 0, format.usage_needles(), |line| format.usage(line)?)
+pub fn first_usage(format: &TranscriptFormat, path: &Path) -> Option<Usage> {
+    lines::find_from(path, 0, format.usage_needles, |line| (format.usage)(line)?)
 }
 
 /// Oldest first. A reply that takes several rows counts once.
-pub fn all_usage(format: &dyn Format, path: &Path) -> Vec<Usage> {
+pub fn all_usage(format: &TranscriptFormat, path: &Path) -> Vec<Usage> {
     let mut all = Vec::new();
     let mut rewinds = Rewinds::find(format, path, 0, None);
-    rewinds.find_live(format, path, format.usage_needles(), |line| {
-        all.extend(format.usage(line).flatten());
+    rewinds.find_live(format, path, format.usage_needles, |line| {
+        all.extend((format.usage)(line).flatten());
         None::<()>
     });
     all.dedup_by_key(|usage| (usage.tokens, usage.at.is_some()));
@@ -72,7 +53,7 @@ pub fn all_usage(format: &dyn Format, path: &Path) -> Vec<Usage> {
 
 /// The main agent's activity; if it has none, the tool calls in its subagents' own files. What was rewound does not
 /// count, but a rewind to before the mark does, and comes first.
-pub fn activity_since(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activity> {
+pub fn activity_since(format: &TranscriptFormat, path: &Path, mark: TranscriptMark) -> Vec<Activity> {
     let mut rewinds = Rewinds::find(format, path, lines::checked_offset(path, mark.offset), None);
     let mut own = activity_in(format, path, mark.at, &mut rewinds);
     if rewinds.undid(mark.at) {
@@ -82,17 +63,17 @@ pub fn activity_since(format: &dyn Format, path: &Path, mark: Mark) -> Vec<Activ
         return own;
     }
     let has_grown = |file: &PathBuf| files::modified(file).is_some_and(|at| at > mark.at - FILE_TIME_LAG);
-    let side_files = rewinds.live_side_files(format, path).into_iter().filter(has_grown);
+    let side_files = rewinds.live_subagent_files(format, path).into_iter().filter(has_grown);
     let aside = side_files.flat_map(|file| activity_in(format, &file, mark.at, &mut Rewinds::default()));
     aside.filter(|activity| matches!(activity.cause, Cause::Tool(_))).collect()
 }
 
-fn activity_in(format: &dyn Format, path: &Path, since: Millis, rewinds: &mut Rewinds) -> Vec<Activity> {
+fn activity_in(format: &TranscriptFormat, path: &Path, since: Millis, rewinds: &mut Rewinds) -> Vec<Activity> {
     let (mut found, mut called, mut early, mut past_mark) =
         (Vec::new(), HashMap::new(), EarlyResults::default(), false);
     let bare = |cause| Activity { cause, excerpt: String::new() };
-    rewinds.find_live(format, path, format.activity_needles(), |line| {
-        let (at, entries) = format.entries(line)?;
+    rewinds.find_live(format, path, format.activity_needles, |line| {
+        let (at, entries) = (format.entries)(line)?;
         let is_later = at.is_some_and(|at| at > since);
         let is_first_later = is_later && !past_mark;
         // A queued message bears the time of its typing, but the agent saw it only where it stands.

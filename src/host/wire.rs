@@ -31,17 +31,17 @@ impl<'de> Deserialize<'de> for Text {
 }
 
 /// Reads a value whose shape depends on a field beside it.
-pub fn shaped<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
+pub fn parse_raw<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
     serde_json::from_str(raw?.get()).ok()
 }
 
 /// The sessions whose handover file a tool's arguments name.
-pub fn mentions_handover(arguments: Option<&RawValue>) -> Vec<SessionId> {
+pub fn named_handovers(arguments: Option<&RawValue>) -> Vec<SessionId> {
     let after_prefix = arguments.map_or("", RawValue::get).split(FILE_PREFIX).skip(1);
     after_prefix.filter_map(|rest| rest.split_once(".md")?.0.to_owned().try_into().ok()).collect()
 }
 
-pub fn row<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
+pub fn parse_line<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
     serde_json::from_slice(line).ok()
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::Job;
-use crate::rotation::{Obstacle, Order, Sight};
+use crate::rotation::{ClearerReport, Obstacle, Order};
 
 const ECHO_PATIENCE: Duration = Duration::from_secs(5);
 
@@ -21,7 +21,7 @@ pub fn send(job: &Job, line: &str) -> Result<Option<Obstacle>> {
         // Whatever is there now may be the user's, so it stays.
         return Ok(Some(obstacle));
     }
-    let go_ahead = job.report(Sight::AboutToSend)? == Some(Order::GoAhead);
+    let go_ahead = job.report(ClearerReport::AboutToSend)? == Some(Order::GoAhead);
     let obstacle = read_back(job, line)?;
     match (&obstacle, go_ahead) {
         (None, true) => job.pane.press("Enter", 1)?,
@@ -33,10 +33,9 @@ pub fn send(job: &Job, line: &str) -> Result<Option<Obstacle>> {
 
 /// Answers the one dialog that the job's own line raises.
 pub fn confirm(job: &Job) -> Result<()> {
-    let go_ahead = job.report(Sight::AboutToSend)? == Some(Order::GoAhead);
-    let is_open = job
-        .look()?
-        .is_some_and(|look| look.obstacle.is_none() && job.host.console().asks_to_confirm_clear(&look.screen));
+    let go_ahead = job.report(ClearerReport::AboutToSend)? == Some(Order::GoAhead);
+    let is_open =
+        job.look()?.is_some_and(|look| look.obstacle.is_none() && job.clearing.asks_to_confirm_clear(&look.screen));
     if is_open { job.pane.press(if go_ahead { "Enter" } else { "Escape" }, 1) } else { Ok(()) }
 }
 
@@ -46,7 +45,7 @@ fn read_back(job: &Job, line: &str) -> Result<Option<Obstacle>> {
     let (expected, deadline) = (squeezed(line), Instant::now() + ECHO_PATIENCE);
     while Instant::now() < deadline {
         let Some(look) = job.look()? else { return Ok(Some(Obstacle::HostGone)) };
-        match job.host.console().typed(&look.screen).map(|typed| squeezed(&typed)) {
+        match job.clearing.typed(&look.screen).map(|typed| squeezed(&typed)) {
             _ if look.obstacle.is_some() => return Ok(look.obstacle),
             Some(typed) if typed == expected => return Ok(None),
             Some(typed) if !expected.starts_with(&typed) => return Ok(Some(Obstacle::UserActivity)),

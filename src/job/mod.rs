@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use crate::hook::transaction;
-use crate::host::{self, Call, Host};
-use crate::rotation::{Event, HostProcess, Method, Millis, Obstacle, Order, Session, Sight, Verdict};
+use crate::host::{self, Call, Clearing, Host};
+use crate::rotation::{ClearerReport, Event, HostProcess, Method, Millis, Obstacle, Order, Session, Verdict};
 use crate::store::Store;
 use crate::sys::{self, process::Process};
 use crate::terminal::{Look, Pane};
@@ -23,6 +23,7 @@ pub fn run(id: String, attempt: Millis) -> Result<()> {
     let me = Process::find(std::process::id()).context("cannot find this process")?;
     let job = Job {
         host: host::named(&session.host).context("no such host")?,
+        clearing: host::capabilities(&session.host).clearing.context("this host cannot be cleared")?,
         pane: Pane::current().context("not in tmux")?,
         process: session.process.clone().context("the host's process is not known")?,
         identity: (attempt, me.into()),
@@ -30,12 +31,13 @@ pub fn run(id: String, attempt: Millis) -> Result<()> {
     };
     job.serve().or_else(|error| {
         store.log(&format!("clearing: {error:#}"));
-        job.report(Sight::Failed(Obstacle::Fault(error.root_cause().to_string()))).map(drop)
+        job.report(ClearerReport::Failed(Obstacle::Fault(error.root_cause().to_string()))).map(drop)
     })
 }
 
 struct Job {
     host: &'static dyn Host,
+    clearing: &'static dyn Clearing,
     session: Session,
     process: HostProcess,
     pane: Pane,
@@ -47,30 +49,29 @@ impl Job {
         let (mut watch, mut has_typed) = (Watch::default(), false);
         loop {
             let look = self.look()?;
-            let console = self.host.console();
             if has_typed
                 && look
                     .as_ref()
-                    .is_some_and(|look| look.obstacle.is_none() && console.asks_to_confirm_clear(&look.screen))
+                    .is_some_and(|look| look.obstacle.is_none() && self.clearing.asks_to_confirm_clear(&look.screen))
             {
                 keys::confirm(self)?;
                 has_typed = false;
             }
             let obstacle = look.as_ref().map_or(Some(Obstacle::HostGone), |look| self.obstacle(look));
-            let failure = match self.report(watch.sight(obstacle, look.and_then(|look| look.last_key)))? {
+            let failure = match self.report(watch.report(obstacle, look.and_then(|look| look.last_key)))? {
                 None => return Ok(()),
                 Some(Order::Clear { method: Method::Respawn, prompt, objective }) => {
                     respawn::run(self, prompt, objective.as_deref())?
                 }
                 Some(Order::Clear { prompt, .. }) => {
                     has_typed = true;
-                    keys::send(self, &console.clear_line(prompt))?
+                    keys::send(self, &self.clearing.clear_line(prompt))?
                 }
                 Some(Order::Prompt(prompt)) => keys::send(self, prompt)?,
                 Some(Order::Wait | Order::GoAhead) => None,
             };
             if let Some(obstacle) = failure {
-                return self.report(Sight::Failed(obstacle)).map(drop);
+                return self.report(ClearerReport::Failed(obstacle)).map(drop);
             }
             std::thread::sleep(POLL);
         }
@@ -85,11 +86,11 @@ impl Job {
     }
 
     fn obstacle(&self, look: &Look) -> Option<Obstacle> {
-        look.obstacle.clone().or_else(|| self.host.console().obstacle(&look.screen, &self.session))
+        look.obstacle.clone().or_else(|| self.clearing.obstacle(&look.screen, &self.session))
     }
 
-    fn report(&self, sight: Sight) -> Result<Option<Order>> {
-        let event = Event::Clearing { job: Some(self.identity.clone()), sight };
+    fn report(&self, report: ClearerReport) -> Result<Option<Order>> {
+        let event = Event::Clearing { job: Some(self.identity.clone()), report };
         let reply = transaction::apply(self.host, &Call::internal(self.session.id.clone(), event), 1)?;
         reply.user.iter().for_each(|line| self.pane.flash(line));
         Ok(match reply.verdict {
@@ -107,16 +108,20 @@ struct Watch {
 }
 
 impl Watch {
-    fn sight(&mut self, obstacle: Option<Obstacle>, last_key: Option<u64>) -> Sight {
+    fn report(&mut self, obstacle: Option<Obstacle>, last_key: Option<u64>) -> ClearerReport {
         let user_acted = *self.first_key.get_or_insert(last_key) != last_key && last_key.is_some();
         let Some(obstacle) = obstacle else {
             self.seen = None;
-            return if user_acted { Sight::Blocked(Obstacle::UserActivity) } else { Sight::Idle };
+            return if user_acted { ClearerReport::Blocked(Obstacle::UserActivity) } else { ClearerReport::Idle };
         };
         let since =
             self.seen.take().filter(|(seen, _)| *seen == obstacle).map_or_else(Instant::now, |(_, since)| since);
         let patience = Duration::from_millis(if obstacle == Obstacle::UnknownScreen { 2000 } else { 200 });
         self.seen = Some((obstacle.clone(), since));
-        Sight::Blocked(if since.elapsed() < patience && !obstacle.passes() { Obstacle::RunningTurn } else { obstacle })
+        ClearerReport::Blocked(if since.elapsed() < patience && !obstacle.ends_by_itself() {
+            Obstacle::RunningTurn
+        } else {
+            obstacle
+        })
     }
 }

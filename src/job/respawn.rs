@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::Job;
-use crate::rotation::{Obstacle, Order, SessionId, Sight};
+use crate::rotation::{ClearerReport, Obstacle, Order, SessionId};
 use crate::store::Store;
 use crate::sys::files;
 use crate::sys::invocation::Invocation;
@@ -20,7 +20,7 @@ const START_PATIENCE: Duration = Duration::from_secs(10);
 /// Returns what kept the host from being replaced.
 pub(super) fn run(job: &Job, prompt: &str, objective: Option<&str>) -> Result<Option<Obstacle>> {
     let (store, successor) = (Store::open()?, SessionId::try_from(uuid::Uuid::new_v4().to_string())?);
-    let invocation = job.host.console().relaunch(&job.session, &successor, prompt, objective)?;
+    let invocation = job.clearing.relaunch(&job.session, &successor, prompt, objective)?;
     job.pane.turn_input_off()?;
     let result = replace(job, &store, &successor, &invocation);
     let turned_on = job.pane.turn_input_on();
@@ -32,7 +32,7 @@ fn replace(job: &Job, store: &Store, successor: &SessionId, invocation: &Invocat
     let Some(mut look) = job.look()? else { return Ok(Some(Obstacle::HostGone)) };
     look.obstacle.take_if(|obstacle| *obstacle == Obstacle::InputOff);
     let obstacle = job.obstacle(&look);
-    if obstacle.is_some() || job.report(Sight::AboutToRespawn(successor.clone()))? != Some(Order::GoAhead) {
+    if obstacle.is_some() || job.report(ClearerReport::AboutToRespawn(successor.clone()))? != Some(Order::GoAhead) {
         return Ok(obstacle);
     }
     let file = store.relaunch_folder().join(format!("{successor}.json"));

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 
-use crate::rotation::{HostProcess, Means, Opening, Order, PARTS, ProcessSpace, Verdict};
+use crate::rotation::{AvailableMethods, HostProcess, Opening, Order, PARTS, ProcessSpace, Verdict};
 use moves::{Move, Seen};
 use promises::Promises;
 use stage::Stage;
@@ -23,7 +23,7 @@ struct Terminal {
     attended: bool,
     session: usize,
     due: VecDeque<Move>,
-    means: Means,
+    methods: AvailableMethods,
     /// The session that the mod or a job is at work on, and whether it has been told to clear.
     clearer: Option<(usize, bool)>,
 }
@@ -52,8 +52,12 @@ impl Run {
             ("claude", Some(_)) => vec![Move::Start(Opening::Resume, 1)],
             _ => vec![Move::Prompt],
         };
-        let means = Means { native: host == "claude" && self.rng.bool(), keys: self.rng.u8(..4) > 0, respawn: false };
-        Terminal { host, process, attended, session, due: due.into(), means, clearer: None }
+        let methods = AvailableMethods {
+            native: host == "claude" && self.rng.bool(),
+            keys: self.rng.u8(..4) > 0,
+            respawn: false,
+        };
+        Terminal { host, process, attended, session, due: due.into(), methods, clearer: None }
     }
 
     fn open(&mut self, host: &'static str, after: Option<usize>) -> usize {
@@ -152,7 +156,7 @@ impl Run {
             Move::Stop { .. } if reply.verdict.is_none() => {
                 let terminal = &mut self.terminals[index];
                 terminal.clearer =
-                    (terminal.means.native || self.stage.job(session).is_some()).then_some((session, false));
+                    (terminal.methods.native || self.stage.job(session).is_some()).then_some((session, false));
             }
             Move::Look(_) => {
                 let order = reply

@@ -1,8 +1,8 @@
 //! What can happen in a session, and the hook event that each move raises.
 
-use super::stage;
 use crate::rotation::{
-    Cause, Command, Event, FileWrite, HostProcess, Millis, Obstacle, Opening, Prompt, Sight, Tool, ToolKind,
+    Cause, ClearerReport, Command, Event, FileWrite, HostProcess, Millis, Obstacle, Opening, Prompt, SessionId, Tool,
+    ToolKind,
 };
 
 /// The smallest thing that happens in a session. Other terminals move between any two.
@@ -32,7 +32,7 @@ pub enum Move {
     Edit {
         valid: bool,
     },
-    /// A formatter goes over the project, and so over a handover that is out of date.
+    /// A search and replace goes over the project, and so over a handover that is out of date.
     Reformat,
     Stop {
         after_hold_back: bool,
@@ -58,18 +58,18 @@ pub enum Seen {
 
 /// With the part that its entry carries.
 pub fn event(next: Move, session: usize, job: Option<Millis>) -> Option<(Event, usize)> {
-    let tool = |kind| Tool { name: "tool".into(), kind, mentions_handover: Vec::new() };
-    let write = || tool(ToolKind::Write(vec![FileWrite { path: session.to_string().into(), must_be_new: false }]));
+    let tool = |kind| Tool { name: "tool".into(), kind, named_handovers: Vec::new() };
+    let write = || tool(ToolKind::Write(vec![FileWrite { path: id(session).to_string().into(), must_be_new: false }]));
     let command = |command| Event::Prompt(Prompt::Command(command));
     let event = match next {
         Move::Start(opening, part) => return Some((Event::Start(opening), part)),
-        Move::Collect(part) => return Some((Event::Collect, part)),
+        Move::Collect(part) => return Some((Event::NextPart, part)),
         Move::Settle | Move::Unhooked | Move::Edit { .. } | Move::Reformat | Move::Grow(_) => return None,
         Move::End => Event::End { may_clear: true },
-        Move::Prompt => Event::Prompt(Prompt::News(Cause::Prompt)),
+        Move::Prompt => Event::Prompt(Prompt::Input(Cause::Prompt)),
         Move::Kickoff => Event::Prompt(Prompt::Kickoff),
-        Move::Report => Event::Prompt(Prompt::News(Cause::Report)),
-        Move::Read => Event::BeforeTool(tool(ToolKind::Passive)),
+        Move::Report => Event::Prompt(Prompt::Input(Cause::Report)),
+        Move::Read => Event::BeforeTool(tool(ToolKind::ReadOnly)),
         Move::BeforeShell => Event::BeforeTool(tool(ToolKind::Work)),
         Move::AfterShell => Event::AfterTool(tool(ToolKind::Work)),
         Move::SubagentShell => Event::SubagentTool(tool(ToolKind::Work)),
@@ -80,19 +80,23 @@ pub fn event(next: Move, session: usize, job: Option<Millis>) -> Option<(Event, 
         Move::Drop => command(Command::Drop),
         Move::Release => command(Command::Release),
         Move::Status => command(Command::Status),
-        Move::Resume(source) => command(Command::Resume { choice: stage::id(source).to_string() }),
+        Move::Resume(source) => command(Command::Resume { choice: id(source).to_string() }),
         Move::Look(seen) => {
-            let sight = match seen {
-                Seen::Idle => Sight::Idle,
-                Seen::RunningTurn => Sight::Blocked(Obstacle::RunningTurn),
-                Seen::Draft => Sight::Blocked(Obstacle::Draft),
-                Seen::OwnLine => Sight::AboutToSend,
+            let report = match seen {
+                Seen::Idle => ClearerReport::Idle,
+                Seen::RunningTurn => ClearerReport::Blocked(Obstacle::RunningTurn),
+                Seen::Draft => ClearerReport::Blocked(Obstacle::Draft),
+                Seen::OwnLine => ClearerReport::AboutToSend,
             };
             Event::Clearing {
                 job: job.map(|attempt| (attempt, HostProcess { pid: 9, started: String::new(), space: None })),
-                sight,
+                report,
             }
         }
     };
     Some((event, 1))
+}
+
+pub fn id(session: usize) -> SessionId {
+    format!("s{session:04}").try_into().unwrap()
 }

@@ -3,41 +3,47 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::{Move, Terminal};
-use crate::handover::{History, Remains};
+use super::Terminal;
+use super::moves::{Move, id};
+use crate::handover::{Chronicle, History, RecoveredSession};
+use crate::rotation::state::lifecycle::Attendance;
 use crate::rotation::*;
 
 pub struct Stage {
     now: Millis,
     settings: Settings,
     slots: Vec<Slot>,
-    seats: Vec<(HostProcess, Seat)>,
+    foregrounds: Vec<(HostProcess, ForegroundSession)>,
 }
 
 #[derive(Default)]
 struct Slot {
     host: &'static str,
     record: Option<Session>,
+    first_tokens: Option<u64>,
     tokens: Option<u64>,
     transcript: Vec<(Millis, Cause)>,
     file: Option<(String, Millis)>,
-    means: Means,
+    methods: AvailableMethods,
     /// The attempt for which a job was last started.
     job: Option<Millis>,
-}
-
-pub fn id(session: usize) -> SessionId {
-    format!("s{session:04}").try_into().unwrap()
 }
 
 fn index(id: &SessionId) -> Option<usize> {
     id.short().strip_prefix('s')?.parse().ok()
 }
 
+/// The session after a trip through the stored format, which has to lose nothing.
+fn as_stored(session: Session) -> Session {
+    let loaded = Session::from(crate::store::SessionRecord::from(session.clone()));
+    assert_eq!(loaded, session);
+    loaded
+}
+
 impl Stage {
     pub fn new() -> Self {
         let settings = Settings { budget_tokens: Some(100_000), max_rotations: 1, ..Settings::default() };
-        Self { now: 0, settings, slots: Vec::new(), seats: Vec::new() }
+        Self { now: 0, settings, slots: Vec::new(), foregrounds: Vec::new() }
     }
 
     pub fn open(&mut self, host: &'static str) {
@@ -49,12 +55,12 @@ impl Stage {
     }
 
     pub fn job(&self, session: usize) -> Option<Millis> {
-        self.slots[session].job.filter(|_| !self.slots[session].means.native)
+        self.slots[session].job.filter(|_| !self.slots[session].methods.native)
     }
 
     pub fn ready_text(&self, session: usize) -> Option<String> {
-        let session = reviewed(self.slots[session].record.clone()?, self, &self.settings);
-        session.handover.filter(|handover| handover.state() == State::Ready).map(|handover| handover.text)
+        let session = reviewed(self.slots[session].record.clone()?, self.facts(), &self.settings);
+        session.handover().filter(|handover| handover.is_ready()).map(|handover| handover.content().text.clone())
     }
 
     /// Does what the host does around a move, and raises its hook if it has one.
@@ -65,7 +71,7 @@ impl Stage {
             Move::AfterWrite { valid } | Move::Edit { valid } => {
                 slot.file = Some((if valid { text.into() } else { text.replace("## Running", "") }, self.now));
             }
-            Move::Reformat => slot.file = slot.file.take().map(|(text, _)| (text + "\n", self.now)),
+            Move::Reformat => slot.file = slot.file.take().map(|(text, _)| (text + "Tidied.\n", self.now)),
             Move::Grow(tokens) => slot.tokens = Some(tokens),
             Move::AfterShell => slot.transcript.push((self.now, Cause::Tool("tool".into()))),
             Move::Unhooked => slot.transcript.push((self.now, Cause::UserShell)),
@@ -76,7 +82,8 @@ impl Stage {
             && reply.verdict.is_none()
         {
             self.slots[session].transcript.push((self.now, Cause::Prompt));
-            self.slots[session].tokens.get_or_insert(20_000);
+            let tokens = *self.slots[session].tokens.get_or_insert(20_000);
+            self.slots[session].first_tokens.get_or_insert(tokens);
         }
         reply
     }
@@ -86,19 +93,38 @@ impl Stage {
         let stored = self.slots[slot].record.clone();
         let never_used = stored.is_none() && matches!(event, Event::End { .. });
         let mut session = stored.unwrap_or_else(fresh);
-        (session.process, session.attended) = (Some(terminal.process.clone()), terminal.attended);
-        self.slots[slot].means = terminal.means;
-        let Outcome { reply, effects } = decide(&mut session, event, part, self, &self.settings);
-        self.slots[slot].record = (!never_used).then_some(session);
+        session.process = Some(terminal.process.clone());
+        session.attendance = if terminal.attended { Attendance::Interactive } else { Attendance::Unattended };
+        self.slots[slot].methods = terminal.methods;
+        let Outcome { reply, effects } = decide(&mut session, event, part, self.facts(), &self.settings);
+        self.slots[slot].record = (!never_used).then(|| as_stored(session));
         for effect in effects {
             match effect {
-                Effect::Save(other) => self.slots[index(&other.id).unwrap()].record = Some(*other.clone()),
-                Effect::TakeSeat(seat) => self.seats.push((terminal.process.clone(), seat)),
+                Effect::Save(other) => self.slots[index(&other.id).unwrap()].record = Some(as_stored(*other.clone())),
+                Effect::SetForeground(front) => self.foregrounds.push((terminal.process.clone(), front)),
                 Effect::StartJob(attempt) => self.slots[slot].job = Some(attempt),
                 _ => {}
             }
         }
         reply
+    }
+
+    fn facts(&self) -> Facts<'_> {
+        let now = self.now;
+        Facts {
+            now,
+            event_time: now,
+            host: self,
+            transcript: self,
+            files: self,
+            store: self,
+            clearing: self,
+            history: self,
+        }
+    }
+
+    fn records(&self) -> impl Iterator<Item = &Session> {
+        self.slots.iter().filter_map(|slot| slot.record.as_ref())
     }
 
     fn slot(&self, session: &Session) -> &Slot {
@@ -113,80 +139,116 @@ macro_rules! always {
     };
 }
 
-impl Facts for Stage {
+impl HostFacts for Stage {
     always! {
+        compaction_point(&Session) -> CompactionPoint = CompactionPoint { tokens: 200_000, basis: Basis::Window };
         mode(&Session) -> Mode = Mode::Normal;
         last_reply(&Session) -> Option<String> = None;
-        work(&Session) -> Work = Work::default();
-        belongings(&Session) -> Belongings = Belongings::default();
-        tool_names(&Session) -> ToolNames = ToolNames::default();
-        pane_obstacle(&Session) -> Option<Obstacle> = None;
         liveness(&HostProcess) -> Liveness = Liveness::Running;
-        first_usage(&Session) -> Option<Usage> = Some(Usage { tokens: 20_000, window: None, at: None });
-        compaction_point(&Session) -> CompactionPoint = CompactionPoint { tokens: 200_000, basis: Basis::Window };
-        transcript_bytes(&Session) -> u64 = 0;
-        slow_transcript_bytes(&Session) -> Option<u64> = None;
-        target(&Session, &Path) -> Target = Target::OwnHandover;
-        may_write_handover(&Session) -> bool = true;
-        history(&Session, &[String]) -> History = History::default();
-        first_prompt(&Session) -> Option<String> = None;
-        remains(&Session) -> Remains = Remains::default();
-        head(&Path) -> Option<Head> = None;
-        uncommitted(&Path) -> Option<Vec<String>> = None;
-        file_digest(&Path) -> Option<String> = None;
-        recent_sessions(&Path) -> Vec<(Session, Millis)> = Vec::new();
-        handovers_of_newer_version(&Path) -> Vec<SessionId> = Vec::new();
-        agent_received(&Session, u64, &str) -> Option<bool> = None;
-        adds_context_later(&Session) -> bool = false;
+    }
+
+    /// The limit is so small that most deliveries come in parts.
+    fn quirks(&self, session: &Session) -> HostQuirks {
+        HostQuirks { output_limit: (session.host == "claude").then_some(1300), ..HostQuirks::default() }
+    }
+}
+
+impl TranscriptFacts for Stage {
+    always! {
         why_no_size(&Session) -> Option<String> = None;
-        why_calls_fail(&Session) -> Option<String> = None;
-        own_command() -> String = String::new();
-    }
-
-    fn now(&self) -> Millis {
-        self.now
-    }
-
-    fn event_time(&self) -> Millis {
-        self.now
-    }
-
-    fn means(&self, session: &Session) -> Means {
-        self.slot(session).means
+        agent_received(&Session, u64, &str) -> Option<bool> = None;
     }
 
     fn usage(&self, session: &Session) -> Option<Usage> {
         self.slot(session).tokens.map(|tokens| Usage { tokens, window: None, at: None })
     }
 
-    fn activity_since(&self, session: &Session, mark: Mark) -> Vec<Activity> {
-        let later = self.slot(session).transcript.iter().filter(|(at, _)| *at > mark.at);
+    fn first_usage(&self, session: &Session) -> Option<Usage> {
+        self.slot(session).first_tokens.map(|tokens| Usage { tokens, window: None, at: None })
+    }
+
+    fn bytes(&self, session: &Session) -> u64 {
+        self.slot(session).transcript.len() as u64
+    }
+
+    fn activity_since(&self, session: &Session, mark: TranscriptMark) -> Vec<Activity> {
+        let later = self.slot(session).transcript.iter().skip(mark.offset as usize).filter(|(at, _)| *at > mark.at);
         later.map(|(_, cause)| Activity { cause: cause.clone(), excerpt: String::new() }).collect()
     }
+}
 
-    /// So small that most deliveries come in parts.
-    fn context_limit(&self, session: &Session) -> Option<usize> {
-        (session.host == "claude").then_some(1300)
+impl FileFacts for Stage {
+    always! {
+        may_write_handover(&Session) -> bool = true;
+        digest(&Path) -> Option<String> = None;
+        own_command() -> String = String::new();
     }
 
-    fn handover_file(&self, session: &Session) -> Option<Sighting> {
+    fn handover_file(&self, session: &Session) -> Option<FileSnapshot> {
         let (text, modified) = self.slot(session).file.clone()?;
-        Some(Sighting { digest: modified.to_string(), modified, text: Ok(text) })
+        Some(FileSnapshot { digest: modified.to_string(), modified, text: Ok(text) })
     }
 
-    fn seat(&self, session: &Session) -> Option<Seat> {
-        let taken = self.seats.iter().rfind(|(process, _)| Some(process) == session.process.as_ref());
-        taken.map(|(_, seat)| seat.clone())
+    fn target(&self, session: &Session, path: &Path) -> Target {
+        if path.ends_with(session.id.to_string()) { Target::OwnHandover } else { Target::OthersHandover }
+    }
+}
+
+impl StoreFacts for Stage {
+    always! {
+        handovers_of_newer_version(&Path) -> Vec<SessionId> = Vec::new();
+        why_calls_fail(&Session) -> Option<String> = None;
     }
 
     fn session(&self, id: &SessionId) -> Option<Session> {
         self.slots.get(index(id)?)?.record.clone()
     }
 
+    fn foreground(&self, session: &Session) -> Option<ForegroundSession> {
+        let taken = self.foregrounds.iter().rfind(|(process, _)| Some(process) == session.process.as_ref());
+        taken.map(|(_, front)| front.clone())
+    }
+
     fn handovers(&self, _project: &Path) -> Vec<Session> {
-        let records = self.slots.iter().filter_map(|slot| slot.record.as_ref());
-        let mut sessions: Vec<_> = records.filter(|session| session.handover.is_some()).cloned().collect();
-        sessions.sort_by_key(|session| Reverse(session.handover.as_ref().map(|handover| handover.written.at)));
+        let mut sessions: Vec<_> = self.records().filter(|session| session.handover().is_some()).cloned().collect();
+        sessions.sort_by_key(|session| Reverse(session.handover().map(|handover| handover.content().written.at)));
         sessions
+    }
+
+    fn recent_sessions(&self, _project: &Path) -> Vec<(Session, Millis)> {
+        let last_active = |session: &Session| self.slot(session).transcript.last().map(|(at, _)| *at);
+        self.records().filter_map(|session| Some((session.clone(), last_active(session)?))).collect()
+    }
+}
+
+impl ClearingFacts for Stage {
+    always! {
+        background_work(&Session) -> BackgroundWork = BackgroundWork::default();
+        pane_obstacle(&Session) -> Option<Obstacle> = None;
+        carry_over(&Session) -> CarryOverReading = CarryOverReading::default();
+    }
+
+    fn methods(&self, session: &Session) -> AvailableMethods {
+        self.slot(session).methods
+    }
+}
+
+impl HistoryFacts for Stage {
+    always! {
+        recover(&Session) -> RecoveredSession = RecoveredSession::default();
+        git_head(&Path) -> Option<GitHead> = None;
+        uncommitted_files(&Path) -> Option<Vec<String>> = None;
+    }
+
+    fn summary(&self, session: &Session, _sought: &[String]) -> History {
+        let mut chronicle = Chronicle::default();
+        for (at, _) in self.slot(session).transcript.iter().filter(|(_, cause)| *cause == Cause::Prompt) {
+            chronicle.typed(format!("Prompt at {at}"));
+        }
+        chronicle.finish()
+    }
+
+    fn first_prompt(&self, session: &Session) -> Option<String> {
+        self.summary(session, &[]).first_prompt
     }
 }

@@ -12,7 +12,7 @@ use super::edit::Edits;
 use super::salvage::Salvage;
 use super::source::{Log, Source};
 use super::{Refusal, folder_of, progress, refuse_if_in_use, scan};
-use crate::host::mend::{Content, FileChange};
+use crate::host::repair::{Content, FileChange};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 use crate::sys::transfer;
@@ -135,13 +135,13 @@ impl Change<'_> {
 
     /// Reads the new log back, and returns its digest. Meanwhile it goes to the disk, which takes about as long.
     fn check_log(&self, path: &Path) -> Result<Option<String>> {
-        let (log, mender) = (Log::open(path)?, self.saved.host.mender());
+        let (log, repairer) = (Log::open(path)?, self.saved.host);
         std::thread::scope(|scope| {
             let saving =
                 scope.spawn(|| transfer::sync(path).context("cannot write the new log").and_then(|()| digest(path)));
             let bar = progress::bar("Checking", log.size());
             let (findings, edits) =
-                scan::scan(&log, mender, &mut *mender.inspector(self.saved), Salvage::default(), &bar)?;
+                scan::scan(&log, repairer, &mut *repairer.inspector(self.saved), Salvage::default(), &bar)?;
             let left: Vec<_> = findings
                 .iter()
                 .map(|found| found.kind)

@@ -82,7 +82,7 @@ impl Backup {
     /// Copies all of the session. `changing` names the files that are about to be replaced or removed.
     pub fn fill(&self, saved: &Saved, changing: &[&Path]) -> Result<()> {
         let log = Some(saved.transcript.clone()).filter(|log| log.exists());
-        for path in log.into_iter().chain(saved.host.mender().companions(saved)) {
+        for path in log.into_iter().chain(saved.host.companions(saved)) {
             let copy = self.copies().join(path.file_name().unwrap_or_default());
             let copied = match changing.contains(&path.as_path()) && path.is_file() {
                 true => transfer::keep_as(&path, &copy),

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::lenient::{Candidate, object_at};
 use super::source::{Lines, Source};
-use crate::host::mend::{Flaw, Mender, Record};
+use crate::host::repair::{Flaw, Record, Repairer};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -28,7 +28,7 @@ pub enum Shape<'a> {
 }
 
 pub struct Framer<'a> {
-    mender: &'a dyn Mender,
+    repairer: &'a dyn Repairer,
     lines: Lines<'a>,
     pub offset: u64,
     line: u64,
@@ -37,8 +37,8 @@ pub struct Framer<'a> {
 }
 
 impl<'a> Framer<'a> {
-    pub fn new(source: &'a dyn Source, mender: &'a dyn Mender) -> Self {
-        Self { mender, lines: Lines::new(source), offset: 0, line: 1, mid_line: false }
+    pub fn new(source: &'a dyn Source, repairer: &'a dyn Repairer) -> Self {
+        Self { repairer, lines: Lines::new(source), offset: 0, line: 1, mid_line: false }
     }
 
     /// Shows `visit` each piece from the current offset on, until it returns false.
@@ -60,7 +60,7 @@ impl<'a> Framer<'a> {
             return self.next_damaged(visit);
         }
         let text = str::from_utf8(bytes).ok().map(|text| text.trim_end_matches(['\n', '\r']));
-        let Some(record) = text.and_then(|text| Record::parse(text, self.mender.body_key())) else {
+        let Some(record) = text.and_then(|text| Record::parse(text, self.repairer.body_key())) else {
             return self.next_damaged(visit);
         };
         let flaws: &[Flaw] = match &bytes[record.text.len()..] {
@@ -96,7 +96,7 @@ impl<'a> Framer<'a> {
         if debris.starts_with(b"{") && !found.text.as_bytes().starts_with(&debris) {
             visit(Piece { span: start..start, line, shape: Shape::Torn(&debris), flaws: &[Flaw::TornMiddle] })?;
         }
-        let record = Record::parse(&found.text, self.mender.body_key());
+        let record = Record::parse(&found.text, self.repairer.body_key());
         let shape = record.as_ref().map_or(Shape::Filler, |record| Shape::Record { record, intact });
         visit(Piece { span: start..self.offset, line, shape, flaws: &found.flaws })
     }
@@ -119,9 +119,10 @@ impl<'a> Framer<'a> {
     /// The first record that opens on the rest of this line, with its offset.
     fn find_record(&mut self) -> Result<Option<(u64, Candidate)>> {
         let line_end = self.offset + self.lines.rest(self.offset)?.len() as u64;
-        let (mut from, mender) = (self.offset, self.mender);
+        let (mut from, repairer) = (self.offset, self.repairer);
         let is_record = |line: &[u8]| {
-            Record::parse(&String::from_utf8_lossy(line), mender.body_key()).is_some_and(|it| mender.stands_alone(&it))
+            Record::parse(&String::from_utf8_lossy(line), repairer.body_key())
+                .is_some_and(|it| repairer.stands_alone(&it))
         };
         while from < line_end {
             let Some(brace) = memchr::memchr(b'{', self.lines.rest(from)?) else { break };
@@ -134,8 +135,8 @@ impl<'a> Framer<'a> {
             let Some(found) = object_at(&mut self.lines, opening, is_record)? else { continue };
             let follower = self.lines.rest(found.end)?.iter().find(|byte| !is_padding(**byte));
             let is_nested = opening > self.offset && matches!(follower, Some(b',' | b'}' | b']'));
-            let record = Record::parse(&found.text, self.mender.body_key());
-            if !is_nested && record.is_some_and(|record| self.mender.is_record(&record)) {
+            let record = Record::parse(&found.text, self.repairer.body_key());
+            if !is_nested && record.is_some_and(|record| self.repairer.is_record(&record)) {
                 return Ok(Some((opening, found)));
             }
         }

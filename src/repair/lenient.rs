@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::source::Lines;
-use crate::host::mend::Flaw;
+use crate::host::repair::Flaw;
 use crate::sys::lines::LINE_LIMIT;
 
 /// Bounds the work on a line of nothing but opening brackets.

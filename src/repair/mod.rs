@@ -18,9 +18,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::host::Host;
-use crate::host::mend::kind::NO_LOG;
-use crate::host::mend::{FileChange, Findings, folder_of};
+use crate::host::repair::kind::NO_LOG;
+use crate::host::repair::{FileChange, Findings, Repairer, folder_of};
 use crate::host::saved::Saved;
 use apply::{Change, Part};
 use backup::Backups;
@@ -49,13 +48,13 @@ pub fn examine(saved: &Saved) -> Result<Findings> {
 /// Shows `visit` each record that can be read from a log, as JSON, until it returns false: also those that are glued,
 /// split or behind debris. Returns the lines that were passed over for their length.
 pub fn each_record(
-    host: &dyn Host,
+    host: &dyn Repairer,
     log: &Path,
     bar: progress::Maker,
     mut visit: impl FnMut(&str) -> bool,
 ) -> Result<Vec<LongLine>> {
     let log = Log::open(log)?;
-    let (bar, mut framer, mut passed_over) = (bar("Reading", log.size()), Framer::new(&log, host.mender()), Vec::new());
+    let (bar, mut framer, mut passed_over) = (bar("Reading", log.size()), Framer::new(&log, host), Vec::new());
     while let Err(error) = framer.each(&mut |piece| {
         progress::advance(&bar, &piece.span);
         Ok(match piece.shape {
@@ -85,25 +84,25 @@ pub fn mend(saved: &Saved, moved_to: Option<&Path>, force: bool) -> Result<(Find
 
 /// Mends a log in memory as `--apply` would on disk, for fuzzing.
 #[cfg(any(test, fuzzing))]
-pub fn mend_bytes(host: &'static dyn Host, log: &[u8]) -> Result<(Findings, Vec<u8>)> {
+pub fn mend_bytes(host: &dyn Repairer, log: &[u8]) -> Result<(Findings, Vec<u8>)> {
     let id = uuid::Uuid::nil().to_string().try_into()?;
-    let mut inspector = host.mender().inspector(&Saved { host, id, transcript: "/nonexistent/log".into() });
-    let (findings, edits) =
-        scan::scan(&log, host.mender(), &mut *inspector, Salvage::default(), &progress::none("", 0))?;
+    let mut inspector =
+        host.inspector(&crate::host::repair::SessionFiles { id, transcript: "/nonexistent/log".into() });
+    let (findings, edits) = scan::scan(&log, host, &mut *inspector, Salvage::default(), &progress::none("", 0))?;
     let parts = edits.result(log.size()).flat_map(|(kept, new)| [&log[kept.start as usize..kept.end as usize], new]);
     Ok((findings, parts.collect::<Vec<_>>().concat()))
 }
 
 impl Plan {
     pub fn make(saved: &Saved, moved_to: Option<&Path>, bar: progress::Maker) -> Result<Self> {
-        let mender = saved.host.mender();
-        let mut inspector = mender.inspector(saved);
+        let repairer = saved.host;
+        let mut inspector = repairer.inspector(saved);
         let log = saved.transcript.try_exists()?.then(|| Log::open(&saved.transcript)).transpose()?;
         let (mut findings, mut edits) = (Findings::default(), Edits::default());
         match &log {
             Some(log) => {
-                let salvage = Salvage::from_copies(&mender.earlier_logs(saved), mender, bar)?;
-                (findings, edits) = scan::scan(log, mender, &mut *inspector, salvage, &bar("Reading", log.size()))
+                let salvage = Salvage::from_copies(&repairer.earlier_logs(saved), repairer, bar)?;
+                (findings, edits) = scan::scan(log, repairer, &mut *inspector, salvage, &bar("Reading", log.size()))
                     .with_context(|| format!("cannot examine {}", saved.transcript.display()))?;
             }
             None => findings.add(&NO_LOG, None),

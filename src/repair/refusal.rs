@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::host::mend::InUse;
+use crate::host::repair::InUse;
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 
@@ -45,7 +45,7 @@ pub enum Refusal {
 }
 
 pub fn refuse_if_in_use(saved: &Saved, force: bool) -> Result<(), Refusal> {
-    match saved.host.mender().in_use(saved) {
+    match saved.host.in_use(saved) {
         Some(InUse::Certainly { pid }) => Err(Refusal::InUse(saved.id.clone(), pid)),
         Some(InUse::Possibly { pid }) if !force => Err(Refusal::PossiblyInUse(saved.id.clone(), pid)),
         Some(InUse::OutOfSight) if !force => Err(Refusal::PossiblyInUseOutOfSight(saved.id.clone())),

@@ -11,7 +11,7 @@ use indicatif::ProgressBar;
 use super::framing::{Framer, Shape};
 use super::progress;
 use super::source::{Log, Source};
-use crate::host::mend::{Mender, Record, fingerprint};
+use crate::host::repair::{Record, Repairer, fingerprint};
 
 pub enum Dropped {
     Record { text: String, mark: u64 },
@@ -28,23 +28,23 @@ pub struct Salvage {
 }
 
 impl Salvage {
-    pub fn from_copies(copies: &[PathBuf], mender: &dyn Mender, bar: progress::Maker) -> Result<Self> {
+    pub fn from_copies(copies: &[PathBuf], repairer: &dyn Repairer, bar: progress::Maker) -> Result<Self> {
         let mut salvage = Self::default();
         for copy in copies {
             let log = Log::open(copy)?;
-            let searched = salvage.search(&log, mender, &bar("Reading the host's backup", log.size()));
+            let searched = salvage.search(&log, repairer, &bar("Reading the host's backup", log.size()));
             searched.with_context(|| format!("cannot examine {}", copy.display()))?;
         }
         Ok(salvage)
     }
 
-    fn search(&mut self, copy: &dyn Source, mender: &dyn Mender, bar: &ProgressBar) -> Result<()> {
+    fn search(&mut self, copy: &dyn Source, repairer: &dyn Repairer, bar: &ProgressBar) -> Result<()> {
         let (mut dropped, mut seen, mut last) = (Vec::new(), HashSet::new(), None);
-        Framer::new(copy, mender).each(&mut |piece| {
+        Framer::new(copy, repairer).each(&mut |piece| {
             progress::advance(bar, &piece.span);
             match piece.shape {
                 Shape::Record { record, intact: true } => {
-                    let mark = mark(record, mender);
+                    let mark = mark(record, repairer);
                     // A repeated record does not tell a place.
                     if seen.insert(mark) {
                         last = Some(mark);
@@ -53,7 +53,7 @@ impl Salvage {
                         }
                     }
                 }
-                Shape::Record { record, .. } => dropped.push(match mender.identity(record) {
+                Shape::Record { record, .. } => dropped.push(match repairer.identity(record) {
                     Some(identity) => Dropped::Record { text: record.text.into(), mark: fingerprint(identity) },
                     None => Dropped::Torn(record.text.into()),
                 }),
@@ -69,11 +69,11 @@ impl Salvage {
     }
 
     /// What once stood right before this record. Some of it may have been put back already.
-    pub fn take_before(&mut self, record: &Record, mender: &dyn Mender) -> Vec<Dropped> {
+    pub fn take_before(&mut self, record: &Record, repairer: &dyn Repairer) -> Vec<Dropped> {
         if self.before.is_empty() && self.after.is_empty() && self.due.is_empty() {
             return Vec::new();
         }
-        let mark = mark(record, mender);
+        let mark = mark(record, repairer);
         let is_this = |dropped: &Dropped| matches!(dropped, Dropped::Record { mark: other, .. } if *other == mark);
         let later = self.due.iter().position(is_this).map(|index| self.due.split_off(index).split_off(1));
         let mut taken = std::mem::replace(&mut self.due, later.unwrap_or_default());
@@ -88,6 +88,6 @@ impl Salvage {
     }
 }
 
-fn mark(record: &Record, mender: &dyn Mender) -> u64 {
-    fingerprint(mender.identity(record).unwrap_or(record.text))
+fn mark(record: &Record, repairer: &dyn Repairer) -> u64 {
+    fingerprint(repairer.identity(record).unwrap_or(record.text))
 }

@@ -11,21 +11,22 @@ use super::framing::{Framer, Piece, Shape};
 use super::progress;
 use super::salvage::{Dropped, Salvage};
 use super::source::Source;
-use crate::host::mend::kind::{DROPPED, DROPPED_TORN, EMPTY_LOG};
-use crate::host::mend::{Fate, Findings, Flaw, Inspector, Mender, Place, Record};
+use crate::host::repair::kind::{DROPPED, DROPPED_TORN, EMPTY_LOG};
+use crate::host::repair::{Fate, Findings, Flaw, Inspector, Place, Record, Repairer};
 
 pub fn scan(
     source: &dyn Source,
-    mender: &dyn Mender,
+    repairer: &dyn Repairer,
     inspector: &mut dyn Inspector,
     salvage: Salvage,
     bar: &ProgressBar,
 ) -> Result<(Findings, Edits)> {
-    let cursor = Cursor { ahead: Framer::new(source, mender), line: 1, next_offset: 0, findings: Findings::default() };
+    let cursor =
+        Cursor { ahead: Framer::new(source, repairer), line: 1, next_offset: 0, findings: Findings::default() };
     let oddities = ["\u{2028}", "\u{2029}", "\\ud"].map(Finder::new);
     let mut scan = Scan {
         source,
-        mender,
+        repairer,
         inspector,
         salvage,
         cursor,
@@ -34,7 +35,7 @@ pub fn scan(
         has_records: false,
         debris: None,
     };
-    Framer::new(source, mender).each(&mut |piece| {
+    Framer::new(source, repairer).each(&mut |piece| {
         progress::advance(bar, &piece.span);
         scan.piece(&piece).map(|()| true)
     })?;
@@ -43,7 +44,7 @@ pub fn scan(
 
 struct Scan<'a> {
     source: &'a dyn Source,
-    mender: &'a dyn Mender,
+    repairer: &'a dyn Repairer,
     inspector: &'a mut dyn Inspector,
     salvage: Salvage,
     cursor: Cursor<'a>,
@@ -66,7 +67,7 @@ impl Scan<'_> {
             return Ok(());
         }
         let mut needs_rewriting = false;
-        for kind in piece.flaws.iter().map(|flaw| self.mender.kind_of(*flaw)) {
+        for kind in piece.flaws.iter().map(|flaw| self.repairer.kind_of(*flaw)) {
             self.cursor.note(kind);
             needs_rewriting |= kind.can_be_mended();
         }
@@ -90,7 +91,7 @@ impl Scan<'_> {
         self.has_records = true;
         self.note_oddities(record.text);
         self.cursor.next_offset = span.start;
-        let dropped = self.salvage.take_before(record, self.mender);
+        let dropped = self.salvage.take_before(record, self.repairer);
         let mut before = self.restore(dropped);
         self.cursor.next_offset = span.end;
         let verdict = self.inspector.record(record, &mut self.cursor);
@@ -99,7 +100,7 @@ impl Scan<'_> {
         if !keeps_bytes {
             self.remove(span.start..span.start);
         }
-        self.debris.take_if(|_| !before.is_empty() || self.mender.stands_alone(record));
+        self.debris.take_if(|_| !before.is_empty() || self.repairer.stands_alone(record));
         self.edits.insert(span.start, as_lines(&before).as_bytes());
         match verdict.fate {
             Fate::Keep if keeps_bytes => {}
@@ -124,12 +125,12 @@ impl Scan<'_> {
                     continue;
                 }
             };
-            let Some(record) = Record::parse(&text, self.mender.body_key()) else { continue };
-            if self.mender.identity(&record).is_none_or(|identity| self.inspector.has_seen(identity)) {
+            let Some(record) = Record::parse(&text, self.repairer.body_key()) else { continue };
+            if self.repairer.identity(&record).is_none_or(|identity| self.inspector.has_seen(identity)) {
                 continue;
             }
             // An earlier recovery may have dropped the record before this one.
-            let earlier = self.salvage.take_before(&record, self.mender);
+            let earlier = self.salvage.take_before(&record, self.repairer);
             restored.extend(self.restore(earlier));
             self.cursor.note(&DROPPED);
             let verdict = self.inspector.record(&record, &mut self.cursor);
@@ -147,11 +148,11 @@ impl Scan<'_> {
         let [line_separator, paragraph_separator, surrogate] = &self.oddities;
         let bytes = text.as_bytes();
         if !text.is_ascii() && line_separator.find(bytes).or_else(|| paragraph_separator.find(bytes)).is_some() {
-            self.cursor.note(self.mender.kind_of(Flaw::RawU2028));
+            self.cursor.note(self.repairer.kind_of(Flaw::RawU2028));
         }
         // The strict parser differs from the lax one in just this.
         if surrogate.find(bytes).is_some() && serde_json::from_str::<serde_json::Value>(text).is_err() {
-            self.cursor.note(self.mender.kind_of(Flaw::LoneSurrogate));
+            self.cursor.note(self.repairer.kind_of(Flaw::LoneSurrogate));
         }
     }
 

@@ -1,12 +1,10 @@
 //! The budget and its three bands.
 
-use serde::{Deserialize, Serialize};
-
 use super::settings::{DEFAULT_BUDGET_TOKENS, Settings};
 
 /// What the host has revealed about its limits. The host's adapter turns it into a [`CompactionPoint`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Gauge {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct HostLimits {
     /// The model's context window.
     pub window: Option<u64>,
     /// The compaction window that the user chose in the host.
@@ -15,13 +13,13 @@ pub struct Gauge {
     pub reported_point: Option<u64>,
 }
 
-impl Gauge {
+impl HostLimits {
     /// Assumed where the host names no window.
     pub const GUESSED_WINDOW: u64 = 200_000;
 
     pub fn see_window(&mut self, window: Option<u64>) {
         let Some(window) = window.filter(|window| *window > 0) else { return };
-        // Another window means another model, for which the stated point does not hold.
+        // Another window means another model, for which the reported compaction point does not hold.
         if self.window.replace(window).is_some_and(|earlier| earlier != window) {
             self.reported_point = None;
         }
@@ -35,8 +33,7 @@ pub struct CompactionPoint {
 }
 
 /// Where a budget comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Basis {
     Setting,
     Reported,
@@ -45,8 +42,7 @@ pub enum Basis {
     Guess,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Band {
     #[default]
     Quiet,
@@ -55,8 +51,14 @@ pub enum Band {
     Hard,
 }
 
+impl Band {
+    pub fn name(self) -> &'static str {
+        ["quiet", "warn", "force", "hard"][self as usize]
+    }
+}
+
 /// The tokens a session may use, and the size at which each band starts.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Budget {
     pub tokens: u64,
     pub basis: Basis,
@@ -83,5 +85,18 @@ impl Budget {
 
     pub fn percent(&self, tokens: u64) -> u64 {
         tokens.saturating_mul(100) / self.tokens.max(1)
+    }
+}
+
+/// A known size, with the budget that it is measured against.
+#[derive(Clone, Copy)]
+pub struct ContextSize {
+    pub tokens: u64,
+    pub budget: Budget,
+}
+
+impl ContextSize {
+    pub fn band(&self) -> Band {
+        self.budget.band(self.tokens)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
-use super::words::clearing::kickoff;
-use super::{HostProcess, Millis, SessionId, Sight, Then};
+use super::id::SessionId;
+use super::settings::AfterClear;
+use super::state::attempt::ClearerReport;
+use super::values::{Cause, HostProcess, Millis};
 
 #[derive(Debug, PartialEq)]
 pub enum Event {
@@ -26,17 +26,17 @@ pub enum Event {
     Stop {
         after_hold_back: bool,
     },
-    /// A compaction begins, on a host that raises no event after one. What is said from now on outlasts it.
+    /// A compaction begins, on a host that raises no event after it. What the agent is told from now on survives it.
     Compacting,
     /// The host has stated its limits.
-    Measured,
-    /// Whoever carries out an attempt to clear asks what to do. A job names its attempt and itself.
+    LimitsReported,
+    /// The mod or a job reports on an attempt to clear, and asks what to do. A job names its attempt and its own process.
     Clearing {
         job: Option<(Millis, HostProcess)>,
-        sight: Sight,
+        report: ClearerReport,
     },
     /// A hook entry that only carries one more part of a delivery.
-    Collect,
+    NextPart,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,11 +53,11 @@ pub enum Opening {
 pub enum Prompt {
     Command(Command),
     /// Something that the agent will act on.
-    News(Cause),
+    Input(Cause),
     /// A typed prompt that mentions the command further in, so that the host has loaded the skill with it.
     WithSkill,
     /// rotate's own hold-back, or the host urging the agent on. It tells the agent nothing new.
-    Nudge,
+    Continuation,
     /// The prompt with which rotate starts a fresh session off.
     Kickoff,
 }
@@ -65,7 +65,7 @@ pub enum Prompt {
 impl Prompt {
     /// A typed command, or rotate's own prompt.
     pub fn known_by_text(text: &str) -> Option<Self> {
-        let is_kickoff = [Then::Continue, Then::Wait].map(kickoff).contains(&text.trim());
+        let is_kickoff = [AfterClear::Continue, AfterClear::Wait].map(AfterClear::first_prompt).contains(&text.trim());
         if is_kickoff { Some(Self::Kickoff) } else { Command::typed(text).map(Self::Command) }
     }
 }
@@ -112,50 +112,33 @@ fn first_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
-/// Why a handover no longer describes its session.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    Prompt,
-    MidTurnMessage,
-    UserShell,
-    Schedule,
-    Report,
-    Tool(String),
-    FileChanged,
-    /// The user rewound the conversation to before the handover was written.
-    Rewind,
-}
-
-impl Cause {
-    pub fn is_users(&self) -> bool {
-        matches!(self, Self::Prompt | Self::MidTurnMessage | Self::UserShell | Self::Rewind)
-    }
-}
-
 #[derive(Debug, PartialEq)]
 pub struct Tool {
     pub name: String,
     pub kind: ToolKind,
     /// The sessions whose handover file its arguments name, as a shell command that writes the handover would.
-    pub mentions_handover: Vec<SessionId>,
+    pub named_handovers: Vec<SessionId>,
 }
 
 impl Tool {
+    pub fn writes(&self) -> &[FileWrite] {
+        if let ToolKind::Write(writes) = &self.kind { writes } else { &[] }
+    }
+
     /// Whether it could write the handover without being a file tool.
     pub fn may_write_handover(&self, session: &SessionId) -> bool {
-        self.kind == ToolKind::Work && self.mentions_handover.contains(session)
+        self.kind == ToolKind::Work && self.named_handovers.contains(session)
     }
 }
 
 #[derive(Debug, PartialEq)]
 pub enum ToolKind {
-    /// Reads and bookkeeping: they change nothing.
-    Passive,
-    /// The agent declares an autopilot task complete. That is bookkeeping too.
+    /// It changes nothing.
+    ReadOnly,
+    /// The agent declares an autopilot task complete. That changes nothing either.
     Completion,
-    /// Questions, skills and todos: they help to wind a session up.
-    Aid,
+    /// Questions, skills and todos. They are never denied, since they help the agent to finish.
+    Planning,
     /// The agent loads rotate's own skill.
     OwnSkill,
     Write(Vec<FileWrite>),
@@ -167,11 +150,4 @@ pub struct FileWrite {
     pub path: PathBuf,
     /// The tool refuses a file that exists.
     pub must_be_new: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mode {
-    Normal,
-    Plan,
-    Autopilot,
 }

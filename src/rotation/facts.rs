@@ -1,96 +1,123 @@
-//! The questions that the rules may ask of the world. Each is answered only when asked, which keeps ordinary events cheap.
+//! The questions that the rules may ask, grouped by where the answer comes from. Each is answered only when it is
+//! asked, which keeps ordinary events cheap.
 
 use std::path::Path;
 
-use super::{
-    Belongings, Cause, CompactionPoint, Head, HostProcess, Liveness, Mark, Means, Millis, Mode, Obstacle, Seat,
-    Session, SessionId, ToolNames, Work,
+use super::budget::CompactionPoint;
+use super::carry_over::{CarryOverReading, ToolNames};
+use super::id::SessionId;
+use super::settings::AvailableMethods;
+use super::state::session::Session;
+use super::values::{
+    Activity, FileSnapshot, ForegroundSession, GitHead, HostProcess, Liveness, Millis, Obstacle, TranscriptMark, Usage,
 };
-use crate::handover::{Fault, History, Remains};
+use crate::handover::{History, RecoveredSession};
 
-pub trait Facts {
-    fn now(&self) -> Millis;
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub now: Millis,
     /// When the host raised this event.
-    fn event_time(&self) -> Millis;
+    pub event_time: Millis,
+    pub host: &'a dyn HostFacts,
+    pub transcript: &'a dyn TranscriptFacts,
+    pub files: &'a dyn FileFacts,
+    pub store: &'a dyn StoreFacts,
+    pub clearing: &'a dyn ClearingFacts,
+    pub history: &'a dyn HistoryFacts,
+}
+
+pub trait HostFacts {
+    fn quirks(&self, session: &Session) -> HostQuirks;
+    fn compaction_point(&self, session: &Session) -> CompactionPoint;
     fn mode(&self, session: &Session) -> Mode;
     /// The text with which the agent has just ended its turn.
     fn last_reply(&self, session: &Session) -> Option<String>;
-    fn work(&self, session: &Session) -> Work;
-
-    fn means(&self, session: &Session) -> Means;
-    fn belongings(&self, session: &Session) -> Belongings;
-    fn tool_names(&self, session: &Session) -> ToolNames;
-    /// What keeps keys from reaching an idle, empty prompt at this moment.
-    fn pane_obstacle(&self, session: &Session) -> Option<Obstacle>;
     fn liveness(&self, process: &HostProcess) -> Liveness;
+}
 
+pub trait TranscriptFacts {
     /// The main agent's newest size.
     fn usage(&self, session: &Session) -> Option<Usage>;
     fn first_usage(&self, session: &Session) -> Option<Usage>;
     /// Gives a late transcript a moment. `None` if it shows a size by then.
     fn why_no_size(&self, session: &Session) -> Option<String>;
-    /// Why hook calls from the session's host process have failed again and again, if they have.
-    fn why_calls_fail(&self, session: &Session) -> Option<String>;
-    fn compaction_point(&self, session: &Session) -> CompactionPoint;
-    fn transcript_bytes(&self, session: &Session) -> u64;
-    /// The transcript size from which this host is slow to resume a session.
-    fn slow_transcript_bytes(&self, session: &Session) -> Option<u64>;
-    /// What the transcript shows after a mark, oldest first.
-    fn activity_since(&self, session: &Session, mark: Mark) -> Vec<Activity>;
-    /// The most UTF-16 units that one hook output may give the agent.
-    fn context_limit(&self, session: &Session) -> Option<usize>;
-    /// Whether text for the agent has to wait from [`Event::Prompt`](super::Event) for `Event::PromptReady`.
-    fn adds_context_later(&self, session: &Session) -> bool;
-    /// Whether a prompt after `offset` in the transcript took this text to the model. `None` if it shows no prompt there.
+    fn bytes(&self, session: &Session) -> u64;
+    /// Oldest first.
+    fn activity_since(&self, session: &Session, mark: TranscriptMark) -> Vec<Activity>;
+    /// Whether a prompt after `offset` took this text to the model. `None` if the transcript shows no prompt there.
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool>;
+}
 
-    fn handover_file(&self, session: &Session) -> Option<Sighting>;
+pub trait FileFacts {
+    fn handover_file(&self, session: &Session) -> Option<FileSnapshot>;
     fn target(&self, session: &Session, path: &Path) -> Target;
     /// Whether the host, the user's rules and the file system let the agent write its handover.
     fn may_write_handover(&self, session: &Session) -> bool;
-
-    /// `sought` are sentences to look for among the typed prompts.
-    fn history(&self, session: &Session, sought: &[String]) -> History;
-    fn first_prompt(&self, session: &Session) -> Option<String>;
-    fn remains(&self, session: &Session) -> Remains;
-    fn head(&self, project: &Path) -> Option<Head>;
-    fn uncommitted(&self, project: &Path) -> Option<Vec<String>>;
-    /// `None` where there is nothing.
-    fn file_digest(&self, path: &Path) -> Option<String>;
-
-    /// Who is, or last was, in front in this session's host process.
-    fn seat(&self, session: &Session) -> Option<Seat>;
-    fn session(&self, id: &SessionId) -> Option<Session>;
-    /// The sessions that have a handover in a project, newest handover first.
-    fn handovers(&self, project: &Path) -> Vec<Session>;
-    /// The sessions that have a handover in a project, but whose record only a newer rotate can read.
-    fn handovers_of_newer_version(&self, project: &Path) -> Vec<SessionId>;
-    /// The latest sessions of a project, also from before it was moved, each with when it last worked, newest first.
-    fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)>;
+    /// `None` if nothing is at that path.
+    fn digest(&self, path: &Path) -> Option<String>;
     /// How to run this program in a shell.
     fn own_command(&self) -> String;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Usage {
-    pub tokens: u64,
-    pub window: Option<u64>,
-    /// When the model call was recorded; `None` for a compaction's own figure.
-    pub at: Option<Millis>,
+pub trait StoreFacts {
+    fn session(&self, id: &SessionId) -> Option<Session>;
+    /// The session that is in front in this session's host process, or was last.
+    fn foreground(&self, session: &Session) -> Option<ForegroundSession>;
+    /// The sessions that have a handover in a project, newest handover first.
+    fn handovers(&self, project: &Path) -> Vec<Session>;
+    /// The same, for the sessions whose record only a newer rotate can read.
+    fn handovers_of_newer_version(&self, project: &Path) -> Vec<SessionId>;
+    /// A project's latest sessions, also from before it was moved, each with the time it last worked. Newest first.
+    fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)>;
+    /// Why hook calls from the session's host process have failed again and again, if they have.
+    fn why_calls_fail(&self, session: &Session) -> Option<String>;
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Activity {
-    pub cause: Cause,
-    /// The start of what was typed or reported.
-    pub excerpt: String,
+pub trait ClearingFacts {
+    fn methods(&self, session: &Session) -> AvailableMethods;
+    fn background_work(&self, session: &Session) -> BackgroundWork;
+    /// What keeps keys from reaching an idle, empty prompt at this moment.
+    fn pane_obstacle(&self, session: &Session) -> Option<Obstacle>;
+    fn carry_over(&self, session: &Session) -> CarryOverReading;
 }
 
-/// The handover's file as it is on disk.
-pub struct Sighting {
-    pub digest: String,
-    pub modified: Millis,
-    pub text: Result<String, Fault>,
+/// These take long: they read a whole transcript, or run git.
+pub trait HistoryFacts {
+    /// `sought` are sentences to look for among the user's prompts.
+    fn summary(&self, session: &Session, sought: &[String]) -> History;
+    fn first_prompt(&self, session: &Session) -> Option<String>;
+    fn recover(&self, session: &Session) -> RecoveredSession;
+    fn git_head(&self, project: &Path) -> Option<GitHead>;
+    fn uncommitted_files(&self, project: &Path) -> Option<Vec<String>>;
+}
+
+/// How a host differs from the simplest one, which has the defaults.
+#[derive(Clone, Copy, Default)]
+pub struct HostQuirks {
+    /// The most UTF-16 units that one hook output may give the agent.
+    pub output_limit: Option<usize>,
+    /// From this size of its transcript on, the host is slow to resume a session.
+    pub slow_transcript_bytes: Option<u64>,
+    /// Text for the agent cannot go with `Event::Prompt`, and has to wait for `Event::PromptReady`.
+    pub adds_prompt_text_later: bool,
+    pub tool_names: ToolNames,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Mode {
+    #[default]
+    Normal,
+    Plan,
+    Autopilot,
+}
+
+/// What still runs when the turn ends.
+#[derive(Clone, Default)]
+pub struct BackgroundWork {
+    pub has_subagents: bool,
+    pub has_shells_that_clear_kills: bool,
+    /// One line for each thing that outlives a clear.
+    pub surviving: Vec<String>,
 }
 
 /// What a file tool is about to change.
@@ -101,4 +128,17 @@ pub enum Target {
     /// rotate's settings or state.
     Protected,
     Elsewhere,
+}
+
+impl Facts<'_> {
+    pub fn liveness_of(&self, session: &Session) -> Liveness {
+        match &session.process {
+            Some(process) if !session.lifecycle.has_ended() => self.host.liveness(process),
+            _ => Liveness::Ended,
+        }
+    }
+
+    pub fn current_usage(&self, session: &Session) -> Option<Usage> {
+        self.transcript.usage(session).filter(|usage| session.leg.meter.is_current(usage))
+    }
 }

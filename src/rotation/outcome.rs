@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{Millis, Order, Seat, Session, words};
+use super::messages;
+use super::state::attempt::Order;
+use super::state::session::Session;
+use super::values::{ForegroundSession, Millis};
 use crate::text::printable;
 
 #[derive(Debug, Default)]
@@ -27,7 +30,7 @@ impl Reply {
     }
 
     pub fn tell_agent(&mut self, text: &str) {
-        self.agent.push(words::signed(text));
+        self.agent.push(messages::signed(text));
     }
 
     pub fn context(&self) -> Option<String> {
@@ -48,18 +51,12 @@ pub enum Verdict {
     Extend(String),
 }
 
-impl Verdict {
-    pub fn answer(text: &str) -> Self {
-        Self::Answer(printable(text))
-    }
-}
-
 /// Work for the caller, besides saving the session itself.
 #[derive(Debug)]
 pub enum Effect {
     /// Save another session, whose handover this event looked at or took.
     Save(Box<Session>),
-    TakeSeat(Seat),
+    SetForeground(ForegroundSession),
     /// Make the handover's folder.
     MakeFolder,
     /// Free the handover's path for a tool that can only create.
@@ -69,7 +66,7 @@ pub enum Effect {
     /// Start the job for the attempt that began at this time.
     StartJob(Millis),
     /// Copy the files that the texts name from the folder of the session with this transcript.
-    CopyNamedFiles {
+    CopyReferencedFiles {
         from: PathBuf,
         texts: Vec<String>,
     },

@@ -1,4 +1,4 @@
-//! The settings that the rules read, with their defaults.
+//! The settings that the rules read, with their defaults, and the ways to clear that they choose among.
 
 pub const DEFAULT_BUDGET_TOKENS: u64 = 400_000;
 
@@ -33,9 +33,54 @@ pub enum ClearWith {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    Native,
+    Keys,
+    Respawn,
+}
+
+impl Method {
+    pub fn name(self) -> &'static str {
+        ["native", "keys", "respawn"][self as usize]
+    }
+}
+
+/// The methods that a session's host and terminal offer.
+#[derive(Clone, Copy, Default)]
+pub struct AvailableMethods {
+    pub native: bool,
+    pub keys: bool,
+    pub respawn: bool,
+}
+
+impl AvailableMethods {
+    pub fn choose(self, wish: ClearWith) -> Option<Method> {
+        let (native, keys) = (self.native.then_some(Method::Native), self.keys.then_some(Method::Keys));
+        match wish {
+            ClearWith::Native => native,
+            ClearWith::Keys => keys,
+            ClearWith::Respawn if self.respawn => Some(Method::Respawn),
+            // One settings file serves both hosts, and only one of them can be respawned.
+            ClearWith::Auto | ClearWith::Respawn => native.or(keys),
+        }
+    }
+}
+
+/// What the fresh session is asked to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AfterClear {
     Continue,
     Wait,
+}
+
+impl AfterClear {
+    /// rotate types this into a terminal, and later knows it by these exact words, also in old transcripts.
+    pub fn first_prompt(self) -> &'static str {
+        match self {
+            Self::Continue => "Continue from the handover.",
+            Self::Wait => "Sum up the handover in a few lines, then wait for me.",
+        }
+    }
 }
 
 impl Default for Settings {

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::record::{self, Record};
+use super::envelope::{self, Record};
+use super::format::SessionRecord;
 use super::{Receipt, Store, Writer};
-use crate::rotation::{Seat, Session, SessionId};
+use crate::rotation::{ForegroundSession, Session, SessionId};
 use crate::sys::files;
 
 const STAGED: &str = "staged";
@@ -45,16 +46,16 @@ impl Writer<'_> {
 impl Batch<'_> {
     pub fn save(&mut self, session: &Session) -> Result<()> {
         // The index comes first: an entry too many is passed over, one too few hides a handover.
-        if let Some(handover) = &session.handover {
-            let entry = self.store.index_folder(&handover.project).join(session.id.to_string());
+        if let Some(handover) = session.handover() {
+            let entry = self.store.index_folder(&handover.content().project).join(session.id.to_string());
             files::append(&entry).with_context(|| cannot_write(&entry))?;
         }
-        self.put(&self.store.session_file(&session.id), session)
+        self.put(&self.store.session_file(&session.id), &SessionRecord::from(session.clone()))
     }
 
-    pub fn take_seat(&mut self, session: &Session, seat: &Seat) -> Result<()> {
+    pub fn set_foreground(&mut self, session: &Session, front: &ForegroundSession) -> Result<()> {
         let Some(process) = &session.process else { return Ok(()) };
-        self.put(&self.store.seat_file(&session.host, process), seat)
+        self.put(&self.store.foreground_file(&session.host, process), front)
     }
 
     pub fn open_receipt(&mut self, session: &SessionId) -> Result<Receipt> {
@@ -63,7 +64,7 @@ impl Batch<'_> {
     }
 
     fn put(&mut self, path: &Path, record: &impl Record) -> Result<()> {
-        self.stage(path).and_then(|staged| record::write(&staged, record)).with_context(|| cannot_write(path))
+        self.stage(path).and_then(|staged| envelope::write(&staged, record)).with_context(|| cannot_write(path))
     }
 
     pub fn commit(self) -> Result<()> {
@@ -107,7 +108,7 @@ impl Store {
         let committed = self.root.join(COMMITTED);
         let Ok(metadata) = committed.symlink_metadata() else { return Ok(()) };
         let mut waiting: Vec<_> = files::entries(&committed).filter(|_| metadata.is_dir()).collect();
-        // In this order, whoever sees a session's new record also sees its receipt and its seat.
+        // In this order, whoever sees a session's new record also sees its receipt, and that it is in front.
         waiting.sort();
         for file in waiting {
             let path = self.root.join(file.file_name().unwrap_or_default().to_string_lossy().replace(SEPARATOR, "/"));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::record::{self, Record};
+use super::envelope::{self, Record};
 use super::{Store, process_file_name};
 use crate::rotation::HostProcess;
 
@@ -39,7 +39,7 @@ impl Store {
     }
 
     fn failures(&self, host: &str, process: Option<&HostProcess>) -> Option<Failures> {
-        record::load(&self.failures_file(host, process)).ok()?
+        envelope::load(&self.failures_file(host, process)).ok()?
     }
 
     fn failures_file(&self, host: &str, process: Option<&HostProcess>) -> PathBuf {

@@ -1,12 +1,28 @@
-//! The state folder. Records are replaced whole, so reading needs no lock; every change is made under the one lock.
+//! The state folder. Records are replaced whole, so reading needs no lock. Every change is made under the one lock.
+//!
+//! | Name | Holds |
+//! |---|---|
+//! | `sessions/ID.json` | One session, with its checked handover. `format.rs` has its fields. |
+//! | `seats/` | For each host process, the session that is in front there |
+//! | `projects/` | For each project, an empty file for each session that has a handover there |
+//! | `failures/` | For each host process, how many hook calls could not be used, and why |
+//! | `receipts/` | An empty file for each part of a delivery that is on its way to the host |
+//! | `staged/`, `committed/` | Records that change together, while they do |
+//! | `relaunch/` | The arguments and environment of a host that is being respawned |
+//! | `backups/` | Saved sessions as they were before a repair or a merge |
+//! | `faults.log`, `swept`, `lock`, `turn` | What went wrong in hooks, the time of the last pruning, and two locks |
+//!
+//! Each JSON record is wrapped as `{"format": N, "record": …}`. Outside this folder there is only the file that the agent
+//! writes, `.claude/rotation/handover-ID.md` in the project.
 
 mod batch;
+mod envelope;
 mod failures;
+mod format;
+pub mod handover_file;
 mod log;
 mod prune;
 mod receipt;
-mod record;
-pub mod workspace;
 
 use std::cmp::Reverse;
 use std::fs::File;
@@ -15,11 +31,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::rotation::{HostProcess, Millis, Seat, Session, SessionId};
+use crate::rotation::{ForegroundSession, HostProcess, Millis, Session, SessionId};
 use crate::sys::{files, folders, locks};
 use crate::text::digest;
+pub use envelope::LoadError;
+pub use format::SessionRecord;
 pub use receipt::Receipt;
-pub use record::LoadError;
 
 /// How long a hook waits for the lock before it gives up and lets the host go on.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
@@ -61,7 +78,7 @@ impl Store {
     }
 
     pub fn session(&self, id: &SessionId) -> Result<Option<Session>, LoadError> {
-        record::load(&self.session_file(id))
+        Ok(envelope::load::<SessionRecord>(&self.session_file(id))?.map(Into::into))
     }
 
     /// For a session other than the hook's own: one that cannot be read is logged and passed over.
@@ -89,8 +106,8 @@ impl Store {
     pub fn handovers(&self, project: &Path) -> Vec<Session> {
         let mut sessions: Vec<_> =
             self.ids_with_handover(project).filter_map(|id| self.readable_session(&id)).collect();
-        sessions.retain(|session| session.handover.as_ref().is_some_and(|handover| handover.project == project));
-        sessions.sort_by_key(|session| Reverse(session.handover.as_ref().map(|handover| handover.written.at)));
+        sessions.retain(|session| session.handover().is_some_and(|handover| handover.content().project == project));
+        sessions.sort_by_key(|session| Reverse(session.handover().map(|handover| handover.content().written.at)));
         sessions
     }
 
@@ -102,10 +119,10 @@ impl Store {
         ids.into_iter().take(most).filter_map(|(changed, id)| Some((self.session(&id).ok()??, changed)))
     }
 
-    pub fn seat(&self, session: &Session) -> Option<Seat> {
-        let load = |process| self.or_logged(record::load(&self.seat_file(&session.host, process)));
+    pub fn foreground(&self, session: &Session) -> Option<ForegroundSession> {
+        let load = |process| self.or_logged(envelope::load(&self.foreground_file(&session.host, process)));
         let process = session.process.as_ref()?;
-        // A host may have been open since before an upgrade, when a seat's name had no namespace.
+        // A host may have been open since before an upgrade, when this file's name had no namespace.
         let without_space = HostProcess { space: None, ..process.clone() };
         load(process).or_else(|| load(&without_space))
     }
@@ -118,7 +135,7 @@ impl Store {
         self.root.join(format!("sessions/{id}.json"))
     }
 
-    fn seat_file(&self, host: &str, process: &HostProcess) -> PathBuf {
+    fn foreground_file(&self, host: &str, process: &HostProcess) -> PathBuf {
         self.root.join("seats").join(process_file_name(host, process))
     }
 

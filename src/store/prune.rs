@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, record, workspace};
+use super::{Store, envelope, handover_file};
 use crate::rotation::{DAY, Millis, Session, expired_handovers, is_forgettable};
 use crate::sys::files;
 
@@ -22,7 +22,7 @@ struct Sweep {
     trusted: Millis,
 }
 
-impl record::Record for Sweep {}
+impl envelope::Record for Sweep {}
 
 impl Store {
     pub fn prune(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
@@ -37,33 +37,32 @@ impl Store {
     fn prune_handovers(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
         let expired = expired_handovers(self.handovers(project), keep_delivered, now);
         for mut session in expired.into_iter().filter(|session| !self.is_on_its_way(session)) {
-            let (handover_file, text) =
-                (session.handover_path(), session.handover.as_ref().map(|kept| kept.text.clone()));
+            let (file, text) = (session.handover_path(), session.handover().map(|kept| kept.content().text.clone()));
             let writer = self.lock()?;
             if self.session(&session.id)?.as_ref() != Some(&session) {
                 continue;
             }
-            session.handover = None;
+            session.leg.handover = None;
             writer.save(&session)?;
             files::remove(&self.index_folder(project).join(session.id.to_string()))?;
             drop(writer);
-            workspace::remove_unchanged(&handover_file, &text.unwrap_or_default());
+            handover_file::remove_unchanged(&file, &text.unwrap_or_default());
         }
         Ok(())
     }
 
     /// Whether the session's handover counts as delivered, but some of it may not have reached its taker.
     fn is_on_its_way(&self, session: &Session) -> bool {
-        session.handover.iter().flat_map(|handover| &handover.delivered_to).any(|taker| {
+        session.handover().and_then(|handover| handover.delivered_to()).is_some_and(|taker| {
             self.receipt_files(taker).next().is_some()
-                || self.readable_session(taker).is_some_and(|taker| !taker.outbox.is_empty())
+                || self.readable_session(taker).is_some_and(|taker| !taker.inbox.delivery_parts().is_empty())
         })
     }
 
     /// Once a day, removes what has grown old in any project. Returns the time by which to judge age.
     fn sweep(&self, now: Millis) -> Result<Millis> {
         let stamp = self.root.join("swept");
-        let trusted = match record::load::<Sweep>(&stamp).ok().flatten() {
+        let trusted = match envelope::load::<Sweep>(&stamp).ok().flatten() {
             Some(last) if (0..SWEEP_EVERY).contains(&now.saturating_sub(last.at)) => return Ok(last.trusted.min(now)),
             Some(last) => now.clamp(last.trusted, last.trusted.saturating_add(LONGEST_STEP)),
             None => now,
@@ -81,8 +80,8 @@ impl Store {
         };
         let mut projects = BTreeSet::new();
         for id in self.session_ids().filter(|id| is_old(&self.session_file(id))) {
-            match self.session(&id).ok().flatten().map(|session| session.handover) {
-                Some(Some(handover)) => drop(projects.insert(handover.project)),
+            match self.session(&id).ok().flatten().map(|session| session.leg.handover) {
+                Some(Some(handover)) => drop(projects.insert(handover.content().project.clone())),
                 Some(None) => remove_if_still_old(&self.session_file(&id))?,
                 None => {}
             }

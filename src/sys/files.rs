@@ -77,7 +77,7 @@ pub fn write_durably(path: &Path, content: &[u8]) -> io::Result<()> {
 /// Opens a private file of rotate's own for appending. It is made if need be, in place of anything that is no file.
 pub fn append(path: &Path) -> io::Result<File> {
     make_parent(path)?;
-    if is_misfit(path) {
+    if is_not_regular_file(path) {
         remove(path)?;
     }
     let file = own_file().create(true).open(path)?;
@@ -88,7 +88,7 @@ pub fn append(path: &Path) -> io::Result<File> {
 }
 
 /// Whether a symlink, a FIFO, a folder or the like stands where a file is expected.
-pub fn is_misfit(path: &Path) -> bool {
+pub fn is_not_regular_file(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| !found.is_file())
 }
 
@@ -105,7 +105,7 @@ pub fn remove(path: &Path) -> io::Result<()> {
 pub fn move_over(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to).or_else(|_| {
         make_parent(to)?;
-        if is_misfit(from) || is_misfit(to) {
+        if is_not_regular_file(from) || is_not_regular_file(to) {
             remove(to)?;
         }
         fs::rename(from, to)

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{child, files};
-use crate::rotation::Head;
+use crate::rotation::GitHead;
 
 /// The root of the worktree that holds a folder; outside git, the folder itself.
 pub fn worktree_root(folder: &Path) -> PathBuf {
@@ -19,12 +19,12 @@ pub fn is_linked_worktree(root: &Path) -> bool {
 }
 
 /// `None` outside a repository, and where git is missing or hangs.
-pub fn head(root: &Path) -> Option<Head> {
+pub fn head(root: &Path) -> Option<GitHead> {
     let answer = |output: String| Some(output.trim().to_owned()).filter(|name| !name.is_empty());
     let branch = answer(git(root, &["branch", "--show-current"])?);
     // Before the first commit this succeeds and prints nothing, so a failure never passes for "no commit".
     let hash = git(root, &["rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--"])?;
-    Some(Head { branch, commit: answer(hash.chars().take(12).collect()) })
+    Some(GitHead { branch, commit: answer(hash.chars().take(12).collect()) })
 }
 
 pub fn uncommitted(root: &Path) -> Option<Vec<String>> {

@@ -37,9 +37,8 @@ pub fn shuts_out(path: &Path) -> bool {
     is_anothers && rustix::fs::access(path, Access::READ_OK | Access::WRITE_OK).is_err()
 }
 
-/// The shell command that makes a folder and all in it this user's.
-pub fn command_to_take(folder: &Path) -> String {
+/// The shell command that makes a folder and all in it this user's. The folder is already quoted for the shell.
+pub fn command_to_take(folder: &str) -> String {
     let sudo = if geteuid().is_root() { "" } else { "sudo " };
-    let folder = super::child::shell_word(&folder.to_string_lossy());
     format!("{sudo}chown -R {}:{} {folder}", geteuid().as_raw(), getegid().as_raw())
 }

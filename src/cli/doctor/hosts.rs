@@ -25,7 +25,7 @@ pub fn check(found: &[Found], project: &Path, settings: &Settings) -> Vec<Findin
             Ok(_) => findings.push(unregistered(found).only_a_note_if(is_used_anywhere)),
             Err(error) => findings.push(Finding::fault("registration", format!("{error:#}"), "Mend what it names")),
         }
-        findings.extend(found.host.setup().switches(project).into_iter().map(switch));
+        findings.extend(found.host.switches(project).into_iter().map(switch));
         findings.into_iter().map(|finding| finding.on(found.host)).collect::<Vec<_>>()
     };
     found.iter().zip(listed).flat_map(of_host).collect()
@@ -36,7 +36,7 @@ fn is_rotate(plugin: &Plugin) -> bool {
 }
 
 fn version(found: &Found) -> Vec<Finding> {
-    let setup = found.host.setup();
+    let setup = found.host;
     let tested = setup.tested_version();
     let printed = match found.run(["--version"]) {
         Ok(printed) => printed,
@@ -98,7 +98,7 @@ fn registered(found: &Found, plugins: &[Plugin], settings: &Settings) -> Vec<Fin
 /// Goes by what a plugin says of itself. One without hooks acts only when asked, and is in nobody's way.
 fn rotates_too(found: &Found, plugin: &Plugin) -> bool {
     let Some(folder) = &plugin.folder else { return false };
-    let mut places = std::iter::once(found.host).chain(crate::host::ALL).map(|host| host.setup().manifest());
+    let mut places = std::iter::once(found.host).chain(crate::host::with_setup()).map(|host| host.manifest());
     let manifest = places.find_map(|name| read_manifest(folder, name).ok()).unwrap_or_default();
     let about = format!("{} {}", plugin.name(), manifest["description"]).to_lowercase();
     let says = |words: &[&str]| words.iter().any(|word| about.contains(word));

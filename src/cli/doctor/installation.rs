@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use super::Finding;
 use crate::cli::plugin::{FILES, PROGRAM};
-use crate::host::Host;
-use crate::host::setup::{Plugin, Wiring, read_manifest};
-use crate::rotation::{ClearWith, Means, Settings, words};
+use crate::host;
+use crate::host::setup::{Plugin, Setup, Wiring, read_manifest};
+use crate::rotation::{AvailableMethods, ClearWith, Settings};
 use crate::sys::{child, files, folders};
 use crate::terminal::Pane;
 
@@ -21,7 +21,7 @@ const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Each step rests on the one before, so the first fault ends it.
-pub fn check(host: &dyn Host, plugin: &Plugin, settings: &Settings) -> Vec<Finding> {
+pub fn check(host: &dyn Setup, plugin: &Plugin, settings: &Settings) -> Vec<Finding> {
     let Some(folder) = &plugin.folder else {
         return vec![Finding::note(
             "manifests",
@@ -57,9 +57,9 @@ pub fn numbers(version: &str) -> Vec<u64> {
     version.split(['.', '-']).map_while(|number| number.parse().ok()).collect()
 }
 
-fn read_files(host: &dyn Host, folder: &Path, plugin: &Plugin) -> Result<(Value, Wiring)> {
-    let manifest = read_manifest(folder, host.setup().manifest())?;
-    let wiring = host.setup().wiring(folder, &manifest)?;
+fn read_files(host: &dyn Setup, folder: &Path, plugin: &Plugin) -> Result<(Value, Wiring)> {
+    let manifest = read_manifest(folder, host.manifest())?;
+    let wiring = host.wiring(folder, &manifest)?;
     // Another version has other files.
     for (name, _) in FILES.iter().filter(|_| manifest["version"] == OWN_VERSION) {
         ensure!(folder.join(name).is_file(), "{} is missing", folder.join(name).display());
@@ -94,10 +94,10 @@ fn version(folder: &Path, manifest: &Value, is_own: bool) -> Result<String> {
 }
 
 /// In a folder of its own, so that it leaves no trace.
-fn round_trip(host: &dyn Host, mut hook: Command) -> Result<()> {
+fn round_trip(host: &dyn Setup, mut hook: Command) -> Result<()> {
     let folder = files::private_temporary_folder()?;
     let (payload, state) = (folder.path().join("payload.json"), folder.path().join("state"));
-    fs::write(&payload, host.setup().prompt_payload("/rotate status", folder.path()).to_string())?;
+    fs::write(&payload, host.prompt_payload("/rotate status", folder.path()).to_string())?;
     hook.current_dir(&folder).env("ROTATE_HOME", &state).env("ROTATE_ENABLED", "true");
     let reply = child::output_for(&mut hook, File::open(payload)?.into(), PATIENCE)?;
     ensure!(
@@ -108,13 +108,15 @@ fn round_trip(host: &dyn Host, mut hook: Command) -> Result<()> {
     Ok(())
 }
 
-fn clearing(host: &dyn Host, native: bool, settings: &Settings) -> Finding {
-    let keys = Pane::current().is_some() && child::find_on_path("tmux").is_some();
-    let means = Means { native, keys, respawn: keys && host.console().can_respawn() };
+fn clearing(host: &dyn Setup, native: bool, settings: &Settings) -> Finding {
+    let clearing = host::capabilities(host.name()).clearing;
+    let keys = clearing.is_some() && Pane::current().is_some() && child::find_on_path("tmux").is_some();
+    let means =
+        AvailableMethods { native, keys, respawn: keys && clearing.is_some_and(|clearing| clearing.can_respawn()) };
     let is_chosen = settings.clear_with != ClearWith::Auto;
     match means.choose(settings.clear_with) {
         _ if !settings.auto_clear => Finding::ok("clearing", "auto_clear is off, so you type /clear"),
-        Some(method) => Finding::ok("clearing", format!("clears by itself, with {}", words::clearing::method(method))),
+        Some(method) => Finding::ok("clearing", format!("clears by itself, with {}", method.name())),
         None if is_chosen && means.choose(ClearWith::Auto).is_some() => {
             Finding::fault("clearing", "the method in clear_with does not apply here", "Set clear_with to auto")
         }

@@ -13,7 +13,7 @@ use crate::sys::{child, files};
 const CHECK: &str = "mcp";
 
 pub fn check(found: &[Found], project: &Path) -> Vec<Finding> {
-    let places: BTreeSet<_> = found.iter().flat_map(|found| found.host.setup().mcp_files(project)).collect();
+    let places: BTreeSet<_> = found.iter().flat_map(|found| found.host.mcp_files(project)).collect();
     let (mut findings, mut count, mut unreadable) = (Vec::new(), 0, BTreeSet::new());
     for (file, pointer) in &places {
         let config = files::read_json(file, 100_000_000).unwrap_or_else(|error| {

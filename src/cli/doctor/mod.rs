@@ -11,10 +11,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Finish, Format, current_project, plugin};
-use crate::rotation::{Liveness, Status};
+use crate::live_facts::LiveFacts;
+use crate::rotation::{Liveness, overview};
 use crate::settings;
 use crate::store::Store;
-use crate::world::World;
 use finding::{Finding, Severity};
 
 pub fn run(format: Format) -> Result<Finish> {
@@ -39,10 +39,10 @@ pub fn run(format: Format) -> Result<Finish> {
 }
 
 fn problems_in_live_sessions(store: &Store) -> Vec<Finding> {
-    let (world, mut findings) = (World::new(store, None), Vec::new());
+    let (live, mut findings) = (LiveFacts::new(store, None), Vec::new());
     let sessions = store.session_ids().filter_map(|id| store.session(&id).ok()?);
-    for session in sessions.filter(|session| session.liveness(&world) == Liveness::Running) {
-        for problem in Status::of(&session, &world).problems {
+    for session in sessions.filter(|session| live.facts().liveness_of(session) == Liveness::Running) {
+        for problem in overview(&session, live.facts()).problems {
             let message = format!("in session {}, rotate {problem}", session.id.short());
             findings.push(Finding::fault("meter", message, "Remove that cause, or look for a newer rotate"));
         }

@@ -46,7 +46,7 @@ fn owned_by_another(root: &Path) -> Option<Finding> {
         }
     };
     let message = format!("{} belongs to another user, as after a run with sudo or in a container", culprit.display());
-    Some(Finding::fault("state", message, "Make it yours again").by_running(owner::command_to_take(to_take)))
+    Some(Finding::fault("state", message, "Make it yours again").by_running(owner::command_to_take(&quoted(to_take))))
 }
 
 fn first_that_shuts_out(path: &Path) -> Option<PathBuf> {

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 
 use super::Finding;
-use crate::host::mend::kind::Mend;
-use crate::host::saved::{self, Saved};
+use crate::host;
+use crate::host::repair::kind::Mend;
+use crate::host::saved::Saved;
 use crate::repair;
 use crate::store::Store;
 use crate::sys::files;
@@ -16,13 +17,13 @@ const MAX_EXAMINED_BYTES: u64 = 200_000_000;
 
 pub fn check(store: &Store) -> Vec<Finding> {
     let sized = |saved: Saved| Some((saved.transcript.metadata().ok().filter(|log| log.len() > 0)?.len(), saved));
-    let mut all: Vec<_> = saved::all().into_iter().filter_map(sized).collect();
+    let mut all: Vec<_> = host::saved_sessions().into_iter().filter_map(sized).collect();
     all.sort_by_cached_key(|(_, saved)| Reverse(files::modified(&saved.transcript)));
     let mut findings: Vec<_> = all.iter().filter_map(|(bytes, saved)| oversized(saved, *bytes, store)).collect();
 
     // The last line of one in use may just be unfinished.
     all.truncate(LATEST);
-    all.retain(|(bytes, saved)| *bytes <= MAX_EXAMINED_BYTES && saved.host.mender().in_use(saved).is_none());
+    all.retain(|(bytes, saved)| *bytes <= MAX_EXAMINED_BYTES && saved.host.in_use(saved).is_none());
     findings.extend(all.iter().filter_map(|(_, saved)| Some(damage(saved)?.on(saved.host))));
     if findings.is_empty() {
         findings
@@ -32,9 +33,9 @@ pub fn check(store: &Store) -> Vec<Finding> {
 }
 
 fn oversized(saved: &Saved, bytes: u64, store: &Store) -> Option<Finding> {
-    saved.host.slow_transcript_bytes().filter(|limit| bytes > *limit)?;
+    saved.host.quirks().slow_transcript_bytes.filter(|limit| bytes > *limit)?;
     let has_handover =
-        |id| store.session(id).is_ok_and(|session| session.is_some_and(|session| session.handover.is_some()));
+        |id| store.session(id).is_ok_and(|session| session.is_some_and(|session| session.handover().is_some()));
     let message = format!("session {} has a log of {} MB, and is slow to resume", saved.id.short(), bytes / 1_000_000);
     let finding = match has_handover(&saved.id) || has_handover(&saved.id.of_reconstruction()) {
         true => Finding::note(CHECK, message, "It has a handover: go on in a fresh session, with /rotate resume"),

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::{Claude, launch};
-use crate::handover::Remains;
+use crate::handover::RecoveredSession;
 use crate::host::saved::{Archive, Saved};
-use crate::host::wire::row;
+use crate::host::wire::parse_line;
 use crate::rotation::SessionId;
 use crate::sys::{files, lines};
 
@@ -26,12 +26,13 @@ impl Archive for Claude {
     }
 
     fn folder(&self, saved: &Saved) -> Option<PathBuf> {
-        lines::find_from(&saved.transcript, 0, &["\"cwd\""], |line| row::<Row>(line)?.cwd)
+        lines::find_from(&saved.transcript, 0, &["\"cwd\""], |line| parse_line::<Row>(line)?.cwd)
     }
 
-    fn salvage(&self, saved: &Saved, remains: &mut Remains) {
-        let mode =
-            lines::find_last(&saved.transcript, &["\"permissionMode\""], |line| row::<Row>(line)?.permission_mode);
-        remains.mode = mode.filter(|mode| mode == "plan").map(|_| "plan");
+    fn salvage(&self, saved: &Saved, recovered: &mut RecoveredSession) {
+        let mode = lines::find_last(&saved.transcript, &["\"permissionMode\""], |line| {
+            parse_line::<Row>(line)?.permission_mode
+        });
+        recovered.mode = mode.filter(|mode| mode == "plan").map(|_| "plan");
     }
 }

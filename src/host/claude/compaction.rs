@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 
 use super::launch;
-use crate::rotation::{Basis, CompactionPoint, Gauge};
+use crate::rotation::{Basis, CompactionPoint, HostLimits};
 use crate::sys::process::Process;
 
 /// The host compacts this far below its compaction window.
@@ -15,17 +15,17 @@ const REPLY_RESERVE: u64 = 20_000;
 const DEFAULT_WINDOW: u64 = 400_000;
 const SMALLEST_CHOSEN_WINDOW: u64 = 100_000;
 
-pub fn point(gauge: Gauge) -> CompactionPoint {
+pub fn point(limits: HostLimits) -> CompactionPoint {
     let percent = chosen_percent();
-    let (window, basis) = match gauge {
-        Gauge { reported_point: Some(tokens), .. } => (tokens.saturating_add(BUFFER), Basis::Reported),
-        Gauge { chosen_window: Some(chosen), window, .. } => {
+    let (window, basis) = match limits {
+        HostLimits { reported_point: Some(tokens), .. } => (tokens.saturating_add(BUFFER), Basis::Reported),
+        HostLimits { chosen_window: Some(chosen), window, .. } => {
             (chosen.min(window.unwrap_or(chosen)), Basis::ChosenWindow)
         }
         // A percentage turns the default compaction window off.
-        Gauge { window: Some(window), .. } if percent.is_some() => (window, Basis::Window),
-        Gauge { window: Some(window), .. } => (window.min(DEFAULT_WINDOW), Basis::Window),
-        _ => (Gauge::GUESSED_WINDOW, Basis::Guess),
+        HostLimits { window: Some(window), .. } if percent.is_some() => (window, Basis::Window),
+        HostLimits { window: Some(window), .. } => (window.min(DEFAULT_WINDOW), Basis::Window),
+        _ => (HostLimits::GUESSED_WINDOW, Basis::Guess),
     };
     let tokens = if window > BUFFER { window - BUFFER } else { window };
     // The point that the host reports takes no account of the percentage.

@@ -6,11 +6,12 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::payload::is_write;
-use super::transcript::{ECHOES, Rows};
+use super::Claude;
+use super::kinds::is_write;
+use super::transcript::ECHOES;
 use crate::handover::Chronicle;
-use crate::host::history::{Outcome, Pending, Reader, Reading};
-use crate::host::wire::{Text, row, shaped};
+use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
+use crate::host::wire::{Text, parse_line, parse_raw};
 use crate::sys::files;
 
 #[derive(Deserialize)]
@@ -82,7 +83,7 @@ fn open_todos(todos: impl IntoIterator<Item = Todo>) -> impl Iterator<Item = Str
         .map(|todo| format!("{} ({})", todo.subject.0, todo.status))
 }
 
-impl Reader for Rows {
+impl HistoryReader for Claude {
     fn needles(&self) -> &'static [&'static str] {
         // Copies of whole requests, which are most of a transcript, lack it.
         &["\"isSidechain\""]
@@ -97,7 +98,8 @@ impl Reader for Rows {
         if let Some(id) = string_field(line, "\"tool_use_id\":\"") {
             return reading.answered(id, || outcome(line));
         }
-        let Some(Row { r#type, is_sidechain, is_meta, is_compact_summary, origin, message: Some(body) }) = row(line)
+        let Some(Row { r#type, is_sidechain, is_meta, is_compact_summary, origin, message: Some(body) }) =
+            parse_line(line)
         else {
             return;
         };
@@ -105,7 +107,7 @@ impl Reader for Rows {
         let is_human = origin.or(body.origin).is_none_or(|origin| origin.kind == "human") && !is_sidechain;
         match (r#type, body.r#type) {
             ("assistant", _) => {
-                for mut block in shaped::<Vec<Block>>(body.content).into_iter().flatten() {
+                for mut block in parse_raw::<Vec<Block>>(body.content).into_iter().flatten() {
                     if let Some((conversation, text)) = reading.chronicle.conversation.as_mut().zip(block.text.take())
                         && !is_sidechain
                     {
@@ -129,11 +131,6 @@ impl Reader for Rows {
         }
     }
 
-    fn side_files(&self, transcript: &Path) -> Vec<PathBuf> {
-        let subagents = files::entries(&transcript.with_extension("").join("subagents"));
-        subagents.filter(|path| path.extension().is_some_and(|extension| extension == "jsonl")).collect()
-    }
-
     fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle) {
         chronicle.history.plan.take_if(|plan| !plan.exists());
         let Some((config, id)) = transcript.ancestors().nth(3).zip(transcript.file_stem()) else { return };
@@ -142,14 +139,15 @@ impl Reader for Rows {
         chronicle
             .history
             .todos
-            .extend(open_todos(tasks.iter().filter_map(|path| row(&files::read(path, 1_000_000).ok()?))));
+            .extend(open_todos(tasks.iter().filter_map(|path| parse_line(&files::read(path, 1_000_000).ok()?))));
     }
 }
 
 fn text_of(content: Option<&RawValue>) -> Option<String> {
-    let in_blocks =
-        || Some(shaped::<Vec<Block>>(content)?.into_iter().filter_map(|block| block.text).map(|text| text.0).collect());
-    shaped::<Text>(content).map(|text| text.0).or_else(in_blocks)
+    let in_blocks = || {
+        Some(parse_raw::<Vec<Block>>(content)?.into_iter().filter_map(|block| block.text).map(|text| text.0).collect())
+    };
+    parse_raw::<Text>(content).map(|text| text.0).or_else(in_blocks)
 }
 
 fn read_prompt(content: Option<&RawValue>, is_human: bool, reading: &mut Reading) {
@@ -170,7 +168,7 @@ fn read_prompt(content: Option<&RawValue>, is_human: bool, reading: &mut Reading
 
 fn read_call(block: Block, reading: &mut Reading) {
     let Some((id, name)) = block.id.zip(block.name) else { return };
-    let input = shaped::<Input>(block.input).unwrap_or_default();
+    let input = parse_raw::<Input>(block.input).unwrap_or_default();
     let pending = match name {
         name if is_write(name) => input.file_path.map(Pending::Edit),
         "Bash" => input.command.map(|command| Pending::Command(command.0)),

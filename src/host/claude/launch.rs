@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::compaction;
-use crate::host::Launch;
 use crate::sys::process::Process;
 use crate::sys::{files, folders};
 use crate::text;
@@ -16,11 +14,10 @@ use crate::text;
 const MANAGED_FOLDER: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
 
-pub fn describe(project: &Path) -> Launch {
-    let process = Process::named_by("CLAUDE_PID");
-    let prints = env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry.starts_with("sdk"))
-        || env::var("CLAUDE_CODE_SESSION_ATTENDED").is_ok_and(|attended| attended == "0");
-    Launch { chosen_window: compaction::chosen_window(process.as_ref(), project), process, attended: !prints }
+/// False in print mode, and in a background session.
+pub fn is_attended() -> bool {
+    let prints = env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry.starts_with("sdk"));
+    !prints && !env::var("CLAUDE_CODE_SESSION_ATTENDED").is_ok_and(|attended| attended == "0")
 }
 
 /// The value of a flag that takes one. Of several, the last holds.

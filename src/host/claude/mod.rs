@@ -1,13 +1,14 @@
 //! Claude Code.
 
 mod archive;
+mod clearing;
 mod compaction;
-mod console;
 mod history;
+mod kinds;
 mod launch;
-mod mend;
 mod output;
 mod payload;
+mod repair;
 mod setup;
 mod transcript;
 
@@ -15,12 +16,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::mend::Mender;
-use super::saved::Archive;
-use super::setup::Setup;
-use super::transcript::Format;
-use super::{Call, Console, Host, Launch, StatusInput};
-use crate::rotation::{CompactionPoint, Gauge, Mode, Reply};
+use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
+use crate::rotation::{CompactionPoint, HostLimits, HostQuirks, Reply};
+use crate::sys::process::Process;
 use crate::sys::{folders, git};
 
 pub struct Claude;
@@ -46,8 +44,8 @@ impl Host for Claude {
         payload::status_input(input)
     }
 
-    fn context_limit(&self) -> Option<usize> {
-        Some(10_000)
+    fn quirks(&self) -> HostQuirks {
+        HostQuirks { output_limit: Some(10_000), ..HostQuirks::default() }
     }
 
     fn project(&self, cwd: &Path) -> PathBuf {
@@ -60,11 +58,16 @@ impl Host for Claude {
     }
 
     fn launch(&self, project: &Path) -> Launch {
-        launch::describe(project)
+        let process = Process::named_by("CLAUDE_PID");
+        Launch {
+            chosen_window: compaction::chosen_window(process.as_ref(), project),
+            process,
+            attended: launch::is_attended(),
+        }
     }
 
-    fn compaction_point(&self, gauge: Gauge) -> CompactionPoint {
-        compaction::point(gauge)
+    fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {
+        compaction::point(limits)
     }
 
     /// The host applies deny rules before it asks anyone. In `dontAsk` mode only the mod can approve.
@@ -72,37 +75,7 @@ impl Host for Claude {
         !call.stated.never_asks || launch::has_mod()
     }
 
-    fn transcript_format(&self) -> &'static dyn Format {
-        &transcript::Rows
-    }
-
-    fn slow_transcript_bytes(&self) -> Option<u64> {
-        None
-    }
-
-    fn mode(&self, call: &Call, _transcript: &Path) -> Mode {
-        if call.stated.plan_mode { Mode::Plan } else { Mode::Normal }
-    }
-
-    fn last_reply(&self, call: &Call, _transcript: &Path) -> Option<String> {
-        call.stated.last_reply.clone()
-    }
-
-    fn await_transcript(&self, _call: &Call, _transcript: &Path) {}
-
-    fn setup(&self) -> &dyn Setup {
-        self
-    }
-
-    fn archive(&self) -> &dyn Archive {
-        self
-    }
-
-    fn mender(&self) -> &dyn Mender {
-        self
-    }
-
-    fn console(&self) -> &dyn Console {
-        self
+    fn transcript_format(&self) -> &'static TranscriptFormat {
+        &transcript::FORMAT
     }
 }

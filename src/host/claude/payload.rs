@@ -6,10 +6,13 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::kinds::{is_read_only, is_write, prompt_cause};
 use super::transcript::Counts;
-use crate::host::wire::{Text, mentions_handover, required, row, shaped};
-use crate::host::{Call, Stated, StatusInput, Whereabouts};
-use crate::rotation::{Cause, Event, FileWrite, Obstacle, Opening, Prompt, SessionId, Sight, Tool, ToolKind, Work};
+use crate::host::wire::{Text, named_handovers, parse_line, parse_raw, required};
+use crate::host::{Call, Location, Stated, StatusInput};
+use crate::rotation::{
+    BackgroundWork, ClearerReport, Event, FileWrite, Mode, Obstacle, Opening, Prompt, SessionId, Tool, ToolKind,
+};
 use crate::sys;
 
 #[derive(Deserialize)]
@@ -71,7 +74,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
     // A subagent has a model and a folder of its own.
     let from_main = payload.agent_id.is_none();
     let work = payload.work();
-    let place = payload.cwd.zip(payload.transcript_path).map(|(cwd, transcript)| Whereabouts { cwd, transcript });
+    let place = payload.cwd.zip(payload.transcript_path).map(|(cwd, transcript)| Location { cwd, transcript });
     Ok(Some(Call {
         session: payload.session_id,
         event,
@@ -80,7 +83,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         window: payload.context_window.and_then(|window| window.context_window_size).filter(|_| from_main),
         reported_point: payload.auto_compact_threshold,
         stated: Stated {
-            plan_mode: payload.permission_mode.as_deref() == Some("plan"),
+            mode: if payload.permission_mode.as_deref() == Some("plan") { Mode::Plan } else { Mode::Normal },
             never_asks: payload.permission_mode.as_deref() == Some("dontAsk"),
             last_reply: payload.last_assistant_message.map(|reply| reply.0),
             work,
@@ -102,33 +105,33 @@ impl Payload<'_> {
             ("SessionEnd", _) => Event::End { may_clear: required(&self.reason, "reason")? == "clear" },
             ("UserPromptSubmit", _) => {
                 let text = &required(&self.prompt, "prompt")?.0;
-                Event::Prompt(Prompt::known_by_text(text).unwrap_or_else(|| Prompt::News(prompt_cause(text))))
+                Event::Prompt(Prompt::known_by_text(text).unwrap_or_else(|| Prompt::Input(prompt_cause(text))))
             }
-            ("UserPromptExpansion", _) => Event::Collect,
+            ("UserPromptExpansion", _) => Event::NextPart,
             ("PreToolUse", _) => Event::BeforeTool(self.tool()?),
             ("PermissionRequest", _) => Event::Permission(self.tool()?),
             ("PostToolUse", _) => Event::AfterTool(self.tool()?),
             ("Stop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
-            ("ModUsage", _) => Event::Measured,
+            ("ModUsage", _) => Event::LimitsReported,
             ("ModClear", _) if self.has_draft == Some(true) => {
-                Event::Clearing { job: None, sight: Sight::Blocked(Obstacle::Draft) }
+                Event::Clearing { job: None, report: ClearerReport::Blocked(Obstacle::Draft) }
             }
-            ("ModClear", _) => Event::Clearing { job: None, sight: Sight::Idle },
+            ("ModClear", _) => Event::Clearing { job: None, report: ClearerReport::Idle },
             _ => return Ok(None),
         }))
     }
 
     /// All of it outlives a clear. Only subagents are waited for, since their work would be missing from the handover.
-    fn work(&self) -> Work {
+    fn work(&self) -> BackgroundWork {
         let running = || self.background_tasks.iter().flatten().filter(|task| task.status == "running");
         let task = |task: &Task| {
             let what = task.command.as_ref().or(task.description.as_ref()).map_or("", |text| &text.0);
             format!("{} {}: {what}", task.r#type, task.id)
         };
         let cron = |cron: &Cron| format!("cron {} ({}): {}", cron.id, cron.schedule, cron.prompt.0);
-        Work {
-            subagents: running().any(|task| task.r#type == "subagent"),
-            doomed_shells: false,
+        BackgroundWork {
+            has_subagents: running().any(|task| task.r#type == "subagent"),
+            has_shells_that_clear_kills: false,
             surviving: running().map(task).chain(self.session_crons.iter().flatten().map(cron)).collect(),
         }
     }
@@ -142,9 +145,9 @@ impl Payload<'_> {
         }
         let name = required(&self.tool_name, "tool_name")?.clone();
         required(&self.tool_input, "tool_input")?;
-        let input = || shaped::<Input>(self.tool_input);
+        let input = || parse_raw::<Input>(self.tool_input);
         let kind = match name.as_str() {
-            name if is_passive(name) => ToolKind::Passive,
+            name if is_read_only(name) => ToolKind::ReadOnly,
             name if is_write(name) => {
                 let path = input().and_then(|input| input.file_path);
                 let path = path.map(|path| self.cwd.clone().unwrap_or_default().join(path));
@@ -153,27 +156,16 @@ impl Payload<'_> {
             "Skill" => {
                 match input().and_then(|input| input.skill).as_deref().map(|skill| skill.trim_start_matches('/')) {
                     Some("rotate" | "rotate:rotate") => ToolKind::OwnSkill,
-                    _ => ToolKind::Aid,
+                    _ => ToolKind::Planning,
                 }
             }
-            "AskUserQuestion" | "TodoWrite" | "TaskCreate" | "TaskUpdate" | "TaskGet" | "TaskList" => ToolKind::Aid,
+            "AskUserQuestion" | "TodoWrite" | "TaskCreate" | "TaskUpdate" | "TaskGet" | "TaskList" => {
+                ToolKind::Planning
+            }
             _ => ToolKind::Work,
         };
-        Ok(Tool { name, kind, mentions_handover: mentions_handover(self.tool_input) })
+        Ok(Tool { name, kind, named_handovers: named_handovers(self.tool_input) })
     }
-}
-
-pub fn is_write(tool: &str) -> bool {
-    matches!(tool, "Write" | "Edit" | "MultiEdit" | "NotebookEdit")
-}
-
-pub fn is_passive(tool: &str) -> bool {
-    matches!(tool, "Read" | "Glob" | "Grep" | "ToolSearch")
-}
-
-/// Nothing marks a scheduled prompt, so it counts as typed.
-pub fn prompt_cause(text: &str) -> Cause {
-    if text.starts_with("<task-notification>") { Cause::Report } else { Cause::Prompt }
 }
 
 pub fn status_input(input: &[u8]) -> Option<StatusInput> {
@@ -184,8 +176,8 @@ pub fn status_input(input: &[u8]) -> Option<StatusInput> {
         transcript_path: PathBuf,
         context_window: Option<Window>,
     }
-    let input =
-        row::<Input>(input).filter(|input| input.transcript_path.extension().is_some_and(|end| end == "jsonl"))?;
+    let input = parse_line::<Input>(input)
+        .filter(|input| input.transcript_path.extension().is_some_and(|end| end == "jsonl"))?;
     let (window, usage) =
         input.context_window.map_or((None, None), |window| (window.context_window_size, window.current_usage));
     Some(StatusInput { session: input.session_id, cwd: input.cwd, tokens: usage.map(Counts::total), window })

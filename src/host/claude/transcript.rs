@@ -2,14 +2,16 @@
 
 mod links;
 
+use std::path::{Path, PathBuf};
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::payload::{is_passive, prompt_cause};
-use crate::host::transcript::branch::Tree;
-use crate::host::transcript::{Entry, Format};
-use crate::host::wire::{Text, millis, row, shaped};
-use crate::rotation::{Cause, Millis, Usage};
+use super::kinds::{is_read_only, prompt_cause};
+use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
+use crate::host::wire::{Text, millis, parse_line, parse_raw};
+use crate::rotation::{Cause, Usage};
+use crate::sys::files;
 
 /// How the `user` rows start that echo the host's own commands and output.
 pub const ECHOES: [&str; 5] =
@@ -92,61 +94,60 @@ struct Block {
     is_error: bool,
 }
 
-pub struct Rows;
+pub const FORMAT: TranscriptFormat = TranscriptFormat {
+    usage_needles: &["\"assistant\"", "\"compact_boundary\""],
+    usage,
+    model_call,
+    activity_needles: &["\"timestamp\""],
+    entries,
+    subagent_files,
+    tree: Some(&links::Rows),
+};
 
-impl Format for Rows {
-    fn usage_needles(&self) -> &'static [&'static str] {
-        &["\"assistant\"", "\"compact_boundary\""]
+fn subagent_files(transcript: &Path) -> Vec<PathBuf> {
+    let subagents = files::entries(&transcript.with_extension("").join("subagents"));
+    subagents.filter(|path| path.extension().is_some_and(|extension| extension == "jsonl")).collect()
+}
+
+fn usage(line: &[u8]) -> Option<Option<Usage>> {
+    let row = parse_line::<Row>(line).filter(|row| !row.is_sidechain)?;
+    if row.subtype == Some("compact_boundary") {
+        let tokens = row.compact_metadata.and_then(|compaction| compaction.post_tokens);
+        return Some(tokens.map(|tokens| Usage { tokens, window: None, at: None }));
     }
+    let tokens = row.message.filter(|_| row.r#type == "assistant")?.usage?.total();
+    // The host's own error messages are rows with no usage.
+    (tokens > 0).then(|| Some(Usage { tokens, window: None, at: millis(row.timestamp) }))
+}
 
-    fn usage(&self, line: &[u8]) -> Option<Option<Usage>> {
-        let row = row::<Row>(line).filter(|row| !row.is_sidechain)?;
-        if row.subtype == Some("compact_boundary") {
-            let tokens = row.compact_metadata.and_then(|compaction| compaction.post_tokens);
-            return Some(tokens.map(|tokens| Usage { tokens, window: None, at: None }));
+fn model_call(line: &[u8]) -> Option<String> {
+    let message = parse_line::<Row>(line).filter(|row| row.r#type == "assistant" && !row.is_sidechain)?.message?;
+    if message.model == Some("<synthetic>") { None } else { message.id.map(str::to_owned) }
+}
+
+fn entries(line: &[u8]) -> Option<TimedEntries> {
+    let row = parse_line::<Row>(line)?;
+    let content = row.message.and_then(|message| message.content);
+    let entries = match (row.r#type, row.attachment) {
+        ("user", _) if !row.is_meta && !row.is_compact_summary => {
+            blocks(content).filter_map(|block| user_entry(block, Cause::Prompt)).collect()
         }
-        let tokens = row.message.filter(|_| row.r#type == "assistant")?.usage?.total();
-        // The host's own error messages are rows with no usage.
-        (tokens > 0).then(|| Some(Usage { tokens, window: None, at: millis(row.timestamp) }))
-    }
-
-    fn model_call(&self, line: &[u8]) -> Option<String> {
-        let message = row::<Row>(line).filter(|row| row.r#type == "assistant" && !row.is_sidechain)?.message?;
-        if message.model == Some("<synthetic>") { None } else { message.id.map(str::to_owned) }
-    }
-
-    fn activity_needles(&self) -> &'static [&'static str] {
-        &["\"timestamp\""]
-    }
-
-    fn entries(&self, line: &[u8]) -> Option<(Option<Millis>, Vec<Entry>)> {
-        let row = row::<Row>(line)?;
-        let content = row.message.and_then(|message| message.content);
-        let entries = match (row.r#type, row.attachment) {
-            ("user", _) if !row.is_meta && !row.is_compact_summary => {
-                blocks(content).filter_map(|block| user_entry(block, Cause::Prompt)).collect()
-            }
-            ("attachment", Some(Attachment { r#type: "queued_command", prompt })) => {
-                blocks(prompt).filter_map(|block| user_entry(block, Cause::MidTurnMessage)).collect()
-            }
-            ("assistant", _) => blocks(content)
-                .filter(|block| block.r#type == "tool_use" && !is_passive(&block.name))
-                .map(|Block { id, name, .. }| Entry::ToolCalled { id, name })
-                .collect(),
-            _ => Vec::new(),
-        };
-        Some((millis(row.timestamp), entries))
-    }
-
-    fn tree(&self) -> Option<&dyn Tree> {
-        Some(self)
-    }
+        ("attachment", Some(Attachment { r#type: "queued_command", prompt })) => {
+            blocks(prompt).filter_map(|block| user_entry(block, Cause::MidTurnMessage)).collect()
+        }
+        ("assistant", _) => blocks(content)
+            .filter(|block| block.r#type == "tool_use" && !is_read_only(&block.name))
+            .map(|Block { id, name, .. }| Entry::ToolCalled { id, name })
+            .collect(),
+        _ => Vec::new(),
+    };
+    Some((millis(row.timestamp), entries))
 }
 
 /// A content is a list of blocks, or a string that stands for one text block.
 fn blocks(content: Option<&RawValue>) -> impl Iterator<Item = Block> {
-    let as_text = || shaped(content).map(|text| vec![Block { r#type: "text".into(), text, ..Block::default() }]);
-    shaped::<Vec<Block>>(content).or_else(as_text).into_iter().flatten()
+    let as_text = || parse_raw(content).map(|text| vec![Block { r#type: "text".into(), text, ..Block::default() }]);
+    parse_raw::<Vec<Block>>(content).or_else(as_text).into_iter().flatten()
 }
 
 fn user_entry(block: Block, if_typed: Cause) -> Option<Entry> {

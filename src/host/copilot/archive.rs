@@ -5,33 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::index::Index;
+use super::index::{CHECKPOINTS, Index};
+use super::paths::{root, transcript_of};
 use super::workspace::Workspace;
-use super::{Copilot, belongings, transcript};
-use crate::handover::Remains;
+use super::{Copilot, carry_over, transcript};
+use crate::handover::RecoveredSession;
 use crate::host::history::Reading;
 use crate::host::saved::{self, Archive, Indexed, Saved};
-use crate::host::wire::row;
-use crate::rotation::words::carried;
-use crate::rotation::{Belongings, Mode, Objective, Schedule, SessionId, Todo};
-use crate::sys::{self, files, folders, lines};
-
-/// How many checkpoints a recovery reads.
-pub const CHECKPOINTS: usize = 3;
-
-/// Whether a path within a session's folder holds the host's state rather than the agent's work.
-pub fn is_hosts_own(file: &Path) -> bool {
-    let names = ["events.jsonl", "session.db", "workspace.yaml", "autopilot-objective.json", "checkpoints/index.md"];
-    names.iter().chain(&["inuse.", "rewind-file-snapshots", "."]).any(|start| file.to_string_lossy().starts_with(start))
-}
-
-pub fn root() -> Result<PathBuf> {
-    folders::from_env("COPILOT_HOME").map_or_else(|| Ok(folders::home()?.join(".copilot")), Ok)
-}
-
-pub fn transcript_of(session: &SessionId) -> Result<PathBuf> {
-    Ok(root()?.join(format!("session-state/{session}/events.jsonl")))
-}
+use crate::host::wire::parse_line;
+use crate::rotation::messages::carry_over::timing;
+use crate::rotation::{CarryOverReading, Mode, Objective, Schedule, SessionId, Todo};
+use crate::sys::{self, files, lines};
 
 impl Archive for Copilot {
     fn logs(&self) -> Vec<(SessionId, PathBuf)> {
@@ -42,39 +26,38 @@ impl Archive for Copilot {
 
     fn folder(&self, saved: &Saved) -> Option<PathBuf> {
         let started_in =
-            |line: &[u8]| Some(row::<serde_json::Value>(line)?.pointer("/data/context/cwd")?.as_str()?.into());
+            |line: &[u8]| Some(parse_line::<serde_json::Value>(line)?.pointer("/data/context/cwd")?.as_str()?.into());
         let from_log =
             || lines::find_from(&saved.transcript, 0, &["\"session.start\"", "\"session.resume\""], started_in);
         Workspace::beside(&saved.transcript).text("cwd").map(PathBuf::from).or_else(from_log)
     }
 
-    fn salvage(&self, saved: &Saved, remains: &mut Remains) {
+    fn salvage(&self, saved: &Saved, recovered: &mut RecoveredSession) {
         let beside = |name: &str| saved.transcript.with_file_name(name);
-        let Belongings { objective, schedules, todos, faults, .. } = belongings::read(&saved.transcript);
-        remains.gaps.extend(faults);
+        let CarryOverReading { objective, schedules, todos, faults, .. } = carry_over::read(&saved.transcript);
+        recovered.gaps.extend(faults);
         match objective {
-            Objective::Active(objective) => remains.objective = Some(objective),
-            Objective::Unreadable => remains.gaps.push("The autopilot objective cannot be read.".into()),
-            Objective::Silent | Objective::Suspended => {}
+            Objective::Active(objective) => recovered.objective = Some(objective),
+            Objective::Unreadable => recovered.gaps.push("The autopilot objective cannot be read.".into()),
+            Objective::NoneOrFinished | Objective::Suspended => {}
         }
-        let schedule =
-            |schedule: &Schedule| format!("{}: {}", carried::timing(&schedule.timing, sys::now()), schedule.prompt);
-        remains.schedules = schedules.iter().map(schedule).collect();
+        let schedule = |schedule: &Schedule| format!("{}: {}", timing(&schedule.timing, sys::now()), schedule.prompt);
+        recovered.schedules = schedules.iter().map(schedule).collect();
         let todo = |todo: Todo| {
             let description = todo.description.map(|description| format!(": {description}"));
             format!("{} ({}){}", todo.title, todo.status, description.unwrap_or_default())
         };
-        remains.history.todos = todos.into_iter().map(todo).collect();
-        remains.mode = match transcript::mode(&saved.transcript) {
+        recovered.history.todos = todos.into_iter().map(todo).collect();
+        recovered.mode = match transcript::mode(&saved.transcript) {
             Mode::Normal => None,
             Mode::Plan => Some("plan"),
             Mode::Autopilot => Some("autopilot"),
         };
-        remains.tables = super::database::other_tables(&beside("session.db")).unwrap_or_default();
-        remains.kept_files = files::entries(&beside("files")).collect();
-        remains.kept_files.sort();
-        if remains.summaries.is_empty() {
-            remains.summaries = checkpoints(&beside("checkpoints"));
+        recovered.tables = super::database::other_tables(&beside("session.db")).unwrap_or_default();
+        recovered.kept_files = files::entries(&beside("files")).collect();
+        recovered.kept_files.sort();
+        if recovered.summaries.is_empty() {
+            recovered.summaries = checkpoints(&beside("checkpoints"));
         }
     }
 
@@ -82,8 +65,8 @@ impl Archive for Copilot {
         Index::open().ok().flatten().and_then(|index| index.sessions().ok()).unwrap_or_default()
     }
 
-    fn read_index(&self, id: &SessionId, reading: &mut Reading, remains: &mut Remains) -> Result<bool> {
-        Index::open()?.map_or(Ok(false), |index| index.read(id, reading, remains))
+    fn read_index(&self, id: &SessionId, reading: &mut Reading, recovered: &mut RecoveredSession) -> Result<bool> {
+        Index::open()?.map_or(Ok(false), |index| index.read(id, reading, recovered))
     }
 }
 

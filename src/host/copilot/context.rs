@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::host::wire::{Text, row};
+use crate::host::wire::{Text, parse_line};
 use crate::sys::lines;
 
 /// The hooks file sets this. One from an earlier version has no entry for the second hook.
@@ -33,7 +33,7 @@ pub fn has_arrived(transcript: &Path, offset: u64, text: &str) -> Option<bool> {
     }
     let mut arrived = None;
     lines::each_from(transcript, offset, &["\"transformedContent\""], |line| {
-        if let Some(Line { r#type: "user.message", data }) = row(line) {
+        if let Some(Line { r#type: "user.message", data }) = parse_line(line) {
             arrived = arrived.max(Some(data.transformed_content.0.contains(text)));
         }
     });

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::transcript::Events;
-use super::{prompt, work};
+use super::{Copilot, prompt, work};
 use crate::handover::Chronicle;
-use crate::host::history::{Outcome, Pending, Reader, Reading};
-use crate::host::wire::{Text, row, shaped};
+use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
+use crate::host::wire::{Text, parse_line, parse_raw};
 use crate::rotation::Cause;
 
 #[derive(Deserialize)]
@@ -52,7 +51,7 @@ struct Shell {
     command: Text,
 }
 
-impl Reader for Events {
+impl HistoryReader for Copilot {
     fn needles(&self) -> &'static [&'static str] {
         &["\"user.message\"", "\"tool.execution_"]
     }
@@ -62,7 +61,7 @@ impl Reader for Events {
     }
 
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
-        let Some(Line { r#type, agent_id, data }) = row(line) else { return };
+        let Some(Line { r#type, agent_id, data }) = parse_line(line) else { return };
         match r#type {
             // Any other source is the host, a schedule or an agent.
             "user.message"
@@ -73,7 +72,7 @@ impl Reader for Events {
                 reading.typed(typed.unwrap_or_default());
             }
             "tool.execution_start" if data.tool_name == Some("bash") && agent_id.is_none() => {
-                if let Some((id, shell)) = data.tool_call_id.zip(shaped::<Shell>(data.arguments)) {
+                if let Some((id, shell)) = data.tool_call_id.zip(parse_raw::<Shell>(data.arguments)) {
                     reading.called(id, Pending::Command(shell.command.0));
                 }
             }

@@ -6,15 +6,16 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, Row};
 use tempfile::TempDir;
 
-use super::archive::{self, CHECKPOINTS};
-use super::{Copilot, prompt};
-use crate::handover::Remains;
+use super::{Copilot, paths, prompt};
+use crate::handover::RecoveredSession;
 use crate::host::history::Reading;
 use crate::host::saved::{Indexed, Saved};
 use crate::host::wire::millis;
 use crate::rotation::{Cause, SessionId};
 use crate::sys::files;
 
+/// How many checkpoints a recovery reads.
+pub const CHECKPOINTS: usize = 3;
 const NAME: &str = "session-store.db";
 const CHECKPOINT_PARTS: [&str; 6] =
     ["overview", "next_steps", "work_done", "technical_details", "important_files", "history"];
@@ -27,7 +28,7 @@ pub struct Index {
 impl Index {
     /// Opens a copy: all of the content may be in the `-wal` file, and SQLite cannot read that without writing beside it.
     pub fn open() -> Result<Option<Self>> {
-        let (root, copy) = (archive::root()?, files::private_temporary_folder()?);
+        let (root, copy) = (paths::root()?, files::private_temporary_folder()?);
         for name in [NAME.to_owned(), format!("{NAME}-wal")] {
             let copy_of = |mut file| io::copy(&mut file, &mut files::append(&copy.path().join(&name))?);
             match files::open(&root.join(&name)).and_then(copy_of) {
@@ -42,7 +43,7 @@ impl Index {
     pub fn sessions(&self) -> Result<Vec<Indexed>> {
         let session = |[id, folder, updated]: [String; 3]| {
             let id = SessionId::try_from(id).ok()?;
-            let saved = Saved { host: &Copilot, transcript: archive::transcript_of(&id).ok()?, id };
+            let saved = Saved::new(&Copilot, id.clone(), paths::transcript_of(&id).ok()?);
             Some(Indexed {
                 saved,
                 folder: (!folder.is_empty()).then(|| folder.into()),
@@ -52,7 +53,7 @@ impl Index {
         Ok(self.rows("SELECT id, cwd, updated_at FROM sessions", [])?.into_iter().filter_map(session).collect())
     }
 
-    pub fn read(&self, id: &SessionId, reading: &mut Reading, remains: &mut Remains) -> Result<bool> {
+    pub fn read(&self, id: &SessionId, reading: &mut Reading, recovered: &mut RecoveredSession) -> Result<bool> {
         let id = [id.to_string()];
         let turns = self.rows(
             "SELECT user_message, assistant_response FROM turns WHERE session_id = ? ORDER BY turn_index",
@@ -74,7 +75,7 @@ impl Index {
         );
         for [title, parts @ ..] in self.rows::<7>(&checkpoints, id)? {
             let parts = CHECKPOINT_PARTS.iter().zip(parts).filter(|(_, text)| !text.is_empty());
-            remains
+            recovered
                 .summaries
                 .push((format!("checkpoint {title}"), parts.map(|(name, text)| format!("{name}: {text}\n")).collect()));
         }

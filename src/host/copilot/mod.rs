@@ -1,35 +1,32 @@
 //! GitHub Copilot CLI.
 
 mod archive;
-mod belongings;
-mod console;
+mod carry_over;
+mod clearing;
 mod context;
 mod database;
 mod history;
 mod index;
 mod launch;
-mod mend;
 mod output;
+mod paths;
 mod payload;
 mod prompt;
 mod relaunch;
+mod repair;
 mod setup;
 mod tool;
 mod transcript;
 mod work;
 mod workspace;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::mend::Mender;
-use super::saved::Archive;
-use super::setup::Setup;
-use super::transcript::Format;
-use super::{Call, Console, Host, Launch, StatusInput};
-use crate::rotation::{Basis, CompactionPoint, Gauge, Mode, Reply};
-use crate::sys::git;
+use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
+use super::transcript::TurnReader;
+use crate::rotation::{Basis, CompactionPoint, HostLimits, HostQuirks, Millis, Mode, Reply, ToolNames};
 
 pub struct Copilot;
 
@@ -54,21 +51,22 @@ impl Host for Copilot {
         payload::status_input(input)
     }
 
-    fn context_limit(&self) -> Option<usize> {
-        None
-    }
-
-    fn project(&self, cwd: &Path) -> PathBuf {
-        git::worktree_root(cwd)
+    fn quirks(&self) -> HostQuirks {
+        HostQuirks {
+            output_limit: None,
+            slow_transcript_bytes: Some(500_000_000),
+            adds_prompt_text_later: context::has_second_hook(),
+            tool_names: ToolNames { completion: "task_complete", schedules: "manage_schedule" },
+        }
     }
 
     fn launch(&self, _project: &Path) -> Launch {
         launch::describe()
     }
 
-    fn compaction_point(&self, gauge: Gauge) -> CompactionPoint {
+    fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {
         let (window, basis) =
-            gauge.window.map_or((Gauge::GUESSED_WINDOW, Basis::Guess), |window| (window, Basis::Window));
+            limits.window.map_or((HostLimits::GUESSED_WINDOW, Basis::Guess), |window| (window, Basis::Window));
         CompactionPoint { tokens: window.saturating_mul(80) / 100, basis }
     }
 
@@ -76,47 +74,25 @@ impl Host for Copilot {
         !launch::denies_write(path)
     }
 
-    fn transcript_format(&self) -> &'static dyn Format {
-        &transcript::Events
+    fn transcript_format(&self) -> &'static TranscriptFormat {
+        &transcript::FORMAT
+    }
+}
+
+impl TurnReader for Copilot {
+    fn mode(&self, transcript: &Path) -> Mode {
+        transcript::mode(transcript)
     }
 
-    fn slow_transcript_bytes(&self) -> Option<u64> {
-        Some(500_000_000)
-    }
-
-    fn mode(&self, call: &Call, transcript: &Path) -> Mode {
-        if call.stated.plan_mode { Mode::Plan } else { transcript::mode(transcript) }
-    }
-
-    fn last_reply(&self, _call: &Call, transcript: &Path) -> Option<String> {
+    fn last_reply(&self, transcript: &Path) -> Option<String> {
         transcript::last_reply(transcript)
     }
 
-    fn await_transcript(&self, call: &Call, transcript: &Path) {
-        transcript::await_flush(transcript, call.at);
-    }
-
-    fn adds_context_later(&self) -> bool {
-        context::has_second_hook()
+    fn await_transcript(&self, transcript: &Path, at: Millis) {
+        transcript::await_flush(transcript, at);
     }
 
     fn agent_received(&self, transcript: &Path, offset: u64, text: &str) -> Option<bool> {
         context::has_arrived(transcript, offset, text)
-    }
-
-    fn setup(&self) -> &dyn Setup {
-        self
-    }
-
-    fn archive(&self) -> &dyn Archive {
-        self
-    }
-
-    fn mender(&self) -> &dyn Mender {
-        self
-    }
-
-    fn console(&self) -> &dyn Console {
-        self
     }
 }

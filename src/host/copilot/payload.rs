@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::archive::transcript_of;
+use super::paths::transcript_of;
 use super::{prompt, tool};
-use crate::host::wire::{Text, required, row};
-use crate::host::{Call, Stated, StatusInput, Whereabouts};
-use crate::rotation::{Event, Millis, SessionId};
+use crate::host::wire::{Text, parse_line, required};
+use crate::host::{Call, Location, Stated, StatusInput};
+use crate::rotation::{Event, Millis, Mode, SessionId};
 use crate::sys;
 
 #[derive(Deserialize)]
@@ -36,8 +36,9 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
     let Some(event) = payload.event(event)? else { return Ok(None) };
     let place = match payload.parent_agent_id {
         Some(_) => None,
-        None => Some(Whereabouts { transcript: transcript_of(&payload.session_id)?, cwd: payload.cwd }),
+        None => Some(Location { transcript: transcript_of(&payload.session_id)?, cwd: payload.cwd }),
     };
+    let mode = if payload.prompt.is_some_and(|text| prompt::is_plan(&text.0)) { Mode::Plan } else { Mode::Normal };
     Ok(Some(Call {
         session: payload.parent_agent_id.unwrap_or(payload.session_id),
         event,
@@ -45,7 +46,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         place,
         window: None,
         reported_point: None,
-        stated: Stated { plan_mode: payload.prompt.is_some_and(|text| prompt::is_plan(&text.0)), ..Stated::default() },
+        stated: Stated { mode, ..Stated::default() },
     }))
 }
 
@@ -90,6 +91,6 @@ pub fn status_input(input: &[u8]) -> Option<StatusInput> {
         context_window_size: Option<u64>,
         last_call_input_tokens: Option<u64>,
     }
-    let Input { session_id: session, cwd, context_window: window } = row(input)?;
+    let Input { session_id: session, cwd, context_window: window } = parse_line(input)?;
     Some(StatusInput { session, cwd, tokens: window.last_call_input_tokens, window: window.context_window_size })
 }

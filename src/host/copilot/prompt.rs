@@ -1,6 +1,6 @@
 //! Tells apart the texts that reach Copilot's prompt hook.
 
-use crate::rotation::words::SIGNATURE;
+use crate::rotation::messages::SIGNATURE;
 use crate::rotation::{Cause, Command, Prompt};
 
 const PLAN_PREFIX: &str = "[[PLAN]] ";
@@ -20,9 +20,9 @@ pub fn classify(text: &str) -> Prompt {
     } else if text.starts_with(SKILL_OPENING) {
         Prompt::WithSkill
     } else if text.starts_with(SIGNATURE) || text.starts_with(AUTOPILOT_NUDGE) {
-        Prompt::Nudge
+        Prompt::Continuation
     } else {
-        Prompt::News(cause(text))
+        Prompt::Input(cause(text))
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::workspace::Workspace;
-use super::{belongings, transcript};
+use super::{carry_over, transcript};
 use crate::rotation::{Mode, Session, SessionId};
 use crate::sys::invocation::Invocation;
 use crate::sys::process::Process;
@@ -44,7 +44,7 @@ pub fn invocation(session: &Session, successor: &SessionId, seed: &str) -> Resul
     };
     invocation.args = kept_arguments(process.args.get(1..).unwrap_or_default());
     invocation.args.extend(name.map(|name| format!("--name={name}")));
-    invocation.args.extend(belongings::read(&session.transcript).allows_all.then(|| "--allow-all".to_owned()));
+    invocation.args.extend(carry_over::read(&session.transcript).allows_all.then(|| "--allow-all".to_owned()));
     invocation.args.extend([
         format!("--mode={mode}"),
         format!("--session-id={successor}"),

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::{Copilot, archive};
+use super::{Copilot, paths};
 use crate::host::setup::{Need, Plugin, Setup, Switch, Wiring, read_config, read_manifest};
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";
@@ -82,7 +82,7 @@ impl Setup for Copilot {
     }
 
     fn mcp_files(&self, project: &Path) -> Vec<(PathBuf, String)> {
-        let users = archive::root().map(|root| root.join("mcp-config.json"));
+        let users = paths::root().map(|root| root.join("mcp-config.json"));
         let files = users.into_iter().chain([".mcp.json", ".github/mcp.json"].map(|name| project.join(name)));
         files.map(|file| (file, "/mcpServers".into())).collect()
     }
@@ -115,5 +115,5 @@ impl Setup for Copilot {
 }
 
 fn own_file(name: &str) -> Value {
-    archive::root().map(|root| read_config(&root.join(name))).unwrap_or_default()
+    paths::root().map(|root| read_config(&root.join(name))).unwrap_or_default()
 }

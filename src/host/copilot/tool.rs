@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::host::wire::{Text, mentions_handover, shaped};
+use crate::host::wire::{Text, named_handovers, parse_raw};
 use crate::rotation::{FileWrite, Tool, ToolKind};
 
 #[derive(Deserialize)]
@@ -17,16 +17,16 @@ struct Arguments {
     diff: Option<Text>,
 }
 
-pub fn is_passive(name: &str) -> bool {
+pub fn is_read_only(name: &str) -> bool {
     matches!(name, "view" | "glob" | "grep" | "rg" | "task_complete")
 }
 
 pub fn classify(name: String, arguments: Option<&RawValue>, cwd: &Path) -> Tool {
-    let named = || shaped::<Arguments>(arguments);
+    let named = || parse_raw::<Arguments>(arguments);
     let write = |(path, must_be_new): (&Path, bool)| FileWrite { path: cwd.join(path), must_be_new };
     let kind = match name.as_str() {
         "task_complete" => ToolKind::Completion,
-        name if is_passive(name) => ToolKind::Passive,
+        name if is_read_only(name) => ToolKind::ReadOnly,
         "create" | "edit" => {
             let (path, diff) = named().map_or((None, None), |arguments| (arguments.path, arguments.diff));
             // The request for a move names only the new path.
@@ -35,14 +35,14 @@ pub fn classify(name: String, arguments: Option<&RawValue>, cwd: &Path) -> Tool 
             ToolKind::Write(paths.map(|path| write((path, name == "create"))).collect())
         }
         "apply_patch" => {
-            let patch = shaped::<Text>(arguments).unwrap_or_default().0;
+            let patch = parse_raw::<Text>(arguments).unwrap_or_default().0;
             ToolKind::Write(patch.lines().filter_map(patched_file).map(write).collect())
         }
         "skill" if named().and_then(|arguments| arguments.skill).as_deref() == Some("rotate") => ToolKind::OwnSkill,
-        "skill" | "ask_user" | "sql" | "update_todo" => ToolKind::Aid,
+        "skill" | "ask_user" | "sql" | "update_todo" => ToolKind::Planning,
         _ => ToolKind::Work,
     };
-    Tool { name, kind, mentions_handover: mentions_handover(arguments) }
+    Tool { name, kind, named_handovers: named_handovers(arguments) }
 }
 
 /// The path in a patch's header line, and whether the file must be new.

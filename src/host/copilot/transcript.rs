@@ -7,9 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{prompt, tool};
-use crate::host::transcript::branch::Tree;
-use crate::host::transcript::{Entry, Format};
-use crate::host::wire::{Text, millis, row, shaped};
+use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
+use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::rotation::{Cause, Command, Millis, Mode, Usage};
 use crate::sys::lines;
 
@@ -66,51 +65,43 @@ struct Detail {
 }
 
 fn main_agents(line: &[u8]) -> Option<Line<'_>> {
-    row::<Line>(line).filter(|line| line.agent_id.is_none())
+    parse_line::<Line>(line).filter(|line| line.agent_id.is_none())
 }
 
-pub struct Events;
+pub const FORMAT: TranscriptFormat = TranscriptFormat {
+    usage_needles: &["\"session.usage_record\"", "\"session.compaction_complete\"", "\"assistant.turn_start\""],
+    usage,
+    model_call,
+    // The end of the hook that took a handover shows that no rewind has removed its write.
+    activity_needles: &["\"user.message\"", "\"tool.", "\"system.notification\"", "\"session.info\"", "\"hook.end\""],
+    entries,
+    ..TranscriptFormat::UNKNOWN
+};
 
-impl Format for Events {
-    fn usage_needles(&self) -> &'static [&'static str] {
-        &["\"session.usage_record\"", "\"session.compaction_complete\"", "\"assistant.turn_start\""]
-    }
-
-    fn usage(&self, line: &[u8]) -> Option<Option<Usage>> {
-        let Line { r#type, timestamp, data, .. } = main_agents(line)?;
-        match r#type {
-            "session.compaction_complete" if data.success != Some(false) => {
-                Some(data.post_compaction_tokens.map(|tokens| Usage { tokens, window: data.token_limit, at: None }))
-            }
-            "session.usage_record" => {
-                let is_turn = |record: &Record| {
-                    record.interaction_type.as_deref().is_none_or(|kind| kind == "conversation-agent")
-                };
-                let record = data.usage.filter(is_turn)?;
-                let tokens = record.input_tokens.filter(|tokens| *tokens > 0)?;
-                Some(Some(Usage { tokens, window: record.max_prompt_tokens, at: millis(timestamp) }))
-            }
-            _ => None,
+fn usage(line: &[u8]) -> Option<Option<Usage>> {
+    let Line { r#type, timestamp, data, .. } = main_agents(line)?;
+    match r#type {
+        "session.compaction_complete" if data.success != Some(false) => {
+            Some(data.post_compaction_tokens.map(|tokens| Usage { tokens, window: data.token_limit, at: None }))
         }
+        "session.usage_record" => {
+            let is_turn =
+                |record: &Record| record.interaction_type.as_deref().is_none_or(|kind| kind == "conversation-agent");
+            let record = data.usage.filter(is_turn)?;
+            let tokens = record.input_tokens.filter(|tokens| *tokens > 0)?;
+            Some(Some(Usage { tokens, window: record.max_prompt_tokens, at: millis(timestamp) }))
+        }
+        _ => None,
     }
+}
 
-    fn model_call(&self, line: &[u8]) -> Option<String> {
-        main_agents(line).filter(|line| line.r#type == "assistant.turn_start")?.timestamp.map(str::to_owned)
-    }
+fn model_call(line: &[u8]) -> Option<String> {
+    main_agents(line).filter(|line| line.r#type == "assistant.turn_start")?.timestamp.map(str::to_owned)
+}
 
-    fn activity_needles(&self) -> &'static [&'static str] {
-        // The end of the hook that took a handover shows that no rewind has removed its write.
-        &["\"user.message\"", "\"tool.", "\"system.notification\"", "\"session.info\"", "\"hook.end\""]
-    }
-
-    fn entries(&self, line: &[u8]) -> Option<(Option<Millis>, Vec<Entry>)> {
-        let line = row::<Line>(line)?;
-        Some((millis(line.timestamp), Vec::from_iter(entry(line))))
-    }
-
-    fn tree(&self) -> Option<&dyn Tree> {
-        None
-    }
+fn entries(line: &[u8]) -> Option<TimedEntries> {
+    let line = parse_line::<Line>(line)?;
+    Some((millis(line.timestamp), Vec::from_iter(entry(line))))
 }
 
 fn entry(Line { r#type, agent_id, data, .. }: Line) -> Option<Entry> {
@@ -126,17 +117,17 @@ fn entry(Line { r#type, agent_id, data, .. }: Line) -> Option<Entry> {
             }
         }
         "system.notification" => {
-            let kind = shaped::<Detail>(data.kind)?.r#type?;
+            let kind = parse_raw::<Detail>(data.kind)?.r#type?;
             (kind.starts_with("shell_") || kind.starts_with("agent_")).then_some(Entry::Input(Cause::Report, content))
         }
         "session.info" if data.info_type.as_deref() == Some("rewind") => Some(Entry::Rewound),
         "tool.user_requested" => {
-            let command = shaped::<Detail>(data.arguments).and_then(|arguments| arguments.command);
+            let command = parse_raw::<Detail>(data.arguments).and_then(|arguments| arguments.command);
             Some(Entry::Input(Cause::UserShell, command.unwrap_or_default().0))
         }
         "tool.execution_start" => Some(Entry::ToolCalled {
             id: data.tool_call_id?,
-            name: data.tool_name.filter(|name| !tool::is_passive(name))?,
+            name: data.tool_name.filter(|name| !tool::is_read_only(name))?,
         }),
         "tool.execution_complete" if data.success == Some(true) => {
             Some(Entry::ToolSucceeded { id: data.tool_call_id? })
@@ -161,7 +152,7 @@ pub fn mode(path: &Path) -> Mode {
 /// Waits until the file has caught up with the hook raised at `at`, which Copilot records too.
 pub fn await_flush(path: &Path, at: Millis) {
     let deadline = Instant::now() + FLUSH_PATIENCE;
-    let started = |line: &[u8]| millis(row::<Line>(line).filter(|line| line.r#type == "hook.start")?.timestamp);
+    let started = |line: &[u8]| millis(parse_line::<Line>(line).filter(|line| line.r#type == "hook.start")?.timestamp);
     let caught_up = || lines::find_last(path, &["\"hook.start\""], started).is_some_and(|newest| newest >= at);
     while !caught_up() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(10));

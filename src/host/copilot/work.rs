@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::host::wire::{Text, row};
-use crate::rotation::Work;
+use crate::host::wire::{Text, parse_line};
+use crate::rotation::BackgroundWork;
 use crate::sys::lines;
 
 /// How a shell tool's result says that the shell runs on, or has ended. Each is followed by the shell's id.
@@ -61,9 +61,13 @@ impl Alive {
     }
 }
 
-pub fn running(transcript: &Path) -> Work {
+pub fn running(transcript: &Path) -> BackgroundWork {
     let Alive { subagents, shells, .. } = alive(transcript);
-    Work { subagents: !subagents.is_empty(), doomed_shells: !shells.is_empty(), surviving: Vec::new() }
+    BackgroundWork {
+        has_subagents: !subagents.is_empty(),
+        has_shells_that_clear_kills: !shells.is_empty(),
+        surviving: Vec::new(),
+    }
 }
 
 pub fn alive(transcript: &Path) -> Alive {
@@ -71,7 +75,7 @@ pub fn alive(transcript: &Path) -> Alive {
     lines::each_from(transcript, 0, &["\"subagent.", "shellId", "<command with id", "\"session.resume\""], |line| {
         // Each hook's record repeats the tool's result.
         let Some(Line { r#type, agent_id, data }) =
-            (!line.starts_with(b"{\"type\":\"hook.")).then(|| row(line)).flatten()
+            (!line.starts_with(b"{\"type\":\"hook.")).then(|| parse_line(line)).flatten()
         else {
             return;
         };
@@ -124,7 +128,7 @@ mod tests {
         ] {
             let file = tempfile::NamedTempFile::new().unwrap();
             std::fs::write(&file, lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
-            assert_eq!(running(file.path()).doomed_shells, doomed, "{lines:?}");
+            assert_eq!(running(file.path()).has_shells_that_clear_kills, doomed, "{lines:?}");
         }
     }
 }

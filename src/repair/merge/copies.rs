@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::host::mend::{Merger, folder_of};
+use crate::host::repair::{Merger, folder_of};
 use crate::host::saved::Saved;
 use crate::repair::backup::digest;
 

@@ -15,8 +15,8 @@ use super::framing::{Framer, Piece, Shape};
 use super::source::{Log, Source};
 use super::{Plan, Refusal, progress, refuse_if_in_use};
 use crate::handover::secrets;
-use crate::host::mend::{Content, FileChange, Flaw, Merger, Record, Repository, Role, fingerprint, folder_of};
-use crate::host::named::Named;
+use crate::host::referenced_files::ReferencedFiles;
+use crate::host::repair::{Content, FileChange, Flaw, Merger, Record, Repository, Role, fingerprint, folder_of};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 use copies::Copied;
@@ -69,7 +69,7 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn open(saved: &'a Saved) -> Result<Self> {
-        let merger = (saved.host.mender().merger()).with_context(|| {
+        let merger = (saved.host.merger()).with_context(|| {
             format!("{} is a session of {}, and those cannot be merged", saved.id.short(), saved.host.title())
         })?;
         let plan = Plan::make(saved, None, &progress::bar)?;
@@ -90,8 +90,8 @@ impl<'a> Side<'a> {
 
     /// Leaves out each record after the opening one that `keeps` refuses, and all debris unless `keeps_debris`.
     fn sift(&mut self, keeps_debris: bool, mut keeps: impl FnMut(&Record, u64, Role) -> bool) -> Result<()> {
-        let (mender, bar) = (self.saved.host.mender(), progress::bar("Comparing", self.log.size()));
-        Framer::new(&self.log, mender).each(&mut |Piece { span, shape, flaws, .. }| {
+        let (repairer, bar) = (self.saved.host, progress::bar("Comparing", self.log.size()));
+        Framer::new(&self.log, repairer).each(&mut |Piece { span, shape, flaws, .. }| {
             progress::advance(&bar, &span);
             let stays = match shape {
                 Shape::Record { record, .. } if self.opening_end == 0 => {
@@ -102,7 +102,11 @@ impl<'a> Side<'a> {
                 }
                 Shape::Record { record, .. } => {
                     self.first_prompt = self.first_prompt.take().or_else(|| self.merger.prompt(record));
-                    keeps(record, fingerprint(mender.identity(record).unwrap_or(record.text)), self.merger.role(record))
+                    keeps(
+                        record,
+                        fingerprint(repairer.identity(record).unwrap_or(record.text)),
+                        self.merger.role(record),
+                    )
                 }
                 _ => keeps_debris || self.opening_end == 0,
             };
@@ -132,7 +136,7 @@ impl<'a> Merge<'a> {
         let (mut from, mut into) = (Side::open(from)?, Side::open(into)?);
         let (mut in_source, mut schedules) = (FnvHashSet::default(), FnvHashSet::default());
         let is_hosts_own = |file: &Path| from.merger.is_hosts_own(file);
-        let mut named = Named::among(folder_of(from.saved), &is_hosts_own);
+        let mut named = ReferencedFiles::among(folder_of(from.saved), &is_hosts_own);
         from.sift(false, |record, mark, role| match role {
             Role::Opening => false,
             Role::Schedule => {

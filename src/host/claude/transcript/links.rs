@@ -3,9 +3,8 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::Rows;
-use crate::host::transcript::branch::{Glance, Link, Parent, Role, Tree};
-use crate::host::wire::{millis, row};
+use crate::host::row_links::{Glance, Link, Parent, Role, Tree};
+use crate::host::wire::{millis, parse_line};
 use crate::sys::lines::holds;
 
 /// The mod's line after a rewind to the first prompt. The host may wrongly link that row to the last undone one.
@@ -43,6 +42,8 @@ struct Segment {
     tail_uuid: Option<String>,
 }
 
+pub struct Rows;
+
 impl Tree for Rows {
     // Within a string the quotes would be escaped, so no text can look like these fields.
     fn glance(&self, line: &[u8]) -> Glance {
@@ -65,7 +66,7 @@ impl Tree for Rows {
     }
 
     fn link(&self, line: &[u8]) -> Option<Link> {
-        let row = row::<Row>(line)?;
+        let row = parse_line::<Row>(line)?;
         let role = match row.r#type {
             "user" if !row.is_meta && !row.is_compact_summary && !holds(line, &["\"[Request interrupted"]) => {
                 Role::Prompt

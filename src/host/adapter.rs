@@ -1,0 +1,152 @@
+//! The one trait that every host fills. With it alone, rotate warns, checks a handover and delivers it after `/clear`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::row_links::Tree;
+use crate::rotation::{
+    BackgroundWork, Cause, CompactionPoint, Event, HostLimits, HostQuirks, Millis, Mode, Reply, SessionId, Usage,
+};
+use crate::sys::git;
+use crate::sys::process::Process;
+
+pub trait Host {
+    /// Its word in `rotate hook HOST EVENT`, which is also its program's name.
+    fn name(&self) -> &'static str;
+    /// Its name for people.
+    fn title(&self) -> &'static str;
+    /// Turns a hook's payload into a call. `None` for an event that is of no concern. A missing field is an error.
+    /// To warn and deliver, rotate needs `Prompt`, `BeforeTool`, `AfterTool`, `Stop`, and `End` at a clear.
+    fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>>;
+    /// Turns a reply into what the hook prints.
+    fn encode(&self, event: &str, reply: &Reply) -> String;
+    /// Describes the host process that started this hook. Without the process, nothing is delivered after a clear.
+    fn launch(&self, project: &Path) -> Launch;
+    fn compaction_point(&self, limits: HostLimits) -> CompactionPoint;
+    fn transcript_format(&self) -> &'static TranscriptFormat;
+
+    /// A host with an `output_limit` needs eight hook entries, `--part 1` to `--part 8`, on the event that delivers.
+    fn quirks(&self) -> HostQuirks {
+        HostQuirks::default()
+    }
+
+    /// The worktree that a session with this working folder belongs to.
+    fn project(&self, cwd: &Path) -> PathBuf {
+        git::worktree_root(cwd)
+    }
+
+    /// Whether a write of this path can be approved without overriding a rule of the user's.
+    fn permits_write(&self, _call: &Call, _path: &Path) -> bool {
+        true
+    }
+
+    /// `None` if this is not what this host gives its status line command.
+    fn status_input(&self, _input: &[u8]) -> Option<StatusInput> {
+        None
+    }
+}
+
+/// How to read one line of a host's transcript, which has to be a file of JSON lines.
+///
+/// A line is parsed only if it holds one of the needles. In a line over 256 KB, a usage needle has to stand within 4 KB
+/// of one end. Only `usage` and its needles are a must: `..TranscriptFormat::UNKNOWN` fills in the rest.
+pub struct TranscriptFormat {
+    pub usage_needles: &'static [&'static str],
+    /// The main agent's size, if this line settles it. `Some(None)` settles it as unknown.
+    pub usage: fn(&[u8]) -> Option<Option<Usage>>,
+    /// An id for the main agent's model call that this line shows, whether or not it has a size.
+    pub model_call: fn(&[u8]) -> Option<String>,
+    pub activity_needles: &'static [&'static str],
+    /// What happened in this line. It shows rotate what raises no hook, such as a `!command`.
+    pub entries: fn(&[u8]) -> Option<TimedEntries>,
+    /// The transcripts of a session's subagents, where they have their own.
+    pub subagent_files: fn(&Path) -> Vec<PathBuf>,
+    /// For a host that keeps the rows that a rewind undoes.
+    pub tree: Option<&'static dyn Tree>,
+}
+
+impl TranscriptFormat {
+    pub const UNKNOWN: Self = Self {
+        usage_needles: &[],
+        usage: |_| None,
+        model_call: |_| None,
+        activity_needles: &[],
+        entries: |_| None,
+        subagent_files: |_| Vec::new(),
+        tree: None,
+    };
+}
+
+pub type TimedEntries = (Option<Millis>, Vec<Entry>);
+
+pub enum Entry {
+    /// Something that reached the agent from outside.
+    Input(Cause, String),
+    /// A call of a tool that may change something.
+    ToolCalled {
+        id: String,
+        name: String,
+    },
+    ToolSucceeded {
+        id: String,
+    },
+    /// The host has removed the rows that stood here.
+    Rewound,
+}
+
+/// One hook call, decoded.
+pub struct Call {
+    pub session: SessionId,
+    pub event: Event,
+    pub at: Millis,
+    /// `None` where the caller cannot know; such a call never starts a session's record.
+    pub place: Option<Location>,
+    pub window: Option<u64>,
+    pub reported_point: Option<u64>,
+    pub stated: Stated,
+}
+
+impl Call {
+    /// A call that comes from rotate itself.
+    pub fn internal(session: SessionId, event: Event) -> Self {
+        Self {
+            session,
+            event,
+            at: crate::sys::now(),
+            place: None,
+            window: None,
+            reported_point: None,
+            stated: Stated::default(),
+        }
+    }
+}
+
+pub struct Location {
+    pub cwd: PathBuf,
+    pub transcript: PathBuf,
+}
+
+/// What the payload says about the turn. A host whose payloads lack this can fill `TurnReader` instead.
+#[derive(Default)]
+pub struct Stated {
+    pub mode: Mode,
+    /// The host denies whatever it would otherwise ask the user about.
+    pub never_asks: bool,
+    pub last_reply: Option<String>,
+    pub work: BackgroundWork,
+}
+
+pub struct StatusInput {
+    pub session: SessionId,
+    pub cwd: PathBuf,
+    pub tokens: Option<u64>,
+    pub window: Option<u64>,
+}
+
+pub struct Launch {
+    pub process: Option<Process>,
+    /// False in print mode.
+    pub attended: bool,
+    pub chosen_window: Option<u64>,
+}

@@ -1,0 +1,16 @@
+//! The kinds of tools and prompts, which payloads and transcripts have in common.
+
+use crate::rotation::Cause;
+
+pub fn is_write(tool: &str) -> bool {
+    matches!(tool, "Write" | "Edit" | "MultiEdit" | "NotebookEdit")
+}
+
+pub fn is_read_only(tool: &str) -> bool {
+    matches!(tool, "Read" | "Glob" | "Grep" | "ToolSearch")
+}
+
+/// Nothing marks a scheduled prompt, so it counts as typed.
+pub fn prompt_cause(text: &str) -> Cause {
+    if text.starts_with("<task-notification>") { Cause::Report } else { Cause::Prompt }
+}

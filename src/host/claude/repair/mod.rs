@@ -1,0 +1,97 @@
+//! Damage in Claude Code's sessions, and its mends.
+
+mod calls;
+mod kinds;
+mod tree;
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Claude, launch};
+use crate::host::repair::SessionFiles;
+use crate::host::repair::{Flaw, InUse, Inspector, Kind, Merger, Record, Repairer};
+use crate::host::wire::parse_line;
+use crate::sys::files;
+use crate::sys::process::{Process, own_namespace};
+
+/// The record that each process keeps of itself. It outlives a kill.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Registration {
+    pid: u32,
+    session_id: String,
+    proc_start: Option<Value>,
+    /// The machine and the namespace in which `pid` has its meaning.
+    pid_domain: Option<String>,
+}
+
+impl Registration {
+    fn in_use(self) -> Option<InUse> {
+        if self.pid_domain.as_deref().is_some_and(is_another_domain) {
+            return Some(InUse::OutOfSight);
+        }
+        let process = Process::find(self.pid)?;
+        match self.proc_start.map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned)) {
+            Some(start) => process.has_start(&start).then_some(InUse::Certainly { pid: self.pid }),
+            None => Some(InUse::Possibly { pid: self.pid }),
+        }
+    }
+}
+
+/// On Linux a domain reads `linux:MACHINE-ID:pid:[NAMESPACE]`.
+fn is_another_domain(domain: &str) -> bool {
+    let Some(namespace) = own_namespace() else { return domain.starts_with("linux:") };
+    let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
+    domain != format!("linux:{}:pid:[{namespace}]", machine.trim())
+}
+
+impl Repairer for Claude {
+    fn in_use(&self, saved: &SessionFiles) -> Option<InUse> {
+        let records = files::entries(&launch::config_folder()?.join("sessions"));
+        let registrations = records.filter_map(|path| parse_line::<Registration>(&files::read(&path, 1_000_000).ok()?));
+        let uses =
+            registrations.filter(|found| found.session_id == saved.id.to_string()).filter_map(Registration::in_use);
+        // A doubt, which `--force` overrides, must not hide a process that certainly has the session.
+        uses.max_by_key(|found| matches!(found, InUse::Certainly { .. }))
+    }
+
+    fn companions(&self, saved: &SessionFiles) -> Vec<PathBuf> {
+        Some(saved.transcript.with_extension("")).into_iter().filter(|folder| folder.is_dir()).collect()
+    }
+
+    fn earlier_logs(&self, _: &SessionFiles) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn body_key(&self) -> &'static str {
+        "message"
+    }
+
+    fn is_record(&self, record: &Record) -> bool {
+        let has = |key: &&str| record.head.get(key).is_some();
+        !record.kind().is_empty() && ["parentUuid", "sessionId", "messageId", "leafUuid"].iter().any(has)
+    }
+
+    fn identity<'a>(&self, record: &Record<'a>) -> Option<&'a str> {
+        record.head.word("uuid")
+    }
+
+    fn kind_of(&self, flaw: Flaw) -> &'static Kind {
+        match flaw {
+            Flaw::BadUtf8 => &kinds::BAD_UTF8,
+            Flaw::TornTail => &kinds::TORN_TAIL,
+            other => other.usual_kind(),
+        }
+    }
+
+    fn inspector(&self, _: &SessionFiles) -> Box<dyn Inspector> {
+        Box::<tree::Tree>::default()
+    }
+
+    fn merger(&self) -> Option<&dyn Merger> {
+        None
+    }
+}

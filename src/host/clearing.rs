@@ -1,0 +1,57 @@
+//! What a host offers for clearing without the user.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::adapter::Call;
+use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session, SessionId};
+use crate::sys::invocation::Invocation;
+use crate::terminal::Screen;
+
+/// The defaults suit a host that draws [`Screen::input_box`], drops nothing on a clear and cannot be respawned.
+pub trait Clearing {
+    /// `None` only for an idle, empty prompt.
+    fn obstacle(&self, screen: &Screen, session: &Session) -> Option<Obstacle>;
+    /// The line that clears. It takes the successor's prompt along if the host can.
+    fn clear_line(&self, prompt: &str) -> String;
+    fn background_work(&self, call: &Call, transcript: &Path) -> BackgroundWork;
+
+    /// What stands in the prompt; `None` if the screen shows no prompt that takes a command.
+    fn typed(&self, screen: &Screen) -> Option<String> {
+        screen.input_box().filter(|input| input.sign == '❯').map(|input| input.typed)
+    }
+
+    fn clears_natively(&self) -> bool {
+        false
+    }
+
+    /// Whether the screen shows the dialog that the host's own clear raises.
+    fn asks_to_confirm_clear(&self, _screen: &Screen) -> bool {
+        false
+    }
+
+    fn carry_over(&self, _transcript: &Path) -> CarryOverReading {
+        CarryOverReading::default()
+    }
+
+    /// Copies the files that the texts name from beside one transcript to beside another.
+    fn copy_referenced_files(&self, _from: &Path, _to: &Path, _texts: &[String]) -> Result<()> {
+        Ok(())
+    }
+
+    fn can_respawn(&self) -> bool {
+        false
+    }
+
+    /// How to start the host as it runs now, with a fresh session.
+    fn relaunch(
+        &self,
+        _session: &Session,
+        _successor: &SessionId,
+        _prompt: &str,
+        _objective: Option<&str>,
+    ) -> Result<Invocation> {
+        bail!("this host cannot be respawned")
+    }
+}

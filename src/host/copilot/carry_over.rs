@@ -1,0 +1,103 @@
+//! What Copilot's `/clear` drops: the objective, the schedules and the todos, and the session's own files.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::{database, paths};
+use crate::host::referenced_files::ReferencedFiles;
+use crate::host::wire::{Text, millis, parse_line};
+use crate::rotation::{CarryOverReading, Millis, Objective, Schedule, Timing};
+use crate::sys::{self, files, lines};
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    r#type: &'a str,
+    timestamp: Option<&'a str>,
+    data: Data,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Data {
+    id: Option<u64>,
+    prompt: Option<Text>,
+    interval_ms: Option<Millis>,
+    cron: Option<String>,
+    at: Option<Millis>,
+    recurring: Option<bool>,
+    allow_all_permissions: Option<bool>,
+}
+
+pub fn read(transcript: &Path) -> CarryOverReading {
+    let (mut found, mut schedules) = (CarryOverReading::default(), BTreeMap::new());
+    lines::each_from(transcript, 0, &["\"session.schedule_c", "\"session.permissions_changed\""], |line| {
+        let Some(Line { r#type, timestamp, data }) = parse_line(line) else { return };
+        match r#type {
+            "session.schedule_created" => schedules.extend(data.id.zip(schedule(data, millis(timestamp)))),
+            "session.schedule_cancelled" => drop(data.id.and_then(|id| schedules.remove(&id))),
+            "session.permissions_changed" => found.allows_all = data.allow_all_permissions == Some(true),
+            _ => {}
+        }
+    });
+    found.schedules = schedules.into_values().collect();
+    found.objective = objective(&transcript.with_file_name("autopilot-objective.json"));
+    let database = transcript.with_file_name("session.db");
+    match database.is_file().then(|| database::open_todos(&database)).transpose() {
+        Ok(todos) => found.todos = todos.unwrap_or_default(),
+        Err(error) => found.faults.push(format!("cannot read the todos in {}: {error}", database.display())),
+    }
+    found
+}
+
+/// `None` for a single run that is past.
+fn schedule(data: Data, created: Option<Millis>) -> Option<Schedule> {
+    let timing = match data {
+        Data { at: Some(at), .. } => Timing::Once(at),
+        Data { interval_ms: Some(delay), recurring: Some(false), .. } => Timing::Once(created? + delay),
+        Data { interval_ms: Some(interval), .. } => Timing::Every(interval),
+        Data { cron: Some(ref expression), .. } => Timing::Cron(expression.clone()),
+        _ => Timing::SelfPaced,
+    };
+    let is_past = matches!(timing, Timing::Once(at) if at < sys::now());
+    data.prompt.filter(|_| !is_past).map(|prompt| Schedule { timing, prompt: prompt.0 })
+}
+
+fn objective(path: &Path) -> Objective {
+    #[derive(Deserialize)]
+    struct File {
+        current: Option<Current>,
+    }
+    #[derive(Deserialize)]
+    struct Current {
+        objective: Text,
+        status: String,
+    }
+    let file = match files::read(path, 16_000_000) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Objective::NoneOrFinished,
+        bytes => bytes.ok().and_then(|bytes| parse_line::<File>(&bytes)),
+    };
+    match file.map(|file| file.current) {
+        None => Objective::Unreadable,
+        Some(Some(Current { objective, status })) if status == "active" => Objective::Active(objective.0),
+        Some(Some(Current { status, .. })) if status == "completed" => Objective::NoneOrFinished,
+        Some(_) => Objective::Suspended,
+    }
+}
+
+pub fn copy_referenced_files(from: &Path, to: &Path, texts: &[String]) -> Result<()> {
+    let (from, to) = from.parent().zip(to.parent()).context("a transcript has no folder")?;
+    let mut named = ReferencedFiles::among(from, &paths::is_hosts_own);
+    texts.iter().for_each(|text| named.search(text));
+    for (path, copy) in named.files().iter().map(|name| (from.join(name), to.join(name))) {
+        if !files::is_not_regular_file(&path) && !copy.exists() {
+            files::make_parent(&copy)?;
+            fs::copy(&path, &copy).with_context(|| format!("cannot copy {}", path.display()))?;
+        }
+    }
+    Ok(())
+}

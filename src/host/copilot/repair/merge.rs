@@ -1,0 +1,54 @@
+//! What Copilot's events and files mean to a merge.
+
+use std::path::{Path, PathBuf};
+
+use crate::host::copilot::workspace::Workspace;
+use crate::host::copilot::{Copilot, paths};
+use crate::host::repair::SessionFiles;
+use crate::host::repair::{Merger, Object, Record, Repository, Role};
+
+impl Merger for Copilot {
+    fn role(&self, event: &Record) -> Role {
+        let is_main = event.head.get("agentId").is_none();
+        match event.kind() {
+            "session.start" => Role::Opening,
+            "session.compaction_complete" if is_main && event.body_value("success") == Some("true") => Role::Compaction,
+            "session.context_cleared" | "session.truncation" if is_main => Role::Compaction,
+            "session.compaction_start" | "session.compaction_complete" if is_main => Role::CompactionStart,
+            kind if kind.starts_with("session.schedule_") => Role::Schedule,
+            kind if kind == "system.message" || kind.starts_with("model.") => Role::Bookkeeping,
+            _ => Role::History,
+        }
+    }
+
+    fn prompt(&self, event: &Record) -> Option<String> {
+        prompt(event)
+    }
+
+    fn repository(&self, saved: &SessionFiles, opening: &Record) -> Repository {
+        let workspace = Workspace::beside(&saved.transcript);
+        let context = opening.body_value("context").and_then(Object::parse).unwrap_or_default();
+        let known = |key, name| workspace.text(key).map(str::to_owned).or_else(|| context.text(name));
+        Repository {
+            remote: known("repository", "repository"),
+            folder: known("git_root", "gitRoot").or_else(|| known("cwd", "cwd")),
+        }
+    }
+
+    fn is_hosts_own(&self, file: &Path) -> bool {
+        paths::is_hosts_own(file)
+    }
+
+    /// Checkpoints go by their numbers, which the target's own would then collide with.
+    fn place_for(&self, file: &Path, from: &SessionFiles, taken: bool) -> PathBuf {
+        let aside = || Path::new("files").join(format!("from-{}", from.id.short())).join(file);
+        if taken || file.starts_with("checkpoints") { aside() } else { file.into() }
+    }
+}
+
+pub fn prompt(event: &Record) -> Option<String> {
+    let is_typed = event.kind() == "user.message"
+        && event.head.get("agentId").is_none()
+        && matches!(event.body_word("source"), None | Some("user" | "autopilot-objective"));
+    event.body.as_ref().filter(|_| is_typed)?.text("content")
+}

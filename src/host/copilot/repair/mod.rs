@@ -1,0 +1,78 @@
+//! Damage in Copilot's sessions, and its mends.
+
+mod calls;
+mod checkpoints;
+mod events;
+mod folder;
+mod kinds;
+mod merge;
+mod shape;
+mod usage;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+use super::Copilot;
+use crate::host::repair::SessionFiles;
+use crate::host::repair::{Flaw, InUse, Inspector, Kind, Merger, Record, Repairer, folder_of};
+use crate::sys::files;
+
+const DATA: &str = "data";
+
+impl Repairer for Copilot {
+    fn in_use(&self, saved: &SessionFiles) -> Option<InUse> {
+        usage::in_use(saved)
+    }
+
+    fn companions(&self, saved: &SessionFiles) -> Vec<PathBuf> {
+        files::entries(folder_of(saved)).filter(|path| *path != saved.transcript).collect()
+    }
+
+    fn earlier_logs(&self, saved: &SessionFiles) -> Vec<PathBuf> {
+        let is_backup = |path: &PathBuf| name_of(path).starts_with("events.jsonl.backup-before-recovery-");
+        let mut backups: Vec<_> = files::entries(folder_of(saved)).filter(is_backup).collect();
+        backups.sort_by_key(|path| files::modified(path));
+        backups
+    }
+
+    fn body_key(&self) -> &'static str {
+        DATA
+    }
+
+    fn is_record(&self, record: &Record) -> bool {
+        record.kind().contains('.') && record.body.is_some()
+            || !record.kind().is_empty() && record.head.get("parentId").is_some()
+    }
+
+    fn identity<'a>(&self, record: &Record<'a>) -> Option<&'a str> {
+        record.head.word("id").filter(|id| is_uuid(id))
+    }
+
+    fn kind_of(&self, flaw: Flaw) -> &'static Kind {
+        match flaw {
+            Flaw::StrayBom => &kinds::STRAY_BOM,
+            other => other.usual_kind(),
+        }
+    }
+
+    fn inspector(&self, saved: &SessionFiles) -> Box<dyn Inspector> {
+        Box::new(events::Events::new(saved))
+    }
+
+    fn merger(&self) -> Option<&dyn Merger> {
+        Some(self)
+    }
+}
+
+fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Copilot takes only the form with hyphens.
+fn is_uuid(id: &str) -> bool {
+    id.len() == 36 && uuid::Uuid::try_parse(id).is_ok()
+}
+
+fn new_id() -> String {
+    uuid::Uuid::new_v4().to_string()
+}

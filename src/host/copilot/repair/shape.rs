@@ -1,0 +1,169 @@
+//! The fields that Copilot demands of an event's data. One that is missing or of another type stops the whole load.
+//!
+//! `shapes.json` gives each type's data by example, and a `?` marks an optional field. A host test derives the same
+//! table from Copilot's schema. Enumerated values are not checked, since each version adds some.
+
+use fnv::FnvHashMap;
+use once_cell::sync::Lazy;
+use serde_json::Value;
+
+use crate::host::repair::{Object, quoted};
+
+static SHAPES: Lazy<FnvHashMap<String, Fields>> = Lazy::new(|| {
+    let table: FnvHashMap<String, Value> = serde_json::from_str(include_str!("shapes.json")).unwrap_or_default();
+    table.into_iter().map(|(kind, example)| (kind, Fields::like(&example))).collect()
+});
+
+pub struct Fields {
+    shapes: FnvHashMap<String, Shape>,
+    required: Vec<String>,
+}
+
+enum Shape {
+    Any,
+    Text { default: String },
+    Integer,
+    Number,
+    Flag,
+    List(Box<Shape>),
+    Object(Fields),
+}
+
+/// Learns what fitting changed, and may know a missing field's value.
+pub trait Fitter {
+    fn missing(&mut self, field: &str, holder: &Object) -> Option<String>;
+    fn mistyped(&mut self);
+}
+
+pub fn of(kind: &str) -> Option<&'static Fields> {
+    SHAPES.get(kind)
+}
+
+/// The one type of event that has such data.
+pub fn only_kind_for(data: &Object) -> Option<&'static str> {
+    let suits = |fields: &Fields| {
+        fields.required.iter().all(|name| data.get(name).is_some())
+            && data.members().all(|(name, _)| fields.shapes.contains_key(name) || name == "arguments")
+    };
+    let mut kinds = SHAPES.iter().filter(|(_, fields)| suits(fields)).map(|(kind, _)| kind.as_str());
+    kinds.next().filter(|_| kinds.next().is_none())
+}
+
+impl Fields {
+    fn like(example: &Value) -> Self {
+        let members = || example.as_object().into_iter().flatten();
+        Self {
+            shapes: members().map(|(name, value)| (name.trim_end_matches('?').into(), Shape::like(value))).collect(),
+            required: members().map(|(name, _)| name.clone()).filter(|name| !name.ends_with('?')).collect(),
+        }
+    }
+
+    /// The object made to fit, as JSON; `None` if it fits already.
+    pub fn fit(&self, object: &Object, fitter: &mut dyn Fitter) -> Option<String> {
+        let mut changes = Vec::new();
+        for (name, value) in object.members().filter(|(_, value)| *value != "null") {
+            let Some(shape) = self.shapes.get(name) else { continue };
+            if shape.admits(value) {
+                changes.extend(shape.fit_inside(value, fitter).map(|fitted| (name, Some(fitted))));
+            } else {
+                fitter.mistyped();
+                let is_required = self.required.iter().any(|required| required == name);
+                let converted = shape.convert(value, fitter);
+                changes.push((name, converted.or_else(|| is_required.then(|| self.supply(name, object, fitter)))));
+            }
+        }
+        for name in self.required.iter().filter(|name| matches!(object.get(name), None | Some("null"))) {
+            changes.push((name, Some(self.supply(name, object, fitter))));
+        }
+        (!changes.is_empty()).then(|| object.with(&changes))
+    }
+
+    fn supply(&self, name: &str, holder: &Object, fitter: &mut dyn Fitter) -> String {
+        fitter.missing(name, holder).unwrap_or_else(|| match &self.shapes[name] {
+            Shape::Text { default } => quoted(default),
+            Shape::Any | Shape::Integer | Shape::Number => "0".into(),
+            Shape::Flag => "false".into(),
+            Shape::List(_) => "[]".into(),
+            Shape::Object(fields) => fields.fit(&Object::default(), fitter).unwrap_or_else(|| "{}".into()),
+        })
+    }
+}
+
+impl Shape {
+    fn like(example: &Value) -> Self {
+        match example {
+            Value::Null => Self::Any,
+            Value::String(default) => Self::Text { default: default.clone() },
+            Value::Number(number) if number.is_f64() => Self::Number,
+            Value::Number(_) => Self::Integer,
+            Value::Bool(_) => Self::Flag,
+            Value::Array(_) => Self::List(Box::new(Self::like(&example[0]))),
+            Value::Object(_) => Self::Object(Fields::like(example)),
+        }
+    }
+
+    fn admits(&self, json: &str) -> bool {
+        match (self, json.as_bytes()) {
+            (Self::Integer, digits) => digits.iter().all(|byte| matches!(byte, b'-' | b'0'..=b'9')),
+            (Self::Any, _)
+            | (Self::Text { .. }, [b'"', ..])
+            | (Self::Number, [b'-' | b'0'..=b'9', ..])
+            | (Self::Flag, [b't' | b'f', ..])
+            | (Self::List(_), [b'[', ..])
+            | (Self::Object(_), [b'{', ..]) => true,
+            _ => false,
+        }
+    }
+
+    fn fit_inside(&self, json: &str, fitter: &mut dyn Fitter) -> Option<String> {
+        match self {
+            Self::Object(fields) if !fields.shapes.is_empty() => fields.fit(&Object::parse(json)?, fitter),
+            Self::List(shape) if !matches!(**shape, Self::Any) => {
+                let items = Object::items(json)?;
+                let fit = |item: &&str| match shape.admits(item) {
+                    true => shape.fit_inside(item, fitter).map(Some),
+                    false => {
+                        fitter.mistyped();
+                        Some(shape.convert(item, fitter))
+                    }
+                };
+                let changes: Vec<_> = items.iter().map(fit).collect();
+                changes.iter().any(Option::is_some).then(|| {
+                    let fitted =
+                        changes.into_iter().zip(items).filter_map(|(new, old)| new.unwrap_or(Some(old.into())));
+                    format!("[{}]", fitted.collect::<Vec<_>>().join(","))
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// What a value of another type says in this one, if anything.
+    fn convert(&self, json: &str, fitter: &mut dyn Fitter) -> Option<String> {
+        let plain = serde_json::from_str::<String>(json).unwrap_or_else(|_| json.into());
+        let number = || plain.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+        let converted = match self {
+            Self::Any => return None,
+            Self::Text { default } if !default.is_empty() => return None,
+            Self::Text { .. } => quoted(json),
+            Self::Integer => (number()?.round() as i64).to_string(),
+            Self::Number => number()?.to_string(),
+            Self::Flag => match plain.to_lowercase().as_str() {
+                "true" | "yes" | "1" => "true".into(),
+                "false" | "no" | "0" => "false".into(),
+                _ => return None,
+            },
+            Self::List(_) if Object::items(&plain).is_some() => plain,
+            Self::List(_) => format!("[{json}]"),
+            Self::Object(_) if Object::parse(&plain).is_some() => plain,
+            // A bare text where an object with one text belongs, as in a tool's result.
+            Self::Object(Fields { required, .. }) => match required.as_slice() {
+                [only] => format!("{{\"{only}\":{json}}}"),
+                _ => return None,
+            },
+        };
+        // Text that was quoted may have had line breaks between its values.
+        let converted = converted.trim().replace(['\n', '\r'], " ");
+        Some(self.fit_inside(&converted, fitter).unwrap_or(converted))
+    }
+}

@@ -1,0 +1,56 @@
+//! Whether a Copilot process has a session open.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{folder_of, name_of};
+use crate::host::copilot::paths;
+use crate::host::repair::InUse;
+use crate::host::repair::SessionFiles;
+use crate::host::wire::{millis, parse_line};
+use crate::sys::process::Process;
+use crate::sys::{files, locks};
+
+pub fn in_use(saved: &SessionFiles) -> Option<InUse> {
+    match locks(folder_of(saved)).find(|(lock, _)| locks::is_held(lock)) {
+        Some((_, pid)) => Some(InUse::Certainly { pid }),
+        None => listed_as_open(saved),
+    }
+}
+
+/// The `inuse` files that nobody holds. The pid in a name proves nothing: another process may have it by now.
+pub fn stale_locks(folder: &Path) -> Vec<PathBuf> {
+    let is_held = |pid| locks::is_held(&folder.join(format!("inuse.{pid}.hold")));
+    locks(folder).filter(|(_, pid)| !is_held(*pid)).map(|(lock, _)| lock).collect()
+}
+
+fn locks(folder: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
+    files::entries(folder).filter_map(|path| {
+        let (pid, ending) = name_of(&path).strip_prefix("inuse.")?.split_once('.')?;
+        let pid = pid.parse().ok().filter(|_| matches!(ending, "lock" | "hold"))?;
+        Some((path, pid))
+    })
+}
+
+/// A resumed session has no lock until its first prompt. Its entry in this list names no process, and outlives a kill.
+fn listed_as_open(saved: &SessionFiles) -> Option<InUse> {
+    let list: Value =
+        parse_line(&files::read(&paths::root().ok()?.join("open-sessions-state.json"), 16_000_000).ok()?)?;
+    let entry = list.get(saved.id.to_string())?;
+    let time = |key: &str| entry[key].as_i64().or_else(|| millis(entry[key].as_str()));
+    let opened = time("openedAt").unwrap_or(i64::MAX);
+    let is_older = |process: &Process| process.started_at().is_none_or(|started| started <= opened);
+    if let Some(process) = Process::mentioning("copilot").into_iter().filter(is_copilot).find(is_older) {
+        return Some(InUse::Possibly { pid: process.pid });
+    }
+    // A prompt refreshes the entry. From then on a live process holds the lock, which shows across containers too.
+    let was_prompted = time("refreshedAt").is_some_and(|refreshed| refreshed > opened);
+    if was_prompted { None } else { Some(InUse::OutOfSight) }
+}
+
+fn is_copilot(process: &Process) -> bool {
+    let runs_script =
+        process.program_name() == "node" && process.args.get(1).is_some_and(|arg| arg.contains("copilot"));
+    runs_script || process.program_name().starts_with("copilot")
+}

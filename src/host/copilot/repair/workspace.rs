@@ -1,0 +1,109 @@
+//! Damage to `workspace.yaml`. If Copilot cannot read it, it exits without a word.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use super::checkpoints;
+use super::kinds::*;
+use crate::host::copilot::workspace::{FILE, MAX_BYTES, Workspace, parse};
+use crate::host::repair::{Content, FileChange, Findings, Object};
+use crate::sys::{files, git};
+use crate::text::excerpt;
+
+/// Each key with its name in an event's context.
+const CONTEXT: [(&str, &str); 5] = [
+    ("cwd", "cwd"),
+    ("git_root", "gitRoot"),
+    ("repository", "repository"),
+    ("host_type", "hostType"),
+    ("branch", "branch"),
+];
+
+/// What the log tells of the things that this file holds.
+#[derive(Default)]
+pub struct Known {
+    context: Map<String, Value>,
+    pub created: Option<String>,
+    pub first_prompt: Option<String>,
+}
+
+impl Known {
+    pub fn learn_context(&mut self, context: Option<&Object>) {
+        if let Some(context) = context {
+            self.context =
+                CONTEXT.iter().filter_map(|(key, name)| Some(((*key).into(), context.text(name)?.into()))).collect();
+        }
+    }
+}
+
+impl Workspace {
+    fn complete(&mut self, folder: &Path, session: &str, known: &Known) {
+        let name = known.first_prompt.as_deref().map(|prompt| excerpt(prompt, 100));
+        let own = [
+            ("name", name.into()),
+            ("summary_count", checkpoints::count(folder).into()),
+            ("created_at", known.created.clone().into()),
+        ];
+        let context = known.context.iter().map(|(key, value)| (key.as_str(), value.clone()));
+        for (key, value) in [("id", session.into())].into_iter().chain(context).chain(own) {
+            if !value.is_null() && self.value(key).is_null() {
+                self.set(key, value);
+            }
+        }
+    }
+
+    /// Points the session at its project's new folder: the one given, or else the one that the log last names.
+    fn follow_move(&mut self, known: &Known, moved_to: Option<&Path>, findings: &mut Findings) -> bool {
+        let is_gone = self.text("cwd").is_some_and(|cwd| !Path::new(cwd).is_dir());
+        let logged = known.context.get("cwd").and_then(Value::as_str).map(Path::new);
+        let new = moved_to.or(logged.filter(|logged| is_gone && logged.is_dir()));
+        let Some(new) = new.filter(|new| new.to_str() != self.text("cwd")) else {
+            if is_gone {
+                findings.add(&PROJECT_GONE, None);
+            }
+            return false;
+        };
+        findings.add(&MOVED_REPO, None);
+        self.set("cwd", new.to_string_lossy().into());
+        if self.text("git_root").is_some() {
+            self.set("git_root", git::worktree_root(new).to_string_lossy().into());
+        }
+        true
+    }
+}
+
+pub fn examine(
+    folder: &Path,
+    session: &str,
+    known: &Known,
+    moved_to: Option<&Path>,
+    findings: &mut Findings,
+) -> Option<FileChange> {
+    let path = folder.join(FILE);
+    let (bytes, damage) = match files::read(&path, MAX_BYTES) {
+        Err(error) => {
+            (Vec::new(), Some(if error.kind() == ErrorKind::NotFound { &YAML_MISSING } else { &YAML_BROKEN }))
+        }
+        Ok(bytes) => {
+            let damage = match parse(&bytes) {
+                _ if bytes.trim_ascii().is_empty() => Some(&YAML_EMPTY),
+                _ if bytes.contains(&0) => Some(&YAML_NUL),
+                None => Some(&YAML_BROKEN),
+                Some(entries) => entries.get("id").is_none_or(Value::is_null).then_some(&YAML_NO_ID),
+            };
+            (bytes, damage)
+        }
+    };
+    let mut workspace = Workspace::salvage(&bytes);
+    if let Some(kind) = damage {
+        findings.add(kind, None);
+        workspace.complete(folder, session, known);
+    }
+    if workspace.text("id").is_some_and(|id| id != session) {
+        findings.add(&YAML_WRONG_ID, None);
+    }
+    let has_moved = workspace.follow_move(known, moved_to, findings);
+    (has_moved || damage.is_some()).then(|| FileChange { path, content: Content::Bytes(workspace.into_text().into()) })
+}

@@ -1,0 +1,52 @@
+//! How the rows of a transcript are linked, on a host that keeps the rows that a rewind undoes.
+
+use crate::rotation::Millis;
+
+/// How a host links its rows.
+pub trait Tree {
+    /// Does not parse the line, and also works on the two ends of a long one.
+    fn glance(&self, line: &[u8]) -> Glance;
+    /// Does not parse the line either, and may miss the id.
+    fn has_id(&self, line: &[u8], id: &str) -> bool;
+    fn link(&self, line: &[u8]) -> Option<Link>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Glance {
+    /// It has no place in the main agent's tree.
+    Unlinked,
+    /// The host notes here that the conversation was swapped for a shorter one.
+    RewindNote,
+    Reply,
+    ToolResult,
+    /// Any other row. Only these can be the first after a rewind.
+    Other,
+}
+
+pub struct Link {
+    pub id: String,
+    pub parent: Parent,
+    pub role: Role,
+    pub at: Option<Millis>,
+}
+
+#[derive(PartialEq)]
+pub enum Parent {
+    Row(String),
+    /// The row starts the conversation again.
+    Start,
+    /// The same, unless the link was damaged. Only the host's note of a rewind tells which.
+    StartIfNoted,
+    /// The link says nothing about rewinds.
+    Unknown,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// The user can rewind to just before it.
+    Prompt,
+    Compaction,
+    /// The host adds it to the row before.
+    Attachment,
+    Other,
+}

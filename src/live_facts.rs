@@ -1,0 +1,313 @@
+//! Answers the rules' questions from the hosts, the store and the file system.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use once_cell::unsync::OnceCell;
+
+use crate::handover::{History, MAX_FILE_BYTES, RecoveredSession};
+use crate::host::saved::Saved;
+use crate::host::{self, Call, Capabilities, TranscriptFormat, history, transcript};
+use crate::repair::progress;
+use crate::rotation::*;
+use crate::store::{Store, handover_file};
+use crate::sys::process::Process;
+use crate::sys::{self, files, folders, git};
+use crate::terminal::Pane;
+use crate::text::digest;
+use crate::{recovery, settings};
+
+/// How many of the latest records, of all projects, are searched for sessions that died.
+const RECENT_SESSIONS: usize = 500;
+/// How long a log is searched for its first prompt.
+const FIRST_PROMPT_PATIENCE: Duration = Duration::from_millis(200);
+/// Hosts write a model call to the transcript up to 0.3 s late.
+const TRANSCRIPT_LAG: Duration = Duration::from_millis(400);
+
+pub struct LiveFacts<'a> {
+    store: &'a Store,
+    /// `None` on the command line.
+    call: Option<&'a Call>,
+    known: Known,
+}
+
+/// Slow answers are kept, so that asking again under the store's lock costs nothing.
+#[derive(Default)]
+struct Known {
+    mode: OnceCell<Mode>,
+    last_reply: OnceCell<Option<String>>,
+    caught_up: OnceCell<()>,
+    work: OnceCell<BackgroundWork>,
+    carry_over: OnceCell<CarryOverReading>,
+    pane_obstacle: OnceCell<Option<Obstacle>>,
+    why_no_size: OnceCell<Option<String>>,
+    may_write: OnceCell<bool>,
+    heads: Memo<PathBuf, Option<GitHead>>,
+    uncommitted: Memo<PathBuf, Option<Vec<String>>>,
+    histories: Memo<(SessionId, Vec<String>), History>,
+    first_prompts: Memo<SessionId, Option<String>>,
+    recovered: Memo<SessionId, RecoveredSession>,
+    recent: Memo<PathBuf, Vec<(Session, Millis)>>,
+    digests: Memo<PathBuf, Option<String>>,
+    activity: Memo<(SessionId, TranscriptMark), Vec<Activity>>,
+}
+
+impl<'a> LiveFacts<'a> {
+    pub fn new(store: &'a Store, call: Option<&'a Call>) -> Self {
+        Self { store, call, known: Known::default() }
+    }
+
+    pub fn facts(&self) -> Facts<'_> {
+        let now = sys::now();
+        let event_time = self.call.map_or(now, |call| call.at);
+        Facts { now, event_time, host: self, transcript: self, files: self, store: self, clearing: self, history: self }
+    }
+
+    /// What is decided at the end of a turn has to rest on the whole turn, so this waits for a late transcript then.
+    fn catch_up(&self, session: &Session) {
+        if let Some(call) =
+            self.call.filter(|call| call.session == session.id && matches!(call.event, Event::Stop { .. }))
+            && let Some(turn) = capabilities(session).turn
+        {
+            self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));
+        }
+    }
+}
+
+fn capabilities(session: &Session) -> Capabilities {
+    host::capabilities(&session.host)
+}
+
+fn format(session: &Session) -> &'static TranscriptFormat {
+    host::named(&session.host).map_or(&TranscriptFormat::UNKNOWN, |host| host.transcript_format())
+}
+
+impl HostFacts for LiveFacts<'_> {
+    fn quirks(&self, session: &Session) -> HostQuirks {
+        host::named(&session.host).map(|host| host.quirks()).unwrap_or_default()
+    }
+
+    fn compaction_point(&self, session: &Session) -> CompactionPoint {
+        let guess = CompactionPoint { tokens: HostLimits::GUESSED_WINDOW, basis: Basis::Guess };
+        host::named(&session.host).map_or(guess, |host| host.compaction_point(session.limits))
+    }
+
+    fn mode(&self, session: &Session) -> Mode {
+        let Some(call) = self.call else { return Mode::Normal };
+        match capabilities(session).turn {
+            Some(turn) if call.stated.mode == Mode::Normal => {
+                *self.known.mode.get_or_init(|| turn.mode(&session.transcript))
+            }
+            _ => call.stated.mode,
+        }
+    }
+
+    fn last_reply(&self, session: &Session) -> Option<String> {
+        let Some(turn) = capabilities(session).turn else { return self.call?.stated.last_reply.clone() };
+        self.catch_up(session);
+        self.known.last_reply.get_or_init(|| turn.last_reply(&session.transcript)).clone()
+    }
+
+    fn liveness(&self, process: &HostProcess) -> Liveness {
+        Process::liveness(process)
+    }
+}
+
+impl TranscriptFacts for LiveFacts<'_> {
+    fn usage(&self, session: &Session) -> Option<Usage> {
+        transcript::newest_usage(format(session), &session.transcript)
+    }
+
+    fn first_usage(&self, session: &Session) -> Option<Usage> {
+        transcript::first_usage(format(session), &session.transcript)
+    }
+
+    fn why_no_size(&self, session: &Session) -> Option<String> {
+        let find_cause = || {
+            std::thread::sleep(TRANSCRIPT_LAG);
+            let path = session.transcript.display();
+            match files::open(&session.transcript) {
+                Err(error) => Some(format!("the transcript {path} cannot be read ({error})")),
+                Ok(_) if self.usage(session).is_some() => None,
+                Ok(_) => Some(format!(
+                    "the transcript {path} gives no token count for the latest model calls. Some gateways report zero, \
+                     and another version of the host may write it differently"
+                )),
+            }
+        };
+        self.known.why_no_size.get_or_init(find_cause).clone()
+    }
+
+    fn bytes(&self, session: &Session) -> u64 {
+        session.transcript.metadata().map_or(0, |metadata| metadata.len())
+    }
+
+    fn activity_since(&self, session: &Session, mark: TranscriptMark) -> Vec<Activity> {
+        self.catch_up(session);
+        let read = || transcript::activity_since(format(session), &session.transcript, mark);
+        self.known.activity.get((session.id.clone(), mark), read)
+    }
+
+    fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool> {
+        self.catch_up(session);
+        capabilities(session).turn?.agent_received(&session.transcript, offset, text)
+    }
+}
+
+impl FileFacts for LiveFacts<'_> {
+    fn handover_file(&self, session: &Session) -> Option<FileSnapshot> {
+        handover_file::look(&session.handover_path())
+    }
+
+    fn target(&self, session: &Session, path: &Path) -> Target {
+        let (real, own) = (files::resolve(path), session.handover_path());
+        let settings_files = folders::user_settings().into_iter().chain([settings::project_file(&session.project)]);
+        let mut protected = settings_files.chain([self.store.root().to_owned()]);
+        if real == files::resolve(&own) {
+            if handover_file::has_symlink(&own) || path.is_symlink() { Target::Elsewhere } else { Target::OwnHandover }
+        } else if handover_file::is_handover(&real) {
+            Target::OthersHandover
+        } else if protected.any(|place| real.starts_with(files::resolve(&place))) {
+            Target::Protected
+        } else {
+            Target::Elsewhere
+        }
+    }
+
+    fn may_write_handover(&self, session: &Session) -> bool {
+        *self.known.may_write.get_or_init(|| {
+            let path = session.handover_path();
+            let permitted =
+                host::named(&session.host).zip(self.call).is_some_and(|(host, call)| host.permits_write(call, &path));
+            permitted && !handover_file::has_symlink(&path) && files::can_create(&path)
+        })
+    }
+
+    fn digest(&self, path: &Path) -> Option<String> {
+        self.known.digests.get(path.to_owned(), || match files::read(path, MAX_FILE_BYTES) {
+            Ok(bytes) => Some(digest(&bytes)),
+            Err(_) if path.is_dir() => Some("folder".into()),
+            // A large file is known by its size and time.
+            Err(_) => Some(format!("{}@{}", path.metadata().ok()?.len(), files::modified(path)?)),
+        })
+    }
+
+    fn own_command(&self) -> String {
+        sys::child::own_command()
+    }
+}
+
+impl StoreFacts for LiveFacts<'_> {
+    fn session(&self, id: &SessionId) -> Option<Session> {
+        self.store.readable_session(id)
+    }
+
+    fn foreground(&self, session: &Session) -> Option<ForegroundSession> {
+        self.store.foreground(session)
+    }
+
+    fn handovers(&self, project: &Path) -> Vec<Session> {
+        self.store.handovers(project)
+    }
+
+    fn handovers_of_newer_version(&self, project: &Path) -> Vec<SessionId> {
+        self.store.of_newer_version(self.store.ids_with_handover(project))
+    }
+
+    fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)> {
+        self.known.recent.get(project.to_owned(), || {
+            let mut sessions: Vec<_> = self.store.latest_sessions(RECENT_SESSIONS).collect();
+            sessions
+                .retain(|(session, _)| folders::is_same(&session.project, session.project_mark.as_deref(), project));
+            for (session, last_active) in &mut sessions {
+                *last_active = files::modified(&session.transcript).unwrap_or(*last_active);
+            }
+            sessions.sort_by_key(|(_, last_active)| std::cmp::Reverse(*last_active));
+            sessions
+        })
+    }
+
+    fn why_calls_fail(&self, session: &Session) -> Option<String> {
+        self.store.repeated_failure(&session.host, session.process.as_ref())
+    }
+}
+
+impl ClearingFacts for LiveFacts<'_> {
+    fn methods(&self, session: &Session) -> AvailableMethods {
+        let Some(clearing) = capabilities(session).clearing else { return AvailableMethods::default() };
+        let keys = session.process.is_some() && Pane::current().is_some();
+        AvailableMethods { native: clearing.clears_natively(), keys, respawn: keys && clearing.can_respawn() }
+    }
+
+    fn background_work(&self, session: &Session) -> BackgroundWork {
+        self.catch_up(session);
+        let ask = || Some(capabilities(session).clearing?.background_work(self.call?, &session.transcript));
+        self.known.work.get_or_init(|| ask().unwrap_or_default()).clone()
+    }
+
+    fn pane_obstacle(&self, session: &Session) -> Option<Obstacle> {
+        let look = || match Pane::current()?.look(session.process.as_ref()?) {
+            Ok(look) => look.obstacle.or_else(|| capabilities(session).clearing?.obstacle(&look.screen, session)),
+            Err(error) => Some(Obstacle::Fault(format!("tmux does not show the pane ({})", error.root_cause()))),
+        };
+        self.known.pane_obstacle.get_or_init(look).clone()
+    }
+
+    fn carry_over(&self, session: &Session) -> CarryOverReading {
+        let read = || Some(capabilities(session).clearing?.carry_over(&session.transcript));
+        self.known.carry_over.get_or_init(|| read().unwrap_or_default()).clone()
+    }
+}
+
+impl HistoryFacts for LiveFacts<'_> {
+    fn summary(&self, session: &Session, sought: &[String]) -> History {
+        let Some(reader) = capabilities(session).history else { return History::default() };
+        self.catch_up(session);
+        let read = || history::read(format(session), reader, &session.transcript, sought, settings::history_patience());
+        self.known.histories.get((session.id.clone(), sought.to_vec()), read)
+    }
+
+    fn first_prompt(&self, session: &Session) -> Option<String> {
+        self.known.first_prompts.get(session.id.clone(), || match self.bytes(session) {
+            0 => self.recover(session).history.first_prompt,
+            _ => recovery::first_prompt(capabilities(session).archive?, &session.transcript, FIRST_PROMPT_PATIENCE),
+        })
+    }
+
+    fn recover(&self, session: &Session) -> RecoveredSession {
+        let Some(archive) = capabilities(session).archive else { return RecoveredSession::default() };
+        let saved = Saved::new(archive, session.id.clone(), session.transcript.clone());
+        let deadline = Instant::now() + 2 * settings::history_patience();
+        self.known.recovered.get(session.id.clone(), || recovery::gather(&saved, Some(deadline), &progress::none))
+    }
+
+    fn git_head(&self, project: &Path) -> Option<GitHead> {
+        self.known.heads.get(project.to_owned(), || git::head(project))
+    }
+
+    fn uncommitted_files(&self, project: &Path) -> Option<Vec<String>> {
+        self.git_head(project)?;
+        self.known.uncommitted.get(project.to_owned(), || git::uncommitted(project))
+    }
+}
+
+/// A cache for the handful of keys that one event meets.
+struct Memo<K, V>(RefCell<Vec<(K, V)>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: PartialEq, V: Clone> Memo<K, V> {
+    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let mut known = self.0.borrow_mut();
+        let index = known.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {
+            known.push((key, compute()));
+            known.len() - 1
+        });
+        known[index].1.clone()
+    }
+}

@@ -1,0 +1,128 @@
+//! Sessions and handovers as `--json` prints them. Scripts rely on these names, so none is ever changed or removed.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::rotation::messages::status::Overview;
+use crate::rotation::messages::{self, clearing};
+use crate::rotation::state::attempt::{Attempt, AttemptStage, Failure};
+use crate::rotation::{AfterClear, Basis, Budget, Liveness, Millis, Session, SessionId};
+
+#[derive(Serialize)]
+pub struct HandoverReport<'a> {
+    id: &'a SessionId,
+    host: &'a str,
+    project: &'a Path,
+    branch: Option<&'a str>,
+    state: &'static str,
+    outdated_by: Option<String>,
+    goal: &'a str,
+    written_at_ms: Millis,
+    /// rotate built it from the session's files, and no agent wrote it.
+    reconstructed: bool,
+}
+
+#[derive(Serialize)]
+pub struct SessionReport<'a> {
+    id: &'a SessionId,
+    host: &'a str,
+    project: &'a Path,
+    tokens: Option<u64>,
+    budget: Option<BudgetReport>,
+    band: Option<&'static str>,
+    released: bool,
+    handover: Option<HandoverReport<'a>>,
+    pins: &'a [String],
+    live: bool,
+    /// Its host's process cannot be seen from here, so it may still be running.
+    perhaps_live: bool,
+    problems: &'a [String],
+    /// Oldest first.
+    attempts: Vec<AttemptReport>,
+}
+
+#[derive(Serialize)]
+pub struct BudgetReport {
+    tokens: u64,
+    basis: &'static str,
+    warn: u64,
+    force: u64,
+    hard: u64,
+}
+
+#[derive(Serialize)]
+struct AttemptReport {
+    started_at_ms: Millis,
+    method: &'static str,
+    then: &'static str,
+    outcome: &'static str,
+    detail: String,
+}
+
+impl<'a> HandoverReport<'a> {
+    pub fn of(session: &'a Session) -> Option<Self> {
+        let handover = session.handover()?;
+        let content = handover.content();
+        Some(Self {
+            id: &session.id,
+            host: &session.host,
+            project: &content.project,
+            branch: content.head.as_ref().and_then(|head| head.branch.as_deref()),
+            state: handover.state_name(),
+            outdated_by: handover.outdated_by().map(messages::cause),
+            goal: &content.goal,
+            written_at_ms: content.written.at,
+            reconstructed: session.id.is_reconstruction(),
+        })
+    }
+}
+
+impl<'a> SessionReport<'a> {
+    pub fn of(session: &'a Session, overview: &'a Overview) -> Self {
+        Self {
+            id: &session.id,
+            host: &session.host,
+            project: &session.project,
+            tokens: overview.tokens,
+            budget: session.budget.map(BudgetReport::of),
+            band: session.budget.zip(overview.tokens).map(|(budget, tokens)| budget.band(tokens).name()),
+            released: session.lifecycle.is_released(),
+            handover: HandoverReport::of(session),
+            pins: session.chain.pins.rules(),
+            live: overview.liveness == Liveness::Running,
+            perhaps_live: overview.liveness == Liveness::Unknown,
+            problems: &overview.problems,
+            attempts: session.attempts.all().iter().map(AttemptReport::of).collect(),
+        }
+    }
+}
+
+impl BudgetReport {
+    pub fn of(Budget { tokens, basis, warn, force, hard }: Budget) -> Self {
+        let basis = match basis {
+            Basis::Setting => "setting",
+            Basis::Reported => "reported",
+            Basis::ChosenWindow => "chosen_window",
+            Basis::Window => "window",
+            Basis::Guess => "guess",
+        };
+        Self { tokens, basis, warn, force, hard }
+    }
+}
+
+impl AttemptReport {
+    fn of(attempt: &Attempt) -> Self {
+        let outcome = match attempt.stage {
+            AttemptStage::Waiting { .. } | AttemptStage::Clearing => "open",
+            AttemptStage::Delivered { .. } | AttemptStage::Failed { failure: Failure::Unprompted(_), .. } => {
+                "delivered"
+            }
+            AttemptStage::Failed { failure: Failure::Stopped(_), .. } => "stopped",
+            AttemptStage::Failed { failure: Failure::GaveUp(_), .. } => "gave_up",
+        };
+        let then = if attempt.after_clear == AfterClear::Wait { "wait" } else { "continue" };
+        let detail = clearing::outcome(&attempt.stage);
+        Self { started_at_ms: attempt.started_at, method: attempt.method.name(), then, outcome, detail }
+    }
+}

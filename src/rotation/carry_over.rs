@@ -1,0 +1,106 @@
+//! What a session has besides its history, which a clear would drop: an objective, schedules and todos.
+//!
+//! Of the two hosts only Copilot has these, and its autopilot. This file has the types, `rules/autopilot.rs` the rules,
+//! and `messages/carry_over.rs` the words. A host without them leaves them all at their defaults.
+
+use super::values::Millis;
+
+/// What travels with a handover.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CarryOver {
+    pub autopilot: bool,
+    pub objective: Option<String>,
+    pub schedules: Vec<Schedule>,
+    pub todos: Vec<Todo>,
+    /// One line for each piece of background work that outlives a clear.
+    pub surviving: Vec<String>,
+}
+
+/// The same things, as just read from the host.
+#[derive(Clone, Default)]
+pub struct CarryOverReading {
+    pub objective: Objective,
+    pub schedules: Vec<Schedule>,
+    pub todos: Vec<Todo>,
+    /// The user has allowed all tools, so a restarted autopilot would not stop at a dialog.
+    pub allows_all: bool,
+    /// What could not be read.
+    pub faults: Vec<String>,
+}
+
+#[derive(Clone, Default)]
+pub enum Objective {
+    /// There is none, or the host takes it for finished. It may do so only because rotate had the agent end its run.
+    #[default]
+    NoneOrFinished,
+    Active(String),
+    Suspended,
+    Unreadable,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Schedule {
+    pub timing: Timing,
+    pub prompt: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Timing {
+    Every(Millis),
+    Cron(String),
+    Once(Millis),
+    SelfPaced,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Todo {
+    pub id: String,
+    pub title: String,
+    pub description: Option<String>,
+    pub status: String,
+    pub depends_on: Vec<String>,
+}
+
+/// The host's names for the tools with which the agent ends an autopilot run, and sets up a schedule.
+#[derive(Clone, Copy, Default)]
+pub struct ToolNames {
+    pub completion: &'static str,
+    pub schedules: &'static str,
+}
+
+/// What rotate remembers of a session's autopilot.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Autopilot {
+    /// The objective that is still to be reached: this session's own, or an inherited one.
+    objective: Option<String>,
+    /// rotate has asked the agent to declare the task complete. That only ends the run, and finishes no objective.
+    completion_requested: bool,
+}
+
+impl Autopilot {
+    pub fn restore(objective: Option<String>, completion_requested: bool) -> Self {
+        Self { objective, completion_requested }
+    }
+
+    pub fn objective(&self) -> Option<&str> {
+        self.objective.as_deref()
+    }
+
+    pub fn is_completion_requested(&self) -> bool {
+        self.completion_requested
+    }
+
+    pub fn set_objective(&mut self, objective: Option<String>) {
+        self.objective = objective;
+    }
+
+    pub fn request_completion(&mut self, is_requested: bool) {
+        self.completion_requested = is_requested;
+    }
+
+    pub fn agent_declared_complete(&mut self) {
+        if !self.completion_requested {
+            self.objective = None;
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Sends each event to the rule that handles it.
+
+use super::event::Event;
+use super::facts::Facts;
+use super::outcome::Outcome;
+use super::rules::Step;
+use super::settings::Settings;
+use super::state::session::Session;
+
+/// Applies one event to its session. `part` says which part of a delivery this hook call carries.
+pub fn decide(session: &mut Session, event: &Event, part: usize, facts: Facts, settings: &Settings) -> Outcome {
+    let mut step = Step::new(session, facts, settings);
+    match event {
+        _ if !settings.enabled => return step.while_disabled(event),
+        Event::Start(opening) => step.start(*opening),
+        Event::End { may_clear } => step.end(*may_clear),
+        Event::Prompt(prompt) => step.prompt(prompt),
+        Event::BeforeTool(tool) => step.before_tool(tool),
+        Event::Permission(tool) => step.permission(tool),
+        Event::AfterTool(tool) => step.after_tool(tool),
+        Event::SubagentTool(tool) => step.subagent_tool(tool),
+        Event::Stop { after_hold_back } => step.stop(*after_hold_back),
+        Event::LimitsReported => step.refresh_budget(),
+        Event::Clearing { job, report } => step.advance_attempt(job.as_ref(), report),
+        Event::Compacting => step.compaction_begins(),
+        Event::NextPart | Event::PromptReady(_) => {}
+    }
+    step.finish_reply(event, part)
+}

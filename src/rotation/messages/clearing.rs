@@ -1,0 +1,74 @@
+//! What is said about clearing without the user.
+
+use super::cause;
+use crate::rotation::state::attempt::{AttemptStage, Failure};
+use crate::rotation::{Millis, Obstacle};
+use crate::text::excerpt;
+
+pub fn starting(waits_for: Option<&Obstacle>, patience: Millis) -> String {
+    match waits_for {
+        None => "clearing now; a fresh session takes over from the handover.".into(),
+        Some(work) => format!(
+            "{}, so the clear waits for up to {} s. If none follows, type /clear.",
+            obstacle(work),
+            patience / 1000
+        ),
+    }
+}
+
+pub fn failed(failure: &Failure, is_ready: bool) -> String {
+    let next = match failure {
+        Failure::Unprompted(_) => "Any prompt goes on from the handover.",
+        Failure::Stopped(Obstacle::HostGone) => "/rotate resume delivers the handover.",
+        _ if is_ready => "Your own /clear still delivers the handover.",
+        _ => "/rotate resume lists the handover.",
+    };
+    format!("{}. {next}", what_failed(failure))
+}
+
+pub fn outcome(stage: &AttemptStage) -> String {
+    match stage {
+        AttemptStage::Waiting { .. } | AttemptStage::Clearing => "under way".into(),
+        AttemptStage::Delivered { .. } => "cleared and delivered".into(),
+        AttemptStage::Failed { failure, .. } => what_failed(failure),
+    }
+}
+
+fn what_failed(failure: &Failure) -> String {
+    match failure {
+        Failure::Unprompted(why) => format!("cleared and delivered, but sent no prompt: {}", obstacle(why)),
+        Failure::Stopped(why) => format!("did not clear: {}", obstacle(why)),
+        Failure::GaveUp(why) => format!("gave up waiting to clear: {}", obstacle(why)),
+    }
+}
+
+fn obstacle(obstacle: &Obstacle) -> String {
+    match obstacle {
+        Obstacle::Draft => "there is a draft in the input line",
+        Obstacle::Dialog => "a dialog is open",
+        Obstacle::RunningTurn => "a turn is running",
+        Obstacle::VimNormalMode => "the prompt is in vim's normal mode",
+        Obstacle::ShellMode => "the prompt is in ! mode",
+        Obstacle::UnknownScreen => "the screen shows no prompt that rotate knows",
+        Obstacle::CopyMode => "the pane is in copy mode",
+        Obstacle::SynchronisedPanes => "the panes are synchronised",
+        Obstacle::InputOff => "the pane's input is turned off",
+        Obstacle::OtherProgram => "another program has the pane",
+        Obstacle::OtherSession => "another session is in front in this terminal",
+        Obstacle::HostGone => "the host has exited",
+        Obstacle::Subagent => "a subagent is running",
+        Obstacle::BackgroundShell => "a background shell is running that /clear would kill",
+        Obstacle::UserActivity => "you acted first",
+        Obstacle::Outdated(by) => return format!("the handover was outdated by {}", cause(by)),
+        Obstacle::Rewritten => "the handover was written again",
+        Obstacle::SameHandover => "the agent wrote the same handover twice in a row",
+        Obstacle::TooManyRotations => "max_rotations is reached, with no prompt of yours in between",
+        Obstacle::UnreadableObjective => "the autopilot objective cannot be read, and would be lost",
+        Obstacle::ObjectiveAtOdds => "an autopilot objective is active, but the session is not in autopilot",
+        Obstacle::NeedsAllowAll => "without allow-all, a respawned autopilot would stop at a dialog",
+        Obstacle::NoSuccessor => "no fresh session took the handover",
+        Obstacle::Abandoned => "the process that was to do it has gone",
+        Obstacle::Fault(fault) => return excerpt(fault, 200),
+    }
+    .into()
+}

@@ -1,0 +1,92 @@
+//! The list of a project's handovers, for the host and the shell alike.
+
+use super::age;
+use crate::rotation::{Millis, Session, SessionId};
+use crate::text::{excerpt, table};
+
+pub const NO_HANDOVERS: &str = "This project has no handovers.";
+pub const PERHAPS_LIVE: &str = "perhaps still running";
+
+/// What `/rotate resume N` can choose from, in the order of their numbers.
+pub struct Choices {
+    pub sessions: Vec<Session>,
+    pub offers: Vec<Offer>,
+    /// How many further handovers there are.
+    pub older: usize,
+}
+
+/// A session without a handover, whose host has died or cannot be seen.
+pub struct Offer {
+    pub id: SessionId,
+    pub host: String,
+    pub last_active: Millis,
+    pub first_prompt: String,
+    pub perhaps_live: bool,
+}
+
+/// Two lines for each session's handover, numbered from 1, within 80 columns.
+pub fn numbered(sessions: &[Session], now: Millis) -> String {
+    let entry = |session: &Session| {
+        let (handover, content) = session.handover().map(|handover| (handover, handover.content()))?;
+        let branch = excerpt(content.head.as_ref().and_then(|head| head.branch.as_deref()).unwrap_or("-"), 28);
+        let row = [
+            session.id.short().into(),
+            age(content.written.at, now),
+            session.host.clone(),
+            branch,
+            handover.state_name().into(),
+        ];
+        Some((row, format!("{}{}", if session.id.is_reconstruction() { "(reconstructed) " } else { "" }, content.goal)))
+    };
+    entries(sessions.iter().filter_map(entry).collect(), 1)
+}
+
+fn entries(entries: Vec<([String; 5], String)>, first: usize) -> String {
+    let indent = " ".repeat((first + entries.len() - 1).to_string().len() + 2);
+    let (rows, goals): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+    let numbered = |(number, [id, age, host, branch, state]): (usize, [String; 5])| {
+        [number.to_string(), id, age, host, branch, state]
+    };
+    let rows = table(&(first..).zip(rows).map(numbered).collect::<Vec<_>>());
+    rows.lines()
+        .zip(goals)
+        .map(|(row, goal)| format!("{row}\n{indent}{}", excerpt(&goal, 72)))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// `None` if there is nothing to choose.
+pub fn choices(Choices { sessions, offers, .. }: &Choices, now: Millis) -> Option<String> {
+    let offer = |offer: &Offer| {
+        let state = if offer.perhaps_live { PERHAPS_LIVE } else { "died" };
+        let row = [offer.id.short().into(), age(offer.last_active, now), offer.host.clone(), "-".into(), state.into()];
+        (row, offer.first_prompt.clone())
+    };
+    let mut sections = Vec::from_iter((!sessions.is_empty()).then(|| numbered(sessions, now)));
+    let mut next_number = sessions.len() + 1;
+    for group in offers.chunk_by(|one, other| one.perhaps_live == other.perhaps_live) {
+        let heading = match group[0].perhaps_live {
+            true => "These have no handover, and cannot be seen from here. rotate can build one from their files:",
+            false => "These died without a handover. rotate reconstructs one from their files:",
+        };
+        sections.push(format!("{heading}\n{}", entries(group.iter().map(offer).collect(), next_number)));
+        next_number += group.len();
+    }
+    (!sections.is_empty()).then(|| sections.join("\n"))
+}
+
+pub fn resume_list(all: &Choices, now: Millis) -> String {
+    let Some(list) = choices(all, now) else { return NO_HANDOVERS.into() };
+    let older = (all.older > 0).then(|| format!(" `rotate list` in a shell shows {} older ones.", all.older));
+    format!("{list}\nType /rotate resume N, or an id, to continue from one.{}", older.unwrap_or_default())
+}
+
+/// `None` if there are no such sessions.
+pub fn from_newer_version(sessions: &[SessionId]) -> Option<String> {
+    const NAMED: usize = 5;
+    let ids: Vec<_> = sessions.iter().take(NAMED).map(SessionId::short).collect();
+    let more = if sessions.len() > NAMED { format!(" and {} more", sessions.len() - NAMED) } else { String::new() };
+    let which = if ids.len() == 1 { "session" } else { "sessions" };
+    let line = format!("This version cannot read what a newer rotate saved for {which} {}{more}.", ids.join(", "));
+    (!ids.is_empty()).then(|| format!("{line} Upgrade rotate to use it."))
+}

@@ -1,0 +1,67 @@
+//! One session's status, for the host and the shell alike.
+
+use super::list::PERHAPS_LIVE;
+use super::{age, cause, clearing, size};
+use crate::rotation::state::attempt::Attempt;
+use crate::rotation::state::handover::Handover;
+use crate::rotation::{Basis, Budget, ContextSize, Liveness, Millis, Session};
+use crate::text::{excerpt, grouped, table};
+
+/// What a status shows besides the session's own state.
+pub struct Overview {
+    pub tokens: Option<u64>,
+    pub liveness: Liveness,
+    /// Why rotate cannot do its job in this session, one sentence each.
+    pub problems: Vec<String>,
+}
+
+pub fn status(session: &Session, overview: &Overview, now: Millis) -> String {
+    let context = match (overview.tokens, session.budget) {
+        (Some(tokens), Some(budget)) => size(ContextSize { tokens, budget }),
+        (Some(tokens), None) => format!("{} tokens", grouped(tokens)),
+        (None, _) if overview.problems.is_empty() => "not measured yet".into(),
+        (None, _) => "unknown".into(),
+    };
+    let released = if session.lifecycle.is_released() { ", released" } else { "" };
+    let bands = session.budget.map(|budget| {
+        let [warn, force, hard] = [budget.warn, budget.force, budget.hard].map(grouped);
+        let band = overview.tokens.map_or("unknown", |tokens| budget.band(tokens).name());
+        format!("{band}{released} (warn at {warn}, force at {force}, hard at {hard})")
+    });
+    let unknown = || "not known yet".into();
+    let mut rows = vec![
+        ["Context".into(), context],
+        ["Budget".into(), session.budget.map_or_else(unknown, budget)],
+        ["Band".into(), bands.unwrap_or_else(unknown)],
+        ["Handover".into(), session.handover().map_or("none".into(), |kept| handover(kept, now))],
+    ];
+    rows.extend(overview.problems.iter().map(|problem| ["Problem".into(), format!("rotate {problem}")]));
+    if overview.liveness == Liveness::Unknown {
+        rows.push(["Process".into(), format!("{PERHAPS_LIVE}: it cannot be seen from here")]);
+    }
+    rows.extend(
+        (1..).zip(session.chain.pins.rules()).map(|(number, pin)| [format!("Pin {number}"), excerpt(pin, 1000)]),
+    );
+    rows.extend(session.attempts.all().iter().map(|each| ["Attempt".into(), attempt(each, now)]));
+    table(&rows)
+}
+
+pub fn attempt(attempt: &Attempt, now: Millis) -> String {
+    format!("{} ({}, {})", clearing::outcome(&attempt.stage), attempt.method.name(), age(attempt.started_at, now))
+}
+
+pub fn handover(handover: &Handover, now: Millis) -> String {
+    let cause = handover.outdated_by().map_or_else(String::new, |by| format!(", followed by {}", cause(by)));
+    format!("{}, written {}{cause}", handover.state_name(), age(handover.content().written.at, now))
+}
+
+fn budget(budget: Budget) -> String {
+    let basis = match budget.basis {
+        Basis::Setting => "the setting budget_tokens",
+        Basis::Reported => "the compaction point that the host reports",
+        Basis::ChosenWindow => "the compaction point of your auto-compact window",
+        Basis::Window => "the compaction point of the model's window",
+        Basis::Guess => "a guess, until the host names its window",
+    };
+    format!("{} tokens: {basis}", grouped(budget.tokens))
+}

@@ -1,0 +1,119 @@
+//! All the rules for Copilot's autopilot, and for the objective, schedules and todos that its `/clear` drops.
+//!
+//! In autopilot the host urges the agent on after each turn, until the agent declares the task complete. Then nothing
+//! starts it again. On a host without these things, each method here gives the plain answer.
+
+use super::Step;
+use crate::handover::FirstStep;
+use crate::handover::secrets::redact;
+use crate::rotation::messages::{agent, carry_over, user};
+use crate::rotation::state::request::AskedBy;
+use crate::rotation::{AfterClear, CarryOver, CarryOverReading, Effect, Method, Mode, Objective, Obstacle, Session};
+
+impl Step<'_> {
+    fn in_autopilot(&self) -> bool {
+        self.facts.host.mode(self.session) == Mode::Autopilot
+    }
+
+    /// Whether the agent speaks to a waiting user when it ends a turn.
+    pub(super) fn turn_ends_with_answer(&self) -> bool {
+        !self.in_autopilot()
+    }
+
+    /// Whether the work would go on if the guard had the agent stop. In autopilot, only a clear starts it again.
+    pub(super) fn run_would_go_on(&self) -> bool {
+        !self.in_autopilot() || self.plan_clear(Some(AskedBy::Guard), None).leads_to_clear()
+    }
+
+    /// In autopilot, a fresh session that is told to wait can do so only by declaring the task complete.
+    pub(super) fn start_autopilot_turn(&mut self, own_prompt: Option<AfterClear>) {
+        self.session.autopilot.request_completion(own_prompt == Some(AfterClear::Wait));
+    }
+
+    /// What the agent is to do now that its handover is ready.
+    pub(super) fn instruction_after_handover(&mut self) -> String {
+        if !self.in_autopilot() {
+            return agent::END_TURN.into();
+        }
+        let asked_by = self.session.leg.request.asked_by();
+        let first_step = self.session.handover().map_or(FirstStep::Work, |handover| handover.content().first_step);
+        let plan = self.plan_clear_with_handover();
+        let stops = asked_by.is_some_and(AskedBy::is_user) || first_step != FirstStep::Work || plan.leads_to_clear();
+        self.session.autopilot.request_completion(stops && first_step != FirstStep::Done);
+        let tool = self.facts.host.quirks(self.session).tool_names.completion;
+        if stops { agent::declare_complete(tool) } else { agent::WORK_ON.into() }
+    }
+
+    /// For a clear that falls through after the guard has had the agent end its run.
+    pub(super) fn restart_autopilot(&mut self) {
+        let guard_asked = self.session.leg.request.asked_by() == Some(AskedBy::Guard);
+        if guard_asked && self.in_autopilot() && self.session.autopilot.is_completion_requested() {
+            self.session.autopilot.request_completion(false);
+            self.hold_back(agent::WORK_ON);
+        }
+    }
+
+    /// Why a clear would lose the objective, or leave autopilot stuck.
+    pub(super) fn autopilot_obstacle(&self, method: Method) -> Option<Obstacle> {
+        let found = self.facts.clearing.carry_over(self.session);
+        match found.objective {
+            Objective::Unreadable => Some(Obstacle::UnreadableObjective),
+            Objective::Active(_) if !self.in_autopilot() => Some(Obstacle::ObjectiveAtOdds),
+            _ => (method == Method::Respawn && self.in_autopilot() && !found.allows_all)
+                .then_some(Obstacle::NeedsAllowAll),
+        }
+    }
+
+    /// Notes beside the handover what a clear would drop.
+    pub(super) fn record_carry_over(&mut self) {
+        let CarryOverReading { objective, mut schedules, mut todos, faults, .. } =
+            self.facts.clearing.carry_over(self.session);
+        let todo_texts = todos.iter_mut().flat_map(|todo| todo.description.iter_mut().chain([&mut todo.title]));
+        for text in schedules.iter_mut().map(|schedule| &mut schedule.prompt).chain(todo_texts) {
+            *text = redact(text);
+        }
+        match objective {
+            Objective::Active(text) => self.session.autopilot.set_objective(Some(redact(&text))),
+            Objective::Suspended => self.session.autopilot.set_objective(None),
+            Objective::NoneOrFinished | Objective::Unreadable => {}
+        }
+        self.out.effects.extend(faults.into_iter().map(Effect::Log));
+        let autopilot = self.in_autopilot();
+        let objective = if autopilot { self.session.autopilot.objective().map(str::to_owned) } else { None };
+        if let Some(handover) = &mut self.session.leg.handover {
+            let surviving = handover.carry_over().surviving.clone();
+            handover.set_carry_over(CarryOver { autopilot, objective, schedules, todos, surviving });
+        }
+    }
+
+    /// Takes over what came with a handover, and returns what the agent is to be told of it. Only the first session
+    /// to take the handover does so, on the same host, or two sessions would run the same schedules.
+    pub(super) fn inherit_carry_over(&mut self, source: &mut Session, objective_is_set: bool) -> String {
+        let is_other_session_on_same_host = source.host == self.session.host && source.id != self.session.id;
+        let handover =
+            source.handover().filter(|handover| is_other_session_on_same_host && handover.delivered_to().is_none());
+        let Some(mut carried) = handover.map(|handover| handover.carry_over().clone()) else { return String::new() };
+        source.lifecycle.replace();
+
+        // These texts may name files in the old session's folder.
+        let (old, new, mut texts) = (format!("/{}/", source.id), format!("/{}/", self.session.id), Vec::new());
+        for text in
+            carried.objective.iter_mut().chain(carried.schedules.iter_mut().map(|schedule| &mut schedule.prompt))
+        {
+            texts.push(std::mem::replace(text, text.replace(&old, &new)));
+        }
+        if !texts.is_empty() {
+            self.effect(Effect::CopyReferencedFiles { from: source.transcript.clone(), texts });
+        }
+        self.session.autopilot.set_objective(carried.objective.clone());
+        if let Some(line) = user::carried(&carried, self.facts.now) {
+            self.tell_user(line);
+        }
+        carry_over::to_agent(
+            &carried,
+            objective_is_set,
+            self.facts.host.quirks(self.session).tool_names,
+            self.facts.now,
+        )
+    }
+}

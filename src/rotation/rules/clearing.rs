@@ -1,0 +1,270 @@
+//! When rotate clears by itself. `state/attempt.rs` has the course of an attempt once it has started.
+//!
+//! It is considered once for each ready handover, at the end of the turn. [`plan`] decides from who asked for the
+//! handover whether a clear is wanted, and [`Step::obstacle`] says what can stand in its way.
+
+use super::Step;
+use crate::handover::FirstStep;
+use crate::handover::secrets::clip;
+use crate::rotation::messages::{clearing, user};
+use crate::rotation::state::attempt::{Attempt, AttemptStage};
+use crate::rotation::state::handover::{Content, Handover};
+use crate::rotation::state::request::AskedBy;
+use crate::rotation::{
+    AfterClear, CarryOver, ClearerReport, Effect, HostProcess, Method, Millis, Mode, Obstacle, Order, Session, Verdict,
+};
+
+struct Situation {
+    /// `None` if `auto_clear` is off, the session is unattended, or neither the mod nor tmux is there to clear.
+    method: Option<Method>,
+    /// `None` if the agent wrote the handover unasked.
+    asked_by: Option<AskedBy>,
+    after_clear: AfterClear,
+    /// Step 1 is `Done` or `Ask the user`.
+    nothing_to_do: bool,
+    plan_mode: bool,
+    /// The user has typed `/rotate release`.
+    released: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Plan {
+    Clear(Method, AfterClear),
+    /// Clear once this work has ended, if it does so in time.
+    WaitFor(Obstacle, Method, AfterClear),
+    GiveUp(Obstacle, Method, AfterClear),
+    /// No clear is wanted. The user is told that they can type `/clear`.
+    LeaveToUser,
+}
+
+/// `obstacle` is asked only if a clear is wanted, since finding out takes time.
+fn plan(situation: &Situation, obstacle: impl FnOnce(Method) -> Option<Obstacle>) -> Plan {
+    let (Some(method), Some(asked_by)) = (situation.method, situation.asked_by) else { return Plan::LeaveToUser };
+    let after_clear = match asked_by {
+        _ if situation.plan_mode || situation.released => return Plan::LeaveToUser,
+        // In these two cases an answer is on the screen, which the user may not have read.
+        AskedBy::HoldBack => return Plan::LeaveToUser,
+        AskedBy::Guard if situation.nothing_to_do => return Plan::LeaveToUser,
+        AskedBy::User => AfterClear::Wait,
+        AskedBy::Guard | AskedBy::UserToContinue => situation.after_clear,
+    };
+    match obstacle(method) {
+        None => Plan::Clear(method, after_clear),
+        Some(work) if work.ends_by_itself() => Plan::WaitFor(work, method, after_clear),
+        Some(obstacle) => Plan::GiveUp(obstacle, method, after_clear),
+    }
+}
+
+impl Plan {
+    /// A subagent ends by itself. A shell may be a server, and never end.
+    pub fn leads_to_clear(&self) -> bool {
+        matches!(self, Self::Clear(..) | Self::WaitFor(Obstacle::Subagent, ..))
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn consider_clear(&mut self) {
+        if !self.session.leg.handover.as_mut().is_some_and(Handover::consider_clear) {
+            return;
+        }
+        self.record_carry_over();
+        // The transcript may have been behind at the write, and a handover given as a reply has had no write.
+        self.adopt_pins(false);
+        let plan = self.plan_clear_with_handover();
+        let surviving = self.facts.clearing.background_work(self.session).surviving;
+        let Some(handover) = &mut self.session.leg.handover else { return };
+        let surviving = surviving.iter().map(|work| clip(work, 200)).collect();
+        handover.set_carry_over(CarryOver { surviving, ..handover.carry_over().clone() });
+
+        let (now, patience) = (self.facts.now, self.settings.clear_patience);
+        let (method, after_clear, for_work) = match plan {
+            Plan::Clear(method, after_clear) => (method, after_clear, None),
+            Plan::WaitFor(work, method, after_clear) => (method, after_clear, Some(work)),
+            Plan::GiveUp(obstacle, method, after_clear) => {
+                self.session.attempts.start(method, after_clear, None, now, patience);
+                self.session.attempts.stop(obstacle);
+                return self.restart_autopilot();
+            }
+            Plan::LeaveToUser => {
+                if handover.content().first_step != FirstStep::Work {
+                    self.session.leg.request.agent_has_answered();
+                }
+                return self.tell_user(user::OFFER_CLEAR);
+            }
+        };
+        self.tell_user(clearing::starting(for_work.as_ref(), patience));
+        self.session.attempts.start(method, after_clear, for_work, now, patience);
+        if method != Method::Native {
+            self.effect(Effect::StartJob(now));
+        }
+    }
+
+    /// The plan for the handover that is there. If it shows a runaway chain, that holds until the user types.
+    pub(super) fn plan_clear_with_handover(&mut self) -> Plan {
+        let plan = self.plan_clear(self.session.leg.request.asked_by(), self.session.handover().map(Handover::content));
+        if let Plan::GiveUp(obstacle, ..) = &plan {
+            self.session.chain.streak.note_obstacle(obstacle);
+        }
+        plan
+    }
+
+    /// `handover` is `None` for one that is still to be written.
+    pub(super) fn plan_clear(&self, asked_by: Option<AskedBy>, handover: Option<&Content>) -> Plan {
+        let is_allowed = self.settings.auto_clear && self.session.attendance.may_clear();
+        let situation = Situation {
+            method: if is_allowed {
+                self.facts.clearing.methods(self.session).choose(self.settings.clear_with)
+            } else {
+                None
+            },
+            asked_by,
+            after_clear: self.settings.after_clear,
+            nothing_to_do: handover.is_some_and(|content| content.first_step != FirstStep::Work),
+            plan_mode: self.facts.host.mode(self.session) == Mode::Plan,
+            released: self.session.lifecycle.is_released(),
+        };
+        plan(&situation, |method| self.obstacle(method, asked_by.is_some_and(AskedBy::is_user), handover))
+    }
+
+    fn obstacle(&self, method: Method, user_asked: bool, handover: Option<&Content>) -> Option<Obstacle> {
+        // The same handover twice in a row, or `max_rotations` without a prompt of the user's.
+        let text = handover.map(|content| content.text.as_str());
+        let runaway =
+            if user_asked { None } else { self.session.chain.streak.obstacle(text, self.settings.max_rotations) };
+        // The turn is still running, so only what will outlast it counts here: a draft, copy mode and the like.
+        let will_last =
+            |found: &Obstacle| !found.ends_by_itself() && !matches!(found, Obstacle::UnknownScreen | Obstacle::Dialog);
+        let in_pane = || self.facts.clearing.pane_obstacle(self.session).filter(will_last);
+        let running_work = || {
+            let work = self.facts.clearing.background_work(self.session);
+            work.has_shells_that_clear_kills
+                .then_some(Obstacle::BackgroundShell)
+                .or(work.has_subagents.then_some(Obstacle::Subagent))
+        };
+        runaway
+            .or_else(|| self.autopilot_obstacle(method))
+            .or_else(|| self.is_behind_other_session().then_some(Obstacle::OtherSession))
+            .or_else(|| if method == Method::Native { None } else { in_pane() })
+            .or_else(running_work)
+    }
+
+    /// After `/new` a session lives on behind the new one, and a clear would hit that one instead.
+    fn is_behind_other_session(&self) -> bool {
+        self.facts.store.foreground(self.session).is_some_and(|front| front.session != self.session.id)
+    }
+
+    /// Answers a clearer's report. Until the clear is sent, anything that outdates the handover stops the attempt, and so
+    /// does any command of the user's.
+    pub fn advance_attempt(&mut self, job: Option<&(Millis, HostProcess)>, report: &ClearerReport) {
+        if !self.session.attempts.admit_clearer(job) {
+            return;
+        }
+        if self.session.attempts.latest().is_some_and(Attempt::is_open) {
+            self.review();
+        }
+        let stage = self.session.attempts.latest().map(|attempt| attempt.stage.clone());
+        match stage {
+            Some(AttemptStage::Waiting { .. }) if self.is_behind_other_session() => {
+                self.session.attempts.stop(Obstacle::OtherSession);
+            }
+            Some(AttemptStage::Delivered { .. }) if !self.successor_needs_prompt() => return,
+            _ => {}
+        }
+        let objective = self.session.handover().and_then(|handover| handover.carry_over().objective.clone());
+        let order = self.session.attempts.advance(report, self.facts.now, objective);
+        if stage == Some(AttemptStage::Clearing) && order == Some(Order::GoAhead) {
+            self.prepare_for_clear(report);
+        }
+        self.out.reply.verdict = order.map(Verdict::Order);
+        // A job can only flash its line in tmux's status line, so the next hook call says it again.
+        self.report_failed_attempt(job.is_none());
+    }
+
+    fn prepare_for_clear(&mut self, report: &ClearerReport) {
+        // The user can add a schedule without raising a hook.
+        self.record_carry_over();
+        // A respawned host is a new process, so nothing else would link its session to this one.
+        if let ClearerReport::AboutToRespawn(id) = report {
+            let mut successor =
+                Session::new(id.clone(), &self.session.host, self.session.project.clone(), Default::default());
+            successor.lifecycle.open();
+            successor.inbox.expect_from(self.session.id.clone());
+            self.effect(Effect::Save(Box::new(successor)));
+        }
+    }
+
+    fn successor_needs_prompt(&self) -> bool {
+        let successor = self.session.handover().and_then(|handover| self.facts.store.session(handover.delivered_to()?));
+        successor
+            .is_some_and(|successor| successor.chain.streak.expects_own_prompt() && !successor.lifecycle.has_ended())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use AfterClear::*;
+    use AskedBy::*;
+    use Method::Keys;
+    use Obstacle::*;
+
+    use super::*;
+    use crate::rotation::{AvailableMethods, ClearWith};
+
+    #[test]
+    fn who_asked_decides_what_follows() {
+        let (go_on, wait) = (Plan::Clear(Keys, Continue), Plan::Clear(Keys, Wait));
+        for (asked_by, flags, obstacle, expected) in [
+            (Some(Guard), "", None, &go_on),
+            (Some(UserToContinue), "", None, &go_on),
+            (Some(UserToContinue), "done", None, &go_on),
+            (Some(User), "", None, &wait),
+            (Some(User), "done", None, &wait),
+            (Some(Guard), "wait", None, &wait),
+            (Some(UserToContinue), "wait", None, &wait),
+            (Some(Guard), "done", None, &Plan::LeaveToUser),
+            (Some(Guard), "done wait", None, &Plan::LeaveToUser),
+            (Some(HoldBack), "", None, &Plan::LeaveToUser),
+            (Some(HoldBack), "wait", None, &Plan::LeaveToUser),
+            (Some(User), "plan", None, &Plan::LeaveToUser),
+            (Some(UserToContinue), "released", None, &Plan::LeaveToUser),
+            (Some(Guard), "no-method", None, &Plan::LeaveToUser),
+            (None, "", None, &Plan::LeaveToUser),
+            (Some(Guard), "", Some(Subagent), &Plan::WaitFor(Subagent, Keys, Continue)),
+            (Some(User), "", Some(BackgroundShell), &Plan::WaitFor(BackgroundShell, Keys, Wait)),
+            (Some(Guard), "", Some(SameHandover), &Plan::GiveUp(SameHandover, Keys, Continue)),
+            (Some(User), "", Some(Draft), &Plan::GiveUp(Draft, Keys, Wait)),
+            (Some(HoldBack), "", Some(Subagent), &Plan::LeaveToUser),
+        ] {
+            let situation = Situation {
+                method: (!flags.contains("no-method")).then_some(Keys),
+                asked_by,
+                after_clear: if flags.contains("wait") { AfterClear::Wait } else { AfterClear::Continue },
+                nothing_to_do: flags.contains("done"),
+                plan_mode: flags.contains("plan"),
+                released: flags.contains("released"),
+            };
+            assert_eq!(&plan(&situation, |_| obstacle), expected, "{asked_by:?} {flags}");
+        }
+    }
+
+    #[test]
+    fn one_method_is_chosen_and_respawn_only_on_request() {
+        let means = |offered: &str| AvailableMethods {
+            native: offered.contains('n'),
+            keys: offered.contains('k'),
+            respawn: offered.contains('r'),
+        };
+        for (offered, wish, expected) in [
+            ("nk", ClearWith::Auto, Some(Method::Native)),
+            ("kr", ClearWith::Auto, Some(Keys)),
+            ("", ClearWith::Auto, None),
+            ("nk", ClearWith::Keys, Some(Keys)),
+            ("n", ClearWith::Keys, None),
+            ("kr", ClearWith::Native, None),
+            ("kr", ClearWith::Respawn, Some(Method::Respawn)),
+            ("nk", ClearWith::Respawn, Some(Method::Native)),
+        ] {
+            assert_eq!(means(offered).choose(wish), expected, "{offered} {wish:?}");
+        }
+    }
+}

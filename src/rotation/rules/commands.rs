@@ -1,0 +1,60 @@
+//! The `/rotate` commands that the user types.
+
+use super::Step;
+use crate::rotation::messages::status::{self, Overview};
+use crate::rotation::messages::{agent, user};
+use crate::rotation::state::handover::Handover;
+use crate::rotation::{Cause, Command, Event, Facts, Outcome, Prompt, Session};
+
+impl Step<'_> {
+    pub fn while_disabled(mut self, event: &Event) -> Outcome {
+        if let Event::Prompt(Prompt::Command(_)) = event {
+            self.answer(user::DISABLED);
+        }
+        self.out
+    }
+
+    pub(super) fn command(&mut self, command: &Command) {
+        match command {
+            Command::Write { focus } => {
+                self.outdate_quietly(Cause::Prompt);
+                self.receive_handover();
+                let (destination, size) = (self.request_handover(), self.measure());
+                let then_continue = focus.get(..8).is_some_and(|word| word.eq_ignore_ascii_case("continue"));
+                self.session.leg.request.command(then_continue);
+                self.tell_agent(agent::write_now(size, &destination, focus));
+            }
+            Command::List => self.show_list(),
+            Command::Resume { choice } => self.resume(choice),
+            Command::Release => {
+                self.session.lifecycle.release();
+                self.answer(user::RELEASED);
+            }
+            Command::Drop => {
+                let leg = &mut self.session.leg;
+                leg.request.finish();
+                let is_dropped = leg.handover.as_mut().is_some_and(Handover::withdraw);
+                if is_dropped {
+                    leg.guard.spend_hold_back();
+                }
+                self.answer(if is_dropped { user::DROPPED } else { user::NOTHING_TO_DROP });
+            }
+            Command::Status => {
+                self.review();
+                self.measure();
+                self.answer(status::status(self.session, &overview(self.session, self.facts), self.facts.now));
+            }
+            Command::Pin { rule } => self.pin(rule),
+            Command::Unpin { choice } => self.unpin(choice),
+            Command::Unknown => self.answer(user::USAGE),
+        }
+    }
+}
+
+/// What a status report shows besides the session's own state.
+pub fn overview(session: &Session, facts: Facts) -> Overview {
+    let tokens = facts.current_usage(session).map(|usage| usage.tokens);
+    let why_blind = if tokens.is_none() { session.leg.meter.why_blind() } else { None };
+    let problems = [why_blind.map(user::blind), facts.store.why_calls_fail(session).as_deref().map(user::calls_fail)];
+    Overview { tokens, liveness: facts.liveness_of(session), problems: problems.into_iter().flatten().collect() }
+}

@@ -1,0 +1,87 @@
+//! Giving a handover to a session: unasked to the one that follows its writer, or to whoever asks for it.
+
+use super::{Step, appendix, parts, reviewed};
+use crate::rotation::messages::{frame, user};
+use crate::rotation::state::handover::{Handover, HandoverState};
+use crate::rotation::{Effect, Session, SessionId};
+
+impl Step<'_> {
+    /// Delivers the handover of the session just before this one, or tells the user why not.
+    pub(super) fn receive_handover(&mut self) {
+        let Some(mut earlier) = self.session.inbox.take_expected().and_then(|id| self.reviewed_session(&id)) else {
+            return;
+        };
+        let Some(handover) = earlier.handover() else { return };
+        // The earlier session may have been resumed in another terminal before this one showed itself, and have written
+        // the handover there.
+        let was_written_here = self.session.process.as_ref().is_none_or(|process| handover.was_seen_in(process))
+            || handover.seen_in().is_empty()
+            || earlier.attempts.ordered_respawn();
+        match handover.state() {
+            HandoverState::Ready { .. } if was_written_here => self.deliver(&mut earlier, false),
+            HandoverState::Dropped { .. } => return,
+            _ => self.tell_user(user::withheld(&earlier.id, handover)),
+        }
+        self.out.effects.extend([Effect::Save(Box::new(earlier)), Effect::Prune]);
+    }
+
+    /// Tells a fresh launch of the newest ready handover, unless an earlier launch was told of it.
+    pub(super) fn announce_waiting_handover(&mut self) {
+        let sessions =
+            self.facts.store.handovers(&self.session.project).into_iter().filter(Session::has_ready_handover);
+        let mut unannounced = sessions
+            .take_while(|session| !session.handover().is_some_and(Handover::is_announced))
+            .map(|session| reviewed(session, self.facts, self.settings));
+        if let Some(mut session) = unannounced.find(Session::has_ready_handover)
+            && let Some(handover) = &mut session.leg.handover
+        {
+            handover.announce();
+            self.tell_user(user::waiting(&session.id, handover, self.facts.now));
+            self.effect(Effect::Save(Box::new(session)));
+        }
+    }
+
+    pub(super) fn reviewed_session(&self, id: &SessionId) -> Option<Session> {
+        self.facts.store.session(id).map(|session| reviewed(session, self.facts, self.settings))
+    }
+
+    /// Puts the handover of `source` in this session's inbox, and passes the chain on. The caller saves `source`.
+    pub(super) fn deliver(&mut self, source: &mut Session, by_command: bool) {
+        let Some(handover) = source.handover().cloned() else { return };
+        let content = handover.content();
+        let attempt = source.attempts.handover_taken(by_command);
+        let streak = attempt.as_ref().map(|attempt| source.chain.streak.continued(&content.text, attempt.after_clear));
+        self.session.chain.streak = streak.unwrap_or_default();
+        self.session.chain.warned_of_large_start |= source.chain.warned_of_large_start;
+        if source.id != self.session.id {
+            self.session.chain.previous_session = Some(source.id.clone());
+        }
+        let carry_over = self.inherit_carry_over(source, attempt.is_some_and(|attempt| attempt.sets_objective()));
+        let pins = self.inherit_pins(source);
+        let drift = appendix::drift(content, &self.session.project, self.facts);
+        let appendix = self.appendix(source, &handover, &drift, !carry_over.is_empty());
+
+        let since_write = match handover.outdated_by() {
+            Some(_) => self.facts.transcript.activity_since(source, content.written),
+            None => Vec::new(),
+        };
+        let preface = frame::preface(source, &handover, &since_write, by_command, self.facts.now);
+        let preface = frame::with_extras(&preface, !pins.is_empty(), self.lists_unpinned_rule(source, &content.text));
+        let documents = [(frame::HANDOVER, content.text.clone()), (frame::PINS, pins), (frame::APPENDIX, appendix)];
+        let limit = self.facts.host.quirks(self.session).output_limit;
+        self.session.inbox.fill(parts::frame(&(preface + &carry_over), &documents, limit));
+
+        let tokens = self.facts.current_usage(source).map(|usage| usage.tokens);
+        self.tell_user(user::delivered(&handover, tokens, self.session.chain.pins.rules().len()));
+        if !drift.entries().is_empty() {
+            self.tell_user(user::drifted(&drift.entries()));
+        }
+        // A session that has already worked did not begin with this handover.
+        if self.facts.transcript.usage(self.session).is_none() {
+            self.session.leg.meter.start_from_handover();
+        }
+        if let Some(handover) = &mut source.leg.handover {
+            handover.deliver_to(self.session.id.clone());
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The guard: it measures the context, gives each band's notice once, keeps a turn going, and denies tools.
+
+use super::Step;
+use crate::rotation::messages::{agent, user};
+use crate::rotation::state::meter::Start;
+use crate::rotation::{Band, Basis, Budget, ContextSize, Effect, Mode};
+
+impl Step<'_> {
+    pub fn refresh_budget(&mut self) {
+        self.session.budget = Some(Budget::new(self.settings, self.facts.host.compaction_point(self.session)));
+    }
+
+    /// Reads the size. A band that it now lies below will give its notice again. An unknown size changes nothing.
+    pub(super) fn measure(&mut self) -> Option<ContextSize> {
+        let usage = self.facts.current_usage(self.session);
+        self.session.limits.see_window(usage.and_then(|usage| usage.window));
+        self.refresh_budget();
+        let size = ContextSize { tokens: usage?.tokens, budget: self.session.budget? };
+        self.session.leg.guard.see_band(size.band());
+
+        let needs_first = self.session.leg.meter.start() == Start::FromHandover(None);
+        let first = if needs_first { self.facts.transcript.first_usage(self.session) } else { None };
+        if let Some(start) = self.session.leg.meter.see_size(size.tokens, first.map(|usage| usage.tokens))
+            && start.saturating_add(self.settings.min_work_tokens) > size.budget.force
+            && size.budget.basis != Basis::Guess
+            && !std::mem::replace(&mut self.session.chain.warned_of_large_start, true)
+        {
+            self.tell_user(user::large_start(start, size.budget.force));
+        }
+        Some(size)
+    }
+
+    /// Here a size has to be there. If it keeps missing, the user is told, or the guard would fall silent unnoticed.
+    pub(super) fn measure_after_model_call(&mut self) -> Option<ContextSize> {
+        let size = self.measure();
+        if size.is_none() && self.session.leg.meter.miss_size() {
+            let cause = self.facts.transcript.why_no_size(self.session);
+            if let Some(line) = cause.as_deref().map(user::blind) {
+                self.tell_user(&line);
+                self.effect(Effect::Log(format!("session {}: {line}", self.session.id.short())));
+            }
+            self.session.leg.meter.found_cause(cause);
+        }
+        size
+    }
+
+    pub(super) fn guard_prompt(&mut self) {
+        // Some hosts name the window only with tool events, so a guess made now could be a false alarm.
+        let size = self.measure().filter(|size| size.budget.basis != Basis::Guess);
+        self.give_notice(size);
+    }
+
+    pub(super) fn give_notice(&mut self, size: Option<ContextSize>) {
+        let Some(size) = size.filter(|size| self.needs_handover(*size)) else { return };
+        if !self.session.leg.guard.has_told_agent(size.band()) && !self.needs_room_to_work(size) {
+            let (enforced, destination) = (self.enforced_band(size), self.request_handover());
+            self.tell_agent(agent::notice(size, enforced, &destination));
+            self.session.leg.guard.tell_agent(size.band());
+            self.session.leg.request.guard_asked();
+        }
+        self.notify_user(size);
+    }
+
+    /// Denies a tool call if the guard objects to it, and says whether it did.
+    pub(super) fn guard_denies(&mut self, size: ContextSize, does_more_work: bool, changes_rotate: bool) -> bool {
+        if changes_rotate && size.band() >= Band::Warn && self.may_enforce(size) {
+            let destination = self.request_handover();
+            self.deny(agent::protected(size, &destination));
+            return true;
+        }
+        let denials_left = self.settings.max_denials.saturating_sub(self.session.leg.guard.denials());
+        if size.band() < Band::Hard || !does_more_work || denials_left == 0 || self.enforced_band(size) < Band::Hard {
+            return false;
+        }
+        let reason = match self.session.has_ready_handover() {
+            true => agent::denied_when_ready(size, &self.destination()),
+            false => agent::denied(size, &self.request_handover(), denials_left == 1),
+        };
+        self.deny(reason);
+        self.session.leg.guard.count_denial();
+        self.session.leg.request.guard_asked();
+        self.notify_user(size);
+        true
+    }
+
+    pub(super) fn guard_stop(&mut self, after_hold_back: bool) {
+        let size = self.measure_after_model_call();
+        if self.session.has_ready_handover() {
+            // The hold-back is there to get a first handover in the force band, and one has come.
+            if size.is_some_and(|size| size.band() >= Band::Force) {
+                self.session.leg.guard.spend_hold_back();
+            }
+            return;
+        }
+        let due = size.filter(|size| self.needs_handover(*size));
+        let forced = due.filter(|size| size.band() >= Band::Force && self.enforced_band(*size) >= Band::Force);
+        let is_released = self.session.lifecycle.is_released();
+        match self.session.leg.request.rewrite() {
+            Some(rewrite) if forced.is_some() || (rewrite.clear_was_waiting && !is_released) => {
+                self.ask_for_rewrite(size, after_hold_back)
+            }
+            _ => {
+                if let Some(size) = forced
+                    && self.session.leg.guard.may_hold_back()
+                {
+                    let destination = self.request_handover();
+                    self.hold_back(agent::before_stopping(size, &destination));
+                }
+            }
+        }
+        if let Some(size) = forced
+            && self.has_verdict()
+        {
+            self.session.leg.guard.spend_hold_back();
+            self.session.leg.guard.tell_agent(size.band());
+        }
+        if let Some(size) = due {
+            self.notify_user(size);
+        }
+    }
+
+    /// Whether rotate may deny a tool or keep a turn going, as far as the session and its user are concerned.
+    pub(super) fn may_interrupt(&self) -> bool {
+        self.session.attendance.may_interrupt() && !self.session.lifecycle.is_released()
+    }
+
+    fn ask_for_rewrite(&mut self, size: Option<ContextSize>, after_hold_back: bool) {
+        let Some(cause) = self.session.handover().and_then(|handover| handover.outdated_by()).cloned() else { return };
+        let agent_just_declined = after_hold_back && self.session.leg.request.is_open();
+        let subagent_runs = || self.facts.clearing.background_work(self.session).has_subagents;
+        if !agent_just_declined && !subagent_runs() && self.session.leg.guard.request_rewrite() {
+            let destination = self.request_handover();
+            self.hold_back(agent::rewrite(size, &cause, &destination));
+        }
+    }
+
+    fn notify_user(&mut self, size: ContextSize) {
+        if self.session.leg.guard.tell_user(size.band()) {
+            self.tell_user(user::notice(size, self.enforced_band(size)));
+        }
+    }
+
+    fn needs_handover(&self, size: ContextSize) -> bool {
+        size.band() >= Band::Warn && !self.session.has_ready_handover() && !self.session.leg.request.is_commanded()
+    }
+
+    /// The band whose measures apply. It is `Quiet` where the guard only informs.
+    fn enforced_band(&self, size: ContextSize) -> Band {
+        let highest = if self.settings.max_denials == 0 { Band::Force } else { Band::Hard };
+        if !self.needs_room_to_work(size) && self.may_enforce(size) { size.band().min(highest) } else { Band::Quiet }
+    }
+
+    fn may_enforce(&self, size: ContextSize) -> bool {
+        self.may_interrupt()
+            && size.budget.basis != Basis::Guess
+            && self.facts.host.mode(self.session) != Mode::Plan
+            && self.run_would_go_on()
+    }
+
+    /// A session that began with a handover gets room first. Otherwise it could hand over at once, and so on for ever.
+    fn needs_room_to_work(&self, size: ContextSize) -> bool {
+        let Start::FromHandover(start) = self.session.leg.meter.start() else { return false };
+        size.tokens < start.unwrap_or(size.tokens).saturating_add(self.settings.min_work_tokens)
+    }
+}

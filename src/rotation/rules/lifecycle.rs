@@ -1,0 +1,166 @@
+//! A session's start, its prompts, the ends of its turns and its own end, and its link to the session before it.
+
+use super::Step;
+use crate::rotation::messages::{list, user};
+use crate::rotation::{Band, Cause, Effect, ForegroundSession, Obstacle, Opening, Prompt};
+use crate::text::digest;
+
+impl Step<'_> {
+    pub fn start(&mut self, opening: Opening) {
+        if opening == Opening::Compacted {
+            self.session.leg.meter.compacted(self.facts.event_time);
+            return self.compaction_begins();
+        }
+        // Every hook entry that carries a part raises this event, and a prompt may overtake them all.
+        if self.session.lifecycle.open() {
+            self.find_earlier_session(opening);
+        }
+        self.receive_handover();
+        self.come_to_front();
+        self.name_settings_faults();
+    }
+
+    pub fn end(&mut self, may_clear: bool) {
+        self.session.lifecycle.end();
+        self.session.attempts.session_ended();
+        self.session.inbox.discard_parts();
+        // A session that was never used shows itself only now, and has to be noted as the one before the next. But a
+        // host may report an end late, when the next is already in front. A time in the future means a clock was set back.
+        let came_later =
+            |front: ForegroundSession| front.since > self.facts.event_time && front.since <= self.facts.now;
+        if may_clear && !self.facts.store.foreground(self.session).is_some_and(came_later) {
+            self.come_to_front();
+        }
+    }
+
+    pub fn prompt(&mut self, prompt: &Prompt) {
+        if self.session.lifecycle.open() {
+            self.find_earlier_session(self.infer_opening());
+        }
+        self.name_settings_faults();
+        self.mention_slow_transcript();
+        self.notice_file_change();
+        match prompt {
+            Prompt::Command(command) => {
+                self.come_to_front();
+                self.session.attempts.stop(Obstacle::UserActivity);
+                self.command(command);
+                self.session.leg.request.move_past_prompt();
+                self.note_who_typed(false);
+            }
+            Prompt::Input(cause) if cause.is_users() => self.typed_prompt(cause.clone(), false),
+            Prompt::Kickoff => self.typed_prompt(Cause::Prompt, true),
+            Prompt::WithSkill => {
+                self.typed_prompt(Cause::Prompt, false);
+                self.brief_on_skill();
+            }
+            Prompt::Input(Cause::Schedule) if self.session.lifecycle.is_replaced() => self.answer(user::REPLACED),
+            Prompt::Input(cause) => self.outdate(cause.clone()),
+            Prompt::Continuation => {}
+        }
+    }
+
+    pub fn stop(&mut self, after_hold_back: bool) {
+        self.session.inbox.discard_parts();
+        self.name_settings_faults();
+        self.mention_slow_transcript();
+        self.review();
+        self.session.leg.request.end_turn();
+        self.take_handover_from_reply();
+        if !self.has_verdict() {
+            self.guard_stop(after_hold_back);
+        }
+        self.consider_clear();
+    }
+
+    fn typed_prompt(&mut self, cause: Cause, has_kickoff_text: bool) {
+        self.come_to_front();
+        self.outdate(cause);
+        self.receive_handover();
+        self.note_who_typed(has_kickoff_text);
+        let guard_has_spoken = |step: &Self| step.session.leg.guard.has_told_agent(Band::Warn);
+        let spoke_earlier = guard_has_spoken(self);
+        self.session.leg.request.user_prompted(spoke_earlier);
+        self.guard_prompt();
+        let has_spoken = guard_has_spoken(self);
+        self.session.leg.request.start_turn(has_spoken);
+    }
+
+    /// A typed prompt shows that the user is there, unless it is the one that rotate sent to start this session off.
+    fn note_who_typed(&mut self, has_kickoff_text: bool) {
+        // A respawned host is started with its first prompt, which may be the user's objective instead of rotate's text.
+        let chain = &self.session.chain;
+        let earlier = || self.facts.store.session(chain.previous_session.as_ref()?);
+        let is_rotates_own = chain.streak.expects_own_prompt()
+            && (has_kickoff_text || earlier().is_some_and(|earlier| earlier.attempts.ordered_respawn()));
+        let after_clear = self.session.chain.streak.see_prompt(is_rotates_own);
+        self.session.lifecycle.user_typed();
+        self.start_autopilot_turn(after_clear);
+    }
+
+    /// For hosts that first show a session with its first prompt.
+    fn infer_opening(&self) -> Opening {
+        if self.facts.transcript.usage(self.session).is_some() {
+            Opening::Resume
+        } else if self.facts.store.foreground(self.session).is_some() {
+            Opening::Clear
+        } else {
+            Opening::Launch
+        }
+    }
+
+    fn find_earlier_session(&mut self, opening: Opening) {
+        if !matches!(opening, Opening::Launch | Opening::Clear) {
+            return;
+        }
+        if !self.session.attendance.looks_for_handover() {
+            return self.effect(Effect::Prune);
+        }
+        let front = if opening == Opening::Clear { self.facts.store.foreground(self.session) } else { None };
+        let earlier_id = front.map(|front| front.session).filter(|id| *id != self.session.id);
+        if let Some(earlier) = earlier_id.as_ref().and_then(|id| self.facts.store.session(id)) {
+            self.session.lifecycle.note_settings_faults(earlier.lifecycle.warnings().settings.clone());
+            self.session.inbox.expect_from(earlier.id);
+            self.session.last_list = earlier.last_list;
+            return;
+        }
+        // This is a fresh launch, or it follows a session that no hook saw in use, such as one that was just resumed.
+        let mut unreadable = self.facts.store.handovers_of_newer_version(&self.session.project);
+        unreadable.retain(|id| Some(id) == earlier_id.as_ref());
+        if let Some(line) = list::from_newer_version(&unreadable) {
+            self.tell_user(user::not_delivered(&line));
+        }
+        self.announce_waiting_handover();
+        self.effect(Effect::Prune);
+    }
+
+    fn come_to_front(&mut self) {
+        if let (Some(handover), Some(process)) = (&mut self.session.leg.handover, &self.session.process) {
+            handover.note_seen_in(process);
+        }
+        let is_in_front =
+            || self.facts.store.foreground(self.session).is_some_and(|front| front.session == self.session.id);
+        if self.session.attendance.passes_handover_on() && !is_in_front() {
+            let front = ForegroundSession { session: self.session.id.clone(), since: self.facts.event_time };
+            self.effect(Effect::SetForeground(front));
+        }
+    }
+
+    pub(super) fn name_settings_faults(&mut self) {
+        let faults = &self.settings.faults;
+        let current = (!faults.is_empty()).then(|| digest(faults.concat().as_bytes()));
+        if self.session.lifecycle.note_settings_faults(current) && !faults.is_empty() {
+            let line = user::settings_faults(faults);
+            self.tell_user(&line);
+            self.effect(Effect::Log(line));
+        }
+    }
+
+    fn mention_slow_transcript(&mut self) {
+        let Some(limit) = self.facts.host.quirks(self.session).slow_transcript_bytes else { return };
+        let bytes = self.facts.transcript.bytes(self.session);
+        if bytes > limit && self.session.lifecycle.note_slow_transcript() {
+            self.tell_user(user::slow_transcript(bytes));
+        }
+    }
+}

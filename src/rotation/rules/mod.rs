@@ -1,0 +1,28 @@
+//! The rules, one concern a file. They read the state freely, and change it only through its owners' methods.
+
+mod appendix;
+mod autopilot;
+mod clearing;
+mod commands;
+mod delivery;
+mod freshness;
+mod guard;
+mod lifecycle;
+mod parts;
+mod pins;
+mod recovery;
+mod reply;
+mod resume;
+mod retention;
+mod step;
+mod tools;
+mod writing;
+
+pub use commands::overview;
+pub use freshness::reviewed;
+pub use parts::{MAX_CHARS_CEILING, PARTS};
+pub use recovery::reconstruction;
+pub use reply::has_room_for_part;
+pub use resume::resumable;
+pub use retention::{expired_handovers, is_forgettable};
+pub(super) use step::Step;

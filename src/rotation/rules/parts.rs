@@ -1,0 +1,92 @@
+//! Cuts a delivery into parts that each pass a host's cap on hook output.
+
+use crate::rotation::messages::frame;
+use crate::text::digest;
+
+/// The hook entries that each delivering event has.
+pub const PARTS: usize = 8;
+/// The largest `max_chars`. With full pins and a full appendix it fits [`PARTS`] parts, even if all of it is emoji.
+pub const MAX_CHARS_CEILING: u64 = 20_000;
+/// UTF-16 units kept free in each part for its label and tags.
+const LABEL_ROOM: usize = 500;
+
+/// A piece of one document: the part that it goes in, the document's index, and the text.
+type Piece<'a> = (usize, usize, &'a str);
+
+/// The framed parts of some documents, each given as its tag and text. `limit` counts UTF-16 units, as the hosts do.
+pub fn frame(preface: &str, documents: &[(&str, String)], limit: Option<usize>) -> Vec<String> {
+    let texts: Vec<_> = documents.iter().map(|(_, text)| frame::inert(text)).collect();
+    let room = limit.map_or(usize::MAX, |limit| limit - LABEL_ROOM);
+    let first_room = room.saturating_sub(preface.encode_utf16().count());
+    let count = |pieces: &[Piece]| pieces.last().map_or(1, |(part, ..)| part + 1);
+    let mut pieces = cut(&texts, first_room, room, true);
+    if count(&pieces) > PARTS {
+        // Lines of about half a part waste too much room.
+        pieces = cut(&texts, first_room, room, false);
+    }
+
+    let key = &digest(texts.concat().as_bytes())[..8];
+    let mut parts: Vec<_> = (1..=count(&pieces)).map(|number| frame::label(preface, number, count(&pieces))).collect();
+    for (position, (part, document, text)) in pieces.iter().enumerate() {
+        let of_document = |pieces: &[Piece]| pieces.iter().filter(|(_, other, _)| other == document).count();
+        parts[*part] += &frame::tagged(
+            documents[*document].0,
+            key,
+            (of_document(&pieces[..=position]), of_document(&pieces)),
+            text,
+        );
+    }
+    parts
+}
+
+fn cut(texts: &[String], first_room: usize, room: usize, at_line_ends: bool) -> Vec<Piece<'_>> {
+    let (mut pieces, mut part, mut left) = (Vec::new(), 0, first_room);
+    for (document, text) in texts.iter().enumerate() {
+        let mut rest = text.as_str();
+        while !rest.is_empty() {
+            let mut used = 0;
+            let overflow = rest.find(|character: char| {
+                used += character.len_utf16();
+                used > left
+            });
+            // A line is cut only if a whole part cannot hold it.
+            let line_end = |end: usize| rest[..end].rfind('\n').map_or(if left < room { 0 } else { end }, |at| at + 1);
+            let (piece, remainder) =
+                rest.split_at(overflow.map_or(rest.len(), |end| if at_line_ends { line_end(end) } else { end }));
+            pieces.extend((!piece.is_empty()).then_some((part, document, piece)));
+            (part, left) = if overflow.is_some() { (part + 1, room) } else { (part, left - used) };
+            rest = remainder;
+        }
+    }
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::rotation::messages::appendix;
+    use crate::rotation::state::pins::MAX_TOTAL_CHARS;
+
+    proptest! {
+        #[test]
+        fn the_largest_delivery_fits_whatever_its_lines(line in 1..20_001usize, preface in 0..8000usize, wide: bool) {
+            let letter = if wide { '😀' } else { 'x' };
+            let text = |chars: usize| (1..=chars).map(|at| if at % line == 0 { '\n' } else { letter }).collect::<String>();
+            let texts = [MAX_CHARS_CEILING as usize, MAX_TOTAL_CHARS + 100, appendix::MAX_CHARS].map(text);
+            let parts = frame(&"p".repeat(preface), &texts.clone().map(|text| (frame::APPENDIX, text)), Some(10_000));
+            prop_assert!(parts.len() <= PARTS);
+            prop_assert!(parts.iter().all(|part| part.encode_utf16().count() <= 10_000));
+            let pieces = cut(&texts, 9000 - preface, 9000, true);
+            prop_assert_eq!(pieces.iter().map(|(_, _, piece)| *piece).collect::<String>(), texts.concat());
+        }
+    }
+
+    #[test]
+    fn a_cut_falls_on_a_line_end_where_there_is_one() {
+        let texts = ["ab\ncd\nefghijkl".to_owned(), "m\nnop".to_owned()];
+        let expected = [(0, 0, "ab\n"), (1, 0, "cd\n"), (2, 0, "efghij"), (3, 0, "kl"), (3, 1, "m\n"), (4, 1, "nop")];
+        assert_eq!(cut(&texts, 4, 6, true), expected);
+    }
+}

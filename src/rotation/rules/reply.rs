@@ -1,0 +1,90 @@
+//! Adds to an event's reply whatever has been waiting to be said, if this kind of event can carry it.
+
+use super::Step;
+use crate::rotation::messages::{clearing, user};
+use crate::rotation::state::handover::Handover;
+use crate::rotation::{Event, Opening, Outcome, Prompt, Reply, Verdict};
+
+/// A host drops what a hook adds to a prompt that nobody typed.
+fn is_typed_prompt(event: &Event) -> bool {
+    matches!(event, Event::Prompt(Prompt::Input(cause)) if cause.is_users()) || *event == Event::Prompt(Prompt::Kickoff)
+}
+
+/// A part may fill a hook's whole output, so it needs a reply that has nothing else for the agent.
+pub fn has_room_for_part(event: &Event, reply: &Reply) -> bool {
+    let reaches_agent = is_typed_prompt(event) || matches!(event, Event::BeforeTool(_) | Event::AfterTool(_));
+    reaches_agent && reply.agent.is_empty() && reply.verdict.is_none()
+}
+
+impl Step<'_> {
+    pub fn finish_reply(mut self, event: &Event, part: usize) -> Outcome {
+        if matches!(event, Event::Start(_) | Event::Prompt(_) | Event::NextPart) && !self.has_verdict() {
+            self.out.reply.agent.splice(0..0, self.session.inbox.take_part(part));
+        }
+        let is_command_or_skill = matches!(event, Event::Prompt(Prompt::Command(_) | Prompt::WithSkill));
+        let can_carry_pins = is_typed_prompt(event)
+            || is_command_or_skill
+            || matches!(event, Event::Start(Opening::Compacted) | Event::BeforeTool(_));
+        if can_carry_pins && !self.has_verdict() {
+            self.restate_pins();
+        }
+        if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::AfterTool(_) | Event::Stop { .. }) {
+            if let Some(cause) = self.session.leg.handover.as_mut().and_then(Handover::take_untold_cause) {
+                self.tell_user(user::outdated(&cause));
+            }
+            self.report_failed_attempt(true);
+        }
+        // A part is left over if the hook call that should have carried it was killed.
+        if has_room_for_part(event, &self.out.reply) {
+            self.out.reply.agent.extend(self.session.inbox.take_first_part_left());
+        }
+        self.pass_on_prompt_text(event);
+        self.out
+    }
+
+    pub(super) fn report_failed_attempt(&mut self, counts_as_told: bool) {
+        if let Some(failure) = self.session.attempts.untold_failure(counts_as_told) {
+            self.tell_user(clearing::failed(&failure, self.session.has_ready_handover()));
+        }
+    }
+
+    /// For a host on which a second hook adds the text to the prompt.
+    fn pass_on_prompt_text(&mut self, event: &Event) {
+        if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::Stop { .. }) {
+            self.check_prompt_text_arrived(!matches!(event, Event::BeforeTool(_)));
+        }
+        match event {
+            Event::Prompt(_) if self.facts.host.quirks(self.session).adds_prompt_text_later => {
+                if let Some(text) = self.out.reply.context() {
+                    self.out.reply.agent.clear();
+                    let offset = self.facts.transcript.bytes(self.session);
+                    self.session.inbox.keep_for_prompt(text, offset);
+                }
+            }
+            Event::PromptReady(prompt) => {
+                if let Some(text) = self.session.inbox.send_with_prompt() {
+                    self.out.reply.agent.push(text);
+                    self.out.reply.verdict = Some(Verdict::Extend(prompt.clone()));
+                }
+            }
+            Event::BeforeTool(_) if !self.has_verdict() => {
+                self.out.reply.agent.splice(0..0, self.session.inbox.send_with_tool_call());
+            }
+            _ => {}
+        }
+    }
+
+    fn check_prompt_text_arrived(&mut self, turn_is_over: bool) {
+        let Some(sent) = self.session.inbox.prompt_text().filter(|kept| kept.is_sent) else { return };
+        match self.facts.transcript.agent_received(self.session, sent.offset, &sent.text) {
+            Some(false) => {
+                self.session.inbox.prompt_text_was_displaced();
+                self.tell_user(user::DISPLACED);
+            }
+            // The transcript is written late.
+            None if !turn_is_over => {}
+            // If it never shows the prompt, sending the text again could deliver a handover twice.
+            Some(true) | None => self.session.inbox.prompt_text_arrived(),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! `/rotate resume`: the list of what can be resumed, and the user's choice from it.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use super::{Step, reviewed};
+use crate::rotation::id::IdError;
+use crate::rotation::messages::list::{self, Choices};
+use crate::rotation::messages::user;
+use crate::rotation::{Cause, Effect, Session, SessionId, StoreFacts, find_by_prefix};
+
+const LIST_LENGTH: usize = 20;
+
+/// The sessions whose handover can be resumed in a project, newest handover first. That includes those from before the
+/// project's folder was moved.
+pub fn resumable(project: &Path, project_mark: Option<&str>, store: &dyn StoreFacts) -> Vec<Session> {
+    let was_left_behind = |session: &Session| session.handover().is_some() && session.worked_in(project_mark);
+    let recent = store.recent_sessions(project).into_iter().map(|(session, _)| session);
+    let mut sessions: Vec<_> = store.handovers(project).into_iter().chain(recent.filter(was_left_behind)).collect();
+    sessions.sort_by_key(|session| Reverse(session.handover().map(|handover| handover.content().written.at)));
+    sessions.dedup_by(|one, other| one.id == other.id);
+    sessions
+}
+
+impl Step<'_> {
+    pub(super) fn show_list(&mut self) {
+        let choices = self.make_list(LIST_LENGTH);
+        self.answer_about_handovers(list::resume_list(&choices, self.facts.now));
+    }
+
+    /// This project's newest handovers, and its sessions that left none. Their numbers hold until the next list.
+    pub(super) fn make_list(&mut self, length: usize) -> Choices {
+        self.review();
+        let sessions = self.resumable();
+        let older = sessions.len().saturating_sub(length);
+        let up_to_date = |session: Session| match session.id == self.session.id {
+            true => self.session.clone(),
+            false => reviewed(session, self.facts, self.settings),
+        };
+        let sessions: Vec<_> = sessions.into_iter().take(length).map(up_to_date).collect();
+        let offers = self.recovery_offers();
+        let ids = sessions.iter().map(|session| session.id.clone());
+        self.session.last_list = ids.chain(offers.iter().map(|offer| offer.id.of_reconstruction())).collect();
+        Choices { sessions, offers, older }
+    }
+
+    pub(super) fn resume(&mut self, choice: &str) {
+        let mut source = match self.choose(choice) {
+            Ok(source) => source,
+            Err(cause) => return self.answer_about_handovers(user::cannot_resume(&cause)),
+        };
+        self.session.leg.request.close();
+        self.deliver(&mut source, true);
+        if source.id == self.session.id {
+            self.session.leg.handover = source.leg.handover;
+            self.outdate_quietly(Cause::Prompt);
+        } else {
+            self.outdate(Cause::Prompt);
+            self.out.effects.extend([Effect::Save(Box::new(source)), Effect::Prune]);
+        }
+    }
+
+    /// Also names the handovers that this version cannot read, since the user may be looking for one of them.
+    fn answer_about_handovers(&mut self, answer: String) {
+        match list::from_newer_version(&self.facts.store.handovers_of_newer_version(&self.session.project)) {
+            Some(line) => self.answer(format!("{answer}\n{line}")),
+            None => self.answer(answer),
+        }
+    }
+
+    fn resumable(&self) -> Vec<Session> {
+        resumable(&self.session.project, self.session.project_mark.as_deref(), self.facts.store)
+    }
+
+    fn choose(&mut self, choice: &str) -> Result<Session, String> {
+        let handovers = || self.resumable().into_iter().map(|session| session.id);
+        let offered: Vec<_> = self.recovery_offers().into_iter().map(|offer| offer.id).collect();
+        let id = match choice.parse::<usize>() {
+            // An id may start with digits too, but no list has a thousand rows.
+            Ok(number) if choice.len() <= 3 => {
+                let all = || handovers().chain(offered.iter().map(SessionId::of_reconstruction)).collect();
+                let shown = if self.session.last_list.is_empty() { all() } else { self.session.last_list.clone() };
+                number.checked_sub(1).and_then(|index| shown.into_iter().nth(index)).ok_or(user::no_number(number))?
+            }
+            _ => match find_by_prefix(handovers(), choice) {
+                Err(IdError::Unknown(_)) => find_by_prefix(offered.clone(), choice).map(|id| id.of_reconstruction()),
+                found => found,
+            }
+            .map_err(|error| error.to_string())?,
+        };
+        let to_rebuild = offered.iter().find(|offered| offered.of_reconstruction() == id);
+        if let Some(rebuilt) = to_rebuild.and_then(|id| self.reconstruct(id)) {
+            return rebuilt.map_err(|error| error.to_string());
+        }
+        let source = if id == self.session.id {
+            self.review();
+            Some(self.session.clone())
+        } else {
+            self.reviewed_session(&id)
+        };
+        source.filter(|source| source.handover().is_some()).ok_or_else(|| user::gone(&id))
+    }
+}

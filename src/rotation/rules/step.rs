@@ -1,0 +1,42 @@
+//! One event while it is being applied, and the ways to answer it.
+
+use crate::rotation::messages::signed;
+use crate::rotation::{Effect, Facts, Outcome, Session, Settings, Verdict};
+use crate::text::printable;
+
+pub struct Step<'a> {
+    pub(super) session: &'a mut Session,
+    pub(super) facts: Facts<'a>,
+    pub(super) settings: &'a Settings,
+    pub(super) out: Outcome,
+}
+
+impl<'a> Step<'a> {
+    pub fn new(session: &'a mut Session, facts: Facts<'a>, settings: &'a Settings) -> Self {
+        Self { session, facts, settings, out: Outcome::default() }
+    }
+
+    pub(super) fn tell_user(&mut self, line: impl AsRef<str>) {
+        self.out.reply.tell_user(line.as_ref());
+    }
+
+    pub(super) fn tell_agent(&mut self, text: impl AsRef<str>) {
+        self.out.reply.tell_agent(text.as_ref());
+    }
+
+    pub(super) fn answer(&mut self, text: impl AsRef<str>) {
+        self.out.reply.verdict = Some(Verdict::Answer(printable(text.as_ref())));
+    }
+
+    pub(super) fn deny(&mut self, reason: impl AsRef<str>) {
+        self.out.reply.verdict = Some(Verdict::Deny(signed(reason.as_ref())));
+    }
+
+    pub(super) fn has_verdict(&self) -> bool {
+        self.out.reply.verdict.is_some()
+    }
+
+    pub(super) fn effect(&mut self, effect: Effect) {
+        self.out.effects.push(effect);
+    }
+}

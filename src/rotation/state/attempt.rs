@@ -1,0 +1,274 @@
+//! An attempt to clear without the user, from its start to its end. `clearing.rs` decides whether one starts.
+//!
+//! A *clearer* does the work: Claude Code's mod, or a job that types into tmux. It reports what it sees, again and
+//! again, and gets one order at a time. With no order, it stops.
+
+use crate::rotation::id::SessionId;
+use crate::rotation::settings::{AfterClear, Method};
+use crate::rotation::values::{HostProcess, Millis, Obstacle};
+
+const KEPT_ATTEMPTS: usize = 10;
+/// How long the fresh session may take to appear, and then to take its first prompt.
+const SUCCESSOR_PATIENCE: Millis = 30_000;
+/// The prompt is idle for a moment between the end of background work and its report. That moment does not count.
+const IDLE_AT_LEAST: Millis = 1500;
+/// An attempt that is this far past its deadline has lost its clearer.
+const ABANDONED_AFTER: Millis = 5000;
+
+/// A session's newest attempts, oldest first. Only the last one can still be under way.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attempts(Vec<Attempt>);
+
+/// Others can read it. It changes only within [`Attempts`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attempt {
+    pub method: Method,
+    pub after_clear: AfterClear,
+    /// A job names its attempt by this time.
+    pub started_at: Millis,
+    /// When the present stage has taken too long.
+    pub deadline: Millis,
+    pub job: Option<HostProcess>,
+    pub stage: AttemptStage,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum AttemptStage {
+    /// It waits for an idle, empty prompt, and perhaps for background work to end.
+    Waiting {
+        for_work: Option<Obstacle>,
+        idle_since: Option<Millis>,
+    },
+    /// The clear has been ordered. That happens only once.
+    Clearing,
+    /// The fresh session has the handover.
+    Delivered {
+        prompt_ordered: bool,
+    },
+    Failed {
+        failure: Failure,
+        clear_ordered: bool,
+        user_told: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Failure {
+    Stopped(Obstacle),
+    /// It waited until its deadline.
+    GaveUp(Obstacle),
+    /// The fresh session has the handover, but its first prompt could not be sent.
+    Unprompted(Obstacle),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ClearerReport {
+    /// The prompt is idle and empty.
+    Idle,
+    Blocked(Obstacle),
+    /// The last moment before the clearer presses Enter.
+    AboutToSend,
+    /// The last moment before the clearer replaces the host with one that runs this new session.
+    AboutToRespawn(SessionId),
+    /// An order could not be carried out.
+    Failed(Obstacle),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Order {
+    Wait,
+    Clear {
+        method: Method,
+        prompt: &'static str,
+        objective: Option<String>,
+    },
+    Prompt(&'static str),
+    /// The answer to `AboutToSend` and `AboutToRespawn`.
+    GoAhead,
+}
+
+impl Attempts {
+    pub fn restore(attempts: Vec<Attempt>) -> Self {
+        Self(attempts)
+    }
+
+    pub fn all(&self) -> &[Attempt] {
+        &self.0
+    }
+
+    pub fn latest(&self) -> Option<&Attempt> {
+        self.0.last()
+    }
+
+    /// Whether the next session is to be expected in a new host process.
+    pub fn ordered_respawn(&self) -> bool {
+        let before_order = |stage: &AttemptStage| {
+            matches!(stage, AttemptStage::Waiting { .. } | AttemptStage::Failed { clear_ordered: false, .. })
+        };
+        self.latest().is_some_and(|attempt| attempt.method == Method::Respawn && !before_order(&attempt.stage))
+    }
+
+    /// Whether an attempt since this time failed only because background work ran for too long.
+    pub fn gave_up_on_work_since(&self, time: Millis) -> bool {
+        let stage = self.latest().filter(|attempt| attempt.started_at >= time).map(|attempt| &attempt.stage);
+        matches!(stage, Some(AttemptStage::Failed { failure: Failure::GaveUp(work), .. }) if work.ends_by_itself())
+    }
+
+    pub fn start(
+        &mut self,
+        method: Method,
+        after_clear: AfterClear,
+        for_work: Option<Obstacle>,
+        now: Millis,
+        patience: Millis,
+    ) {
+        self.0.drain(..self.0.len().saturating_sub(KEPT_ATTEMPTS - 1));
+        let stage = AttemptStage::Waiting { for_work, idle_since: None };
+        self.0.push(Attempt { method, after_clear, started_at: now, deadline: now + patience, job: None, stage });
+    }
+
+    /// Ends an attempt that has not delivered yet, and says whether there was one.
+    pub fn stop(&mut self, obstacle: Obstacle) -> bool {
+        self.0
+            .last_mut()
+            .filter(|attempt| attempt.is_open())
+            .map(|attempt| attempt.fail(Failure::Stopped(obstacle)))
+            .is_some()
+    }
+
+    /// If the clear was not ordered yet, the user has ended the session first.
+    pub fn session_ended(&mut self) {
+        if self.latest().is_some_and(|attempt| matches!(attempt.stage, AttemptStage::Waiting { .. })) {
+            self.stop(Obstacle::UserActivity);
+        }
+    }
+
+    /// Ends an attempt whose job was killed, or whose mod never came.
+    pub fn stop_if_abandoned(&mut self, now: Millis, has_ended: impl Fn(&HostProcess) -> bool) {
+        // A clear that has been ordered may still go through without its job.
+        let is_abandoned = |attempt: &Attempt| {
+            let is_waiting = matches!(attempt.stage, AttemptStage::Waiting { .. });
+            now > attempt.deadline + ABANDONED_AFTER || (is_waiting && attempt.job.as_ref().is_some_and(has_ended))
+        };
+        if self.latest().is_some_and(is_abandoned) {
+            self.stop(Obstacle::Abandoned);
+        }
+    }
+
+    /// A session takes the handover. Returns the attempt if that is its doing, and not the user's.
+    pub fn handover_taken(&mut self, by_command: bool) -> Option<Attempt> {
+        let Some(attempt) = self.0.last_mut().filter(|attempt| !by_command && attempt.stage == AttemptStage::Clearing)
+        else {
+            self.stop(Obstacle::UserActivity);
+            return None;
+        };
+        attempt.stage = AttemptStage::Delivered { prompt_ordered: false };
+        Some(attempt.clone())
+    }
+
+    /// The failure of which the user has not been told. `tells_now` says whether they count as told from here on.
+    pub fn untold_failure(&mut self, tells_now: bool) -> Option<Failure> {
+        let AttemptStage::Failed { failure, user_told: told @ false, .. } = &mut self.0.last_mut()?.stage else {
+            return None;
+        };
+        *told = tells_now;
+        Some(failure.clone())
+    }
+
+    /// Whether the latest attempt is this clearer's. `job` is `None` for the mod, which serves every native attempt.
+    pub fn admit_clearer(&mut self, job: Option<&(Millis, HostProcess)>) -> bool {
+        let is_theirs = |attempt: &&mut Attempt| match job {
+            Some((started_at, _)) => attempt.started_at == *started_at,
+            None => attempt.method == Method::Native,
+        };
+        let Some(attempt) = self.0.last_mut().filter(is_theirs) else { return false };
+        attempt.job = job.map(|(_, process)| process.clone());
+        true
+    }
+
+    /// Takes the clearer's report, and gives its next order.
+    pub fn advance(&mut self, report: &ClearerReport, now: Millis, objective: Option<String>) -> Option<Order> {
+        let attempt = self.0.last_mut()?;
+        let next = match attempt.stage {
+            AttemptStage::Waiting { .. } => attempt.while_waiting(report, now, objective),
+            AttemptStage::Clearing => attempt.while_clearing(report, now),
+            AttemptStage::Delivered { prompt_ordered } => attempt.after_delivery(report, now, prompt_ordered),
+            AttemptStage::Failed { .. } => Ok(None),
+        };
+        next.map_err(|failure| attempt.fail(failure)).ok()?
+    }
+}
+
+type NextOrder = Result<Option<Order>, Failure>;
+
+impl Attempt {
+    /// Whether the handover has still to be delivered by it.
+    pub fn is_open(&self) -> bool {
+        matches!(self.stage, AttemptStage::Waiting { .. } | AttemptStage::Clearing)
+    }
+
+    /// Whether the fresh session is started with the user's objective, in place of rotate's prompt.
+    pub fn sets_objective(&self) -> bool {
+        self.method == Method::Respawn && self.after_clear == AfterClear::Continue
+    }
+
+    fn fail(&mut self, failure: Failure) {
+        let clear_ordered = !matches!(self.stage, AttemptStage::Waiting { .. });
+        // The user hears of an outdated or rewritten handover in a line of its own.
+        let user_told = matches!(failure, Failure::Stopped(Obstacle::Outdated(_) | Obstacle::Rewritten));
+        self.stage = AttemptStage::Failed { failure, clear_ordered, user_told };
+    }
+
+    fn while_waiting(&mut self, report: &ClearerReport, now: Millis, objective: Option<String>) -> NextOrder {
+        let AttemptStage::Waiting { for_work, idle_since } = &mut self.stage else { return Ok(None) };
+        let awaited = match (report, &*for_work) {
+            (ClearerReport::Blocked(obstacle), work) if obstacle.ends_by_itself() => {
+                *idle_since = None;
+                work.as_ref().unwrap_or(obstacle)
+            }
+            (ClearerReport::Blocked(obstacle) | ClearerReport::Failed(obstacle), _) => {
+                return Err(Failure::Stopped(obstacle.clone()));
+            }
+            // The mod cannot see background work. The work's report will outdate the handover, and a new attempt follows.
+            (_, Some(work)) if self.method == Method::Native => work,
+            (_, Some(work)) if now < *idle_since.get_or_insert(now) + IDLE_AT_LEAST => work,
+            _ => {
+                self.stage = AttemptStage::Clearing;
+                self.deadline = now + SUCCESSOR_PATIENCE;
+                let objective = if self.sets_objective() { objective } else { None };
+                return Ok(Some(Order::Clear {
+                    method: self.method,
+                    prompt: self.after_clear.first_prompt(),
+                    objective,
+                }));
+            }
+        };
+        if now > self.deadline { Err(Failure::GaveUp(awaited.clone())) } else { Ok(Some(Order::Wait)) }
+    }
+
+    fn while_clearing(&self, report: &ClearerReport, now: Millis) -> NextOrder {
+        match report {
+            ClearerReport::Failed(obstacle) => Err(Failure::Stopped(obstacle.clone())),
+            _ if now > self.deadline => Err(Failure::GaveUp(Obstacle::NoSuccessor)),
+            // The screen can show anything while the host changes sessions.
+            ClearerReport::Idle | ClearerReport::Blocked(_) => Ok(Some(Order::Wait)),
+            ClearerReport::AboutToSend | ClearerReport::AboutToRespawn(_) => Ok(Some(Order::GoAhead)),
+        }
+    }
+
+    fn after_delivery(&mut self, report: &ClearerReport, now: Millis, prompt_ordered: bool) -> NextOrder {
+        match report {
+            ClearerReport::AboutToSend => Ok(Some(Order::GoAhead)),
+            ClearerReport::Failed(obstacle) => Err(Failure::Unprompted(obstacle.clone())),
+            _ if prompt_ordered => Ok(None),
+            ClearerReport::Blocked(obstacle) if obstacle.ends_by_itself() && now <= self.deadline => {
+                Ok(Some(Order::Wait))
+            }
+            ClearerReport::Blocked(obstacle) => Err(Failure::Unprompted(obstacle.clone())),
+            _ => {
+                self.stage = AttemptStage::Delivered { prompt_ordered: true };
+                Ok(Some(Order::Prompt(self.after_clear.first_prompt())))
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What the guard has already done since the context entered each band. Falling below a band resets it.
+
+use crate::rotation::budget::Band;
+
+/// How often an outdated handover is asked for again, until the context has been below the force band.
+const MAX_REWRITE_REQUESTS: u8 = 3;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Guard {
+    last_band: Band,
+    /// The highest band of which each has had a notice.
+    agent_told: Band,
+    user_told: Band,
+    /// The one hold-back of the force band is used, or no longer needed.
+    hold_back_spent: bool,
+    denials: u64,
+    rewrite_requests: u8,
+}
+
+impl Guard {
+    pub fn restore(
+        [last_band, agent_told, user_told]: [Band; 3],
+        hold_back_spent: bool,
+        denials: u64,
+        rewrite_requests: u8,
+    ) -> Self {
+        Self { last_band, agent_told, user_told, hold_back_spent, denials, rewrite_requests }
+    }
+
+    pub fn parts(self) -> ([Band; 3], bool, u64, u8) {
+        ([self.last_band, self.agent_told, self.user_told], self.hold_back_spent, self.denials, self.rewrite_requests)
+    }
+
+    pub fn has_told_agent(&self, band: Band) -> bool {
+        self.agent_told >= band
+    }
+
+    pub fn may_hold_back(&self) -> bool {
+        !self.hold_back_spent
+    }
+
+    pub fn denials(&self) -> u64 {
+        self.denials
+    }
+
+    pub fn see_band(&mut self, band: Band) {
+        self.agent_told = self.agent_told.min(band);
+        self.user_told = self.user_told.min(band);
+        if band < Band::Force {
+            self.hold_back_spent = false;
+            if self.last_band >= Band::Force {
+                self.rewrite_requests = 0;
+            }
+        }
+        if band < Band::Hard {
+            self.denials = 0;
+        }
+        self.last_band = band;
+    }
+
+    pub fn tell_agent(&mut self, band: Band) {
+        self.agent_told = band;
+    }
+
+    /// Returns whether this band is news to the user.
+    pub fn tell_user(&mut self, band: Band) -> bool {
+        let is_news = band > self.user_told;
+        self.user_told = self.user_told.max(band);
+        is_news
+    }
+
+    pub fn spend_hold_back(&mut self) {
+        self.hold_back_spent = true;
+    }
+
+    /// A denial also tells the agent of the hard band.
+    pub fn count_denial(&mut self) {
+        self.denials += 1;
+        self.agent_told = Band::Hard;
+    }
+
+    /// Counts one more request for a rewrite, if any is left.
+    pub fn request_rewrite(&mut self) -> bool {
+        let is_left = self.rewrite_requests < MAX_REWRITE_REQUESTS;
+        self.rewrite_requests += u8::from(is_left);
+        is_left
+    }
+}

@@ -1,0 +1,226 @@
+//! A checked handover, and the states that it goes through.
+//!
+//! It starts ready. From there it is outdated, dropped or delivered, and it never goes back: only [`Handover::accept`]
+//! gives a ready one. `freshness.rs` says when each of these happens.
+
+use std::path::PathBuf;
+
+use crate::handover::FirstStep;
+use crate::rotation::carry_over::CarryOver;
+use crate::rotation::id::SessionId;
+use crate::rotation::values::{Cause, FileSnapshot, GitHead, HostProcess, Millis, TranscriptMark};
+
+/// rotate's own copy of the handover. Only this is ever delivered, never the file in the project.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Handover {
+    content: Content,
+    state: HandoverState,
+    carry_over: CarryOver,
+    /// The host processes in which its session has been in front since the write. A successor must be in one of them.
+    seen_in: Vec<HostProcess>,
+    /// A fresh launch has told the user that this handover waits.
+    announced: bool,
+}
+
+/// What is fixed at the write.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Content {
+    pub text: String,
+    pub goal: String,
+    pub first_step: FirstStep,
+    pub project: PathBuf,
+    pub head: Option<GitHead>,
+    /// Each path under "Files touched", with the digest of what was there.
+    pub files: Vec<(String, Option<String>)>,
+    pub written: TranscriptMark,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum HandoverState {
+    /// It describes the session as it is. At the end of the turn rotate considers, once, whether to clear with it.
+    Ready {
+        clear_considered: bool,
+    },
+    /// The session has gone further, so `/clear` does not deliver it.
+    Outdated {
+        cause: Cause,
+        user_told: bool,
+    },
+    /// The user has typed `/rotate drop`. It can still be resumed by hand, so what outdates it is still noted.
+    Dropped {
+        outdated_by: Option<Cause>,
+    },
+    Delivered {
+        to: SessionId,
+        outdated_by: Option<Cause>,
+    },
+}
+
+impl Handover {
+    /// A text that has passed the check. It takes the place of the session's earlier handover, in whatever state.
+    pub fn accept(content: Content, earlier: Option<Self>, process: Option<&HostProcess>) -> Self {
+        let written_here = || Vec::from_iter(process.cloned());
+        let (carry_over, seen_in) = match earlier {
+            // The user's edit keeps the time of the write, and also the places where it was seen.
+            Some(edited) if edited.content.written == content.written => (edited.carry_over, edited.seen_in),
+            Some(earlier) => (earlier.carry_over, written_here()),
+            None => (CarryOver::default(), written_here()),
+        };
+        Self::restore(content, HandoverState::Ready { clear_considered: false }, carry_over, seen_in, false)
+    }
+
+    pub fn restore(
+        content: Content,
+        state: HandoverState,
+        carry_over: CarryOver,
+        seen_in: Vec<HostProcess>,
+        announced: bool,
+    ) -> Self {
+        Self { content, state, carry_over, seen_in, announced }
+    }
+
+    pub fn content(&self) -> &Content {
+        &self.content
+    }
+
+    pub fn state(&self) -> &HandoverState {
+        &self.state
+    }
+
+    pub fn carry_over(&self) -> &CarryOver {
+        &self.carry_over
+    }
+
+    pub fn seen_in(&self) -> &[HostProcess] {
+        &self.seen_in
+    }
+
+    pub fn is_announced(&self) -> bool {
+        self.announced
+    }
+
+    pub fn is_ready(&self) -> bool {
+        matches!(self.state, HandoverState::Ready { .. })
+    }
+
+    pub fn was_seen_in(&self, process: &HostProcess) -> bool {
+        self.seen_in.iter().any(|seen| seen.is_same_as(process))
+    }
+
+    pub fn outdated_by(&self) -> Option<&Cause> {
+        match &self.state {
+            HandoverState::Ready { .. } => None,
+            HandoverState::Outdated { cause, .. } => Some(cause),
+            HandoverState::Dropped { outdated_by } | HandoverState::Delivered { outdated_by, .. } => {
+                outdated_by.as_ref()
+            }
+        }
+    }
+
+    pub fn delivered_to(&self) -> Option<&SessionId> {
+        if let HandoverState::Delivered { to, .. } = &self.state { Some(to) } else { None }
+    }
+
+    /// The word for its state, in lists and in JSON.
+    pub fn state_name(&self) -> &'static str {
+        match self.state {
+            HandoverState::Ready { .. } => "ready",
+            HandoverState::Outdated { .. } => "outdated",
+            HandoverState::Dropped { .. } => "dropped",
+            HandoverState::Delivered { .. } => "delivered",
+        }
+    }
+
+    /// The first cause is kept, with one exception. Correcting the file undoes [`Cause::FileChanged`], so any later
+    /// cause replaces that one: otherwise the correction would also undo the later cause.
+    pub fn outdate(&mut self, new: Cause) {
+        if self.outdated_by().is_some_and(|first| *first != Cause::FileChanged) {
+            return;
+        }
+        match &mut self.state {
+            HandoverState::Ready { .. } => self.state = HandoverState::Outdated { cause: new, user_told: false },
+            HandoverState::Outdated { cause, .. } => *cause = new,
+            HandoverState::Dropped { outdated_by } | HandoverState::Delivered { outdated_by, .. } => {
+                *outdated_by = Some(new)
+            }
+        }
+    }
+
+    /// Why it is outdated, if the user has not been told yet. From here on they count as told.
+    pub fn take_untold_cause(&mut self) -> Option<Cause> {
+        let HandoverState::Outdated { cause, user_told: told @ false } = &mut self.state else { return None };
+        *told = true;
+        Some(cause.clone())
+    }
+
+    /// Returns true once for a ready handover.
+    pub fn consider_clear(&mut self) -> bool {
+        let HandoverState::Ready { clear_considered } = &mut self.state else { return false };
+        !std::mem::replace(clear_considered, true)
+    }
+
+    /// Returns false if it is too late, since it has been delivered.
+    pub fn withdraw(&mut self) -> bool {
+        let is_waiting = self.delivered_to().is_none();
+        if is_waiting {
+            self.state = HandoverState::Dropped { outdated_by: self.outdated_by().cloned() };
+        }
+        is_waiting
+    }
+
+    pub fn deliver_to(&mut self, session: SessionId) {
+        self.state = HandoverState::Delivered { to: session, outdated_by: self.outdated_by().cloned() };
+    }
+
+    pub fn note_seen_in(&mut self, process: &HostProcess) {
+        if !self.was_seen_in(process) {
+            self.seen_in.push(process.clone());
+        }
+    }
+
+    pub fn announce(&mut self) {
+        self.announced = true;
+    }
+
+    pub fn set_carry_over(&mut self, carry_over: CarryOver) {
+        self.carry_over = carry_over;
+    }
+}
+
+/// The handover's file in the project, as rotate last saw it. Only a difference from this can be a write.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KnownFile {
+    digest: Option<String>,
+    modified: Option<Millis>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileChange {
+    None,
+    /// The same bytes were written again.
+    Touched,
+    Changed,
+}
+
+impl KnownFile {
+    pub fn restore(digest: Option<String>, modified: Option<Millis>) -> Self {
+        Self { digest, modified }
+    }
+
+    pub fn digest(&self) -> Option<&str> {
+        self.digest.as_deref()
+    }
+
+    pub fn modified(&self) -> Option<Millis> {
+        self.modified
+    }
+
+    pub fn update(&mut self, now: &FileSnapshot) -> FileChange {
+        let before = std::mem::replace(self, Self::restore(Some(now.digest.clone()), Some(now.modified)));
+        match before.modified {
+            _ if before.digest != self.digest => FileChange::Changed,
+            Some(modified) if modified != now.modified => FileChange::Touched,
+            _ => FileChange::None,
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What is on its way to this session's agent.
+
+use crate::rotation::id::SessionId;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Inbox {
+    delivery: Delivery,
+    prompt_text: Option<PromptText>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Delivery {
+    #[default]
+    None,
+    /// This session came just after that one in its terminal, and has not looked at that one's handover yet.
+    ExpectedFrom(SessionId),
+    /// The parts of a delivery, in order. A part is `None` once a hook call has carried it, and at least one is not.
+    InParts(Vec<Option<String>>),
+}
+
+/// Text for a host on which a second hook adds it to the prompt, and on which another plugin can displace it there.
+/// It is kept until the transcript shows that the agent got it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PromptText {
+    pub text: String,
+    /// The transcript's size before the prompt.
+    pub offset: u64,
+    pub is_sent: bool,
+}
+
+impl Inbox {
+    pub fn restore(delivery: Delivery, prompt_text: Option<PromptText>) -> Self {
+        Self { delivery, prompt_text }
+    }
+
+    pub fn parts(self) -> (Delivery, Option<PromptText>) {
+        (self.delivery, self.prompt_text)
+    }
+
+    /// Empty unless a delivery is under way.
+    pub fn delivery_parts(&self) -> &[Option<String>] {
+        if let Delivery::InParts(parts) = &self.delivery { parts } else { &[] }
+    }
+
+    pub fn prompt_text(&self) -> Option<&PromptText> {
+        self.prompt_text.as_ref()
+    }
+
+    pub fn expect_from(&mut self, session: SessionId) {
+        self.delivery = Delivery::ExpectedFrom(session);
+    }
+
+    pub fn take_expected(&mut self) -> Option<SessionId> {
+        let Delivery::ExpectedFrom(session) = &self.delivery else { return None };
+        let session = session.clone();
+        self.delivery = Delivery::None;
+        Some(session)
+    }
+
+    pub fn fill(&mut self, parts: Vec<String>) {
+        self.delivery = Delivery::InParts(parts.into_iter().map(Some).collect());
+    }
+
+    /// Parts are numbered from 1.
+    pub fn take_part(&mut self, number: usize) -> Option<String> {
+        let Delivery::InParts(parts) = &mut self.delivery else { return None };
+        let part = parts.get_mut(number.saturating_sub(1))?.take();
+        if parts.iter().all(Option::is_none) {
+            self.delivery = Delivery::None;
+        }
+        part
+    }
+
+    pub fn take_first_part_left(&mut self) -> Option<String> {
+        self.take_part(self.delivery_parts().iter().position(Option::is_some)? + 1)
+    }
+
+    /// Once a turn has ended without them, the remaining parts would come too late.
+    pub fn discard_parts(&mut self) {
+        if matches!(self.delivery, Delivery::InParts(_)) {
+            self.delivery = Delivery::None;
+        }
+    }
+
+    /// An earlier text that has not reached the agent goes first.
+    pub fn keep_for_prompt(&mut self, text: String, offset: u64) {
+        let text = match self.prompt_text.take() {
+            Some(earlier) => format!("{}\n\n{text}", earlier.text),
+            None => text,
+        };
+        self.prompt_text = Some(PromptText { text, offset, is_sent: false });
+    }
+
+    pub fn send_with_prompt(&mut self) -> Option<String> {
+        let waiting = self.prompt_text.as_mut().filter(|kept| !kept.is_sent)?;
+        waiting.is_sent = true;
+        Some(waiting.text.clone())
+    }
+
+    /// No other plugin can displace it there, so it need not be kept.
+    pub fn send_with_tool_call(&mut self) -> Option<String> {
+        self.prompt_text.take_if(|kept| !kept.is_sent).map(|kept| kept.text)
+    }
+
+    pub fn prompt_text_arrived(&mut self) {
+        self.prompt_text = None;
+    }
+
+    pub fn prompt_text_was_displaced(&mut self) {
+        if let Some(kept) = &mut self.prompt_text {
+            kept.is_sent = false;
+        }
+    }
+}

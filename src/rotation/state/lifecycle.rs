@@ -1,0 +1,114 @@
+//! Where a session stands between its start and its end, and who is there to see it.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Attendance {
+    Interactive,
+    /// Print mode and background sessions: nobody reads along, and no `/clear` will follow.
+    Unattended,
+}
+
+/// The policies that depend on it.
+impl Attendance {
+    /// Whether the session counts as the one in front in its terminal, so that the next one there takes its handover.
+    pub fn passes_handover_on(self) -> bool {
+        self == Self::Interactive
+    }
+
+    /// Whether a new session takes the handover of the one before it, or is told of a handover that waits.
+    pub fn looks_for_handover(self) -> bool {
+        self == Self::Interactive
+    }
+
+    /// Whether rotate may deny a tool or keep a turn going. It never interrupts a run that nothing would start again.
+    pub fn may_interrupt(self) -> bool {
+        self == Self::Interactive
+    }
+
+    pub fn may_clear(self) -> bool {
+        self == Self::Interactive
+    }
+
+    /// Whether `/rotate resume` offers to rebuild the session after its host has died.
+    pub fn is_offered_for_recovery(self) -> bool {
+        self == Self::Interactive
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lifecycle {
+    /// rotate has worked out whether this is a fresh launch, a session after a clear, or a resumed one.
+    opened: bool,
+    /// The host has reported the end. A resume undoes that.
+    ended: bool,
+    /// Another session has taken over the work, and the user has not typed here since.
+    replaced: bool,
+    /// The user has typed `/rotate release`.
+    released: bool,
+    warnings: GivenWarnings,
+}
+
+/// Warnings that the user gets only once in a session.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GivenWarnings {
+    /// A digest of the faults in the settings that were last named.
+    pub settings: Option<String>,
+    pub slow_transcript: bool,
+}
+
+impl Lifecycle {
+    pub fn restore(opened: bool, ended: bool, replaced: bool, released: bool, warnings: GivenWarnings) -> Self {
+        Self { opened, ended, replaced, released, warnings }
+    }
+
+    pub fn is_opened(&self) -> bool {
+        self.opened
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
+    pub fn is_replaced(&self) -> bool {
+        self.replaced
+    }
+
+    pub fn is_released(&self) -> bool {
+        self.released
+    }
+
+    pub fn warnings(&self) -> &GivenWarnings {
+        &self.warnings
+    }
+
+    /// For a start or a prompt. Returns true the first time.
+    pub fn open(&mut self) -> bool {
+        self.ended = false;
+        !std::mem::replace(&mut self.opened, true)
+    }
+
+    pub fn end(&mut self) {
+        self.ended = true;
+    }
+
+    pub fn replace(&mut self) {
+        self.replaced = true;
+    }
+
+    pub fn user_typed(&mut self) {
+        self.replaced = false;
+    }
+
+    pub fn release(&mut self) {
+        self.released = true;
+    }
+
+    /// Returns whether the faults differ from those that were last named.
+    pub fn note_settings_faults(&mut self, digest: Option<String>) -> bool {
+        std::mem::replace(&mut self.warnings.settings, digest) != self.warnings.settings
+    }
+
+    /// Returns true the first time.
+    pub fn note_slow_transcript(&mut self) -> bool {
+        !std::mem::replace(&mut self.warnings.slow_transcript, true)
+    }
+}

@@ -1,0 +1,107 @@
+//! How the pieces of state are grouped: by leg, by session and by chain.
+
+use std::path::PathBuf;
+
+use super::attempt::Attempts;
+use super::guard::Guard;
+use super::handover::{Handover, KnownFile};
+use super::inbox::Inbox;
+use super::lifecycle::{Attendance, Lifecycle};
+use super::meter::Meter;
+use super::pins::Pins;
+use super::request::Request;
+use super::streak::Streak;
+use crate::handover::{FILE_PREFIX, FOLDER};
+use crate::rotation::budget::{Budget, HostLimits};
+use crate::rotation::carry_over::Autopilot;
+use crate::rotation::id::SessionId;
+use crate::rotation::values::HostProcess;
+
+/// One of the host's sessions: one id and one transcript. What stands here ends with `/clear`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Session {
+    pub id: SessionId,
+    pub host: String,
+    pub project: PathBuf,
+    /// Identifies the project's folder, even after it is moved to another place on its disk.
+    pub project_mark: Option<String>,
+    pub transcript: PathBuf,
+    pub process: Option<HostProcess>,
+    pub attendance: Attendance,
+    pub limits: HostLimits,
+    pub budget: Option<Budget>,
+    /// The sessions in the last list that the user saw, which `/rotate resume N` refers to.
+    pub last_list: Vec<SessionId>,
+
+    pub lifecycle: Lifecycle,
+    pub file: KnownFile,
+    pub inbox: Inbox,
+    pub attempts: Attempts,
+    pub autopilot: Autopilot,
+
+    pub leg: Leg,
+    pub chain: Chain,
+}
+
+/// One context, from its start to the handover that ends it. A session has one leg.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Leg {
+    pub meter: Meter,
+    pub guard: Guard,
+    pub request: Request,
+    pub handover: Option<Handover>,
+}
+
+/// What all the legs that rotations link have in common. A delivery passes it on to the next leg.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Chain {
+    pub pins: Pins,
+    pub streak: Streak,
+    /// The session whose handover this one took last.
+    pub previous_session: Option<SessionId>,
+    /// The chain's first prompt, if it was typed in an earlier session.
+    pub first_prompt: Option<String>,
+    /// The user has been told that sessions start with little room to work.
+    pub warned_of_large_start: bool,
+}
+
+impl Session {
+    pub fn new(id: SessionId, host: &str, project: PathBuf, transcript: PathBuf) -> Self {
+        Self {
+            id,
+            host: host.to_owned(),
+            project,
+            project_mark: None,
+            transcript,
+            process: None,
+            attendance: Attendance::Interactive,
+            limits: HostLimits::default(),
+            budget: None,
+            last_list: Vec::new(),
+            lifecycle: Lifecycle::default(),
+            file: KnownFile::default(),
+            inbox: Inbox::default(),
+            attempts: Attempts::default(),
+            autopilot: Autopilot::default(),
+            leg: Leg::default(),
+            chain: Chain::default(),
+        }
+    }
+
+    pub fn handover(&self) -> Option<&Handover> {
+        self.leg.handover.as_ref()
+    }
+
+    pub fn has_ready_handover(&self) -> bool {
+        self.handover().is_some_and(Handover::is_ready)
+    }
+
+    pub fn handover_path(&self) -> PathBuf {
+        self.project.join(FOLDER).join(format!("{FILE_PREFIX}{}.md", self.id))
+    }
+
+    /// Whether it worked in the folder with this mark, whatever that folder's name was at the time.
+    pub fn worked_in(&self, project_mark: Option<&str>) -> bool {
+        project_mark.is_some() && self.project_mark.as_deref() == project_mark
+    }
+}

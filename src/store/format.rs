@@ -1,0 +1,344 @@
+//! The format of the records on disk. All of it is in this file, and the core's types are converted here.
+//!
+//! `sessions/ID.json` holds a [`SessionRecord`] in format 2, and `seats/` holds a `ForegroundSession` for each host
+//! process in format 1. `mod.rs` lists the rest of the state folder. Format 2 is format 1 with more fields and values,
+//! so one type reads both.
+//!
+//! To add a field:
+//! 1. Add it to its owner in `rotation/state/`, and to the record here with `#[serde(default)]`, so that older records
+//!    still open. The compiler then points at both conversions below.
+//! 2. If a released version has the present format, raise [`Record::FORMAT`]. That version would otherwise drop the
+//!    field when it saves; a higher format makes it leave the record alone. The same goes for a new value of an enum.
+//! 3. Never rename or remove a released field. `tests/fast/stored.rs` opens the state folder of each release, and can
+//!    keep one of the new format.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::envelope::Record;
+use crate::handover::FirstStep;
+use crate::rotation::state::attempt::{Attempt, AttemptStage, Attempts, Failure};
+use crate::rotation::state::guard::Guard;
+use crate::rotation::state::handover::{Content, Handover, HandoverState, KnownFile};
+use crate::rotation::state::inbox::{Delivery, Inbox, PromptText};
+use crate::rotation::state::lifecycle::{Attendance, GivenWarnings, Lifecycle};
+use crate::rotation::state::meter::{Meter, MeterHealth, Start};
+use crate::rotation::state::pins::Pins;
+use crate::rotation::state::request::{AskedBy, Request, RequestStage, Rewrite, Write};
+use crate::rotation::state::session::{Chain, Leg};
+use crate::rotation::state::streak::Streak;
+use crate::rotation::*;
+
+impl Record for SessionRecord {
+    const FORMAT: u32 = 2;
+}
+
+impl Record for ForegroundSession {}
+
+/// Gives plain values their stored names. If the core renames a field or adds a variant, this no longer compiles.
+macro_rules! stored_as {
+    ($($kind:tt $name:ident $body:tt)*) => {$(const _: () = {
+        type Core = $name;
+        #[derive(Serialize, Deserialize)]
+        #[serde(remote = "Core", rename_all = "snake_case")]
+        $kind Stored $body
+        impl Serialize for Core {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> { Stored::serialize(self, serializer) }
+        }
+        impl<'de> Deserialize<'de> for Core {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> { Stored::deserialize(deserializer) }
+        }
+    };)*};
+}
+
+stored_as! {
+    struct ForegroundSession { session: SessionId, since: Millis }
+    struct HostProcess { pid: u32, started: String, space: Option<ProcessSpace> }
+    struct ProcessSpace { machine: String, namespace: String }
+    struct HostLimits { window: Option<u64>, chosen_window: Option<u64>, reported_point: Option<u64> }
+    struct Budget { tokens: u64, basis: Basis, warn: u64, force: u64, hard: u64 }
+    struct GitHead { branch: Option<String>, commit: Option<String> }
+    struct TranscriptMark { at: Millis, offset: u64 }
+    struct PromptText { text: String, offset: u64, is_sent: bool }
+    struct CarryOver {
+        autopilot: bool, objective: Option<String>, schedules: Vec<Schedule>, todos: Vec<Todo>, surviving: Vec<String>,
+    }
+    struct Schedule { timing: Timing, prompt: String }
+    struct Todo { id: String, title: String, description: Option<String>, status: String, depends_on: Vec<String> }
+    enum Timing { Every(Millis), Cron(String), Once(Millis), SelfPaced }
+    enum Basis { Setting, Reported, ChosenWindow, Window, Guess }
+    enum Band { Quiet, Warn, Force, Hard }
+    enum MeterHealth { Working, Missing(u8), Blind(String) }
+    enum AskedBy { Guard, User, UserToContinue, HoldBack }
+    enum Write { Begun, Refused }
+    enum FirstStep { Work, Done, AskTheUser }
+    enum Method { Native, Keys, Respawn }
+    enum AfterClear { Continue, Wait }
+    enum Cause { Prompt, MidTurnMessage, UserShell, Schedule, Report, Tool(String), FileChanged, Rewind }
+    enum Obstacle {
+        Draft, Dialog, RunningTurn, VimNormalMode, ShellMode, UnknownScreen, CopyMode, SynchronisedPanes, InputOff,
+        OtherProgram, OtherSession, HostGone, Subagent, BackgroundShell, UserActivity, Outdated(Cause), Rewritten,
+        SameHandover, TooManyRotations, UnreadableObjective, ObjectiveAtOdds, NeedsAllowAll, NoSuccessor, Abandoned,
+        Fault(String),
+    }
+}
+
+/// Each record and the parts within it. What a field means is said at its owner, which the conversions name.
+macro_rules! records {
+    ($($item:item)*) => {$(#[derive(Serialize, Deserialize)] #[serde(rename_all = "snake_case")] $item)*};
+}
+
+records! {
+    pub struct SessionRecord {
+        id: SessionId, host: String, project: PathBuf, project_mark: Option<String>, transcript: PathBuf,
+        process: Option<HostProcess>, attended: bool, opened: bool, ended: bool, retired: bool, told: ToldRecord,
+        gauge: HostLimits, budget: Option<Budget>, guard: GuardRecord,
+        #[serde(default)] meter: MeterHealth, compacted_at: Option<Millis>, inherited: Option<InheritedRecord>,
+        request: Option<RequestRecord>, origin: Option<AskedBy>, writing: Option<Write>, just_prompted: bool,
+        file_digest: Option<String>, file_modified: Option<Millis>, handover: Option<HandoverRecord>,
+        pins: Vec<String>, unpinned: Vec<String>, pins_due: bool,
+        follows: Option<SessionId>, first_prompt: Option<String>, chain: StreakRecord, attempts: Vec<AttemptRecord>,
+        objective: Option<String>, completion_requested: bool,
+        awaits: Option<SessionId>, outbox: Vec<Option<String>>, prompt_text: Option<PromptText>, listed: Vec<SessionId>,
+    }
+    struct ToldRecord { settings: Option<String>, crowded_start: bool, slow_transcript: bool }
+    struct GuardRecord {
+        last_band: Band, agent_told: Band, user_told: Band, held_back: bool, denials: u64, rewrite_requests: u8,
+        rewrite_due: bool, background_news: bool, attempt_interrupted: bool, released: bool,
+    }
+    struct InheritedRecord { starting_tokens: Option<u64> }
+    struct RequestRecord { by_user: bool, reminders: u8 }
+    struct StreakRecord {
+        rotations: u64, last_handover: Option<String>, kickoff: Option<AfterClear>, stopped_by: Option<Obstacle>,
+    }
+    struct HandoverRecord {
+        text: String, goal: String, first_step: FirstStep, project: PathBuf, head: Option<GitHead>,
+        files: Vec<(String, Option<String>)>, written: TranscriptMark, carried: CarryOver,
+        #[serde(default)] seen_in: Vec<HostProcess>, announced: bool,
+        outdated: Option<Cause>, dropped: bool, delivered_to: Option<SessionId>, user_told: bool,
+    }
+    struct AttemptRecord {
+        method: Method, then: AfterClear, started_at: Millis, deadline: Millis, job: Option<HostProcess>,
+        stage: Stage, waits_for: Option<Obstacle>, idle_since: Option<Millis>, ending: Option<Ending>, user_told: bool,
+    }
+    enum Stage { Waiting, Clearing, Prompting }
+    enum Ending { Delivered, Unprompted(Obstacle), Stopped(Obstacle), GaveUp(Obstacle) }
+}
+
+impl From<SessionRecord> for Session {
+    fn from(record: SessionRecord) -> Self {
+        let SessionRecord { id, host, project, project_mark, transcript, process, budget, guard, told, chain, .. } =
+            record;
+        let stage = match record.request {
+            None => RequestStage::Closed,
+            Some(RequestRecord { by_user: false, reminders }) => RequestStage::Open { reminders },
+            Some(RequestRecord { by_user: true, reminders }) => RequestStage::Commanded { reminders },
+        };
+        let rewrite =
+            Rewrite { after_background_work: guard.background_news, clear_was_waiting: guard.attempt_interrupted };
+        let delivery = match record.awaits {
+            Some(earlier) => Delivery::ExpectedFrom(earlier),
+            None if record.outbox.iter().any(Option::is_some) => Delivery::InParts(record.outbox),
+            None => Delivery::None,
+        };
+        let start = record.inherited.map_or(Start::WithoutHandover, |start| Start::FromHandover(start.starting_tokens));
+        let warnings = GivenWarnings { settings: told.settings, slow_transcript: told.slow_transcript };
+        let bands = [guard.last_band, guard.agent_told, guard.user_told];
+        Self {
+            id,
+            host,
+            project,
+            project_mark,
+            transcript,
+            process,
+            budget,
+            attendance: if record.attended { Attendance::Interactive } else { Attendance::Unattended },
+            limits: record.gauge,
+            last_list: record.listed,
+            lifecycle: Lifecycle::restore(record.opened, record.ended, record.retired, guard.released, warnings),
+            file: KnownFile::restore(record.file_digest, record.file_modified),
+            inbox: Inbox::restore(delivery, record.prompt_text),
+            attempts: Attempts::restore(record.attempts.into_iter().map(Into::into).collect()),
+            autopilot: Autopilot::restore(record.objective, record.completion_requested),
+            leg: Leg {
+                meter: Meter::restore(record.meter, record.compacted_at, start),
+                guard: Guard::restore(bands, guard.held_back, guard.denials, guard.rewrite_requests),
+                request: Request::restore(
+                    stage,
+                    record.origin,
+                    record.writing,
+                    guard.rewrite_due.then_some(rewrite),
+                    record.just_prompted,
+                ),
+                handover: record.handover.map(Into::into),
+            },
+            chain: Chain {
+                pins: Pins::restore(record.pins, record.unpinned, record.pins_due),
+                streak: Streak::restore(chain.rotations, chain.last_handover, chain.kickoff, chain.stopped_by),
+                previous_session: record.follows,
+                first_prompt: record.first_prompt,
+                warned_of_large_start: told.crowded_start,
+            },
+        }
+    }
+}
+
+impl From<Session> for SessionRecord {
+    fn from(session: Session) -> Self {
+        let Session { id, host, project, project_mark, transcript, process, budget, lifecycle, leg, chain, .. } =
+            session;
+        let ([last_band, agent_told, user_told], held_back, denials, rewrite_requests) = leg.guard.parts();
+        let (stage, origin, writing, rewrite, just_prompted) = leg.request.parts();
+        let (meter, compacted_at, start) = leg.meter.parts();
+        let (delivery, prompt_text) = session.inbox.parts();
+        let (pins, unpinned, pins_due) = chain.pins.parts();
+        let (rotations, last_handover, kickoff, stopped_by) = chain.streak.parts();
+        let GivenWarnings { settings, slow_transcript } = lifecycle.warnings().clone();
+        let (awaits, outbox) = match delivery {
+            Delivery::None => (None, Vec::new()),
+            Delivery::ExpectedFrom(earlier) => (Some(earlier), Vec::new()),
+            Delivery::InParts(parts) => (None, parts),
+        };
+        Self {
+            id,
+            host,
+            project,
+            project_mark,
+            transcript,
+            process,
+            budget,
+            meter,
+            compacted_at,
+            origin,
+            writing,
+            just_prompted,
+            pins,
+            unpinned,
+            pins_due,
+            awaits,
+            outbox,
+            prompt_text,
+            attended: session.attendance == Attendance::Interactive,
+            opened: lifecycle.is_opened(),
+            ended: lifecycle.has_ended(),
+            retired: lifecycle.is_replaced(),
+            told: ToldRecord { settings, slow_transcript, crowded_start: chain.warned_of_large_start },
+            gauge: session.limits,
+            guard: GuardRecord {
+                last_band,
+                agent_told,
+                user_told,
+                held_back,
+                denials,
+                rewrite_requests,
+                rewrite_due: rewrite.is_some(),
+                background_news: rewrite.is_some_and(|rewrite| rewrite.after_background_work),
+                attempt_interrupted: rewrite.is_some_and(|rewrite| rewrite.clear_was_waiting),
+                released: lifecycle.is_released(),
+            },
+            inherited: match start {
+                Start::WithoutHandover => None,
+                Start::FromHandover(starting_tokens) => Some(InheritedRecord { starting_tokens }),
+            },
+            request: match stage {
+                RequestStage::Closed => None,
+                RequestStage::Open { reminders } => Some(RequestRecord { by_user: false, reminders }),
+                RequestStage::Commanded { reminders } => Some(RequestRecord { by_user: true, reminders }),
+            },
+            file_digest: session.file.digest().map(str::to_owned),
+            file_modified: session.file.modified(),
+            handover: leg.handover.map(Into::into),
+            follows: chain.previous_session,
+            first_prompt: chain.first_prompt,
+            chain: StreakRecord { rotations, last_handover, kickoff, stopped_by },
+            attempts: session.attempts.all().iter().cloned().map(Into::into).collect(),
+            objective: session.autopilot.objective().map(str::to_owned),
+            completion_requested: session.autopilot.is_completion_requested(),
+            listed: session.last_list,
+        }
+    }
+}
+
+impl From<HandoverRecord> for Handover {
+    fn from(record: HandoverRecord) -> Self {
+        let HandoverRecord { text, goal, first_step, project, head, files, written, user_told, .. } = record;
+        let state = match (record.delivered_to, record.outdated) {
+            (Some(to), outdated_by) => HandoverState::Delivered { to, outdated_by },
+            (None, outdated_by) if record.dropped => HandoverState::Dropped { outdated_by },
+            (None, Some(cause)) => HandoverState::Outdated { cause, user_told },
+            (None, None) => HandoverState::Ready { clear_considered: user_told },
+        };
+        let content = Content { text, goal, first_step, project, head, files, written };
+        Self::restore(content, state, record.carried, record.seen_in, record.announced)
+    }
+}
+
+impl From<Handover> for HandoverRecord {
+    fn from(handover: Handover) -> Self {
+        let Content { text, goal, first_step, project, head, files, written } = handover.content().clone();
+        Self {
+            text,
+            goal,
+            first_step,
+            project,
+            head,
+            files,
+            written,
+            carried: handover.carry_over().clone(),
+            seen_in: handover.seen_in().to_vec(),
+            announced: handover.is_announced(),
+            outdated: handover.outdated_by().cloned(),
+            dropped: matches!(handover.state(), HandoverState::Dropped { .. }),
+            delivered_to: handover.delivered_to().cloned(),
+            user_told: !matches!(
+                handover.state(),
+                HandoverState::Ready { clear_considered: false } | HandoverState::Outdated { user_told: false, .. }
+            ),
+        }
+    }
+}
+
+impl From<AttemptRecord> for Attempt {
+    fn from(record: AttemptRecord) -> Self {
+        let AttemptRecord { method, then: after_clear, started_at, deadline, job, idle_since, user_told, .. } = record;
+        let clear_ordered = !matches!(record.stage, Stage::Waiting);
+        let failed = |failure| AttemptStage::Failed { failure, clear_ordered, user_told };
+        let stage = match record.ending {
+            None if clear_ordered => AttemptStage::Clearing,
+            None => AttemptStage::Waiting { for_work: record.waits_for, idle_since },
+            Some(Ending::Delivered) => {
+                AttemptStage::Delivered { prompt_ordered: matches!(record.stage, Stage::Prompting) }
+            }
+            Some(Ending::Unprompted(why)) => failed(Failure::Unprompted(why)),
+            Some(Ending::Stopped(why)) => failed(Failure::Stopped(why)),
+            Some(Ending::GaveUp(why)) => failed(Failure::GaveUp(why)),
+        };
+        Self { method, after_clear, started_at, deadline, job, stage }
+    }
+}
+
+impl From<Attempt> for AttemptRecord {
+    fn from(Attempt { method, after_clear: then, started_at, deadline, job, stage }: Attempt) -> Self {
+        let (stage, waits_for, idle_since, ending, user_told) = match stage {
+            AttemptStage::Waiting { for_work, idle_since } => (Stage::Waiting, for_work, idle_since, None, false),
+            AttemptStage::Clearing => (Stage::Clearing, None, None, None, false),
+            AttemptStage::Delivered { prompt_ordered } => (
+                if prompt_ordered { Stage::Prompting } else { Stage::Clearing },
+                None,
+                None,
+                Some(Ending::Delivered),
+                true,
+            ),
+            AttemptStage::Failed { failure, clear_ordered, user_told } => {
+                let ending = match failure {
+                    Failure::Unprompted(why) => Ending::Unprompted(why),
+                    Failure::Stopped(why) => Ending::Stopped(why),
+                    Failure::GaveUp(why) => Ending::GaveUp(why),
+                };
+                (if clear_ordered { Stage::Clearing } else { Stage::Waiting }, None, None, Some(ending), user_told)
+            }
+        };
+        Self { method, then, started_at, deadline, job, stage, waits_for, idle_since, ending, user_told }
+    }
+}
