@@ -1,5 +1,5 @@
-//! What rotate says, by name. Tests name a message and never spell it out: its words come from the snapshot, which a
-//! unit test keeps equal to the source.
+//! What rotate says, by name. Tests name a message and never spell it out: its words come from the snapshot,
+//! `src/rotation/messages/wording.txt`, which a unit test keeps equal to the source.
 //!
 //! In the snapshot, `‹path›` stands for a value and `‹Size›` for another message. A value that a test does not give
 //! with [`Expected::with`] matches any text within one line.
@@ -8,7 +8,7 @@
 
 use std::fmt::{self, Debug, Display};
 
-const SNAPSHOT: &str = include_str!("wording.txt");
+const SNAPSHOT: &str = include_str!("../src/rotation/messages/wording.txt");
 
 /// Within a value, stands for any text.
 pub const ANY: &str = "‹›";
@@ -37,24 +37,47 @@ macro_rules! named_in_snapshot {
 named_in_snapshot! {
     /// A sentence, a line or a phrase that rotate says.
     Message, "", [
-        Size GuessedBudget JustNow DaysAgo Context HandoverPath HandoverForm WriteToFile GiveAsReply UserDecides Focus
-        InfoNotice WarnNotice ForceNotice HardNotice BeforeStopping Rewrite NotRun Denied LastDenial DeniedWhenReady
-        Protected NotYourHandover NoFileInPlanMode WorkOn DeclareComplete Valid Invalid FaultLine FixInReply
-        ChangeNotTaken StillMissing SkillLoaded EarlierHandovers CouldNotSave FileTooLarge SectionMissing SectionEmpty
-        NoFirstStep HoldsSecret Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules BackReference
-        WrittenByAgent Reconstructed CheckItFirst MarkedOutdated LaterEvents PinsHold RulesWithdrawn AllPins NoPinsLeft
-        ShortAppendix Drift BranchChanged CommitChanged FileDiffers NoName GitHead NoGit Uncommitted EditedFiles
-        OpenTodos WasRunning CommandPassed CommandFailed PlanPath TranscriptPath FirstPrompt LatestPrompts
-        PromptsLeftOut MoreItems CarriedSchedule Every Cron Once SelfPaced StillRunning ContinuePrompt WaitPrompt
-        ClearingNow ClearWaits UnderWay Cleared Unprompted DidNotClear GaveUp OwnClearDelivers ResumeDelivers
-        UserContext UserForceNotice UserHardNotice UserValid UserValidReply OfferClear NoneSaved Outdated Delivered
-        DeliveredFrom DeliveredWithPins DeliveredOutdated PassedOn PassedObjective PassedSchedule UserDrift
-        WithheldAsOutdated WithheldAsTaken WithheldAsForeign Waiting Displaced UserInterrupted SettingsFaults
-        CrowdedStart SlowTranscript OutOfOrder Blind Deaf Usage Disabled Released Dropped NothingToDrop Retired
-        NoSuchNumber UnknownId AmbiguousId Pinned PinAdopted PinNotAdopted PinIsEmpty PinIsTooLong PinsAreFull
-        PinHoldsSecret Unpinned RemainingPins NoPins NoHandovers ReconstructedMark DeadSessions Died PerhapsLive
-        NewerVersion StatusContext NotMeasured StatusBudget BudgetFromSetting StatusBand BandReleased StatusHandover
-        StatusNoHandover HandoverState StatusPin AttemptSummary
+        // Phrases that other messages use
+        GuessedBudget Size JustNow MinutesAgo DaysAgo HoursAgo
+        // To the agent: asking for a handover
+        WriteToFile HandoverPath HandoverForm GiveAsReply Context UserDecides NotRun Focus WriteNow InfoNotice
+        WarnNotice ForceNotice HardNotice BeforeStopping Rewrite StillMissing ChangeNotTaken Denied LastDenial
+        DeniedWhenReady Protected NoFileInPlanMode OwnHandover NotYourHandover SkillLoaded NoEarlierHandovers
+        EarlierHandovers
+        // To the agent: the check's answer
+        Valid EndTurn WorkOn DeclareComplete CouldNotSave Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules
+        BackReference Invalid FaultLine FixInFile FixInReply SectionMissing SectionEmpty NoFirstStep HoldsSecret
+        FileTooLarge
+        // To the agent: around a delivered handover
+        TakingOver WrittenByAgent CheckItFirst AskedToResume Reconstructed TakenBefore MarkedOutdated LaterEvent
+        FullTranscript EventsLeftOut LaterEvents QuotedMaterial RulesWithdrawn FirstPart LaterPart Interrupted
+        // To the agent: the appendix
+        BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandFailed PromptsLeftOut
+        ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath
+        FirstPrompt LatestPrompts NoGit SlowGit AppendixCut
+        // What a clear would drop
+        Every Cron Once SelfPaced KeepObjective RestoreSchedules CarriedSchedule RestoreTodos StillRunning WasAutopilot
+        PassedObjective PassedSchedule PassedTodos PassedOn
+        // To the user: clearing
+        ClearingNow ClearWaits UnderWay Cleared Unprompted DidNotClear GaveUp AnyPromptContinues OwnClearDelivers
+        ResumeStillHasIt ResumeDelivers OfferClear ContinuePrompt WaitPrompt
+        // To the user: notices
+        UserContext UserInfoNotice UserWarnNotice UserForceNotice UserHardNotice UserValid UserValidReply NoneSaved
+        Outdated DeliveredFrom DeliveredWithPins DeliveredOutdated Delivered UserDrift WithheldAsOutdated
+        WithheldAsTaken WithheldAsForeign NotDelivered Waiting Displaced UserInterrupted Replaced SettingsFaults
+        LargeStart SlowTranscript OutOfOrder Blind CallsFail
+        // To the user: answers to commands
+        Usage Disabled Released Dropped NothingToDrop CannotResume NoSuchNumber NoLongerKept UnknownId AmbiguousId
+        // Pins
+        PinsHold AllPins NoPinsLeft Pinned PinAdopted Unpinned NoPins NoSuchPin RemainingPins PinIsEmpty PinIsTooLong
+        PinsAreFull PinHoldsSecret PinRefused PinNotAdopted
+        // The list of handovers
+        NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow
+        UnseenSessions UnseenSessionRow HowToResume
+        // The status
+        NotMeasured NoBudgetYet NoBandYet StatusNoHandover CannotMeasure StatusProblem StatusUnseen BudgetFromSetting
+        BudgetFromReported BudgetFromChosenWindow BudgetFromWindow BudgetFromGuess FollowedBy HandoverState
+        AttemptSummary BandReleased StatusContext StatusBudget StatusBand StatusHandover StatusPin StatusAttempt
     ]
 }
 
@@ -68,9 +91,9 @@ named_in_snapshot! {
 named_in_snapshot! {
     /// What keeps rotate from clearing.
     Obstacle, "Obstacle::", [
-        Draft Dialog VimNormalMode ShellMode CopyMode SynchronisedPanes OtherSession HostGone Subagent BackgroundShell
-        UserActivity Outdated SameHandover TooManyRotations UnreadableObjective ObjectiveAtOdds NeedsAllowAll
-        NoSuccessor Abandoned
+        Draft Dialog RunningTurn VimNormalMode ShellMode UnknownScreen CopyMode SynchronisedPanes InputOff OtherProgram
+        OtherSession HostGone Subagent BackgroundShell UserActivity Outdated Rewritten SameHandover TooManyRotations
+        UnreadableObjective ObjectiveAtOdds NeedsAllowAll NoSuccessor Abandoned
     ]
 }
 
@@ -154,9 +177,9 @@ fn skip<'a>(fixed: &[&str], text: &'a str) -> Option<&'a str> {
     places.find_map(|(at, _)| skip(others, &text[at + next.len()..]))
 }
 
-/// For comparing with text that was wrapped to fit a terminal.
-pub fn without_spaces(text: impl Display) -> String {
-    text.to_string().split_whitespace().collect()
+/// For comparing with text that was wrapped to fit a terminal. It drops the spaces, and the bar in the demo's margin.
+pub fn unwrapped(text: impl Display) -> String {
+    text.to_string().replace('│', "").split_whitespace().collect()
 }
 
 #[track_caller]

@@ -126,7 +126,7 @@ fn payloads_with_a_renamed_field_are_reported_once() {
                 session.payload(recording, json!({})).to_string().replace(&format!("\"{field}\""), "\"renamed\"");
             let event = recording.split(['-', '.']).next().unwrap();
             let said = repeated(5, || session.hook(&[event], payload.as_bytes()));
-            assert_told(&session, said, Message::Deaf, &format!("missing field `{field}`"));
+            assert_told(&session, said, Message::CallsFail, &format!("missing field `{field}`"));
         }
     });
 }

@@ -116,7 +116,7 @@ fn a_retired_session_takes_no_schedule_until_the_user_types_in_it() {
     let old = sandbox.unstarted(terminal);
     old.hand_over("x");
     sandbox.unstarted(terminal).prompt("After /new");
-    assert_says(old.send("userPromptSubmitted.scheduled", json!({})).answer(), Message::Retired);
+    assert_says(old.send("userPromptSubmitted.scheduled", json!({})).answer(), Message::Replaced);
     old.prompt("Back here");
     old.send("userPromptSubmitted.scheduled", json!({})).assert_silent();
 }

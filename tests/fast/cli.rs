@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::messages::{Expected, Message, assert_says, without_spaces};
+use crate::messages::{Expected, Message, assert_says, unwrapped};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 
@@ -17,16 +17,16 @@ fn the_demo_plays_a_rotation_and_leaves_nothing() {
     sandbox.set("ROTATE_ENABLED", "false");
     let run = sandbox.rotate(&["demo"]);
     assert_eq!((run.code, &*run.stderr), (Some(0), ""));
-    let shown = without_spaces(&run.stdout);
+    let shown = unwrapped(&run.stdout);
     let mut rest = &*shown;
     for step in [
-        without_spaces(Message::Size.with("tokens", "112,000").with("budget", "167,000")),
-        without_spaces(Message::Invalid),
-        without_spaces(Message::Valid),
-        without_spaces("/clear"),
-        without_spaces("## Next steps"),
-        without_spaces("1. Never change the public API."),
-        without_spaces(Message::Delivered),
+        unwrapped(Message::Size.with("tokens", "112,000").with("budget", "167,000")),
+        unwrapped(Message::Invalid),
+        unwrapped(Message::Valid),
+        unwrapped("/clear"),
+        unwrapped("## Next steps"),
+        unwrapped("1. Never change the public API."),
+        unwrapped(Message::Delivered),
     ] {
         rest = step.rest_after(rest).unwrap_or_else(|| panic!("no {step:?} in its place in {}", run.stdout));
     }

@@ -16,7 +16,7 @@ fn answered_commands_outdate_nothing() {
         let band = Message::StatusBand.with("band", "warn").with("released", Message::BandReleased);
         for (arguments, answer) in [
             ("status", size.to_string()),
-            ("STATUS", Message::BudgetFromSetting.with("tokens", "100,000").to_string()),
+            ("STATUS", Message::BudgetFromSetting.with("budget", "100,000").to_string()),
             ("release", Message::Released.to_string()),
             ("status", band.with("warn", "65,000").with("force", "80,000").with("hard", "90,000").to_string()),
             ("resume", format!("1  {}  {}  {}", &session.id[..8], Message::JustNow, sandbox.host.name())),

@@ -13,7 +13,7 @@ fn the_successor_gets_it_once() {
         first.grow(42_000).hand_over("Ship it.");
         let second = first.clear();
         assert_eq!(second.opening.delivered(), [note("Ship it.")]);
-        let source = " ".followed_by(Message::DeliveredFrom.with("tokens", "42,000"));
+        let source = Message::DeliveredFrom.with("tokens", "42,000");
         let line =
             Message::Delivered.with("source", source).with("pins", "").with("outdated", "").with("goal", "Ship it.");
         assert_eq!(second.opening.user, format!("rotate: {line}\n"));

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::messages::{Message, assert_says, without_spaces};
+use crate::messages::{Message, assert_says, unwrapped};
 use crate::notes::note;
 use crate::sandbox::{Host, Run, Sandbox, assert_has, contents, on_both_hosts, run, wrapped, write};
 use crate::session::{Said, Session};
@@ -133,7 +133,7 @@ fn a_whole_rotation_opens_no_socket() {
     let trace = sandbox.home.join("trace");
     let options = ["strace", "-f", "-o", trace.to_str().unwrap(), "-e", "trace=socket,connect,execve"];
     let shown = run(&mut wrapped(&sandbox.command(&["demo"]), &options), b"").stdout;
-    assert_says(&without_spaces(shown), without_spaces(Message::Delivered));
+    assert_says(&unwrapped(shown), unwrapped(Message::Delivered));
     let trace = fs::read_to_string(trace).unwrap();
     assert!(
         trace.matches("\"hook\"").count() > 10 && !trace.contains("socket(") && !trace.contains("connect("),

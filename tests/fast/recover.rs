@@ -57,7 +57,7 @@ fn a_session_that_rotate_never_saw_is_recovered_and_listed() {
         let fresh = sandbox.launch().prompted();
         assert_says(&fresh.opening.user, Message::Waiting.with("id", format!("r-{ANY}")));
         assert!(fresh.opening.delivered().is_empty());
-        assert_says(fresh.command("resume").answer(), Message::ReconstructedMark);
+        assert_says(fresh.command("resume").answer(), Message::ReconstructedGoal);
         let said = fresh.command("resume 1");
         assert_eq!(said.delivered(), [text]);
         assert_says(&said.agent, Message::Reconstructed.with("age", Message::JustNow));

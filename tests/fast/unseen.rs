@@ -45,7 +45,10 @@ fn ended_is_told_from_cannot_tell() {
             assert_eq!((&status["live"], &status["perhaps_live"]), (&json!(false), &json!(perhaps_live)), "{case}");
             assert_eq!(Message::PerhapsLive.is_in(&sandbox.rotate(&["status"]).stdout), perhaps_live, "{case}");
             let list = sandbox.launch().command("resume").answer().to_owned();
-            assert_eq!((Message::PerhapsLive.is_in(&list), Message::Died.is_in(&list)), (perhaps_live, !perhaps_live));
+            assert_eq!(
+                (Message::PerhapsLive.is_in(&list), Message::DeadSessionRow.is_in(&list)),
+                (perhaps_live, !perhaps_live)
+            );
         });
     }
 }

@@ -1,4 +1,5 @@
-//! The appendix: facts from the record, beside the handover. Each entry has its own room, so the whole is bounded.
+//! The appendix: facts from the transcript and from git that are delivered with a handover. Each entry has its own
+//! limit on length, so that a long one cannot crowd out the others.
 
 use std::path::Path;
 
@@ -19,7 +20,7 @@ pub struct Contents<'a> {
     pub transcript: &'a Path,
 }
 
-/// What has changed since the handover was written, as it was and as it is.
+/// What has changed since the handover was written. Each pair holds the old value and the new one.
 pub struct Drift {
     pub branch: Option<(Option<String>, Option<String>)>,
     pub commit: Option<(Option<String>, Option<String>)>,
@@ -40,8 +41,12 @@ impl Drift {
     }
 }
 
-fn name(name: &Option<String>) -> String {
+pub(super) fn name(name: &Option<String>) -> String {
     excerpt(name.as_deref().unwrap_or("(none)"), 60)
+}
+
+pub(super) fn command((command, succeeded): &(String, bool)) -> String {
+    format!("{} `{command}`", if *succeeded { "passed" } else { "FAILED" })
 }
 
 pub fn text(contents: &Contents) -> String {
@@ -50,25 +55,25 @@ pub fn text(contents: &Contents) -> String {
     text += &listing("Changed since the handover was written", &contents.drift.entries(), 500);
     text += &match &contents.head {
         Some(head) => format!("Git: branch {}, commit {}.\n", name(&head.branch), name(&head.commit)),
-        None => "Git: no repository, or no answer.\n".into(),
+        None => "Git: this is not a repository, or git did not answer.\n".into(),
     };
     text += &match &contents.uncommitted {
-        Some(files) => listing("Uncommitted", files, 500),
-        None if contents.head.is_some() => "Uncommitted files are left out: git took too long.\n".into(),
+        Some(files) => listing("Uncommitted files", files, 500),
+        None if contents.head.is_some() => "Uncommitted files are not listed, because git took too long.\n".into(),
         None => String::new(),
     };
-    text += &listing("Edited, but not named in the handover", &contents.left_out, 800);
+    text += &listing("Files that were edited but are not mentioned in the handover", &contents.left_out, 800);
     text += &listing("Open todos", &history.todos, 500);
-    text += &listing("Running at the handover", &history.running, 300);
-    let command =
-        |(command, succeeded): &(String, bool)| format!("{} `{command}`", if *succeeded { "passed" } else { "FAILED" });
+    text += &listing("Still running when the handover was written", &history.running, 300);
     text += &listing("Last commands", &history.latest_commands.iter().map(command).collect::<Vec<_>>(), 400);
-    text.extend(history.plan.as_deref().map(|plan| format!("Plan: {}\n", secrets::plan_path(plan))));
+    text.extend(history.plan.as_deref().map(|plan| format!("Plan file: {}\n", secrets::plan_path(plan))));
     text +=
         &format!("The earlier session's transcript: {}\n", secrets::clip(&contents.transcript.to_string_lossy(), 300));
 
     text.extend(
-        contents.first_prompt.map(|prompt| format!("The user's first prompt in this chain:\n{}", quoted(prompt))),
+        contents.first_prompt.map(|prompt| {
+            format!("The user's first prompt, in the session where this work began:\n{}", quoted(prompt))
+        }),
     );
     if !history.latest_prompts.is_empty() {
         let left_out = match contents.prompts_left_out {
@@ -78,14 +83,14 @@ pub fn text(contents: &Contents) -> String {
         let prompts: Vec<_> = history.latest_prompts.iter().map(|prompt| quoted(prompt)).collect();
         text += &format!("The user's latest prompts, oldest first{left_out}:\n{}", prompts.join("\n"));
     }
-    // Quoting can triple a prompt that is all line ends.
+    // Quoting adds `> ` to each line, so a prompt of empty lines can grow to three times its length.
     match text.char_indices().nth(MAX_CHARS - 40) {
         Some((end, _)) => format!("{} [cut: the appendix is full]\n", &text[..end]),
         None => text,
     }
 }
 
-/// One line with as many items as fit the room, and the count of the others. With no items, nothing.
+/// One line with as many items as fit in `room` characters, and a count of the others. Empty if there are no items.
 pub fn listing(label: &str, items: &[String], room: usize) -> String {
     let mut used = 0;
     let fits = |item: &String| {
@@ -96,6 +101,6 @@ pub fn listing(label: &str, items: &[String], room: usize) -> String {
     match items.len() - shown.len() {
         _ if items.is_empty() => String::new(),
         0 => format!("{label}: {}\n", shown.join("; ")),
-        more => format!("{label}: {}; and {more} more, left out\n", shown.join("; ")),
+        more => format!("{label}: {}; and {more} more that are not shown\n", shown.join("; ")),
     }
 }

@@ -1,4 +1,5 @@
-//! What the successor is told of the things that came with its handover. Others' words are quoted as JSON strings.
+//! What the next session's agent is told about the objective, schedules, todos and background work that it inherits.
+//! Text that rotate did not write is quoted as a JSON string.
 
 use serde_json::json;
 
@@ -6,8 +7,8 @@ use super::frame::inert;
 use crate::rotation::{CarryOver, Millis, Timing, Todo, ToolNames};
 use crate::text::excerpt;
 
-/// How many running things are listed. The list shares a hook's capped output with the handover.
-const SURVIVING: usize = 10;
+/// The most background tasks that are listed. A hook's output is limited, and the handover has to fit in it too.
+const MAX_BACKGROUND_TASKS: usize = 10;
 
 pub fn to_agent(carried: &CarryOver, objective_is_set: bool, tools: ToolNames, now: Millis) -> String {
     let (mut text, ToolNames { completion, schedules }) = (String::new(), tools);
@@ -18,12 +19,13 @@ pub fn to_agent(carried: &CarryOver, objective_is_set: bool, tools: ToolNames, n
     };
     let objective = carried.objective.iter().filter(|_| !objective_is_set);
     add(
-        "The user's autopilot objective still holds:",
+        "The user's autopilot objective still applies:",
         objective.map(|objective| json!(objective).to_string()).collect(),
     );
     add(
         &format!(
-            "The clear cancelled these schedules. First set each one up again with {schedules}, once and unchanged:"
+            "Clearing the earlier session cancelled these schedules. Before anything else, create each one again with \
+             {schedules}, once and exactly as it was:"
         ),
         carried
             .schedules
@@ -32,18 +34,21 @@ pub fn to_agent(carried: &CarryOver, objective_is_set: bool, tools: ToolNames, n
             .collect(),
     );
     add(
-        "The clear emptied the todo list. Put these open todos back, once and unchanged:",
+        "Clearing the earlier session emptied the todo list. Add each of these open todos again, once and exactly as \
+         it was:",
         carried.todos.iter().map(|todo| todo_json(todo)).collect(),
     );
-    let more =
-        carried.surviving.len().checked_sub(SURVIVING).filter(|more| *more > 0).map(|more| format!("and {more} more"));
+    let left_out = carried.surviving.len().saturating_sub(MAX_BACKGROUND_TASKS);
+    let more = (left_out > 0).then(|| format!("and {left_out} more"));
     add(
-        "These were running at the handover. They outlive a clear and report here, so do not start them again:",
-        carried.surviving.iter().take(SURVIVING).map(|line| excerpt(line, 120)).chain(more).collect(),
+        "These background tasks were running when the handover was written. Clearing does not stop them, and they \
+         report to this session, so do not start them again:",
+        carried.surviving.iter().take(MAX_BACKGROUND_TASKS).map(|line| excerpt(line, 120)).chain(more).collect(),
     );
     if carried.autopilot {
         text += &format!(
-            "\nThe earlier session ran in autopilot. There, the way to wait for the user is to call {completion}."
+            "\nThe earlier session ran in autopilot. If you need to wait for the user while in autopilot, call \
+             {completion}."
         );
     }
     inert(&text)
@@ -65,7 +70,7 @@ pub fn timing(timing: &Timing, now: Millis) -> String {
     }
 }
 
-/// In the largest unit that loses nothing: `90m`, `2h`.
+/// Uses the largest unit that gives a whole number: `90m`, `2h`.
 fn duration(millis: Millis) -> String {
     let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "m")];
     let (size, unit) = units.into_iter().find(|(size, _)| millis % size == 0).unwrap_or((1000, "s"));

@@ -1,4 +1,4 @@
-//! What is said about clearing without the user.
+//! What the user is told about an automatic clear.
 
 use super::cause;
 use crate::rotation::state::attempt::{AttemptStage, Failure};
@@ -7,9 +7,9 @@ use crate::text::excerpt;
 
 pub fn starting(waits_for: Option<&Obstacle>, patience: Millis) -> String {
     match waits_for {
-        None => "clearing now; a fresh session takes over from the handover.".into(),
+        None => "clearing now. A fresh session will continue from the handover.".into(),
         Some(work) => format!(
-            "{}, so the clear waits for up to {} s. If none follows, type /clear.",
+            "{}, so the clear waits for up to {} s. If it does not happen, type /clear.",
             obstacle(work),
             patience / 1000
         ),
@@ -18,14 +18,15 @@ pub fn starting(waits_for: Option<&Obstacle>, patience: Millis) -> String {
 
 pub fn failed(failure: &Failure, is_ready: bool) -> String {
     let next = match failure {
-        Failure::Unprompted(_) => "Any prompt goes on from the handover.",
-        Failure::Stopped(Obstacle::HostGone) => "/rotate resume delivers the handover.",
-        _ if is_ready => "Your own /clear still delivers the handover.",
-        _ => "/rotate resume lists the handover.",
+        Failure::Unprompted(_) => "Type any prompt to continue from the handover.",
+        Failure::Stopped(Obstacle::HostGone) => "To get the handover, type /rotate resume in a new session.",
+        _ if is_ready => "Type /clear yourself to continue from the handover.",
+        _ => "You can still get the handover with /rotate resume.",
     };
     format!("{}. {next}", what_failed(failure))
 }
 
+/// Scripts may compare these texts, obstacles included, since they are also an attempt's JSON field `detail`.
 pub fn outcome(stage: &AttemptStage) -> String {
     match stage {
         AttemptStage::Waiting { .. } | AttemptStage::Clearing => "under way".into(),
@@ -34,7 +35,7 @@ pub fn outcome(stage: &AttemptStage) -> String {
     }
 }
 
-fn what_failed(failure: &Failure) -> String {
+pub(super) fn what_failed(failure: &Failure) -> String {
     match failure {
         Failure::Unprompted(why) => format!("cleared and delivered, but sent no prompt: {}", obstacle(why)),
         Failure::Stopped(why) => format!("did not clear: {}", obstacle(why)),
@@ -42,7 +43,7 @@ fn what_failed(failure: &Failure) -> String {
     }
 }
 
-fn obstacle(obstacle: &Obstacle) -> String {
+pub(super) fn obstacle(obstacle: &Obstacle) -> String {
     match obstacle {
         Obstacle::Draft => "there is a draft in the input line",
         Obstacle::Dialog => "a dialog is open",

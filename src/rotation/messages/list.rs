@@ -1,4 +1,4 @@
-//! The list of a project's handovers, for the host and the shell alike.
+//! The list of a project's handovers, as `/rotate resume` and `rotate list` show it.
 
 use super::age;
 use crate::rotation::{Millis, Session, SessionId};
@@ -66,8 +66,11 @@ pub fn choices(Choices { sessions, offers, .. }: &Choices, now: Millis) -> Optio
     let mut next_number = sessions.len() + 1;
     for group in offers.chunk_by(|one, other| one.perhaps_live == other.perhaps_live) {
         let heading = match group[0].perhaps_live {
-            true => "These have no handover, and cannot be seen from here. rotate can build one from their files:",
-            false => "These died without a handover. rotate reconstructs one from their files:",
+            true => {
+                "These sessions have no handover, and rotate cannot tell whether they still run. It can rebuild one \
+                 from their files:"
+            }
+            false => "These sessions died without a handover. rotate can rebuild one from their files:",
         };
         sections.push(format!("{heading}\n{}", entries(group.iter().map(offer).collect(), next_number)));
         next_number += group.len();
@@ -78,7 +81,10 @@ pub fn choices(Choices { sessions, offers, .. }: &Choices, now: Millis) -> Optio
 pub fn resume_list(all: &Choices, now: Millis) -> String {
     let Some(list) = choices(all, now) else { return NO_HANDOVERS.into() };
     let older = (all.older > 0).then(|| format!(" `rotate list` in a shell shows {} older ones.", all.older));
-    format!("{list}\nType /rotate resume N, or an id, to continue from one.{}", older.unwrap_or_default())
+    format!(
+        "{list}\nTo continue from one, type /rotate resume followed by its number or id.{}",
+        older.unwrap_or_default()
+    )
 }
 
 /// `None` if there are no such sessions.

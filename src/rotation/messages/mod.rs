@@ -1,4 +1,6 @@
-//! Every sentence that the rules say, by who reads it.
+//! Every sentence that the rules say. `wording.txt` shows them all in one place, and the tests read their texts there.
+//!
+//! Write for a tired user, and for an agent that knows nothing of rotate.
 
 pub mod agent;
 pub mod appendix;
@@ -10,13 +12,15 @@ pub mod pins;
 pub mod status;
 pub mod user;
 pub mod warnings;
+#[cfg(test)]
+mod wording;
 
 use std::path::PathBuf;
 
 use super::{Basis, Cause, ContextSize, HostLimits, Millis};
 use crate::text::{excerpt, grouped};
 
-/// Opens all that rotate says to the agent. A hold-back that returns as a prompt is known by it.
+/// Starts every message to the agent. When a host sends such a message back as a prompt, rotate recognises it by this.
 pub const SIGNATURE: &str = "[rotate] ";
 
 pub fn signed(text: &str) -> String {
@@ -27,10 +31,11 @@ pub fn signed(text: &str) -> String {
 pub struct Destination {
     pub path: PathBuf,
     pub max_chars: usize,
-    /// The agent may write no file.
+    /// The agent cannot write the file, so it has to give the handover as its reply.
     pub as_reply: bool,
 }
 
+/// Scripts may compare these texts, since they are also the JSON field `outdated_by`.
 pub fn cause(cause: &Cause) -> String {
     match cause {
         Cause::Prompt => "a new prompt".into(),
@@ -54,10 +59,9 @@ pub fn age(then: Millis, now: Millis) -> String {
 }
 
 /// `250,000 of 367,000 tokens (68%)`.
-fn size(level: ContextSize) -> String {
-    let ContextSize { tokens, budget } = level;
+fn size(ContextSize { tokens, budget }: ContextSize) -> String {
     let guess = match budget.basis {
-        Basis::Guess => format!("; the budget is a guess, from a {} window", grouped(HostLimits::GUESSED_WINDOW)),
+        Basis::Guess => format!("; a guess, which assumes a window of {}", grouped(HostLimits::GUESSED_WINDOW)),
         _ => String::new(),
     };
     format!("{} of {} tokens ({}%{guess})", grouped(tokens), grouped(budget.tokens), budget.percent(tokens))

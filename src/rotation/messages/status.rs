@@ -1,4 +1,4 @@
-//! One session's status, for the host and the shell alike.
+//! One session's status, as `/rotate status` and `rotate status SESSION` show it.
 
 use super::list::PERHAPS_LIVE;
 use super::{age, cause, clearing, size};
@@ -25,7 +25,7 @@ pub fn status(session: &Session, overview: &Overview, now: Millis) -> String {
     let released = if session.lifecycle.is_released() { ", released" } else { "" };
     let bands = session.budget.map(|budget| {
         let [warn, force, hard] = [budget.warn, budget.force, budget.hard].map(grouped);
-        let band = overview.tokens.map_or("unknown", |tokens| budget.band(tokens).name());
+        let band = overview.tokens.map_or("not known yet", |tokens| budget.band(tokens).name());
         format!("{band}{released} (warn at {warn}, force at {force}, hard at {hard})")
     });
     let unknown = || "not known yet".into();
@@ -37,7 +37,7 @@ pub fn status(session: &Session, overview: &Overview, now: Millis) -> String {
     ];
     rows.extend(overview.problems.iter().map(|problem| ["Problem".into(), format!("rotate {problem}")]));
     if overview.liveness == Liveness::Unknown {
-        rows.push(["Process".into(), format!("{PERHAPS_LIVE}: it cannot be seen from here")]);
+        rows.push(["Process".into(), format!("{PERHAPS_LIVE}; rotate cannot see it from here")]);
     }
     rows.extend(
         (1..).zip(session.chain.pins.rules()).map(|(number, pin)| [format!("Pin {number}"), excerpt(pin, 1000)]),
@@ -55,13 +55,13 @@ pub fn handover(handover: &Handover, now: Millis) -> String {
     format!("{}, written {}{cause}", handover.state_name(), age(handover.content().written.at, now))
 }
 
-fn budget(budget: Budget) -> String {
+pub(super) fn budget(budget: Budget) -> String {
     let basis = match budget.basis {
-        Basis::Setting => "the setting budget_tokens",
-        Basis::Reported => "the compaction point that the host reports",
-        Basis::ChosenWindow => "the compaction point of your auto-compact window",
-        Basis::Window => "the compaction point of the model's window",
-        Basis::Guess => "a guess, until the host names its window",
+        Basis::Setting => "from the setting budget_tokens",
+        Basis::Reported => "where the host says it will compact",
+        Basis::ChosenWindow => "where the host compacts with your auto-compact window",
+        Basis::Window => "where the host compacts with this model's window",
+        Basis::Guess => "a guess, until the host reports the model's window",
     };
     format!("{} tokens: {basis}", grouped(budget.tokens))
 }

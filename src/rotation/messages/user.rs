@@ -9,26 +9,31 @@ use crate::text::{excerpt, grouped};
 pub const USAGE: &str =
     "Usage: /rotate [write [focus] | resume [N or ID] | release | drop | status | pin TEXT | unpin N]";
 pub const DISABLED: &str = "rotate is turned off by the setting `enabled`.";
-pub const RELEASED: &str = "Released: rotate will not deny, hold back or clear in this session. Notices go on.";
-pub const DROPPED: &str = "Handover dropped: /clear now gives a clean start. /rotate resume still lists it.";
+pub const RELEASED: &str =
+    "Released: in this session rotate will not deny tools, keep a turn from ending, or clear. It will still warn you.";
+pub const DROPPED: &str =
+    "Handover dropped: after /clear, the new session will start without it. You can still get it with /rotate resume.";
 pub const NOTHING_TO_DROP: &str = "This session has no handover to drop.";
 pub const OFFER_CLEAR: &str = "type /clear to continue from the handover in a fresh session.";
-pub const REPLACED: &str = "Skipped: another session has taken over this work. Type here to use this one again.";
-pub const NONE_SAVED: &str = "no handover passed the check, so /clear would deliver none. /rotate write tries again.";
-pub const DISPLACED: &str = "another plugin rewrote the last prompt, so the agent did not get what rotate had added to it, \
-                             such as a handover or pins. It gets that with its next tool call.";
+pub const REPLACED: &str = "This scheduled prompt was skipped, because another session has taken over. \
+                            Type a prompt here to use this one again.";
+pub const NONE_SAVED: &str =
+    "the agent wrote no valid handover, so a fresh session would get none. Type /rotate write to try again.";
+pub const DISPLACED: &str = "another plugin rewrote the last prompt, so the agent did not get what rotate had \
+                             added to it, such as a handover or pins. rotate will send that again with the agent's \
+                             next tool call.";
 
-/// How many faults of the settings one line names.
+/// The most faults in the settings that are spelled out. The rest are only counted.
 const NAMED_FAULTS: usize = 8;
 
-pub fn notice(level: ContextSize, enforced: Band) -> String {
+pub fn notice(context_size: ContextSize, enforced: Band) -> String {
     let next = match enforced {
-        Band::Quiet => "/rotate write hands over to a fresh session.",
-        Band::Warn => "Time to hand over after this step; /rotate write does it now.",
-        Band::Force => "The agent is asked to hand over now; /rotate release lets it work on.",
-        Band::Hard => "Tools other than reads are denied for now; /rotate release lifts that.",
+        Band::Quiet => "To hand over to a fresh session, type /rotate write.",
+        Band::Warn => "It is time to hand over after this step. To do it now, type /rotate write.",
+        Band::Force => "The agent is asked to hand over now. To let it keep working, type /rotate release.",
+        Band::Hard => "Tools that do more than read are denied for now. To allow them, type /rotate release.",
     };
-    format!("context at {}. {next}", size(level))
+    format!("context at {}. {next}", size(context_size))
 }
 
 pub fn valid(chars: usize) -> String {
@@ -40,17 +45,21 @@ pub fn valid_from_reply(chars: usize) -> String {
 }
 
 pub fn outdated(by: &Cause) -> String {
-    format!("the handover was outdated by {}, so /clear will not deliver it. /rotate write renews it.", cause(by))
+    format!(
+        "the handover is outdated, because {} came after it. /clear will not deliver it. Type /rotate write for a new \
+         one.",
+        cause(by)
+    )
 }
 
 pub fn delivered(handover: &Handover, tokens: Option<u64>, pins: usize) -> String {
-    let pins = if pins == 0 { String::new() } else { format!(", with {pins} pinned") };
+    let pins = if pins == 0 { String::new() } else { format!(", with your pins ({pins})") };
     let size = tokens.map_or_else(String::new, |tokens| format!(" from a session of {} tokens", grouped(tokens)));
     let mark = handover.outdated_by().map_or_else(String::new, |by| format!(", marked as outdated by {}", cause(by)));
     format!("handover delivered{size}{pins}{mark}. Goal: {}", handover.content().goal)
 }
 
-/// `None` if nothing came along that the user would miss.
+/// `None` if no objective, schedule or todo came with the handover.
 pub fn carried(carried: &CarryOver, now: Millis) -> Option<String> {
     let quoted = |text: &str| format!("\"{}\"", excerpt(text, 60));
     let objective = carried.objective.iter().map(|objective| format!("the objective {}", quoted(objective)));
@@ -67,20 +76,23 @@ pub fn drifted(entries: &[String]) -> String {
 
 pub fn withheld(id: &SessionId, handover: &Handover) -> String {
     let why = match (handover.delivered_to(), handover.outdated_by()) {
-        (Some(taker), _) => format!("session {} has already taken it", taker.short()),
-        (None, Some(by)) => format!("it was outdated by {}", cause(by)),
+        (Some(taker), _) => format!("session {} has already received it", taker.short()),
+        (None, Some(by)) => format!("{} made it outdated", cause(by)),
         (None, None) => "it was written in another terminal".into(),
     };
-    format!("handover withheld: {why}. /rotate resume {} fetches it anyway.", id.short())
+    format!("the handover was not delivered, because {why}. To get it anyway, type /rotate resume {}.", id.short())
 }
 
 pub fn waiting(id: &SessionId, handover: &Handover, now: Millis) -> String {
     let (age, goal) = (age(handover.content().written.at, now), excerpt(&handover.content().goal, 60));
-    format!("a handover written {age} waits in this project; /rotate resume {} takes it. Goal: {goal}", id.short())
+    format!(
+        "this project has an unused handover, written {age}. To continue from it, type /rotate resume {}. Goal: {goal}",
+        id.short()
+    )
 }
 
 pub fn cannot_resume(cause: &str) -> String {
-    format!("Nothing resumed: {cause}. /rotate resume lists this project's handovers.")
+    format!("Nothing was resumed: {cause}. To list this project's handovers, type /rotate resume.")
 }
 
 pub fn no_number(number: usize) -> String {
@@ -102,8 +114,9 @@ pub fn settings_faults(faults: &[String]) -> String {
 
 pub fn large_start(start: u64, force: u64) -> String {
     format!(
-        "this session started at {} tokens, and the force band begins at {}, which leaves little room to work. Raise \
-         budget_tokens, choose a model with a larger window, or load fewer MCP servers, skills and instruction files.",
+        "this session started at {} tokens, and rotate asks for a handover at {}, which leaves little room to work. \
+         Raise budget_tokens, choose a model with a larger window, or load fewer MCP servers, skills and instruction \
+         files.",
         grouped(start),
         grouped(force)
     )
@@ -112,14 +125,16 @@ pub fn large_start(start: u64, force: u64) -> String {
 pub fn slow_transcript(bytes: u64) -> String {
     let megabytes = grouped(bytes / 1_000_000);
     format!(
-        "this session's log has grown to {megabytes} MB and will be slow to resume. /rotate write hands over to a fresh one."
+        "this session's log has grown to {megabytes} MB and will be slow to resume. To hand over to a fresh session, \
+         type /rotate write."
     )
 }
 
 pub fn interrupted(source: &SessionId) -> String {
     let id = source.short();
     format!(
-        "the delivery was interrupted, so the handover may not have arrived whole. /rotate resume {id} fetches it again."
+        "the delivery was interrupted, so the handover may not have arrived whole. To get it again, type /rotate \
+         resume {id}."
     )
 }
 
@@ -136,5 +151,5 @@ pub fn calls_fail(cause: &str) -> String {
 }
 
 pub fn not_delivered(cause: &str) -> String {
-    format!("no handover delivered. {cause}")
+    format!("no handover was delivered. {cause}")
 }

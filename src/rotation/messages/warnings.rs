@@ -1,4 +1,4 @@
-//! Notes on a valid handover, for the agent that wrote it.
+//! Warnings about a handover that was accepted, for the agent that wrote it.
 
 use super::appendix::listing;
 
@@ -13,19 +13,22 @@ pub struct Findings {
 pub fn on_write(findings: &Findings) -> String {
     let phrases: Vec<_> =
         findings.back_references.iter().map(|(line, phrase)| format!("\"{phrase}\" in line {line}")).collect();
-    let notes = [
-        listing("- You edited these files, and it does not name them", &findings.left_out, 700),
-        listing("- These listed paths do not exist", &findings.absent, 500),
-        listing("- Running says none, but the record shows", &findings.running, 500),
+    let warnings = [
+        listing("- You edited these files, but the handover does not mention them", &findings.left_out, 700),
+        listing("- The handover lists these paths, but they do not exist", &findings.absent, 500),
+        listing("- The Running section says none, but these are still running", &findings.running, 500),
         listing(
-            "- Not pinned, as no whole sentence that the user typed here is just this (they can use /rotate pin)",
+            "- These standing rules were not pinned for later sessions, because they are not whole sentences that the \
+             user typed in this session (the user can pin them with /rotate pin)",
             &findings.not_pinned,
             500,
         ),
-        listing("- The reader cannot see the conversation, yet it says", &phrases, 400),
+        listing("- These words refer to this conversation, which the reader cannot see", &phrases, 400),
     ];
-    match notes.concat() {
-        notes if notes.is_empty() => notes,
-        notes => super::frame::inert(&format!("Notes, which refuse nothing; write it again if they matter:\n{notes}")),
+    match warnings.concat() {
+        warnings if warnings.is_empty() => warnings,
+        warnings => super::frame::inert(&format!(
+            "Warnings (the handover is accepted; write it again only if they matter):\n{warnings}"
+        )),
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::Value;
 
 use super::{Host, Request, Rig, text};
-use crate::messages::{Expected, without_spaces};
+use crate::messages::{Expected, unwrapped};
 
 pub struct Terminal<'a> {
     rig: &'a Rig,
@@ -79,7 +79,7 @@ impl Terminal<'_> {
 
     /// Spaces do not count, since a host may wrap a line anywhere.
     fn times_shown(&self, expected: impl Display) -> usize {
-        without_spaces(expected).count_in(&without_spaces(self.screen()))
+        unwrapped(expected).count_in(&unwrapped(self.screen()))
     }
 
     #[track_caller]

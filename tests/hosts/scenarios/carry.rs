@@ -83,7 +83,7 @@ pub fn corrupt_objective_stops_the_clear(host: Host) {
     terminal.finish(terminal.ask("Go on").has(&timing));
     terminal
         .sees(Message::PassedOn.with("items", Message::PassedSchedule.with("prompt", "tick").with("timing", timing)));
-    let answer = shlex::try_quote(&Message::Retired.to_string()).unwrap().into_owned();
+    let answer = shlex::try_quote(&Message::Replaced.to_string()).unwrap().into_owned();
     let skipped = || rig.sh(&format!("grep -rlF {answer} ~/.copilot/session-state || true"));
     rig.until("a tick in the old session", || (!skipped().is_empty()).then_some(()));
     terminal.await_idle();

@@ -14,7 +14,7 @@ pub fn commands_need_no_model(host: Host) {
     rig.await_meter(30_000);
 
     terminal.command("/rotate status", Message::StatusBand.with("band", "quiet").with("released", ""));
-    terminal.sees(Message::StatusContext.with("context", Message::Size.with("tokens", "30,000")));
+    terminal.sees(Message::StatusContext.with("tokens", "30,000"));
     terminal.sees(Message::StatusHandover.with("state", "ready"));
     terminal.command("/rotate resume", format!("{} main ready Keep *stars* and go.", host.name()));
     terminal.command("/rotate resume 7", Message::NoSuchNumber.with("number", 7));

@@ -53,7 +53,7 @@ fn die_mid_task(rig: &Rig, task: &str) -> PathBuf {
 fn take_offer(rig: &Rig, task: &str) -> String {
     let terminal = rig.open(&[]);
     terminal.command("/rotate resume", Message::DeadSessions);
-    terminal.sees(format!("{} Build {task} with [redacted GitHub token]", Message::Died));
+    terminal.sees(format!("{} Build {task} with [redacted GitHub token]", Message::DeadSessionRow));
     let number = rig.rotate_json(&["list"]).as_array().unwrap().len() + 1;
     let request = terminal.ask(&format!("/rotate resume {number}")).has(Message::Reconstructed);
     assert!(!holds_a_key(&request.whole_text()));

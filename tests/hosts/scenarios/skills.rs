@@ -48,7 +48,7 @@ pub fn skills_and_commands_are_listed_and_can_run_rotate(host: Host) {
     // Copilot asks before a shell command names a path outside the project.
     let terminal = rig.open(host.pick(&["--allowedTools=Skill"], &["--allow-all-paths"]));
     let mut request = terminal.ask("Use your skills");
-    for (skill, description) in [("context-health", "Explain how full"), ("session-repair", "Mend a session")] {
+    for (skill, description) in [("context-health", "Explain how full"), ("session-repair", "Repair a session")] {
         assert!(request.body().contains(description));
         request.call(rig.call_of_skill(skill));
         request = run_as_told(&rig, rig.request(), "status").has("share of the budget");

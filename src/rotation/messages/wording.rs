@@ -1,0 +1,530 @@
+//! Renders every message with sample values, and compares the result with `wording.txt`.
+//!
+//! After rewording a message, run `UPDATE_EXPECT=1 cargo test --lib wording` and read the change to that file.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use super::{carry_over, *};
+use crate::handover::{self, Fault, FirstStep, History};
+use crate::rotation::id::IdError;
+use crate::rotation::state::attempt::{Attempt, AttemptStage, Attempts, Failure};
+use crate::rotation::state::handover::{Content, Handover};
+use crate::rotation::state::pins::{MAX_PIN_CHARS, MAX_PINS, MAX_TOTAL_CHARS, PinRefusal};
+use crate::rotation::*;
+
+const MINUTE: Millis = 60_000;
+/// Every sample was written at time 0.
+const NOW: Millis = 5 * MINUTE;
+const BUDGET: Budget = Budget { tokens: 222_222, basis: Basis::Setting, warn: 144_444, force: 177_777, hard: 199_999 };
+const SIZE: ContextSize = ContextSize { tokens: 111_111, budget: BUDGET };
+const CHARS: usize = 3333;
+const LIMIT: usize = 8888;
+const COUNT: usize = 77;
+const NUMBER: usize = 44;
+const CAUSE: &str = "‹cause›";
+
+#[test]
+fn the_snapshot_holds_every_message() {
+    let mut snapshot = Snapshot::default();
+    snapshot.section("Phrases that other messages use", phrases);
+    snapshot.shared = snapshot.samples.len();
+    snapshot.section("To the agent: asking for a handover", requests);
+    snapshot.section("To the agent: the check's answer", check_answers);
+    snapshot.section("To the agent: around a delivered handover", delivery);
+    snapshot.section("To the agent: the appendix", appendix_lines);
+    snapshot.section("What a clear would drop", carried_over);
+    snapshot.section("To the user: clearing", clears);
+    snapshot.section("To the user: notices", user_notices);
+    snapshot.section("To the user: answers to commands", command_answers);
+    snapshot.section("Pins", pin_messages);
+    snapshot.section("The list of handovers", lists);
+    snapshot.section("The status", status_rows);
+    let file = expect_test::expect_file![concat!(env!("CARGO_MANIFEST_DIR"), "/src/rotation/messages/wording.txt")];
+    file.assert_eq(&format!("{}\n", snapshot.text.trim_end()));
+}
+
+#[derive(Default)]
+struct Snapshot {
+    text: String,
+    /// Each sample text, and what the snapshot shows in its place.
+    samples: Vec<(String, String)>,
+    /// How many of the samples outlast a section.
+    shared: usize,
+}
+
+impl Snapshot {
+    fn section(&mut self, heading: &str, fill: fn(&mut Self)) {
+        self.samples.truncate(self.shared);
+        self.text += &format!("# {heading}\n\n");
+        fill(self);
+    }
+
+    /// From here on, this text is shown as `‹name›`.
+    fn sample(&mut self, name: &str, text: impl ToString) {
+        self.samples.push((text.to_string(), format!("‹{name}›")));
+    }
+
+    fn add(&mut self, name: &str, text: impl ToString) {
+        let mut samples: Vec<_> = self.samples.iter().collect();
+        samples.sort_by_key(|(sample, _)| Reverse(sample.len()));
+        let shown = samples.iter().fold(text.to_string(), |text, (sample, name)| text.replace(sample, name));
+        self.text += &format!("[{name}]\n{}\n\n", shown.trim_end());
+    }
+
+    /// Adds a message that later ones contain.
+    fn add_part(&mut self, name: &str, text: &str) {
+        self.add(name, text);
+        self.sample(name, text.trim_end());
+    }
+
+    /// Adds the clause that `with` has and `without` lacks. Later messages show it as `‹place›`.
+    fn add_clause(&mut self, name: &str, place: &str, with: &str, without: &str) {
+        let start = with.bytes().zip(without.bytes()).take_while(|(one, other)| one == other).count();
+        let clause = with[start..].strip_suffix(&without[start..]).expect("the two differ in more than one clause");
+        self.add(name, clause);
+        self.sample(place, clause);
+    }
+
+    /// Adds each line under its own name. `_` passes over a line that is only data, or is added elsewhere.
+    fn add_lines(&mut self, names: &str, text: &str) {
+        let (names, lines) = (Vec::from_iter(names.split_whitespace()), Vec::from_iter(text.trim().lines()));
+        assert_eq!(names.len(), lines.len(), "{names:?} for {lines:#?}");
+        for (name, line) in names.into_iter().zip(lines).filter(|(name, _)| *name != "_") {
+            self.add(name, line);
+        }
+    }
+}
+
+fn id(text: &str) -> SessionId {
+    text.to_owned().try_into().unwrap()
+}
+
+fn one(item: &str) -> Vec<String> {
+    vec![item.into()]
+}
+
+fn destination(as_reply: bool) -> Destination {
+    Destination { path: "‹path›".into(), max_chars: LIMIT, as_reply }
+}
+
+fn git_head() -> GitHead {
+    GitHead { branch: Some("‹branch›".into()), commit: Some("‹commit›".into()) }
+}
+
+fn ready() -> Handover {
+    let content = Content {
+        text: String::new(),
+        goal: "‹goal›".into(),
+        first_step: FirstStep::Work,
+        project: PathBuf::new(),
+        head: Some(git_head()),
+        files: Vec::new(),
+        written: TranscriptMark { at: 0, offset: 0 },
+    };
+    Handover::accept(content, None, None)
+}
+
+fn outdated() -> Handover {
+    let mut handover = ready();
+    handover.outdate(Cause::Prompt);
+    handover
+}
+
+fn taken(mut handover: Handover) -> Handover {
+    handover.deliver_to(id("bbbbbbbb"));
+    handover
+}
+
+fn session(name: &str, handover: Option<Handover>) -> Session {
+    let mut session = Session::new(id(name), "‹host›", PathBuf::new(), "‹path›".into());
+    session.leg.handover = handover;
+    session
+}
+
+fn phrases(snapshot: &mut Snapshot) {
+    let numbers = [
+        ("tokens", SIZE.tokens),
+        ("budget", BUDGET.tokens),
+        ("warn", BUDGET.warn),
+        ("force", BUDGET.force),
+        ("hard", BUDGET.hard),
+        ("chars", CHARS as u64),
+        ("limit", LIMIT as u64),
+        ("count", COUNT as u64),
+        ("number", NUMBER as u64),
+    ];
+    for (name, number) in numbers {
+        snapshot.sample(name, grouped(number));
+    }
+    snapshot.samples.push((format!("{}%", BUDGET.percent(SIZE.tokens)), "‹percent›%".into()));
+    for (name, id) in [("id", "aaaaaaaa"), ("id", "r-aaaaaa"), ("taker", "bbbbbbbb")] {
+        snapshot.sample(name, id);
+    }
+
+    let guessed = size(ContextSize { budget: Budget { basis: Basis::Guess, ..BUDGET }, ..SIZE });
+    snapshot.add_clause("GuessedBudget", "guess", &guessed, &size(SIZE));
+    snapshot.add("Size", guessed);
+    snapshot.sample("Size", size(SIZE));
+    for (name, unit) in [("JustNow", 0), ("MinutesAgo", MINUTE), ("DaysAgo", DAY)] {
+        snapshot.add(name, age(0, COUNT as Millis * unit));
+    }
+    snapshot.add("HoursAgo", age(0, NUMBER as Millis * 60 * MINUTE));
+    snapshot.sample("age", age(0, NOW));
+    let causes = [
+        Cause::Prompt,
+        Cause::MidTurnMessage,
+        Cause::UserShell,
+        Cause::Schedule,
+        Cause::Report,
+        Cause::Tool("‹tool›".into()),
+        Cause::FileChanged,
+        Cause::Rewind,
+    ];
+    for each in causes {
+        snapshot.add(&format!("Cause::{}", variant(&each)), cause(&each));
+    }
+    snapshot.sample("cause", cause(&Cause::Prompt));
+}
+
+/// The name of an enum's variant, without its values.
+fn variant(value: &impl std::fmt::Debug) -> String {
+    format!("{value:?}").split('(').next().unwrap().into()
+}
+
+fn requests(snapshot: &mut Snapshot) {
+    let (file, reply) = (&destination(false), &destination(true));
+    snapshot.add_lines("WriteToFile HandoverPath HandoverForm", &agent::directions(file));
+    snapshot.add_lines("GiveAsReply _", &agent::directions(reply));
+    snapshot.sample("directions", agent::directions(file));
+    snapshot.add_part("Context", &agent::context(Some(SIZE)));
+    snapshot.add_part("UserDecides", agent::USER_DECIDES);
+    snapshot.add_part("NotRun", agent::NOT_RUN);
+
+    let with_focus = agent::write_now(None, file, "tests");
+    snapshot.add_clause("Focus", "focus", &with_focus, &agent::write_now(None, file, ""));
+    snapshot.add("WriteNow", with_focus);
+    for (name, band) in [("Info", Band::Quiet), ("Warn", Band::Warn), ("Force", Band::Force), ("Hard", Band::Hard)] {
+        snapshot.add(&format!("{name}Notice"), agent::notice(SIZE, band, file));
+    }
+    snapshot.add("BeforeStopping", agent::before_stopping(SIZE, file));
+    snapshot.add("Rewrite", agent::rewrite(None, &Cause::Prompt, file));
+    snapshot.add("StillMissing", agent::still_missing(file));
+    snapshot.add("ChangeNotTaken", agent::change_not_taken(file));
+    snapshot.add("Denied", agent::denied(SIZE, file, false));
+    snapshot.add("LastDenial", agent::denied(SIZE, file, true));
+    snapshot.add("DeniedWhenReady", agent::denied_when_ready(SIZE, file));
+    snapshot.add("Protected", agent::protected(SIZE, file));
+    snapshot.add("NoFileInPlanMode", agent::no_file_in_plan_mode(file));
+    let with_path = agent::not_your_handover(Some(&file.path));
+    snapshot.add_clause("OwnHandover", "own", &with_path, &agent::not_your_handover(None));
+    snapshot.add("NotYourHandover", with_path);
+
+    let skill_loaded = |sessions| {
+        let choices = list::Choices { sessions, offers: Vec::new(), older: 0 };
+        agent::skill_loaded(None, file, &choices, NOW, "‹program›").replace(&agent::directions(file), "‹directions›")
+    };
+    snapshot.add_lines("SkillLoaded NoEarlierHandovers", &skill_loaded(Vec::new()));
+    snapshot.add_lines("_ EarlierHandovers _ _", &skill_loaded(vec![session("aaaaaaaa", Some(ready()))]));
+}
+
+fn check_answers(snapshot: &mut Snapshot) {
+    snapshot.add("Valid", agent::valid(CHARS, LIMIT, "", ""));
+    snapshot.add("EndTurn", agent::END_TURN);
+    snapshot.add("WorkOn", agent::WORK_ON);
+    snapshot.add("DeclareComplete", agent::declare_complete("‹tool›"));
+    snapshot.add("CouldNotSave", agent::could_not_save(CAUSE));
+
+    let line = 55;
+    snapshot.sample("line", line);
+    let findings = warnings::Findings {
+        left_out: one("‹items›"),
+        absent: one("‹items›"),
+        running: one("‹items›"),
+        not_pinned: one("‹items›"),
+        back_references: vec![(line, "‹phrase›")],
+    };
+    let names = "Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules BackReference";
+    snapshot.add_lines(names, &warnings::on_write(&findings));
+
+    let faults = [Fault { code: "", line, message: "‹fault›".into(), mend: "‹fix›".into() }];
+    snapshot.add_lines("Invalid FaultLine FixInFile", &agent::invalid(&faults, &destination(false)));
+    snapshot.add_lines("_ _ FixInReply", &agent::invalid(&faults, &destination(true)));
+
+    // The faults that tests tell apart. Their words are in `handover/fault.rs`.
+    let key = ["gh", "p_", &"q7Xz2Lm9K".repeat(4)].concat();
+    let faults = handover::check(&format!("# Handover\n## Goal\n## Next steps\n{key}\n"), LIMIT).err().unwrap();
+    for (name, sample) in [("section", "Goal"), ("section", "Current state"), ("kind", "GitHub token")] {
+        snapshot.sample(name, sample);
+    }
+    for (name, code) in [
+        ("SectionMissing", "missing-section"),
+        ("SectionEmpty", "empty-section"),
+        ("NoFirstStep", "first-step"),
+        ("HoldsSecret", "secret"),
+    ] {
+        snapshot.add(name, &faults.iter().find(|fault| fault.code == code).unwrap().message);
+    }
+    snapshot.add("FileTooLarge", Fault::oversized_file().message);
+}
+
+fn delivery(snapshot: &mut Snapshot) {
+    let preface = |name: &str, handover: Handover, later_events: usize, asked: bool| {
+        let since = vec![Activity { cause: Cause::Prompt, excerpt: "‹text›".into() }; later_events];
+        frame::preface(&session(name, None), &handover, &since, asked, NOW)
+    };
+    snapshot.add_lines("TakingOver WrittenByAgent CheckItFirst", &preface("aaaaaaaa", ready(), 0, false));
+    snapshot.add_lines("AskedToResume Reconstructed _", &preface("r-aaaaaa", ready(), 0, true));
+    let [few, many] = [1, frame::MAX_LATER_EVENTS + COUNT].map(|count| preface("a", taken(outdated()), count, true));
+    snapshot.add_lines("_ _ _ TakenBefore MarkedOutdated _ LaterEvent FullTranscript", &few);
+    let [short_heading, long_heading] = [&few, &many].map(|text| text.lines().nth(5).unwrap());
+    snapshot.add_clause("EventsLeftOut", "left out", long_heading, short_heading);
+    snapshot.add("LaterEvents", long_heading);
+
+    let plain = frame::with_extras("", false, false);
+    snapshot.add("QuotedMaterial", plain.trim());
+    snapshot.add_clause("RulesWithdrawn", "withdrawn", &frame::with_extras("", false, true), &plain);
+    snapshot.add_lines("_ FirstPart", &frame::label("preface", 1, COUNT));
+    snapshot.add("LaterPart", frame::label("", NUMBER, COUNT));
+    snapshot.add("Interrupted", agent::interrupted(&id("aaaaaaaa")));
+}
+
+fn appendix_lines(snapshot: &mut Snapshot) {
+    let change = Some((Some("‹old›".into()), Some("‹new›".into())));
+    let drift = appendix::Drift { branch: change.clone(), commit: change, files: one("‹path›") };
+    snapshot.add_lines("BranchChanged CommitChanged FileDiffers", &drift.entries().join("\n"));
+    snapshot.sample("items", drift.entries().join("; "));
+    snapshot.add("NoName", appendix::name(&None));
+    let listing = |count| appendix::listing("", &vec!["item".into(); count], 6);
+    snapshot.add_clause("MoreItems", "more", &listing(1 + COUNT), &listing(1));
+
+    let history = History {
+        gap: Some(CAUSE),
+        latest_prompts: one("‹prompt›"),
+        latest_commands: vec![("‹command›".into(), true), ("‹command›".into(), false)],
+        todos: one("‹items›"),
+        running: one("‹items›"),
+        plan: Some("‹path›".into()),
+        ..History::default()
+    };
+    let commands: Vec<_> = history.latest_commands.iter().map(appendix::command).collect();
+    snapshot.add_lines("CommandPassed CommandFailed", &commands.join("\n"));
+    snapshot.sample("items", commands.join("; "));
+    let text = |head, uncommitted, prompts_left_out, first_prompt| {
+        let (history, drift, left_out, transcript) = (&history, &drift, one("‹items›"), Path::new("‹path›"));
+        let first_prompt = Some(first_prompt);
+        let contents = appendix::Contents {
+            first_prompt,
+            history,
+            prompts_left_out,
+            left_out,
+            head,
+            uncommitted,
+            drift,
+            transcript,
+        };
+        appendix::text(&contents)
+    };
+    let [short, full] = [0, COUNT].map(|left_out| text(Some(git_head()), Some(one("‹items›")), left_out, "‹prompt›"));
+    snapshot.add_clause("PromptsLeftOut", "left out", &full, &short);
+    let names = "ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath \
+                 TranscriptPath FirstPrompt _ LatestPrompts _";
+    snapshot.add_lines(names, &full);
+    snapshot.add("NoGit", text(None, None, 0, "").lines().nth(2).unwrap());
+    snapshot.add("SlowGit", text(Some(git_head()), None, 0, "").lines().nth(3).unwrap());
+    snapshot.add("AppendixCut", text(None, None, 0, &"x".repeat(appendix::MAX_CHARS)).rsplit("xx ").next().unwrap());
+}
+
+fn carried_over(snapshot: &mut Snapshot) {
+    let every = Timing::Every(90 * MINUTE);
+    snapshot.sample("interval", "90m");
+    snapshot.sample("delay", "2h");
+    for timing in [&every, &Timing::Cron("‹expression›".into()), &Timing::Once(120 * MINUTE), &Timing::SelfPaced] {
+        snapshot.add(&variant(timing), carry_over::timing(timing, 0));
+    }
+    snapshot.sample("timing", carry_over::timing(&every, 0));
+
+    let (objective, schedules) =
+        (Some("‹objective›".into()), vec![Schedule { timing: every, prompt: "‹prompt›".into() }]);
+    let todo =
+        Todo { id: "a".into(), title: "b".into(), description: None, status: "c".into(), depends_on: Vec::new() };
+    let all =
+        CarryOver { autopilot: true, objective, schedules, todos: vec![todo.clone()], surviving: one("‹task›") };
+    let text = carry_over::to_agent(&all, false, ToolNames { completion: "‹tool›", schedules: "‹tool›" }, 0);
+    snapshot.add_lines(
+        "KeepObjective _ RestoreSchedules CarriedSchedule RestoreTodos _ StillRunning _ WasAutopilot",
+        &text,
+    );
+
+    let line = user::carried(&CarryOver { todos: vec![todo; COUNT], ..all }, 0).unwrap();
+    let items = line.split_once(": ").unwrap().1.trim_end_matches('.');
+    snapshot.add_lines("PassedObjective PassedSchedule PassedTodos", &items.replace("; ", "\n"));
+    snapshot.sample("items", items);
+    snapshot.add("PassedOn", &line);
+}
+
+fn clears(snapshot: &mut Snapshot) {
+    use Obstacle::*;
+    #[rustfmt::skip]
+    let obstacles = [
+        Draft, Dialog, RunningTurn, VimNormalMode, ShellMode, UnknownScreen, CopyMode, SynchronisedPanes, InputOff,
+        OtherProgram, OtherSession, HostGone, Subagent, BackgroundShell, UserActivity, Outdated(Cause::Prompt),
+        Rewritten, SameHandover, TooManyRotations, UnreadableObjective, ObjectiveAtOdds, NeedsAllowAll, NoSuccessor,
+        Abandoned,
+    ];
+    for obstacle in obstacles {
+        snapshot.add(&format!("Obstacle::{}", variant(&obstacle)), clearing::obstacle(&obstacle));
+    }
+    let any = || Fault(CAUSE.into());
+    snapshot.sample("seconds", 66);
+    snapshot.add("ClearingNow", clearing::starting(None, 0));
+    snapshot.add("ClearWaits", clearing::starting(Some(&any()), 66_000));
+    snapshot.add("UnderWay", clearing::outcome(&AttemptStage::Clearing));
+    snapshot.add("Cleared", clearing::outcome(&AttemptStage::Delivered { prompt_ordered: true }));
+
+    let (unprompted, stopped) = (Failure::Unprompted(any()), Failure::Stopped(any()));
+    for (name, failure) in [("Unprompted", &unprompted), ("DidNotClear", &stopped), ("GaveUp", &Failure::GaveUp(any()))]
+    {
+        snapshot.add(name, clearing::what_failed(failure));
+    }
+    for (name, failure, is_ready) in [
+        ("AnyPromptContinues", &unprompted, false),
+        ("OwnClearDelivers", &stopped, true),
+        ("ResumeStillHasIt", &stopped, false),
+        ("ResumeDelivers", &Failure::Stopped(HostGone), true),
+    ] {
+        snapshot.sample("outcome", clearing::what_failed(failure));
+        snapshot.add(name, clearing::failed(failure, is_ready));
+    }
+    snapshot.add("OfferClear", user::OFFER_CLEAR);
+    snapshot.add("ContinuePrompt", AfterClear::Continue.first_prompt());
+    snapshot.add("WaitPrompt", AfterClear::Wait.first_prompt());
+}
+
+fn user_notices(snapshot: &mut Snapshot) {
+    snapshot.add_part("UserContext", user::notice(SIZE, Band::Quiet).split_inclusive(". ").next().unwrap());
+    for (name, band) in [("Info", Band::Quiet), ("Warn", Band::Warn), ("Force", Band::Force), ("Hard", Band::Hard)] {
+        snapshot.add(&format!("User{name}Notice"), user::notice(SIZE, band));
+    }
+    snapshot.add("UserValid", user::valid(CHARS));
+    snapshot.add("UserValidReply", user::valid_from_reply(CHARS));
+    snapshot.add("NoneSaved", user::NONE_SAVED);
+    snapshot.add("Outdated", user::outdated(&Cause::Prompt));
+
+    let (source, plain, tokens) = (&id("aaaaaaaa"), user::delivered(&ready(), None, 0), Some(SIZE.tokens));
+    snapshot.add_clause("DeliveredFrom", "source", &user::delivered(&ready(), tokens, 0), &plain);
+    snapshot.add_clause("DeliveredWithPins", "pins", &user::delivered(&ready(), None, COUNT), &plain);
+    snapshot.add_clause("DeliveredOutdated", "outdated", &user::delivered(&outdated(), None, 0), &plain);
+    snapshot.add("Delivered", user::delivered(&outdated(), tokens, COUNT));
+    snapshot.add("UserDrift", user::drifted(&one("‹items›")));
+    snapshot.add("WithheldAsOutdated", user::withheld(source, &outdated()));
+    snapshot.add("WithheldAsTaken", user::withheld(source, &taken(ready())));
+    snapshot.add("WithheldAsForeign", user::withheld(source, &ready()));
+    snapshot.add("NotDelivered", user::not_delivered(CAUSE));
+    snapshot.add("Waiting", user::waiting(source, &ready(), NOW));
+    snapshot.add("Displaced", user::DISPLACED);
+    snapshot.add("UserInterrupted", user::interrupted(source));
+
+    snapshot.add("Replaced", user::REPLACED);
+    snapshot.add("SettingsFaults", user::settings_faults(&one("‹items›")));
+    snapshot.add("LargeStart", user::large_start(SIZE.tokens, BUDGET.force));
+    snapshot.sample("megabytes", 555);
+    snapshot.add("SlowTranscript", user::slow_transcript(555_000_000));
+    snapshot.add("OutOfOrder", user::out_of_order(CAUSE));
+    snapshot.add("Blind", user::blind(CAUSE));
+    snapshot.add("CallsFail", user::calls_fail(CAUSE));
+}
+
+fn command_answers(snapshot: &mut Snapshot) {
+    snapshot.add("Usage", user::USAGE);
+    snapshot.add("Disabled", user::DISABLED);
+    snapshot.add("Released", user::RELEASED);
+    snapshot.add("Dropped", user::DROPPED);
+    snapshot.add("NothingToDrop", user::NOTHING_TO_DROP);
+    snapshot.add("CannotResume", user::cannot_resume(CAUSE));
+    snapshot.add("NoSuchNumber", user::no_number(NUMBER));
+    snapshot.add("NoLongerKept", user::gone(&id("aaaaaaaa")));
+    snapshot.add("UnknownId", IdError::Unknown("‹prefix›".into()));
+    snapshot.add("AmbiguousId", IdError::Ambiguous("‹prefix›".into(), COUNT));
+}
+
+fn pin_messages(snapshot: &mut Snapshot) {
+    let rule = "‹rule›";
+    snapshot.add_part("PinsHold", pins::STANDING);
+    snapshot.add("AllPins", pins::restated(false));
+    snapshot.add("NoPinsLeft", pins::restated(true));
+    snapshot.add("Pinned", pins::pinned(NUMBER, rule));
+    snapshot.add("PinAdopted", pins::adopted(NUMBER, rule));
+    snapshot.add_lines("Unpinned NoPins", &pins::unpinned(rule, &[]));
+    snapshot.add_lines("NoSuchPin RemainingPins _", &pins::no_such_pin(&one(rule)));
+
+    for (name, limit) in [("count", MAX_PINS), ("limit", MAX_PIN_CHARS), ("limit", MAX_TOTAL_CHARS)] {
+        snapshot.sample(name, grouped(limit as u64));
+    }
+    snapshot.add("PinIsEmpty", pins::reason(&PinRefusal::Empty));
+    snapshot.add("PinIsTooLong", pins::reason(&PinRefusal::TooLong));
+    snapshot.add("PinsAreFull", pins::reason(&PinRefusal::Full));
+    snapshot.add("PinHoldsSecret", pins::reason(&PinRefusal::Secret("‹kind›")));
+    snapshot.sample("cause", pins::reason(&PinRefusal::Empty));
+    snapshot.add("PinRefused", pins::refused(&PinRefusal::Empty));
+    snapshot.add("PinNotAdopted", pins::not_adopted(rule, &PinRefusal::Empty));
+}
+
+fn lists(snapshot: &mut Snapshot) {
+    snapshot.add("NoHandovers", list::NO_HANDOVERS);
+    snapshot.add_part("PerhapsLive", list::PERHAPS_LIVE);
+    snapshot.add("NewerVersion", list::from_newer_version(&[id("aaaaaaaa")]).unwrap());
+    for (name, sample) in [("number", "1"), ("number", "2"), ("number", "3"), ("state", ready().state_name())] {
+        snapshot.sample(name, sample);
+    }
+    let offer = |perhaps_live| {
+        let (host, first_prompt) = ("‹host›".into(), "‹prompt›".into());
+        list::Offer { id: id("aaaaaaaa"), host, last_active: 0, first_prompt, perhaps_live }
+    };
+    let [all_shown, some_older] = [0, COUNT].map(|older| {
+        let (sessions, offers) = (vec![session("r-aaaaaa", Some(ready()))], vec![offer(false), offer(true)]);
+        list::resume_list(&list::Choices { sessions, offers, older }, NOW)
+    });
+    snapshot.add_clause("OlderHandovers", "older", &some_older, &all_shown);
+    let names =
+        "HandoverRow ReconstructedGoal DeadSessions DeadSessionRow _ UnseenSessions UnseenSessionRow _ HowToResume";
+    snapshot.add_lines(names, &some_older);
+}
+
+fn status_rows(snapshot: &mut Snapshot) {
+    let text = |session: &Session, tokens, liveness, problems| {
+        status::status(session, &status::Overview { tokens, liveness, problems }, NOW)
+    };
+    let mut session = session("aaaaaaaa", None);
+    let names = "NotMeasured NoBudgetYet NoBandYet StatusNoHandover";
+    snapshot.add_lines(names, &text(&session, None, Liveness::Running, Vec::new()));
+    let names = "CannotMeasure _ _ _ StatusProblem StatusUnseen";
+    snapshot.add_lines(names, &text(&session, None, Liveness::Unknown, one("‹problem›")));
+
+    for basis in [Basis::Setting, Basis::Reported, Basis::ChosenWindow, Basis::Window, Basis::Guess] {
+        snapshot.add(&format!("BudgetFrom{basis:?}"), status::budget(Budget { basis, ..BUDGET }));
+    }
+    snapshot.sample("basis", status::budget(BUDGET));
+    snapshot.sample("band", Band::Quiet.name());
+    snapshot.sample("state", outdated().state_name());
+    snapshot.sample("number", 1);
+    let [as_outdated, as_taken] = [taken(outdated()), taken(ready())].map(|handover| status::handover(&handover, NOW));
+    snapshot.add_clause("FollowedBy", "followed by", &as_outdated, &as_taken);
+    snapshot.add_part("HandoverState", &status::handover(&outdated(), NOW));
+
+    let (method, stage) = (Method::Respawn, AttemptStage::Clearing);
+    snapshot.sample("method", method.name());
+    snapshot.sample("outcome", clearing::outcome(&stage));
+    let attempt = Attempt { method, after_clear: AfterClear::Wait, started_at: 0, deadline: 0, job: None, stage };
+    snapshot.add_part("AttemptSummary", &status::attempt(&attempt, NOW));
+
+    session.budget = Some(BUDGET);
+    session.leg.handover = Some(outdated());
+    session.attempts = Attempts::restore(vec![attempt]);
+    assert!(session.chain.pins.add("‹rule›").is_ok());
+    let guarded = text(&session, Some(SIZE.tokens), Liveness::Running, Vec::new());
+    session.lifecycle.release();
+    let released = text(&session, Some(SIZE.tokens), Liveness::Running, Vec::new());
+    snapshot.add_clause("BandReleased", "released", &released, &guarded);
+    snapshot.add_lines("StatusContext StatusBudget StatusBand StatusHandover StatusPin StatusAttempt", &released);
+}
