@@ -1,13 +1,15 @@
-//! State folders as released versions wrote them. Every later version has to open each whole, so none is ever changed.
+//! What released versions stored, printed and accepted. Every later version has to open each state folder whole, and
+//! to give each field and exit code still, so nothing in `stored/` is ever changed.
 
 use std::fs;
 use std::hash::Hasher;
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use crate::notes::{framed, note};
-use crate::sandbox::{Host, Sandbox, assert_has, contents, repository, write};
+use crate::sandbox::{Host, Sandbox, assert_has, contents, repository, run, write};
 
 /// What stands for the sandbox's paths in a kept folder.
 const HOME: &str = "/home/user";
@@ -64,7 +66,7 @@ fn version_0_1_0_opens_whole() {
     for (path, bytes) in &records {
         let mut old: Value = serde_json::from_slice(bytes).unwrap();
         let report = json!({ "session_id": old["record"]["id"], "auto_compact_threshold": 12_345 });
-        crate::sandbox::run(&mut sandbox.command(&["hook", "claude", "ModUsage"]), report.to_string().as_bytes());
+        run(&mut sandbox.command(&["hook", "claude", "ModUsage"]), report.to_string().as_bytes());
         old["record"]["gauge"]["reported_point"] = 12_345.into();
         old["record"].as_object_mut().unwrap().remove("budget");
         assert!(
@@ -84,6 +86,107 @@ fn version_0_1_0_opens_whole() {
     assert_eq!(sandbox.rotate(&["repair", "mended", "--undo"]).code, Some(0));
     assert_has(&fs::read_to_string(sandbox.home.join(".claude/projects/p/mended.jsonl")).unwrap(), "}{");
     assert_eq!(sandbox.faults(), "");
+}
+
+/// Each command line with its exit code and the JSON that it printed, run by `program` on the state of 0.1.0.
+fn outputs(program: &str) -> Value {
+    let sandbox = opened("0.1.0");
+    let id = |number: u8| format!("f000000{number}-7e92-4299-aba4-089b3d113344");
+    let copilots = Host::Copilot.recorded("session.jsonl");
+    for (name, log) in [("aaaa0000", copilots.clone()), ("bbbb0000", copilots.replacen("}\n{", "}{", 1))] {
+        let name = format!("{name}-7b3d-4c69-9a42-0d8e6f1b2c73");
+        let folder = sandbox.home.join(".copilot/session-state").join(&name);
+        write(&folder.join("events.jsonl"), log.replace("5f0c2a1e-7b3d-4c69-9a42-0d8e6f1b2c73", &name));
+    }
+    write(&sandbox.home.join(format!(".claude/projects/p/{}.jsonl", id(0))), Host::Claude.recorded("compacted.jsonl"));
+    write(&sandbox.project.join("good.md"), note("Ship it."));
+    write(&sandbox.project.join("bad.md"), crate::notes::faulty_note());
+    sandbox.set("PATH", "/nonexistent");
+
+    let of_sessions = (0..4).flat_map(|number| [format!("status {}", id(number)), format!("show {}", id(number))]);
+    let others = "list|status nobody|show nobody|check good.md|check bad.md|check missing.md|statusline|recover aaaa|\
+                  recover nobody|repair aaaa|repair bbbb|merge bbbb aaaa|repair bbbb --apply|repair bbbb --undo|\
+                  repair bbbb --undo --force|repair aaaa --apply|merge aaaa f0000000|doctor|install|uninstall|no-such-command";
+    let output = |line: String| {
+        let template = sandbox.command(&[]);
+        let mut command = std::process::Command::new(program);
+        command.args(line.split(' ')).arg("--json").env_clear().current_dir(&sandbox.project);
+        command.envs(template.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let result = run(&mut command, Host::Claude.recorded("statusline.json").as_bytes());
+        let printed = result.stdout.replace(sandbox.home.to_str().unwrap(), HOME).replace(program, "rotate");
+        (line, json!({ "exit_code": result.code, "json": serde_json::from_str::<Value>(&printed).ok() }))
+    };
+    Value::Object(of_sessions.chain(others.split('|').map(str::to_owned)).map(output).collect())
+}
+
+/// These fields hold sentences for people, which may be reworded. Only their type has to stay.
+const FREE_FIELDS: [&str; 7] = ["message", "mend", "remedy", "what", "reason", "gaps", "command"];
+
+fn assert_kept(old: &Value, new: &Value, place: &str) {
+    let name = place.rsplit('/').next().unwrap();
+    let is_new_handover = place.starts_with("/recover") && matches!(name, "text" | "written_at_ms");
+    let is_sentence = FREE_FIELDS.contains(&name) && old.as_str().is_none_or(|text| text.contains(' '));
+    match old {
+        _ if is_sentence || is_new_handover => assert_eq!(discriminant(old), discriminant(new), "{place}"),
+        Value::Object(fields) => {
+            for (name, value) in fields {
+                assert_kept(
+                    value,
+                    new.get(name).unwrap_or_else(|| panic!("{place}/{name} is gone")),
+                    &format!("{place}/{name}"),
+                );
+            }
+        }
+        // A later version may check more.
+        Value::Array(findings) if place == "/doctor/json/findings" => {
+            for finding in findings {
+                let same_check = new.as_array().unwrap().iter().find(|new| new["check"] == finding["check"]);
+                assert_kept(finding, same_check.unwrap_or(&Value::Null), &format!("{place}/{}", finding["check"]));
+            }
+        }
+        Value::Array(items) => {
+            assert_eq!(Some(items.len()), new.as_array().map(Vec::len), "{place}");
+            for (index, item) in items.iter().enumerate() {
+                assert_kept(item, &new[index], &format!("{place}/{index}"));
+            }
+        }
+        _ => assert_eq!(old, new, "{place}"),
+    }
+}
+
+fn kept_json(name: &str) -> Value {
+    serde_json::from_slice(&fs::read(kept("0.1.0").join(name)).unwrap()).unwrap()
+}
+
+#[test]
+fn every_json_field_and_exit_code_of_version_0_1_0_is_still_there() {
+    assert_kept(&kept_json("outputs.json"), &outputs(env!("CARGO_BIN_EXE_rotate")), "");
+}
+
+#[test]
+fn every_setting_of_version_0_1_0_still_takes_its_values_and_has_its_default() {
+    let schema_now: Value =
+        serde_json::from_slice(&fs::read(repository().join("docs/settings.schema.json")).unwrap()).unwrap();
+    let sandbox = Sandbox::new(Host::Claude);
+    let complaints = || run(&mut sandbox.command(&["check", "-"]), note("x").as_bytes()).stderr;
+    for (key, old) in kept_json("settings.schema.json")["properties"].as_object().unwrap() {
+        // A unit test holds the present schema to the program's real defaults.
+        assert_eq!(old["default"], schema_now["properties"][key]["default"], "{key}");
+        let named = old["enum"].as_array().into_iter().flatten();
+        for value in named.chain([&old["default"], &old["minimum"], &old["maximum"]]).filter(|value| !value.is_null()) {
+            write(&sandbox.user_settings(), json!({ key: value }).to_string());
+            assert!(!complaints().contains(&format!("\"{key}\"")), "{key}: {value}");
+        }
+        write(&sandbox.user_settings(), json!({ key: "no such value" }).to_string());
+        assert_eq!(complaints().contains(&format!("\"{key}\"")), key != "$schema", "{key}");
+    }
+}
+
+#[test]
+#[ignore = "run once, with TEST_PROGRAM naming the binary of 0.1.0"]
+fn keep_the_outputs_of_version_0_1_0() {
+    let printed = outputs(&std::env::var("TEST_PROGRAM").unwrap());
+    write(&kept("0.1.0").join("outputs.json"), format!("{printed:#}\n"));
 }
 
 #[test]
