@@ -7,7 +7,7 @@ use crate::rotation::{Event, Opening, Session};
 use crate::store::handover_file;
 use crate::sys::folders;
 
-/// `None` for a call about an unknown session that cannot place it.
+/// `None` if the session is new, and the call does not say where it runs.
 pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<Session> {
     let is_new = stored.is_none();
     let mut session = match (stored, &call.place) {
@@ -24,7 +24,7 @@ pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<
             session.transcript = place.transcript.clone();
             if moved {
                 session.project_mark = folders::mark(&session.project);
-                // A file that is already there, as from a clone, is nothing that this session wrote.
+                // A file that is already there, as from a clone, was not written by this session.
                 session.file =
                     KnownFile::restore(handover_file::look(&session.handover_path()).map(|file| file.digest), None);
             }

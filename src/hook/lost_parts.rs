@@ -1,4 +1,4 @@
-//! Sees a delivery through when one of the hook entries that carry it is killed, times out or cannot save.
+//! Notices when a hook call that carries a part of a delivery is killed, times out or cannot save.
 //!
 //! A part that no entry took goes out with the next event. One that was taken may have arrived, so it is never sent
 //! again: the user and the agent are told where to fetch the handover.
@@ -17,7 +17,7 @@ pub fn delivers(before: Option<&Session>, after: &Session, event: &Event, reply:
     has_text && (resumes || has_new_source || after.inbox.delivery_parts() != parts_before)
 }
 
-/// Tells of parts that can no longer be counted on. The receipts are to be closed once the reply is out.
+/// Adds a warning to the reply if a part may be lost. The caller closes the receipts once the reply is printed.
 pub fn report_loss(
     before: Option<&Session>,
     after: &Session,
@@ -28,7 +28,7 @@ pub fn report_loss(
     let ends_turn = matches!(event, Event::Stop { .. });
     // Tool events are too frequent to look for receipts.
     let is_due = ends_turn || (matches!(event, Event::Prompt(_)) && has_room_for_part(event, reply));
-    let Some(source) = source(after).filter(|_| is_due) else { return Vec::new() };
+    let (true, Some(source)) = (is_due, source(after)) else { return Vec::new() };
     let abandoned = store.abandoned_receipts(&after.id);
     let never_taken = ends_turn && before.is_some_and(|before| !before.inbox.delivery_parts().is_empty());
     if never_taken || !abandoned.is_empty() {

@@ -58,7 +58,7 @@ fn serve(args: &[&str]) -> Result<()> {
 fn read_payload() -> io::Result<Vec<u8>> {
     let mut stdin = io::stdin().lock();
     files::read_stream(&mut stdin, MAX_PAYLOAD_BYTES).inspect_err(|_| {
-        // A host that cannot finish writing gets a broken pipe. No string of theirs is longer than this.
+        // Reads the rest, or the host would get a broken pipe. No host can send more than 1 GB.
         let _ = io::copy(&mut stdin.take(1 << 30), &mut io::sink());
     })
 }
@@ -73,7 +73,7 @@ fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {
     Ok((host::named(host).context("no such host")?, event, part))
 }
 
-/// A fault is silent, except where someone is counting on a handover.
+/// A failure is only logged, unless the user or the agent is waiting for a handover, or it keeps happening.
 fn explain_failure(host: &dyn Host, event: &str, call: &Call, part: usize, error: &anyhow::Error) -> Reply {
     let (mut reply, cause) = (Reply::default(), &format!("{error:#}"));
     match &call.event {

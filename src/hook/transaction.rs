@@ -15,12 +15,12 @@ use crate::settings;
 use crate::store::{LoadError, Receipt, Store, Writer, handover_file};
 use crate::sys::{self, child};
 
-/// Marks a fault that kept a handover from its taker.
+/// Marks a failure that kept a handover from being delivered.
 #[derive(Debug, thiserror::Error)]
 #[error("this session's delivery failed, and /rotate resume tries again")]
 pub(super) struct Undelivered;
 
-/// For a caller in this process, which cannot miss the reply.
+/// For the job. It gets the reply directly, so no receipt has to stay open.
 pub fn apply(host: &dyn Host, call: &Call, part: usize) -> Result<Reply> {
     let (reply, receipts) = apply_with_receipts(host, call, part)?;
     receipts.into_iter().for_each(Receipt::close);
@@ -40,9 +40,10 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
         Some(Decision { stored, session, changed, outcome, settings })
     };
 
-    // A clear raises one entry for each part at once. The first prepares the delivery, and the others find it done.
+    // After a clear, one hook call for each part starts at once. The first prepares the delivery, and the others find it done.
     let turn = (call.event == Event::Start(Opening::Clear)).then(|| store.wait_turn());
-    // Looked at before the record, which is then at least as new. Tool events are too frequent for it.
+    // A killed hook may have left a batch half applied. This is checked first, so that the record read next is no older.
+    // Tool events skip the check, since they are too frequent.
     let is_tool = matches!(call.event, Event::BeforeTool(_) | Event::AfterTool(_) | Event::SubagentTool(_));
     let may_be_behind = !is_tool && store.has_unfinished_batch();
     let stored = match store.session(&call.session) {

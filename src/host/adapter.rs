@@ -17,12 +17,17 @@ pub trait Host {
     /// Its name for people.
     fn title(&self) -> &'static str;
     /// Turns a hook's payload into a call. `None` for an event that is of no concern. A missing field is an error.
-    /// To warn and deliver, rotate needs `Prompt`, `BeforeTool`, `AfterTool`, `Stop`, and `End` at a clear.
+    ///
+    /// To warn and deliver, rotate needs the events `Prompt`, `BeforeTool`, `AfterTool` and `Stop`, and
+    /// `End { may_clear: true }` at a clear. The handover then goes out with the next session's first `Prompt`, or
+    /// earlier if the host raises `Start(Opening::Clear)`.
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>>;
-    /// Turns a reply into what the hook prints.
+    /// Turns a reply into what the hook prints: lines for the user, `context()` for the agent, and perhaps a verdict.
     fn encode(&self, event: &str, reply: &Reply) -> String;
     /// Describes the host process that started this hook. Without the process, nothing is delivered after a clear.
+    /// `Process::named_by` finds it from a variable, and `Process::ancestors` from the hook's parents.
     fn launch(&self, project: &Path) -> Launch;
+    /// The number of tokens at which the host compacts, given what is known of its window. The bands are shares of it.
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint;
     fn transcript_format(&self) -> &'static TranscriptFormat;
 
@@ -36,7 +41,7 @@ pub trait Host {
         git::worktree_root(cwd)
     }
 
-    /// Whether a write of this path can be approved without overriding a rule of the user's.
+    /// False if the user has forbidden writes to this path, so that rotate must not approve the handover's write.
     fn permits_write(&self, _call: &Call, _path: &Path) -> bool {
         true
     }
@@ -49,11 +54,13 @@ pub trait Host {
 
 /// How to read one line of a host's transcript, which has to be a file of JSON lines.
 ///
-/// A line is parsed only if it holds one of the needles. In a line over 256 KB, a usage needle has to stand within 4 KB
-/// of one end. Only `usage` and its needles are a must: `..TranscriptFormat::UNKNOWN` fills in the rest.
+/// For speed, a line is parsed only if it holds one of the *needles*, which are plain substrings. In a line over 256 KB, a
+/// usage needle has to stand within 4 KB of one end.
+/// Only `usage` and its needles are a must: `..TranscriptFormat::UNKNOWN` fills in the rest.
 pub struct TranscriptFormat {
     pub usage_needles: &'static [&'static str],
-    /// The main agent's size, if this line settles it. `Some(None)` settles it as unknown.
+    /// The main agent's size, if this line gives it. `Some(None)` means that earlier sizes no longer hold, as after a
+    /// compaction. `None` means that the search goes on in earlier lines.
     pub usage: fn(&[u8]) -> Option<Option<Usage>>,
     /// An id for the main agent's model call that this line shows, whether or not it has a size.
     pub model_call: fn(&[u8]) -> Option<String>,
@@ -62,7 +69,7 @@ pub struct TranscriptFormat {
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
     /// The transcripts of a session's subagents, where they have their own.
     pub subagent_files: fn(&Path) -> Vec<PathBuf>,
-    /// For a host that keeps the rows that a rewind undoes.
+    /// How rows are linked, on a host that keeps the rows that a rewind undoes.
     pub tree: Option<&'static dyn Tree>,
 }
 
@@ -100,9 +107,11 @@ pub struct Call {
     pub session: SessionId,
     pub event: Event,
     pub at: Millis,
-    /// `None` where the caller cannot know; such a call never starts a session's record.
+    /// Only a call that has this can start a session's record. The mod and subagents give none.
     pub place: Option<Location>,
+    /// The model's context window, if the payload gives it.
     pub window: Option<u64>,
+    /// The size at which the host says that it compacts, with `Event::LimitsReported`.
     pub reported_point: Option<u64>,
     pub stated: Stated,
 }
@@ -148,5 +157,6 @@ pub struct Launch {
     pub process: Option<Process>,
     /// False in print mode.
     pub attended: bool,
+    /// The size to which the user has limited the context in the host's own settings.
     pub chosen_window: Option<u64>,
 }

@@ -1,4 +1,4 @@
-//! Reads a session's whole record into a [`History`], once and by streaming.
+//! Reads a session's whole transcript into a [`History`], once and by streaming.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -15,8 +15,9 @@ const EARLY_RESULTS: usize = 100;
 
 /// Reads the lines of one host's transcript into a history.
 pub trait HistoryReader {
+    /// Only a line that holds one of these substrings is read.
     fn needles(&self) -> &'static [&'static str];
-    /// Of the further lines that a recovery reads.
+    /// Substrings of the further lines that only a recovery reads: the agent's replies and the host's summaries.
     fn conversation_needles(&self) -> &'static [&'static str];
     fn read_line(&self, line: &[u8], reading: &mut Reading);
     /// Adds what the host keeps outside its transcripts.

@@ -2,7 +2,7 @@
 //!
 //! To add a host that warns and delivers:
 //! 1. Make a folder here with a type that fills [`Host`] (`adapter.rs`).
-//! 2. Add it to [`ALL`] with [`Capabilities::NONE`].
+//! 2. Add it to [`ALL`] with [`Capabilities::NONE`], and raise that array's length.
 //! 3. Have the host's own hook configuration run `rotate hook NAME EVENT`, with the payload on standard input.
 //!
 //! Nothing in `rotation/` changes. All else is optional, and each of the [`Capabilities`] can be added by itself.
@@ -58,7 +58,7 @@ pub const ALL: [(&dyn Host, Capabilities); 2] = [
 
 #[derive(Clone, Copy)]
 pub struct Capabilities {
-    /// The user's prompts and the agent's edits, for the appendix and for pins that the agent proposes.
+    /// The user's prompts and the agent's edits, read from the transcript. They are delivered beside a handover.
     pub history: Option<&'static dyn HistoryReader>,
     /// The turn's mode and last reply, where the payloads do not give them.
     pub turn: Option<&'static dyn TurnReader>,

@@ -1,7 +1,7 @@
 //! Finds what a rewind has undone, in a transcript that keeps the undone rows and links each row to its parent.
 //!
-//! A rewind shows as a row whose parent stands further back, with a prompt in between. Every other odd link is no
-//! rewind, and costs no history: the results of parallel calls, a parent that was written late or is lost, a copy.
+//! A rewind shows as a row whose parent stands further back, with a prompt in between. Other odd links are not
+//! rewinds, and no row is left out for them: the results of parallel calls, a parent that was written late or is lost, a copy.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -27,7 +27,7 @@ pub struct Rewind {
     time: Range<Millis>,
 }
 
-/// The rewinds of a transcript, oldest first. It sorts the lines of one reading from front to back.
+/// The rewinds of a transcript, oldest first. During one reading from front to back, it tells live lines from undone ones.
 #[derive(Default)]
 pub struct Rewinds {
     all: VecDeque<Rewind>,
@@ -82,7 +82,7 @@ impl Rewinds {
         })
     }
 
-    /// Has to be shown every line of the transcript, in order.
+    /// The caller has to pass every line of the transcript, in order.
     pub fn is_live(&mut self, format: &TranscriptFormat, line: &[u8]) -> bool {
         if let Some(rewind) = self.all.get(self.passed) {
             let border = if self.is_within_one { &rewind.first_after } else { &rewind.first_undone };

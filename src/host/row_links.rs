@@ -4,9 +4,9 @@ use crate::rotation::Millis;
 
 /// How a host links its rows.
 pub trait Tree {
-    /// Does not parse the line, and also works on the two ends of a long one.
+    /// The kind of row, found without parsing. It also works on just the two ends of a long line.
     fn glance(&self, line: &[u8]) -> Glance;
-    /// Does not parse the line either, and may miss the id.
+    /// A quick test without parsing. False does not prove that the row has another id.
     fn has_id(&self, line: &[u8], id: &str) -> bool;
     fn link(&self, line: &[u8]) -> Option<Link>;
 }

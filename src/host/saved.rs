@@ -17,7 +17,7 @@ pub trait Archive: Host + HistoryReader + Repairer {
     fn logs(&self) -> Vec<(SessionId, PathBuf)>;
     /// The folder in which the session was started.
     fn folder(&self, saved: &Saved) -> Option<PathBuf>;
-    /// Adds what the history readers do not see.
+    /// Adds what the log does not hold, such as checkpoints and the mode.
     fn salvage(&self, saved: &Saved, recovered: &mut RecoveredSession);
 
     /// The sessions in an index that outlasts their logs.

@@ -11,14 +11,14 @@ const ECHO_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Returns what kept the line from being sent.
 pub fn send(job: &Job, line: &str) -> Result<Option<Obstacle>> {
-    // Asking for the order took a moment.
+    // The screen may have changed while the job asked for its order.
     let Some(look) = job.look()? else { return Ok(Some(Obstacle::HostGone)) };
     if let Some(obstacle) = job.obstacle(&look) {
         return Ok(Some(obstacle));
     }
     job.pane.type_text(line)?;
     if let Some(obstacle) = read_back(job, line)? {
-        // Whatever is there now may be the user's, so it stays.
+        // What is in the input box now may be the user's, so it is not erased.
         return Ok(Some(obstacle));
     }
     let go_ahead = job.report(ClearerReport::AboutToSend)? == Some(Order::GoAhead);

@@ -100,7 +100,8 @@ impl Job {
     }
 }
 
-/// Turns single looks into sights: a half-drawn screen is no obstacle yet, and any key of the user's is one.
+/// Turns single looks at the screen into reports. An obstacle has to stay a moment, since the screen may be half drawn.
+/// Any key that the user presses counts at once.
 #[derive(Default)]
 struct Watch {
     seen: Option<(Obstacle, Instant)>,

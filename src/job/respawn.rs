@@ -28,7 +28,7 @@ pub(super) fn run(job: &Job, prompt: &str, objective: Option<&str>) -> Result<Op
 }
 
 fn replace(job: &Job, store: &Store, successor: &SessionId, invocation: &Invocation) -> Result<Option<Obstacle>> {
-    // With the input off, what this look shows still holds when the host is killed.
+    // The pane's input is off, so the user cannot type between this look and the kill.
     let Some(mut look) = job.look()? else { return Ok(Some(Obstacle::HostGone)) };
     look.obstacle.take_if(|obstacle| *obstacle == Obstacle::InputOff);
     let obstacle = job.obstacle(&look);
@@ -43,7 +43,7 @@ fn replace(job: &Job, store: &Store, successor: &SessionId, invocation: &Invocat
     while respawned.is_ok() && file.exists() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(10));
     }
-    // It holds the environment, so it is not left lying.
+    // The file holds the environment, which may have secrets.
     let _ = std::fs::remove_file(&file);
     respawned?;
     Ok(None)

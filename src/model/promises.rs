@@ -2,6 +2,7 @@
 
 use super::{Move, Seen};
 use crate::fuzzing::notes::delivered;
+use crate::rotation::messages::{Destination, agent, signed};
 use crate::rotation::{Opening, Order, Reply, Verdict};
 
 const WARN: u64 = 65_000;
@@ -25,24 +26,24 @@ struct Known {
     was_edited: bool,
     /// The user has typed a prompt since a handover was last written or asked for.
     has_moved_on: bool,
-    /// The session just before it in its terminal, until its handover's moment has come.
+    /// The session just before it in its terminal, until that one's handover has been delivered or withheld.
     after: Option<usize>,
     expected: Vec<String>,
     heard: String,
     tokens: u64,
     released: bool,
-    /// In the present crossing of their bands.
+    /// Both are counted since the size last entered their band.
     denials: u32,
     hold_backs: u32,
     /// Each `/rotate write` that went unanswered may keep a turn going once.
     requests: u32,
     /// A handover was written, and no turn has ended since.
     is_unannounced: bool,
-    /// A turn has ended on a new handover, and since then there was neither the user nor an order to clear.
+    /// A turn has ended on a new handover, and since then the user has not acted and no clear was ordered.
     may_be_cleared: bool,
     /// If work then outdates the handover, a new one is asked for in any band, until the user takes over.
     awaits_clear: bool,
-    /// For its present handover, and the user has not acted since.
+    /// A clear was ordered for its present handover, and the user has not acted since.
     is_ordered_to_clear: bool,
     /// It follows an automatic clear, and the user has typed no prompt here.
     follows_clear: bool,
@@ -95,15 +96,17 @@ impl Promises {
         let is_enforced = attended && !known.released;
         match (&reply.verdict, next) {
             (Some(Verdict::Deny(_)), _) => {
-                (known.denials, self.tally[1]) = (known.denials + 1, self.tally[1] + 1);
+                known.denials += 1;
+                self.tally[1] += 1;
                 assert!(next == Move::BeforeShell && is_enforced && known.tokens >= HARD, "a denial out of place");
                 assert!(known.denials <= MAX_DENIALS, "too many denials");
             }
-            (Some(Verdict::HoldBack(reason)), _) if reason.contains("The user asked") => {
+            (Some(Verdict::HoldBack(reason)), _) if *reason == reminder(session) => {
                 known.requests = known.requests.checked_sub(1).expect("too many reminders");
             }
             (Some(Verdict::HoldBack(_)), _) => {
-                (known.hold_backs, self.tally[2]) = (known.hold_backs + 1, self.tally[2] + 1);
+                known.hold_backs += 1;
+                self.tally[2] += 1;
                 let is_due = known.tokens >= FORCE || known.awaits_clear;
                 assert!(is_enforced && is_due && !known.is_ready, "a hold-back out of place");
                 let most = 1 + if known.note.is_some() { MAX_REWRITE_REQUESTS } else { 0 };
@@ -128,7 +131,8 @@ impl Promises {
     fn expect_delivery(&mut self, session: usize, next: Move) {
         let source = match next {
             Move::Resume(source) if self.sessions[source].note.is_some() => {
-                (self.sessions[session].after, self.sessions[session].is_ready) = (None, false);
+                self.sessions[session].after = None;
+                self.sessions[session].is_ready = false;
                 Some(source)
             }
             Move::Start(Opening::Clear, _) | Move::Prompt | Move::AskForHandover => {
@@ -147,6 +151,12 @@ impl Promises {
     }
 }
 
+/// The hold-back that reminds the agent of `/rotate write`.
+fn reminder(session: usize) -> String {
+    let path = format!("/p/.claude/rotation/handover-{}.md", super::moves::id(session)).into();
+    signed(&agent::still_missing(&Destination { path, max_chars: 8000, as_reply: false }))
+}
+
 impl Known {
     fn follow(&mut self, next: Move, text: &str, was_stopped: bool) {
         self.was_edited |= matches!(next, Move::Edit { .. });
@@ -156,7 +166,8 @@ impl Known {
         self.follow_clearing(next);
         match next {
             Move::AfterWrite { valid: true } | Move::Edit { valid: true } => {
-                (self.note, self.is_ready) = (Some(text.into()), true);
+                self.note = Some(text.into());
+                self.is_ready = true;
                 self.was_edited &= next == Move::Edit { valid: true };
             }
             Move::BeforeShell if was_stopped => {}
@@ -179,12 +190,15 @@ impl Known {
         self.awaits_clear &= !matches!(next, Move::Prompt | Move::AskForHandover | Move::Unhooked | Move::Drop);
         match next {
             Move::AfterWrite { valid: true } | Move::Edit { valid: true } => {
-                (self.is_unannounced, self.is_ordered_to_clear) = (true, false)
+                self.is_unannounced = true;
+                self.is_ordered_to_clear = false;
             }
             Move::Stop { .. } => self.may_be_cleared |= std::mem::take(&mut self.is_unannounced),
             Move::End | Move::Look(Seen::Draft) => self.may_be_cleared = false,
             Move::Prompt | Move::AskForHandover | Move::Drop | Move::Release | Move::Status | Move::Resume(_) => {
-                (self.prompts, self.may_be_cleared, self.is_ordered_to_clear) = (self.prompts + 1, false, false);
+                self.prompts += 1;
+                self.may_be_cleared = false;
+                self.is_ordered_to_clear = false;
             }
             _ => {}
         }

@@ -55,7 +55,7 @@ impl Stage {
     }
 
     pub fn job(&self, session: usize) -> Option<Millis> {
-        self.slots[session].job.filter(|_| !self.slots[session].methods.native)
+        if self.slots[session].methods.native { None } else { self.slots[session].job }
     }
 
     pub fn ready_text(&self, session: usize) -> Option<String> {
@@ -132,7 +132,7 @@ impl Stage {
     }
 }
 
-/// Answers that no move changes.
+/// Declares the facts that no move changes.
 macro_rules! always {
     ($($name:ident($($argument:ty),*) -> $kind:ty = $answer:expr;)*) => {
         $(fn $name(&self, $(_: $argument),*) -> $kind { $answer })*

@@ -68,20 +68,18 @@ pub struct ToolNames {
     pub schedules: &'static str,
 }
 
-/// What rotate remembers of a session's autopilot.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Autopilot {
-    /// The objective that is still to be reached: this session's own, or an inherited one.
-    objective: Option<String>,
-    /// rotate has asked the agent to declare the task complete. That only ends the run, and finishes no objective.
-    completion_requested: bool,
+owner! {
+    /// What rotate remembers of a session's autopilot.
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Autopilot {
+        /// The objective that is still to be reached: this session's own, or an inherited one.
+        objective: Option<String>,
+        /// rotate has asked the agent to declare the task complete. That only ends the run, and finishes no objective.
+        completion_requested: bool,
+    }
 }
 
 impl Autopilot {
-    pub fn restore(objective: Option<String>, completion_requested: bool) -> Self {
-        Self { objective, completion_requested }
-    }
-
     pub fn objective(&self) -> Option<&str> {
         self.objective.as_deref()
     }

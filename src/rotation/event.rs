@@ -43,7 +43,7 @@ pub enum Event {
 pub enum Opening {
     Launch,
     Clear,
-    /// A session that brings its own history.
+    /// A resumed or forked session, which has a history already.
     Resume,
     /// The same session, after a compaction.
     Compacted,
@@ -56,9 +56,9 @@ pub enum Prompt {
     Input(Cause),
     /// A typed prompt that mentions the command further in, so that the host has loaded the skill with it.
     WithSkill,
-    /// rotate's own hold-back, or the host urging the agent on. It tells the agent nothing new.
+    /// rotate's own request to keep the turn going, or the host urging the agent on. It tells the agent nothing new.
     Continuation,
-    /// The prompt with which rotate starts a fresh session off.
+    /// The prompt with which rotate starts a fresh session.
     Kickoff,
 }
 

@@ -1,8 +1,18 @@
 //! The core. It is pure: a session, an event, facts and settings go in, and a reply and effects come out. Nothing here
 //! knows a file, a clock, an environment variable or a host's name.
 //!
+//! Some words have a fixed meaning here:
+//! - The *guard* watches the context's size. Its *bands* are warn, force and hard.
+//! - A *hold-back* keeps a turn going that the agent wanted to end.
+//! - A *leg* is one context, and a *chain* is the legs that rotations link.
+//! - The *mod* is rotate's JavaScript inside Claude Code. The *job* is a rotate process that types into tmux.
+//! - A session is *in front* if it is the one that the user has open in its host process.
+//!
 //! Each layer uses only those before it: values and settings, `state/`, `messages/`, events, facts and outcomes, `rules/`,
 //! and `decide.rs`.
+
+#[macro_use]
+mod owner;
 
 mod budget;
 mod carry_over;

@@ -59,9 +59,9 @@ pub enum Effect {
     SetForeground(ForegroundSession),
     /// Make the handover's folder.
     MakeFolder,
-    /// Free the handover's path for a tool that can only create.
+    /// Move the handover's file aside, for a tool that refuses to overwrite a file.
     MoveFileAside,
-    /// The file that was moved aside has been replaced, and may hold what the check refused.
+    /// Remove the file that was moved aside. It is no longer needed, and may hold a secret that the check refused.
     RemoveSetAside,
     /// Start the job for the attempt that began at this time.
     StartJob(Millis),

@@ -1,7 +1,7 @@
 //! Changes to several records, which take effect together or not at all.
 //!
-//! The new files are written in `staged/`, which is where a full disk shows. Renaming that folder to `committed/`
-//! decides the matter. They are then moved into place, by the next holder of the lock if this one is killed.
+//! The new files are first written in `staged/`, so a full disk fails before anything has changed. Renaming that folder
+//! to `committed/` makes the change final. The files are then moved into place; after a kill, the next writer does that.
 
 use std::fs;
 use std::io;
@@ -45,7 +45,7 @@ impl Writer<'_> {
 
 impl Batch<'_> {
     pub fn save(&mut self, session: &Session) -> Result<()> {
-        // The index comes first: an entry too many is passed over, one too few hides a handover.
+        // The index comes first: an extra entry does no harm, but a missing one would hide a handover.
         if let Some(handover) = session.handover() {
             let entry = self.store.index_folder(&handover.content().project).join(session.id.to_string());
             files::append(&entry).with_context(|| cannot_write(&entry))?;
@@ -72,17 +72,17 @@ impl Batch<'_> {
             return Ok(());
         }
         let committed = self.store.root.join(COMMITTED);
-        // Whatever is there by now is no batch, or one that could not be finished.
+        // Anything still at that path would make the rename fail.
         self.store.finish_batch()?;
         fs::rename(self.store.root.join(STAGED), &committed).with_context(|| cannot_write(&committed))?;
-        // The change stands from here on, so its reply is due.
+        // The change is final from here on, so a failure must not keep the reply back.
         self.store.finish_batch().or_else(|error| {
             self.store.log(&format!("{error:#}"));
             Ok(())
         })
     }
 
-    /// Where the file for `path` waits. Whatever could keep it from its place later has to show now.
+    /// Returns the staged file's path. It fails now if the file could not be moved to `path` later.
     fn stage(&mut self, path: &Path) -> io::Result<PathBuf> {
         let staged = self.store.root.join(STAGED);
         if std::mem::take(&mut self.is_empty) {
@@ -98,7 +98,7 @@ impl Batch<'_> {
 }
 
 impl Store {
-    /// Whether some records may be behind a change that has been decided.
+    /// Whether a committed change has not reached all its records yet.
     pub fn has_unfinished_batch(&self) -> bool {
         self.root.join(COMMITTED).symlink_metadata().is_ok()
     }
@@ -107,7 +107,7 @@ impl Store {
     pub(super) fn finish_batch(&self) -> Result<()> {
         let committed = self.root.join(COMMITTED);
         let Ok(metadata) = committed.symlink_metadata() else { return Ok(()) };
-        let mut waiting: Vec<_> = files::entries(&committed).filter(|_| metadata.is_dir()).collect();
+        let mut waiting: Vec<_> = if metadata.is_dir() { files::entries(&committed).collect() } else { Vec::new() };
         // In this order, whoever sees a session's new record also sees its receipt, and that it is in front.
         waiting.sort();
         for file in waiting {

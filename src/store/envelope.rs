@@ -39,7 +39,7 @@ pub fn load<T: Record>(path: &Path) -> Result<Option<T>, LoadError> {
     let bytes = match files::read(path, MAX_BYTES) {
         Ok(bytes) => bytes,
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        // No later attempt would do better, so it has to make way.
+        // This would fail every time, so it counts as corrupt and is set aside.
         Err(error) if error.kind() == ErrorKind::FileTooLarge || files::is_not_regular_file(path) => {
             return Err(LoadError::Corrupt(path.to_owned(), error.to_string()));
         }

@@ -1,16 +1,17 @@
-//! The format of the records on disk. All of it is in this file, and the core's types are converted here.
+//! How sessions are stored on disk. The core's types are converted to and from that format here, and only here.
 //!
 //! `sessions/ID.json` holds a [`SessionRecord`] in format 2, and `seats/` holds a `ForegroundSession` for each host
 //! process in format 1. `mod.rs` lists the rest of the state folder. Format 2 is format 1 with more fields and values,
-//! so one type reads both.
+//! so one type reads both. The stored names are those of format 1, and some differ from the names in the core.
 //!
 //! To add a field:
 //! 1. Add it to its owner in `rotation/state/`, and to the record here with `#[serde(default)]`, so that older records
 //!    still open. The compiler then points at both conversions below.
-//! 2. If a released version has the present format, raise [`Record::FORMAT`]. That version would otherwise drop the
-//!    field when it saves; a higher format makes it leave the record alone. The same goes for a new value of an enum.
-//! 3. Never rename or remove a released field. `tests/fast/stored.rs` opens the state folder of each release, and can
-//!    keep one of the new format.
+//! 2. If a release writes the present format, raise [`Record::FORMAT`]. That release would otherwise drop the field when
+//!    it saves; a higher format makes it leave the record alone. The same goes for a new value of an enum. So far, only
+//!    format 1 has been released.
+//! 3. Never rename or remove a released field. `tests/fast/stored.rs` opens a state folder of each release. At a
+//!    release with a new format, run its `keep_this_versions_state` to add one.
 
 use std::path::PathBuf;
 
@@ -36,7 +37,8 @@ impl Record for SessionRecord {
 
 impl Record for ForegroundSession {}
 
-/// Gives plain values their stored names. If the core renames a field or adds a variant, this no longer compiles.
+/// Makes a plain type of the core storable, with the field and variant names listed here.
+/// If the core renames a field or adds a variant, this no longer compiles.
 macro_rules! stored_as {
     ($($kind:tt $name:ident $body:tt)*) => {$(const _: () = {
         type Core = $name;
@@ -84,7 +86,7 @@ stored_as! {
     }
 }
 
-/// Each record and the parts within it. What a field means is said at its owner, which the conversions name.
+/// Derives the same for each record. To see what a field means, find it in a conversion below and look at its owner.
 macro_rules! records {
     ($($item:item)*) => {$(#[derive(Serialize, Deserialize)] #[serde(rename_all = "snake_case")] $item)*};
 }
@@ -144,7 +146,7 @@ impl From<SessionRecord> for Session {
         };
         let start = record.inherited.map_or(Start::WithoutHandover, |start| Start::FromHandover(start.starting_tokens));
         let warnings = GivenWarnings { settings: told.settings, slow_transcript: told.slow_transcript };
-        let bands = [guard.last_band, guard.agent_told, guard.user_told];
+        let GuardRecord { last_band, agent_told, user_told, held_back, denials, rewrite_requests, .. } = guard;
         Self {
             id,
             host,
@@ -163,7 +165,7 @@ impl From<SessionRecord> for Session {
             autopilot: Autopilot::restore(record.objective, record.completion_requested),
             leg: Leg {
                 meter: Meter::restore(record.meter, record.compacted_at, start),
-                guard: Guard::restore(bands, guard.held_back, guard.denials, guard.rewrite_requests),
+                guard: Guard::restore(last_band, agent_told, user_told, held_back, denials, rewrite_requests),
                 request: Request::restore(
                     stage,
                     record.origin,
@@ -188,13 +190,15 @@ impl From<Session> for SessionRecord {
     fn from(session: Session) -> Self {
         let Session { id, host, project, project_mark, transcript, process, budget, lifecycle, leg, chain, .. } =
             session;
-        let ([last_band, agent_told, user_told], held_back, denials, rewrite_requests) = leg.guard.parts();
+        let (last_band, agent_told, user_told, held_back, denials, rewrite_requests) = leg.guard.parts();
         let (stage, origin, writing, rewrite, just_prompted) = leg.request.parts();
         let (meter, compacted_at, start) = leg.meter.parts();
         let (delivery, prompt_text) = session.inbox.parts();
         let (pins, unpinned, pins_due) = chain.pins.parts();
         let (rotations, last_handover, kickoff, stopped_by) = chain.streak.parts();
-        let GivenWarnings { settings, slow_transcript } = lifecycle.warnings().clone();
+        let (opened, ended, retired, released, GivenWarnings { settings, slow_transcript }) = lifecycle.parts();
+        let (file_digest, file_modified) = session.file.parts();
+        let (objective, completion_requested) = session.autopilot.parts();
         let (awaits, outbox) = match delivery {
             Delivery::None => (None, Vec::new()),
             Delivery::ExpectedFrom(earlier) => (Some(earlier), Vec::new()),
@@ -220,9 +224,9 @@ impl From<Session> for SessionRecord {
             outbox,
             prompt_text,
             attended: session.attendance == Attendance::Interactive,
-            opened: lifecycle.is_opened(),
-            ended: lifecycle.has_ended(),
-            retired: lifecycle.is_replaced(),
+            opened,
+            ended,
+            retired,
             told: ToldRecord { settings, slow_transcript, crowded_start: chain.warned_of_large_start },
             gauge: session.limits,
             guard: GuardRecord {
@@ -235,7 +239,7 @@ impl From<Session> for SessionRecord {
                 rewrite_due: rewrite.is_some(),
                 background_news: rewrite.is_some_and(|rewrite| rewrite.after_background_work),
                 attempt_interrupted: rewrite.is_some_and(|rewrite| rewrite.clear_was_waiting),
-                released: lifecycle.is_released(),
+                released,
             },
             inherited: match start {
                 Start::WithoutHandover => None,
@@ -246,15 +250,15 @@ impl From<Session> for SessionRecord {
                 RequestStage::Open { reminders } => Some(RequestRecord { by_user: false, reminders }),
                 RequestStage::Commanded { reminders } => Some(RequestRecord { by_user: true, reminders }),
             },
-            file_digest: session.file.digest().map(str::to_owned),
-            file_modified: session.file.modified(),
+            file_digest,
+            file_modified,
             handover: leg.handover.map(Into::into),
             follows: chain.previous_session,
             first_prompt: chain.first_prompt,
             chain: StreakRecord { rotations, last_handover, kickoff, stopped_by },
             attempts: session.attempts.all().iter().cloned().map(Into::into).collect(),
-            objective: session.autopilot.objective().map(str::to_owned),
-            completion_requested: session.autopilot.is_completion_requested(),
+            objective,
+            completion_requested,
             listed: session.last_list,
         }
     }
@@ -276,7 +280,14 @@ impl From<HandoverRecord> for Handover {
 
 impl From<Handover> for HandoverRecord {
     fn from(handover: Handover) -> Self {
-        let Content { text, goal, first_step, project, head, files, written } = handover.content().clone();
+        let (Content { text, goal, first_step, project, head, files, written }, state, carried, seen_in, announced) =
+            handover.parts();
+        let (outdated, dropped, delivered_to, user_told) = match state {
+            HandoverState::Ready { clear_considered } => (None, false, None, clear_considered),
+            HandoverState::Outdated { cause, user_told } => (Some(cause), false, None, user_told),
+            HandoverState::Dropped { outdated_by } => (outdated_by, true, None, true),
+            HandoverState::Delivered { to, outdated_by } => (outdated_by, false, Some(to), true),
+        };
         Self {
             text,
             goal,
@@ -285,16 +296,13 @@ impl From<Handover> for HandoverRecord {
             head,
             files,
             written,
-            carried: handover.carry_over().clone(),
-            seen_in: handover.seen_in().to_vec(),
-            announced: handover.is_announced(),
-            outdated: handover.outdated_by().cloned(),
-            dropped: matches!(handover.state(), HandoverState::Dropped { .. }),
-            delivered_to: handover.delivered_to().cloned(),
-            user_told: !matches!(
-                handover.state(),
-                HandoverState::Ready { clear_considered: false } | HandoverState::Outdated { user_told: false, .. }
-            ),
+            carried,
+            seen_in,
+            announced,
+            outdated,
+            dropped,
+            delivered_to,
+            user_told,
         }
     }
 }

@@ -23,7 +23,10 @@ pub fn is_handover(path: &Path) -> bool {
 }
 
 pub fn look(handover: &Path) -> Option<FileSnapshot> {
-    let file = files::open(handover).ok().filter(|_| !has_symlink(handover))?;
+    let file = files::open(handover).ok()?;
+    if has_symlink(handover) {
+        return None;
+    }
     let metadata = file.metadata().ok()?;
     let modified = sys::millis(metadata.modified().ok()?);
     let (digest, text) = match files::read_open(file, MAX_FILE_BYTES) {
@@ -37,10 +40,12 @@ pub fn look(handover: &Path) -> Option<FileSnapshot> {
 }
 
 pub fn make_folder(handover: &Path) -> io::Result<()> {
-    let folder = handover.parent().filter(|_| !has_symlink(handover)).ok_or(ErrorKind::InvalidInput)?;
+    let (false, Some(folder)) = (has_symlink(handover), handover.parent()) else {
+        return Err(ErrorKind::InvalidInput.into());
+    };
     // A project that has gone, such as a removed worktree, is not brought back.
     folder.ancestors().nth(2).ok_or(ErrorKind::InvalidInput)?.metadata()?;
-    // The folder above is the host's too.
+    // The host uses `.claude/` too, so that folder is not made private.
     let above = folder.parent().ok_or(ErrorKind::InvalidInput)?;
     if fs::create_dir(above).is_ok() {
         owner::pass_on(above);
@@ -58,7 +63,7 @@ pub fn move_aside(handover: &Path) -> io::Result<()> {
     if handover.is_file() { fs::rename(handover, previous(handover)) } else { Ok(()) }
 }
 
-/// Removes a pruned handover's file, unless it holds other words than the checked copy.
+/// Removes a pruned handover's file, unless it differs from the checked copy.
 pub fn remove_unchanged(handover: &Path, checked_text: &str) {
     if look(handover).and_then(|file| file.text.ok()).is_some_and(|text| text == checked_text) {
         remove_previous(handover);

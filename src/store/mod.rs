@@ -1,16 +1,19 @@
-//! The state folder. Records are replaced whole, so reading needs no lock. Every change is made under the one lock.
+//! The state folder, by default `~/.local/state/rotate`.
+//! Records are replaced whole, so reading needs no lock. Every change is made under the one lock.
 //!
 //! | Name | Holds |
 //! |---|---|
 //! | `sessions/ID.json` | One session, with its checked handover. `format.rs` has its fields. |
-//! | `seats/` | For each host process, the session that is in front there |
+//! | `sessions/ID.corrupt` | A record that could not be read, kept for the user |
+//! | `seats/` | For each host process, the session that the user has open there |
 //! | `projects/` | For each project, an empty file for each session that has a handover there |
 //! | `failures/` | For each host process, how many hook calls could not be used, and why |
 //! | `receipts/` | An empty file for each part of a delivery that is on its way to the host |
 //! | `staged/`, `committed/` | Records that change together, while they do |
 //! | `relaunch/` | The arguments and environment of a host that is being respawned |
 //! | `backups/` | Saved sessions as they were before a repair or a merge |
-//! | `faults.log`, `swept`, `lock`, `turn` | What went wrong in hooks, the time of the last pruning, and two locks |
+//! | `faults.log`, `swept` | What went wrong in hooks, and the time of the last pruning |
+//! | `lock`, `turn` | The lock for changes, and one that makes the hook calls of one delivery take turns |
 //!
 //! Each JSON record is wrapped as `{"format": N, "record": …}`. Outside this folder there is only the file that the agent
 //! writes, `.claude/rotation/handover-ID.md` in the project.
@@ -45,7 +48,7 @@ pub struct Store {
     root: PathBuf,
 }
 
-/// The right to change the store.
+/// Holds the lock. Only a writer can change the store.
 pub struct Writer<'a> {
     store: &'a Store,
     _lock: File,
@@ -72,7 +75,7 @@ impl Store {
         Ok(Writer { store: self, _lock: lock })
     }
 
-    /// Lets hook entries that would all do the same slow work take turns. It guards nothing, so failure is no fault.
+    /// Lets hook entries that would all do the same slow work take turns. No data depends on it, so it may fail.
     pub fn wait_turn(&self) -> Option<File> {
         locks::take(&self.root.join("turn"), LOCK_PATIENCE).ok()
     }
@@ -91,7 +94,7 @@ impl Store {
         records.filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned().try_into().ok())
     }
 
-    /// It may name a session too many.
+    /// From the project's index, which may also list a session whose handover has gone.
     pub fn ids_with_handover(&self, project: &Path) -> impl Iterator<Item = SessionId> {
         let entries = files::entries(&self.index_folder(project));
         entries.filter_map(|path| SessionId::try_from(path.file_name()?.to_str()?.to_owned()).ok())
@@ -153,7 +156,7 @@ fn process_file_name(host: &str, HostProcess { pid, started, space }: &HostProce
 }
 
 impl Writer<'_> {
-    /// Keeps a corrupt record for whoever wants to dig a handover out of it.
+    /// Keeps a corrupt record for the user, who may still find a handover in it.
     pub fn set_aside(&self, id: &SessionId) -> Result<()> {
         let path = self.store.session_file(id);
         files::move_over(&path, &path.with_extension("corrupt"))

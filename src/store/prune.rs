@@ -18,7 +18,7 @@ const LONGEST_STEP: Millis = 7 * SWEEP_EVERY;
 struct Sweep {
     at: Millis,
     /// The time by which age is judged. It follows the clock by [`LONGEST_STEP`] a sweep at most, so that a clock
-    /// which jumps ahead does not take every waiting handover with it.
+    /// which jumps ahead does not make every waiting handover expire.
     trusted: Millis,
 }
 
@@ -51,7 +51,7 @@ impl Store {
         Ok(())
     }
 
-    /// Whether the session's handover counts as delivered, but some of it may not have reached its taker.
+    /// Whether the session's handover counts as delivered, but some of it may not have reached the new session.
     fn is_on_its_way(&self, session: &Session) -> bool {
         session.handover().and_then(|handover| handover.delivered_to()).is_some_and(|taker| {
             self.receipt_files(taker).next().is_some()
@@ -86,7 +86,7 @@ impl Store {
                 None => {}
             }
         }
-        // How many delivered ones stay is for each project's own settings to say.
+        // Delivered handovers are left alone here: their limit is a setting of each project.
         projects.iter().try_for_each(|project| self.prune_handovers(project, usize::MAX, now))?;
         let others =
             ["seats", "receipts", "failures"].into_iter().flat_map(|name| files::entries(&self.root.join(name)));

@@ -1,7 +1,7 @@
 //! Shows whether a part of a delivery reached the host.
 //!
 //! Saving that a part is taken and printing it cannot be one step. So an empty, locked file is committed with the
-//! record and removed after the printing. One that nobody holds was left by a hook that died in between.
+//! record and removed after the printing. A receipt that is not locked was left by a hook that died in between.
 
 use std::fs::{self, File};
 use std::io;
@@ -23,7 +23,7 @@ impl Receipt {
         Ok(Self { path: path.to_owned(), _lock: locks::take(staged, Duration::ZERO)? })
     }
 
-    /// If this fails, the user is told of a loss that was none, which is the harmless way to be wrong.
+    /// If this fails, the user is later warned of a loss that did not happen, which does no harm.
     pub fn close(self) {
         let _ = fs::remove_file(&self.path);
     }

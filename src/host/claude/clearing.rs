@@ -26,7 +26,7 @@ impl Clearing for Claude {
     }
 }
 
-/// The input box looks the same while a turn runs, and in vim's normal mode, so the screen alone does not do.
+/// The input box looks the same while a turn runs, and in vim's normal mode, so the host's status is needed too.
 fn obstacle(screen: &Screen, status: Option<&str>, uses_vim: bool) -> Option<Obstacle> {
     Some(match (screen.input_box(), status) {
         (_, Some("waiting")) => Obstacle::Dialog,
@@ -45,7 +45,7 @@ fn obstacle(screen: &Screen, status: Option<&str>, uses_vim: bool) -> Option<Obs
 
 #[cfg(any(test, fuzzing))]
 impl Screen {
-    /// The verdict where Claude Code's files say that it is idle, so that only the screen can object.
+    /// The obstacle that the screen alone shows, when Claude Code's status is idle.
     pub fn obstacle_on_idle_claude(&self) -> Option<Obstacle> {
         obstacle(self, Some("idle"), false)
     }

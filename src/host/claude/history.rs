@@ -85,7 +85,7 @@ fn open_todos(todos: impl IntoIterator<Item = Todo>) -> impl Iterator<Item = Str
 
 impl HistoryReader for Claude {
     fn needles(&self) -> &'static [&'static str] {
-        // Copies of whole requests, which are most of a transcript, lack it.
+        // Most of a transcript is copies of whole requests, and those lack this field.
         &["\"isSidechain\""]
     }
 
@@ -117,8 +117,8 @@ impl HistoryReader for Claude {
                 }
             }
             ("user", _) if is_compact_summary => {
-                if let Some(conversation) = reading.chronicle.conversation.as_mut().filter(|_| !is_sidechain) {
-                    // What comes before this word is addressed to the model.
+                if !is_sidechain && let Some(conversation) = &mut reading.chronicle.conversation {
+                    // The text before "Summary:" is the host's instruction to the model.
                     let own_part = |text: String| {
                         text.split_once("Summary:\n").map(|(_, summary)| summary.to_owned()).unwrap_or(text)
                     };

@@ -1,4 +1,4 @@
-//! How this Claude Code process was started and configured. No payload says.
+//! How this Claude Code process was started and configured. No hook payload gives this.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -44,7 +44,7 @@ pub fn uses_vim(project: &Path) -> bool {
     files.find_map(|file| read(&file)?.editor_mode).is_some_and(|mode| mode == "vim")
 }
 
-/// Holds MCP servers, and settings of older versions.
+/// `.claude.json`, which holds MCP servers and the settings of older versions.
 pub fn users_file() -> Option<PathBuf> {
     Some(folders::from_env("CLAUDE_CONFIG_DIR").or_else(|| folders::home().ok())?.join(".claude.json"))
 }
@@ -77,7 +77,7 @@ fn managed_files() -> impl Iterator<Item = PathBuf> {
     added.into_iter().rev().chain([folder.join("managed-settings.json")])
 }
 
-/// Each with its name in `--setting-sources`.
+/// The settings files, each with the name by which `--setting-sources` selects it.
 fn ordinary_files(project: &Path) -> impl Iterator<Item = (&'static str, PathBuf)> {
     let folder = launch_folder(project).join(".claude");
     let projects = [("local", folder.join("settings.local.json")), ("project", folder.join("settings.json"))];

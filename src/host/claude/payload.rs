@@ -79,8 +79,8 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         session: payload.session_id,
         event,
         at: sys::now(),
-        place: place.filter(|_| from_main),
-        window: payload.context_window.and_then(|window| window.context_window_size).filter(|_| from_main),
+        place: if from_main { place } else { None },
+        window: if from_main { payload.context_window.and_then(|window| window.context_window_size) } else { None },
         reported_point: payload.auto_compact_threshold,
         stated: Stated {
             mode: if payload.permission_mode.as_deref() == Some("plan") { Mode::Plan } else { Mode::Normal },
@@ -121,7 +121,7 @@ impl Payload<'_> {
         }))
     }
 
-    /// All of it outlives a clear. Only subagents are waited for, since their work would be missing from the handover.
+    /// All background work outlives a clear here. Only subagents are waited for, since their work would be missing from the handover.
     fn work(&self) -> BackgroundWork {
         let running = || self.background_tasks.iter().flatten().filter(|task| task.status == "running");
         let task = |task: &Task| {

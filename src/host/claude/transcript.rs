@@ -115,7 +115,8 @@ fn usage(line: &[u8]) -> Option<Option<Usage>> {
         let tokens = row.compact_metadata.and_then(|compaction| compaction.post_tokens);
         return Some(tokens.map(|tokens| Usage { tokens, window: None, at: None }));
     }
-    let tokens = row.message.filter(|_| row.r#type == "assistant")?.usage?.total();
+    let ("assistant", Some(message)) = (row.r#type, row.message) else { return None };
+    let tokens = message.usage?.total();
     // The host's own error messages are rows with no usage.
     (tokens > 0).then(|| Some(Usage { tokens, window: None, at: millis(row.timestamp) }))
 }

@@ -8,10 +8,11 @@ use anyhow::Result;
 use super::index::{CHECKPOINTS, Index};
 use super::paths::{root, transcript_of};
 use super::workspace::Workspace;
-use super::{Copilot, carry_over, transcript};
+use super::{Copilot, carry_over};
 use crate::handover::RecoveredSession;
 use crate::host::history::Reading;
 use crate::host::saved::{self, Archive, Indexed, Saved};
+use crate::host::transcript::TurnReader;
 use crate::host::wire::parse_line;
 use crate::rotation::messages::carry_over::timing;
 use crate::rotation::{CarryOverReading, Mode, Objective, Schedule, SessionId, Todo};
@@ -48,7 +49,7 @@ impl Archive for Copilot {
             format!("{} ({}){}", todo.title, todo.status, description.unwrap_or_default())
         };
         recovered.history.todos = todos.into_iter().map(todo).collect();
-        recovered.mode = match transcript::mode(&saved.transcript) {
+        recovered.mode = match Copilot.mode(&saved.transcript) {
             Mode::Normal => None,
             Mode::Plan => Some("plan"),
             Mode::Autopilot => Some("autopilot"),

@@ -54,7 +54,7 @@ pub fn read(transcript: &Path) -> CarryOverReading {
     found
 }
 
-/// `None` for a single run that is past.
+/// `None` for a one-time schedule whose time has passed.
 fn schedule(data: Data, created: Option<Millis>) -> Option<Schedule> {
     let timing = match data {
         Data { at: Some(at), .. } => Timing::Once(at),
@@ -64,7 +64,7 @@ fn schedule(data: Data, created: Option<Millis>) -> Option<Schedule> {
         _ => Timing::SelfPaced,
     };
     let is_past = matches!(timing, Timing::Once(at) if at < sys::now());
-    data.prompt.filter(|_| !is_past).map(|prompt| Schedule { timing, prompt: prompt.0 })
+    if is_past { None } else { Some(Schedule { timing, prompt: data.prompt?.0 }) }
 }
 
 fn objective(path: &Path) -> Objective {

@@ -82,7 +82,7 @@ impl HistoryReader for Copilot {
                         reading.chronicle.edited(edit.path);
                     }
                 }
-                // A command that fails is a call that succeeds.
+                // The host reports success even for a command that fails, so the exit code decides.
                 let outcome = || match data.shell_execution {
                     Some(Exit { exit_code: Some(0) }) => Outcome::Succeeded,
                     Some(_) => Outcome::Failed,
@@ -103,7 +103,7 @@ impl HistoryReader for Copilot {
         }
     }
 
-    /// The todos are among the belongings, which travel with the handover.
+    /// The todos are left out here, since they travel as carry-over.
     fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle) {
         chronicle.history.plan = Some(transcript.with_file_name("plan.md")).filter(|plan| plan.is_file());
         chronicle.running.extend(work::alive(transcript).names().map(|name| (name.clone(), name)));

@@ -64,7 +64,9 @@ impl Index {
             if prompt::cause(&asked) == Cause::Prompt {
                 reading.typed(asked);
             }
-            reading.chronicle.conversation.iter_mut().for_each(|conversation| conversation.replied(reply.clone()));
+            if let Some(conversation) = &mut reading.chronicle.conversation {
+                conversation.replied(reply);
+            }
         }
         for [path] in self.rows("SELECT file_path FROM session_files WHERE session_id = ? ORDER BY id", id.clone())? {
             reading.chronicle.edited(path.into());
@@ -82,7 +84,7 @@ impl Index {
         Ok(is_known)
     }
 
-    /// A value that is no text comes as an empty one.
+    /// A value that is not text is returned as an empty string.
     fn rows<const N: usize>(&self, query: &str, values: impl rusqlite::Params) -> Result<Vec<[String; N]>> {
         let text = |row: &Row, column| {
             String::from_utf8_lossy(row.get_ref_unwrap(column).as_bytes().unwrap_or_default()).into_owned()

@@ -1,4 +1,4 @@
-//! How this Copilot process was started. No payload says.
+//! How this Copilot process was started. No hook payload gives this.
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ pub fn describe() -> Launch {
     Launch { process, attended: !prints && std::env::var_os(LOADER_PID).is_some(), chosen_window: None }
 }
 
-/// Copilot keeps a loader pid that it inherits, so two terminals can share one. The hook's ancestry is surer.
+/// Copilot keeps a loader pid that it inherits, so two terminals can share one. So the hook's parent is tried first.
 fn host_process() -> Option<Process> {
     let mut ancestors = Process::ancestors().take(3);
     let caller = ancestors.find(|process| !matches!(process.program_name(), "bash" | "sh"));
@@ -29,7 +29,7 @@ pub fn denies_write(path: &Path) -> bool {
     rules.any(|value| std::iter::once(value).chain(value.split(',')).any(|rule| covers(rule.trim(), path)))
 }
 
-/// Errs on the side of the rule: each literal piece of its pattern only has to occur in the path.
+/// In doubt the rule counts as covering the path: each literal piece of its pattern only has to occur in the path.
 fn covers(rule: &str, path: &Path) -> bool {
     let Some(pattern) = rule.strip_prefix("write(").and_then(|rest| rest.strip_suffix(')')) else {
         return rule == "write";

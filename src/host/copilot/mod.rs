@@ -25,8 +25,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
-use super::transcript::TurnReader;
-use crate::rotation::{Basis, CompactionPoint, HostLimits, HostQuirks, Millis, Mode, Reply, ToolNames};
+use crate::rotation::{Basis, CompactionPoint, HostLimits, HostQuirks, Reply, ToolNames};
 
 pub struct Copilot;
 
@@ -76,23 +75,5 @@ impl Host for Copilot {
 
     fn transcript_format(&self) -> &'static TranscriptFormat {
         &transcript::FORMAT
-    }
-}
-
-impl TurnReader for Copilot {
-    fn mode(&self, transcript: &Path) -> Mode {
-        transcript::mode(transcript)
-    }
-
-    fn last_reply(&self, transcript: &Path) -> Option<String> {
-        transcript::last_reply(transcript)
-    }
-
-    fn await_transcript(&self, transcript: &Path, at: Millis) {
-        transcript::await_flush(transcript, at);
-    }
-
-    fn agent_received(&self, transcript: &Path, offset: u64, text: &str) -> Option<bool> {
-        context::has_arrived(transcript, offset, text)
     }
 }

@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 
 use super::workspace::Workspace;
-use super::{carry_over, transcript};
+use super::{Copilot, carry_over};
+use crate::host::transcript::TurnReader;
 use crate::rotation::{Mode, Session, SessionId};
 use crate::sys::invocation::Invocation;
 use crate::sys::process::Process;
@@ -32,12 +33,12 @@ const ALLOW_ALL_PARTS: [&str; 3] = ["--allow-all-tools", "--allow-all-paths", "-
 pub fn invocation(session: &Session, successor: &SessionId, seed: &str) -> Result<Invocation> {
     let process = session.process.as_ref().and_then(Process::find_again).context("the host has gone")?;
     let mut invocation = Invocation::of(process.pid).context("cannot tell how the host was started")?;
-    // After `/restart` it names the old loader, which goes with the pane.
+    // After `/restart` this variable names the old loader process, which the respawn kills.
     invocation.environment.retain(|(name, _)| name != "COPILOT_LOADER_PID");
 
     let workspace = Workspace::beside(&session.transcript);
-    let name = workspace.text("name").filter(|_| workspace.value("user_named") == true);
-    let mode = match transcript::mode(&session.transcript) {
+    let name = if workspace.value("user_named") == true { workspace.text("name") } else { None };
+    let mode = match Copilot.mode(&session.transcript) {
         Mode::Normal => "interactive",
         Mode::Plan => "plan",
         Mode::Autopilot => "autopilot",

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{prompt, tool};
+use super::{Copilot, context, prompt, tool};
 use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
+use crate::host::transcript::TurnReader;
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::rotation::{Cause, Command, Millis, Mode, Usage};
 use crate::sys::lines;
@@ -136,33 +137,40 @@ fn entry(Line { r#type, agent_id, data, .. }: Line) -> Option<Entry> {
     }
 }
 
-pub fn mode(path: &Path) -> Mode {
-    let newest = lines::find_last(path, &["\"session.mode_changed\"", "\"user.message\""], |line| {
-        let Line { r#type, data, .. } = main_agents(line)?;
-        let names_mode = r#type == "session.mode_changed" || (r#type == "user.message" && data.delivery.is_some());
-        names_mode.then_some(data.agent_mode)
-    });
-    match newest.flatten().as_deref() {
-        Some("plan") => Mode::Plan,
-        Some("autopilot") => Mode::Autopilot,
-        _ => Mode::Normal,
+impl TurnReader for Copilot {
+    fn mode(&self, path: &Path) -> Mode {
+        let newest = lines::find_last(path, &["\"session.mode_changed\"", "\"user.message\""], |line| {
+            let Line { r#type, data, .. } = main_agents(line)?;
+            let names_mode = r#type == "session.mode_changed" || (r#type == "user.message" && data.delivery.is_some());
+            names_mode.then_some(data.agent_mode)
+        });
+        match newest.flatten().as_deref() {
+            Some("plan") => Mode::Plan,
+            Some("autopilot") => Mode::Autopilot,
+            _ => Mode::Normal,
+        }
     }
-}
 
-/// Waits until the file has caught up with the hook raised at `at`, which Copilot records too.
-pub fn await_flush(path: &Path, at: Millis) {
-    let deadline = Instant::now() + FLUSH_PATIENCE;
-    let started = |line: &[u8]| millis(parse_line::<Line>(line).filter(|line| line.r#type == "hook.start")?.timestamp);
-    let caught_up = || lines::find_last(path, &["\"hook.start\""], started).is_some_and(|newest| newest >= at);
-    while !caught_up() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(10));
+    /// Waits until the file has caught up with the hook raised at `at`, which Copilot records too.
+    fn await_transcript(&self, path: &Path, at: Millis) {
+        let deadline = Instant::now() + FLUSH_PATIENCE;
+        let started =
+            |line: &[u8]| millis(parse_line::<Line>(line).filter(|line| line.r#type == "hook.start")?.timestamp);
+        let caught_up = || lines::find_last(path, &["\"hook.start\""], started).is_some_and(|newest| newest >= at);
+        while !caught_up() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
-}
 
-pub fn last_reply(path: &Path) -> Option<String> {
-    lines::find_last(path, &["\"assistant.message\"", "\"user.message\""], |line| match main_agents(line)? {
-        Line { r#type: "assistant.message", data, .. } => Some(data.content.map(|text| text.0)),
-        Line { r#type: "user.message", .. } => Some(None),
-        _ => None,
-    })?
+    fn last_reply(&self, path: &Path) -> Option<String> {
+        lines::find_last(path, &["\"assistant.message\"", "\"user.message\""], |line| match main_agents(line)? {
+            Line { r#type: "assistant.message", data, .. } => Some(data.content.map(|text| text.0)),
+            Line { r#type: "user.message", .. } => Some(None),
+            _ => None,
+        })?
+    }
+
+    fn agent_received(&self, path: &Path, offset: u64, text: &str) -> Option<bool> {
+        context::has_arrived(path, offset, text)
+    }
 }

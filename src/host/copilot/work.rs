@@ -40,7 +40,7 @@ struct Notification {
     shell_id: Option<String>,
 }
 
-/// Ids.
+/// The ids of what is still running.
 #[derive(Default)]
 pub struct Alive {
     subagents: BTreeSet<String>,

@@ -1,4 +1,4 @@
-//! A session's `workspace.yaml`, read entry by entry, so that a bad one costs only itself.
+//! A session's `workspace.yaml`, read entry by entry, so that a bad entry does not hide the others.
 
 use std::path::Path;
 

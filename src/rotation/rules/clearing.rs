@@ -15,7 +15,7 @@ use crate::rotation::{
 };
 
 struct Situation {
-    /// `None` if `auto_clear` is off, the session is unattended, or neither the mod nor tmux is there to clear.
+    /// `None` if `auto_clear` is off, the session is unattended, or neither Claude Code's mod nor tmux can clear.
     method: Option<Method>,
     /// `None` if the agent wrote the handover unasked.
     asked_by: Option<AskedBy>,
@@ -30,8 +30,9 @@ struct Situation {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Plan {
     Clear(Method, AfterClear),
-    /// Clear once this work has ended, if it does so in time.
+    /// Clear once this subagent or background shell has ended, if it does so within `clear_patience` (60 s).
     WaitFor(Obstacle, Method, AfterClear),
+    /// A clear is wanted, but cannot happen. It is recorded as an attempt that was stopped at once.
     GiveUp(Obstacle, Method, AfterClear),
     /// No clear is wanted. The user is told that they can type `/clear`.
     LeaveToUser,
@@ -42,10 +43,13 @@ fn plan(situation: &Situation, obstacle: impl FnOnce(Method) -> Option<Obstacle>
     let (Some(method), Some(asked_by)) = (situation.method, situation.asked_by) else { return Plan::LeaveToUser };
     let after_clear = match asked_by {
         _ if situation.plan_mode || situation.released => return Plan::LeaveToUser,
-        // In these two cases an answer is on the screen, which the user may not have read.
+        // The agent had already given its answer when rotate asked. A clear would wipe that before the user has read it.
         AskedBy::HoldBack => return Plan::LeaveToUser,
+        // Here too, the agent's last message is an answer or a question for the user.
         AskedBy::Guard if situation.nothing_to_do => return Plan::LeaveToUser,
+        // `/rotate write`, or the same in the user's own words.
         AskedBy::User => AfterClear::Wait,
+        // The guard's notice in any band, or `/rotate write continue`.
         AskedBy::Guard | AskedBy::UserToContinue => situation.after_clear,
     };
     match obstacle(method) {
@@ -56,7 +60,7 @@ fn plan(situation: &Situation, obstacle: impl FnOnce(Method) -> Option<Obstacle>
 }
 
 impl Plan {
-    /// A subagent ends by itself. A shell may be a server, and never end.
+    /// Whether the clear can be counted on. A shell is waited for too, but it may be a server and never end.
     pub fn leads_to_clear(&self) -> bool {
         matches!(self, Self::Clear(..) | Self::WaitFor(Obstacle::Subagent, ..))
     }
@@ -99,7 +103,7 @@ impl Step<'_> {
         }
     }
 
-    /// The plan for the handover that is there. If it shows a runaway chain, that holds until the user types.
+    /// The plan for the handover that is there. If the chain has run away, no clear follows until the user types.
     pub(super) fn plan_clear_with_handover(&mut self) -> Plan {
         let plan = self.plan_clear(self.session.leg.request.asked_by(), self.session.handover().map(Handover::content));
         if let Plan::GiveUp(obstacle, ..) = &plan {
@@ -142,6 +146,7 @@ impl Step<'_> {
                 .or(work.has_subagents.then_some(Obstacle::Subagent))
         };
         runaway
+            // An objective that the clear would lose, or a respawned autopilot that would stop at a dialog.
             .or_else(|| self.autopilot_obstacle(method))
             .or_else(|| self.is_behind_other_session().then_some(Obstacle::OtherSession))
             .or_else(|| if method == Method::Native { None } else { in_pane() })

@@ -33,7 +33,7 @@ impl Step<'_> {
             Command::Drop => {
                 let leg = &mut self.session.leg;
                 leg.request.finish();
-                let is_dropped = leg.handover.as_mut().is_some_and(Handover::withdraw);
+                let is_dropped = leg.handover.as_mut().is_some_and(Handover::drop_by_command);
                 if is_dropped {
                     leg.guard.spend_hold_back();
                 }

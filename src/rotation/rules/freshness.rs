@@ -1,9 +1,9 @@
 //! When a ready handover becomes outdated, and what makes it ready again. `state/handover.rs` has the states.
 //!
 //! It is outdated by anything that the next session would need to know and cannot learn from it:
-//! - a prompt: typed, typed in mid-turn, scheduled, or a background task's report. rotate's own hold-back, the host
-//!   urging the agent on, and the commands that rotate answers itself do not count. `/rotate write` and
-//!   `/rotate resume N` do, since they reach the model;
+//! - a prompt: typed, typed in mid-turn, scheduled, or a background task's report. rotate's own request to keep a turn
+//!   going, the host urging the agent on, and the commands that rotate answers itself do not count.
+//!   `/rotate write` and `/rotate resume N` do, since they reach the model;
 //! - a tool call that is not denied, also a subagent's, unless it only reads or declares the task complete;
 //! - a `!command`, or a rewind to before the write;
 //! - a change to its file that fails the check.
@@ -66,14 +66,14 @@ impl Step<'_> {
     }
 
     fn review_transcript(&mut self) {
-        // While a rewrite is due, the transcript may still show that the user has taken over.
+        // An outdated handover is looked at too if rotate means to ask for it again: a message of the user's cancels that.
         let rewrite_is_due = self.session.leg.request.rewrite().is_some();
         let handover = self.session.handover().filter(|handover| rewrite_is_due || handover.outdated_by().is_none());
         let Some(written) = handover.map(|handover| handover.content().written) else { return };
         for activity in self.facts.transcript.activity_since(self.session, written) {
             // A host records rotate's own request for the rewrite as a prompt.
             let is_own_request = rewrite_is_due && activity.excerpt.starts_with(SIGNATURE);
-            // This is the call that wrote the refused file: any later call would have ended that write.
+            // While the last write stands refused, the only tool call since the handover can be that write itself.
             let is_refused_write =
                 self.session.leg.request.write() == Some(Write::Refused) && matches!(activity.cause, Cause::Tool(_));
             if !is_own_request && !is_refused_write {
@@ -89,7 +89,7 @@ impl Step<'_> {
         self.session.handover().is_none() || request.write().is_some() || request.is_commanded()
     }
 
-    /// Looks at the handover's file, and returns it if its text has to be checked and, if valid, is ready.
+    /// Returns the handover's file if its change counts as a write. The caller checks it, and a valid text is then ready.
     pub(super) fn take_written_file(&mut self, by_file_tool: bool) -> Option<FileSnapshot> {
         let file = self.facts.files.handover_file(self.session)?;
         let change = self.session.file.update(&file);

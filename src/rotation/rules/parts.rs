@@ -1,9 +1,9 @@
-//! Cuts a delivery into parts that each pass a host's cap on hook output.
+//! Cuts a delivery into parts that each fit a host's limit on hook output.
 
 use crate::rotation::messages::frame;
 use crate::text::digest;
 
-/// The hook entries that each delivering event has.
+/// How many hook entries an event that delivers has. Each carries one part.
 pub const PARTS: usize = 8;
 /// The largest `max_chars`. With full pins and a full appendix it fits [`PARTS`] parts, even if all of it is emoji.
 pub const MAX_CHARS_CEILING: u64 = 20_000;
@@ -21,7 +21,7 @@ pub fn frame(preface: &str, documents: &[(&str, String)], limit: Option<usize>) 
     let count = |pieces: &[Piece]| pieces.last().map_or(1, |(part, ..)| part + 1);
     let mut pieces = cut(&texts, first_room, room, true);
     if count(&pieces) > PARTS {
-        // Lines of about half a part waste too much room.
+        // Cutting at line ends wastes too much room when lines are about half a part long.
         pieces = cut(&texts, first_room, room, false);
     }
 
@@ -54,7 +54,8 @@ fn cut(texts: &[String], first_room: usize, room: usize, at_line_ends: bool) -> 
             let (piece, remainder) =
                 rest.split_at(overflow.map_or(rest.len(), |end| if at_line_ends { line_end(end) } else { end }));
             pieces.extend((!piece.is_empty()).then_some((part, document, piece)));
-            (part, left) = if overflow.is_some() { (part + 1, room) } else { (part, left - used) };
+            part += usize::from(overflow.is_some());
+            left = if overflow.is_some() { room } else { left - used };
             rest = remainder;
         }
     }

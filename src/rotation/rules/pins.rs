@@ -1,7 +1,8 @@
 //! Where pins come from, and when the agent is shown them. `state/pins.rs` keeps them.
 //!
 //! The user pins a rule with `/rotate pin`, or the agent proposes one under `## Standing rules` in its handover. At a
-//! rotation the new session inherits every pin, and the delivery shows them all, numbered, beside the handover.
+//! rotation the new session inherits the pins, except those that the user has unpinned there or that would break a
+//! limit. The delivery shows them all, numbered, beside the handover.
 
 use super::{Step, parts};
 use crate::handover::Claims;
@@ -34,8 +35,8 @@ impl Step<'_> {
     }
 
     /// Pins each proposed rule that is a whole sentence which the user typed in this session. This runs at the write
-    /// and again at the end of the turn, so only the first run names a refusal.
-    pub(super) fn adopt_pins(&mut self, name_refusals: bool) {
+    /// and again at the end of the turn, so the user is told of a refusal only the first time.
+    pub(super) fn adopt_pins(&mut self, tell_of_refusals: bool) {
         let proposed = self.proposed_pins();
         if proposed.is_empty() {
             return;
@@ -43,7 +44,7 @@ impl Step<'_> {
         for sentence in self.facts.history.summary(self.session, &proposed).typed_sentences {
             match self.session.chain.pins.add(&sentence) {
                 Ok(number) => self.tell_user(message::adopted(number, &sentence)),
-                Err(refusal) if name_refusals => self.tell_user(message::not_adopted(&sentence, &refusal)),
+                Err(refusal) if tell_of_refusals => self.tell_user(message::not_adopted(&sentence, &refusal)),
                 Err(_) => {}
             }
         }
@@ -58,7 +59,7 @@ impl Step<'_> {
         message::numbered(self.session.chain.pins.rules())
     }
 
-    /// Whether a handover still lists a rule that the user has unpinned. If so, the delivery says that only pins hold.
+    /// Whether a handover still lists a rule that the user has unpinned. If so, the agent is told to ignore it.
     pub(super) fn lists_unpinned_rule(&self, source: &Session, handover: &str) -> bool {
         let was_unpinned =
             |rule: &String| source.chain.pins.was_unpinned(rule) || self.session.chain.pins.was_unpinned(rule);

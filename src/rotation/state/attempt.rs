@@ -1,4 +1,4 @@
-//! An attempt to clear without the user, from its start to its end. `clearing.rs` decides whether one starts.
+//! An attempt to clear without the user, from its start to its end. `rules/clearing.rs` decides whether one starts.
 //!
 //! A *clearer* does the work: Claude Code's mod, or a job that types into tmux. It reports what it sees, again and
 //! again, and gets one order at a time. With no order, it stops.
@@ -19,7 +19,7 @@ const ABANDONED_AFTER: Millis = 5000;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attempts(Vec<Attempt>);
 
-/// Others can read it. It changes only within [`Attempts`].
+/// The fields can be read anywhere, but only [`Attempts`] hands out one to change.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attempt {
     pub method: Method,
@@ -34,7 +34,8 @@ pub struct Attempt {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum AttemptStage {
-    /// It waits for an idle, empty prompt, and perhaps for background work to end.
+    /// It waits for an idle, empty prompt. A running turn, a subagent and a background shell are waited out. Any other
+    /// obstacle, such as a draft, a dialog or a key of the user's, stops it.
     Waiting {
         for_work: Option<Obstacle>,
         idle_since: Option<Millis>,
@@ -143,7 +144,7 @@ impl Attempts {
         }
     }
 
-    /// Ends an attempt whose job was killed, or whose mod never came.
+    /// Ends an attempt whose job was killed, or that the mod never took up.
     pub fn stop_if_abandoned(&mut self, now: Millis, has_ended: impl Fn(&HostProcess) -> bool) {
         // A clear that has been ordered may still go through without its job.
         let is_abandoned = |attempt: &Attempt| {
@@ -155,7 +156,7 @@ impl Attempts {
         }
     }
 
-    /// A session takes the handover. Returns the attempt if that is its doing, and not the user's.
+    /// A session takes the handover. Returns the attempt if rotate's own clear led to that.
     pub fn handover_taken(&mut self, by_command: bool) -> Option<Attempt> {
         let Some(attempt) = self.0.last_mut().filter(|attempt| !by_command && attempt.stage == AttemptStage::Clearing)
         else {
@@ -166,12 +167,12 @@ impl Attempts {
         Some(attempt.clone())
     }
 
-    /// The failure of which the user has not been told. `tells_now` says whether they count as told from here on.
-    pub fn untold_failure(&mut self, tells_now: bool) -> Option<Failure> {
+    /// The failure of which the user has not been told. With `counts_as_told`, it is returned only this once.
+    pub fn untold_failure(&mut self, counts_as_told: bool) -> Option<Failure> {
         let AttemptStage::Failed { failure, user_told: told @ false, .. } = &mut self.0.last_mut()?.stage else {
             return None;
         };
-        *told = tells_now;
+        *told = counts_as_told;
         Some(failure.clone())
     }
 

@@ -5,32 +5,21 @@ use crate::rotation::budget::Band;
 /// How often an outdated handover is asked for again, until the context has been below the force band.
 const MAX_REWRITE_REQUESTS: u8 = 3;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Guard {
-    last_band: Band,
-    /// The highest band of which each has had a notice.
-    agent_told: Band,
-    user_told: Band,
-    /// The one hold-back of the force band is used, or no longer needed.
-    hold_back_spent: bool,
-    denials: u64,
-    rewrite_requests: u8,
-}
-
-impl Guard {
-    pub fn restore(
-        [last_band, agent_told, user_told]: [Band; 3],
+owner! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Guard {
+        last_band: Band,
+        /// The highest band of which each has had a notice.
+        agent_told: Band,
+        user_told: Band,
+        /// The one hold-back of the force band is used, or no longer needed.
         hold_back_spent: bool,
         denials: u64,
         rewrite_requests: u8,
-    ) -> Self {
-        Self { last_band, agent_told, user_told, hold_back_spent, denials, rewrite_requests }
     }
+}
 
-    pub fn parts(self) -> ([Band; 3], bool, u64, u8) {
-        ([self.last_band, self.agent_told, self.user_told], self.hold_back_spent, self.denials, self.rewrite_requests)
-    }
-
+impl Guard {
     pub fn has_told_agent(&self, band: Band) -> bool {
         self.agent_told >= band
     }

@@ -1,7 +1,7 @@
 //! A checked handover, and the states that it goes through.
 //!
-//! It starts ready. From there it is outdated, dropped or delivered, and it never goes back: only [`Handover::accept`]
-//! gives a ready one. `freshness.rs` says when each of these happens.
+//! It starts ready. From there it is outdated, dropped or delivered, and no method makes it ready again.
+//! Instead, [`Handover::accept`] replaces it with a new one. `rules/freshness.rs` says when it is outdated or replaced.
 
 use std::path::PathBuf;
 
@@ -10,16 +10,19 @@ use crate::rotation::carry_over::CarryOver;
 use crate::rotation::id::SessionId;
 use crate::rotation::values::{Cause, FileSnapshot, GitHead, HostProcess, Millis, TranscriptMark};
 
-/// rotate's own copy of the handover. Only this is ever delivered, never the file in the project.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Handover {
-    content: Content,
-    state: HandoverState,
-    carry_over: CarryOver,
-    /// The host processes in which its session has been in front since the write. A successor must be in one of them.
-    seen_in: Vec<HostProcess>,
-    /// A fresh launch has told the user that this handover waits.
-    announced: bool,
+owner! {
+    /// rotate's own copy of the handover. Only this is ever delivered, never the file in the project.
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Handover {
+        content: Content,
+        state: HandoverState,
+        /// The objective, schedules, todos and background work that go to the next session with it.
+        carry_over: CarryOver,
+        /// The host processes in which the user has had its session open since the write. Only there does `/clear` deliver it.
+        seen_in: Vec<HostProcess>,
+        /// A fresh launch has told the user that this handover waits.
+        announced: bool,
+    }
 }
 
 /// What is fixed at the write.
@@ -61,22 +64,12 @@ impl Handover {
     pub fn accept(content: Content, earlier: Option<Self>, process: Option<&HostProcess>) -> Self {
         let written_here = || Vec::from_iter(process.cloned());
         let (carry_over, seen_in) = match earlier {
-            // The user's edit keeps the time of the write, and also the places where it was seen.
+            // The same time of writing means that this is only an edit of the earlier one.
             Some(edited) if edited.content.written == content.written => (edited.carry_over, edited.seen_in),
             Some(earlier) => (earlier.carry_over, written_here()),
             None => (CarryOver::default(), written_here()),
         };
         Self::restore(content, HandoverState::Ready { clear_considered: false }, carry_over, seen_in, false)
-    }
-
-    pub fn restore(
-        content: Content,
-        state: HandoverState,
-        carry_over: CarryOver,
-        seen_in: Vec<HostProcess>,
-        announced: bool,
-    ) -> Self {
-        Self { content, state, carry_over, seen_in, announced }
     }
 
     pub fn content(&self) -> &Content {
@@ -131,8 +124,8 @@ impl Handover {
         }
     }
 
-    /// The first cause is kept, with one exception. Correcting the file undoes [`Cause::FileChanged`], so any later
-    /// cause replaces that one: otherwise the correction would also undo the later cause.
+    /// The first cause is kept, with one exception. After [`Cause::FileChanged`], a corrected file is accepted as ready.
+    /// That must not happen once something else has outdated the handover too, so a later cause replaces that one.
     pub fn outdate(&mut self, new: Cause) {
         if self.outdated_by().is_some_and(|first| *first != Cause::FileChanged) {
             return;
@@ -160,7 +153,7 @@ impl Handover {
     }
 
     /// Returns false if it is too late, since it has been delivered.
-    pub fn withdraw(&mut self) -> bool {
+    pub fn drop_by_command(&mut self) -> bool {
         let is_waiting = self.delivered_to().is_none();
         if is_waiting {
             self.state = HandoverState::Dropped { outdated_by: self.outdated_by().cloned() };
@@ -187,11 +180,13 @@ impl Handover {
     }
 }
 
-/// The handover's file in the project, as rotate last saw it. Only a difference from this can be a write.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct KnownFile {
-    digest: Option<String>,
-    modified: Option<Millis>,
+owner! {
+    /// The handover's file in the project, as rotate last saw it. Only a difference from this can be a write.
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct KnownFile {
+        digest: Option<String>,
+        modified: Option<Millis>,
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -203,16 +198,8 @@ pub enum FileChange {
 }
 
 impl KnownFile {
-    pub fn restore(digest: Option<String>, modified: Option<Millis>) -> Self {
-        Self { digest, modified }
-    }
-
     pub fn digest(&self) -> Option<&str> {
         self.digest.as_deref()
-    }
-
-    pub fn modified(&self) -> Option<Millis> {
-        self.modified
     }
 
     pub fn update(&mut self, now: &FileSnapshot) -> FileChange {

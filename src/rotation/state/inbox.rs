@@ -2,10 +2,12 @@
 
 use crate::rotation::id::SessionId;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Inbox {
-    delivery: Delivery,
-    prompt_text: Option<PromptText>,
+owner! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Inbox {
+        delivery: Delivery,
+        prompt_text: Option<PromptText>,
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,14 +31,6 @@ pub struct PromptText {
 }
 
 impl Inbox {
-    pub fn restore(delivery: Delivery, prompt_text: Option<PromptText>) -> Self {
-        Self { delivery, prompt_text }
-    }
-
-    pub fn parts(self) -> (Delivery, Option<PromptText>) {
-        (self.delivery, self.prompt_text)
-    }
-
     /// Empty unless a delivery is under way.
     pub fn delivery_parts(&self) -> &[Option<String>] {
         if let Delivery::InParts(parts) = &self.delivery { parts } else { &[] }

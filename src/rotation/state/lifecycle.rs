@@ -34,17 +34,19 @@ impl Attendance {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Lifecycle {
-    /// rotate has worked out whether this is a fresh launch, a session after a clear, or a resumed one.
-    opened: bool,
-    /// The host has reported the end. A resume undoes that.
-    ended: bool,
-    /// Another session has taken over the work, and the user has not typed here since.
-    replaced: bool,
-    /// The user has typed `/rotate release`.
-    released: bool,
-    warnings: GivenWarnings,
+owner! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Lifecycle {
+        /// rotate has worked out whether this is a fresh launch, a session after a clear, or a resumed one.
+        opened: bool,
+        /// The host has reported the end. A resume undoes that.
+        ended: bool,
+        /// Another session has taken over the work, and the user has not typed here since.
+        replaced: bool,
+        /// The user has typed `/rotate release`.
+        released: bool,
+        warnings: GivenWarnings,
+    }
 }
 
 /// Warnings that the user gets only once in a session.
@@ -56,14 +58,6 @@ pub struct GivenWarnings {
 }
 
 impl Lifecycle {
-    pub fn restore(opened: bool, ended: bool, replaced: bool, released: bool, warnings: GivenWarnings) -> Self {
-        Self { opened, ended, replaced, released, warnings }
-    }
-
-    pub fn is_opened(&self) -> bool {
-        self.opened
-    }
-
     pub fn has_ended(&self) -> bool {
         self.ended
     }

@@ -5,12 +5,14 @@ use crate::rotation::values::{Millis, Usage};
 /// One call without a size is usual, since hosts write their transcripts late.
 const CALLS_BEFORE_TELLING: u8 = 5;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Meter {
-    health: MeterHealth,
-    /// When the host last compacted. Its transcript shows that only later.
-    compacted_at: Option<Millis>,
-    start: Start,
+owner! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Meter {
+        health: MeterHealth,
+        /// When the host last compacted. Its transcript shows that only later.
+        compacted_at: Option<Millis>,
+        start: Start,
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,14 +34,6 @@ pub enum Start {
 }
 
 impl Meter {
-    pub fn restore(health: MeterHealth, compacted_at: Option<Millis>, start: Start) -> Self {
-        Self { health, compacted_at, start }
-    }
-
-    pub fn parts(self) -> (MeterHealth, Option<Millis>, Start) {
-        (self.health, self.compacted_at, self.start)
-    }
-
     pub fn start(&self) -> Start {
         self.start
     }

@@ -1,7 +1,6 @@
 //! What rotate remembers. Each piece has one owner type, whose fields only its own methods change.
 //!
-//! The owners know nothing of each other, and the rules in the folder above combine them. Each owner's `restore` and
-//! `parts` are for the store, which converts it to and from the format on disk.
+//! The owners know nothing of each other, and the rules in the folder above combine them.
 
 pub mod attempt;
 pub mod guard;

@@ -3,18 +3,20 @@
 use crate::handover::{normalised, secrets};
 use crate::text::digest;
 
-/// With these limits, all pins fit one hook output, even if they are all emoji.
+/// With these limits, the list of pins always fits the 10,000 UTF-16 units that Claude Code takes from one hook.
 pub const MAX_PINS: usize = 20;
 pub const MAX_PIN_CHARS: usize = 500;
 pub const MAX_TOTAL_CHARS: usize = 4000;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Pins {
-    rules: Vec<String>,
-    /// Digests of the rules that the user has unpinned in this session. Only the user can pin those again here.
-    unpinned: Vec<String>,
-    /// The agent has not seen the pins as they are now.
-    agent_is_behind: bool,
+owner! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Pins {
+        rules: Vec<String>,
+        /// Digests of the rules that the user has unpinned in this session. Only the user can pin those again here.
+        unpinned: Vec<String>,
+        /// The agent has not seen the pins as they are now.
+        agent_is_behind: bool,
+    }
 }
 
 pub enum PinRefusal {
@@ -30,14 +32,6 @@ fn key(rule: &str) -> String {
 }
 
 impl Pins {
-    pub fn restore(rules: Vec<String>, unpinned: Vec<String>, agent_is_behind: bool) -> Self {
-        Self { rules, unpinned, agent_is_behind }
-    }
-
-    pub fn parts(self) -> (Vec<String>, Vec<String>, bool) {
-        (self.rules, self.unpinned, self.agent_is_behind)
-    }
-
     pub fn rules(&self) -> &[String] {
         &self.rules
     }

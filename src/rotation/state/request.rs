@@ -5,15 +5,17 @@ use crate::rotation::values::Cause;
 /// How often a turn is kept going so that the agent can correct a handover that it gave as its reply.
 const MAX_REMINDERS: u8 = 2;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Request {
-    stage: RequestStage,
-    /// It outlasts the request, since it decides what follows the handover.
-    asked_by: Option<AskedBy>,
-    write: Option<Write>,
-    rewrite: Option<Rewrite>,
-    /// The guard spoke in an earlier turn, then the user typed a prompt, and the agent has done nothing since.
-    user_spoke_last: bool,
+owner! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Request {
+        stage: RequestStage,
+        /// It outlasts the request, since it decides what follows the handover.
+        asked_by: Option<AskedBy>,
+        write: Option<Write>,
+        rewrite: Option<Rewrite>,
+        /// The guard spoke in an earlier turn, then the user typed a prompt, and the agent has done nothing since.
+        user_spoke_last: bool,
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,20 +63,6 @@ pub struct Rewrite {
 }
 
 impl Request {
-    pub fn restore(
-        stage: RequestStage,
-        asked_by: Option<AskedBy>,
-        write: Option<Write>,
-        rewrite: Option<Rewrite>,
-        user_spoke_last: bool,
-    ) -> Self {
-        Self { stage, asked_by, write, rewrite, user_spoke_last }
-    }
-
-    pub fn parts(self) -> (RequestStage, Option<AskedBy>, Option<Write>, Option<Rewrite>, bool) {
-        (self.stage, self.asked_by, self.write, self.rewrite, self.user_spoke_last)
-    }
-
     pub fn is_open(&self) -> bool {
         self.stage != RequestStage::Closed
     }

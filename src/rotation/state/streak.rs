@@ -4,30 +4,19 @@ use crate::rotation::settings::AfterClear;
 use crate::rotation::values::Obstacle;
 use crate::text::digest;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Streak {
-    rotations: u64,
-    /// The digest of the handover that this session was given.
-    last_handover: Option<String>,
-    /// rotate has cleared, and its own first prompt for this session has not come yet.
-    expected_prompt: Option<AfterClear>,
-    stopped_by: Option<Obstacle>,
+owner! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Streak {
+        rotations: u64,
+        /// The digest of the handover that this session was given.
+        last_handover: Option<String>,
+        /// rotate has cleared, and its own first prompt for this session has not come yet.
+        expected_prompt: Option<AfterClear>,
+        stopped_by: Option<Obstacle>,
+    }
 }
 
 impl Streak {
-    pub fn restore(
-        rotations: u64,
-        last_handover: Option<String>,
-        expected_prompt: Option<AfterClear>,
-        stopped_by: Option<Obstacle>,
-    ) -> Self {
-        Self { rotations, last_handover, expected_prompt, stopped_by }
-    }
-
-    pub fn parts(self) -> (u64, Option<String>, Option<AfterClear>, Option<Obstacle>) {
-        (self.rotations, self.last_handover, self.expected_prompt, self.stopped_by)
-    }
-
     pub fn expects_own_prompt(&self) -> bool {
         self.expected_prompt.is_some()
     }
