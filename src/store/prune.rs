@@ -55,7 +55,7 @@ impl Store {
     fn is_on_its_way(&self, session: &Session) -> bool {
         session.handover().and_then(|handover| handover.delivered_to()).is_some_and(|taker| {
             self.receipt_files(taker).next().is_some()
-                || self.readable_session(taker).is_some_and(|taker| !taker.inbox.delivery_parts().is_empty())
+                || self.readable_session(taker).is_some_and(|taker| taker.inbox.holds_text())
         })
     }
 

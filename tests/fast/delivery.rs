@@ -237,17 +237,19 @@ fn another_folder_of_a_removed_projects_name_is_not_offered_its_handover() {
 fn on_copilot_a_delivery_that_missed_the_prompt_goes_with_the_next_tool_call() {
     for (second_hook_ran, is_in_prompt) in [(true, true), (true, false), (false, false)] {
         let sandbox = Sandbox::new(Host::Copilot);
+        sandbox.set("ROTATE_ARCHIVE_KEEP", "0");
         let session = sandbox.launch();
         session.hand_over("Ship it.");
         let successor = session.unstarted_successor();
         assert_eq!(successor.send("userPromptSubmitted", json!({})).agent, "", "that field is left to other plugins");
+        assert_eq!(sandbox.states(), ["delivered"], "it is kept until it has arrived");
         let added = if second_hook_ran { successor.transform_prompt().agent } else { String::new() };
         let sent = if is_in_prompt { &added } else { "Another plugin's version of the prompt." };
         successor.log(json!({ "type": "user.message", "data": { "content": "Go on", "transformedContent": sent } }));
 
         let said = successor.stop().and(successor.read()).and(successor.read());
         assert_eq!(said.delivered(), if is_in_prompt { vec![] } else { vec![note("Ship it.")] });
-        assert_eq!(Message::Displaced.count_in(&said.user), usize::from(second_hook_ran && !is_in_prompt));
+        assert_eq!(Message::Displaced.count_in(&said.user), usize::from(!is_in_prompt));
     }
 }
 

@@ -19,9 +19,9 @@ pub const REPLACED: &str = "This scheduled prompt was skipped, because another s
                             Type a prompt here to use this one again.";
 pub const NONE_SAVED: &str =
     "the agent wrote no valid handover, so a fresh session would get none. Type /rotate write to try again.";
-pub const DISPLACED: &str = "another plugin rewrote the last prompt, so the agent did not get what rotate had \
-                             added to it, such as a handover or pins. rotate will send that again with the agent's \
-                             next tool call.";
+pub const DISPLACED: &str = "the agent did not get what rotate had added to the last prompt, such as a handover or \
+                             pins. Another plugin may have rewritten that prompt. rotate will send its text again \
+                             with the agent's next tool call.";
 
 /// The most faults in the settings that are spelled out. The rest are only counted.
 const NAMED_FAULTS: usize = 8;

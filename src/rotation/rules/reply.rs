@@ -50,6 +50,10 @@ impl Step<'_> {
 
     /// For a host on which a second hook adds the text to the prompt.
     fn pass_on_prompt_text(&mut self, event: &Event) {
+        // The second hook has failed, or has not run.
+        if matches!(event, Event::Stop { .. }) && self.session.inbox.prompt_text().is_some_and(|kept| !kept.is_sent) {
+            self.tell_user(user::DISPLACED);
+        }
         if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::Stop { .. }) {
             self.check_prompt_text_arrived(!matches!(event, Event::BeforeTool(_)));
         }

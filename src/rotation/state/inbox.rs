@@ -40,6 +40,10 @@ impl Inbox {
         self.prompt_text.as_ref()
     }
 
+    pub fn holds_text(&self) -> bool {
+        !self.delivery_parts().is_empty() || self.prompt_text.is_some()
+    }
+
     pub fn expect_from(&mut self, session: SessionId) {
         self.delivery = Delivery::ExpectedFrom(session);
     }
