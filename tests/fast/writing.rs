@@ -291,10 +291,13 @@ fn a_formatter_does_not_revive_a_handover_whatever_its_command_mentions() {
         session.hand_over("Old.");
         session.prompt("A new task");
         let own_file = format!("prettier --write '{}'", session.path().display());
+        let reformatted = note("Old.").replace("\n## ", "\n\n## ").replace("1. ", "1)  ");
         for (command, new_text) in [
+            (&*own_file, note("Old.")),
             ("sed -i s/Old/Older/ docs/handover-guide.md $(find . -name '*.md')", note("Older.")),
             ("git checkout handover-fixes && sed -i s/Older/Oldest/ $(find . -name '*.md')", note("Oldest.")),
-            (&own_file, note("Old.").replace("\n## ", "\n\n## ").replace("1. ", "1)  ")),
+            (&own_file, reformatted.clone()),
+            (&own_file, reformatted.clone()),
         ] {
             session.shell_command(command, || write(&session.path(), new_text));
             session.stop();

@@ -66,7 +66,8 @@ impl Step<'_> {
     }
 
     fn review_transcript(&mut self) {
-        // An outdated handover is looked at too if rotate means to ask for it again: a message of the user's cancels that.
+        // An outdated handover is looked at too if rotate means to ask for it again: a message of the user's cancels
+        // that.
         let rewrite_is_due = self.session.leg.request.rewrite().is_some();
         let handover = self.session.handover().filter(|handover| rewrite_is_due || handover.outdated_by().is_none());
         let Some(written) = handover.map(|handover| handover.content().written) else { return };
@@ -89,20 +90,22 @@ impl Step<'_> {
         self.session.handover().is_none() || request.write().is_some() || request.is_commanded()
     }
 
-    /// Returns the handover's file if its change counts as a write. The caller checks it, and a valid text is then ready.
+    /// Returns the handover's file if its change counts as a write. The caller checks it, and a valid text is then
+    /// ready.
     pub(super) fn take_written_file(&mut self, by_file_tool: bool) -> Option<FileSnapshot> {
         let file = self.facts.files.handover_file(self.session)?;
         let change = self.session.file.update(&file);
         let is_changed = change == FileChange::Changed;
         let Some(earlier) = self.session.handover() else { return (by_file_tool || is_changed).then_some(file) };
-        let is_only_reformatted =
-            is_changed && file.text.as_ref().is_ok_and(|text| is_reformatted(text, &earlier.content().text));
+        let is_only_reformatted = file.text.as_ref().is_ok_and(|text| is_reformatted(text, &earlier.content().text));
         let counts = match earlier.state() {
             _ if by_file_tool => true,
             // The user may edit a ready handover.
             HandoverState::Ready { .. } => is_changed,
-            // The same text, written again on purpose, is a write too.
-            _ if self.expects_write() && !is_only_reformatted => change != FileChange::None,
+            // The same text again counts only if rotate has asked for a handover. Otherwise a formatter saved it.
+            _ if self.expects_write() && !is_only_reformatted => {
+                is_changed || (change == FileChange::Touched && self.session.leg.request.is_open())
+            }
             // Anyone may correct a file that failed the check, if nothing else has happened since.
             HandoverState::Outdated { cause: Cause::FileChanged, .. } => is_changed,
             // A formatter, or a search and replace over the project, must not bring an old handover back.
