@@ -11,7 +11,7 @@ use crate::host::saved::Saved;
 use crate::host::{self, Call, Capabilities, TranscriptFormat, history, transcript};
 use crate::repair::progress;
 use crate::rotation::*;
-use crate::store::{Store, handover_file};
+use crate::store::{FailingCaller, Store, handover_file};
 use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git};
 use crate::terminal::Pane;
@@ -229,7 +229,7 @@ impl StoreFacts for LiveFacts<'_> {
     }
 
     fn why_calls_fail(&self, session: &Session) -> Option<String> {
-        self.store.repeated_failure(&session.host, session.process.as_ref())
+        self.store.repeated_failure(FailingCaller::Host(&session.host, session.process.as_ref()))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::handover::secrets::clip;
 use crate::host::{self, Call, Host};
 use crate::rotation::messages::{agent, user};
 use crate::rotation::{Event, Opening, PARTS, Prompt, Reply, Verdict};
-use crate::store::{LoadError, Receipt, Store, handover_file};
+use crate::store::{FailingCaller, LoadError, Receipt, Store, handover_file};
 use crate::sys::files;
 use crate::text::printable;
 
@@ -40,13 +40,15 @@ fn serve(args: &[&str]) -> Result<()> {
             drop(payload);
             match transaction::apply_with_receipts(host, &call, part) {
                 Ok(answer) => (answer, Ok(())),
-                Err(error) => ((explain_failure(host, event, &call, part, &error), Vec::new()), Err(error)),
+                Err(error) => ((explain_failure(event, &call, part, &error), Vec::new()), Err(error)),
             }
         }
         Err(error) => {
             let cause =
                 format!("{} sends {event} events that rotate cannot read ({})", host.title(), error.root_cause());
-            ((warn_if_repeated(host, event, &cause), Vec::new()), Err(error))
+            let process = host.launch(Path::new("")).process.map(Into::into);
+            let reply = warn_if_repeated(FailingCaller::Host(host.name(), process.as_ref()), event, part, &cause);
+            ((reply, Vec::new()), Err(error))
         }
     };
     let mut stdout = io::stdout().lock();
@@ -74,7 +76,7 @@ fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {
 }
 
 /// A failure is only logged, unless the user or the agent is waiting for a handover, or it keeps happening.
-fn explain_failure(host: &dyn Host, event: &str, call: &Call, part: usize, error: &anyhow::Error) -> Reply {
+fn explain_failure(event: &str, call: &Call, part: usize, error: &anyhow::Error) -> Reply {
     let (mut reply, cause) = (Reply::default(), &format!("{error:#}"));
     match &call.event {
         Event::Prompt(Prompt::Command(_)) => {
@@ -90,17 +92,18 @@ fn explain_failure(host: &dyn Host, event: &str, call: &Call, part: usize, error
     }
     let stays_unreadable = matches!(error.downcast_ref(), Some(LoadError::Newer(..)));
     if stays_unreadable && reply.user.is_empty() && reply.verdict.is_none() {
-        return warn_if_repeated(host, event, cause);
+        return warn_if_repeated(FailingCaller::Session(&call.session), event, part, cause);
     }
     reply
 }
 
 /// Tells the user once, if calls keep failing.
-fn warn_if_repeated(host: &dyn Host, event: &str, cause: &str) -> Reply {
+fn warn_if_repeated(caller: FailingCaller, event: &str, part: usize, cause: &str) -> Reply {
     let mut reply = Reply::default();
-    if shows_user_lines(event) {
-        let (process, cause) = (host.launch(Path::new("")).process.map(Into::into), clip(cause, 500));
-        let is_due = Store::open().and_then(|store| store.count_failure(host.name(), process.as_ref(), &cause));
+    // One event runs a hook for each part, and counts once.
+    if part == 1 && shows_user_lines(event) {
+        let cause = clip(cause, 500);
+        let is_due = Store::open().and_then(|store| store.count_failure(caller, &cause));
         if is_due.unwrap_or(false) {
             reply.tell_user(&user::calls_fail(&cause));
         }

@@ -1,4 +1,4 @@
-//! Counts the hook calls from one host process that rotate could not use. Such a call may name no session.
+//! Counts the hook calls that rotate could not use, so that the user is told once if they keep failing.
 
 use std::path::PathBuf;
 
@@ -7,10 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use super::envelope::{self, Record};
 use super::{Store, process_file_name};
-use crate::rotation::HostProcess;
+use crate::rotation::{DAY, HostProcess, SessionId};
+use crate::sys::{self, files};
 
 /// A single odd call is only logged.
 const FAILURES_BEFORE_TELLING: u8 = 3;
+
+/// Whose calls are counted together.
+#[derive(Clone, Copy)]
+pub enum FailingCaller<'a> {
+    Session(&'a SessionId),
+    /// For calls that cannot be decoded, and so name no session.
+    Host(&'a str, Option<&'a HostProcess>),
+}
 
 #[derive(Serialize, Deserialize)]
 struct Failures {
@@ -21,29 +30,35 @@ struct Failures {
 impl Record for Failures {}
 
 impl Store {
-    /// Returns true once for each process, when it is time to tell the user.
-    pub fn count_failure(&self, host: &str, process: Option<&HostProcess>, cause: &str) -> Result<bool> {
-        if self.repeated_failure(host, process).is_some() {
+    /// Returns true when it is time to tell the user, which is at most once a day.
+    pub fn count_failure(&self, caller: FailingCaller, cause: &str) -> Result<bool> {
+        if self.repeated_failure(caller).is_some() {
             return Ok(false);
         }
         let writer = self.lock()?;
-        let count = self.failures(host, process).map_or(1, |earlier| earlier.count.saturating_add(1));
-        writer.put(&self.failures_file(host, process), &Failures { count, latest_cause: cause.to_owned() })?;
+        let count = self.failures(caller).map_or(1, |earlier| earlier.count.saturating_add(1));
+        writer.put(&self.failures_file(caller), &Failures { count, latest_cause: cause.to_owned() })?;
         Ok(count == FAILURES_BEFORE_TELLING)
     }
 
     /// The cause that the user was told.
-    pub fn repeated_failure(&self, host: &str, process: Option<&HostProcess>) -> Option<String> {
-        let failures = self.failures(host, process)?;
+    pub fn repeated_failure(&self, caller: FailingCaller) -> Option<String> {
+        let failures = self.failures(caller)?;
         (failures.count >= FAILURES_BEFORE_TELLING).then_some(failures.latest_cause)
     }
 
-    fn failures(&self, host: &str, process: Option<&HostProcess>) -> Option<Failures> {
-        envelope::load(&self.failures_file(host, process)).ok()?
+    /// A count holds for a day, so that a fault which has been fixed does not hide the next one.
+    fn failures(&self, caller: FailingCaller) -> Option<Failures> {
+        let file = self.failures_file(caller);
+        files::modified(&file).filter(|written| sys::now() - written < DAY)?;
+        envelope::load(&file).ok()?
     }
 
-    fn failures_file(&self, host: &str, process: Option<&HostProcess>) -> PathBuf {
-        let name = process.map_or_else(|| format!("{host}.json"), |process| process_file_name(host, process));
-        self.root.join("failures").join(name)
+    fn failures_file(&self, caller: FailingCaller) -> PathBuf {
+        self.root.join("failures").join(match caller {
+            FailingCaller::Session(id) => format!("{id}.json"),
+            FailingCaller::Host(host, None) => format!("{host}.json"),
+            FailingCaller::Host(host, Some(process)) => process_file_name(host, process),
+        })
     }
 }

@@ -15,8 +15,8 @@
 //! | `faults.log`, `swept` | What went wrong in hooks, and the time of the last pruning |
 //! | `lock`, `turn` | The lock for changes, and one that makes the hook calls of one delivery take turns |
 //!
-//! Each JSON record is wrapped as `{"format": N, "record": …}`. Outside this folder there is only the file that the agent
-//! writes, `.claude/rotation/handover-ID.md` in the project.
+//! Each JSON record is wrapped as `{"format": N, "record": …}`. Outside this folder there is only the file that the
+//! agent writes, `.claude/rotation/handover-ID.md` in the project.
 
 mod batch;
 mod envelope;
@@ -38,6 +38,7 @@ use crate::rotation::{ForegroundSession, HostProcess, Millis, Session, SessionId
 use crate::sys::{files, folders, locks};
 use crate::text::digest;
 pub use envelope::LoadError;
+pub use failures::FailingCaller;
 pub use format::SessionRecord;
 pub use receipt::Receipt;
 

@@ -1,6 +1,7 @@
 //! What rotate says when it cannot read what the host gives it.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
@@ -22,6 +23,7 @@ fn a_record_of_a_newer_version_is_named_and_left_alone() {
             assert_eq!(said.user.matches("from a newer rotate").count(), 1);
 
             let successor = session.clear();
+            assert_eq!(successor.status()["problems"], json!([]), "the next session is not affected");
             for said in [
                 successor.opening.user.clone(),
                 sandbox.rotate(&["list"]).stderr,
@@ -129,4 +131,22 @@ fn payloads_with_a_renamed_field_are_reported_once() {
             assert_told(&session, said, Message::CallsFail, &format!("missing field `{field}`"));
         }
     });
+}
+
+#[test]
+fn one_odd_event_is_only_logged_and_a_report_is_made_again_after_a_day() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    for part in 1..=8 {
+        session.hook(&["SessionStart", "--part", &part.to_string()], b"{}").assert_silent();
+    }
+    let reports = || Message::CallsFail.count_in(&repeated(4, || session.hook(&["PreToolUse"], b"{}")).user);
+    assert_eq!((reports(), reports()), (1, 0));
+
+    for record in fs::read_dir(sandbox.state().join("failures")).unwrap() {
+        let yesterday = SystemTime::now() - Duration::from_hours(25);
+        fs::File::open(record.unwrap().path()).unwrap().set_modified(yesterday).unwrap();
+    }
+    assert_eq!(session.status()["problems"], json!([]));
+    assert_eq!(reports(), 1);
 }
