@@ -310,12 +310,15 @@ fn a_session_behind_another_clears_nothing() {
 
 #[test]
 fn a_prompt_of_the_users_resets_max_rotations_even_if_rotates_own_was_never_sent() {
-    let sandbox = with_mod();
-    sandbox.set("ROTATE_MAX_ROTATIONS", "1");
-    let session = sandbox.launch().prompted();
-    guards_handover(&session, &note("First."));
-    assert_eq!(ask(&session, false).order(), Some(Order::Clear));
-    let successor = session.cleared();
-    successor.prompt("I typed this myself");
-    assert_says(&guards_handover(&successor, &note("Second.")).user, Message::ClearingNow);
+    for method in ["native", "respawn"] {
+        let sandbox = with_mod();
+        sandbox.set("ROTATE_MAX_ROTATIONS", "1");
+        let session = sandbox.launch().prompted();
+        guards_handover(&session, &note("First."));
+        assert_eq!(ask(&session, false).order(), Some(Order::Clear));
+        session.edit_record(|stored| stored["record"]["attempts"][0]["method"] = method.into());
+        let successor = session.cleared();
+        successor.prompt("I typed this myself");
+        assert_says(&guards_handover(&successor, &note("Second.")).user, Message::ClearingNow);
+    }
 }

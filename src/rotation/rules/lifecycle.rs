@@ -2,6 +2,7 @@
 
 use super::Step;
 use crate::rotation::messages::{list, user};
+use crate::rotation::state::attempt::Attempt;
 use crate::rotation::{Band, Cause, Effect, ForegroundSession, Obstacle, Opening, Prompt};
 use crate::text::digest;
 
@@ -25,7 +26,8 @@ impl Step<'_> {
         self.session.attempts.session_ended();
         self.session.inbox.discard_parts();
         // A session that was never used shows itself only now, and has to be noted as the one before the next. But a
-        // host may report an end late, when the next is already in front. A time in the future means a clock was set back.
+        // host may report an end late, when the next is already in front. A time in the future means a clock was set
+        // back.
         let came_later =
             |front: ForegroundSession| front.since > self.facts.event_time && front.since <= self.facts.now;
         if may_clear && !self.facts.store.foreground(self.session).is_some_and(came_later) {
@@ -88,11 +90,14 @@ impl Step<'_> {
 
     /// A typed prompt shows that the user is there, unless it is the one that rotate sent to start this session off.
     fn note_who_typed(&mut self, has_kickoff_text: bool) {
-        // A respawned host is started with its first prompt, which may be the user's objective instead of rotate's text.
+        // A respawned host that has an objective is started with that, in place of rotate's text.
         let chain = &self.session.chain;
         let earlier = || self.facts.store.session(chain.previous_session.as_ref()?);
-        let is_rotates_own = chain.streak.expects_own_prompt()
-            && (has_kickoff_text || earlier().is_some_and(|earlier| earlier.attempts.ordered_respawn()));
+        let is_objective = || {
+            self.session.autopilot.objective().is_some()
+                && earlier().is_some_and(|earlier| earlier.attempts.latest().is_some_and(Attempt::sets_objective))
+        };
+        let is_rotates_own = chain.streak.expects_own_prompt() && (has_kickoff_text || is_objective());
         let after_clear = self.session.chain.streak.see_prompt(is_rotates_own);
         self.session.lifecycle.user_typed();
         self.start_autopilot_turn(after_clear);
