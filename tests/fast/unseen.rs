@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::messages::{Expected, Message};
 use crate::notes::note;
-use crate::sandbox::{Sandbox, assert_has, on_both_hosts};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts};
 use crate::session::Session;
 
 /// A session that has worked, and whose process is not to be found here.
@@ -86,5 +86,16 @@ fn a_twin_container_with_the_same_pid_and_start_takes_no_handover() {
             fs::rename(&seat, seat.with_file_name(name)).unwrap();
             assert_eq!(successor.started("SessionStart-clear").prompted().opening.delivered(), expected);
         });
+    }
+}
+
+#[test]
+fn sessions_out_of_sight_do_not_crowd_out_one_that_died_and_each_can_be_resumed_by_its_id() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let dead = gone_from_sight(&sandbox, |_| ());
+    let unseen = [(); 5].map(|()| gone_from_sight(&sandbox, |process| process["space"]["namespace"] = "1".into()));
+    assert_has(sandbox.launch().command("resume").answer(), &dead.id[..8]);
+    for session in unseen {
+        assert_eq!(sandbox.launch().command(&format!("resume {}", session.id)).delivered().len(), 1);
     }
 }

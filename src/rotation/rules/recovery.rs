@@ -12,8 +12,6 @@ use crate::rotation::state::handover::{Content, Handover, HandoverState};
 use crate::rotation::{Facts, Liveness, Millis, Session, SessionId, TranscriptMark};
 use crate::text::excerpt;
 
-const MAX_OFFERS: usize = 5;
-
 #[derive(Debug, thiserror::Error)]
 pub enum RecoveryError {
     #[error("nothing is left of session {0}: no prompt, reply, edit, plan or summary")]
@@ -66,7 +64,7 @@ pub fn reconstruction(
 }
 
 impl Step<'_> {
-    /// This project's sessions that have no current handover, and whose host has died or cannot be seen.
+    /// This project's sessions that have no current handover, and whose host has died or, after those, cannot be seen.
     pub(super) fn recovery_offers(&self) -> Vec<Offer> {
         let offer = |(session, last_active): (Session, Millis)| {
             let first_prompt =
@@ -76,7 +74,7 @@ impl Step<'_> {
         };
         let sessions = self.facts.store.recent_sessions(&self.session.project).into_iter();
         let offers = sessions.filter(|(session, _)| self.may_have_died(session) && !self.has_current_handover(session));
-        let mut offers: Vec<_> = offers.filter_map(offer).take(MAX_OFFERS).collect();
+        let mut offers: Vec<_> = offers.filter_map(offer).collect();
         offers.sort_by_key(|offer| offer.perhaps_live);
         offers
     }

@@ -10,6 +10,8 @@ use crate::rotation::messages::user;
 use crate::rotation::{Cause, Effect, Session, SessionId, StoreFacts, find_by_prefix};
 
 const LIST_LENGTH: usize = 20;
+/// How many sessions without a handover the list offers to recover.
+const LISTED_OFFERS: usize = 5;
 
 /// The sessions whose handover can be resumed in a project, newest handover first. That includes those from before the
 /// project's folder was moved.
@@ -38,7 +40,7 @@ impl Step<'_> {
             false => reviewed(session, self.facts, self.settings),
         };
         let sessions: Vec<_> = sessions.into_iter().take(length).map(up_to_date).collect();
-        let offers = self.recovery_offers();
+        let offers: Vec<_> = self.recovery_offers().into_iter().take(LISTED_OFFERS).collect();
         let ids = sessions.iter().map(|session| session.id.clone());
         self.session.last_list = ids.chain(offers.iter().map(|offer| offer.id.of_reconstruction())).collect();
         Choices { sessions, offers, older }
