@@ -40,10 +40,11 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
         Some(Decision { stored, session, changed, outcome, settings })
     };
 
-    // After a clear, one hook call for each part starts at once. The first prepares the delivery, and the others find it done.
+    // After a clear, one hook call for each part starts at once. The first prepares the delivery, and the others find
+    // it done.
     let turn = (call.event == Event::Start(Opening::Clear)).then(|| store.wait_turn());
-    // A killed hook may have left a batch half applied. This is checked first, so that the record read next is no older.
-    // Tool events skip the check, since they are too frequent.
+    // A killed hook may have left a batch half applied. This is checked first, so that the record read next is no
+    // older. Tool events skip the check, since they are too frequent.
     let is_tool = matches!(call.event, Event::BeforeTool(_) | Event::AfterTool(_) | Event::SubagentTool(_));
     let may_be_behind = !is_tool && store.has_unfinished_batch();
     let stored = match store.session(&call.session) {

@@ -54,9 +54,9 @@ pub trait Host {
 
 /// How to read one line of a host's transcript, which has to be a file of JSON lines.
 ///
-/// For speed, a line is parsed only if it holds one of the *needles*, which are plain substrings. In a line over 256 KB, a
-/// usage needle has to stand within 4 KB of one end.
-/// Only `usage` and its needles are a must: `..TranscriptFormat::UNKNOWN` fills in the rest.
+/// For speed, a line is parsed only if it holds one of the *needles*, which are plain substrings. In a line over 256
+/// KB, a usage needle has to stand within 4 KB of one end. Only `usage` and its needles are a must:
+/// `..TranscriptFormat::UNKNOWN` fills in the rest.
 pub struct TranscriptFormat {
     pub usage_needles: &'static [&'static str],
     /// The main agent's size, if this line gives it. `Some(None)` means that earlier sizes no longer hold, as after a

@@ -1,7 +1,8 @@
 //! Finds what a rewind has undone, in a transcript that keeps the undone rows and links each row to its parent.
 //!
 //! A rewind shows as a row whose parent stands further back, with a prompt in between. Other odd links are not
-//! rewinds, and no row is left out for them: the results of parallel calls, a parent that was written late or is lost, a copy.
+//! rewinds, and no row is left out for them: the results of parallel calls, a parent that was written late or is lost,
+//! a copy.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -27,7 +28,8 @@ pub struct Rewind {
     time: Range<Millis>,
 }
 
-/// The rewinds of a transcript, oldest first. During one reading from front to back, it tells live lines from undone ones.
+/// The rewinds of a transcript, oldest first. During one reading from front to back, it tells live lines from undone
+/// ones.
 #[derive(Default)]
 pub struct Rewinds {
     all: VecDeque<Rewind>,

@@ -76,7 +76,8 @@ fn activity_in(format: &TranscriptFormat, path: &Path, since: Millis, rewinds: &
         let (at, entries) = (format.entries)(line)?;
         let is_later = at.is_some_and(|at| at > since);
         let is_first_later = is_later && !past_mark;
-        // A queued message has the time at which it was typed, but the agent got it later. Its place in the file decides.
+        // A queued message has the time at which it was typed, but the agent got it later. Its place in the file
+        // decides.
         past_mark |= is_later;
         for entry in entries {
             match entry {

@@ -30,7 +30,8 @@ pub enum Event {
     Compacting,
     /// The host has stated its limits.
     LimitsReported,
-    /// The mod or a job reports on an attempt to clear, and asks what to do. A job names its attempt and its own process.
+    /// The mod or a job reports on an attempt to clear, and asks what to do. A job names its attempt and its own
+    /// process.
     Clearing {
         job: Option<(Millis, HostProcess)>,
         report: ClearerReport,

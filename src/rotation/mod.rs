@@ -8,8 +8,8 @@
 //! - The *mod* is rotate's JavaScript inside Claude Code. The *job* is a rotate process that types into tmux.
 //! - A session is *in front* if it is the one that the user has open in its host process.
 //!
-//! Each layer uses only those before it: values and settings, `state/`, `messages/`, events, facts and outcomes, `rules/`,
-//! and `decide.rs`.
+//! Each layer uses only those before it: values and settings, `state/`, `messages/`, events, facts and outcomes,
+//! `rules/`, and `decide.rs`.
 
 #[macro_use]
 mod owner;

@@ -1,7 +1,8 @@
 //! Changes to several records, which take effect together or not at all.
 //!
 //! The new files are first written in `staged/`, so a full disk fails before anything has changed. Renaming that folder
-//! to `committed/` makes the change final. The files are then moved into place; after a kill, the next writer does that.
+//! to `committed/` makes the change final. The files are then moved into place; after a kill, the next writer does
+//! that.
 
 use std::fs;
 use std::io;

@@ -7,9 +7,9 @@
 //! To add a field:
 //! 1. Add it to its owner in `rotation/state/`, and to the record here with `#[serde(default)]`, so that older records
 //!    still open. The compiler then points at both conversions below.
-//! 2. If a release writes the present format, raise [`Record::FORMAT`]. That release would otherwise drop the field when
-//!    it saves; a higher format makes it leave the record alone. The same goes for a new value of an enum. So far, only
-//!    format 1 has been released.
+//! 2. If a release writes the present format, raise [`Record::FORMAT`]. That release would otherwise drop the field
+//!    when it saves; a higher format makes it leave the record alone. The same goes for a new value of an enum. So far,
+//!    only format 1 has been released.
 //! 3. Never rename or remove a released field. `tests/fast/stored.rs` opens a state folder of each release. At a
 //!    release with a new format, run its `keep_this_versions_state` to add one.
 

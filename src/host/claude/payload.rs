@@ -121,7 +121,8 @@ impl Payload<'_> {
         }))
     }
 
-    /// All background work outlives a clear here. Only subagents are waited for, since their work would be missing from the handover.
+    /// All background work outlives a clear here. Only subagents are waited for, since their work would be missing from
+    /// the handover.
     fn work(&self) -> BackgroundWork {
         let running = || self.background_tasks.iter().flatten().filter(|task| task.status == "running");
         let task = |task: &Task| {

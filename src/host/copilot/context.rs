@@ -1,7 +1,7 @@
 //! How text for the agent gets into a Copilot prompt.
 //!
-//! Of the plugins that answer `userPromptSubmitted` with `additionalContext`, Copilot hears only the one installed last.
-//! So rotate leaves that field to the others, and appends its text in `userPromptTransformed`, which comes after.
+//! Of the plugins that answer `userPromptSubmitted` with `additionalContext`, Copilot hears only the one installed
+//! last. So rotate leaves that field to the others, and appends its text in `userPromptTransformed`, which comes after.
 
 use std::path::Path;
 

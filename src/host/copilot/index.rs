@@ -26,7 +26,8 @@ pub struct Index {
 }
 
 impl Index {
-    /// Opens a copy: all of the content may be in the `-wal` file, and SQLite cannot read that without writing beside it.
+    /// Opens a copy: all of the content may be in the `-wal` file, and SQLite cannot read that without writing beside
+    /// it.
     pub fn open() -> Result<Option<Self>> {
         let (root, copy) = (paths::root()?, files::private_temporary_folder()?);
         for name in [NAME.to_owned(), format!("{NAME}-wal")] {

@@ -43,7 +43,8 @@ fn plan(situation: &Situation, obstacle: impl FnOnce(Method) -> Option<Obstacle>
     let (Some(method), Some(asked_by)) = (situation.method, situation.asked_by) else { return Plan::LeaveToUser };
     let after_clear = match asked_by {
         _ if situation.plan_mode || situation.released => return Plan::LeaveToUser,
-        // The agent had already given its answer when rotate asked. A clear would wipe that before the user has read it.
+        // The agent had already given its answer when rotate asked. A clear would wipe that before the user has read
+        // it.
         AskedBy::HoldBack => return Plan::LeaveToUser,
         // Here too, the agent's last message is an answer or a question for the user.
         AskedBy::Guard if situation.nothing_to_do => return Plan::LeaveToUser,
@@ -158,8 +159,8 @@ impl Step<'_> {
         self.facts.store.foreground(self.session).is_some_and(|front| front.session != self.session.id)
     }
 
-    /// Answers a clearer's report. Until the clear is sent, anything that outdates the handover stops the attempt, and so
-    /// does any command of the user's.
+    /// Answers a clearer's report. Until the clear is sent, anything that outdates the handover stops the attempt, and
+    /// so does any command of the user's.
     pub fn advance_attempt(&mut self, job: Option<&(Millis, HostProcess)>, report: &ClearerReport) {
         if !self.session.attempts.admit_clearer(job) {
             return;

@@ -230,7 +230,8 @@ impl Attempt {
             (ClearerReport::Blocked(obstacle) | ClearerReport::Failed(obstacle), _) => {
                 return Err(Failure::Stopped(obstacle.clone()));
             }
-            // The mod cannot see background work. The work's report will outdate the handover, and a new attempt follows.
+            // The mod cannot see background work. The work's report will outdate the handover, and a new attempt
+            // follows.
             (_, Some(work)) if self.method == Method::Native => work,
             (_, Some(work)) if now < *idle_since.get_or_insert(now) + IDLE_AT_LEAST => work,
             _ => {

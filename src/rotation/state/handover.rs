@@ -18,7 +18,8 @@ owner! {
         state: HandoverState,
         /// The objective, schedules, todos and background work that go to the next session with it.
         carry_over: CarryOver,
-        /// The host processes in which the user has had its session open since the write. Only there does `/clear` deliver it.
+        /// The host processes in which the user has had its session open since the write. Only there does `/clear`
+        /// deliver it.
         seen_in: Vec<HostProcess>,
         /// A fresh launch has told the user that this handover waits.
         announced: bool,
@@ -124,8 +125,9 @@ impl Handover {
         }
     }
 
-    /// The first cause is kept, with one exception. After [`Cause::FileChanged`], a corrected file is accepted as ready.
-    /// That must not happen once something else has outdated the handover too, so a later cause replaces that one.
+    /// The first cause is kept, with one exception. After [`Cause::FileChanged`], a corrected file is accepted as
+    /// ready. That must not happen once something else has outdated the handover too, so a later cause replaces that
+    /// one.
     pub fn outdate(&mut self, new: Cause) {
         if self.outdated_by().is_some_and(|first| *first != Cause::FileChanged) {
             return;

@@ -159,7 +159,8 @@ impl Request {
         }
     }
 
-    /// The guard asked, but the agent had nothing left to do. Its answer stays on the screen whatever a later write says.
+    /// The guard asked, but the agent had nothing left to do. Its answer stays on the screen whatever a later write
+    /// says.
     pub fn agent_has_answered(&mut self) {
         if self.asked_by == Some(AskedBy::Guard) {
             self.asked_by = Some(AskedBy::HoldBack);
