@@ -36,7 +36,7 @@ pub fn to_agent(carried: &CarryOver, objective_is_set: bool, tools: ToolNames, n
     add(
         "Clearing the earlier session emptied the todo list. Add each of these open todos again, once and exactly as \
          it was:",
-        carried.todos.iter().map(|todo| todo_json(todo)).collect(),
+        carried.todos.iter().map(todo_json).collect(),
     );
     let left_out = carried.surviving.len().saturating_sub(MAX_BACKGROUND_TASKS);
     let more = (left_out > 0).then(|| format!("and {left_out} more"));
