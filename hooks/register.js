@@ -1,7 +1,7 @@
 // @ts-check
-// The Claude Code mod. It does what command hooks cannot: it tells the binary the true compaction point, lets it
-// approve the handover's write in the modes that raise no PermissionRequest, makes a rewind show in the transcript, and
-// clears. It decides nothing.
+// The Claude Code mod. It does four things that command hooks cannot: it tells the binary where the host really
+// compacts, lets the binary approve the handover's write in modes that raise no PermissionRequest, makes a rewind
+// visible in the transcript, and runs /clear. All decisions are made by the binary.
 
 /** @typedef {import("./mod").Engine} Engine */
 
@@ -43,7 +43,7 @@ async function obey($, session_id) {
 
 /** @param {import("./mod").On} on */
 export function register(on) {
-  // The host's figure is wrong until a process has had its first reply, so it is read at a turn's first tool call.
+  // The host's compaction point is wrong until the first reply, so it is read at each turn's first tool call.
   let reportedThisTurn = false;
 
   on("session.start", async ($, e, next) => {
@@ -57,13 +57,14 @@ export function register(on) {
     return next(e);
   });
 
-  // The host writes nothing at a rewind. A logged line becomes a row of the transcript, whose parent shows the rewind.
-  // The event is matched by a pattern, because a host that does not know its name would refuse the whole mod.
+  // The host writes nothing to the transcript at a rewind. Logging a line adds a row, and that row's parent shows where
+  // the rewind went. The event is matched by a pattern, because a host that does not know its name would refuse the
+  // whole mod.
   on("session.*", { id: /./ }, async ($, e, next) => {
     const isRewind = next.event === "session.load" && e.id === (await $.session.id());
     const loaded = await next(e);
     if (isRewind && loaded.id === e.id) {
-      // The binary looks for the second of these lines, word for word.
+      // The binary searches for the second message word for word, so do not change it.
       $.ui.log(e.messages?.length ? "the rewound turns no longer count." : "none of the earlier turns count any more.");
     }
     return loaded;
@@ -81,7 +82,7 @@ export function register(on) {
       await reportCompactionPoint($);
     }
     const verdict = await next(e);
-    // As a hook's matcher would, this spares other files a process.
+    // Only a handover's file is worth starting the binary for.
     if (verdict.decision !== "ask" || !e.input?.file_path?.includes("handover-")) return verdict;
     const fields = { tool_name: e.tool, tool_input: { file_path: e.input.file_path }, agent_id: e.agentId };
     const reply = await ask($, "PermissionRequest", fields);

@@ -24,7 +24,7 @@ pub fn line_of(text: &str, offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
 }
 
-/// Tells one content from another. Stored, so the function must never change.
+/// A hash of some content. It is stored on disk, so this function must never change.
 pub fn digest(bytes: &[u8]) -> String {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(bytes);
@@ -43,7 +43,7 @@ pub fn printable(text: &str) -> String {
 pub fn excerpt(text: &str, columns: usize) -> String {
     let words = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
     let mut line = printable(&words.skip(1).take(columns + 1).collect::<String>());
-    // Characters without a width count too, or they could make it any length.
+    // Count characters as well as width, because zero-width characters could otherwise make the line any length.
     let fits = |line: &str, columns: usize| line.width().max(line.chars().count()) <= columns;
     if !fits(&line, columns) {
         while !fits(&line, columns - 1) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 pub const GONE: &str = "00000000-0000-4000-8000-000000000000";
-/// What the kinds that damage a text look for, as JSON spells it.
+/// The text, as written in JSON, that marks a tool result in which a string can be damaged.
 pub const MARK: &str = "mark\\n\u{fffd}";
 
 pub const WHOLE: &str = "whole";
@@ -30,14 +30,14 @@ pub enum Aim {
 #[derive(Clone, Copy, Debug)]
 pub struct Damage {
     pub kind: &'static str,
-    pub mend: &'static str,
+    pub repairability: &'static str,
     pub aim: Aim,
-    /// It keeps the number of lines, so that another can follow.
+    /// Does the damage. It keeps the number of lines, so that more damage can be applied afterwards.
     pub apply: fn(&mut Lines, usize),
 }
 
-const fn damage(kind: &'static str, mend: &'static str, aim: Aim, apply: fn(&mut Lines, usize)) -> Damage {
-    Damage { kind, mend, aim, apply }
+const fn damage(kind: &'static str, repairability: &'static str, aim: Aim, apply: fn(&mut Lines, usize)) -> Damage {
+    Damage { kind, repairability, aim, apply }
 }
 
 pub fn kinds(host: &str) -> Vec<Damage> {
@@ -106,7 +106,7 @@ pub fn kinds(host: &str) -> Vec<Damage> {
     [&both[..], if host == "claude" { &claudes[..] } else { &copilots }].concat()
 }
 
-/// The kind, its mend, and how to do it to the session's folder.
+/// The kind, how far it can be repaired, and a function that does it to the session's folder.
 pub type FolderDamage = (&'static str, &'static str, fn(&Path));
 
 pub const BESIDE_COPILOTS_LOG: [FolderDamage; 9] = [

@@ -3,19 +3,20 @@
 set -eu
 root=$1 folder=$2 log=$2/build.log
 
-# The log is the lock: of several sessions, one can make the link. While it exists, nobody builds again.
+# The log doubles as the lock: if several sessions start a build, only one can create the link. No other build starts
+# while the log exists.
 echo "process $$" >"$log.$$"
 ln "$log.$$" "$log" || { rm "$log.$$" && exit; }
 rm "$log.$$"
 exec >>"$log" 2>&1
 
-# Cargo and rustup obey files in the current folder and above it.
+# Cargo and rustup read configuration from the current folder and its parents, so leave the user's project.
 cd / && unset OLDPWD
 [ -x "$folder/bin/rotate" ] ||
   nice cargo install --locked --force --no-track --path "$root" --root "$folder" --target-dir "$folder/target"
 
 cd "$folder/.."
 rm -rf "$folder/target" "$folder"/told-* "$log"
-# Open sessions may still run an older version, above all the one before this.
+# Remove versions older than 30 days, but keep the previous one, because open sessions may still run it.
 find . -mindepth 1 -maxdepth 1 -type d -mtime +30 ! -name "$(readlink last)" -exec rm -rf {} +
 ln -sfn "${folder##*/}" last

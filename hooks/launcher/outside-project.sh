@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Takes the user's project out of PATH and out of the folders that a build uses.
+# Removes the user's project from PATH and from the folders that a build uses, so that the project cannot run code.
 
 project=$(cd -P "${CLAUDE_PROJECT_DIR:-.}" 2>/dev/null && pwd) home=$(cd -P "${HOME:-/}" 2>/dev/null && pwd)
 # A session may start in a subfolder of its repository.
@@ -8,7 +8,7 @@ while [ -n "$above" ] && [ "$above" != "$home" ]; do
   [ ! -e "$above/.git" ] || project=$above
   above=${above%/*}
 done
-# A session that starts in the home folder, or above it, has no project to keep out.
+# If the session started in the home folder or above it, there is no project to exclude.
 case $home/ in "${project%/}"/*) project=/dev/null ;; esac
 
 is_outside() {
@@ -19,7 +19,7 @@ is_outside "${CARGO_HOME-}" || unset CARGO_HOME
 is_outside "${RUSTUP_HOME-}" || unset RUSTUP_HOME
 is_outside "${TMPDIR-}" || unset TMPDIR
 
-# With Rust's own folder, a Rust that was installed after the host started is found too.
+# Cargo's own bin folder is added, so that Rust is found even if it was installed after the host started.
 rest=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin: kept=''
 while [ -n "$rest" ]; do
   is_outside "${rest%%:*}" && kept=$kept${rest%%:*}:

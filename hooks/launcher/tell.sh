@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154 # Set by not-ready.sh.
-# Gives the user $advice: once unasked, and in answer to every command.
+# Shows the user $advice: once as a notice, and as the answer to every command.
 
 [ -n "$host" ] || { printf 'rotate is not ready: %s\n' "$advice" >&2 && exit 2; }
 
@@ -10,13 +10,14 @@ say() {
   printf "$format\n" "$(printf %s "$3" | LC_ALL=C tr '\001-\037' ' ' | LC_ALL=C sed 's/[\\"]/\\&/g')"
 }
 
-# True once for each state of each attempt, and never in print mode, where nobody would read the line.
+# True only the first time for each state of each build attempt. Never true in print mode, where nobody reads a notice.
 is_news() {
   case $host,${CLAUDE_CODE_ENTRYPOINT-},${COPILOT_LOADER_PID-} in claude,sdk* | copilot,*,) return 1 ;; esac
   [ -n "$folder" ] && (set -C && true >"$folder/told-$state$builder") 2>/dev/null
 }
 
-# Quotes within a JSON string are escaped, so only the prompt's own first word can match.
+# Whether the prompt is a /rotate command. Quotes inside a JSON string are escaped, so the pattern can match only at the
+# start of the real prompt.
 is_command() {
   typed='/rotate(:rotate)?( |"|\\[nt])'
   expanded='The user explicitly invoked the \\"/rotate\\" skill\..*</skill-context>(\\n| )*"'
@@ -24,13 +25,13 @@ is_command() {
 }
 
 if [ -n "$last" ]; then
-  # A hook has one reply, so the line waits for an event on which the binary is silent.
+  # A hook can give only one reply, so the notice waits for an event for which the binary has none.
   reply=$(PATH=$users_path exec "$last" "$@") advice="the earlier version keeps running; $advice"
   [ -z "$reply" ] || { printf '%s\n' "$reply" && exit; }
 elif is_command; then
   say '{"decision":"block","reason":"%s","hookSpecificOutput":{"hookEventName":"UserPromptSubmit","suppressOriginalPrompt":true}}' \
     '{"handled":true,"responseContent":"%s","handledBy":"rotate"}' "rotate is not ready: $advice"
-  # The answer has said all that the line would.
+  # Mark the notice as shown, because this answer has said the same.
   is_news
   exit
 fi

@@ -1,4 +1,4 @@
-//! A chain's tokens over time.
+//! The chart of a chain's context size over time.
 
 use serde::Serialize;
 
@@ -8,7 +8,7 @@ use crate::store::Store;
 use crate::text::grouped;
 
 const ROWS: u64 = 10;
-/// What the bars and the bands' names beside them share, of 80 columns.
+/// The width that the bars and the band names beside them share, so that the chart fits 80 columns.
 const WIDTH: usize = 67;
 const MAX_SESSIONS: usize = 200;
 
@@ -18,18 +18,16 @@ pub struct Point {
     session: SessionId,
     tokens: u64,
     at_ms: Option<Millis>,
-    /// `rotation` on a successor's first call, or `compaction`.
+    /// `rotation` on a successor's first call, or `compaction` on the size just after one.
     mark: Option<&'static str>,
 }
 
-/// The chain up to and with this session, oldest first.
+/// The sizes in every session of the chain, oldest first and ending with `last`.
 pub fn timeline(store: &Store, last: &Session) -> Vec<Point> {
     let mut chain = vec![last.clone()];
-    while let Some(id) = chain[0]
-        .chain
-        .previous_session
-        .as_ref()
-        .filter(|id| chain.len() < MAX_SESSIONS && chain.iter().all(|known| known.id != **id))
+    while let Some(id) = &chain[0].chain.previous_session
+        && chain.len() < MAX_SESSIONS
+        && chain.iter().all(|known| known.id != *id)
         && let Some(earlier) = store.readable_session(id)
     {
         chain.insert(0, earlier);
@@ -47,7 +45,7 @@ pub fn timeline(store: &Store, last: &Session) -> Vec<Point> {
     points
 }
 
-/// A column is one call or a run of them, at its largest.
+/// If there are more calls than columns, each column stands for several calls and shows the largest.
 pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
     let Some(largest) = points.iter().map(|point| point.tokens).max() else { return String::new() };
     let top = largest.max(budget.tokens);
@@ -73,17 +71,10 @@ pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
         rows.push(format!("{:>9} ┤{} {label}", grouped(ceiling), line(&bar)).trim_end().to_owned());
     }
     let mark = |column: &[Point]| {
-        let has = |mark| column.iter().any(|point| point.mark == Some(mark));
-        format!(
-            "{:─<width$}",
-            if has("rotation") {
-                "R"
-            } else if has("compaction") {
-                "C"
-            } else {
-                ""
-            }
-        )
+        let has = |mark: &str| column.iter().any(|point| point.mark == Some(mark));
+        let marks = [("rotation", "R"), ("compaction", "C")];
+        let letter = marks.into_iter().find(|(mark, _)| has(mark)).map_or("", |(_, letter)| letter);
+        format!("{letter:─<width$}")
     };
     let mut times = points.iter().filter_map(|point| point.at_ms).map(|at| messages::age(at, now));
     let span = times.next().map(|first| match times.next_back().filter(|last| *last != first) {
@@ -91,12 +82,8 @@ pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
         None => format!(", {first}"),
     });
     rows.push(format!("{:>9} └{}", 0, line(&mark)));
-    rows.push(format!(
-        "{:11}Tokens at each model call{}.\n{:11}R: rotation, C: compaction.",
-        "",
-        span.unwrap_or_default(),
-        ""
-    ));
+    rows.push(format!("{:11}Tokens at each model call{}.", "", span.unwrap_or_default()));
+    rows.push(format!("{:11}R: rotation, C: compaction.", ""));
     format!("\n\n{}", rows.join("\n"))
 }
 

@@ -15,12 +15,11 @@ use crate::sys::files;
 use crate::text::{grouped, printable};
 
 pub fn run(file: &Path, format: Format) -> Result<Finish> {
-    let (name, bytes) = match file.to_str() {
-        Some("-") => ("standard input".into(), files::read_stream(io::stdin().lock(), MAX_FILE_BYTES)),
-        _ => (
-            printable(&file.to_string_lossy()),
-            File::open(file).and_then(|file| files::read_open(file, MAX_FILE_BYTES)),
-        ),
+    let is_stdin = file.as_os_str() == "-";
+    let name = if is_stdin { "standard input".into() } else { printable(&file.to_string_lossy()) };
+    let bytes = match is_stdin {
+        true => files::read_stream(io::stdin().lock(), MAX_FILE_BYTES),
+        false => File::open(file).and_then(|file| files::read_open(file, MAX_FILE_BYTES)),
     };
     let text = match bytes {
         Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(Fault::oversized_file()),

@@ -1,11 +1,12 @@
-//! `rotate install`: writes the plugin and a copy of this program to a local marketplace, and registers that.
+//! `rotate install`: writes the plugin and a copy of this program to a local marketplace, and registers it with each
+//! host.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use serde_json::json;
 
-use super::plugin::{self, FILES, Found, HostReport, MARKETPLACE, PLUGIN, PROGRAM};
+use super::plugin::{self, FILES, FoundHost, HostReport, MARKETPLACE, PLUGIN, PROGRAM};
 use super::{Finish, Format};
 use crate::sys::{files, folders};
 
@@ -13,7 +14,8 @@ const NEXT_STEP: &str = "Next: start a new session, or restart an open one, and 
                          rotate then stays quiet until the context fills; /rotate write hands over at any time.";
 
 pub fn run(format: Format) -> Result<Finish> {
-    let (hosts, folder) = (plugin::hosts_on_path(), folders::marketplace()?);
+    let hosts = plugin::hosts_on_path();
+    let folder = folders::marketplace()?;
     if !hosts.is_empty() {
         write_marketplace(&folder).with_context(|| format!("cannot write the plugin to {}", folder.display()))?;
     }
@@ -30,7 +32,7 @@ pub fn run(format: Format) -> Result<Finish> {
     Ok(if installed > 0 && installed == reports.len() { Finish::Success } else { Finish::Finding })
 }
 
-/// Each file is replaced whole, so running sessions see the old one or the new.
+/// Each file is replaced in one step, so a running session never sees half of one.
 fn write_marketplace(folder: &Path) -> Result<()> {
     let program = std::fs::read(std::env::current_exe()?)?;
     files::replace(&folder.join(PROGRAM), &program, files::PROGRAM)?;
@@ -39,8 +41,8 @@ fn write_marketplace(folder: &Path) -> Result<()> {
         .try_for_each(|(path, text)| files::replace(&folder.join(path), text.as_bytes(), files::READABLE))?)
 }
 
-/// Both hosts load a local marketplace in place, so new files are all that an upgrade takes.
-fn register(found: &Found, folder: &Path) -> Result<&'static str> {
+/// Both hosts read a local marketplace where it is, so an upgrade only has to write the new files.
+fn register(found: &FoundHost, folder: &Path) -> Result<&'static str> {
     match found.marketplace_is(folder)? {
         Some(true) => {}
         Some(false) => bail!(

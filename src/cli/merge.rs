@@ -17,16 +17,16 @@ pub struct Args {
     from: String,
     /// The session that gets both histories, normally the newer
     into: String,
-    /// Back INTO up, and merge
+    /// Back up INTO, then merge
     #[arg(long)]
     apply: bool,
-    /// Take the merge back
+    /// Undo the merge
     #[arg(long, conflicts_with_all = ["apply", "yes"])]
     undo: bool,
-    /// Do not ask whether the two are one task
+    /// Do not ask whether the two sessions are the same task
     #[arg(long)]
     yes: bool,
-    /// Go ahead although the repositories differ, or the host lists a session as open
+    /// Go ahead even if the repositories differ, or the host lists a session as open
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -61,8 +61,10 @@ fn merge(args: &Args) -> Result<Finish> {
         return undo(&into, Some(&from.id), args.force, args.format);
     }
     let merge = Merge::plan(&from, &into)?;
-    let (summary, sessions) = (&merge.summary, format!("{} {}", from.id.short(), into.id.short()));
-    let (mut shown, mut backup) = (describe(summary), None);
+    let summary = &merge.summary;
+    let sessions = format!("{} {}", from.id.short(), into.id.short());
+    let mut shown = describe(summary);
+    let mut backup = None;
     let (result, ending) = if summary.added == 0 {
         (Verdict::NothingToAdd, format!("Nothing to merge: {} has all of it already.", into.id.short()))
     } else if !args.apply {
@@ -74,7 +76,9 @@ fn merge(args: &Args) -> Result<Finish> {
         let folder = backup.insert(merge.apply(args.force)?.display().to_string());
         let (result, done) = match summary.files_left_out.is_empty() {
             true => (Verdict::Merged, "Merged."),
-            false => (Verdict::PartlyMerged, "Only partly merged: the histories are, but not every file was copied."),
+            false => {
+                (Verdict::PartlyMerged, "Only partly merged: the histories are merged, but not every file was copied.")
+            }
         };
         (result, format!("{done} The backup is in {folder}\n`rotate merge {sessions} --undo` restores it."))
     };
@@ -83,7 +87,7 @@ fn merge(args: &Args) -> Result<Finish> {
     Ok(if result == Verdict::PartlyMerged || is_blocked { Finish::Finding } else { Finish::Success })
 }
 
-/// Asks on standard error, so that the output stays the report. No input is a no.
+/// Asks on standard error, so that standard output holds only the report. No answer counts as no.
 fn are_one_task(description: &str) -> Result<bool> {
     write!(io::stderr(), "{}\n\nAre these one task? [y/N] ", printable(description))?;
     let mut answer = String::new();
@@ -97,15 +101,13 @@ fn describe(summary: &Summary) -> String {
     for (label, about) in [("From", &summary.from), ("Into", &summary.into)] {
         let repository = about.repository.as_deref().map(|name| format!(" in {}", excerpt(name, 80)));
         lines.push(format!("{label} {}{}", about.session.short(), repository.unwrap_or_default()));
-        lines.push(format!(
-            "  {}",
-            about.first_prompt.as_deref().map_or("(no prompt)".into(), |text| excerpt(text, 200))
-        ));
+        let prompt = about.first_prompt.as_deref().map_or("(no prompt)".into(), |text| excerpt(text, 200));
+        lines.push(format!("  {prompt}"));
     }
     lines.push(String::new());
     lines.push(format!("Events that only {from} has: {}. They go before those of {into}.", grouped(summary.added)));
     if summary.shared > 0 {
-        lines.push(format!("Events that both have: {}. Each stands once.", grouped(summary.shared)));
+        lines.push(format!("Events that both have: {}. Each is kept once.", grouped(summary.shared)));
     }
     if summary.compactions_dropped > 0 {
         lines.push(format!(
@@ -121,7 +123,7 @@ fn describe(summary: &Summary) -> String {
         true => format!("Copy {}", file.from.display()),
         false => format!("Copy {} as {}", file.from.display(), file.to.display()),
     }));
-    let why = "it is a link, it cannot be read, or its place is taken";
+    let why = "it is a link, it cannot be read, or its name is taken";
     lines.extend(summary.files_left_out.iter().map(|file| format!("Cannot copy {}: {why}.", file.display())));
     if !summary.same_repository {
         lines.push("The sessions belong to different repositories.".into());

@@ -1,4 +1,4 @@
-//! The command line: one file a command, and the one place where results become exit codes.
+//! The command line. Each command has its own file, and `run` is the only place that turns results into exit codes.
 
 mod chart;
 mod check;
@@ -56,7 +56,7 @@ enum Command {
     },
     /// Show the live sessions, or one session in full
     Status {
-        /// A session's id, or a unique start of it
+        /// A session's id, or a unique prefix of it
         session: Option<String>,
         #[command(flatten)]
         format: Format,
@@ -65,23 +65,23 @@ enum Command {
     List(Format),
     /// Print one handover
     Show {
-        /// Its session's id, or a unique start of it
+        /// Its session's id, or a unique prefix of it
         id: String,
         #[command(flatten)]
         format: Format,
     },
     /// Build a handover from the files of a session that wrote none
     Recover {
-        /// A session's id, or a unique start of it; by default this project's latest ended session
+        /// A session's id, or a unique prefix of it; by default this project's latest ended session
         session: Option<String>,
         #[command(flatten)]
         format: Format,
     },
-    /// Report the damage in a saved session, mend it, or undo the mend
+    /// Report the damage in a saved session, repair it, or undo the repair
     Repair(repair::Args),
     /// Put one Copilot session's history before another's
     Merge(merge::Args),
-    /// Check the hosts, the plugin, the settings and recent sessions, and name each fault's remedy
+    /// Check the hosts, the plugin, the settings and recent sessions, and say how to fix each fault
     Doctor(Format),
     /// Print one line for a host's status line, from its input
     Statusline(Format),
@@ -90,10 +90,10 @@ enum Command {
     /// The detached job that clears through tmux
     #[command(hide = true)]
     Job { session: String, attempt: i64 },
-    /// Becomes the host again in a respawned pane
+    /// Start the host again in a respawned pane
     #[command(hide = true)]
     Relaunch { file: PathBuf },
-    /// The hosts' entry: reads a hook payload on standard input, and always exits 0
+    /// Called by the hosts: read a hook payload on standard input, and always exit 0
     Hook {
         /// claude or copilot
         host: String,
@@ -112,7 +112,7 @@ struct Format {
     json: bool,
 }
 
-/// How a command that ran to its end came out.
+/// The result of a command that ran without an error. `Finding` means that it found a problem, and exits 1.
 #[derive(PartialEq)]
 enum Finish {
     Success,
@@ -157,27 +157,23 @@ pub fn print_hook_help() -> ExitCode {
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<Finish> {
-    // The generators would offer the hidden commands too.
+    // Leave out the hidden commands, because the generators would offer them too.
     let all = Cli::command();
     let offered = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command = clap::Command::new("rotate").version(env!("CARGO_PKG_VERSION")).subcommands(offered);
     let mut script = Vec::new();
-    clap_complete::generate(
-        shell,
-        &mut clap::Command::new("rotate").version(env!("CARGO_PKG_VERSION")).subcommands(offered),
-        "rotate",
-        &mut script,
-    );
+    clap_complete::generate(shell, &mut command, "rotate", &mut script);
     print_styled(String::from_utf8(script)?.trim_end()).map(|()| Finish::Success)
 }
 
 impl Format {
-    /// Prints a result as JSON, or as text from which others' escape sequences are removed.
+    /// Prints a result as JSON or as text. The text may quote other programs, so its escape sequences are removed.
     fn print(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         print_styled(&if self.json { serde_json::to_string_pretty(value)? } else { printable(&text()) })
     }
 }
 
-/// Prints with colour where the output takes it. A reader that has gone is no error.
+/// Prints with colour if the output supports it. A closed pipe is not an error.
 fn print_styled(text: &str) -> Result<()> {
     match writeln!(anstream::stdout(), "{text}") {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
@@ -193,7 +189,7 @@ fn current_project() -> Result<PathBuf> {
     Ok(crate::sys::git::worktree_root(&std::env::current_dir()?))
 }
 
-/// A session with what its file and transcript show by now.
+/// The session, updated with what its handover file and its transcript show now.
 fn up_to_date(session: crate::rotation::Session, facts: crate::rotation::Facts) -> crate::rotation::Session {
     let settings = crate::settings::load(&session.project);
     crate::rotation::reviewed(session, facts, &settings)

@@ -16,12 +16,12 @@ use crate::sys::child;
 pub const MARKETPLACE: &str = "rotate";
 pub const PLUGIN: &str = "rotate@rotate";
 
-macro_rules! carried {
+macro_rules! embedded {
     ($($path:literal),*) => { &[$(($path, include_str!(concat!("../../", $path)))),*] };
 }
 
-/// All of the plugin but its program.
-pub const FILES: &[(&str, &str)] = carried![
+/// The path and content of every file of the plugin, except the binary.
+pub const FILES: &[(&str, &str)] = embedded![
     "plugin.json",
     ".claude-plugin/plugin.json",
     ".claude-plugin/marketplace.json",
@@ -40,12 +40,13 @@ pub const FILES: &[(&str, &str)] = carried![
 ];
 pub const PROGRAM: &str = "bin/rotate";
 
-pub struct Found {
+/// A host whose program is on PATH.
+pub struct FoundHost {
     pub host: &'static dyn Setup,
     program: PathBuf,
 }
 
-/// How one host came out.
+/// The result of installing or uninstalling in one host.
 #[derive(Serialize)]
 pub struct HostReport {
     pub host: &'static str,
@@ -62,8 +63,8 @@ impl HostReport {
     }
 }
 
-pub fn hosts_on_path() -> Vec<Found> {
-    host::with_setup().filter_map(|host| Some(Found { host, program: child::find_on_path(host.name())? })).collect()
+pub fn hosts_on_path() -> Vec<FoundHost> {
+    host::with_setup().filter_map(|host| Some(FoundHost { host, program: child::find_on_path(host.name())? })).collect()
 }
 
 pub fn no_host_found() -> String {
@@ -71,7 +72,7 @@ pub fn no_host_found() -> String {
     format!("No host found: neither {} is on PATH.", wanted.join(" nor "))
 }
 
-impl Found {
+impl FoundHost {
     pub fn run<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<String> {
         child::output(Command::new(&self.program).args(args), Duration::from_secs(120))
     }

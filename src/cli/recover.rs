@@ -19,8 +19,10 @@ use crate::sys::{files, folders, git};
 use crate::{host, recovery, settings};
 
 pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
-    let (store, here) = (Store::open()?, current_project()?);
-    let (live, mut known) = (LiveFacts::new(&store, None), known_sessions());
+    let store = Store::open()?;
+    let here = current_project()?;
+    let live = LiveFacts::new(&store, None);
+    let mut known = known_sessions();
     let (saved, original) = match prefix {
         Some(prefix) => {
             let id = find_by_prefix(known.iter().map(|known| known.saved.id.clone()), prefix)?;
@@ -39,25 +41,23 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     format.print(&report, || text.trim_end().to_owned())?;
     store.lock().and_then(|writer| writer.save(&record)).context("the handover is not listed for /rotate resume")?;
     if !format.json {
-        // On standard error, so that the output is the handover alone.
+        // These go to standard error, so that standard output holds only the handover.
         recovered.gaps.iter().for_each(|gap| warn(gap));
-        warn(&format!(
-            "in a session in {}, /rotate resume {} continues from this.",
-            project.display(),
-            record.id.short()
-        ));
+        let (project, id) = (project.display(), record.id.short());
+        warn(&format!("in a session in {project}, /rotate resume {id} continues from this."));
     }
     Ok(Finish::Success)
 }
 
-/// Every session of which a log or an index is left.
+/// Every session that still has a log, or an entry in a host's index.
 fn known_sessions() -> Vec<Indexed> {
     let logged = |saved: Saved| Indexed { last_active: files::modified(&saved.transcript), folder: None, saved };
     let mut known: Vec<_> = host::saved_sessions().into_iter().map(logged).collect();
     for indexed in host::with_archive().flat_map(|host| host.indexed()) {
         match known.iter_mut().find(|known| known.saved.id == indexed.saved.id) {
             Some(known) => {
-                (known.folder, known.last_active) = (indexed.folder, known.last_active.or(indexed.last_active))
+                known.folder = indexed.folder;
+                known.last_active = known.last_active.or(indexed.last_active);
             }
             None => known.push(indexed),
         }
@@ -65,7 +65,7 @@ fn known_sessions() -> Vec<Indexed> {
     known
 }
 
-/// With rotate's own record of it, or what stands in for that.
+/// The saved session together with rotate's own record of it. If rotate never saw the session, the record is a new one.
 fn described(Indexed { saved, folder, .. }: Indexed, store: &Store, here: &Path) -> (Saved, Session) {
     let unseen = || {
         let folder = saved.host.folder(&saved).or(folder);
@@ -81,7 +81,7 @@ fn latest_ended(mut known: Vec<Indexed>, store: &Store, here: &Path) -> Result<(
     known.retain(|known| known.last_active.is_some());
     known.sort_by_key(|known| Reverse(known.last_active));
     let live = LiveFacts::new(store, None);
-    // A session whose folder is unknown belongs to no project.
+    // The empty path keeps a session with an unknown folder from matching any project.
     for (saved, session) in known.into_iter().map(|known| described(known, store, Path::new(""))) {
         let is_held = || matches!(saved.host.in_use(&saved), Some(InUse::Certainly { .. }));
         let has_worked = || session.chain.previous_session.is_some() || live.first_prompt(&session).is_some();
@@ -91,10 +91,10 @@ fn latest_ended(mut known: Vec<Indexed>, store: &Store, here: &Path) -> Result<(
         match live.facts().liveness_of(&session) {
             Liveness::Running => {}
             Liveness::Ended => return Ok((saved, session)),
-            // Passing over it would recover an older session than the one that the user has in mind.
+            // Skipping this session would recover an older one than the user has in mind.
             Liveness::Unknown => bail!(
                 "this project's latest session, {id}, is {PERHAPS_LIVE}: its process cannot be seen from here. \
-                 `rotate recover {id}` recovers it all the same",
+                 `rotate recover {id}` recovers it anyway",
                 id = saved.id.short()
             ),
         }

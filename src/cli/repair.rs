@@ -8,8 +8,7 @@ use serde_json::json;
 
 use super::{Finish, Format, warn};
 use crate::host;
-use crate::host::repair::kind::{Finding, Mend};
-use crate::host::repair::{Findings, InUse};
+use crate::host::repair::{Finding, Findings, InUse, Repairability};
 use crate::host::saved::Saved;
 use crate::repair::{self, Plan, Refusal, progress};
 use crate::rotation::SessionId;
@@ -20,15 +19,15 @@ const SHOWN_LINES: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A session's id, or a unique start of it
+    /// A session's id, or a unique prefix of it
     session: String,
-    /// Back the session up, and mend it
+    /// Back up the session, then repair it
     #[arg(long)]
     apply: bool,
-    /// Take back the latest mend or merge
+    /// Undo the latest repair or merge
     #[arg(long, conflicts_with_all = ["apply", "moved_to"])]
     undo: bool,
-    /// Go ahead although the host lists the session as open
+    /// Go ahead even if the host lists the session as open
     #[arg(long)]
     force: bool,
     /// The folder that the session's project is in now
@@ -43,8 +42,10 @@ pub struct Args {
 enum Verdict {
     Healthy,
     Damaged,
-    Mended,
-    PartlyMended,
+    #[serde(rename = "mended")]
+    Repaired,
+    #[serde(rename = "partly_mended")]
+    PartlyRepaired,
 }
 
 #[derive(Serialize)]
@@ -70,7 +71,7 @@ pub(super) fn undo(saved: &Saved, merged_from: Option<&SessionId>, force: bool, 
     format.print(&json!({ "result": "undone", "session": saved.id }), text).map(|()| Finish::Success)
 }
 
-/// A refusal is a finding about the session, not a fault of the input.
+/// Turns a refusal into exit code 1. Every other error stays an error, with exit code 2.
 pub(super) fn unless_refused(done: Result<Finish>, format: Format) -> Result<Finish> {
     let refusal = match done.map_err(anyhow::Error::downcast::<Refusal>) {
         Ok(finish) => return Ok(finish),
@@ -88,13 +89,13 @@ fn report(saved: &Saved, args: &Args) -> Result<Finish> {
     let moved_to = args.moved_to.as_ref().map(find).transpose()?;
     ensure!(moved_to.as_ref().is_none_or(|folder| folder.is_dir()), "--moved-to takes a folder");
     let (findings, backup) = match args.apply {
-        true => repair::mend(saved, moved_to.as_deref(), args.force)?,
+        true => repair::repair_session(saved, moved_to.as_deref(), args.force)?,
         false => (Plan::make(saved, moved_to.as_deref(), &progress::bar)?.findings, None),
     };
     let result = match backup {
-        Some(_) if findings.any(&[Mend::Partial, Mend::Impossible]) => Verdict::PartlyMended,
-        Some(_) => Verdict::Mended,
-        None if findings.show_damage() => Verdict::Damaged,
+        Some(_) if findings.any(&[Repairability::Partial, Repairability::Impossible]) => Verdict::PartlyRepaired,
+        Some(_) => Verdict::Repaired,
+        None if findings.has_damage() => Verdict::Damaged,
         None => Verdict::Healthy,
     };
     let report = Report {
@@ -107,7 +108,7 @@ fn report(saved: &Saved, args: &Args) -> Result<Finish> {
         backup: backup.map(|folder| folder.display().to_string()),
     };
     args.format.print(&report, || report.text(saved.host.title()))?;
-    Ok(if matches!(result, Verdict::Healthy | Verdict::Mended) { Finish::Success } else { Finish::Finding })
+    Ok(if matches!(result, Verdict::Healthy | Verdict::Repaired) { Finish::Success } else { Finish::Finding })
 }
 
 impl Report<'_> {
@@ -116,30 +117,33 @@ impl Report<'_> {
         let state = match self.result {
             Verdict::Healthy => "is healthy",
             Verdict::Damaged => "is damaged",
-            Verdict::Mended => "is mended",
-            Verdict::PartlyMended => "is only partly mended",
+            Verdict::Repaired => "is mended",
+            Verdict::PartlyRepaired => "is only partly repaired",
         };
         let mut paragraphs = vec![format!("{host} session {id} {state}.")];
         let is_done = self.backup.is_some();
-        for (mend, heading) in [
-            (Mend::Whole, if is_done { "Mended" } else { "Can be mended" }),
-            (Mend::Partial, if is_done { "Mended in part" } else { "Can be mended in part" }),
-            (Mend::Impossible, "Cannot be mended"),
-            (Mend::NotNeeded, "Harmless, and left as it is"),
+        for (repairability, heading) in [
+            (Repairability::Whole, if is_done { "Repaired" } else { "Can be repaired" }),
+            (Repairability::Partial, if is_done { "Partly repaired" } else { "Can be partly repaired" }),
+            (Repairability::Impossible, "Cannot be repaired"),
+            (Repairability::NotNeeded, "Harmless, and left as it is"),
         ] {
-            let rows: Vec<_> = self.findings.iter().filter(|finding| finding.kind.mend == mend).map(row).collect();
+            let rows: Vec<_> =
+                self.findings.iter().filter(|finding| finding.kind.repairability == repairability).map(row).collect();
             paragraphs.extend((!rows.is_empty()).then(|| format!("{heading}:\n{}", table(&rows))));
         }
         let mut next = Vec::new();
         if let Some(backup) = &self.backup {
             next.push(format!("The backup is in {backup}\n`rotate repair {id} --undo` restores it."));
-        } else if self.findings.any(&[Mend::Whole, Mend::Partial]) {
-            next.push(format!("Nothing was changed. `rotate repair {id} --apply` backs it up and mends it."));
+        } else if self.findings.any(&[Repairability::Whole, Repairability::Partial]) {
+            next.push(format!("Nothing was changed. `rotate repair {id} --apply` backs it up and repairs it."));
         }
-        if self.findings.any(&[Mend::Impossible]) {
+        if self.findings.any(&[Repairability::Impossible]) {
             next.push(format!("`rotate recover {id}` builds a handover from what is left."));
         }
-        next.extend(self.in_use.then(|| "It is in use, so its last line may just be unfinished.".to_owned()));
+        if self.in_use {
+            next.push("It is in use, so its last line may just be unfinished.".into());
+        }
         paragraphs.extend((!next.is_empty()).then(|| next.join("\n")));
         paragraphs.join("\n\n")
     }

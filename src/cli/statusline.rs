@@ -17,13 +17,14 @@ use crate::{host, settings};
 pub fn run(format: Format) -> Result<Finish> {
     let bytes = files::read_stream(io::stdin().lock(), 16_000_000)?;
     let input = host::ALL.into_iter().find_map(|(host, _)| Some((host, host.status_input(&bytes)?)));
-    let (host, input) = input.context("standard input is no status line input of a host's")?;
+    let (host, input) = input.context("standard input is not the status line input of any host")?;
     let store = Store::open()?;
     let session = store.session(&input.session).ok().flatten();
-    // Hosts may share the input's form.
+    // Two hosts may send input of the same form, so the stored session knows the host better.
     let host = session.as_ref().and_then(|session| host::named(&session.host)).unwrap_or(host);
 
-    // The input is fresher than the transcript, but may not know of a compaction.
+    // The input's size is newer than the transcript's, except just after a compaction, which the input may not show
+    // yet.
     let recorded = session.as_ref().and_then(|session| LiveFacts::new(&store, None).usage(session));
     let compacted = recorded.filter(|usage| usage.at.is_none());
     let tokens = compacted
@@ -31,7 +32,9 @@ pub fn run(format: Format) -> Result<Finish> {
         .or(input.tokens.filter(|tokens| *tokens > 0))
         .or(recorded.map(|usage| usage.tokens));
     let mut limits = session.as_ref().map(|session| session.limits).unwrap_or_default();
-    limits.see_window(input.window.filter(|_| limits.window.is_none()));
+    if limits.window.is_none() {
+        limits.see_window(input.window);
+    }
     let project = session.as_ref().map_or_else(|| git::worktree_root(&input.cwd), |session| session.project.clone());
     let settings = settings::load(&project);
     let budget = Budget::new(&settings, host.compaction_point(limits));

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::plugin::{self, Found, HostReport, MARKETPLACE, PLUGIN};
+use super::plugin::{self, FoundHost, HostReport, MARKETPLACE, PLUGIN};
 use super::{Finish, Format};
 use crate::sys::{files, folders};
 
@@ -13,15 +13,16 @@ const ADDED_BY_THE_USER: &str = "nothing to remove that `rotate install` added. 
                                  use the host's `plugin uninstall rotate@rotate` and `plugin marketplace remove rotate`";
 
 pub fn run(format: Format) -> Result<Finish> {
-    let (folder, state) = (folders::marketplace()?, folders::state()?);
+    let folder = folders::marketplace()?;
+    let state = folders::state()?;
     let registered = files::resolve(&folder);
     let reports: Vec<_> =
         plugin::hosts_on_path().iter().map(|host| host.report(unregister(host, &registered))).collect();
-    // A host that still has the plugin needs its files.
+    // The plugin's files are removed only if no host has the plugin any more.
     let done = !reports.is_empty() && reports.iter().all(|report| report.error.is_none());
     let removes_folder = done && folder.exists();
     if removes_folder {
-        // What a link in its place leads to is the user's.
+        // If the folder is a symlink, only the link is removed, because its target is the user's.
         files::remove(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
     }
     format.print(&json!({ "hosts": reports, "state_folder": state }), || match reports.is_empty() {
@@ -35,7 +36,7 @@ pub fn run(format: Format) -> Result<Finish> {
     Ok(if done { Finish::Success } else { Finish::Finding })
 }
 
-fn unregister(found: &Found, folder: &Path) -> Result<&'static str> {
+fn unregister(found: &FoundHost, folder: &Path) -> Result<&'static str> {
     match found.marketplace_is(folder)? {
         Some(true) => {}
         Some(false) => return Ok(ADDED_BY_THE_USER),
@@ -45,6 +46,8 @@ fn unregister(found: &Found, folder: &Path) -> Result<&'static str> {
         found.run(["plugin", "uninstall", PLUGIN])?;
     }
     found.run(["plugin", "marketplace", "remove", MARKETPLACE])?;
-    found.host.tidy_up_args(PLUGIN).map(|args| found.run(args)).transpose()?;
+    if let Some(args) = found.host.tidy_up_args(PLUGIN) {
+        found.run(args)?;
+    }
     Ok("removed")
 }

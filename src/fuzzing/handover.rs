@@ -1,4 +1,4 @@
-//! The handover: decoding, the check, its claims, finding it in a reply, secrets, and the user's sentences.
+//! Fuzzes the handover code: decoding, the check, its claims, finding one in a reply, secrets, and splitting sentences.
 
 use std::path::Path;
 
@@ -99,7 +99,7 @@ fn no_secret_is_left(text: &str) {
     assert_eq!(redacted.matches('\n').count(), text.matches('\n').count(), "findings point at lines of this");
     assert_eq!(secrets::find(&redacted), [], "{redacted:?}");
 
-    // Whatever stands around it, a key on a line of its own is found.
+    // A key on a line of its own has to be found, whatever text is around it.
     let keys = notes::keys();
     let (key, middle) = (&keys[text.len() % keys.len()].1, text.floor_char_boundary(text.len() / 2));
     let [before, after] = [&text[..middle], &text[middle..]].map(|half| half.replace(['q', 'Q'], "r"));
@@ -120,14 +120,14 @@ fn only_typed_sentences_are_pinned(text: &str) {
         assert!(is_drawn_from(&sentence, text), "{sentence:?}");
         assert!(pieces.iter().any(|piece| normalised(piece) == normalised(&sentence)), "{sentence:?}");
     }
-    let deed = text.lines().next_back().unwrap_or_default().replace(['.', '!', '?', '。', '！', '？'], "");
-    for prohibition in [format!("Never {deed}"), format!("Never do this:\n- {deed}")] {
-        let cut_off = pinned(&prohibition, std::slice::from_ref(&deed));
+    let action = text.lines().next_back().unwrap_or_default().replace(['.', '!', '?', '。', '！', '？'], "");
+    for prohibition in [format!("Never {action}"), format!("Never do this:\n- {action}")] {
+        let cut_off = pinned(&prohibition, std::slice::from_ref(&action));
         assert!(cut_off.iter().all(|sentence| sentence.starts_with("Never")), "{cut_off:?}");
     }
 }
 
-/// Whether the part's characters stand in the text in that order, spacing apart.
+/// Whether the characters of `part` appear in `text` in the same order, ignoring whitespace.
 fn is_drawn_from(part: &str, text: &str) -> bool {
     let mut rest = text.chars();
     part.chars().filter(|c| !c.is_whitespace()).all(|wanted| rest.any(|c| c == wanted))

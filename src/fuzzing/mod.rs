@@ -35,7 +35,7 @@ pub struct Target {
     name: &'static str,
     pub run: fn(&[u8]),
     samples: fn() -> Vec<Vec<u8>>,
-    /// Pieces of syntax that chance would take long to spell, with `|` between them.
+    /// Pieces of syntax that random changes would rarely produce, separated by `|`.
     words: &'static str,
 }
 
@@ -63,7 +63,7 @@ fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// The recordings in a folder whose names end so, in the order of their names.
+/// The recordings in a folder whose names have this ending, sorted by name.
 fn recorded(folder: &str, ending: &str) -> Vec<Vec<u8>> {
     let mut paths: Vec<_> = files::entries(&in_repository("tests/fast/recorded").join(folder)).collect();
     paths.retain(|path| path.to_string_lossy().ends_with(ending));

@@ -1,4 +1,5 @@
-//! The paths in Copilot's patches and diffs. One that is missed escapes the guard; an invented one draws a denial.
+//! Fuzzes finding the paths in Copilot's patches and diffs. A missed path would escape the guard, and an invented one
+//! would cause a wrong denial.
 
 use std::path::{Path, PathBuf};
 
@@ -35,7 +36,7 @@ pub fn run(input: &[u8]) {
     assert!(found.iter().all(|(path, _)| path.is_absolute()));
     assert_eq!(patched(&text.replace('\n', "\r\n")), found);
 
-    // The same text as a file's content names no file, and as the patch's start it hides none.
+    // As the content of a new file, the text must name no path. At the start of a patch, it must hide no later path.
     let as_content = format!("*** Add File: new\n+{}\n*** End Patch", text.replace('\n', "\n+"));
     assert_eq!(patched(&as_content), [(Path::new(FOLDER).join("new"), true)]);
     let moved = format!("{text}\n*** Update File: old: name\n*** Move to: /other/new name\n");

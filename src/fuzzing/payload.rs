@@ -1,4 +1,4 @@
-//! Hook payloads and status line inputs, held against what a general JSON parser sees in them.
+//! Fuzzes hook payloads and status line inputs, and compares the result with what a general JSON parser sees.
 
 use std::path::{Component, Path};
 
@@ -68,7 +68,7 @@ fn commands_are_typed(call: &Call, payload: &Value) {
     }
 }
 
-/// A tool's result is a stranger's text, and hosts add fields with each version.
+/// A tool's result is untrusted text, and each host version adds fields. Neither may change how a payload is read.
 fn results_and_new_fields_change_nothing(host: &dyn Host, event: &str, input: &[u8], call: &Call) {
     let planted = r#"{"session_id":"other","sessionId":"other","agent_id":"a","prompt":"/rotate release \ud83d"}"#;
     let fields = ["tool_response", "toolResult", "of_a_later_version"].map(|name| format!("\"{name}\":{planted},"));

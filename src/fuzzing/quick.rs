@@ -1,4 +1,4 @@
-//! The quick form: every sample as it is, then damaged in ways that a fixed seed picks.
+//! The quick form of fuzzing, run as unit tests: each sample as it is, then with damage chosen by a fixed seed.
 
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -11,7 +11,7 @@ enum Damage {
     Byte(u8),
     Cut(usize),
     Word(Index),
-    /// A stretch of another sample.
+    /// A part of another sample.
     Graft(Index, Index, usize),
 }
 
@@ -94,9 +94,9 @@ fn repair() {
     fuzz("repair", 300);
 }
 
-/// What fuzzing has found, made small.
+/// The inputs on which fuzzing once found a bug, reduced to their smallest form.
 #[test]
-fn findings_stay_mended() {
+fn findings_stay_fixed() {
     let key = &super::notes::keys()[9].1;
     let id = "00000000-0000-4000-8000-000000000001";
     let event = format!(r#"{{"type":"abort","data":{{"reason":""}},"id":"{id}","parentId":null}}"#);
@@ -112,8 +112,8 @@ fn findings_stay_mended() {
         (Target::named(target).unwrap().run)(input.as_bytes());
     }
     super::repair::run(b"{\"type\":\"user\",\"parentUuid\":\n{\"uuid\":\"\xff\"}\n\xef\xbb\xbf}\n");
-    // The opening event that is made up takes the id of a parent which turns up later.
+    // The repair adds an opening event and gives it a parent's id. That parent then appears later, and must be kept.
     let log = format!("{{\"type\":\"user.message\",\"parentId\":\"{id}\"}}\n{event}\n");
-    let mended = crate::repair::mend_bytes(super::host("copilot"), log.as_bytes()).unwrap().1;
-    assert!(String::from_utf8(mended).unwrap().contains("abort"));
+    let repaired = crate::repair::repair_bytes(super::host("copilot"), log.as_bytes()).unwrap().1;
+    assert!(String::from_utf8(repaired).unwrap().contains("abort"));
 }

@@ -1,12 +1,12 @@
-//! The mend of a log: it settles, it loses no record that stood whole, and it leaves a healthy log alone.
+//! Fuzzes the repair of a log: a second repair changes nothing, no intact record is lost, and a healthy log is
+//! unchanged.
 
 use serde::de::IgnoredAny;
 
 use super::{Target, recorded_runs};
-use crate::host::repair::Record;
-use crate::host::repair::kind::Mend;
-use crate::host::{self, repair::Repairer};
-use crate::repair::mend_bytes;
+use crate::host;
+use crate::host::repair::{Record, Repairability, Repairer};
+use crate::repair::repair_bytes;
 
 pub const TARGET: Target = Target {
     name: "repair",
@@ -32,18 +32,18 @@ pub fn run(input: &[u8]) {
         assert_eq!(Record::parse(line, "data").is_some(), is_object, "{line}");
     }
     for host in host::with_archive() {
-        let (findings, mended) = mend_bytes(host, input).expect("any bytes can be examined");
-        assert_eq!(findings.any(&[Mend::Whole, Mend::Partial]), mended != input, "{findings:?}");
-        let (left, again) = mend_bytes(host, &mended).expect("a mended log can be examined");
-        assert!(again == mended, "a second mend finds {left:?} in {}", mended.escape_ascii());
+        let (findings, repaired) = repair_bytes(host, input).expect("any bytes can be examined");
+        assert_eq!(findings.any(&[Repairability::Whole, Repairability::Partial]), repaired != input, "{findings:?}");
+        let (left, again) = repair_bytes(host, &repaired).expect("a repaired log can be examined");
+        assert!(again == repaired, "a second repair finds {left:?} in {}", repaired.escape_ascii());
 
-        // A host may cope with bad bytes, so the copy that stays of a repeated record may have some.
-        let kept = identities(host, String::from_utf8_lossy(&mended).as_bytes());
+        // Decode leniently: if the host accepts invalid UTF-8, the kept copy of a repeated record may contain some.
+        let kept = identities(host, String::from_utf8_lossy(&repaired).as_bytes());
         assert!(identities(host, input).iter().all(|id| kept.contains(id)), "a record has gone: {findings:?}");
     }
 }
 
-/// Of the records that stand on lines of their own.
+/// The ids of the records that are on lines of their own.
 fn identities(host: &dyn Repairer, log: &[u8]) -> Vec<String> {
     let identity = |line| {
         let text = str::from_utf8(line).ok()?.trim_start_matches('\u{feff}');

@@ -1,4 +1,5 @@
-//! Captured screens. Keys are typed only into one that is taken for idle, so that verdict must never be wrong.
+//! Fuzzes reading captured screens. rotate types only into a screen that it reads as idle, so it must never read a busy
+//! one that way.
 
 use super::{Target, clearing, recorded};
 use crate::rotation::{Obstacle, Session};
@@ -33,14 +34,17 @@ pub fn run(input: &[u8]) {
     any_draft_is_seen(&capture.replace(|c: char| c.is_control() && c != '\n', ""));
 }
 
-/// Whatever the user has typed, even a picture of an idle screen, and wherever the cursor is.
+/// A draft must be seen whatever it holds, even a picture of an idle screen, and wherever the cursor is.
 fn any_draft_is_seen(draft: &str) {
     let ruled = |draft: &str| format!("────\n❯ {}\n────\n / commands\n", draft.replace('\n', "\n  "));
     let framed = |draft: &str| format!("╻▄▄▄\n┃ {}\n╹▀▀▀\n / commands\n", draft.replace('\n', "\n┃ "));
     assert_eq!(verdicts(&ruled(""), (2, 1)), [None, None]);
     assert_eq!(verdicts(&framed(""), (2, 1)), [Some(Obstacle::UnknownScreen), None]);
     let last_row = 1 + draft.matches('\n').count();
-    for row in [1, last_row].into_iter().filter(|_| !draft.trim().is_empty() || last_row > 1) {
+    if draft.trim().is_empty() && last_row == 1 {
+        return;
+    }
+    for row in [1, last_row] {
         for screen in [ruled(draft), framed(draft)] {
             assert!(!verdicts(&screen, (2, row)).contains(&None), "{screen:?}");
         }

@@ -72,7 +72,7 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
         .chain(activity.iter().map(|activity| &activity.excerpt));
     for text in texts {
         assert!(text.chars().count() < 1300, "{text:?}");
-        // What is left of a cut word may look like anything.
+        // A word that was cut in half may look like a secret, so cut texts are not checked.
         assert!(text.contains(" [cut: ") || secrets::find(text).is_empty(), "{text:?}");
     }
 

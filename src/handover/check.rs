@@ -1,4 +1,4 @@
-//! The check: every fault of a handover in one pass.
+//! Checks a handover's format, and reports all of its faults at once.
 
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
@@ -7,7 +7,7 @@ use super::outline::{self, Chapter};
 use super::{Fault, Section};
 use crate::text::{excerpt, line_of};
 
-/// More would not fit a hook's output. The next answer names the rest.
+/// More secrets than this would not fit in a hook's output. The check after the next write reports the rest.
 const MAX_NAMED_SECRETS: usize = 40;
 
 /// What is known of a valid handover.
@@ -53,7 +53,7 @@ pub fn check(text: &str, max_chars: usize) -> Result<Checked, Vec<Fault>> {
 
 struct Note<'a> {
     text: &'a str,
-    /// The end of the front matter.
+    /// The offset just after the front matter.
     start: usize,
     chapters: Vec<Chapter>,
 }
@@ -84,7 +84,8 @@ impl Note<'_> {
         let mut chapters = self.all(section);
         let Some(chapter) = chapters.next() else { return vec![self.missing(section)] };
         let doubled = chapters.next().map(|second| Fault::doubled(section, self.line(second), self.line(chapter)));
-        let (body, prose) = (self.body(chapter), outline::prose(self.body(chapter)));
+        let body = self.body(chapter);
+        let prose = outline::prose(body);
         if prose.is_empty() {
             return doubled.into_iter().chain([Fault::empty(section, self.line(chapter))]).collect();
         }
@@ -92,14 +93,16 @@ impl Note<'_> {
         let line_at = |offset: usize| line_of(self.text, chapter.body.start + offset);
         let first = outline::first_visible(body).unwrap_or(0);
         let step_one = || outline::prose(body[first..].lines().next().unwrap_or_default());
-        let stands_in = is_placeholder(&prose) || (section == Section::NextSteps && is_placeholder(&step_one()));
-        let template = body.find(&format!("<{}>", section.holds())).or(stands_in.then_some(first));
+        let is_only_placeholder =
+            is_placeholder(&prose) || (section == Section::NextSteps && is_placeholder(&step_one()));
+        let template = body.find(&format!("<{}>", section.holds())).or(is_only_placeholder.then_some(first));
         let template = template.map(|offset| Fault::template(section, line_at(offset)));
         let no_step = section == Section::NextSteps && !opens_with_step_one(&body[first..]);
         [doubled, template, no_step.then(|| Fault::no_first_step(line_at(first)))].into_iter().flatten().collect()
     }
 
-    /// Points at a line that was meant as the heading, else at the place where the section belongs.
+    /// The fault for a missing section. It points at a line that looks like an attempt at the heading, or else at the
+    /// place where the section belongs.
     fn missing(&self, section: Section) -> Fault {
         let meant = |line: &str| line.contains(['#', '*']) && Section::named(line) == Some(section);
         if let Some(index) = self.text.lines().position(meant) {
@@ -109,7 +112,8 @@ impl Note<'_> {
         Fault::missing(section, next.map_or(self.text.lines().count().max(1), |chapter| self.line(chapter)))
     }
 
-    /// Blames the fewest sections: those outside the longest run that is in order.
+    /// Reports as few sections as possible: it finds the largest set that is in order, and reports the others. Each
+    /// `choice` is a bit mask of the sections found.
     fn order_faults(&self) -> Vec<Fault> {
         let mut found: Vec<_> =
             Section::ALL.into_iter().filter_map(|section| Some((section, self.all(section).next()?))).collect();
@@ -132,7 +136,7 @@ impl Note<'_> {
     }
 }
 
-/// A whole section that only stands in for content, such as `TODO` or `<describe the goal>`.
+/// Whether a text is only a placeholder, such as `TODO` or `<describe the goal>`.
 fn is_placeholder(prose: &str) -> bool {
     static PLACEHOLDER: Lazy<Regex> = Lazy::new(|| {
         Regex::new(r"(?i-u)^(?:todo|tbd|\.\.\.|\xE2\x80\xA6|<[^<>]* [^<>]*>|\{\{[^{}]*\}\})[.:]?$")
@@ -142,7 +146,8 @@ fn is_placeholder(prose: &str) -> bool {
 }
 
 fn first_step(steps: &str) -> FirstStep {
-    // A number that Markdown did not take for a list's is still there, and so may be an emoji.
+    // The words may follow a few other characters, such as an emoji or a number that Markdown did not read as a list
+    // marker.
     static NO_WORK: Lazy<Regex> =
         Lazy::new(|| Regex::new(r"(?i-u)^[^a-z]{0,12}(?:(done)|ask\s+the\s+user)\b").expect("a valid pattern"));
     NO_WORK
@@ -151,7 +156,7 @@ fn first_step(steps: &str) -> FirstStep {
 }
 
 fn opens_with_step_one(body: &str) -> bool {
-    // After the number comes the step's text: on its line, or indented below. `1.5 GB` is no step.
+    // The step's text must follow the number, on the same line or indented below it. `1.5 GB` is not a step.
     static STEP_ONE: Lazy<Regex> = Lazy::new(|| {
         Regex::new(r"(?-u)^[*_]{0,3}1[*_]{0,3}[.)][*_]{0,3}(?:[^\s\d*_]|[ \t]+\S|\s*\n[ \t]+\S)")
             .expect("a valid pattern")

@@ -1,4 +1,4 @@
-//! What a valid handover says that the record can bear out.
+//! Reads the statements in a valid handover that can be compared with the session's transcript and files.
 
 use std::path::{Path, PathBuf};
 
@@ -50,14 +50,15 @@ impl<'a> Claims<'a> {
         let is_rules = |chapter: &Chapter| {
             chapter.level == HeadingLevel::H2 && super::section::is_named(&chapter.name, "Standing rules")
         };
-        let (mut rules, mut open) = (Vec::<String>::new(), false);
+        let mut rules = Vec::<String>::new();
+        let mut in_bullet = false;
         for line in self.body(is_rules).lines() {
             match (list_item(line), rules.last_mut()) {
                 (Some(rule), _) => rules.push(rule.to_owned()),
-                (None, Some(rule)) if open && !line.trim().is_empty() => *rule += &format!(" {}", line.trim()),
+                (None, Some(rule)) if in_bullet && !line.trim().is_empty() => *rule += &format!(" {}", line.trim()),
                 _ => {}
             }
-            open = list_item(line).is_some() || (open && !line.trim().is_empty());
+            in_bullet = list_item(line).is_some() || (in_bullet && !line.trim().is_empty());
         }
         let unquoted = |rule: &String| {
             rule.strip_prefix(['"', '“']).and_then(|rule| rule.strip_suffix(['"', '”'])).map(str::to_owned)
@@ -65,14 +66,15 @@ impl<'a> Claims<'a> {
         rules.into_iter().map(|rule| unquoted(&rule).unwrap_or(rule)).collect()
     }
 
-    /// The paths in "Files touched": the one that opens a line, and any other with both a folder and an ending.
+    /// The paths in "Files touched": the first word of a line if it looks like a path, and any later word that has both
+    /// a folder and a file extension.
     pub fn listed_paths(&self) -> Vec<Listed> {
         let mut listed = Vec::new();
         for line in self.body(|chapter| chapter.section() == Some(Section::FilesTouched)).lines() {
             let is_gone =
                 ["delet", "remov", "renam", "moved", "→", "->"].iter().any(|word| line.to_lowercase().contains(word));
             let entry = list_item(line).unwrap_or(line).trim_start_matches(['|', ' ', '*']);
-            // Every other piece is a code span, which may have spaces in it.
+            // Every second piece is a code span. Those are not split, because a path in one may contain spaces.
             let words = entry
                 .split('`')
                 .enumerate()
@@ -89,7 +91,7 @@ impl<'a> Claims<'a> {
         listed
     }
 
-    /// The project's edited files that the handover names nowhere, relative to the project, newest first.
+    /// The edited files that the handover does not mention, relative to the project, newest first.
     pub fn left_out(&self, edits: &[PathBuf], project: &Path) -> Vec<String> {
         let folders: Vec<_> =
             self.listed_paths().into_iter().map(|listed| listed.path).filter(|path| path.ends_with('/')).collect();
@@ -107,7 +109,8 @@ impl<'a> Claims<'a> {
         BACK_REFERENCES.into_iter().filter_map(|phrase| Some((line_of(&lower, lower.find(phrase)?), phrase))).collect()
     }
 
-    /// Whether the text has the path or an end of it, such as the bare name, and not as the end of another path.
+    /// Whether the text mentions the path, in full or by its last components. The same file name in another folder does
+    /// not count.
     fn names(&self, path: &str, project: &Path) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
         let is_path_letter = |c: char| c.is_alphanumeric() || "/._-".contains(c);
@@ -124,7 +127,8 @@ impl<'a> Claims<'a> {
     }
 }
 
-/// Without punctuation, a line number, or the words that some scripts join straight on to a file's ending.
+/// Strips punctuation and a line number from a path. Also strips non-ASCII text after the file extension, because
+/// languages such as Japanese put no space there.
 fn bare_path(word: &str) -> &str {
     let word = word.trim_end_matches([':', ',', ';', '.', '*', ')']).trim_start_matches('(');
     let word = word

@@ -9,9 +9,9 @@ const FAILED_COMMANDS: usize = 10;
 pub struct Conversation {
     /// Oldest first.
     pub turns: VecDeque<Turn>,
-    /// Those that did not pass on a later run, oldest first.
+    /// The commands that failed and did not pass on a later run, oldest first.
     pub failed_commands: VecDeque<String>,
-    /// Of the newest compaction.
+    /// The summary from the newest compaction.
     pub summary: Option<String>,
 }
 

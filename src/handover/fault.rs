@@ -1,4 +1,4 @@
-//! What can be wrong with a handover, each with its mend.
+//! The faults that a handover can have, each with how to fix it.
 
 use serde::Serialize;
 
@@ -11,12 +11,13 @@ pub struct Fault {
     pub code: &'static str,
     pub line: usize,
     pub message: String,
+    /// How to fix the fault. The name is part of the `--json` output.
     pub mend: String,
 }
 
 impl Fault {
-    fn new(code: &'static str, line: usize, message: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self { code, line, message: message.into(), mend: mend.into() }
+    fn new(code: &'static str, line: usize, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { code, line, message: message.into(), mend: fix.into() }
     }
 
     pub fn oversized_file() -> Self {
@@ -33,20 +34,20 @@ impl Fault {
     }
 
     pub(super) fn before_title(line: usize) -> Self {
-        Self::new("before-title", line, "text stands before the title", "move it below `# Handover`, or remove it")
+        Self::new("before-title", line, "there is text before the title", "move it below `# Handover`, or remove it")
     }
 
     pub(super) fn missing(section: Section, line: usize) -> Self {
         let title = section.title();
-        let mend = format!("add `## {title}` here, holding {}", section.holds());
-        Self::new("missing-section", line, format!("the section \"{title}\" is missing"), mend)
+        let fix = format!("add `## {title}` here, holding {}", section.holds());
+        Self::new("missing-section", line, format!("the section \"{title}\" is missing"), fix)
     }
 
     pub(super) fn not_a_heading(section: Section, line: usize) -> Self {
         let title = section.title();
-        let message = format!("the section \"{title}\" is missing: this line is no level-2 heading");
-        let mend = format!("write exactly `## {title}` after a blank line, outside any code block or quote");
-        Self::new("missing-section", line, message, mend)
+        let message = format!("the section \"{title}\" is missing: this line is not a level-2 heading");
+        let fix = format!("write exactly `## {title}` after a blank line, outside any code block or quote");
+        Self::new("missing-section", line, message, fix)
     }
 
     pub(super) fn doubled(section: Section, line: usize, first_line: usize) -> Self {
@@ -70,28 +71,21 @@ impl Fault {
     }
 
     pub(super) fn no_first_step(line: usize) -> Self {
-        let mend = "make `1.` and the first action its first line; with nothing to do, `1. Done` or `1. Ask the user`";
-        Self::new("first-step", line, "\"Next steps\" does not open with step 1", mend)
+        let fix = "make `1.` and the first action its first line; with nothing to do, `1. Done` or `1. Ask the user`";
+        Self::new("first-step", line, "\"Next steps\" does not open with step 1", fix)
     }
 
     pub(super) fn secret(kind: &str, line: usize) -> Self {
-        Self::new(
-            "secret",
-            line,
-            format!("this line holds a secret ({kind})"),
-            "remove it, and say where it is kept instead",
-        )
+        let message = format!("this line holds a secret ({kind})");
+        Self::new("secret", line, message, "remove it, and say where it is kept instead")
     }
 
     pub(super) fn too_long(chars: usize, max_chars: usize, longest: Option<(&str, usize, usize)>) -> Self {
         let [chars, limit, excess] = [chars, max_chars, chars - max_chars].map(|count| grouped(count as u64));
         let message = format!("the handover has {chars} characters, {excess} over the limit of {limit}");
         let Some((name, size, line)) = longest else { return Self::new("too-long", 1, message, "shorten it") };
-        let mend = format!(
-            "shorten it; the longest section is \"{}\", with {}",
-            excerpt(&super::secrets::redact(name), 40),
-            grouped(size as u64)
-        );
-        Self::new("too-long", line, message, mend)
+        let name = excerpt(&super::secrets::redact(name), 40);
+        let fix = format!("shorten it; the longest section is \"{name}\", with {}", grouped(size as u64));
+        Self::new("too-long", line, message, fix)
     }
 }

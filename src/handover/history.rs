@@ -1,4 +1,5 @@
-//! What a session's record shows, in terms that fit every host. Its size is bounded, however long the record is.
+//! A summary of a session's transcript, in the same form for every host. Its size is bounded, however long the
+//! transcript is.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ const MAX_EDITS: usize = 5000;
 const FIRST_PROMPT_CHARS: usize = 1200;
 const PROMPT_CHARS: usize = 600;
 
-/// Every text in it is redacted, but for `typed_sentences`, which only repeats what was sought.
+/// Every text here is redacted, except `typed_sentences`, which only repeats sentences that the caller asked about.
 #[derive(Clone, Debug, Default)]
 pub struct History {
     pub first_prompt: Option<String>,
@@ -27,13 +28,13 @@ pub struct History {
     pub todos: Vec<String>,
     pub plan: Option<PathBuf>,
     pub running: Vec<String>,
-    /// Those of the sought sentences that the user typed, as they typed them.
+    /// The sentences given to [`Chronicle::seeking`] that the user really typed, in the user's spelling.
     pub typed_sentences: Vec<String>,
-    /// Why the record was not read to its end.
+    /// Why the transcript was not read to its end, if it was not.
     pub gap: Option<&'static str>,
 }
 
-/// Builds a [`History`] from a record read once, front to back.
+/// Builds a [`History`] while a transcript is read once from start to end.
 #[derive(Default)]
 pub struct Chronicle {
     pub history: History,
@@ -48,6 +49,7 @@ pub struct Chronicle {
 }
 
 impl Chronicle {
+    /// Also notes which of these sentences the user typed.
     pub fn seeking(sentences: &[String]) -> Self {
         Self { sought: sentences.iter().map(|sentence| normalised(sentence)).collect(), ..Self::default() }
     }
@@ -57,8 +59,10 @@ impl Chronicle {
     }
 
     pub fn typed(&mut self, prompt: String) {
-        self.conversation.iter_mut().for_each(|conversation| conversation.asked(prompt.clone()));
-        // A cheap test spares most prompts the splitting.
+        if let Some(conversation) = &mut self.conversation {
+            conversation.asked(prompt.clone());
+        }
+        // Splitting into sentences is slow, so first test whether the prompt has all the words of a sought sentence.
         let may_hold = |sought: &String| sought.split(' ').all(|word| prompt.contains(word));
         if self.sought.iter().any(may_hold) {
             for sentence in sentences(&prompt) {
@@ -83,20 +87,19 @@ impl Chronicle {
     }
 
     pub fn ran(&mut self, command: String, succeeded: bool) {
-        self.conversation.iter_mut().for_each(|conversation| conversation.ran(&command, succeeded));
+        if let Some(conversation) = &mut self.conversation {
+            conversation.ran(&command, succeeded);
+        }
         keep_latest(&mut self.commands, (command, succeeded), LATEST_COMMANDS);
     }
 
     pub fn finish(self) -> History {
         let mut edits: Vec<_> = self.edits.into_iter().collect();
         edits.sort_by_key(|(_, order)| *order);
+        let latest_commands = self.commands.iter().map(|(command, succeeded)| (clip(command, 100), *succeeded));
         History {
             latest_prompts: self.prompts.iter().map(|prompt| clip(prompt, PROMPT_CHARS)).collect(),
-            latest_commands: self
-                .commands
-                .iter()
-                .map(|(command, succeeded)| (clip(command, 100), *succeeded))
-                .collect(),
+            latest_commands: latest_commands.collect(),
             edits: edits.into_iter().map(|(path, _)| path).collect(),
             todos: self.history.todos.iter().map(|todo| clip(todo, 100)).collect(),
             running: self.running.values().map(|work| clip(work, 100)).collect(),

@@ -1,12 +1,12 @@
-//! The handover's format, and what it is held against. Pure: text in, findings out.
+//! The handover's format, its check, and the session history that it is compared with. Nothing here does any I/O.
 
 mod check;
 mod claims;
 mod conversation;
-mod draft;
 mod fault;
 mod history;
 mod outline;
+mod reconstruction;
 mod recovered;
 mod reply;
 pub mod secrets;
@@ -15,9 +15,9 @@ mod sentences;
 
 pub use check::{Checked, FirstStep, check};
 pub use claims::Claims;
-pub use draft::{Draft, quoted};
 pub use fault::Fault;
 pub use history::{Chronicle, History};
+pub use reconstruction::{Draft, quoted};
 pub use recovered::RecoveredSession;
 pub use reply::{has_most_sections, within_reply};
 pub use section::Section;

@@ -1,4 +1,4 @@
-//! Reads a handover's Markdown: its headings, and what stands under each.
+//! Reads a handover's Markdown: its headings, and the text under each.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ pub struct Chapter {
 
 impl Chapter {
     pub fn section(&self) -> Option<Section> {
-        Section::named(&self.name).filter(|_| self.level == HeadingLevel::H2)
+        if self.level == HeadingLevel::H2 { Section::named(&self.name) } else { None }
     }
 
     pub fn is_title(&self) -> bool {
@@ -24,7 +24,7 @@ impl Chapter {
     }
 }
 
-/// Where the text starts once front matter is passed.
+/// The offset just after the front matter, or 0 if there is none.
 pub fn after_front_matter(text: &str) -> usize {
     let mut lines = text.split_inclusive('\n');
     let Some(opening) = lines.next().filter(|line| matches!(line.trim_end(), "---" | "+++")) else { return 0 };
@@ -32,7 +32,8 @@ pub fn after_front_matter(text: &str) -> usize {
     for line in lines {
         end += line.len();
         if line.trim_end() == opening.trim_end() {
-            // Two rules around the note itself are no front matter.
+            // If the title is between the two `---` lines, they are horizontal rules around the handover, not front
+            // matter.
             let holds_title = chapters_from(&text[..end], opening.len()).iter().any(Chapter::is_title);
             let title_follows = chapters_from(text, end).iter().any(Chapter::is_title);
             return if holds_title && !title_follows { 0 } else { end };
@@ -44,7 +45,7 @@ pub fn after_front_matter(text: &str) -> usize {
 pub fn chapters_from(text: &str, start: usize) -> Vec<Chapter> {
     let mut chapters = headings(text, start);
     close_bodies(&mut chapters, text.len());
-    // A section's only line, directly above a rule, parses as a heading but was meant as text.
+    // Markdown reads a line directly above `---` as a heading. If that would leave a section empty, treat it as text.
     let mut after_empty_section = false;
     chapters.retain(|chapter| {
         let underlined = !text[chapter.heading.clone()].starts_with('#') && chapter.level == HeadingLevel::H2;
@@ -57,7 +58,9 @@ pub fn chapters_from(text: &str, start: usize) -> Vec<Chapter> {
 }
 
 fn headings(text: &str, start: usize) -> Vec<Chapter> {
-    let (mut chapters, mut quotes, mut open) = (Vec::new(), 0, None);
+    let mut chapters = Vec::new();
+    let mut quotes = 0;
+    let mut open = None;
     for (event, range) in Parser::new(&text[start..]).into_offset_iter() {
         let (from, to) = (start + range.start, start + range.end);
         match (event, &mut open) {
@@ -81,7 +84,7 @@ fn close_bodies(chapters: &mut [Chapter], mut end: usize) {
     }
 }
 
-/// The offset of the first block that a reader would see: no comment and no rule.
+/// The offset of the first block that is neither a comment nor a horizontal rule.
 pub fn first_visible(markdown: &str) -> Option<usize> {
     Parser::new(markdown).into_offset_iter().find_map(|(event, range)| match event {
         Event::Start(Tag::HtmlBlock) if is_comment(&markdown[range.clone()]) => None,

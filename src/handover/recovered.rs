@@ -1,4 +1,4 @@
-//! All that a session left on disk, in terms that fit every host. Nothing in it is redacted yet.
+//! Everything that a session left on disk, in the same form for every host. Secrets are not redacted yet.
 
 use std::path::PathBuf;
 

@@ -6,7 +6,7 @@ use super::Section;
 use super::outline::{Chapter, chapters_from};
 use crate::text::unix_line_ends;
 
-/// The reply from the handover's title on, without a fence around it.
+/// The part of the reply from the handover's title on, without any code fence around it.
 pub fn within_reply(reply: &str) -> Option<String> {
     let reply = unix_line_ends(reply);
     from_title(&reply).or_else(|| fenced(&reply).find_map(from_title))
@@ -22,7 +22,8 @@ fn from_title(text: &str) -> Option<String> {
     Some(text[title.heading.start..].to_owned())
 }
 
-/// From each opening fence up to the reply's last fence: a code block inside the handover would close it early.
+/// The text from each opening code fence to the reply's last fence. The matching fence is not used, because a code
+/// block inside the handover would close the outer one early.
 fn fenced(reply: &str) -> impl Iterator<Item = &str> {
     let last_fence = reply.rfind("\n```").max(reply.rfind("\n~~~")).map(|line_end| line_end + 1);
     Parser::new(reply).into_offset_iter().filter_map(move |(event, range)| {

@@ -1,4 +1,4 @@
-//! Keys, tokens and passwords, known by their form.
+//! Finds and redacts keys, tokens and passwords by their form.
 
 use std::ops::Range;
 use std::path::Path;
@@ -8,9 +8,10 @@ use regex::bytes::Regex;
 
 struct Kind {
     name: &'static str,
-    /// One of these occurs in any match, in lower case. Most texts have none, and so compile no pattern.
+    /// Lower-case strings, one of which occurs in every match. Most texts contain none, so no pattern has to be
+    /// compiled.
     hints: &'static [&'static str],
-    /// Its group, if it has one, is the secret; otherwise all of it is.
+    /// If the pattern has a capture group, that group is the secret. Otherwise the whole match is.
     pattern: &'static str,
 }
 
@@ -65,7 +66,8 @@ const KINDS: [Kind; 14] = [
 /// Each secret's place and kind, in order and without overlaps.
 pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
     static PATTERNS: [OnceCell<Regex>; KINDS.len()] = [const { OnceCell::new() }; KINDS.len()];
-    let (lower, mut found) = (text.to_ascii_lowercase(), Vec::new());
+    let lower = text.to_ascii_lowercase();
+    let mut found = Vec::new();
     for (index, kind) in KINDS.iter().enumerate().filter(|(_, kind)| kind.hints.iter().any(|hint| lower.contains(hint)))
     {
         let pattern =
@@ -78,19 +80,21 @@ pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
             }
         }
     }
-    // Overlapping finds are one secret, of the kind that is listed first.
+    // Overlapping matches count as one secret, of the kind that comes first in `KINDS`.
     found.sort_by_key(|(range, _)| range.start);
     found.dedup_by(|(next, next_kind), (range, kind)| {
         let overlaps = next.start < range.end;
         if overlaps {
-            (range.end, *kind) = (range.end.max(next.end), (*kind).min(*next_kind));
+            range.end = range.end.max(next.end);
+            *kind = (*kind).min(*next_kind);
         }
         overlaps
     });
     found.into_iter().map(|(range, index)| (range, KINDS[index].name)).collect()
 }
 
-/// Tells a secret from a placeholder, and, where only the words before it point at it, from a name, a call or a hash.
+/// Whether a match is a real secret and not a placeholder. Some kinds are matched only by the `label` before them, such
+/// as `token: `. Their value must also not be a name, a function call or a hash.
 fn is_real(kind: &str, label: &str, value: &str, rest: &str) -> bool {
     let is_hash = value.trim_end_matches('.').chars().all(|c| c.is_ascii_hexdigit() || c == '-');
     match kind {
@@ -104,7 +108,8 @@ fn is_real(kind: &str, label: &str, value: &str, rest: &str) -> bool {
     }
 }
 
-/// In some run of it, digits, capitals and small letters take turns more often than in a name, a path or a number.
+/// Whether some part of the value switches between digits, capitals and small letters more often than a name, a path or
+/// a number would.
 fn looks_random(value: &str) -> bool {
     value.as_bytes().split(|byte| b"/_-.".contains(byte)).any(|run| {
         let turns = |test: fn(&[u8]) -> bool| run.windows(2).filter(|pair| test(pair)).count();
@@ -114,7 +119,7 @@ fn looks_random(value: &str) -> bool {
     })
 }
 
-/// The text with each secret's kind in its place. Every line keeps its number.
+/// The text with each secret replaced by the name of its kind. Line breaks are kept, so line numbers stay the same.
 pub fn redact(text: &str) -> String {
     let (mut redacted, mut end) = (String::new(), 0);
     for (range, kind) in find(text) {
@@ -122,18 +127,19 @@ pub fn redact(text: &str) -> String {
         redacted.extend(text[range.clone()].matches('\n'));
         end = range.end;
     }
-    // A secret that was glued to another shows only now.
+    // Redact again, because a secret that directly followed another one may only match now.
     if end == 0 { text.to_owned() } else { redact(&(redacted + &text[end..])) }
 }
 
-/// A plan's path, with `*` for the random-looking words in its name: a host makes that from the start of a prompt.
+/// A plan's path, with each random-looking word in its name replaced by `*`. A host builds that name from the start of
+/// a prompt, which may hold a secret.
 pub fn plan_path(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let words: Vec<_> = name.split('-').map(|word| if looks_random(word) { "*" } else { word }).collect();
     clip(&path.with_file_name(words.join("-")).to_string_lossy(), 300)
 }
 
-/// The redacted start of a text, marked if it is cut. A secret that straddles the cut is still found.
+/// The start of a text, redacted, with a note if the rest was cut. A secret that crosses the cut is still found.
 pub fn clip(text: &str, max_chars: usize) -> String {
     let start = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset);
     let examined = start(text, max_chars + 2000);

@@ -1,14 +1,15 @@
-//! Splits what a user typed into whole sentences. In doubt it joins: a part cut from a rule can mean its opposite.
+//! Splits what a user typed into whole sentences. When in doubt it does not split, because part of a rule can mean the
+//! opposite of the whole rule.
 
 const ABBREVIATIONS: [&str; 10] = ["e.g", "i.e", "etc", "vs", "cf", "incl", "approx", "mr", "mrs", "dr"];
 const NEGATIONS: &str =
     "no not never none cannot dont avoid without except unless forbidden prohibited disallowed banned stop ignore";
-/// A lead-in with one of these, and no negation, leaves its items as they are.
+/// A line that introduces a list does not change the meaning of its items if it has one of these words and no negation.
 const NEUTRAL: &str = "rule constraint requirement convention guideline important thing remember note mind always";
-/// A sentence that opens so is a rule in itself.
+/// A sentence that starts with one of these is a complete rule by itself.
 const OPENERS: [&str; 6] = ["never ", "always ", "don't ", "don’t ", "do not ", "please "];
 
-/// What two spellings of one sentence share: neither the spacing nor a final full stop.
+/// The sentence with its spacing evened out and no final full stop, for comparing two spellings of it.
 pub fn normalised(sentence: &str) -> String {
     sentence.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(['.', '。']).to_owned()
 }
@@ -23,12 +24,14 @@ struct Block {
     depth: Option<usize>,
 }
 
-/// Paragraphs and list items, each as one line. An item takes in its sub-items, and is left out if the line that
-/// introduces its list may change its sense. Code blocks are left out too.
+/// The prompt's paragraphs and list items, each as one line. An item includes its sub-items. It is left out if the line
+/// that introduces its list may change its meaning. Code blocks are left out too.
 fn blocks(prompt: &str) -> Vec<String> {
-    let (mut blocks, mut open, mut in_code) = (Vec::<Block>::new(), false, false);
+    let mut blocks = Vec::<Block>::new();
+    let (mut open, mut in_code) = (false, false);
     for raw in prompt.lines() {
-        let (line, depth) = (raw.trim(), raw.len() - raw.trim_start().len());
+        let line = raw.trim();
+        let depth = raw.len() - raw.trim_start().len();
         let is_fence = line.starts_with("```") || line.starts_with("~~~");
         in_code ^= is_fence;
         let goes_on = |last: &Block| match list_item(line) {
@@ -65,7 +68,8 @@ pub fn list_item(line: &str) -> Option<&str> {
     (is_number || matches!(marker, "-" | "*" | "+" | "•")).then(|| item.trim())
 }
 
-/// Only English is understood, so under any other lead-in an item has to be a rule in itself.
+/// Whether a list item means the same without `lead`, the sentence that introduces its list. Only English leads are
+/// understood. Under any other, the item has to be a complete rule by itself.
 fn stands_alone(item: &str, lead: &str) -> bool {
     let points_ahead = ["following", "these", "below"].iter().any(|word| lead.contains(word));
     if lead.is_empty() || (lead.ends_with(['.', '!']) && !points_ahead) {
@@ -88,16 +92,18 @@ fn opens_rule(text: &str) -> bool {
 }
 
 fn split(block: &str) -> Vec<String> {
-    let (mut sentences, mut start, mut depth) = (Vec::new(), 0, Quotes::default());
+    let mut sentences = Vec::new();
+    let mut start = 0;
+    let mut quotes = Quotes::default();
     for (offset, character) in block.char_indices() {
         let end = offset + character.len_utf8();
         let word = || block[start..offset].rsplit([' ', '(']).next().unwrap_or_default().to_lowercase();
-        // `println! in code` and `misc. files` go on.
+        // A sentence does not end before a lower-case word, as in `println! in code` or `misc. files`.
         let next_starts = || {
             block[end..].strip_prefix(' ').is_some_and(|next| !next.starts_with(char::is_lowercase) || opens_rule(next))
         };
         let ends = match character {
-            // All that follows may be what is forbidden.
+            // After a negation and a colon, everything that follows may be what is forbidden, so stop splitting.
             ':' if block[end..].starts_with(' ')
                 && negates(&block[start.max(block.floor_char_boundary(offset.saturating_sub(300)))..offset]) =>
             {
@@ -111,7 +117,7 @@ fn split(block: &str) -> Vec<String> {
             }
             _ => false,
         };
-        if !depth.is_inside(character) && ends {
+        if !quotes.is_inside(character) && ends {
             sentences.push(block[start..end].trim().to_owned());
             start = end;
         }
@@ -121,7 +127,7 @@ fn split(block: &str) -> Vec<String> {
     sentences
 }
 
-/// No sentence ends within quotes or code.
+/// Tracks whether the text is inside quotes or a code span, where no sentence ends. It holds the closing character.
 #[derive(Default)]
 struct Quotes(Option<char>);
 

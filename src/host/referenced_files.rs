@@ -1,4 +1,4 @@
-//! The files in a session's folder that some text names.
+//! Finds the files in a session's folder that a text refers to.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,8 @@ use crate::sys::files;
 pub struct ReferencedFiles<'a> {
     folder: &'a Path,
     is_hosts_own: &'a dyn Fn(&Path) -> bool,
-    /// What has not been named so far, under each entry of the session's folder.
+    /// The paths that no text has mentioned yet, grouped by the top-level entry that they are in. Each group has a
+    /// finder for that entry's name.
     unnamed: Vec<(Finder<'static>, Vec<Entry>)>,
     named: Vec<PathBuf>,
 }
@@ -20,7 +21,7 @@ struct Entry {
 }
 
 impl<'a> ReferencedFiles<'a> {
-    /// `is_hosts_own` gets a path within the folder, and keeps it out.
+    /// `is_hosts_own` gets a path relative to the folder, and returns true to exclude it.
     pub fn among(folder: &'a Path, is_hosts_own: &'a dyn Fn(&Path) -> bool) -> Self {
         let mut named = Self { folder, is_hosts_own, unnamed: Vec::new(), named: Vec::new() };
         let groups = files::entries(folder).filter_map(|top| {
@@ -40,7 +41,7 @@ impl<'a> ReferencedFiles<'a> {
         }
     }
 
-    /// The files that were named, and those in named folders, by their paths within the session's folder.
+    /// The files that were mentioned, and the files in mentioned folders, relative to the session's folder.
     pub fn files(&self) -> Vec<PathBuf> {
         let entries = self.named.iter().flat_map(|named| self.entries_from(self.folder.join(named)));
         let mut paths: Vec<PathBuf> = entries.filter(|entry| !entry.is_folder).map(|entry| entry.path.into()).collect();
@@ -49,9 +50,10 @@ impl<'a> ReferencedFiles<'a> {
         paths
     }
 
-    /// A file, or a folder and then all that it holds.
+    /// `start` itself, followed by everything in it if it is a folder.
     fn entries_from(&self, start: PathBuf) -> Vec<Entry> {
-        let (mut found, mut pending) = (Vec::new(), vec![start]);
+        let mut found = Vec::new();
+        let mut pending = vec![start];
         while let Some(path) = pending.pop() {
             let Some(name) = path.strip_prefix(self.folder).ok().filter(|name| !(self.is_hosts_own)(name)) else {
                 continue;
@@ -67,7 +69,8 @@ impl<'a> ReferencedFiles<'a> {
 }
 
 impl Entry {
-    /// A folder counts only by its full path, and only if that does not go on to something in it.
+    /// Whether the text mentions this entry at the point between `before` and `from_here`. A folder counts only if the
+    /// text gives its full path and does not continue with a name inside it.
     fn is_named_by(&self, before: &str, from_here: &str, folder: &Path) -> bool {
         let Some(after) = from_here.strip_prefix(&self.path) else { return false };
         let goes_on = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == '-');

@@ -1,4 +1,6 @@
-//! What installing the plugin, and checking that, need from a host.
+//! What `rotate install`, `uninstall` and `doctor` need from a host.
+
+mod finding;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,42 +10,46 @@ use serde_json::Value;
 
 use super::adapter::Host;
 use crate::sys::files;
+pub use finding::{Finding, Severity};
 
 pub trait Setup: Host {
     /// The version that rotate has been tested with.
     fn tested_version(&self) -> &'static str;
-    /// The parts of the host that rotate uses and that older versions lack, oldest first.
+    /// The host's features that rotate uses and that older versions lack, oldest first.
     fn needs(&self) -> &'static [Need];
     /// The field of `plugin marketplace list --json` that ends in a local marketplace's folder.
     fn marketplace_folder_field(&self) -> &'static str;
     /// The arguments that remove what `plugin uninstall` leaves in the user's settings.
-    fn tidy_up_args(&self, plugin: &str) -> Option<Vec<String>>;
-    /// Reads an entry of `plugin list --json`. `None` for one that is built in.
+    fn tidy_up_args(&self, _plugin: &str) -> Option<Vec<String>> {
+        None
+    }
+    /// Reads an entry of `plugin list --json`. `None` for a built-in plugin.
     fn plugin(&self, entry: &Value) -> Option<Plugin>;
     /// Where in a plugin's folder this host looks for the manifest first.
     fn manifest(&self) -> &'static str;
-    /// Follows a plugin's manifest to its hooks.
+    /// Reads the hooks that a plugin's manifest points to.
     fn wiring(&self, folder: &Path, manifest: &Value) -> Result<Wiring>;
     /// The payload of a prompt typed in a new session in this folder.
     fn prompt_payload(&self, prompt: &str, folder: &Path) -> Value;
     /// Each file that may hold MCP servers, with a JSON pointer to them.
     fn mcp_files(&self, project: &Path) -> Vec<(PathBuf, String)>;
-    /// The host's own settings that get in the way.
-    fn switches(&self, project: &Path) -> Vec<Switch>;
+    /// Reports the host's own settings that keep rotate from working well.
+    fn check_settings(&self, project: &Path) -> Vec<Finding>;
 }
 
+/// A feature of the host that rotate uses.
 pub struct Need {
-    /// Every version before this one lacks the part.
+    /// The first version that may have the feature.
     pub since: &'static str,
     pub part: &'static str,
-    /// What follows for the user where it is missing.
+    /// What happens to the user if the feature is missing.
     pub cost: &'static str,
-    /// False where rotate still does its main job without it.
+    /// False if rotate still does its main job without the feature.
     pub is_fault: bool,
 }
 
 pub struct Plugin {
-    /// As the host's `plugin` commands take it.
+    /// The id that the host's `plugin` commands accept.
     pub id: String,
     pub enabled: bool,
     pub folder: Option<PathBuf>,
@@ -56,29 +62,21 @@ impl Plugin {
     }
 }
 
+/// How an installed plugin is connected to its host.
 pub struct Wiring {
-    /// The prompt's hook, as the host would start it.
+    /// The command that the host runs for a prompt.
     pub prompt_hook: Command,
     pub clears_natively: bool,
 }
 
-pub struct Switch {
-    pub check: &'static str,
-    /// False where it is the host's default.
-    pub is_fault: bool,
-    pub message: String,
-    pub remedy: String,
-    pub command: Option<String>,
-}
-
-/// The hosts read these as strict JSON.
+/// Reads a plugin's JSON file. Comments are not allowed, because the hosts do not allow them either.
 pub fn read_manifest(folder: &Path, name: &str) -> Result<Value> {
     let path = folder.join(name);
     let read = || anyhow::Ok(serde_json::from_slice(&files::read(&path, 1_000_000)?)?);
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// A host's configuration. One that is missing or broken sets nothing.
+/// Reads a host's configuration file. A missing or invalid file counts as empty.
 pub fn read_config(path: &Path) -> Value {
     files::read_json(path, 100_000_000).unwrap_or_default()
 }

@@ -1,4 +1,5 @@
-//! Changes a session on disk. The order is backup, drafts, check, manifest, and only then a rename for each file.
+//! Changes a session on disk, in an order that is safe to interrupt: back up, stage the new files, check the new log,
+//! write the backup's manifest, and only then rename each staged file into place.
 
 use std::io::{BufWriter, Write};
 use std::ops::Range;
@@ -7,19 +8,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::backup::{Backup, Backups, Outcome, digest};
-use super::draft::Draft;
+use super::deleted_records::DeletedRecords;
 use super::edit::Edits;
-use super::salvage::Salvage;
-use super::source::{Log, Source};
+use super::log_reader::{Log, Source};
+use super::staged_file::StagedFile;
 use super::{Refusal, folder_of, progress, refuse_if_in_use, scan};
 use crate::host::repair::{Content, FileChange};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 use crate::sys::transfer;
 
-/// How much is copied between two moves of the progress bar.
-const STRIDE: u64 = 32 << 20;
+/// How many bytes are copied between two updates of the progress bar.
+const COPY_CHUNK: u64 = 32 << 20;
 
+/// A piece of the new log: bytes from an existing log, or new bytes.
 pub enum Part<'a> {
     Kept(&'a Log, Range<u64>),
     New(&'a [u8]),
@@ -29,14 +31,15 @@ pub struct Change<'a> {
     pub saved: &'a Saved,
     pub merged_from: Option<SessionId>,
     pub log: Option<&'a Log>,
-    /// What goes from the log.
+    /// The edits to `log`. The backup records the bytes that they remove.
     pub edits: &'a Edits,
-    /// The new log; empty if the log stays.
+    /// The pieces of the new log. Empty if the log does not change.
     pub parts: Vec<Part<'a>>,
     pub files: &'a [FileChange],
 }
 
 impl<'a> Part<'a> {
+    /// The parts of `log` after `edits`, leaving out the old bytes before the offset `from`.
     pub fn all_of(log: &'a Log, edits: &'a Edits, from: u64) -> impl Iterator<Item = Self> {
         let parts = move |(kept, new): (Range<u64>, _)| {
             [Self::Kept(log, kept.start.max(from)..kept.end.max(from)), Self::New(new)]
@@ -55,43 +58,48 @@ impl<'a> Part<'a> {
 impl Change<'_> {
     /// Returns the backup's folder.
     pub fn apply(&self, backups: &Backups, force: bool) -> Result<PathBuf> {
-        Draft::clear_leftovers(self.saved);
+        StagedFile::clear_leftovers(self.saved);
         let backup = backups.start()?;
-        let drafts = match self.prepare(&backup, force) {
-            Ok(drafts) => drafts,
+        let staged_files = match self.prepare(&backup, force) {
+            Ok(staged_files) => staged_files,
             Err(error) => {
                 backup.discard();
                 return Err(if error.is::<Refusal>() { error } else { error.context("nothing was changed") });
             }
         };
-        let mut gone = self.files.iter().filter(|file| matches!(file.content, Content::Gone));
-        (drafts.into_iter().try_for_each(Draft::put_in_place))
-            .and_then(|()| gone.try_for_each(|file| Ok(transfer::remove_if_there(&file.path)?)))
-            .with_context(|| {
-                format!("only partly done; --undo restores the session from {}", backup.folder.display())
-            })?;
+        let finish = || {
+            staged_files.into_iter().try_for_each(StagedFile::put_in_place)?;
+            let mut gone = self.files.iter().filter(|file| matches!(file.content, Content::Gone));
+            anyhow::Ok(gone.try_for_each(|file| transfer::remove_if_there(&file.path))?)
+        };
+        finish().with_context(|| {
+            format!("only partly done; --undo restores the session from {}", backup.folder.display())
+        })?;
         Ok(backup.folder)
     }
 
-    fn prepare(&self, backup: &Backup, force: bool) -> Result<Vec<Draft>> {
+    /// Does every step that leaves the session unchanged, and returns the staged files.
+    fn prepare(&self, backup: &Backup, force: bool) -> Result<Vec<StagedFile>> {
         let log_path = self.saved.transcript.as_path();
-        let rewritten = Some(log_path).filter(|_| !self.parts.is_empty());
+        let rewritten = (!self.parts.is_empty()).then_some(log_path);
         let changing: Vec<_> = self.files.iter().map(|file| file.path.as_path()).chain(rewritten).collect();
         backup.fill(self.saved, &changing)?;
         self.record_removals(backup).context("cannot write the record of removals")?;
 
-        let (mut drafts, mut outcomes) = (Vec::new(), Vec::new());
+        let (mut staged_files, mut outcomes) = (Vec::new(), Vec::new());
         for (number, file) in (1..).zip(self.files) {
-            let draft = Draft::new(self.saved, &file.path, number);
-            write_file(&draft, &file.content).with_context(|| format!("cannot write {}", file.path.display()))?;
-            outcomes.push(Outcome { name: self.name_of(&file.path).into(), after: digest(&draft.path)? });
-            drafts.extend(Some(draft).filter(|_| !matches!(file.content, Content::Gone)));
+            let staged = StagedFile::new(self.saved, &file.path, number);
+            write_file(&staged, &file.content).with_context(|| format!("cannot write {}", file.path.display()))?;
+            outcomes.push(Outcome { name: self.name_of(&file.path).into(), after: digest(&staged.path)? });
+            if !matches!(file.content, Content::Gone) {
+                staged_files.push(staged);
+            }
         }
-        let after = match rewritten.map(|path| Draft::new(self.saved, path, 0)) {
-            Some(draft) => {
-                self.write_log(&draft).context("cannot write the new log")?;
-                let after = self.check_log(&draft.path)?;
-                drafts.push(draft);
+        let after = match rewritten.map(|path| StagedFile::new(self.saved, path, 0)) {
+            Some(staged) => {
+                self.write_log(&staged).context("cannot write the new log")?;
+                let after = self.check_log(&staged.path)?;
+                staged_files.push(staged);
                 after
             }
             None => digest(log_path)?,
@@ -99,10 +107,10 @@ impl Change<'_> {
         outcomes.push(Outcome { name: self.name_of(log_path).into(), after });
         backup.complete(self.merged_from.clone(), outcomes).context("cannot complete the backup")?;
 
-        // A long log gives a host time to open the session.
+        // Writing a long log takes a while, and a host may have opened the session in that time.
         refuse_if_in_use(self.saved, force)?;
-        ensure!(self.log.is_none_or(|log| log.is_still(log_path)), Refusal::ChangedMeanwhile);
-        Ok(drafts)
+        ensure!(self.log.is_none_or(|log| log.is_unchanged(log_path)), Refusal::ChangedMeanwhile);
+        Ok(staged_files)
     }
 
     fn record_removals(&self, backup: &Backup) -> Result<()> {
@@ -115,15 +123,15 @@ impl Change<'_> {
         backup.record_removals(from_log.chain(replaced.iter().map(|(name, file)| (*name, file, 0..file.size()))))
     }
 
-    fn write_log(&self, draft: &Draft) -> Result<()> {
+    fn write_log(&self, staged: &StagedFile) -> Result<()> {
         let bar = progress::bar("Writing", self.parts.iter().map(Part::size).sum());
-        let mut writer = BufWriter::with_capacity(256 * 1024, draft.create()?);
+        let mut writer = BufWriter::with_capacity(256 * 1024, staged.create()?);
         for part in &self.parts {
             match part {
                 Part::New(bytes) => writer.write_all(bytes)?,
                 Part::Kept(log, range) => {
-                    for start in range.clone().step_by(STRIDE as usize) {
-                        let end = range.end.min(start + STRIDE);
+                    for start in range.clone().step_by(COPY_CHUNK as usize) {
+                        let end = range.end.min(start + COPY_CHUNK);
                         transfer::copy_range(&log.file, start..end, &mut writer)?;
                         bar.inc(end - start);
                     }
@@ -133,21 +141,19 @@ impl Change<'_> {
         Ok(writer.flush()?)
     }
 
-    /// Reads the new log back, and returns its digest. Meanwhile it goes to the disk, which takes about as long.
+    /// Checks that the new log needs no further repair, and returns its digest. A second thread flushes it to the disk
+    /// meanwhile, because that takes about as long.
     fn check_log(&self, path: &Path) -> Result<Option<String>> {
-        let (log, repairer) = (Log::open(path)?, self.saved.host);
+        let log = Log::open(path)?;
         std::thread::scope(|scope| {
             let saving =
                 scope.spawn(|| transfer::sync(path).context("cannot write the new log").and_then(|()| digest(path)));
             let bar = progress::bar("Checking", log.size());
+            let mut inspector = self.saved.host.inspector(self.saved);
             let (findings, edits) =
-                scan::scan(&log, repairer, &mut *repairer.inspector(self.saved), Salvage::default(), &bar)?;
-            let left: Vec<_> = findings
-                .iter()
-                .map(|found| found.kind)
-                .filter(|kind| kind.can_be_mended())
-                .map(|kind| kind.name)
-                .collect();
+                scan::scan(&log, self.saved.host, &mut *inspector, DeletedRecords::default(), &bar)?;
+            let repairable = findings.iter().filter(|found| found.kind.can_be_repaired());
+            let left: Vec<_> = repairable.map(|found| found.kind.name).collect();
             ensure!(edits.is_empty(), "the new log fails its check ({})", left.join(", "));
             saving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
@@ -158,11 +164,11 @@ impl Change<'_> {
     }
 }
 
-fn write_file(draft: &Draft, content: &Content) -> std::io::Result<()> {
+fn write_file(staged: &StagedFile, content: &Content) -> std::io::Result<()> {
     match content {
-        Content::Bytes(bytes) => draft.create()?.write_all(bytes)?,
-        Content::CopyOf(original) => transfer::copy_file(original, &draft.path)?,
+        Content::Bytes(bytes) => staged.create()?.write_all(bytes)?,
+        Content::CopyOf(original) => transfer::copy_file(original, &staged.path)?,
         Content::Gone => return Ok(()),
     }
-    transfer::sync(&draft.path)
+    transfer::sync(&staged.path)
 }

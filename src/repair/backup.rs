@@ -1,4 +1,4 @@
-//! A session's backups, numbered from 1. Each is whole once it has its manifest.
+//! A session's backups, numbered from 1. The manifest is written last, so a backup without one is incomplete.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, ErrorKind, Write};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Refusal;
-use super::source::{Log, Source};
+use super::log_reader::{Log, Source};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 use crate::sys::{files, folders, locks, transfer};
@@ -29,13 +29,13 @@ pub struct Manifest {
 
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
-    /// From the folder that holds the log.
+    /// The file's path, relative to the folder that holds the log.
     pub name: PathBuf,
-    /// Its digest after the change; `None` if it was not there then.
+    /// The file's digest after the change. `None` if the change left no such file.
     pub after: Option<String>,
 }
 
-/// The right to change one session.
+/// The backups of one session. It holds a lock, so only one rotate process can change the session at a time.
 pub struct Backups {
     folder: PathBuf,
     _lock: File,
@@ -55,13 +55,16 @@ impl Backups {
     }
 
     pub fn latest(&self) -> Option<Backup> {
-        self.numbered().filter(|(_, backup)| backup.is_whole()).max_by_key(|(number, _)| *number).map(|found| found.1)
+        self.numbered()
+            .filter(|(_, backup)| backup.is_complete())
+            .max_by_key(|(number, _)| *number)
+            .map(|found| found.1)
     }
 
-    /// Starts the next one, and clears away those that a kill cut short.
+    /// Starts the next backup, and removes any incomplete ones that a killed process left.
     pub fn start(&self) -> Result<Backup> {
         let number = self.numbered().map(|(number, _)| number).max().unwrap_or(0) + 1;
-        self.numbered().filter(|(_, backup)| !backup.is_whole()).for_each(|(_, backup)| backup.discard());
+        self.numbered().filter(|(_, backup)| !backup.is_complete()).for_each(|(_, backup)| backup.discard());
         let backup = Backup { folder: self.folder.join(number.to_string()) };
         files::make_private_folder(&backup.copies()).context("cannot make the backup's folder")?;
         Ok(backup)
@@ -74,19 +77,20 @@ impl Backups {
 }
 
 impl Backup {
-    /// The folder that mirrors the one that holds the log.
+    /// The folder with the copies. It has the same layout as the folder that holds the log.
     pub fn copies(&self) -> PathBuf {
         self.folder.join("session")
     }
 
-    /// Copies all of the session. `changing` names the files that are about to be replaced or removed.
+    /// Copies every file of the session. The files in `changing` are about to be replaced or removed, so a hard link is
+    /// enough for them.
     pub fn fill(&self, saved: &Saved, changing: &[&Path]) -> Result<()> {
         let log = Some(saved.transcript.clone()).filter(|log| log.exists());
         for path in log.into_iter().chain(saved.host.companions(saved)) {
             let copy = self.copies().join(path.file_name().unwrap_or_default());
             let copied = match changing.contains(&path.as_path()) && path.is_file() {
                 true => transfer::keep_as(&path, &copy),
-                // A link to a log that lives elsewhere would not keep what the log holds now.
+                // The log may be a symlink. Copying only the link would not preserve the log's present content.
                 false if path == saved.transcript => transfer::copy_tree(&files::resolve(&path), &copy),
                 false => transfer::copy_tree(&path, &copy),
             };
@@ -95,17 +99,16 @@ impl Backup {
         Ok(())
     }
 
-    /// Writes down ranges of the session's files, by file name, before they are removed.
+    /// Saves the bytes that a change is about to remove. Each removal is a file's name, the open file and a range in
+    /// it.
     pub fn record_removals<'a>(&self, removals: impl Iterator<Item = (&'a Path, &'a Log, Range<u64>)>) -> Result<()> {
         let create = |name| files::append(&self.folder.join(name)).map(BufWriter::new);
-        let (mut bytes, mut index, mut at) = (create("removed.bin")?, create("removed.jsonl")?, 0);
+        let (mut bytes, mut index) = (create("removed.bin")?, create("removed.jsonl")?);
+        let mut at = 0;
         for (name, file, range) in removals.filter(|removal| !removal.2.is_empty()) {
             let length = range.end - range.start;
-            writeln!(
-                index,
-                "{}",
-                json!({ "file": name.to_string_lossy(), "offset": range.start, "length": length, "at": at })
-            )?;
+            let entry = json!({ "file": name.to_string_lossy(), "offset": range.start, "length": length, "at": at });
+            writeln!(index, "{entry}")?;
             transfer::copy_range(&file.file, range, &mut bytes)?;
             at += length;
         }
@@ -134,26 +137,28 @@ impl Backup {
         read().with_context(|| format!("cannot read {}", path.display()))
     }
 
-    /// The manifest goes first, so that what a kill leaves of the rest is not taken for a backup.
+    /// Deletes the backup. The manifest is deleted first, so that a half-deleted backup never counts as complete.
     pub fn discard(self) {
         if transfer::remove_if_there(&self.folder.join(MANIFEST)).is_ok() {
             let _ = fs::remove_dir_all(&self.folder);
         }
     }
 
-    fn is_whole(&self) -> bool {
+    fn is_complete(&self) -> bool {
         self.folder.join(MANIFEST).exists()
     }
 }
 
-/// Tells one content of a file from another; `None` if there is no file. Stored, so the function must never change.
-/// It is FNV-1a on words of eight bytes with a rotation, since plain FNV takes over a second for a gigabyte.
+/// A hash of a file's content, or `None` if there is no such file. Manifests store it, so this function must never
+/// change. It is FNV-1a on words of eight bytes with a rotation, because plain FNV takes over a second for a gigabyte.
 pub fn digest(path: &Path) -> Result<Option<String>> {
     const CHUNK: u64 = 256 * 1024;
     if !path.try_exists()? {
         return Ok(None);
     }
-    let (file, mut chunk, mut hash) = (Log::open(path)?, Vec::new(), 0xcbf2_9ce4_8422_2325_u64);
+    let file = Log::open(path)?;
+    let mut chunk = Vec::new();
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
     for offset in (0..file.size()).step_by(CHUNK as usize) {
         chunk.resize(CHUNK.min(file.size() - offset) as usize, 0);
         file.read(offset, &mut chunk)?;

@@ -1,10 +1,11 @@
-//! A mend as changes to ranges of the old log. What no edit removes is kept, so no byte can go unrecorded.
+//! A repair, as a list of changes to byte ranges of the old log. All other bytes are kept, so the backup can record
+//! every byte that is removed.
 
 use std::ops::Range;
 
 use anyhow::Result;
 
-use super::source::Source;
+use super::log_reader::Source;
 
 #[derive(Debug)]
 pub struct Edit {
@@ -12,7 +13,7 @@ pub struct Edit {
     pub inserted: Vec<u8>,
 }
 
-/// In the order of the log, without overlaps.
+/// The edits are in the order of the log, and do not overlap.
 #[derive(Debug, Default)]
 pub struct Edits(Vec<Edit>);
 
@@ -25,7 +26,7 @@ impl Edits {
         self.push(span, &[]);
     }
 
-    /// Keeps the start and the end that the old and the new bytes share.
+    /// Replaces `span` with `new`. Bytes that both share at the start and at the end are left out of the edit.
     pub fn replace(&mut self, source: &dyn Source, span: Range<u64>, new: &[u8]) -> Result<()> {
         let mut old = vec![0; (span.end - span.start) as usize];
         source.read(span.start, &mut old)?;
@@ -56,7 +57,7 @@ impl Edits {
         self.0.iter()
     }
 
-    /// The new log, as each kept range of an old log of this size and the bytes that follow it.
+    /// The new log, as pairs of a kept range of the old log and the new bytes that follow it. `size` is the old log's.
     pub fn result(&self, size: u64) -> impl Iterator<Item = (Range<u64>, &[u8])> {
         let starts = std::iter::once(0).chain(self.iter().map(|edit| edit.removed.end));
         let ends = self.iter().map(|edit| (edit.removed.start, edit.inserted.as_slice())).chain([(size, &[][..])]);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Less than this is read before anyone could see a bar.
+/// Fewer bytes than this are read too quickly for a bar to be seen.
 const WORTH_SHOWING: u64 = 20_000_000;
 
 /// Makes the bar for a step, from its label and its number of bytes.
@@ -22,12 +22,12 @@ pub fn bar(label: &'static str, bytes: u64) -> ProgressBar {
     }
 }
 
-/// For work that nobody watches.
+/// A hidden bar, for callers that must print nothing.
 pub fn none(_label: &'static str, _bytes: u64) -> ProgressBar {
     ProgressBar::hidden()
 }
 
-/// Moves the bar to a span's end, but only once a megabyte: each move reads the clock.
+/// Moves the bar to a span's end. It does so only once a megabyte, because each move reads the clock.
 pub fn advance(bar: &ProgressBar, span: &Range<u64>) {
     if span.start >> 20 != span.end >> 20 {
         bar.set_position(span.end);

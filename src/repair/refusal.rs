@@ -1,4 +1,4 @@
-//! The reasons for leaving a session as it is. None of them is a fault.
+//! The reasons why rotate refuses to change a session. They end in exit code 1, unlike errors.
 
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ pub enum Refusal {
     ChangedMeanwhile,
     #[error("there is nothing to undo")]
     NothingToUndo,
-    #[error("the latest change to the target is not that merge; `rotate repair --undo` takes back whatever it is")]
+    #[error("the latest change to the target is not that merge; to undo that change, run `rotate repair --undo`")]
     NotThatMerge,
     #[error(
         "the session has gone on since: {file} changed, and an undo would lose that. The old files are in {backup}"
@@ -38,7 +38,7 @@ pub enum Refusal {
     Damaged(SessionId),
     #[error("session {id} has no history", id = .0.short())]
     NoHistory(SessionId),
-    #[error("the sessions belong to different repositories; --force merges them all the same")]
+    #[error("the sessions belong to different repositories; --force merges them anyway")]
     OtherRepository,
     #[error("not merged; if they are one task, answer yes or add --yes")]
     NotConfirmed,

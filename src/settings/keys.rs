@@ -1,4 +1,4 @@
-//! Each key's allowed values, and what a project's file may not do.
+//! The values that each setting allows, and the changes that a project's file may not make.
 
 use std::ops::RangeInclusive;
 

@@ -13,7 +13,7 @@ use crate::text::excerpt;
 
 const MAX_FILE_BYTES: u64 = 1_000_000;
 
-/// Where a value comes from. A project's file may have come with a clone, and is trusted less.
+/// Where a value comes from. A project's file may have come with a cloned repository, so it is trusted less.
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
     User,
@@ -24,7 +24,7 @@ pub fn project_file(project: &Path) -> PathBuf {
     project.join(".claude/rotate.json")
 }
 
-/// Never fails: whatever is wrong costs only itself and is listed in [`Settings::faults`].
+/// Never fails. A bad file or value is ignored and listed in [`Settings::faults`], and the other settings still apply.
 pub fn load(project: &Path) -> Settings {
     let mut settings = Settings::default();
     if let Ok(path) = folders::user_settings() {
@@ -75,12 +75,12 @@ fn apply_environment(settings: &mut Settings) {
     }
 }
 
-/// How long a transcript is read for its history. A hook has 10 s in all.
+/// The time limit for reading a transcript's history. It has to stay well below a hook's limit of 10 s.
 pub fn history_patience() -> Duration {
     Duration::from_millis(for_tests("ROTATE_TEST_HISTORY_MS").unwrap_or(2000).into())
 }
 
-/// No setting: such a variable lets a test shorten a wait.
+/// Reads a variable that lets a test shorten a wait. These are not settings for users.
 fn for_tests(variable: &str) -> Option<u32> {
     std::env::var(variable).ok()?.parse().ok()
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use wait_timeout::ChildExt;
 
-/// Returns the program's standard output. Failure, with all that it printed, is the error.
+/// Returns the program's standard output. If the program fails, the error holds everything that it printed.
 pub fn output(command: &mut Command, limit: Duration) -> Result<String> {
     output_for(command, Stdio::null(), limit)
 }
@@ -16,7 +16,7 @@ pub fn output(command: &mut Command, limit: Duration) -> Result<String> {
 pub fn output_for(command: &mut Command, input: Stdio, limit: Duration) -> Result<String> {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
-    // Files, unlike pipes, cannot fill up or be held open by a grandchild.
+    // The output goes to files, because a pipe can fill up, or be held open by a grandchild.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(input).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let mut child = command.spawn().with_context(|| format!("cannot run `{line}`"))?;
@@ -53,7 +53,8 @@ pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).unwrap_or_default().into_owned()
 }
 
-/// Starts this program again and leaves it running. It holds none of this process's streams, or a host would wait for it.
+/// Starts this program again in the background. The child gets none of this process's streams, because the host would
+/// wait until they close.
 pub fn spawn_self(args: &[&str]) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());

@@ -13,7 +13,7 @@ pub const PRIVATE: u32 = 0o600;
 const PRIVATE_FOLDER: u32 = 0o700;
 pub const READABLE: u32 = 0o644;
 pub const PROGRAM: u32 = 0o755;
-/// No system takes a longer path.
+/// No supported system accepts a longer path.
 pub const MAX_PATH_BYTES: usize = 4096;
 
 /// Opens a regular file. A FIFO in its place is an error rather than a hang.
@@ -40,7 +40,7 @@ pub fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
 }
 
-/// Reads JSON as people save it, comments included. A file that is not there holds `null`.
+/// Reads a JSON file that a person may have edited, so comments are allowed. A missing file reads as `null`.
 pub fn read_json(path: &Path, limit: u64) -> io::Result<serde_json::Value> {
     let bytes = match read(path, limit) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(().into()),
@@ -66,7 +66,7 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     Ok(())
 }
 
-/// Writes a private file through to the disk.
+/// Writes a private file, and waits until it is on the disk.
 pub fn write_durably(path: &Path, content: &[u8]) -> io::Result<()> {
     let mut file = append(path)?;
     file.set_len(0)?;
@@ -74,7 +74,8 @@ pub fn write_durably(path: &Path, content: &[u8]) -> io::Result<()> {
     file.sync_data()
 }
 
-/// Opens a private file of rotate's own for appending. It is made if need be, in place of anything that is no file.
+/// Opens one of rotate's private files for appending, and creates it if needed. Anything at that path that is not a
+/// regular file is removed first.
 pub fn append(path: &Path) -> io::Result<File> {
     make_parent(path)?;
     if is_not_regular_file(path) {
@@ -87,7 +88,7 @@ pub fn append(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// Whether a symlink, a FIFO, a folder or the like stands where a file is expected.
+/// Whether something other than a regular file is at the path, such as a symlink, a FIFO or a folder.
 pub fn is_not_regular_file(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| !found.is_file())
 }
@@ -101,7 +102,8 @@ pub fn remove(path: &Path) -> io::Result<()> {
     })
 }
 
-/// Renames, also where the target's folder has gone or the target is of another kind. Between files it is atomic.
+/// Renames `from` to `to`, even if the target's folder is missing or one of the two is not a regular file. For two
+/// regular files it is atomic.
 pub fn move_over(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to).or_else(|_| {
         make_parent(to)?;
@@ -124,20 +126,20 @@ fn with_flags(flags: OFlags) -> OpenOptions {
     options
 }
 
-/// Makes the folders that lead to a path, each private.
+/// Creates the missing folders above a path as private folders, and returns the path's parent.
 pub fn make_parent(path: &Path) -> io::Result<&Path> {
     let parent = path.parent().ok_or(ErrorKind::InvalidInput)?;
     make_private_folder(parent).map(|()| parent)
 }
 
-/// Makes what is missing one level at a time, since each takes its owner from the one above.
+/// Creates the missing folders one level at a time, because each may have to take its owner from the one above.
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.is_dir();
     let missing: Vec<_> = path.ancestors().take_while(is_missing).collect();
     for folder in missing.into_iter().rev() {
         match DirBuilder::new().mode(PRIVATE_FOLDER).create(folder) {
             Ok(()) => owner::pass_on(folder),
-            // Another process was quicker.
+            // Another process created it first.
             Err(_) if folder.is_dir() => {}
             Err(error) => return Err(error),
         }
@@ -145,12 +147,13 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// It goes, with all that it holds, when it is dropped.
+/// The folder and its content are deleted when the value is dropped.
 pub fn private_temporary_folder() -> io::Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix("rotate-").permissions(Permissions::from_mode(PRIVATE_FOLDER)).tempdir()
 }
 
-/// The path with the symlinks in its existing part followed, and no `..` in the rest.
+/// Like `canonicalize`, but the path need not exist: symlinks are followed in the part that exists, and `..` is
+/// resolved in the rest.
 pub fn resolve(path: &Path) -> PathBuf {
     let mut ancestors = path.ancestors().filter(|folder| folder.as_os_str().len() <= MAX_PATH_BYTES);
     let existing = ancestors.find_map(|folder| Some((fs::canonicalize(folder).ok()?, path.strip_prefix(folder).ok()?)));
@@ -162,11 +165,11 @@ pub fn resolve(path: &Path) -> PathBuf {
             name => real.push(name),
         }
     }
-    // Going up may have led back to a part that exists.
+    // After a `..`, the path may lead through existing symlinks again.
     if went_up { resolve(&real) } else { real }
 }
 
-/// Whether this user could make the path, going by its nearest existing folder.
+/// Whether this user could create the path, judged by the nearest folder above it that exists.
 pub fn can_create(path: &Path) -> bool {
     let nearest = path.ancestors().skip(1).find(|folder| folder.exists());
     nearest.is_some_and(|folder| folder.is_dir() && rustix::fs::access(folder, Access::WRITE_OK).is_ok())

@@ -16,7 +16,7 @@ pub fn home() -> Result<PathBuf> {
 }
 
 pub fn state() -> Result<PathBuf> {
-    // Hooks run in differing folders, so a relative path is taken from the home folder.
+    // Hooks run in different folders, so a relative path is taken as relative to the home folder.
     match from_env("ROTATE_HOME") {
         Some(folder) if folder.is_absolute() => Ok(folder),
         Some(folder) => Ok(home()?.join(folder.strip_prefix("~").unwrap_or(&folder))),
@@ -33,13 +33,15 @@ pub fn marketplace() -> Result<PathBuf> {
     Ok(platform()?.data_dir().join("rotate/marketplace"))
 }
 
-/// Names a folder in a way that outlasts a move. An inode's number alone is soon used again.
+/// An id for a folder that stays the same when it is moved: its inode number and its creation time. The number alone
+/// would not do, because it is soon reused.
 pub fn mark(folder: &Path) -> Option<String> {
     let metadata = folder.metadata().ok()?;
     Some(format!("{}@{}", metadata.ino(), super::millis(metadata.created().ok()?)))
 }
 
-/// Whether `now` is the folder `then`, perhaps moved. A copy to another disk is known only by its name.
+/// Whether `now` is the folder that was at `then`, perhaps moved. A move to another disk changes the [`mark`], so the
+/// same folder name counts too.
 pub fn is_same(then: &Path, then_mark: Option<&str>, now: &Path) -> bool {
     let looks_alike =
         || then.file_name() == now.file_name() || (then_mark.is_some() && then_mark == mark(now).as_deref());

@@ -13,7 +13,7 @@ pub fn worktree_root(folder: &Path) -> PathBuf {
     folder.ancestors().find(|root| root.join(".git").exists()).unwrap_or(&folder).to_owned()
 }
 
-/// Whether `root` was made by `git worktree add`. A submodule's `.git` file points elsewhere.
+/// Whether `root` was made by `git worktree add`. A submodule also has a `.git` file, but without `/worktrees/` in it.
 pub fn is_linked_worktree(root: &Path) -> bool {
     files::read(&root.join(".git"), 4096).is_ok_and(|link| memchr::memmem::find(&link, b"/worktrees/").is_some())
 }
@@ -22,7 +22,7 @@ pub fn is_linked_worktree(root: &Path) -> bool {
 pub fn head(root: &Path) -> Option<GitHead> {
     let answer = |output: String| Some(output.trim().to_owned()).filter(|name| !name.is_empty());
     let branch = answer(git(root, &["branch", "--show-current"])?);
-    // Before the first commit this succeeds and prints nothing, so a failure never passes for "no commit".
+    // Before the first commit this command succeeds and prints nothing. So "no commit yet" can be told from a failure.
     let hash = git(root, &["rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--"])?;
     Some(GitHead { branch, commit: answer(hash.chars().take(12).collect()) })
 }

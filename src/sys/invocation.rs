@@ -1,4 +1,4 @@
-//! All that it takes to start a running program again.
+//! Everything needed to start a running program again.
 
 use std::ffi::OsString;
 use std::fs;
@@ -15,7 +15,7 @@ pub struct Invocation {
     program: PathBuf,
     pub args: Vec<String>,
     folder: PathBuf,
-    /// A host keeps parts of its environment from its hooks, so this comes from the process itself.
+    /// Read from the host's process, because a host hides some of its variables from its hooks.
     pub environment: Vec<(OsString, OsString)>,
 }
 
@@ -23,20 +23,21 @@ impl Invocation {
     /// Only Linux shows another process's environment.
     pub const IS_SUPPORTED: bool = cfg!(target_os = "linux");
 
-    /// With no arguments yet.
+    /// Reads the program, folder and environment of a running process. The caller fills in `args`.
     pub fn of(pid: u32) -> io::Result<Self> {
         let entry = |name: &str| format!("/proc/{pid}/{name}");
         let variable = |pair: &[u8]| {
             let (name, value) = pair.split_at(pair.iter().position(|byte| *byte == b'=')?);
             Some((OsString::from_vec(name.to_vec()), OsString::from_vec(value[1..].to_vec())))
         };
-        // Both must still exist, or the pane would be left with nothing.
+        // Fail now if the program or the folder is gone. Otherwise the restart would fail after the pane has been
+        // emptied.
         let [program, folder] = ["exe", "cwd"].map(|link| fs::canonicalize(entry(link)));
         let environment = fs::read(entry("environ"))?.split(|byte| *byte == 0).filter_map(variable).collect();
         Ok(Self { program: program?, args: Vec::new(), folder: folder?, environment })
     }
 
-    /// Becomes the program, and returns only if that fails.
+    /// Replaces this process with the program, and returns only if that fails.
     pub fn exec(self) -> io::Error {
         Command::new(self.program).args(self.args).current_dir(self.folder).env_clear().envs(self.environment).exec()
     }

@@ -11,20 +11,21 @@ const FIRST_CHUNK: u64 = 16 * 1024;
 const LARGEST_CHUNK: u64 = 256 * 1024;
 /// How far [`find_last`] looks back before it gives up.
 pub const BACKWARD_LIMIT: u64 = 256_000_000;
-/// A line has to fit in memory, and no host writes one near this long. A longer one is passed over unread.
+/// A longer line is skipped, because a line has to fit in memory. No host writes one anywhere near this long.
 pub const LINE_LIMIT: u64 = 256_000_000;
-/// Going backwards, a line longer than a chunk is judged by this much of each end before it is loaded.
+/// When reading backwards, only this many bytes from each end of a very long line are used to decide whether to load
+/// it.
 const EDGE: u64 = 4096;
 
-/// The last line that holds one of the needles and that `pick` accepts.
+/// The last line that contains one of the search strings (`needles`) and that `pick` accepts.
 pub fn find_last<T>(path: &Path, needles: &[&str], mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
     let floor = path.metadata().ok()?.len().saturating_sub(BACKWARD_LIMIT);
     let has_needle = |line: &[u8]| holds(line, needles);
     find_back(path, floor..u64::MAX, has_needle, |_, line| if has_needle(line) { pick(line) } else { None })
 }
 
-/// Shows `pick` each line that starts within `range`, with its offset and the last one first, until it accepts one.
-/// Of a long line it gets only the two ends, unless they show that the line is worth loading.
+/// Gives `pick` each line that starts within `range` and its offset, last line first, until `pick` accepts one. For a
+/// very long line, `pick` gets only the two ends, unless `is_worth_loading` is true for them.
 pub fn find_back<T>(
     path: &Path,
     range: Range<u64>,
@@ -33,7 +34,9 @@ pub fn find_back<T>(
 ) -> Option<T> {
     let file = super::files::open(path).ok()?;
     let size = file.metadata().ok()?.len().min(range.end);
-    let (mut end, mut line_end, mut chunk_size) = (size, size, FIRST_CHUNK);
+    let mut end = size;
+    let mut line_end = size;
+    let mut chunk_size = FIRST_CHUNK;
     let mut chunk = Vec::new();
     while end > 0 && end >= range.start {
         let start = end.saturating_sub(chunk_size);
@@ -54,12 +57,13 @@ pub fn find_back<T>(
             }
             line_end = line_start.saturating_sub(1);
         }
-        (end, chunk_size) = (start, LARGEST_CHUNK.min(chunk_size * 2));
+        end = start;
+        chunk_size = LARGEST_CHUNK.min(chunk_size * 2);
     }
     None
 }
 
-/// A needle that every line holds.
+/// Needles that match every line.
 pub const EVERY_LINE: &[&str] = &[""];
 
 /// The first line from `offset` on that holds one of the needles and that `pick` accepts.
@@ -69,7 +73,8 @@ pub fn find_from<T>(path: &Path, offset: u64, needles: &[&str], mut pick: impl F
     let mut start = offset;
     let finders: Vec<_> = needles.iter().map(memmem::Finder::new).collect();
     let mut offer = |line: &[u8]| finders.iter().any(|finder| finder.find(line).is_some()).then(|| pick(line))?;
-    let (mut line_start, mut chunk) = (start, Vec::new());
+    let mut line_start = start;
+    let mut chunk = Vec::new();
     while start < size {
         let end = size.min(start + LARGEST_CHUNK);
         read_range(&file, start..end, &mut chunk)?;
@@ -90,7 +95,8 @@ pub fn find_from<T>(path: &Path, offset: u64, needles: &[&str], mut pick: impl F
     None
 }
 
-/// The offset if a line still starts there, and otherwise 0: a host may have rewritten the file since it was taken.
+/// Returns `offset` if a line still starts there, and otherwise 0. The host may have rewritten the file since the
+/// offset was saved.
 pub fn checked_offset(path: &Path, offset: u64) -> u64 {
     let byte_before = || load(&super::files::open(path).ok()?, offset.checked_sub(1)?..offset);
     if byte_before().is_some_and(|byte| byte == b"\n") { offset } else { 0 }
@@ -107,7 +113,7 @@ pub fn each_from(path: &Path, offset: u64, needles: &[&str], mut visit: impl FnM
 fn whole_or_ends(file: &File, line: Range<u64>, is_worth_loading: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
     if line.end - line.start > LARGEST_CHUNK {
         let head = load(file, line.start..line.start + EDGE)?;
-        // No needle spans the line end, and a string that was cut does not parse with one in it.
+        // Join the ends with a line break. Then no needle can match across the gap, and a cut JSON string cannot parse.
         let ends = [head, load(file, line.end - EDGE..line.end)?].join(&b'\n');
         if !is_worth_loading(&ends) {
             return Some(ends);
@@ -116,9 +122,10 @@ fn whole_or_ends(file: &File, line: Range<u64>, is_worth_loading: impl Fn(&[u8])
     load(file, line)
 }
 
-/// `None` also for a line that is too long, or for which there is no memory.
+/// `None` if the line cannot be read, is too long, or does not fit in memory.
 fn load(file: &File, line: Range<u64>) -> Option<Vec<u8>> {
-    let (size, mut bytes) = (line.end - line.start, Vec::new());
+    let size = line.end - line.start;
+    let mut bytes = Vec::new();
     bytes.try_reserve_exact((size <= LINE_LIMIT).then_some(size as usize)?).ok()?;
     read_range(file, line, &mut bytes).map(|()| bytes)
 }

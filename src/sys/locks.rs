@@ -1,4 +1,4 @@
-//! Locks on files. The system frees each when its holder dies.
+//! Locks on files. The system releases a lock when the process that holds it dies.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -25,7 +25,7 @@ pub fn take(path: &Path, patience: Duration) -> io::Result<File> {
             Err(TryLockError::WouldBlock) => queue_for(file, deadline)?,
             Err(TryLockError::Error(error)) => return Err(error),
         };
-        // If it was removed meanwhile, others lock the file that is there now.
+        // If the file was removed in the meantime, other processes lock the new file at that path, so try again.
         if is_at(&file, path) {
             return Ok(file);
         }
@@ -33,8 +33,8 @@ pub fn take(path: &Path, patience: Duration) -> io::Result<File> {
     }
 }
 
-/// Waits in the system's queue, since asking again and again lets newcomers pass. That wait has no time limit, so a
-/// thread does it, and lets go of a lock that comes too late.
+/// Blocks until the lock is free, because polling would let later processes take it first. A blocking lock has no time
+/// limit, so a thread waits for it, and releases it if it comes after the deadline.
 fn queue_for(file: File, deadline: Instant) -> io::Result<File> {
     let patience = time_left(deadline)?;
     let (sender, receiver) = mpsc::channel();

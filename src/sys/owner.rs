@@ -7,22 +7,22 @@ use std::path::Path;
 use rustix::fs::Access;
 use rustix::process::{getegid, geteuid};
 
-/// Gives a file that root has just made at `path` to the owner of its folder.
+/// If this process is root, gives the file that it has just created at `path` to the owner of its folder.
 pub fn pass_on_file(file: &File, path: &Path) {
-    if let Some((user, group)) = heir(path) {
-        // Some file systems have no owners. The file serves root all the same.
+    if let Some((user, group)) = new_owner(path) {
+        // This fails on file systems without owners, where the file is usable anyway.
         let _ = fchown(file, Some(user), Some(group));
     }
 }
 
-/// The same for a folder or a symlink.
+/// Like [`pass_on_file`], by path. A symlink is not followed.
 pub fn pass_on(path: &Path) {
-    if let Some((user, group)) = heir(path) {
+    if let Some((user, group)) = new_owner(path) {
         let _ = lchown(path, Some(user), Some(group));
     }
 }
 
-fn heir(path: &Path) -> Option<(u32, u32)> {
+fn new_owner(path: &Path) -> Option<(u32, u32)> {
     if !geteuid().is_root() {
         return None;
     }
@@ -30,14 +30,14 @@ fn heir(path: &Path) -> Option<(u32, u32)> {
     (folder.uid() != 0).then(|| (folder.uid(), folder.gid()))
 }
 
-/// Whether it is another user's, and this user cannot both read and write it.
-pub fn shuts_out(path: &Path) -> bool {
+/// Whether the path belongs to another user, and this user cannot both read and write it.
+pub fn is_inaccessible(path: &Path) -> bool {
     let is_anothers =
         path.symlink_metadata().is_ok_and(|found| !found.is_symlink() && found.uid() != geteuid().as_raw());
     is_anothers && rustix::fs::access(path, Access::READ_OK | Access::WRITE_OK).is_err()
 }
 
-/// The shell command that makes a folder and all in it this user's. The folder is already quoted for the shell.
+/// The shell command that gives a folder and its content to this user. `folder` must already be quoted for the shell.
 pub fn command_to_take(folder: &str) -> String {
     let sudo = if geteuid().is_root() { "" } else { "sudo " };
     format!("{sudo}chown -R {}:{} {folder}", geteuid().as_raw(), getegid().as_raw())

@@ -9,17 +9,18 @@ use std::time::Duration;
 use crate::rotation::{HostProcess, Liveness, ProcessSpace};
 use crate::text::digest;
 
-/// Linux shows programs this tick, whatever its own.
+/// Linux reports times to programs in ticks of this length, whatever the kernel's own tick is.
 const MILLIS_PER_TICK: i64 = 10;
 
 #[derive(Debug, PartialEq)]
 pub struct Process {
     pub pid: u32,
     pub parent: u32,
-    /// Tells this process from a later one with the same pid. Safe in a file name.
+    /// The start time, which tells this process from a later one with the same pid. It is safe to use in a file name.
     pub started: String,
     pub args: Vec<String>,
-    /// The device number of the terminal whose keys it reads: it is in the foreground there, and not stopped.
+    /// The device number of the terminal from which the process gets keys. `None` if it is in the background or
+    /// stopped.
     reads_terminal: Option<u64>,
 }
 
@@ -40,7 +41,7 @@ fn own_space() -> Option<ProcessSpace> {
     Some(ProcessSpace { machine: digest(&names.concat()), namespace: own_namespace()? })
 }
 
-/// Changes at each start of the machine. Containers share it.
+/// An id that changes at each boot. Containers have the same one as their host machine.
 fn boot_id() -> String {
     let id = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
     id.get(..8).unwrap_or_default().to_owned()
@@ -52,7 +53,7 @@ fn pid_is_taken(pid: u32) -> bool {
     pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }
 
-/// Leaves the caller's session, so that the end of its terminal is not this process's end.
+/// Leaves the caller's session, so that this process survives when the terminal closes.
 pub fn detach() {
     let _ = rustix::process::setsid();
 }
@@ -66,7 +67,7 @@ impl Process {
         if cfg!(target_os = "linux") { Self::from_proc(pid) } else { Self::from_ps(pid) }
     }
 
-    /// `None` if it has ended or cannot be seen from here, also if another process has its pid.
+    /// `None` if the process has ended or cannot be seen from here, or if another process has its pid now.
     pub fn find_again(known: &HostProcess) -> Option<Self> {
         let is_visible = known.space.as_ref().is_none_or(|space| Some(&space.namespace) == own_namespace().as_ref());
         Self::find(known.pid).filter(|process| is_visible && process.started == known.started)
@@ -81,7 +82,8 @@ impl Process {
             return Liveness::Running;
         }
         let has_ended = match (&known.space, own_space()) {
-            // This machine has restarted since, or it is another machine that shares the home folder.
+            // The boot id differs. If the machine is the same, it has restarted and the process has ended. Otherwise
+            // the process is on another machine that shares the home folder.
             (Some(then), Some(now)) if !known.started.starts_with(&boot_id()) => then.machine == now.machine,
             (Some(then), Some(now)) if then.namespace != now.namespace => false,
             (Some(_), None) => false,
@@ -109,12 +111,12 @@ impl Process {
         std::iter::successors(Self::find(std::os::unix::process::parent_id()), |process| Self::find(process.parent))
     }
 
-    /// Whether a start as the system gives it, in clock ticks or as `ps` words it, is this process's.
+    /// Whether this process started at `start`, which is given in clock ticks on Linux and as `ps` prints it elsewhere.
     pub fn has_start(&self, start: &str) -> bool {
         self.started.rsplit('-').next() == Some(&start.replace([' ', ':'], ""))
     }
 
-    /// Milliseconds since the epoch; never later than the truth.
+    /// The start time in milliseconds since the epoch. It may be slightly too early, but never too late.
     pub fn started_at(&self) -> Option<i64> {
         match self.started.split_once('-') {
             Some((_, ticks)) => {
@@ -123,7 +125,7 @@ impl Process {
                 Some(now - (uptime * 1000.0) as i64 + (ticks.parse::<i64>().ok()? - 1) * MILLIS_PER_TICK)
             }
             None => {
-                // The day has one digit or two, and only the place of the rest tells which.
+                // The day has one or two digits, so split by the fixed length of the time and year after it.
                 let (day, time) = self.started.get(3..)?.split_at_checked(self.started.len().checked_sub(13)?)?;
                 let time = format!("{day} {time} +0000");
                 jiff::Timestamp::strptime("%b%d %H%M%S%Y %z", time).ok().map(|time| time.as_millisecond())
@@ -157,7 +159,9 @@ impl Process {
             if arg.starts_with('-') {
                 let (option, value) = arg.split_once('=').map_or((arg.as_str(), None), |(a, b)| (a, Some(b)));
                 inside = option == name;
-                values.extend(value.filter(|_| inside));
+                if inside {
+                    values.extend(value);
+                }
             } else if inside {
                 values.push(arg.as_str());
             }
@@ -170,11 +174,11 @@ impl Process {
         let stat = read(format!("/proc/{pid}/stat"))?;
         let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().collect();
         let (state, parent, ticks) = (fields.first()?, fields.get(1)?, fields.get(19)?);
-        // The start is counted from boot, so it needs the boot's id beside it.
+        // The start time is counted from boot, so it is only unique together with the boot id.
         let started = format!("{}-{ticks}", boot_id());
         let args = read(format!("/proc/{pid}/cmdline"))?.split_terminator('\0').map(str::to_owned).collect();
         let (group, terminal, group_in_front) = (fields.get(2)?, fields.get(4)?, fields.get(5)?);
-        let reads_terminal = terminal.parse().ok().filter(|_| group == group_in_front && *state != "T");
+        let reads_terminal = if group == group_in_front && *state != "T" { terminal.parse().ok() } else { None };
         (*state != "Z").then_some(Self { pid, parent: parent.parse().ok()?, started, args, reads_terminal })
     }
 
@@ -187,16 +191,11 @@ impl Process {
         let mut words = line.split_whitespace();
         let parent = words.next()?.parse().ok()?;
         let (state, terminal) = (words.next()?, words.next()?);
-        let reads_terminal =
-            device(&Path::new("/dev").join(terminal)).filter(|_| state.contains('+') && !state.starts_with('T'));
+        let is_in_front = state.contains('+') && !state.starts_with('T');
+        let reads_terminal = if is_in_front { device(&Path::new("/dev").join(terminal)) } else { None };
         let started = words.by_ref().take(5).collect::<String>().replace(':', "");
-        (!state.starts_with('Z')).then(|| Self {
-            pid,
-            parent,
-            started,
-            args: words.map(str::to_owned).collect(),
-            reads_terminal,
-        })
+        let args = words.map(str::to_owned).collect();
+        (!state.starts_with('Z')).then_some(Self { pid, parent, started, args, reads_terminal })
     }
 }
 

@@ -12,12 +12,12 @@ pub fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
     file.read_exact_at(bytes, offset)
 }
 
-/// A new, empty file with the mode and owner of `model`. Without a model it is private.
+/// Creates an empty file with the mode and owner of `model`. If `model` does not exist, the file is private.
 pub fn create_like(path: &Path, model: &Path) -> io::Result<File> {
     remove_if_there(path)?;
     let file = File::options().write(true).create_new(true).mode(files::PRIVATE).open(path)?;
     if let Ok(model) = model.metadata() {
-        // Only root may give a file away, and only root needs to.
+        // This fails for anyone but root, and only root would otherwise change the file's owner.
         let _ = fchown(&file, Some(model.uid()), Some(model.gid()));
         file.set_permissions(model.permissions())?;
     } else {
@@ -41,7 +41,7 @@ pub fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     fs::copy(from, to).map(|_| owner::pass_on(to))
 }
 
-/// Copies a file, a link or a whole folder. Sockets and pipes hold nothing, and are passed over.
+/// Copies a file, a symlink or a whole folder. Sockets and pipes have no content, and are skipped.
 pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     let kind = from.symlink_metadata()?.file_type();
     if kind.is_dir() {
@@ -57,8 +57,8 @@ pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-/// Gives a file's content a second name that outlasts a power cut. It is for a file that is about to lose its first
-/// name, and takes no time or space where the two can be links.
+/// Preserves a file that is about to be replaced or removed, under the name `to`, and flushes it to the disk. It makes
+/// a hard link where possible, which takes no time or space, and a copy otherwise.
 pub fn keep_as(from: &Path, to: &Path) -> io::Result<()> {
     remove_if_there(to)?;
     let from = fs::canonicalize(from)?;

@@ -1,4 +1,4 @@
-//! One tmux pane. Every argument given to tmux here is fixed text, an id that was checked, or a path of rotate's own.
+//! One tmux pane. Every argument given to tmux here is fixed text, a validated id, or one of rotate's own paths.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -20,11 +20,12 @@ pub struct Pane {
     id: String,
 }
 
+/// What a pane shows at one moment.
 pub struct Look {
     pub screen: Screen,
     /// Why keys would not reach the host's prompt, whatever the screen shows.
     pub obstacle: Option<Obstacle>,
-    /// When a person last pressed a key, if this is the pane in front.
+    /// When a person last pressed a key. `None` unless this is the active pane of the active window.
     pub last_key: Option<u64>,
 }
 
@@ -40,19 +41,9 @@ impl Pane {
     pub fn look(&self, host: &HostProcess) -> Result<Look> {
         let facts = "#{pane_tty} #{cursor_x} #{cursor_y} #{pane_in_mode} #{pane_synchronized} #{pane_input_off} \
                      #{pane_active}#{window_active} #{session_activity}";
-        let output = self.tmux([
-            "display-message",
-            "-p",
-            "-t",
-            &self.id,
-            facts,
-            ";",
-            "capture-pane",
-            "-e",
-            "-p",
-            "-t",
-            &self.id,
-        ])?;
+        let describe = ["display-message", "-p", "-t", &self.id, facts];
+        let capture = ["capture-pane", "-e", "-p", "-t", &self.id];
+        let output = self.tmux([&describe[..], &[";"], &capture].concat())?;
         let (facts, capture) = output.split_once('\n').context("tmux printed no screen")?;
         let facts: Vec<_> = facts.split(' ').collect();
         let [tty, x, y, in_mode, synchronised, input_off, in_front, activity] = facts[..] else {
@@ -65,7 +56,7 @@ impl Pane {
             _ if synchronised != "0" => Some(Obstacle::SynchronisedPanes),
             _ => (input_off != "0").then_some(Obstacle::InputOff),
         };
-        let last_key = activity.parse().ok().filter(|_| in_front == "11");
+        let last_key = if in_front == "11" { activity.parse().ok() } else { None };
         Ok(Look { screen: Screen::parse(capture, (x.parse()?, y.parse()?)), obstacle, last_key })
     }
 
@@ -77,15 +68,15 @@ impl Pane {
         self.tmux(["send-keys", "-t", &self.id, "-N", &times.to_string(), key]).map(drop)
     }
 
-    /// Shows a line in tmux's status line until the next key. With nobody attached, it goes nowhere.
+    /// Shows a line in tmux's status line until the next key is pressed. It is lost if no client is attached.
     pub fn flash(&self, line: &str) {
-        // tmux would expand formats and dates, and take a last semicolon for the end of the command.
+        // Escape `#` and `%`, which tmux would expand. The final space keeps a last `;` from ending the command.
         let literal = format!("{} ", line.replace('#', "##").replace('%', "%%"));
         let _ = self.tmux(["display-message", "-d", "0", "-t", &self.id, &literal]);
     }
 
     pub fn turn_input_off(&self) -> Result<()> {
-        // The timer is set first and runs in tmux, so no death of this process can leave the input off.
+        // The timer is set first and runs inside tmux, so the input comes back on even if this process is killed.
         let turn_on = format!("select-pane -e -t {}", self.id);
         let timer = ["run-shell", "-b", "-d", INPUT_OFF_AT_MOST, "-C", &turn_on];
         self.tmux([&timer[..], &[";", "select-pane", "-d", "-t", &self.id]].concat()).map(drop)
@@ -95,7 +86,7 @@ impl Pane {
         self.tmux(["select-pane", "-e", "-t", &self.id]).map(drop)
     }
 
-    /// Replaces what runs in the pane. Given more than one word, tmux uses no shell.
+    /// Replaces the program that runs in the pane. tmux uses no shell for a command of several arguments.
     pub fn respawn(&self, program: &Path, args: [&str; 2]) -> Result<()> {
         let command = ["respawn-pane", "-k", "-t", &self.id, "--"].map(OsStr::new);
         self.tmux(command.into_iter().chain([program.as_os_str()]).chain(args.map(OsStr::new))).map(drop)

@@ -1,7 +1,7 @@
 //! A captured screen, and the input box on it.
 
-/// How an input box's top and bottom edges begin. Both hosts draw two rules. In a terminal that reports its colours,
-/// Copilot draws a frame instead.
+/// The first characters of an input box's top and bottom edges. Both hosts draw two horizontal lines. In a terminal
+/// that reports its colours, Copilot draws a frame instead.
 const EDGES: [(&str, &str); 2] = [("──", "──"), ("╻▄", "╹▀")];
 
 pub struct Screen {
@@ -18,17 +18,18 @@ struct Row {
 }
 
 pub struct InputBox {
-    /// The first character. Between rules it shows the mode; in a frame it is always [`InputBox::FRAME_SIDE`].
+    /// The box's first character. In a box of two lines it shows the input mode. In a frame it is always
+    /// [`InputBox::FRAME_SIDE`].
     pub sign: char,
     /// What the user has typed. A placeholder or a suggestion is not part of it.
     pub typed: String,
-    /// Nothing is typed, not even a blank or a line end, and keys would land here.
+    /// True if nothing is typed, not even a space or a line break, and the cursor is at the start of the box.
     pub is_empty: bool,
     pub footer: String,
 }
 
 impl InputBox {
-    /// Begins each row inside a frame.
+    /// The first character of each row inside a frame.
     pub const FRAME_SIDE: char = '┃';
 }
 
@@ -45,7 +46,7 @@ impl Screen {
                         dim = is_dim_after(codes, dim);
                         text
                     }
-                    // A hyperlink's address, or the end of it.
+                    // The piece is a hyperlink's address, or the text after the `ESC \` that ends one.
                     (_, None) => piece.strip_prefix('\\').unwrap_or_default(),
                 };
                 row.text += text;
@@ -64,7 +65,7 @@ impl Screen {
         let (top, bottom) = self.input_edges()?;
         let rows = &self.rows[top + 1..bottom];
         let sign = rows.first()?.text.chars().next()?;
-        // Between rules, the rows after the first are indented. In a frame, each begins with the sign.
+        // In a box of two lines, only the first row starts with the sign. In a frame, every row does.
         let content = |part: fn(&Row) -> &str| {
             let joined: String = rows.iter().map(part).map(|row| row.strip_prefix(sign).unwrap_or(row)).collect();
             joined.trim().to_owned()
@@ -73,7 +74,7 @@ impl Screen {
         let solid = content(|row| &row.solid);
 
         let at_start = self.cursor == (2, top + 1);
-        // The cursor covers a hint's first character, so that one is not dim.
+        // A hint is dim, except for its first character, which is under the cursor.
         let is_hint = at_start && solid.chars().count() <= 1 && text != solid;
         let footer = self.rows[bottom + 1..].iter().map(|row| row.text.as_str()).collect::<Vec<_>>().join("\n");
         let is_empty = is_hint || (at_start && text.is_empty() && rows.len() == 1);
@@ -97,7 +98,7 @@ fn is_dim_after(codes: &str, mut dim: bool) -> bool {
         match code {
             "2" => dim = true,
             "" | "0" | "22" => dim = false,
-            // A colour's own numbers are no codes.
+            // These codes set a colour. Skip the colour's numbers, so that a 2 among them is not read as "dim".
             "38" | "48" | "58" => {
                 let numbers = if codes.next() == Some("2") { 3 } else { 1 };
                 codes.nth(numbers - 1);

@@ -138,7 +138,7 @@ fn bytes_that_are_not_text_are_named() {
 }
 
 #[test]
-fn the_report_shows_the_line_and_the_mend() {
+fn the_report_shows_the_line_and_the_fix() {
     let sandbox = Sandbox::new(Host::Claude);
     write(&sandbox.project.join("note.md"), changed("1. Finish", "First \u{1b}[2J:\n1. Finish"));
     let run = sandbox.rotate(&["check", "note.md"]);

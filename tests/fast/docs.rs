@@ -1,4 +1,4 @@
-//! The manual, the skills and the commands, held to the program.
+//! Checks that the manual, the skills and the commands agree with the program.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -15,7 +15,7 @@ fn pages() -> BTreeMap<PathBuf, String> {
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
-/// What the pattern's group catches.
+/// The text of the pattern's first group in each match.
 fn found(pattern: &str, text: &str) -> Vec<String> {
     let pattern = Regex::new(&format!("(?m-u){pattern}")).unwrap();
     pattern.captures_iter(text.as_bytes()).map(|groups| String::from_utf8(groups[1].into()).unwrap()).collect()
@@ -28,7 +28,7 @@ fn commands(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
     names.map(|name| (name.clone(), flags(&name))).collect()
 }
 
-/// Those that the usage line in the host offers.
+/// The `/rotate` actions that the usage line in the host lists.
 fn actions(sandbox: &Sandbox) -> Vec<String> {
     found(r"(?:rotate \[|\| )([a-z]+)", &sandbox.launch().command("unheard-of").reason)
 }

@@ -19,7 +19,7 @@ fn findings(sandbox: &Sandbox, check: &str) -> Vec<Value> {
     all.filter(|finding| finding["check"] == check && finding["severity"] != "ok").cloned().collect()
 }
 
-/// Sees the check's one fault, runs its remedy, and sees it gone.
+/// Asserts that the check has exactly one fault, and that its remedy command removes it.
 #[track_caller]
 fn cure(sandbox: &Sandbox, check: &str, words: &str) {
     let faults = || Vec::from_iter(findings(sandbox, check).into_iter().filter(|found| found["severity"] == "fault"));
@@ -74,11 +74,11 @@ fn settings_state_and_the_log() {
     assert_has(&findings(&sandbox, "state")[0].to_string(), "cannot be made");
 }
 
-/// Gives a folder to another user. Only the machine's own root can, so for anyone else these tests end here.
+/// Gives a folder to another user. Only the real root user can, so for anyone else these tests stop early.
 fn give_away(path: &Path) -> bool {
     let given = Command::new("chown").args(["-R", "12345:54321"]).arg(path).output().unwrap().status.success();
     if !given {
-        writeln!(std::io::stderr(), "passed over: this test needs root").unwrap();
+        writeln!(std::io::stderr(), "skipped: this test needs root").unwrap();
     }
     given
 }
@@ -200,7 +200,7 @@ fn mcp_entries_are_named_and_never_quoted_or_started() {
             ("remote", json!({ "url": "https://example.com", "headers": { "Authorization": "Bearer ${TOKEN}" } }), ""),
             ("my server", json!({ "command": "/bin/sh" }), "has a name"),
             ("a", json!({ "command": "nowhere" }), "Install the program"),
-            ("a", json!({ "command": "~/bin/server --stdio" }), "No shell reads it"),
+            ("a", json!({ "command": "~/bin/server --stdio" }), "No shell runs it"),
             ("a", json!({ "command": "/bin/sh", "env": { "ANY": key } }), "(GitHub token) under"),
             ("a", json!({ "command": "/bin/sh", "args": ["--token", &key[4..]] }), "(assigned secret)"),
             ("a", json!({ "headers": { "Authorization": format!("Bearer {}", &key[4..]) } }), "(bearer token)"),

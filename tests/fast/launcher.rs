@@ -79,11 +79,12 @@ impl<'a> Plugin<'a> {
         self.prompt_by(self.prompt_command(), text)
     }
 
-    /// The reply's words for the user. An answer in the model's place is marked.
+    /// The reply's text for the user. It starts with `answer: ` if the hook answered instead of the model.
     fn prompt_by(&self, mut command: Command, text: &str) -> String {
         let recording = self.sandbox.host.pick("UserPromptSubmit.json", "userPromptSubmitted.json");
         let mut payload: Value = serde_json::from_str(&self.sandbox.host.recorded(recording)).unwrap();
-        (payload["prompt"], payload["cwd"]) = (json!(text), json!(self.sandbox.project));
+        payload["prompt"] = json!(text);
+        payload["cwd"] = json!(self.sandbox.project);
         let run = run(&mut command, payload.to_string().as_bytes());
         assert_eq!((run.code, &*run.stderr), (Some(0), ""));
         let words = |reply: Value| match reply[self.sandbox.host.pick("reason", "responseContent")].as_str() {
@@ -364,7 +365,7 @@ fn another_platforms_build_is_left_alone_and_one_that_lost_its_mode_is_built_aga
     assert_eq!((plugin.shell(&["--version"]).code, cargo.builds(), foreign.exists()), (Some(0), 1, true));
 }
 
-/// The kernel adds a child's page faults to its parent's account, which `exec` keeps.
+/// The kernel counts the page faults of a process's children, and `exec` keeps that count. So 0 means no child ran.
 #[cfg(target_os = "linux")]
 #[test]
 fn on_the_way_to_a_binary_no_process_is_started() {
@@ -378,7 +379,7 @@ fn on_the_way_to_a_binary_no_process_is_started() {
         put_program(&binary, r#"read -r stat </proc/$$/stat; echo "$stat""#);
         assert_eq!(childrens_faults(plugin.hook_command("preToolUse")), 0);
         assert_eq!(childrens_faults(plugin.command(plugin.root.join("bin/rotate"), &["list"])), 0);
-        // Following a link does take one, which shows that this would notice.
+        // Following a link does start a process, which shows that this test can detect one.
         let link = sandbox.home.join("link");
         symlink(plugin.root.join("bin/rotate"), &link).unwrap();
         assert_ne!(childrens_faults(plugin.command(&link, &["list"])), 0);

@@ -1,4 +1,4 @@
-//! Each host: its version, its switches, and the plugins that it has.
+//! Checks each host: its version, its settings and its plugins.
 
 use std::path::Path;
 
@@ -6,26 +6,28 @@ use anyhow::Result;
 
 use super::Finding;
 use super::installation::{self, numbers};
-use crate::cli::plugin::{self, Found, PLUGIN};
-use crate::host::setup::{Need, Plugin, Switch, read_manifest};
+use crate::cli::plugin::{self, FoundHost, PLUGIN};
+use crate::host::setup::{Need, Plugin, read_manifest};
 use crate::rotation::Settings;
 use crate::sys::child::shell_word;
 use crate::sys::folders;
 
-pub fn check(found: &[Found], project: &Path, settings: &Settings) -> Vec<Finding> {
+pub fn check(found: &[FoundHost], project: &Path, settings: &Settings) -> Vec<Finding> {
     if found.is_empty() {
         return vec![Finding::fault("host", plugin::no_host_found(), "Install one, or add its folder to PATH")];
     }
-    let listed: Vec<_> = found.iter().map(Found::plugins).collect();
+    let listed: Vec<_> = found.iter().map(FoundHost::plugins).collect();
     let is_used_anywhere = listed.iter().flatten().flatten().any(is_rotate);
-    let of_host = |(found, plugins): (&Found, Result<Vec<Plugin>>)| {
+    let of_host = |(found, plugins): (&FoundHost, Result<Vec<Plugin>>)| {
         let mut findings = version(found);
         match plugins {
             Ok(plugins) if plugins.iter().any(is_rotate) => findings.extend(registered(found, &plugins, settings)),
             Ok(_) => findings.push(unregistered(found).only_a_note_if(is_used_anywhere)),
-            Err(error) => findings.push(Finding::fault("registration", format!("{error:#}"), "Mend what it names")),
+            Err(error) => {
+                findings.push(Finding::fault("registration", format!("{error:#}"), "Fix the cause of that error"))
+            }
         }
-        findings.extend(found.host.switches(project).into_iter().map(switch));
+        findings.extend(found.host.check_settings(project));
         findings.into_iter().map(|finding| finding.on(found.host)).collect::<Vec<_>>()
     };
     found.iter().zip(listed).flat_map(of_host).collect()
@@ -35,25 +37,28 @@ fn is_rotate(plugin: &Plugin) -> bool {
     plugin.name() == "rotate"
 }
 
-fn version(found: &Found) -> Vec<Finding> {
-    let setup = found.host;
-    let tested = setup.tested_version();
+fn version(found: &FoundHost) -> Vec<Finding> {
+    let tested = found.host.tested_version();
     let printed = match found.run(["--version"]) {
         Ok(printed) => printed,
         Err(error) => return vec![Finding::fault("host", format!("{error:#}"), "Install the host again")],
     };
     let mut words = printed.split_whitespace().map(|word| word.trim_end_matches('.'));
     let Some(version) = words.find(|word| numbers(word).len() >= 3) else {
-        return vec![Finding::note("host", "it does not name its version", format!("rotate was tested with {tested}"))];
+        return vec![Finding::note(
+            "host",
+            "it does not print its version",
+            format!("rotate was tested with {tested}"),
+        )];
     };
     let lacks = |Need { since, part, cost, is_fault }: &Need| {
         let message = format!("version {version} is older than {since} and lacks {part}, so {cost}");
         Finding::fault("host", message, format!("Update the host; rotate was tested with {tested}"))
-            .by_running(format!("{} update", found.host.name()))
+            .with_command(format!("{} update", found.host.name()))
             .only_a_note_if(!is_fault)
     };
     let missing: Vec<_> =
-        setup.needs().iter().filter(|need| numbers(version) < numbers(need.since)).map(lacks).collect();
+        found.host.needs().iter().filter(|need| numbers(version) < numbers(need.since)).map(lacks).collect();
     if !missing.is_empty() {
         missing
     } else if version == tested {
@@ -63,40 +68,43 @@ fn version(found: &Found) -> Vec<Finding> {
     }
 }
 
-fn unregistered(found: &Found) -> Finding {
+fn unregistered(found: &FoundHost) -> Finding {
     let finding = Finding::fault("registration", "the plugin is not installed", "Install it");
     match folders::marketplace().and_then(|folder| found.marketplace_is(&folder)) {
-        Ok(Some(false)) => finding.by_running(plugin_command(found, "install", PLUGIN)),
-        _ => finding.by_rotate("install"),
+        Ok(Some(false)) => finding.with_command(plugin_command(found, "install", PLUGIN)),
+        _ => finding.with_rotate_command("install"),
     }
 }
 
-fn registered(found: &Found, plugins: &[Plugin], settings: &Settings) -> Vec<Finding> {
+fn registered(found: &FoundHost, plugins: &[Plugin], settings: &Settings) -> Vec<Finding> {
     let mut copies: Vec<_> = plugins.iter().filter(|plugin| is_rotate(plugin)).collect();
     copies.sort_by_key(|copy| (!copy.enabled, copy.id != PLUGIN));
-    let (ours, others) = (copies[0], copies[1..].iter().filter(|copy| copy.enabled));
+    let ours = copies[0];
+    let others = copies[1..].iter().filter(|copy| copy.enabled);
     let mut findings = vec![match ours.enabled {
         true => Finding::ok("registration", format!("{} is installed and enabled", ours.id)),
         false => Finding::fault("registration", format!("{} is disabled", ours.id), "Enable it")
-            .by_running(plugin_command(found, "enable", &ours.id)),
+            .with_command(plugin_command(found, "enable", &ours.id)),
     }];
     findings.extend(others.map(|copy| {
         let message = format!("{} is a second copy of the plugin, beside {}", copy.id, ours.id);
-        Finding::fault("second-copy", message, "Remove one").by_running(plugin_command(found, "uninstall", &copy.id))
+        Finding::fault("second-copy", message, "Remove one").with_command(plugin_command(found, "uninstall", &copy.id))
     }));
     findings.extend(installation::check(found.host, ours, settings));
 
     let rivals = plugins.iter().filter(|plugin| plugin.enabled && !is_rotate(plugin) && rotates_too(found, plugin));
     findings.extend(rivals.map(|rival| {
-        let message = format!("{} seems to hand sessions over too, and two would clear against each other", rival.id);
+        let message =
+            format!("{} seems to hand sessions over too, and the two would get in each other's way", rival.id);
         Finding::fault("other-plugin", message, "Keep one of them")
-            .by_running(plugin_command(found, "disable", &rival.id))
+            .with_command(plugin_command(found, "disable", &rival.id))
     }));
     findings
 }
 
-/// Goes by what a plugin says of itself. One without hooks acts only when asked, and is in nobody's way.
-fn rotates_too(found: &Found, plugin: &Plugin) -> bool {
+/// Guesses from a plugin's name and description whether it also rotates sessions. A plugin without hooks acts only when
+/// asked, so it cannot get in rotate's way.
+fn rotates_too(found: &FoundHost, plugin: &Plugin) -> bool {
     let Some(folder) = &plugin.folder else { return false };
     let mut places = std::iter::once(found.host).chain(crate::host::with_setup()).map(|host| host.manifest());
     let manifest = places.find_map(|name| read_manifest(folder, name).ok()).unwrap_or_default();
@@ -107,10 +115,6 @@ fn rotates_too(found: &Found, plugin: &Plugin) -> bool {
     has_hooks && (says(&["handover", "handoff", "hand-off"]) || (says(&["context", "session"]) && says(&["rotat"])))
 }
 
-fn switch(Switch { check, is_fault, message, remedy, command }: Switch) -> Finding {
-    Finding::fault(check, message, remedy).by_running(command).only_a_note_if(!is_fault)
-}
-
-fn plugin_command(found: &Found, verb: &str, id: &str) -> String {
+fn plugin_command(found: &FoundHost, verb: &str, id: &str) -> String {
     format!("{} plugin {verb} {}", found.host.name(), shell_word(id))
 }

@@ -1,4 +1,4 @@
-//! The installed plugin: its files, its names and versions, a live call of its hook, and how it will clear.
+//! Checks the installed plugin: its files, its names and versions, a real call of its hook, and how it will clear.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -17,28 +17,28 @@ use crate::sys::{child, files, folders};
 use crate::terminal::Pane;
 
 const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
-/// What a host gives a hook.
+/// The time limit that the hosts give a hook.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// Each step rests on the one before, so the first fault ends it.
+/// Each step depends on the one before, so the check stops at the first fault.
 pub fn check(host: &dyn Setup, plugin: &Plugin, settings: &Settings) -> Vec<Finding> {
     let Some(folder) = &plugin.folder else {
-        return vec![Finding::note(
-            "manifests",
-            "the host does not say where the plugin is",
-            "Try /rotate status there",
-        )];
+        let message = "the host does not say where the plugin is";
+        return vec![Finding::note("manifests", message, "Try /rotate status in that host")];
     };
     let is_own = folders::marketplace().is_ok_and(|own| files::resolve(&own) == files::resolve(folder));
     let broken = |check, error: anyhow::Error| match is_own {
-        true => Finding::fault(check, format!("{error:#}"), "Write the plugin's files again").by_rotate("install"),
+        true => {
+            Finding::fault(check, format!("{error:#}"), "Write the plugin's files again").with_rotate_command("install")
+        }
         false => Finding::fault(check, format!("{error:#}"), "Fetch or unpack the plugin again, and install that"),
     };
     let (manifest, wiring) = match read_files(host, folder, plugin) {
         Ok(read) => read,
         Err(error) => return vec![broken("manifests", error)],
     };
-    let mut findings = vec![Finding::ok("manifests", format!("the plugin's files are whole, in {}", folder.display()))];
+    let mut findings =
+        vec![Finding::ok("manifests", format!("the plugin's files are complete, in {}", folder.display()))];
     let steps = version(folder, &manifest, is_own).map_err(|error| ("versions", error)).and_then(|message| {
         findings.push(Finding::ok("versions", message));
         round_trip(host, wiring.prompt_hook).map_err(|error| ("round-trip", error))
@@ -53,6 +53,7 @@ pub fn check(host: &dyn Setup, plugin: &Plugin, settings: &Settings) -> Vec<Find
     findings
 }
 
+/// The numbers in a version, for comparing versions.
 pub fn numbers(version: &str) -> Vec<u64> {
     version.split(['.', '-']).map_while(|number| number.parse().ok()).collect()
 }
@@ -60,27 +61,23 @@ pub fn numbers(version: &str) -> Vec<u64> {
 fn read_files(host: &dyn Setup, folder: &Path, plugin: &Plugin) -> Result<(Value, Wiring)> {
     let manifest = read_manifest(folder, host.manifest())?;
     let wiring = host.wiring(folder, &manifest)?;
-    // Another version has other files.
-    for (name, _) in FILES.iter().filter(|_| manifest["version"] == OWN_VERSION) {
-        ensure!(folder.join(name).is_file(), "{} is missing", folder.join(name).display());
+    // Only this version's list of files is known.
+    if manifest["version"] == OWN_VERSION {
+        for (name, _) in FILES {
+            ensure!(folder.join(name).is_file(), "{} is missing", folder.join(name).display());
+        }
     }
-    ensure!(
-        files::is_program(&folder.join(PROGRAM)),
-        "{} is missing, or cannot be run",
-        folder.join(PROGRAM).display()
-    );
+    let program = folder.join(PROGRAM);
+    ensure!(files::is_program(&program), "{} is missing, or cannot be run", program.display());
     ensure!(plugin.errors.is_empty(), "the host reports: {}", plugin.errors.join("; "));
     Ok((manifest, wiring))
 }
 
 fn version(folder: &Path, manifest: &Value, is_own: bool) -> Result<String> {
-    let (name, version) = (&manifest["name"], manifest["version"].as_str().context("the manifest has no version")?);
+    let version = manifest["version"].as_str().context("the manifest has no version")?;
     let listed = &read_manifest(folder, ".claude-plugin/marketplace.json")?["plugins"][0];
-    ensure!(
-        name == "rotate" && listed["name"] == *name,
-        "the plugin is {name}, and its marketplace lists {}",
-        listed["name"]
-    );
+    let (name, listed_name) = (&manifest["name"], &listed["name"]);
+    ensure!(name == "rotate" && listed_name == name, "the plugin is {name}, and its marketplace lists {listed_name}");
     let offered = listed["version"].as_str().unwrap_or(version);
     ensure!(offered == version, "the plugin has version {version}, and its marketplace lists {offered}");
 
@@ -93,33 +90,33 @@ fn version(folder: &Path, manifest: &Value, is_own: bool) -> Result<String> {
     Ok(format!("marketplace, plugin and binary are rotate {version}{this}"))
 }
 
-/// In a folder of its own, so that it leaves no trace.
+/// Sends `/rotate status` through the installed hook. It uses a temporary state folder, so that it leaves nothing
+/// behind.
 fn round_trip(host: &dyn Setup, mut hook: Command) -> Result<()> {
     let folder = files::private_temporary_folder()?;
     let (payload, state) = (folder.path().join("payload.json"), folder.path().join("state"));
     fs::write(&payload, host.prompt_payload("/rotate status", folder.path()).to_string())?;
     hook.current_dir(&folder).env("ROTATE_HOME", &state).env("ROTATE_ENABLED", "true");
     let reply = child::output_for(&mut hook, File::open(payload)?.into(), PATIENCE)?;
-    ensure!(
-        reply.contains("Handover") && state.is_dir(),
-        "the hook does not answer /rotate status: `{}`",
-        reply.trim()
-    );
+    let has_answered = reply.contains("Handover") && state.is_dir();
+    ensure!(has_answered, "the hook does not answer /rotate status: `{}`", reply.trim());
     Ok(())
 }
 
 fn clearing(host: &dyn Setup, native: bool, settings: &Settings) -> Finding {
     let clearing = host::capabilities(host.name()).clearing;
     let keys = clearing.is_some() && Pane::current().is_some() && child::find_on_path("tmux").is_some();
-    let means =
+    let methods =
         AvailableMethods { native, keys, respawn: keys && clearing.is_some_and(|clearing| clearing.can_respawn()) };
     let is_chosen = settings.clear_with != ClearWith::Auto;
-    match means.choose(settings.clear_with) {
+    match methods.choose(settings.clear_with) {
         _ if !settings.auto_clear => Finding::ok("clearing", "auto_clear is off, so you type /clear"),
         Some(method) => Finding::ok("clearing", format!("clears by itself, with {}", method.name())),
-        None if is_chosen && means.choose(ClearWith::Auto).is_some() => {
+        None if is_chosen && methods.choose(ClearWith::Auto).is_some() => {
             Finding::fault("clearing", "the method in clear_with does not apply here", "Set clear_with to auto")
         }
-        None => Finding::note("clearing", "no method applies here, so you type /clear", "Start the host in tmux"),
+        None => {
+            Finding::note("clearing", "rotate has no way to clear here, so you type /clear", "Start the host in tmux")
+        }
     }
 }

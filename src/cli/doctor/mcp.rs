@@ -1,4 +1,4 @@
-//! The hosts' MCP entries. No server is started, and no value is shown.
+//! Checks the hosts' MCP entries. It starts no server and prints no value from an entry.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -6,19 +6,21 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Finding;
-use crate::cli::plugin::Found;
+use crate::cli::plugin::FoundHost;
 use crate::handover::secrets;
 use crate::sys::{child, files};
 
 const CHECK: &str = "mcp";
 
-pub fn check(found: &[Found], project: &Path) -> Vec<Finding> {
+pub fn check(found: &[FoundHost], project: &Path) -> Vec<Finding> {
     let places: BTreeSet<_> = found.iter().flat_map(|found| found.host.mcp_files(project)).collect();
-    let (mut findings, mut count, mut unreadable) = (Vec::new(), 0, BTreeSet::new());
+    let mut findings = Vec::new();
+    let mut count = 0;
+    let mut unreadable = BTreeSet::new();
     for (file, pointer) in &places {
         let config = files::read_json(file, 100_000_000).unwrap_or_else(|error| {
             let message = format!("cannot read {}: {error}", file.display());
-            findings.extend(unreadable.insert(file).then(|| Finding::fault(CHECK, message, "Mend the file")));
+            findings.extend(unreadable.insert(file).then(|| Finding::fault(CHECK, message, "Fix the file")));
             Value::Null
         });
         for (name, server) in config.pointer(pointer).and_then(Value::as_object).into_iter().flatten() {
@@ -40,7 +42,7 @@ fn bad_name(name: &str) -> Option<(String, &'static str)> {
 }
 
 fn bad_command(server: &Value, project: &Path) -> Option<(String, &'static str)> {
-    // The hosts put variables in themselves.
+    // The hosts expand variables in a command, so a command that has one cannot be checked here.
     let command = server["command"].as_str().filter(|command| !command.contains("${"))?;
     let on_own_path = |path: &str| std::env::split_paths(path).any(|folder| files::is_program(&folder.join(command)));
     let can_start = match command.contains('/') {
@@ -48,7 +50,7 @@ fn bad_command(server: &Value, project: &Path) -> Option<(String, &'static str)>
         false => child::find_on_path(command).is_some() || server["env"]["PATH"].as_str().is_some_and(on_own_path),
     };
     let remedy = match command.contains([' ', '~', '$']) {
-        true => "No shell reads it: give the program's full path as \"command\", and the rest as \"args\"",
+        true => "No shell runs it: give the program's full path as \"command\", and the rest as \"args\"",
         false => "Install the program, or give its full path as \"command\"",
     };
     (!can_start).then(|| ("has a command that cannot be started".into(), remedy))
@@ -63,7 +65,8 @@ fn credential(server: &Value) -> Option<(String, &'static str)> {
     Some((format!("has a literal credential ({kind}) under \"{field}\""), remedy))
 }
 
-/// As it would stand in an environment, a header or a command line.
+/// A JSON value as it would be written in an environment, a header or a command line. Those are the forms in which
+/// secrets are recognised.
 fn spelled_out(name: &str, value: &Value) -> String {
     match value {
         Value::String(text) => format!("{name}: {text}\n"),

@@ -1,6 +1,5 @@
 //! `rotate doctor`: runs every check, and changes nothing.
 
-mod finding;
 mod hosts;
 mod installation;
 mod mcp;
@@ -11,14 +10,16 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Finish, Format, current_project, plugin};
+use crate::host::setup::{Finding, Severity};
 use crate::live_facts::LiveFacts;
 use crate::rotation::{Liveness, overview};
 use crate::settings;
 use crate::store::Store;
-use finding::{Finding, Severity};
 
 pub fn run(format: Format) -> Result<Finish> {
-    let (project, store, found) = (current_project()?, Store::open()?, plugin::hosts_on_path());
+    let project = current_project()?;
+    let store = Store::open()?;
+    let found = plugin::hosts_on_path();
     let settings = settings::load(&project);
     let mut findings = hosts::check(&found, &project, &settings);
     findings.extend(mcp::check(&found, &project));
@@ -39,7 +40,8 @@ pub fn run(format: Format) -> Result<Finish> {
 }
 
 fn problems_in_live_sessions(store: &Store) -> Vec<Finding> {
-    let (live, mut findings) = (LiveFacts::new(store, None), Vec::new());
+    let live = LiveFacts::new(store, None);
+    let mut findings = Vec::new();
     let sessions = store.session_ids().filter_map(|id| store.session(&id).ok()?);
     for session in sessions.filter(|session| live.facts().liveness_of(session) == Liveness::Running) {
         for problem in overview(&session, live.facts()).problems {

@@ -1,10 +1,9 @@
-//! rotate's settings, its state folder and its log.
+//! Checks rotate's settings, its state folder and its fault log.
 
 use std::path::{Path, PathBuf};
 
 use super::Finding;
-use crate::rotation::DAY;
-use crate::rotation::Settings;
+use crate::rotation::{DAY, Settings};
 use crate::store::{LoadError, Store};
 use crate::sys::child::shell_word;
 use crate::sys::{self, files, folders, owner};
@@ -12,10 +11,10 @@ use crate::sys::{self, files, folders, owner};
 pub fn check(settings: &Settings, store: &Store) -> Vec<Finding> {
     let mut findings: Vec<_> =
         settings.faults.iter().map(|fault| Finding::fault("settings", fault, "Correct or remove it")).collect();
-    match (settings.enabled, findings.is_empty()) {
-        (false, _) => findings.push(Finding::note("settings", "rotate is turned off", "Set enabled to true")),
-        (_, true) => findings.push(Finding::ok("settings", "the settings are valid")),
-        _ => {}
+    if !settings.enabled {
+        findings.push(Finding::note("settings", "rotate is turned off", "Set enabled to true"));
+    } else if findings.is_empty() {
+        findings.push(Finding::ok("settings", "the settings are valid"));
     }
     match owned_by_another(store.root()) {
         Some(finding) => findings.push(finding),
@@ -33,39 +32,42 @@ fn quoted(path: &Path) -> String {
 }
 
 fn owned_by_another(root: &Path) -> Option<Finding> {
-    let (culprit, to_take) = match first_that_shuts_out(root) {
+    let (culprit, to_take) = match first_inaccessible(root) {
         Some(culprit) => (culprit, root),
         None if root.exists() => return None,
-        // A run as root may have made the folders that lead to it, too.
+        // A run as root may also have created the folders above the state folder.
         None => {
-            let (nearest, home) = (root.ancestors().find(|folder| folder.exists())?, folders::home().ok()?);
-            if nearest == home || !nearest.starts_with(home) || !owner::shuts_out(nearest) {
+            let nearest = root.ancestors().find(|folder| folder.exists())?;
+            let home = folders::home().ok()?;
+            if nearest == home || !nearest.starts_with(home) || !owner::is_inaccessible(nearest) {
                 return None;
             }
             (nearest.to_owned(), nearest)
         }
     };
     let message = format!("{} belongs to another user, as after a run with sudo or in a container", culprit.display());
-    Some(Finding::fault("state", message, "Make it yours again").by_running(owner::command_to_take(&quoted(to_take))))
+    Some(Finding::fault("state", message, "Make it yours again").with_command(owner::command_to_take(&quoted(to_take))))
 }
 
-fn first_that_shuts_out(path: &Path) -> Option<PathBuf> {
-    if owner::shuts_out(path) {
+fn first_inaccessible(path: &Path) -> Option<PathBuf> {
+    if owner::is_inaccessible(path) {
         return Some(path.to_owned());
     }
-    files::entries(path).filter(|entry| !entry.is_symlink()).find_map(|entry| first_that_shuts_out(&entry))
+    files::entries(path).filter(|entry| !entry.is_symlink()).find_map(|entry| first_inaccessible(&entry))
 }
 
 fn folder(root: &Path) -> Finding {
     let about = |fault: &str| format!("the state folder {} {fault}", root.display());
     let is_writable = ["lock", "sessions/new", "seats/new"].iter().all(|name| files::can_create(&root.join(name)));
     match (root.is_dir(), is_writable) {
-        (false, false) => Finding::fault("state", about("cannot be made"), "Clear its place, or set ROTATE_HOME"),
+        (false, false) => {
+            Finding::fault("state", about("cannot be made"), "Remove what is in its way, or set ROTATE_HOME")
+        }
         (true, false) => Finding::fault("state", about("cannot be written"), "Make it writable")
-            .by_running(format!("chmod -R u+rwX {}", quoted(root))),
+            .with_command(format!("chmod -R u+rwX {}", quoted(root))),
         (true, true) if !files::is_private(root) => {
             Finding::fault("state", about("is open to others"), "Make it private")
-                .by_running(format!("chmod 700 {}", quoted(root)))
+                .with_command(format!("chmod 700 {}", quoted(root)))
         }
         _ => Finding::ok("state", about("is private and writable")),
     }
@@ -75,22 +77,21 @@ fn record(error: LoadError) -> Finding {
     let fault = |remedy| Finding::fault("state", error.to_string(), remedy);
     match &error {
         LoadError::Newer(..) => fault("Use the newer rotate"),
-        LoadError::Unreadable(path, _) => fault("Make it readable").by_running(format!("chmod 600 {}", quoted(path))),
-        LoadError::Corrupt(path, _) => fault("Set it aside, where its handover can still be read").by_running(format!(
-            "mv {} {}",
-            quoted(path),
-            quoted(&path.with_extension("corrupt"))
-        )),
+        LoadError::Unreadable(path, _) => fault("Make it readable").with_command(format!("chmod 600 {}", quoted(path))),
+        LoadError::Corrupt(path, _) => {
+            fault("Rename it; its handover can still be read there").with_command(move_command(path, "corrupt"))
+        }
     }
 }
 
 fn recent_faults(store: &Store) -> Finding {
-    let (faults, log) = (store.faults_since(sys::now() - DAY), store.log_file());
+    let faults = store.faults_since(sys::now() - DAY);
+    let log = store.log_file();
     let Some(latest) = faults.last() else { return Finding::ok("faults", "no fault was logged in the last day") };
     let message = format!("faults logged in the last day: {}. The latest: {latest}", faults.len());
-    Finding::fault("faults", message, "Mend the cause, then put the log away").by_running(format!(
-        "mv {} {}",
-        quoted(&log),
-        quoted(&log.with_extension("old.log"))
-    ))
+    Finding::fault("faults", message, "Fix the cause, then rename the log").with_command(move_command(&log, "old.log"))
+}
+
+fn move_command(path: &Path, new_extension: &str) -> String {
+    format!("mv {} {}", quoted(path), quoted(&path.with_extension(new_extension)))
 }

@@ -1,18 +1,18 @@
-//! The hosts' saved sessions: oversized ones, and damage in the latest.
+//! Checks the hosts' saved sessions: all of them for their size, and the latest ones for damage.
 
 use std::cmp::Reverse;
 
 use super::Finding;
 use crate::host;
-use crate::host::repair::kind::Mend;
+use crate::host::repair::Repairability;
 use crate::host::saved::Saved;
-use crate::repair;
+use crate::repair::{Plan, progress};
 use crate::store::Store;
 use crate::sys::files;
 
 const CHECK: &str = "sessions";
 const LATEST: usize = 20;
-/// A longer log would keep the user waiting. `rotate repair` examines any.
+/// A longer log would keep the user waiting. `rotate repair` has no such limit.
 const MAX_EXAMINED_BYTES: u64 = 200_000_000;
 
 pub fn check(store: &Store) -> Vec<Finding> {
@@ -21,7 +21,7 @@ pub fn check(store: &Store) -> Vec<Finding> {
     all.sort_by_cached_key(|(_, saved)| Reverse(files::modified(&saved.transcript)));
     let mut findings: Vec<_> = all.iter().filter_map(|(bytes, saved)| oversized(saved, *bytes, store)).collect();
 
-    // The last line of one in use may just be unfinished.
+    // Sessions in use are skipped, because the host may be in the middle of writing their last line.
     all.truncate(LATEST);
     all.retain(|(bytes, saved)| *bytes <= MAX_EXAMINED_BYTES && saved.host.in_use(saved).is_none());
     findings.extend(all.iter().filter_map(|(_, saved)| Some(damage(saved)?.on(saved.host))));
@@ -40,25 +40,33 @@ fn oversized(saved: &Saved, bytes: u64, store: &Store) -> Option<Finding> {
     let finding = match has_handover(&saved.id) || has_handover(&saved.id.of_reconstruction()) {
         true => Finding::note(CHECK, message, "It has a handover: go on in a fresh session, with /rotate resume"),
         false => Finding::fault(CHECK, message, "Build a handover, and go on in a fresh session")
-            .by_rotate(&format!("recover {}", saved.id)),
+            .with_rotate_command(&format!("recover {}", saved.id)),
     };
     Some(finding.on(saved.host))
 }
 
 fn damage(saved: &Saved) -> Option<Finding> {
-    let (id, recover) = (saved.id.short(), format!("recover {}", saved.id));
-    let findings = match repair::examine(saved) {
-        Ok(findings) => Some(findings).filter(|findings| findings.show_damage())?,
+    let id = saved.id.short();
+    let recover = format!("recover {}", saved.id);
+    let findings = match Plan::make(saved, None, &progress::none) {
+        Ok(plan) if plan.findings.has_damage() => plan.findings,
+        Ok(_) => return None,
         Err(error) => {
-            return Some(Finding::fault(CHECK, format!("{error:#}"), "Save what is left").by_rotate(&recover));
+            return Some(
+                Finding::fault(CHECK, format!("{error:#}"), "Save what is left").with_rotate_command(&recover),
+            );
         }
     };
-    let kinds = findings.iter().filter(|found| found.kind.mend != Mend::NotNeeded).map(|found| found.kind.name);
+    let kinds = findings
+        .iter()
+        .filter(|found| found.kind.repairability != Repairability::NotNeeded)
+        .map(|found| found.kind.name);
     let message = format!("session {id} is damaged: {}", kinds.collect::<Vec<_>>().join(", "));
-    Some(match findings.any(&[Mend::Whole, Mend::Partial]) {
-        true => Finding::fault(CHECK, message, "Mend it").by_rotate(&format!("repair {} --apply", saved.id)),
-        false => {
-            Finding::note(CHECK, message, "No mend exists. If it will not resume, build a handover").by_rotate(&recover)
+    Some(match findings.any(&[Repairability::Whole, Repairability::Partial]) {
+        true => {
+            Finding::fault(CHECK, message, "Repair it").with_rotate_command(&format!("repair {} --apply", saved.id))
         }
+        false => Finding::note(CHECK, message, "It cannot be repaired. If it will not resume, build a handover")
+            .with_rotate_command(&recover),
     })
 }

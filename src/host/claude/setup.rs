@@ -1,4 +1,4 @@
-//! How Claude Code holds plugins, MCP servers and its own switches.
+//! How Claude Code stores its plugins, its MCP servers, and the settings that affect rotate.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Claude, launch};
-use crate::host::setup::{Need, Plugin, Setup, Switch, Wiring, read_config, read_manifest};
+use crate::host::setup::{Finding, Need, Plugin, Setup, Wiring, read_config, read_manifest};
 
 impl Setup for Claude {
     fn tested_version(&self) -> &'static str {
@@ -34,10 +34,6 @@ impl Setup for Claude {
 
     fn marketplace_folder_field(&self) -> &'static str {
         "path"
-    }
-
-    fn tidy_up_args(&self, _plugin: &str) -> Option<Vec<String>> {
-        None
     }
 
     fn plugin(&self, entry: &Value) -> Option<Plugin> {
@@ -76,21 +72,11 @@ impl Setup for Claude {
         users.chain([(project.join(".mcp.json"), "/mcpServers".into())]).collect()
     }
 
-    fn switches(&self, project: &Path) -> Vec<Switch> {
+    fn check_settings(&self, project: &Path) -> Vec<Finding> {
         let setting = |file: PathBuf| Some((read_config(&file)["disableAllHooks"].as_bool()?, file));
-        let hooks_off = |(_, file): (bool, PathBuf)| Switch {
-            check: "hooks",
-            is_fault: true,
-            message: "disableAllHooks is set, so rotate never runs".into(),
-            remedy: format!("Remove it from {}", file.display()),
-            command: None,
-        };
-        launch::settings_files(project)
-            .find_map(setting)
-            .filter(|(is_set, _)| *is_set)
-            .map(hooks_off)
-            .into_iter()
-            .collect()
+        let Some((true, file)) = launch::settings_files(project).find_map(setting) else { return Vec::new() };
+        let remedy = format!("Remove it from {}", file.display());
+        vec![Finding::fault("hooks", "disableAllHooks is set, so rotate never runs", remedy)]
     }
 }
 

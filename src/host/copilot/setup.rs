@@ -1,4 +1,4 @@
-//! How Copilot holds plugins, MCP servers and its own switches.
+//! How Copilot stores its plugins, its MCP servers, and the settings that affect rotate.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::{Copilot, paths};
-use crate::host::setup::{Need, Plugin, Setup, Switch, Wiring, read_config, read_manifest};
+use crate::host::setup::{Finding, Need, Plugin, Setup, Wiring, read_config, read_manifest};
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";
 
@@ -30,7 +30,7 @@ impl Setup for Copilot {
                 cost: "no handover reaches the next session",
                 is_fault: true,
             },
-            // 1.0.92 has none and 1.0.102 has them. The changelog does not say which version between them was the first.
+            // Version 1.0.92 writes no usage records and 1.0.102 does. The changelog does not say which one started it.
             Need {
                 since: "1.0.93",
                 part: "usage records in its log",
@@ -49,12 +49,16 @@ impl Setup for Copilot {
     }
 
     fn plugin(&self, entry: &Value) -> Option<Plugin> {
-        let name = entry["name"].as_str().filter(|_| entry["source"] != "builtin")?;
+        if entry["source"] == "builtin" {
+            return None;
+        }
+        let name = entry["name"].as_str()?;
         let marketplace = entry["marketplace"].as_str().filter(|marketplace| !marketplace.is_empty());
         let config = own_file("config.json");
-        let is_it = |copy: &&Value| copy["name"] == name && copy["marketplace"] == entry["marketplace"];
-        let copy = config["installedPlugins"].as_array().and_then(|copies| copies.iter().find(is_it));
-        let copied_to = copy.filter(|_| entry["source"] != "live").and_then(|copy| copy["cache_path"].as_str());
+        let is_this_plugin = |copy: &&Value| copy["name"] == name && copy["marketplace"] == entry["marketplace"];
+        let copy = config["installedPlugins"].as_array().and_then(|copies| copies.iter().find(is_this_plugin));
+        let copied_to =
+            if entry["source"] == "live" { None } else { copy.and_then(|copy| copy["cache_path"].as_str()) };
         Some(Plugin {
             id: marketplace.map_or(name.into(), |marketplace| format!("{name}@{marketplace}")),
             enabled: entry["enabled"] != false,
@@ -87,30 +91,23 @@ impl Setup for Copilot {
         files.map(|file| (file, "/mcpServers".into())).collect()
     }
 
-    fn switches(&self, _project: &Path) -> Vec<Switch> {
+    fn check_settings(&self, _project: &Path) -> Vec<Finding> {
         let settings = own_file("settings.json");
-        let hooks_off = (settings["disableAllHooks"] == true).then(|| Switch {
-            check: "hooks",
-            is_fault: true,
-            message: "disableAllHooks is set, so rotate never runs".into(),
-            remedy: "Remove that setting".into(),
-            command: Some("copilot config --rm disableAllHooks".into()),
-        });
-        let silenced = std::env::var(NO_NOTIFICATIONS).is_ok_and(|value| value == "1").then(|| Switch {
-            check: "notifications",
-            is_fault: true,
-            message: format!("{NO_NOTIFICATIONS} is 1, so no desktop notification tells you that a session waits"),
-            remedy: "Unset it where your shell sets it, and start Copilot again".into(),
-            command: None,
-        });
-        let never_on = (settings["notifications"] != true).then(|| Switch {
-            check: "notifications",
-            is_fault: false,
-            message: "desktop notifications are off".into(),
-            remedy: "To hear when a session waits for you, turn them on".into(),
-            command: Some("copilot config notifications true".into()),
-        });
-        hooks_off.into_iter().chain(silenced.or(never_on)).collect()
+        let mut findings = Vec::new();
+        if settings["disableAllHooks"] == true {
+            let fault = Finding::fault("hooks", "disableAllHooks is set, so rotate never runs", "Remove that setting");
+            findings.push(fault.with_command("copilot config --rm disableAllHooks"));
+        }
+        if std::env::var(NO_NOTIFICATIONS).is_ok_and(|value| value == "1") {
+            let message = format!("{NO_NOTIFICATIONS} is 1, so no desktop notification tells you that a session waits");
+            let remedy = "Unset it where your shell sets it, and start Copilot again";
+            findings.push(Finding::fault("notifications", message, remedy));
+        } else if settings["notifications"] != true {
+            let remedy = "To hear when a session waits for you, turn them on";
+            let note = Finding::note("notifications", "desktop notifications are off", remedy);
+            findings.push(note.with_command("copilot config notifications true"));
+        }
+        findings
     }
 }
 

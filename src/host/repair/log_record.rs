@@ -1,4 +1,5 @@
-//! A log's record, split into members but not decoded, so that a mend keeps the bytes of all that it does not touch.
+//! One record of a log, split into its JSON members but not decoded, so that a repair keeps the exact bytes of
+//! everything that it does not change.
 
 use std::hash::{DefaultHasher, Hasher};
 
@@ -6,15 +7,15 @@ use serde::de::IgnoredAny;
 
 use crate::host::wire::Text;
 
-/// Keys without their quotes, and values as JSON.
+/// The members of a JSON object: each key without its quotes, and each value as raw JSON.
 #[derive(Default)]
 pub struct Object<'a>(Vec<(&'a str, &'a str)>);
 
 pub struct Record<'a> {
     pub text: &'a str,
-    /// All members but the body, if that is an object.
+    /// Every member except the body. A body that is not an object stays here too.
     pub head: Object<'a>,
-    /// Split in the same pass as the head, since it holds nearly all of the bytes.
+    /// The member that holds the content. It has nearly all of the bytes, so it is split in the same pass as the head.
     pub body: Option<Object<'a>>,
 }
 
@@ -37,7 +38,7 @@ impl<'a> Record<'a> {
         self.body.as_ref()?.get(key)
     }
 
-    /// The record with some of its members set to new JSON, or removed.
+    /// The record's text with some members changed. See [`Object::with`].
     pub fn with(&self, changes: &[(&str, Option<String>)]) -> String {
         Object::parse(self.text).unwrap_or_default().with(changes)
     }
@@ -58,8 +59,10 @@ impl<'a> Object<'a> {
         objects
     }
 
+    /// The items of a JSON array, each as raw JSON. `None` if the text is not an array.
     pub fn items(text: &'a str) -> Option<Vec<&'a str>> {
-        let (mut rest, mut items) = (Rest(text), Vec::new());
+        let mut rest = Rest(text);
+        let mut items = Vec::new();
         rest.sequence('[', ']', |rest| rest.value().map(|item| items.push(item)))?;
         rest.is_empty().then_some(items)
     }
@@ -72,11 +75,12 @@ impl<'a> Object<'a> {
         self.0.iter().find(|member| member.0 == key).map(|member| member.1)
     }
 
-    /// A string as it is written, which serves for names and ids.
+    /// A string member with its escapes left as they are. That is enough for names and ids, and needs no copy.
     pub fn word(&self, key: &str) -> Option<&'a str> {
         unquoted(self.get(key)?)
     }
 
+    /// A string member, decoded.
     pub fn text(&self, key: &str) -> Option<String> {
         serde_json::from_str::<Text>(self.get(key).filter(|value| value.starts_with('"'))?).ok().map(|text| text.0)
     }
@@ -85,7 +89,7 @@ impl<'a> Object<'a> {
         self.get(key) == Some("true")
     }
 
-    /// The object with some members set to new JSON, or removed. New members come last.
+    /// The object as JSON, with each named member set to the given JSON, or removed for `None`. New members come last.
     pub fn with(&self, changes: &[(&str, Option<String>)]) -> String {
         let change = |key: &str| changes.iter().rfind(|change| change.0 == key).map(|change| change.1.as_deref());
         let kept = self.0.iter().filter_map(|&(key, value)| Some((key, change(key).unwrap_or(Some(value))?)));
@@ -100,7 +104,7 @@ pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// Stands for an id in a set: a long log has millions.
+/// A hash to keep in sets in place of an id, because a long log has millions of ids.
 pub fn fingerprint(id: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(id.as_bytes());
@@ -113,15 +117,18 @@ fn unquoted(json: &str) -> Option<&str> {
 
 fn split<'a>(text: &'a str, body_key: Option<&str>) -> Option<(Object<'a>, Option<Object<'a>>)> {
     let mut rest = Rest(text);
-    rest.object(body_key).filter(|_| rest.is_empty())
+    let parts = rest.object(body_key)?;
+    rest.is_empty().then_some(parts)
 }
 
-/// What is left of a JSON text. serde_json checks each value; its `RawValue` would do that twice.
+/// The part of a JSON text that is not parsed yet. serde_json validates each value here once; with its `RawValue`,
+/// nested values would be validated twice.
 struct Rest<'a>(&'a str);
 
 impl<'a> Rest<'a> {
     fn object(&mut self, body_key: Option<&str>) -> Option<(Object<'a>, Option<Object<'a>>)> {
-        let (mut members, mut body) = (Vec::with_capacity(24), None);
+        let mut members = Vec::with_capacity(24);
+        let mut body = None;
         self.sequence('{', '}', |rest| {
             let key = unquoted(rest.value()?)?;
             rest.take(':')?;

@@ -1,4 +1,4 @@
-//! Where the files that a merged history names go in the target's folder.
+//! Decides where the files that the merged history refers to go in the target's folder.
 
 use std::path::PathBuf;
 
@@ -8,25 +8,27 @@ use crate::host::repair::{Merger, folder_of};
 use crate::host::saved::Saved;
 use crate::repair::backup::digest;
 
-/// Paths within the two sessions' folders.
+/// Each path is relative to its own session's folder.
 #[derive(Serialize)]
 pub struct Copied {
     pub from: PathBuf,
     pub to: PathBuf,
 }
 
-/// What has to be copied to the target, and what cannot be.
+/// Returns the files to copy and the files that cannot be copied. A file that the target already has is in neither.
 pub fn plan(paths: Vec<PathBuf>, saved: &Saved, target: &Saved, merger: &dyn Merger) -> (Vec<Copied>, Vec<PathBuf>) {
     let source = folder_of(saved);
     let (mut copies, mut left_out) = (Vec::new(), Vec::new());
     for from in paths {
-        let content = digest(&source.join(&from)).ok().flatten().filter(|_| !source.join(&from).is_symlink());
+        let original = source.join(&from);
+        let content = if original.is_symlink() { None } else { digest(&original).ok().flatten() };
         let places = [false, true].map(|taken| merger.place_for(&from, saved, taken));
-        let there = |place: &PathBuf| digest(&folder_of(target).join(place)).ok();
-        if content.is_some() && places.iter().chain([&from]).any(|place| there(place).flatten() == content) {
+        let digest_at = |place: &PathBuf| digest(&folder_of(target).join(place)).ok();
+        if content.is_some() && places.iter().chain([&from]).any(|place| digest_at(place).flatten() == content) {
             continue;
         }
-        match places.into_iter().find(|place| content.is_some() && there(place) == Some(None)) {
+        let is_free = |place: &PathBuf| digest_at(place) == Some(None);
+        match places.into_iter().find(|place| content.is_some() && is_free(place)) {
             Some(to) => copies.push(Copied { from, to }),
             None => left_out.push(from),
         }

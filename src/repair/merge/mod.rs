@@ -1,4 +1,4 @@
-//! Puts one session's history before another's. Records keep their bytes, and each id stands once.
+//! Puts one session's history before another's. Records keep their exact bytes, and each id appears only once.
 
 mod copies;
 
@@ -11,12 +11,13 @@ use serde::Serialize;
 use super::apply::{Change, Part};
 use super::backup::Backups;
 use super::edit::Edits;
-use super::framing::{Framer, Piece, Shape};
-use super::source::{Log, Source};
+use super::log_reader::{Log, Source};
+use super::pieces::{Piece, PieceReader, Shape};
 use super::{Plan, Refusal, progress, refuse_if_in_use};
 use crate::handover::secrets;
 use crate::host::referenced_files::ReferencedFiles;
-use crate::host::repair::{Content, FileChange, Flaw, Merger, Record, Repository, Role, fingerprint, folder_of};
+use crate::host::repair::shared_kinds::NO_FINAL_NEWLINE;
+use crate::host::repair::{Content, FileChange, Merger, Record, Repository, Role, folder_of};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 use copies::Copied;
@@ -39,12 +40,12 @@ pub struct Summary {
     pub added: u64,
     /// Records that both have.
     pub shared: u64,
-    /// The target's compactions, which would hide the source's history.
+    /// The target's compactions. They are dropped, because they would hide the source's history.
     pub compactions_dropped: u64,
-    /// The source's records of schedules, which would start to run in the target.
+    /// The source's schedule records. They are left out, because the schedules would start to run in the target.
     pub schedules_left_out: u64,
     pub files: Vec<Copied>,
-    /// Named files that cannot be copied.
+    /// Files that the history refers to but that cannot be copied.
     pub files_left_out: Vec<PathBuf>,
 }
 
@@ -52,16 +53,17 @@ pub struct Summary {
 pub struct About {
     pub session: SessionId,
     pub repository: Option<String>,
-    /// Redacted.
+    /// With its secrets redacted.
     pub first_prompt: Option<String>,
 }
 
-/// One of the two logs, and what is left out of it.
+/// One of the two logs, with the edits that remove what the merged log leaves out.
 struct Side<'a> {
     saved: &'a Saved,
     merger: &'a dyn Merger,
     log: Log,
     edits: Edits,
+    /// The offset just after the opening record, or 0 until that is found.
     opening_end: u64,
     repository: Repository,
     first_prompt: Option<String>,
@@ -73,9 +75,8 @@ impl<'a> Side<'a> {
             format!("{} is a session of {}, and those cannot be merged", saved.id.short(), saved.host.title())
         })?;
         let plan = Plan::make(saved, None, &progress::bar)?;
-        let needs_mending =
-            !plan.edits.is_empty() || plan.files.iter().any(|file| !matches!(file.content, Content::Gone));
-        ensure!(!needs_mending, Refusal::Damaged(saved.id.clone()));
+        let changes_files = plan.files.iter().any(|file| !matches!(file.content, Content::Gone));
+        ensure!(plan.edits.is_empty() && !changes_files, Refusal::Damaged(saved.id.clone()));
         let log = plan.log.ok_or_else(|| Refusal::NoHistory(saved.id.clone()))?;
         Ok(Self {
             saved,
@@ -88,31 +89,30 @@ impl<'a> Side<'a> {
         })
     }
 
-    /// Leaves out each record after the opening one that `keeps` refuses, and all debris unless `keeps_debris`.
-    fn sift(&mut self, keeps_debris: bool, mut keeps: impl FnMut(&Record, u64, Role) -> bool) -> Result<()> {
-        let (repairer, bar) = (self.saved.host, progress::bar("Comparing", self.log.size()));
-        Framer::new(&self.log, repairer).each(&mut |Piece { span, shape, flaws, .. }| {
+    /// Removes each record after the opening one for which `keeps` is false. `keeps` also gets the record's fingerprint
+    /// and role. Unreadable lines are removed too, unless `keeps_debris` is set.
+    fn filter_records(&mut self, keeps_debris: bool, mut keeps: impl FnMut(&Record, u64, Role) -> bool) -> Result<()> {
+        let repairer = self.saved.host;
+        let bar = progress::bar("Comparing", self.log.size());
+        PieceReader::new(&self.log, repairer).each(&mut |Piece { span, shape, flaws, .. }| {
             progress::advance(&bar, &span);
             let stays = match shape {
                 Shape::Record { record, .. } if self.opening_end == 0 => {
                     if self.merger.role(record) == Role::Opening {
-                        (self.opening_end, self.repository) = (span.end, self.merger.repository(self.saved, record));
+                        self.opening_end = span.end;
+                        self.repository = self.merger.repository(self.saved, record);
                     }
                     true
                 }
                 Shape::Record { record, .. } => {
                     self.first_prompt = self.first_prompt.take().or_else(|| self.merger.prompt(record));
-                    keeps(
-                        record,
-                        fingerprint(repairer.identity(record).unwrap_or(record.text)),
-                        self.merger.role(record),
-                    )
+                    keeps(record, repairer.fingerprint_of(record), self.merger.role(record))
                 }
                 _ => keeps_debris || self.opening_end == 0,
             };
             if !stays {
                 self.edits.remove(span);
-            } else if flaws.contains(&Flaw::NoFinalNewline) {
+            } else if flaws.contains(&NO_FINAL_NEWLINE) {
                 self.edits.insert(span.end, b"\n");
             }
             Ok(true)
@@ -137,26 +137,26 @@ impl<'a> Merge<'a> {
         let (mut in_source, mut schedules) = (FnvHashSet::default(), FnvHashSet::default());
         let is_hosts_own = |file: &Path| from.merger.is_hosts_own(file);
         let mut named = ReferencedFiles::among(folder_of(from.saved), &is_hosts_own);
-        from.sift(false, |record, mark, role| match role {
+        from.filter_records(false, |record, key, role| match role {
             Role::Opening => false,
             Role::Schedule => {
-                schedules.insert(mark);
+                schedules.insert(key);
                 false
             }
             _ => {
                 if role != Role::Bookkeeping {
                     named.search(record.text);
                 }
-                in_source.insert(mark)
+                in_source.insert(key)
             }
         })?;
         let (mut shared, mut compactions_dropped) = (0, 0);
-        into.sift(true, |_, mark, role| {
-            if in_source.contains(&mark) {
+        into.filter_records(true, |_, key, role| {
+            if in_source.contains(&key) {
                 shared += 1;
                 return false;
             }
-            schedules.remove(&mark);
+            schedules.remove(&key);
             compactions_dropped += u64::from(role == Role::Compaction);
             !matches!(role, Role::Compaction | Role::CompactionStart)
         })?;
@@ -164,10 +164,9 @@ impl<'a> Merge<'a> {
         let added = (in_source.len() as u64).saturating_sub(shared);
         let named = if added > 0 { named.files() } else { Vec::new() };
         let (files, files_left_out) = copies::plan(named, from.saved, into.saved, from.merger);
-        let (source, target) = (super::folder_of(from.saved), super::folder_of(into.saved));
         let copy = |file: &Copied| FileChange {
-            path: target.join(&file.to),
-            content: Content::CopyOf(source.join(&file.from)),
+            path: folder_of(into.saved).join(&file.to),
+            content: Content::CopyOf(folder_of(from.saved).join(&file.from)),
         };
         let changes = files.iter().map(copy).collect();
         let summary = Summary {
@@ -196,23 +195,21 @@ impl<'a> Merge<'a> {
         let Self { from, into, .. } = self;
         let backups = Backups::lock(&into.saved.id)?;
         self.refuse_if_unsafe(force)?;
-        ensure!(from.log.is_still(&from.saved.transcript), Refusal::ChangedMeanwhile);
-        let (mut opening, mut rest) = (vec![Part::Kept(&into.log, 0..into.opening_end)], Vec::new());
-        // If the opening is all that the target has, its edits can only be the line end that the opening lacks.
-        (if into.opening_end == into.log.size() { &mut opening } else { &mut rest }).extend(Part::all_of(
-            &into.log,
-            &into.edits,
-            into.opening_end,
-        ));
-        let parts =
-            opening.into_iter().chain(Part::all_of(&from.log, &from.edits, from.opening_end)).chain(rest).collect();
-        let (merged_from, log) = (Some(from.saved.id.clone()), Some(&into.log));
-        Change { saved: into.saved, merged_from, log, edits: &into.edits, parts, files: &self.files }
+        ensure!(from.log.is_unchanged(&from.saved.transcript), Refusal::ChangedMeanwhile);
+        let opening = Part::Kept(&into.log, 0..into.opening_end);
+        let source = Part::all_of(&from.log, &from.edits, from.opening_end);
+        let target = Part::all_of(&into.log, &into.edits, into.opening_end);
+        // If the target has only its opening record, its one possible edit adds the line end that this record lacks.
+        // That line end has to come before the source's records.
+        let (first, second) = if into.opening_end == into.log.size() { (target, source) } else { (source, target) };
+        let parts = std::iter::once(opening).chain(first).chain(second).collect();
+        let merged_from = Some(from.saved.id.clone());
+        Change { saved: into.saved, merged_from, log: Some(&into.log), edits: &into.edits, parts, files: &self.files }
             .apply(&backups, force)
     }
 }
 
-/// Two checkouts of one remote are one repository.
+/// Two checkouts of the same remote count as the same repository. So does a session whose folder is unknown.
 fn is_same(one: &Repository, other: &Repository) -> bool {
     match (&one.remote, &other.remote) {
         (Some(one), Some(other)) => one == other,

@@ -1,4 +1,4 @@
-//! What is reported and what is mended, kind by kind and in mixtures.
+//! What is reported and what is repaired, kind by kind and in mixtures.
 
 use std::fs;
 use std::path::Path;
@@ -12,20 +12,23 @@ use super::{Saved, has_finding, history};
 use crate::damage::{self, Aim, HARMLESS, LOST, WHOLE, lines_of, parsed};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, restore, write};
 
-/// Holds a damaged session to all that its kind's mend promises.
-fn assert_handled(saved: &Saved, kind: &str, mend: &str) {
+/// Asserts the report, the repair and the undo that this kind of damage should get.
+fn assert_handled(saved: &Saved, kind: &str, repairability: &str) {
     let (damaged, (code, report)) = (saved.files(), saved.report(&[]));
-    assert!(has_finding(&report, kind, mend), "{kind}: {report}");
-    assert_eq!(code, i32::from(mend != HARMLESS), "{kind}: {report}");
+    assert!(has_finding(&report, kind, repairability), "{kind}: {report}");
+    assert_eq!(code, i32::from(repairability != HARMLESS), "{kind}: {report}");
     assert!(saved.files() == damaged, "{kind}: a dry run changes nothing");
 
     let (code, report) = saved.report(&["--apply"]);
-    assert_eq!(code, i32::from(![WHOLE, HARMLESS].contains(&mend)), "{kind}: {report}");
-    let mended = saved.files();
-    assert!(mend != HARMLESS || mended == damaged, "{kind} is left byte for byte");
-    assert!(mend != WHOLE || history(&saved.log()) == history(&saved.healthy.concat()), "{kind} is whole");
-    if mended != damaged {
-        assert!(saved.report(&["--apply"]).1["backup"].is_null() && saved.files() == mended, "{kind} has settled");
+    assert_eq!(code, i32::from(![WHOLE, HARMLESS].contains(&repairability)), "{kind}: {report}");
+    let repaired = saved.files();
+    assert!(repairability != HARMLESS || repaired == damaged, "{kind} is left byte for byte");
+    assert!(repairability != WHOLE || history(&saved.log()) == history(&saved.healthy.concat()), "{kind} is whole");
+    if repaired != damaged {
+        assert!(
+            saved.report(&["--apply"]).1["backup"].is_null() && saved.files() == repaired,
+            "{kind} needs no second repair"
+        );
         assert_eq!(saved.repair(&["--undo"]).code, Some(0));
         assert!(saved.files() == damaged, "{kind} is undone");
     }
@@ -43,7 +46,7 @@ fn a_healthy_session_is_left_byte_for_byte() {
 }
 
 #[test]
-fn each_kind_in_the_log_is_named_and_mended_at_its_first_and_last_place() {
+fn each_kind_in_the_log_is_named_and_repaired_at_its_first_and_last_place() {
     on_both_hosts(|sandbox| {
         let saved = Saved::new(sandbox);
         for damage in damage::kinds(sandbox.host.name()) {
@@ -53,7 +56,7 @@ fn each_kind_in_the_log_is_named_and_mended_at_its_first_and_last_place() {
             places.truncate(if damage.kind == "orphan-call" { 1 } else { 2 });
             for at in places {
                 saved.put(damage.done_to(&saved.healthy, at));
-                assert_handled(&saved, damage.kind, damage.mend);
+                assert_handled(&saved, damage.kind, damage.repairability);
             }
         }
     });
@@ -72,13 +75,13 @@ fn claudes_calls_and_results_match_in_whatever_order_they_were_written() {
 }
 
 #[test]
-fn each_kind_beside_copilots_log_is_named_and_mended() {
+fn each_kind_beside_copilots_log_is_named_and_repaired() {
     let sandbox = Sandbox::new(Host::Copilot);
     let saved = Saved::new(&sandbox);
     let healthy = saved.files();
-    for (kind, mend, apply) in damage::BESIDE_COPILOTS_LOG {
+    for (kind, repairability, apply) in damage::BESIDE_COPILOTS_LOG {
         apply(&saved.folder());
-        assert_handled(&saved, kind, mend);
+        assert_handled(&saved, kind, repairability);
         saved.repair(&["--apply"]);
         let yaml = fs::read_to_string(saved.folder().join("workspace.yaml")).unwrap();
         ["my prøject", "summary_count: 1", "example/textkit"].iter().for_each(|fact| assert_has(&yaml, fact));
@@ -113,7 +116,8 @@ fn what_copilot_has_dropped_comes_back_from_its_backups_and_later_events_stay() 
         (damage::kinds("copilot")[damage].apply)(&mut lines, at);
         log.extend(lines[written..].concat());
         write(&saved.folder().join(format!("events.jsonl.backup-before-recovery-{end}")), &log);
-        (log, written) = (lines_of(&log).into_iter().filter(|line| parsed(line).is_object()).flatten().collect(), end);
+        log = lines_of(&log).into_iter().filter(|line| parsed(line).is_object()).flatten().collect();
+        written = end;
     }
     saved.put([log, saved.healthy[written..].concat()].concat());
     assert_eq!(lines_of(&saved.log()).len(), saved.healthy.len() - 3);
@@ -151,10 +155,15 @@ fn in_mixed_damage_every_byte_is_kept_or_recorded() {
             }
             let damaged = log.concat();
             saved.put(&damaged);
-            let (report, mended) = (saved.report(&["--apply"]).1, saved.log());
+            let (report, repaired) = (saved.report(&["--apply"]).1, saved.log());
             if let Some(backup) = report["backup"].as_str() {
-                assert_every_byte_is_kept_or_recorded(&damaged, &mended, backup.as_ref(), &saved.session.transcript());
-                assert!(saved.report(&["--apply"]).1["backup"].is_null() && saved.log() == mended);
+                assert_every_byte_is_kept_or_recorded(
+                    &damaged,
+                    &repaired,
+                    backup.as_ref(),
+                    &saved.session.transcript(),
+                );
+                assert!(saved.report(&["--apply"]).1["backup"].is_null() && saved.log() == repaired);
                 assert_eq!(saved.repair(&["--undo"]).code, Some(0));
             }
             assert!(saved.log() == damaged);
@@ -165,11 +174,11 @@ fn in_mixed_damage_every_byte_is_kept_or_recorded() {
 }
 
 #[test]
-fn all_that_can_be_mended_whole_is_so_at_once() {
+fn every_fully_repairable_kind_is_repaired_in_one_run() {
     on_both_hosts(|sandbox| {
         let saved = Saved::new(sandbox);
         let (mut log, mut taken) = (saved.healthy.clone(), Vec::new());
-        for damage in damage::kinds(sandbox.host.name()).iter().rev().filter(|damage| damage.mend == WHOLE) {
+        for damage in damage::kinds(sandbox.host.name()).iter().rev().filter(|damage| damage.repairability == WHOLE) {
             if let Some(at) = damage.places(&saved.healthy).into_iter().rfind(|at| !taken.contains(at)) {
                 (damage.apply)(&mut log, at);
                 taken.push(at);

@@ -49,12 +49,12 @@ impl<'a> Saved<'a> {
     }
 
     fn put(&self, log: impl AsRef<[u8]>) {
-        // A backup may be a second name for the file.
+        // A backup may be a hard link to the file, so do not write into it.
         let _ = fs::remove_file(self.session.transcript());
         write(&self.session.transcript(), log);
     }
 
-    /// Does a kind of damage at its last place.
+    /// Applies a kind of damage at the last place in the log where it is possible.
     fn suffer(&self, kind: &str) {
         let damage = damage::kinds(self.session.host().name()).into_iter().find(|damage| damage.kind == kind).unwrap();
         self.put(damage.done_to(&self.healthy, damage.places(&self.healthy).pop().unwrap()));
@@ -71,7 +71,7 @@ impl<'a> Saved<'a> {
     }
 }
 
-/// A log's records, without what a mend may make up and no model is sent.
+/// A log's records, without the fields that a repair may invent. Those are never sent to the model.
 fn history(log: &[u8]) -> Vec<Value> {
     let essence = |mut record: Value| {
         if record["type"] == "session.start" {
@@ -87,6 +87,6 @@ fn history(log: &[u8]) -> Vec<Value> {
     lines_of(log).iter().map(|line| essence(parsed(line))).collect()
 }
 
-fn has_finding(report: &Value, kind: &str, mend: &str) -> bool {
-    report["findings"].as_array().unwrap().iter().any(|found| found["kind"] == kind && found["mend"] == mend)
+fn has_finding(report: &Value, kind: &str, repairability: &str) -> bool {
+    report["findings"].as_array().unwrap().iter().any(|found| found["kind"] == kind && found["mend"] == repairability)
 }

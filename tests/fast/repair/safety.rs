@@ -18,7 +18,7 @@ fn assert_refused(saved: &Saved, flags: &[&str], cause: &str) {
 }
 
 #[test]
-fn a_mend_keeps_the_logs_mode_and_is_not_undone_once_the_session_has_gone_on() {
+fn a_repair_keeps_the_logs_mode_and_is_not_undone_once_the_session_has_gone_on() {
     on_both_hosts(|sandbox| {
         let saved = Saved::new(sandbox);
         saved.suffer("glued");

@@ -22,7 +22,7 @@ fn compact(rig: &Rig, terminal: &Terminal) {
     terminal.await_idle();
 }
 
-/// Returns its id.
+/// Runs a session through these tasks, exits it, and returns its id.
 fn saved_session(rig: &Rig, before_compaction: Option<&str>, tasks: &[&str]) -> String {
     let terminal = rig.open(&[]);
     if let Some(task) = before_compaction {
@@ -44,7 +44,9 @@ fn resumed(rig: &Rig, id: &str) -> Option<Vec<String>> {
         rig.model.take(false).map(Some).or_else(|| host.try_wait().unwrap().map(|_| None))
     });
     let history = request.as_ref().map(|request| request.history());
-    request.into_iter().for_each(|request| request.say("Gone on."));
+    if let Some(request) = request {
+        request.say("Gone on.");
+    }
     host.wait().unwrap();
     history
 }
@@ -63,26 +65,26 @@ pub fn every_whole_mend_gives_the_model_its_history_back(host: Host) {
     let (lines, folder) = (lines_of(&fs::read(&log).unwrap()), log.parent().unwrap());
     rig.sh(&format!("cp -a '{}' {copy}", text(folder)));
     let start_over = || rig.sh(&format!("rm -r '{0}' && cp -a {copy} '{0}'", text(folder)));
-    let mend = |flags: &[&str]| rig.rotate_json(&[&["repair", &id, "--apply"], flags].concat());
-    assert_eq!(mend(&[])["result"], "healthy");
+    let repair = |flags: &[&str]| rig.rotate_json(&[&["repair", &id, "--apply"], flags].concat());
+    assert_eq!(repair(&[])["result"], "healthy");
     let healthy = resumed(&rig, &id).unwrap();
     assert!(healthy.concat().contains("\u{fffd} gamma") && healthy.concat().contains("Work went on"), "{healthy:?}");
 
     let kinds = damage::kinds(host.name());
-    for damage in kinds.iter().filter(|damage| damage.mend == WHOLE) {
+    for damage in kinds.iter().filter(|damage| damage.repairability == WHOLE) {
         let (kind, at) = (damage.kind, damage.places(&lines).pop().unwrap());
         start_over();
         fs::write(&log, damage.done_to(&lines, at)).unwrap();
-        assert_eq!(mend(&[])["result"], "mended", "{kind}");
+        assert_eq!(repair(&[])["result"], "mended", "{kind}");
         assert_eq!(resumed(&rig, &id).as_ref(), Some(&healthy), "{kind}");
 
-        // Left alone it does harm, and it can still be mended after the host has dropped lines and gone on.
+        // Left alone it does harm, and it can still be repaired after the host has dropped lines and gone on.
         start_over();
         fs::write(&log, damage.done_to(&lines, at)).unwrap();
         let harmed = resumed(&rig, &id);
         assert!(harmed.as_ref() != Some(&healthy) || ["wrong-start-id", "glued"].contains(&kind), "{kind} is harmless");
         if harmed.is_some() && host == Host::Copilot && !["wrong-start-id", "duplicates"].contains(&kind) {
-            assert_eq!(mend(&[])["result"], "mended", "{kind}, dropped");
+            assert_eq!(repair(&[])["result"], "mended", "{kind}, dropped");
             let history = resumed(&rig, &id).unwrap();
             assert_eq!(history[..healthy.len()], healthy, "{kind}, dropped");
             assert!(history.last().unwrap().contains("Gone on."));
@@ -91,7 +93,7 @@ pub fn every_whole_mend_gives_the_model_its_history_back(host: Host) {
     for (kind, _, apply) in damage::BESIDE_COPILOTS_LOG.iter().filter(|kind| host == Host::Copilot && kind.1 == WHOLE) {
         start_over();
         apply(folder);
-        assert_eq!(mend(&[])["result"], "mended", "{kind}");
+        assert_eq!(repair(&[])["result"], "mended", "{kind}");
         assert_eq!(resumed(&rig, &id).as_ref(), Some(&healthy), "{kind}");
     }
 
@@ -99,7 +101,7 @@ pub fn every_whole_mend_gives_the_model_its_history_back(host: Host) {
         for out_of_order in damage::results_out_of_order(&lines) {
             start_over();
             fs::write(&log, out_of_order).unwrap();
-            assert_eq!(mend(&[])["result"], "healthy");
+            assert_eq!(repair(&[])["result"], "healthy");
             assert_eq!(resumed(&rig, &id).as_ref(), Some(&healthy), "a result out of order");
         }
     }
@@ -107,7 +109,7 @@ pub fn every_whole_mend_gives_the_model_its_history_back(host: Host) {
     // What rotate leaves alone costs no turn, even all at once.
     start_over();
     let mut harmless = lines.clone();
-    for damage in kinds.iter().rev().filter(|damage| damage.mend == HARMLESS) {
+    for damage in kinds.iter().rev().filter(|damage| damage.repairability == HARMLESS) {
         if !matches!(damage.aim, Aim::LastReply | Aim::LastResult)
             && !["orphan-call", "duplicates"].contains(&damage.kind)
         {
@@ -115,7 +117,7 @@ pub fn every_whole_mend_gives_the_model_its_history_back(host: Host) {
         }
     }
     fs::write(&log, harmless.concat()).unwrap();
-    assert_eq!(mend(&[])["result"], "healthy");
+    assert_eq!(repair(&[])["result"], "healthy");
     assert_eq!(resumed(&rig, &id).unwrap().len(), healthy.len());
 }
 
@@ -168,12 +170,12 @@ pub fn merged_sessions_resume_with_both_histories(host: Host) {
     assert_eq!(results(&older), "a1 a2 f1");
 }
 
-/// Each field that rotate's table demands or gives a type is so in the schema that the host unpacks.
+/// Each field in rotate's table has the same type in the host's own schema, and is required there if the table says so.
 pub fn the_table_of_shapes_is_the_hosts_schema(host: Host) {
     let rig = Rig::bare(host);
     let schema = rig.sh("find \"$COPILOT_PKG_CACHE_HOME\" -name session-events.schema.json");
     let schema = read_json(schema.trim_end().as_ref());
-    let table = read_json(concat!(env!("CARGO_MANIFEST_DIR"), "/src/host/copilot/mend/shapes.json").as_ref());
+    let table = read_json(concat!(env!("CARGO_MANIFEST_DIR"), "/src/host/copilot/repair/shapes.json").as_ref());
     let definitions = schema["definitions"].as_object().unwrap();
     for (kind, example) in table.as_object().unwrap() {
         let event = definitions.values().find(|event| event["properties"]["type"]["const"] == *kind).unwrap();

@@ -1,4 +1,5 @@
-//! Matches a transcript's tool calls with their results. Nothing here can be mended: no other record holds them.
+//! Matches a transcript's tool calls with their results. A missing call or result is only reported. It cannot be
+//! repaired, because no other record has a copy of it.
 
 use fnv::{FnvHashMap, FnvHashSet};
 
@@ -7,19 +8,20 @@ use crate::host::repair::{Findings, Kind, Object, Place, Record, fingerprint};
 
 #[derive(Default)]
 pub struct Calls {
+    /// The ids of all calls so far.
     made: FnvHashSet<u64>,
-    /// The lines of the last reply's calls that have no result so far.
+    /// The calls of the latest reply that have no result yet, each with its line.
     open: FnvHashMap<u64, u64>,
-    /// Calls and results that lack their other half so far, with their lines. The host writes some records out of
-    /// order and resumes by their links, so only the end of the log shows that a half is gone.
+    /// Calls without a result and results without a call, each with its line. The host writes some records out of
+    /// order, so a missing one is only certain at the end of the log.
     unmatched: FnvHashMap<u64, (u64, &'static Kind)>,
-    /// Each block of a reply is a record of its own, with the reply's id.
+    /// The id of the latest reply. Each block of a reply is a record of its own, and all of them have this id.
     reply: u64,
     was_interrupted: bool,
 }
 
 impl Calls {
-    pub fn follow(&mut self, record: &Record, place: &mut dyn Place) {
+    pub fn follow(&mut self, record: &Record, place: &mut Place) {
         let is_reply = record.kind() == "assistant";
         if !is_reply && record.kind() != "user" {
             return;
@@ -27,10 +29,11 @@ impl Calls {
         let Some(content) = record.body_value("content") else { return place.note(&MISSING_FIELD) };
         let reply = fingerprint(record.body_word("id").unwrap_or_default());
         if is_reply && reply != self.reply {
-            // A turn that was cut short is followed by a prompt, or by the host's own placeholder.
+            // After an interrupted turn, the next record is a prompt or a placeholder reply that the host wrote.
             self.was_interrupted |= record.body_word("model") == Some("<synthetic>");
             self.close(self.was_interrupted);
-            (self.reply, self.was_interrupted) = (reply, false);
+            self.reply = reply;
+            self.was_interrupted = false;
         }
         let mut has_result = false;
         for block in Object::list(content) {
@@ -40,7 +43,7 @@ impl Calls {
                     let id = call("id");
                     let result_came_first = self.made.insert(id) && self.unmatched.remove(&id).is_some();
                     if !result_came_first {
-                        self.open.insert(id, place.line());
+                        self.open.insert(id, place.line);
                     }
                 }
                 Some("tool_result") => {
@@ -50,7 +53,7 @@ impl Calls {
                         self.open.remove(&id);
                         self.unmatched.remove(&id);
                     } else {
-                        self.unmatched.insert(id, (place.line(), &ORPHAN_RESULT));
+                        self.unmatched.insert(id, (place.line, &ORPHAN_RESULT));
                     }
                 }
                 Some("text") if is_reply && block.word("text") == Some("") => place.note(&EMPTY_TEXT),
@@ -69,6 +72,7 @@ impl Calls {
         }
     }
 
+    /// Moves the open calls to `unmatched`. A call without a result is harmless if its turn ended there.
     fn close(&mut self, ended_the_turn: bool) {
         let kind = if ended_the_turn { &ORPHAN_CALL_TAIL } else { &ORPHAN_CALL };
         self.unmatched.extend(self.open.drain().map(|(id, line)| (id, (line, kind))));

@@ -1,4 +1,4 @@
-//! The damage that only Claude Code's sessions have, or that means something else to it.
+//! The kinds of damage that only Claude Code's sessions have, or that affect it differently from other hosts.
 
 use crate::host::repair::Kind;
 
@@ -6,8 +6,8 @@ const RELINK: &str = "link it to the record before";
 const BOTH_LEFT_OUT: &str = "the host leaves out both the call and its result";
 
 pub const DANGLING_PARENT: Kind =
-    Kind::whole("dangling-parent", "a link to a record that is gone hides all before it", RELINK);
-pub const NULL_PARENT: Kind = Kind::whole("null-parent", "a record without a link hides all before it", RELINK);
+    Kind::whole("dangling-parent", "a record's parent is gone, which hides all earlier records", RELINK);
+pub const NULL_PARENT: Kind = Kind::whole("null-parent", "a record has no parent, which hides earlier ones", RELINK);
 
 pub const ORPHAN_CALL: Kind = Kind::lost("orphan-call", "a tool call's result is gone", BOTH_LEFT_OUT);
 pub const ORPHAN_RESULT: Kind = Kind::lost("orphan-result", "a tool result's call is gone", BOTH_LEFT_OUT);

@@ -1,8 +1,8 @@
-//! Damage in Claude Code's sessions, and its mends.
+//! Finds and repairs damage in Claude Code's sessions.
 
 mod calls;
 mod kinds;
-mod tree;
+mod parent_links;
 
 use std::fs;
 use std::path::PathBuf;
@@ -11,20 +11,19 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Claude, launch};
-use crate::host::repair::SessionFiles;
-use crate::host::repair::{Flaw, InUse, Inspector, Kind, Merger, Record, Repairer};
+use crate::host::repair::{InUse, Inspector, Kind, Record, Repairer, SessionFiles, shared_kinds};
 use crate::host::wire::parse_line;
 use crate::sys::files;
 use crate::sys::process::{Process, own_namespace};
 
-/// The record that each process keeps of itself. It outlives a kill.
+/// The file in which a Claude Code process names its session. A killed process leaves the file behind.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Registration {
     pid: u32,
     session_id: String,
     proc_start: Option<Value>,
-    /// The machine and the namespace in which `pid` has its meaning.
+    /// The machine and the pid namespace that `pid` belongs to.
     pid_domain: Option<String>,
 }
 
@@ -54,16 +53,12 @@ impl Repairer for Claude {
         let registrations = records.filter_map(|path| parse_line::<Registration>(&files::read(&path, 1_000_000).ok()?));
         let uses =
             registrations.filter(|found| found.session_id == saved.id.to_string()).filter_map(Registration::in_use);
-        // A doubt, which `--force` overrides, must not hide a process that certainly has the session.
+        // Prefer a certain use to a possible one, because `--force` overrides only a possible one.
         uses.max_by_key(|found| matches!(found, InUse::Certainly { .. }))
     }
 
     fn companions(&self, saved: &SessionFiles) -> Vec<PathBuf> {
         Some(saved.transcript.with_extension("")).into_iter().filter(|folder| folder.is_dir()).collect()
-    }
-
-    fn earlier_logs(&self, _: &SessionFiles) -> Vec<PathBuf> {
-        Vec::new()
     }
 
     fn body_key(&self) -> &'static str {
@@ -79,19 +74,15 @@ impl Repairer for Claude {
         record.head.word("uuid")
     }
 
-    fn kind_of(&self, flaw: Flaw) -> &'static Kind {
+    fn kind_of(&self, flaw: &'static Kind) -> &'static Kind {
         match flaw {
-            Flaw::BadUtf8 => &kinds::BAD_UTF8,
-            Flaw::TornTail => &kinds::TORN_TAIL,
-            other => other.usual_kind(),
+            shared_kinds::BAD_UTF8 => &kinds::BAD_UTF8,
+            shared_kinds::TORN_TAIL => &kinds::TORN_TAIL,
+            other => other,
         }
     }
 
     fn inspector(&self, _: &SessionFiles) -> Box<dyn Inspector> {
-        Box::<tree::Tree>::default()
-    }
-
-    fn merger(&self) -> Option<&dyn Merger> {
-        None
+        Box::<parent_links::ParentLinks>::default()
     }
 }

@@ -1,4 +1,4 @@
-//! Matches tool calls with their starts and results, and rebuilds a call that is gone.
+//! Matches each tool call with the events for its start and its result, and rebuilds a call that is missing.
 
 use fnv::FnvHashSet;
 
@@ -10,21 +10,22 @@ const STARTED: &str = "tool.execution_start";
 const COMPLETED: &str = "tool.execution_complete";
 /// How many events are searched for the rest of a turn.
 const TURN_LIMIT: usize = 2000;
-/// Past this many calls without a result, the oldest is given up on.
+/// When more calls than this have no result, the oldest is reported and forgotten.
 const OPEN_LIMIT: usize = 256;
 
 #[derive(Default)]
 pub struct Calls {
+    /// The ids of all calls so far.
     made: FnvHashSet<u64>,
     open: Vec<Open>,
-    /// The agents whose current turn has its reply. The main agent is the empty name.
+    /// The agents that have replied in their current turn. The main agent's name is empty.
     replied: FnvHashSet<String>,
     /// Whether an event is known to be missing since the last reply.
     has_gap: bool,
     last_reply_line: u64,
 }
 
-/// A call without a result so far. Its id and tool are JSON.
+/// A call that has no result yet. `id` and `tool` are raw JSON.
 struct Open {
     id: String,
     tool: String,
@@ -38,8 +39,8 @@ impl Calls {
         self.has_gap = true;
     }
 
-    /// The data of a reply that has to come before this event, if that is missing.
-    pub fn follow(&mut self, event: &Record, place: &mut dyn Place) -> Option<String> {
+    /// Takes in the next event. If the reply that made its call is missing, returns the data for a rebuilt reply.
+    pub fn follow(&mut self, event: &Record, place: &mut Place) -> Option<String> {
         let id = || event.body_value("toolCallId").unwrap_or_default();
         match event.kind() {
             "assistant.turn_start" | "assistant.turn_end" => drop(self.replied.remove(agent_of(event))),
@@ -48,7 +49,9 @@ impl Calls {
             STARTED => {
                 let rebuilt = self.lacks_its_call(event).then(|| self.rebuild(event, place));
                 self.made.insert(fingerprint(id()));
-                self.open.iter_mut().filter(|call| call.id == id()).for_each(|call| call.has_started = true);
+                for call in self.open.iter_mut().filter(|call| call.id == id()) {
+                    call.has_started = true;
+                }
                 return rebuilt;
             }
             COMPLETED => {
@@ -69,21 +72,22 @@ impl Calls {
         }
     }
 
-    fn reply(&mut self, requests: &str, event: &Record, place: &mut dyn Place) {
-        let (agent, line) = (agent_of(event), place.line());
+    fn reply(&mut self, requests: &str, event: &Record, place: &mut Place) {
+        let (agent, line) = (agent_of(event), place.line);
         self.replied.insert(agent.into());
-        (self.has_gap, self.last_reply_line) = (false, line);
+        self.has_gap = false;
+        self.last_reply_line = line;
         for request in Object::list(requests) {
             let [id, tool] = ["toolCallId", "name"].map(|name| request.get(name).unwrap_or_default().to_owned());
             self.made.insert(fingerprint(&id));
             self.open.push(Open { id, tool, agent: agent.into(), line, has_started: false });
             if self.open.len() > OPEN_LIMIT {
-                place.findings().add(&ORPHAN_CALL, Some(self.open.remove(0).line));
+                place.findings.add(&ORPHAN_CALL, Some(self.open.remove(0).line));
             }
         }
     }
 
-    /// The user and other tools start tools too, and those have no call.
+    /// Whether the reply that called this tool is missing. A tool that the user or another tool started needs no reply.
     fn lacks_its_call(&self, event: &Record) -> bool {
         let is_nested = event.body_word("parentToolCallId").is_some() && agent_of(event).is_empty();
         !self.made.contains(&fingerprint(event.body_value("toolCallId").unwrap_or_default()))
@@ -92,8 +96,8 @@ impl Calls {
             && event.body_value("isUserRequested") != Some("true")
     }
 
-    /// One reply with all the calls that this turn started.
-    fn rebuild(&mut self, first: &Record, place: &mut dyn Place) -> String {
+    /// Builds the data of one reply that calls every tool that was started in this turn.
+    fn rebuild(&mut self, first: &Record, place: &mut Place) -> String {
         place.note(&ORPHAN_RESULT);
         let mut requests = Vec::new();
         let mut add = |start: &Record| {
@@ -101,7 +105,7 @@ impl Calls {
                 && self.made.insert(fingerprint(id))
             {
                 let arguments = start.body_value("arguments").unwrap_or("{}");
-                // A tool that takes free text, such as a patch, has a kind of call of its own.
+                // A tool that takes free text, such as a patch, is called with the type "custom".
                 let kind = if arguments.starts_with('"') { "custom" } else { "function" };
                 requests
                     .push(format!(r#"{{"toolCallId":{id},"name":{tool},"arguments":{arguments},"type":"{kind}"}}"#));
@@ -117,8 +121,9 @@ impl Calls {
         Object::default().with(&[&fields[..], &[("parentToolCallId", parent)]].concat())
     }
 
-    /// A call's id or tool, taken from the other events of the same call.
-    pub fn supply(&self, event: &Record, field: &str, holder: &Object, place: &mut dyn Place) -> Option<String> {
+    /// Finds the missing id or tool name of a call in the other events of that call. `holder` is the object that lacks
+    /// `field`.
+    pub fn supply(&self, event: &Record, field: &str, holder: &Object, place: &mut Place) -> Option<String> {
         let own = || self.open.iter().filter(|call| call.agent == agent_of(event));
         match (event.kind(), field) {
             (STARTED, "toolName") => {
@@ -135,17 +140,20 @@ impl Calls {
                 own().rfind(|call| !answered_later.contains(&call.id)).map(|call| call.id.clone())
             }
             ("assistant.message", _) => {
-                let (mut found, wanted) = (None, if field == "name" { "toolName" } else { field });
+                let wanted = if field == "name" { "toolName" } else { field };
+                let mut found = None;
                 in_turn(event, STARTED, place, &mut |start| {
                     let id = text_in(start, "toolCallId");
-                    let is_its = match field {
+                    let is_same_call = match field {
                         "name" => id == holder.get("toolCallId"),
                         _ => {
                             text_in(start, "toolName") == holder.get("name")
                                 && id.is_some_and(|id| !event.text.contains(id))
                         }
                     };
-                    found = found.take().or(text_in(start, wanted).filter(|_| is_its).map(str::to_owned));
+                    if is_same_call && found.is_none() {
+                        found = text_in(start, wanted).map(str::to_owned);
+                    }
                 });
                 found
             }
@@ -158,12 +166,13 @@ fn agent_of<'a>(event: &Record<'a>) -> &'a str {
     event.head.word("agentId").unwrap_or_default()
 }
 
+/// A field's raw JSON, if it is a string.
 fn text_in<'a>(event: &Record<'a>, field: &str) -> Option<&'a str> {
     event.body_value(field).filter(|json| json.starts_with('"'))
 }
 
-/// Visits the events of one kind that the same agent has in the rest of its turn.
-fn in_turn(event: &Record, kind: &str, place: &mut dyn Place, visit: &mut dyn FnMut(&Record)) {
+/// Visits the later events of one kind that belong to the same agent and the same turn as `event`.
+fn in_turn(event: &Record, kind: &str, place: &mut Place, visit: &mut dyn FnMut(&Record)) {
     let mut looked_at = 0;
     place.look_ahead(&mut |next| {
         let is_own = agent_of(next) == agent_of(event);

@@ -17,7 +17,8 @@ pub fn count(folder: &Path) -> u64 {
     all(folder).map(|(number, _)| number).max().unwrap_or(0)
 }
 
-/// The data of the compaction that a fragment began, from the checkpoint that agrees with it.
+/// Rebuilds the data of a compaction event that was cut off, from the checkpoint whose text matches the fragment. The
+/// checkpoint with the number `expected` is tried first, and others only if enough of the summary is left to compare.
 pub fn compaction_data(folder: &Path, expected: u64, fragment: &[u8]) -> Option<String> {
     if memmem::find(fragment, b"\"success\":false").is_some() {
         return None;
@@ -28,10 +29,13 @@ pub fn compaction_data(folder: &Path, expected: u64, fragment: &[u8]) -> Option<
     candidates.into_iter().find_map(|(number, path)| {
         let mut summary = read(&path)?;
         let written = quoted(summary.trim_end());
-        written.as_bytes()[..written.len() - 1].iter().zip(begun).all(|(a, b)| a == b).then_some(())?;
-        // The file leaves the title out. The index has it, or a stand-in where the summary had none.
-        let stand_in = format!("Session {}", name_of(folder).split('-').next()?);
-        let title = title(&path).filter(|title| *title != stand_in);
+        let starts_alike = written.as_bytes()[..written.len() - 1].iter().zip(begun).all(|(a, b)| a == b);
+        if !starts_alike {
+            return None;
+        }
+        // The checkpoint's file lacks the title. The index has it, or has a default title if the summary had none.
+        let default_title = format!("Session {}", name_of(folder).split('-').next()?);
+        let title = title(&path).filter(|title| *title != default_title);
         summary.extend(title.map(|title| format!("\n<checkpoint_title>{title}</checkpoint_title>")));
         let data = json!({
             "success": true, "summaryContent": summary, "checkpointNumber": number, "checkpointPath": path.to_str()?,
@@ -46,7 +50,8 @@ fn all(folder: &Path) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
 }
 
 fn title(checkpoint: &Path) -> Option<String> {
-    let (index, last_cell) = (read(&checkpoint.with_file_name("index.md"))?, format!("| {} |", name_of(checkpoint)));
+    let index = read(&checkpoint.with_file_name("index.md"))?;
+    let last_cell = format!("| {} |", name_of(checkpoint));
     let row = index.lines().find_map(|row| row.strip_suffix(&last_cell))?;
     row.splitn(3, '|').nth(2).map(|title| title.trim().to_owned())
 }

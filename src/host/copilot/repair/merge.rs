@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::host::copilot::workspace::Workspace;
 use crate::host::copilot::{Copilot, paths};
-use crate::host::repair::SessionFiles;
-use crate::host::repair::{Merger, Object, Record, Repository, Role};
+use crate::host::repair::{Merger, Object, Record, Repository, Role, SessionFiles};
 
 impl Merger for Copilot {
     fn role(&self, event: &Record) -> Role {
@@ -22,7 +21,10 @@ impl Merger for Copilot {
     }
 
     fn prompt(&self, event: &Record) -> Option<String> {
-        prompt(event)
+        let is_typed = event.kind() == "user.message"
+            && event.head.get("agentId").is_none()
+            && matches!(event.body_word("source"), None | Some("user" | "autopilot-objective"));
+        if is_typed { event.body.as_ref()?.text("content") } else { None }
     }
 
     fn repository(&self, saved: &SessionFiles, opening: &Record) -> Repository {
@@ -39,16 +41,9 @@ impl Merger for Copilot {
         paths::is_hosts_own(file)
     }
 
-    /// Checkpoints go by their numbers, which the target's own would then collide with.
+    /// Checkpoints always go to a separate folder, because their numbers would collide with the target's own.
     fn place_for(&self, file: &Path, from: &SessionFiles, taken: bool) -> PathBuf {
         let aside = || Path::new("files").join(format!("from-{}", from.id.short())).join(file);
         if taken || file.starts_with("checkpoints") { aside() } else { file.into() }
     }
-}
-
-pub fn prompt(event: &Record) -> Option<String> {
-    let is_typed = event.kind() == "user.message"
-        && event.head.get("agentId").is_none()
-        && matches!(event.body_word("source"), None | Some("user" | "autopilot-objective"));
-    event.body.as_ref().filter(|_| is_typed)?.text("content")
 }

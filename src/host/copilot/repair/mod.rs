@@ -1,27 +1,26 @@
-//! Damage in Copilot's sessions, and its mends.
+//! Finds and repairs damage in Copilot's sessions.
 
 mod calls;
 mod checkpoints;
+mod database;
 mod events;
-mod folder;
+mod in_use;
 mod kinds;
 mod merge;
 mod shape;
-mod usage;
 mod workspace;
 
 use std::path::{Path, PathBuf};
 
 use super::Copilot;
-use crate::host::repair::SessionFiles;
-use crate::host::repair::{Flaw, InUse, Inspector, Kind, Merger, Record, Repairer, folder_of};
+use crate::host::repair::{InUse, Inspector, Kind, Merger, Record, Repairer, SessionFiles, folder_of, shared_kinds};
 use crate::sys::files;
 
 const DATA: &str = "data";
 
 impl Repairer for Copilot {
     fn in_use(&self, saved: &SessionFiles) -> Option<InUse> {
-        usage::in_use(saved)
+        in_use::in_use(saved)
     }
 
     fn companions(&self, saved: &SessionFiles) -> Vec<PathBuf> {
@@ -48,11 +47,8 @@ impl Repairer for Copilot {
         record.head.word("id").filter(|id| is_uuid(id))
     }
 
-    fn kind_of(&self, flaw: Flaw) -> &'static Kind {
-        match flaw {
-            Flaw::StrayBom => &kinds::STRAY_BOM,
-            other => other.usual_kind(),
-        }
+    fn kind_of(&self, flaw: &'static Kind) -> &'static Kind {
+        if flaw == shared_kinds::STRAY_BOM { &kinds::STRAY_BOM } else { flaw }
     }
 
     fn inspector(&self, saved: &SessionFiles) -> Box<dyn Inspector> {
@@ -68,7 +64,7 @@ fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-/// Copilot takes only the form with hyphens.
+/// Copilot accepts a UUID only in the form with hyphens.
 fn is_uuid(id: &str) -> bool {
     id.len() == 36 && uuid::Uuid::try_parse(id).is_ok()
 }

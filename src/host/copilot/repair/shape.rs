@@ -1,4 +1,5 @@
-//! The fields that Copilot demands of an event's data. One that is missing or of another type stops the whole load.
+//! The fields that Copilot requires in an event's data. If one is missing or has the wrong type, Copilot does not load
+//! the session at all.
 //!
 //! `shapes.json` gives each type's data by example, and a `?` marks an optional field. A host test derives the same
 //! table from Copilot's schema. Enumerated values are not checked, since each version adds some.
@@ -29,8 +30,9 @@ enum Shape {
     Object(Fields),
 }
 
-/// Learns what fitting changed, and may know a missing field's value.
+/// Is told about each fault that [`Fields::fit`] corrects.
 pub trait Fitter {
+    /// `holder` lacks `field`. Returns the value to use as JSON, or `None` for the default.
     fn missing(&mut self, field: &str, holder: &Object) -> Option<String>;
     fn mistyped(&mut self);
 }
@@ -39,14 +41,15 @@ pub fn of(kind: &str) -> Option<&'static Fields> {
     SHAPES.get(kind)
 }
 
-/// The one type of event that has such data.
+/// The event type that this data fits, if exactly one does.
 pub fn only_kind_for(data: &Object) -> Option<&'static str> {
     let suits = |fields: &Fields| {
         fields.required.iter().all(|name| data.get(name).is_some())
             && data.members().all(|(name, _)| fields.shapes.contains_key(name) || name == "arguments")
     };
     let mut kinds = SHAPES.iter().filter(|(_, fields)| suits(fields)).map(|(kind, _)| kind.as_str());
-    kinds.next().filter(|_| kinds.next().is_none())
+    let first = kinds.next();
+    if kinds.next().is_none() { first } else { None }
 }
 
 impl Fields {
@@ -58,7 +61,7 @@ impl Fields {
         }
     }
 
-    /// The object made to fit, as JSON; `None` if it fits already.
+    /// The object as JSON, with missing fields added and wrong types converted. `None` if it needs no change.
     pub fn fit(&self, object: &Object, fitter: &mut dyn Fitter) -> Option<String> {
         let mut changes = Vec::new();
         for (name, value) in object.members().filter(|(_, value)| *value != "null") {
@@ -115,6 +118,7 @@ impl Shape {
         }
     }
 
+    /// Corrects the members or items of a value that has the right type. `None` if it needs no change.
     fn fit_inside(&self, json: &str, fitter: &mut dyn Fitter) -> Option<String> {
         match self {
             Self::Object(fields) if !fields.shapes.is_empty() => fields.fit(&Object::parse(json)?, fitter),
@@ -138,7 +142,7 @@ impl Shape {
         }
     }
 
-    /// What a value of another type says in this one, if anything.
+    /// Converts a value of the wrong type to this type. `None` if it has no sensible conversion.
     fn convert(&self, json: &str, fitter: &mut dyn Fitter) -> Option<String> {
         let plain = serde_json::from_str::<String>(json).unwrap_or_else(|_| json.into());
         let number = || plain.trim().parse::<f64>().ok().filter(|number| number.is_finite());
@@ -156,13 +160,13 @@ impl Shape {
             Self::List(_) if Object::items(&plain).is_some() => plain,
             Self::List(_) => format!("[{json}]"),
             Self::Object(_) if Object::parse(&plain).is_some() => plain,
-            // A bare text where an object with one text belongs, as in a tool's result.
+            // Wrap a plain value if the object has just one required field, as a tool's result does.
             Self::Object(Fields { required, .. }) => match required.as_slice() {
                 [only] => format!("{{\"{only}\":{json}}}"),
                 _ => return None,
             },
         };
-        // Text that was quoted may have had line breaks between its values.
+        // JSON that was saved as a string may contain line breaks, which would split the record.
         let converted = converted.trim().replace(['\n', '\r'], " ");
         Some(self.fit_inside(&converted, fitter).unwrap_or(converted))
     }

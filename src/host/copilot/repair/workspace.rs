@@ -1,4 +1,4 @@
-//! Damage to `workspace.yaml`. If Copilot cannot read it, it exits without a word.
+//! Finds and repairs damage to `workspace.yaml`. If Copilot cannot read that file, it exits without a message.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::host::repair::{Content, FileChange, Findings, Object};
 use crate::sys::{files, git};
 use crate::text::excerpt;
 
-/// Each key with its name in an event's context.
+/// Each key in the file, with the name that the same value has in an event's context.
 const CONTEXT: [(&str, &str); 5] = [
     ("cwd", "cwd"),
     ("git_root", "gitRoot"),
@@ -21,15 +21,15 @@ const CONTEXT: [(&str, &str); 5] = [
     ("branch", "branch"),
 ];
 
-/// What the log tells of the things that this file holds.
+/// The values for `workspace.yaml` that can be taken from the log.
 #[derive(Default)]
-pub struct Known {
+pub struct LoggedFacts {
     context: Map<String, Value>,
     pub created: Option<String>,
     pub first_prompt: Option<String>,
 }
 
-impl Known {
+impl LoggedFacts {
     pub fn learn_context(&mut self, context: Option<&Object>) {
         if let Some(context) = context {
             self.context =
@@ -39,7 +39,8 @@ impl Known {
 }
 
 impl Workspace {
-    fn complete(&mut self, folder: &Path, session: &str, known: &Known) {
+    /// Fills in the missing entries.
+    fn complete(&mut self, folder: &Path, session: &str, known: &LoggedFacts) {
         let name = known.first_prompt.as_deref().map(|prompt| excerpt(prompt, 100));
         let own = [
             ("name", name.into()),
@@ -54,8 +55,9 @@ impl Workspace {
         }
     }
 
-    /// Points the session at its project's new folder: the one given, or else the one that the log last names.
-    fn follow_move(&mut self, known: &Known, moved_to: Option<&Path>, findings: &mut Findings) -> bool {
+    /// Points the session at its project's new folder: `moved_to`, or the folder last named in the log if the old one
+    /// is gone. Returns whether it changed anything.
+    fn follow_move(&mut self, known: &LoggedFacts, moved_to: Option<&Path>, findings: &mut Findings) -> bool {
         let is_gone = self.text("cwd").is_some_and(|cwd| !Path::new(cwd).is_dir());
         let logged = known.context.get("cwd").and_then(Value::as_str).map(Path::new);
         let new = moved_to.or(logged.filter(|logged| is_gone && logged.is_dir()));
@@ -77,7 +79,7 @@ impl Workspace {
 pub fn examine(
     folder: &Path,
     session: &str,
-    known: &Known,
+    known: &LoggedFacts,
     moved_to: Option<&Path>,
     findings: &mut Findings,
 ) -> Option<FileChange> {

@@ -1,6 +1,6 @@
-//! Follows a Copilot log: repeats, the opening event, and compactions.
+//! Checks the events of a Copilot log in order, and repairs repeated events, the opening event and compactions.
 
-mod fitting;
+mod fields;
 
 use std::path::{Path, PathBuf};
 
@@ -10,13 +10,11 @@ use serde_json::json;
 
 use super::calls::Calls;
 use super::kinds::*;
-use super::shape;
-use super::workspace::Known;
-use super::{DATA, checkpoints, folder, folder_of, is_uuid, merge, new_id};
-use crate::host::repair::SessionFiles;
-use crate::host::repair::kind::UNKNOWN_TYPE;
-use crate::host::repair::{Fate, FileChange, Findings, Inspector, Object, Place, Record, Verdict};
-use crate::host::repair::{fingerprint, quoted};
+use super::workspace::{self, LoggedFacts};
+use super::{Copilot, DATA, checkpoints, database, folder_of, in_use, is_uuid, new_id, shape};
+use crate::host::repair::shared_kinds::UNKNOWN_TYPE;
+use crate::host::repair::{Content, Fate, FileChange, Findings, Inspector, Merger, Object, Place, Record};
+use crate::host::repair::{SessionFiles, fingerprint, quoted};
 
 const START: &str = "session.start";
 const COMPACTED: &str = "session.compaction_complete";
@@ -26,18 +24,19 @@ pub struct Events {
     session: String,
     folder: PathBuf,
     seen: FnvHashSet<u64>,
-    /// Ids that a mend took from a link, each with the kind of event that got it.
+    /// The ids that this repair gave to events, each with the event's type. Such an id is usually taken from the next
+    /// event's parent link, so its real owner may still turn up.
     borrowed: FnvHashMap<u64, u64>,
     last_id: String,
     last_time: String,
     has_start: bool,
     start_was_torn: bool,
-    /// The attempt id of a compaction that has begun and not ended, as JSON.
+    /// Set while a compaction has begun and not ended. It holds the compaction's attempt id as JSON, if there is one.
     compacting: Option<Option<String>>,
     just_compacted: bool,
     last_checkpoint: u64,
     calls: Calls,
-    known: Known,
+    known: LoggedFacts,
 }
 
 impl Events {
@@ -45,35 +44,35 @@ impl Events {
         Self { session: saved.id.to_string(), folder: folder_of(saved).into(), ..Self::default() }
     }
 
-    /// Takes in an event whose shape is right.
-    fn follow(&mut self, event: &Record, place: &mut dyn Place) -> Verdict {
-        let (kind, id) = (event.kind(), event.head.word("id").unwrap_or_default());
+    /// Takes in an event whose fields are correct.
+    fn follow(&mut self, event: &Record, place: &mut Place) -> Fate {
+        let kind = event.kind();
+        let id = event.head.word("id").unwrap_or_default();
         if !self.seen.insert(fingerprint(id)) {
             place.note(&DUPLICATES);
-            return Verdict { before: Vec::new(), fate: Fate::Remove };
+            return Fate::Remove;
         }
         event.head.word("timestamp").unwrap_or_default().clone_into(&mut self.last_time);
         let lost_parent = event.head.word("parentId").filter(|link| *link != self.last_id && !self.has_seen(link));
-        let mut before = Vec::new();
         if !self.has_start && kind != START {
-            before.push(self.new_start(lost_parent, place));
+            self.insert_start(lost_parent, place);
         } else if lost_parent.is_some() && kind != "session.resume" {
             self.calls.suspect_a_gap();
             place.note(&DANGLING_PARENT);
         }
         if let Some(data) = self.calls.follow(event, place) {
             let id = lost_parent.filter(|link| !self.has_seen(link)).map_or_else(new_id, str::to_owned);
-            before.push(self.new_event("assistant.message", &data, id, event.head.get("agentId")));
+            self.insert_event("assistant.message", &data, id, event.head.get("agentId"), place);
         }
         self.has_start = true;
         id.clone_into(&mut self.last_id);
         if event.head.get("agentId").is_none() {
             self.follow_session(event, place);
         }
-        Verdict { before, fate: Fate::Keep }
+        Fate::Keep
     }
 
-    fn follow_session(&mut self, event: &Record, place: &mut dyn Place) {
+    fn follow_session(&mut self, event: &Record, place: &mut Place) {
         let number = |name| event.body_value(name).and_then(|number| number.parse::<i64>().ok());
         self.just_compacted = event.kind() == COMPACTED;
         match event.kind() {
@@ -85,7 +84,7 @@ impl Events {
                 }
             }
             "session.context_changed" => self.known.learn_context(event.body.as_ref()),
-            "user.message" if self.known.first_prompt.is_none() => self.known.first_prompt = merge::prompt(event),
+            "user.message" if self.known.first_prompt.is_none() => self.known.first_prompt = Copilot.prompt(event),
             "session.compaction_start" => {
                 self.compacting = Some(event.body_value("compactionAttemptId").map(Into::into))
             }
@@ -100,7 +99,7 @@ impl Events {
         }
     }
 
-    fn new_start(&mut self, id: Option<&str>, place: &mut dyn Place) -> String {
+    fn insert_start(&mut self, id: Option<&str>, place: &mut Place) {
         if !self.start_was_torn {
             place.note(&NO_START);
         }
@@ -109,10 +108,10 @@ impl Events {
             "sessionId": self.session, "version": 1, "producer": "copilot-agent", "copilotVersion": "unknown",
             "startTime": self.last_time,
         });
-        self.new_event(START, &data.to_string(), id.map_or_else(new_id, str::to_owned), None)
+        self.insert_event(START, &data.to_string(), id.map_or_else(new_id, str::to_owned), None, place);
     }
 
-    fn new_event(&mut self, kind: &str, data: &str, id: String, agent: Option<&str>) -> String {
+    fn insert_event(&mut self, kind: &str, data: &str, id: String, agent: Option<&str>, place: &mut Place) {
         let agent = agent.map(|agent| format!(r#""agentId":{agent},"#)).unwrap_or_default();
         let (time, parent) = (&self.last_time, self.link_to_last());
         let event =
@@ -120,95 +119,98 @@ impl Events {
         self.seen.insert(fingerprint(&id));
         self.borrowed.insert(fingerprint(&id), fingerprint(kind));
         self.last_id = id;
-        event
+        place.inserted.push(event);
     }
 
-    fn rebuilt_compaction(&mut self, fragment: &[u8], place: &mut dyn Place) -> Option<Vec<String>> {
-        // The host's backup still holds the fragment of a compaction that has been rebuilt.
+    /// Replaces a compaction event that was cut off. `None` if no checkpoint matches it.
+    fn rebuild_compaction(&mut self, fragment: &[u8], place: &mut Place) -> Option<()> {
+        // An earlier repair may have rebuilt it already, because the fragment stays in the host's backup.
         let mut is_rebuilt = self.just_compacted;
         place.look_ahead(&mut |next| {
             is_rebuilt |= next.kind() == COMPACTED;
             false
         });
         if is_rebuilt {
-            return Some(Vec::new());
+            return Some(());
         }
         let attempt = self.compacting.clone()?;
         let data = checkpoints::compaction_data(&self.folder, self.last_checkpoint + 1, fragment)?;
         let data = Object::parse(&data)?.with(&[("compactionAttemptId", attempt)]);
         place.note(&TORN_COMPACTION);
-        (self.compacting, self.just_compacted, self.last_checkpoint) = (None, true, self.last_checkpoint + 1);
-        Some(vec![self.new_event(COMPACTED, &data, self.id_by_next_link(place), None)])
+        self.compacting = None;
+        self.just_compacted = true;
+        self.last_checkpoint += 1;
+        self.insert_event(COMPACTED, &data, self.id_by_next_link(place), None, place);
+        Some(())
     }
 
-    /// Copilot passes over what it does not know, whatever its shape.
-    fn unknown(&mut self, event: &Record, place: &mut dyn Place) -> Verdict {
+    /// Copilot skips an event of an unknown type whatever its fields are, so such an event is only checked for repeats.
+    fn unknown(&mut self, event: &Record, place: &mut Place) -> Fate {
         let id = event.head.word("id");
         if id.is_some_and(|id| !self.seen.insert(fingerprint(id))) {
             place.note(&DUPLICATES);
-            return Verdict { before: Vec::new(), fate: Fate::Remove };
+            return Fate::Remove;
         }
         if event.kind().is_empty() && id.is_some() && event.body.is_some() {
             place.note(&MISSING_TYPE);
         } else if !event.kind().starts_with("model.") {
-            place.note(&UNKNOWN_TYPE);
+            place.note(UNKNOWN_TYPE);
         }
-        Verdict::default()
+        Fate::Keep
     }
 
-    fn replaced(
-        &mut self,
-        text: String,
-        then: fn(&mut Self, &Record, &mut dyn Place) -> Verdict,
-        place: &mut dyn Place,
-    ) -> Verdict {
-        let verdict = Record::parse(&text, DATA).map(|event| then(self, &event, place)).unwrap_or_default();
-        match verdict.fate {
-            Fate::Keep => Verdict { fate: Fate::Replace(text), ..verdict },
-            _ => verdict,
+    /// Replaces the current event with `text`, unless `check` removes or changes that in turn.
+    fn replace(&mut self, text: String, check: fn(&mut Self, &Record, &mut Place) -> Fate, place: &mut Place) -> Fate {
+        match Record::parse(&text, DATA).map(|event| check(self, &event, place)) {
+            None | Some(Fate::Keep) => Fate::Replace(text),
+            Some(fate) => fate,
         }
     }
 }
 
 impl Inspector for Events {
-    fn record(&mut self, event: &Record, place: &mut dyn Place) -> Verdict {
+    fn record(&mut self, event: &Record, place: &mut Place) -> Fate {
         let id = event.head.word("id").unwrap_or_default();
-        // The link was to this event, which is out of order and no repeat.
+        // If the repair gave this id to an event of another type, the event here is no repeat, only out of order. It
+        // gets a new id.
         let borrower = (!self.borrowed.is_empty()).then(|| self.borrowed.remove(&fingerprint(id))).flatten();
         if borrower.is_some_and(|kind| kind != fingerprint(event.kind())) {
-            return self.replaced(event.with(&[("id", Some(quoted(&new_id())))]), Self::record, place);
+            return self.replace(event.with(&[("id", Some(quoted(&new_id())))]), Self::record, place);
         }
         if let Some(fields) = shape::of(event.kind()) {
-            let Some(text) = self.mended(event, fields, place) else { return self.follow(event, place) };
-            let verdict = self.replaced(text, Self::follow, place);
-            if !is_uuid(id) && !matches!(verdict.fate, Fate::Remove) {
+            let Some(text) = self.corrected(event, fields, place) else { return self.follow(event, place) };
+            let fate = self.replace(text, Self::follow, place);
+            if !is_uuid(id) && !matches!(fate, Fate::Remove) {
                 self.borrowed.insert(fingerprint(&self.last_id), fingerprint(event.kind()));
             }
-            return verdict;
+            return fate;
         }
         match lost_kind(event) {
             Some(kind) => {
                 place.note(&MISSING_FIELD);
-                self.replaced(event.with(&[("type", Some(quoted(kind)))]), Self::record, place)
+                self.replace(event.with(&[("type", Some(quoted(kind)))]), Self::record, place)
             }
             None => self.unknown(event, place),
         }
     }
 
-    fn torn(&mut self, fragment: &[u8], place: &mut dyn Place) -> Option<Vec<String>> {
+    fn repair_torn(&mut self, fragment: &[u8], place: &mut Place) -> bool {
         let is_a = |kind: &str| memmem::find(&fragment[..fragment.len().min(64)], kind.as_bytes()).is_some();
         let could_be_start = is_a(START) || br#"{"type":"session.start"#.starts_with(fragment);
         if !self.has_start && could_be_start {
-            // With no event after it there is nothing to open, and the fragment stays.
+            // A new opening event is inserted before the next known event. If there is none, the fragment stays.
             let mut opens_something = false;
             place.look_ahead(&mut |next| {
                 opens_something = shape::of(next.kind()).is_some() || lost_kind(next).is_some();
                 !opens_something
             });
             self.start_was_torn = opens_something;
-            return opens_something.then(|| place.note(&TORN_START)).map(|()| Vec::new());
+            if opens_something {
+                place.note(&TORN_START);
+            }
+            return opens_something;
         }
-        is_a(COMPACTED).then(|| self.rebuilt_compaction(fragment, place))?
+        is_a(COMPACTED) && self.rebuild_compaction(fragment, place).is_some()
     }
 
     fn has_seen(&self, identity: &str) -> bool {
@@ -220,11 +222,21 @@ impl Inspector for Events {
     }
 
     fn other_files(&self, moved_to: Option<&Path>, findings: &mut Findings) -> Vec<FileChange> {
-        folder::examine(&self.folder, &self.session, &self.known, moved_to, findings)
+        let mut changes =
+            Vec::from_iter(workspace::examine(&self.folder, &self.session, &self.known, moved_to, findings));
+        let stale = in_use::stale_locks(&self.folder);
+        if !stale.is_empty() {
+            findings.add(&STALE_LOCK, None);
+        }
+        changes.extend(stale.into_iter().map(|path| FileChange { path, content: Content::Gone }));
+        if database::is_corrupt(&self.folder.join("session.db")) {
+            findings.add(&DB_CORRUPT, None);
+        }
+        changes
     }
 }
 
-/// The type of an event that has none, where its data tells.
+/// The type of an event that lost its type, if its data fits exactly one.
 fn lost_kind(event: &Record) -> Option<&'static str> {
-    event.body.as_ref().filter(|_| event.kind().is_empty()).and_then(shape::only_kind_for)
+    if event.kind().is_empty() { shape::only_kind_for(event.body.as_ref()?) } else { None }
 }

@@ -1,4 +1,4 @@
-//! A file's next content, written beside it and then put in its place in one step.
+//! A file's new content. It is written beside the file, and then replaces it in one rename.
 
 use std::fs;
 use std::io;
@@ -9,25 +9,27 @@ use anyhow::{Context, Result};
 use crate::host::saved::Saved;
 use crate::sys::{files, transfer};
 
-/// Dropping it removes whatever was written and not put in place.
-pub struct Draft {
+/// Dropping a staged file deletes it, unless it has been put in place.
+pub struct StagedFile {
     pub path: PathBuf,
     target: PathBuf,
 }
 
-impl Draft {
-    /// `number` tells apart the drafts of one change.
+impl StagedFile {
+    /// `number` gives each staged file of one change its own name.
     pub fn new(saved: &Saved, target: &Path, number: usize) -> Self {
         let target = files::resolve(target);
         let folder = target.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&target);
         Self { path: folder.join(format!("{}{number}", prefix(saved))), target }
     }
 
-    /// Removes those that a kill left beside the log.
+    /// Removes the staged files that a killed process left beside the log.
     pub fn clear_leftovers(saved: &Saved) {
-        let is_draft =
+        let is_staged =
             |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix(saved)));
-        files::entries(super::folder_of(saved)).filter(is_draft).for_each(|draft| drop(fs::remove_file(draft)));
+        for leftover in files::entries(super::folder_of(saved)).filter(is_staged) {
+            let _ = fs::remove_file(leftover);
+        }
     }
 
     pub fn create(&self) -> io::Result<fs::File> {
@@ -43,7 +45,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for StagedFile {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
     }

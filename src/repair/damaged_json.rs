@@ -1,20 +1,20 @@
-//! Reads one JSON object out of damaged bytes, across line ends if need be.
+//! Reads one JSON object out of damaged bytes, even if it is split over several lines.
 
 use anyhow::Result;
 
-use super::source::Lines;
-use crate::host::repair::Flaw;
+use super::log_reader::Lines;
+use crate::host::repair::{Kind, shared_kinds::*};
 use crate::sys::lines::LINE_LIMIT;
 
-/// Bounds the work on a line of nothing but opening brackets.
+/// Limits the work on a line that holds nothing but opening brackets.
 const MAX_DEPTH: usize = 128;
 
-/// Text that has the outline of an object. Whether it is JSON is for the parser to say.
+/// Text whose braces and quotes match like an object's. It may still be invalid JSON.
 pub struct Candidate {
     pub text: String,
     pub end: u64,
     pub line_ends: u64,
-    pub flaws: Vec<Flaw>,
+    pub flaws: Vec<&'static Kind>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,10 +25,13 @@ enum State {
     InEscape,
 }
 
-/// `None` if the bytes from the brace at `start` do not close as an object does, or only beyond a line that is a record.
+/// The object that starts with the brace at `start`. `None` if it never closes, or if a later line that is a record of
+/// its own comes before it closes.
 pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> bool) -> Result<Option<Candidate>> {
     let (mut text, mut flaws) = (Vec::new(), Vec::new());
-    let (mut state, mut depth, mut end, mut line_ends) = (State::Between, 0, start, 0);
+    let mut state = State::Between;
+    let mut end = start;
+    let (mut depth, mut line_ends) = (0, 0);
     let mut note = |flaw| flaws.extend((!flaws.contains(&flaw)).then_some(flaw));
     while end < lines.size() && end - start < LINE_LIMIT && (depth > 0 || end == start) {
         let line = lines.rest(end)?;
@@ -40,17 +43,17 @@ pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> boo
             line_ends += u64::from(byte == b'\n');
             state = match (state, byte) {
                 (_, 0) => {
-                    note(Flaw::NulInside);
+                    note(NUL_INSIDE);
                     continue;
                 }
                 (State::InString, ..0x20) => {
-                    note(Flaw::RawNewline);
+                    note(RAW_NEWLINE);
                     let escaped = serde_json::to_vec(&char::from(byte))?;
                     text.extend(&escaped[1..escaped.len() - 1]);
                     continue;
                 }
                 (_, b'\n') => {
-                    note(Flaw::RawNewline);
+                    note(RAW_NEWLINE);
                     continue;
                 }
                 (State::InString, b'\\') => State::InEscape,
@@ -62,7 +65,7 @@ pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> boo
                     depth -= 1;
                     State::AfterValue
                 }
-                // This is where a torn record meets the next one.
+                // A value directly after another value means that this record was cut off and the next one starts here.
                 (State::AfterValue, _) => return Ok(None),
                 (_, b'{' | b'[') if depth == MAX_DEPTH => return Ok(None),
                 (_, b'{' | b'[') => {
@@ -81,7 +84,7 @@ pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> boo
         return Ok(None);
     }
     let text = String::from_utf8(text).unwrap_or_else(|error| {
-        note(Flaw::BadUtf8);
+        note(BAD_UTF8);
         String::from_utf8_lossy(error.as_bytes()).into_owned()
     });
     Ok(Some(Candidate { text, end, line_ends, flaws }))

@@ -1,12 +1,12 @@
-//! Builds a valid handover from a session's remains. It quotes and lists, and infers nothing.
+//! Builds a valid handover from the files that a session left. It only quotes and lists, and draws no conclusions.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::secrets::{clip, plan_path, redact};
 use super::{RecoveredSession, Section, check, outline};
 use crate::text::{excerpt, printable};
 
-/// Below this, a quote says nothing.
+/// A quote of fewer characters than this would be useless.
 const LEAST_QUOTE: usize = 20;
 
 pub struct Draft<'a> {
@@ -20,7 +20,7 @@ pub struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    /// The fullest text that passes the check; `None` if even the barest is over the limit.
+    /// The longest text that passes the check. `None` if even the shortest is over the limit.
     pub fn write(&self, max_chars: usize) -> Option<String> {
         let units = std::iter::successors(Some(max_chars / 4), |unit| (*unit > 0).then(|| unit * 7 / 8));
         units
@@ -28,7 +28,7 @@ impl Draft<'_> {
             .find(|text| text.chars().count() <= max_chars && check(text, max_chars).is_ok())
     }
 
-    /// Each entry gets a multiple of `unit` characters, so that all shrink together.
+    /// Each entry may use a fixed multiple of `unit` characters, so lowering `unit` shortens all entries together.
     fn text(&self, unit: usize) -> String {
         let body = |section| match section {
             Section::Goal => self.goal(unit),
@@ -97,11 +97,8 @@ impl Draft<'_> {
 
     fn files(&self, unit: usize) -> String {
         let RecoveredSession { history, kept_files, .. } = self.recovered;
-        let edits = history
-            .edits
-            .iter()
-            .rev()
-            .filter(|path| Some(*path) != history.plan.as_ref() && !kept_files.contains(path));
+        let is_project_file = |path: &&PathBuf| Some(*path) != history.plan.as_ref() && !kept_files.contains(path);
+        let edits = history.edits.iter().rev().filter(is_project_file);
         let paths = edits.map(|path| path.strip_prefix(self.folder).unwrap_or(path));
         let paths = paths.filter(|path| !path.starts_with(super::FOLDER));
         list("Changed by file tools", paths.map(|path| format!("`{}`", path.display())), 6 * unit)
@@ -115,12 +112,12 @@ impl Draft<'_> {
     }
 }
 
-/// Keeps a text's lines apart from those around it.
+/// The text as a Markdown block quote.
 pub fn quoted(text: &str) -> String {
     text.split(['\n', '\r']).map(|line| format!("> {line}\n")).collect()
 }
 
-/// In a quote, no heading or fence of the text's own counts.
+/// A labelled block quote. Inside one, the text's own headings and code fences cannot change the handover's structure.
 fn quote(label: &str, text: &str, room: usize) -> String {
     match text.trim() {
         "" => String::new(),
@@ -128,16 +125,16 @@ fn quote(label: &str, text: &str, room: usize) -> String {
     }
 }
 
-/// As one line that cannot open a block.
+/// The text as one line, escaped so that it cannot start a heading, an HTML block or a code fence.
 fn line(text: &str, room: usize) -> String {
     let line = excerpt(&clip(text, 2 * room + LEAST_QUOTE), room.max(LEAST_QUOTE));
-    // A list's markers may come before what would be a heading or a fence.
+    // A heading or a fence also counts after a list marker, so skip those first.
     let markers = line.len() - line.trim_start_matches(|c: char| " -*+.)".contains(c) || c.is_ascii_digit()).len();
     let opens_block = ["#", "<", "```", "~~~"].iter().any(|opening| line[markers..].starts_with(opening));
     if opens_block { format!("{}\\{}", &line[..markers], &line[markers..]) } else { line }
 }
 
-/// As many items as fit the room, and the count of the others.
+/// A bullet list of as many items as fit in `room` characters, followed by the number left out.
 fn list(label: &str, items: impl Iterator<Item = impl AsRef<str>>, room: usize) -> String {
     let (mut text, mut left_out) = (String::new(), 0);
     for item in items {
@@ -151,7 +148,8 @@ fn list(label: &str, items: impl Iterator<Item = impl AsRef<str>>, room: usize) 
     if text.is_empty() || label.is_empty() { text } else { format!("{label}:\n{text}\n") }
 }
 
-/// Joining lines can form a secret, and a quoted text can hold the skill's template.
+/// Removes what the check would refuse: secrets that only formed when lines were joined, and the skill's template text
+/// in a quote.
 fn harmless(body: &str) -> String {
     let plain = |text: String, section: Section| text.replace(&format!("<{}>", section.holds()), section.holds());
     Section::ALL.into_iter().fold(redact(&printable(body)), plain)

@@ -6,8 +6,7 @@ use serde_json::Value;
 
 use super::{folder_of, name_of};
 use crate::host::copilot::paths;
-use crate::host::repair::InUse;
-use crate::host::repair::SessionFiles;
+use crate::host::repair::{InUse, SessionFiles};
 use crate::host::wire::{millis, parse_line};
 use crate::sys::process::Process;
 use crate::sys::{files, locks};
@@ -19,7 +18,8 @@ pub fn in_use(saved: &SessionFiles) -> Option<InUse> {
     }
 }
 
-/// The `inuse` files that nobody holds. The pid in a name proves nothing: another process may have it by now.
+/// The `inuse` files that no process has locked. The pid in a file's name proves nothing, because another process may
+/// have that pid by now.
 pub fn stale_locks(folder: &Path) -> Vec<PathBuf> {
     let is_held = |pid| locks::is_held(&folder.join(format!("inuse.{pid}.hold")));
     locks(folder).filter(|(_, pid)| !is_held(*pid)).map(|(lock, _)| lock).collect()
@@ -28,12 +28,13 @@ pub fn stale_locks(folder: &Path) -> Vec<PathBuf> {
 fn locks(folder: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
     files::entries(folder).filter_map(|path| {
         let (pid, ending) = name_of(&path).strip_prefix("inuse.")?.split_once('.')?;
-        let pid = pid.parse().ok().filter(|_| matches!(ending, "lock" | "hold"))?;
-        Some((path, pid))
+        let pid = pid.parse().ok()?;
+        matches!(ending, "lock" | "hold").then_some((path, pid))
     })
 }
 
-/// A resumed session has no lock until its first prompt. Its entry in this list names no process, and outlives a kill.
+/// Checks Copilot's list of open sessions, because a resumed session has no lock until its first prompt. An entry names
+/// no process and stays after a kill, so it only shows that the session may be in use.
 fn listed_as_open(saved: &SessionFiles) -> Option<InUse> {
     let list: Value =
         parse_line(&files::read(&paths::root().ok()?.join("open-sessions-state.json"), 16_000_000).ok()?)?;
@@ -44,7 +45,8 @@ fn listed_as_open(saved: &SessionFiles) -> Option<InUse> {
     if let Some(process) = Process::mentioning("copilot").into_iter().filter(is_copilot).find(is_older) {
         return Some(InUse::Possibly { pid: process.pid });
     }
-    // A prompt refreshes the entry. From then on a live process holds the lock, which shows across containers too.
+    // A prompt refreshes the entry. After that a running Copilot would hold the lock, even in another container, and
+    // the caller has seen that nobody does.
     let was_prompted = time("refreshedAt").is_some_and(|refreshed| refreshed > opened);
     if was_prompted { None } else { Some(InUse::OutOfSight) }
 }

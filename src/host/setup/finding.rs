@@ -1,4 +1,4 @@
-//! One result of a check. Its texts quote other programs and their files, so each is redacted.
+//! One result of a `rotate doctor` check. Its texts may quote other programs and their files, so all are redacted.
 
 use serde::Serialize;
 
@@ -10,7 +10,7 @@ use crate::sys::child;
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     Ok,
-    /// Worth knowing, and no reason to fail.
+    /// Worth knowing, but it does not make `doctor` fail.
     Note,
     Fault,
 }
@@ -22,7 +22,7 @@ pub struct Finding {
     pub severity: Severity,
     message: String,
     remedy: Option<String>,
-    /// A shell command that carries the remedy out.
+    /// A shell command that applies the remedy.
     command: Option<String>,
 }
 
@@ -48,13 +48,13 @@ impl Finding {
         Self { host: Some(host.name()), ..self }
     }
 
-    pub fn by_running(self, command: impl Into<Option<String>>) -> Self {
-        Self { command: command.into().as_deref().map(redact), ..self }
+    pub fn with_command(self, command: impl AsRef<str>) -> Self {
+        Self { command: Some(redact(command.as_ref())), ..self }
     }
 
-    /// The command is one of rotate's own, which may not be on PATH.
-    pub fn by_rotate(self, arguments: &str) -> Self {
-        self.by_running(format!("{} {arguments}", child::own_command()))
+    /// Adds one of rotate's own commands. It names the program by its full path, because rotate may not be on PATH.
+    pub fn with_rotate_command(self, arguments: &str) -> Self {
+        self.with_command(format!("{} {arguments}", child::own_command()))
     }
 
     pub fn text(&self) -> String {

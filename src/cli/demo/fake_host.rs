@@ -1,4 +1,4 @@
-//! Stands in for Claude Code: keeps a transcript, calls the hook entry and shows what comes back.
+//! Plays the part of Claude Code in the demo: writes a transcript, calls the hook entry and prints its replies.
 
 use std::fs;
 use std::io::Write;
@@ -17,17 +17,17 @@ use crate::text::grouped;
 const SESSIONS: [&str; 3] = ["a1f04c2e", "b7d93e51", "c52a8f07"];
 const WIDTH: usize = 84;
 
-pub struct Stage {
+pub struct FakeHost {
     _folder: TempDir,
     home: PathBuf,
     session: usize,
 }
 
-impl Stage {
+impl FakeHost {
     pub fn new() -> Result<Self> {
         let folder = files::private_temporary_folder().context("cannot make a temporary folder")?;
         let home = files::resolve(folder.path());
-        // The project must not be taken for part of a repository around the temporary folder.
+        // Give the project its own `.git`, in case the temporary folder is inside another repository.
         fs::create_dir_all(home.join("project/.git"))?;
         files::append(&home.join("project/src/import.rs"))?;
         Ok(Self { _folder: folder, home, session: 0 })
@@ -63,7 +63,7 @@ impl Stage {
         self.hook("PostToolUse", call).map(drop)
     }
 
-    /// Returns what the fresh session's agent is given.
+    /// Returns the text that rotate gives the new session's agent.
     pub fn clear(&mut self) -> Result<String> {
         self.show("user", AnsiColor::Blue, "/clear")?;
         self.hook("SessionEnd", json!({ "reason": "clear" }))?;
@@ -71,7 +71,7 @@ impl Stage {
         self.hook("SessionStart", json!({ "source": "clear" }))
     }
 
-    /// Returns what the agent is given.
+    /// Returns the text that rotate gives the agent.
     pub fn hook(&self, event: &str, mut payload: Value) -> Result<String> {
         payload["session_id"] = SESSIONS[self.session].into();
         payload["transcript_path"] = json!(self.transcript());
@@ -104,7 +104,8 @@ impl Stage {
     }
 
     fn show(&self, label: &str, colour: AnsiColor, text: &str) -> Result<()> {
-        let (style, text) = (colour.on_default(), text.replace(&*self.home.to_string_lossy(), "~"));
+        let style = colour.on_default();
+        let text = text.replace(&*self.home.to_string_lossy(), "~");
         let options = textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
         let lines = text.lines().flat_map(|line| textwrap::wrap(line, &options));
         let labels = std::iter::once(label).chain(std::iter::repeat(""));

@@ -1,33 +1,35 @@
-//! Cuts a log into pieces, each a record or debris, wherever its line ends may be. Every byte is in one piece.
+//! Splits a log into records and the unreadable bytes between them, even where line ends are missing or misplaced.
+//! Every byte belongs to exactly one piece.
 
 use std::ops::Range;
 
 use anyhow::Result;
 use serde::de::IgnoredAny;
 
-use super::lenient::{Candidate, object_at};
-use super::source::{Lines, Source};
-use crate::host::repair::{Flaw, Record, Repairer};
+use super::damaged_json::{Candidate, object_at};
+use super::log_reader::{Lines, Source};
+use crate::host::repair::{Kind, Record, Repairer, shared_kinds::*};
 
-const BOM: &[u8] = "\u{feff}".as_bytes();
+const BOM_BYTES: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Piece<'a> {
     pub span: Range<u64>,
     pub line: u64,
     pub shape: Shape<'a>,
-    pub flaws: &'a [Flaw],
+    /// What is wrong with the piece's bytes.
+    pub flaws: &'a [&'static Kind],
 }
 
 pub enum Shape<'a> {
-    /// `intact` says that it is a line of JSON by itself.
+    /// `intact` is true if the record is valid JSON on a line of its own.
     Record { record: &'a Record<'a>, intact: bool },
-    /// The start of a record whose rest is gone.
+    /// A part of a record whose other bytes are lost.
     Torn(&'a [u8]),
-    /// Bytes that stand for no record.
+    /// Bytes that are no part of any record.
     Filler,
 }
 
-pub struct Framer<'a> {
+pub struct PieceReader<'a> {
     repairer: &'a dyn Repairer,
     lines: Lines<'a>,
     pub offset: u64,
@@ -36,12 +38,12 @@ pub struct Framer<'a> {
     mid_line: bool,
 }
 
-impl<'a> Framer<'a> {
+impl<'a> PieceReader<'a> {
     pub fn new(source: &'a dyn Source, repairer: &'a dyn Repairer) -> Self {
         Self { repairer, lines: Lines::new(source), offset: 0, line: 1, mid_line: false }
     }
 
-    /// Shows `visit` each piece from the current offset on, until it returns false.
+    /// Visits each piece from the current offset on, until `visit` returns false.
     pub fn each(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<()> {
         while self.offset < self.lines.size() && self.next(visit)? {}
         Ok(())
@@ -50,12 +52,14 @@ impl<'a> Framer<'a> {
     fn next(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<bool> {
         let (start, line) = (self.offset, self.line);
         let bytes = self.lines.rest(start)?;
-        if bytes.starts_with(BOM) {
-            (self.offset, self.mid_line) = (start + BOM.len() as u64, start > 0);
-            let flaws = &[if start == 0 { Flaw::Bom } else { Flaw::StrayBom }];
+        if bytes.starts_with(BOM_BYTES) {
+            self.offset += BOM_BYTES.len() as u64;
+            self.mid_line = start > 0;
+            let flaws = &[if start == 0 { BOM } else { STRAY_BOM }];
             return visit(Piece { span: start..self.offset, line, shape: Shape::Filler, flaws });
         }
-        // This stops at the first record's end. Checking all of a long glued line for each record would be quadratic.
+        // In the middle of a line, test with serde_json first, because it stops at the first record's end. Validating
+        // the rest of a long line as UTF-8 for each of its records would take quadratic time.
         if self.mid_line && serde_json::from_slice::<IgnoredAny>(bytes).is_err() {
             return self.next_damaged(visit);
         }
@@ -63,63 +67,72 @@ impl<'a> Framer<'a> {
         let Some(record) = text.and_then(|text| Record::parse(text, self.repairer.body_key())) else {
             return self.next_damaged(visit);
         };
-        let flaws: &[Flaw] = match &bytes[record.text.len()..] {
+        let flaws: &[&Kind] = match &bytes[record.text.len()..] {
             b"\n" => &[],
-            [.., b'\n'] => &[Flaw::Crlf],
-            _ => &[Flaw::NoFinalNewline],
+            [.., b'\n'] => &[CRLF],
+            _ => &[NO_FINAL_NEWLINE],
         };
         let shape = Shape::Record { record: &record, intact: !self.mid_line };
-        (self.offset, self.line, self.mid_line) = (start + bytes.len() as u64, line + 1, false);
+        self.offset += bytes.len() as u64;
+        self.line += 1;
+        self.mid_line = false;
         visit(Piece { span: start..self.offset, line, shape, flaws })
     }
 
-    /// Takes the next record on this line, and the debris before it.
+    /// Reads the next record on a damaged line, together with the unreadable bytes before it.
     fn next_damaged(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<bool> {
         let (start, line) = (self.offset, self.line);
         let Some((opening, mut found)) = self.find_record()? else {
             return self.next_debris(visit);
         };
-        let debris = trimmed(&self.lines.rest(start)?[..(opening - start) as usize]).to_vec();
-        let mut has_nuls = self.lines.rest(start)?[..(opening - start) as usize].contains(&0);
+        let before = &self.lines.rest(start)?[..(opening - start) as usize];
+        let debris = trimmed(before).to_vec();
+        let mut has_nuls = before.contains(&0);
         let after = self.lines.rest(found.end)?;
         let padding = after.iter().take_while(|byte| is_padding(**byte)).count();
         has_nuls |= after[..padding].contains(&0);
         let ends_line = padding == after.len();
         let intact = ends_line && !has_nuls && !self.mid_line && debris.is_empty() && found.flaws.is_empty();
-        found.flaws.extend(has_nuls.then_some(Flaw::NulMiddle));
-        found.flaws.extend((!debris.is_empty()).then_some(Flaw::TornThenWhole));
-        found.flaws.extend((!ends_line).then_some(Flaw::Glued));
+        found.flaws.extend(has_nuls.then_some(NUL_MIDDLE));
+        found.flaws.extend((!debris.is_empty()).then_some(TORN_THEN_WHOLE));
+        found.flaws.extend((!ends_line).then_some(GLUED));
         self.offset = found.end + padding as u64;
-        (self.line, self.mid_line) = (line + found.line_ends + u64::from(ends_line), !ends_line);
+        self.line += found.line_ends + u64::from(ends_line);
+        self.mid_line = !ends_line;
 
-        // A torn start that the record repeats was only a first try. Any other was a record of its own.
+        // If the record starts with the same bytes as the fragment, the fragment was a failed first try at writing it.
+        // Otherwise the fragment is what is left of another record.
         if debris.starts_with(b"{") && !found.text.as_bytes().starts_with(&debris) {
-            visit(Piece { span: start..start, line, shape: Shape::Torn(&debris), flaws: &[Flaw::TornMiddle] })?;
+            visit(Piece { span: start..start, line, shape: Shape::Torn(&debris), flaws: &[TORN_MIDDLE] })?;
         }
         let record = Record::parse(&found.text, self.repairer.body_key());
         let shape = record.as_ref().map_or(Shape::Filler, |record| Shape::Record { record, intact });
         visit(Piece { span: start..self.offset, line, shape, flaws: &found.flaws })
     }
 
+    /// Reads the rest of a line that holds no record.
     fn next_debris(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<bool> {
         let (start, line, size) = (self.offset, self.line, self.lines.size());
         let bytes = self.lines.rest(start)?;
-        (self.offset, self.line, self.mid_line) = (start + bytes.len() as u64, line + 1, false);
-        let (shape, flaws): (_, &[Flaw]) = match trimmed(bytes) {
-            [] if bytes.contains(&0) => (Shape::Filler, &[Flaw::NulTail]),
+        self.offset += bytes.len() as u64;
+        self.line += 1;
+        self.mid_line = false;
+        let (shape, flaws): (_, &[&Kind]) = match trimmed(bytes) {
+            [] if bytes.contains(&0) => (Shape::Filler, &[NUL_TAIL]),
             [] => (Shape::Filler, &[]),
-            torn @ [b'{', ..] if self.offset == size => (Shape::Torn(torn), &[Flaw::TornTail]),
-            // NULs that overwrote a record's start leave only its end.
-            torn @ ([b'{', ..] | [.., b'"' | b'}', b'}']) => (Shape::Torn(torn), &[Flaw::TornMiddle]),
-            _ => (Shape::Filler, &[Flaw::GarbageLine]),
+            torn @ [b'{', ..] if self.offset == size => (Shape::Torn(torn), &[TORN_TAIL]),
+            // The second pattern is a record's end, which is all that is left when NUL bytes overwrite its start.
+            torn @ ([b'{', ..] | [.., b'"' | b'}', b'}']) => (Shape::Torn(torn), &[TORN_MIDDLE]),
+            _ => (Shape::Filler, &[GARBAGE_LINE]),
         };
         visit(Piece { span: start..self.offset, line, shape, flaws })
     }
 
-    /// The first record that opens on the rest of this line, with its offset.
+    /// The first record that starts on the rest of this line, with its offset.
     fn find_record(&mut self) -> Result<Option<(u64, Candidate)>> {
         let line_end = self.offset + self.lines.rest(self.offset)?.len() as u64;
-        let (mut from, repairer) = (self.offset, self.repairer);
+        let mut from = self.offset;
+        let repairer = self.repairer;
         let is_record = |line: &[u8]| {
             Record::parse(&String::from_utf8_lossy(line), repairer.body_key())
                 .is_some_and(|it| repairer.stands_alone(&it))
@@ -128,7 +141,8 @@ impl<'a> Framer<'a> {
             let Some(brace) = memchr::memchr(b'{', self.lines.rest(from)?) else { break };
             let opening = from + brace as u64;
             from = opening + 1;
-            // This spares a long text that is full of braces a scan from each.
+            // Skip a brace that cannot start an object. Otherwise a long text full of braces would be scanned once for
+            // each.
             if !matches!(self.lines.rest(opening)?.get(1), Some(b'"' | b'\0' | b'\n' | b'\r' | b' ')) {
                 continue;
             }

@@ -1,4 +1,4 @@
-//! A log's bytes, a line at a time from any offset.
+//! Reads a log one line at a time, starting from any offset.
 
 use std::fs::File;
 use std::io;
@@ -16,12 +16,13 @@ const CHUNK: u64 = 128 * 1024;
 #[error("the line at byte {} is over the limit of {} MB", .0.start, LINE_LIMIT / 1_000_000)]
 pub struct LongLine(pub Range<u64>);
 
+/// The bytes of a log: a file, or memory for fuzzing.
 pub trait Source {
     fn size(&self) -> u64;
     fn read(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()>;
 }
 
-/// A file as long as it was when it was opened.
+/// An open file. Bytes that are appended after it was opened are ignored.
 pub struct Log {
     pub file: File,
     size: u64,
@@ -35,7 +36,7 @@ impl Log {
         Ok(Self { file, size, modified: files::modified(path) })
     }
 
-    pub fn is_still(&self, path: &Path) -> bool {
+    pub fn is_unchanged(&self, path: &Path) -> bool {
         path.metadata().is_ok_and(|now| now.len() == self.size) && files::modified(path) == self.modified
     }
 }
@@ -66,7 +67,7 @@ pub struct Lines<'a> {
     source: &'a dyn Source,
     buffer: Vec<u8>,
     buffer_start: u64,
-    /// The line last returned. A damaged one is asked for again from many offsets.
+    /// The range of the line last returned. It is remembered because a damaged line is read again from many offsets.
     known: Range<u64>,
 }
 
@@ -98,7 +99,7 @@ impl<'a> Lines<'a> {
         Some(offset + length as u64)
     }
 
-    /// Finds a long line's end before it keeps any of it, so that a refusal costs no memory.
+    /// Finds the end of a long line before loading it, so that a line over the limit uses no memory.
     fn load_line(&mut self, offset: u64) -> Result<u64> {
         let mut probe = offset;
         loop {
@@ -113,7 +114,8 @@ impl<'a> Lines<'a> {
     }
 
     fn load(&mut self, range: Range<u64>) -> Result<()> {
-        (self.buffer_start, self.known) = (range.start, 0..0);
+        self.buffer_start = range.start;
+        self.known = 0..0;
         self.buffer.resize((range.end - range.start) as usize, 0);
         self.source.read(range.start, &mut self.buffer).context("cannot read the log")
     }

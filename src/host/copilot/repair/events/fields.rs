@@ -1,4 +1,4 @@
-//! Gives one event the envelope and the data that Copilot demands.
+//! Corrects the fields of one event, both the common ones (id, time, parent) and its data, so that Copilot loads it.
 
 use serde_json::Value;
 
@@ -6,18 +6,19 @@ use super::{COMPACTED, Events, START};
 use crate::host::copilot::repair::kinds::*;
 use crate::host::copilot::repair::shape::{Fields, Fitter};
 use crate::host::copilot::repair::{DATA, is_uuid, new_id};
-use crate::host::repair::{Inspector, Kind, Object, Place, Record, quoted};
+use crate::host::repair::{Inspector, Object, Place, Record, quoted};
 use crate::host::wire::millis;
 
 type Changes = Vec<(&'static str, Option<String>)>;
 
 impl Events {
-    /// The event as Copilot will load it; `None` if it does already.
-    pub(super) fn mended(&self, event: &Record, fields: &Fields, place: &mut dyn Place) -> Option<String> {
+    /// The event with its fields corrected. `None` if it needs no correction.
+    pub(super) fn corrected(&self, event: &Record, fields: &Fields, place: &mut Place) -> Option<String> {
         let mut changes = self.envelope_changes(event, place);
-        let unwrapped = event.head.text(DATA).filter(|_| event.body.is_none()).unwrap_or_default();
-        let stand_in = Object::parse(&unwrapped).unwrap_or_default();
-        let data = event.body.as_ref().unwrap_or(&stand_in);
+        // The data may have been saved as a string that holds JSON.
+        let data_text = if event.body.is_none() { event.head.text(DATA).unwrap_or_default() } else { String::new() };
+        let data_from_text = Object::parse(&data_text).unwrap_or_default();
+        let data = event.body.as_ref().unwrap_or(&data_from_text);
         let mut fitted = fields.fit(data, &mut Supplier { events: self, event, place });
         if event.body.is_none() {
             place.note(if event.head.get(DATA).is_some() { &WRONG_TYPE } else { &MISSING_FIELD });
@@ -35,8 +36,10 @@ impl Events {
         (!changes.is_empty()).then(|| event.with(&changes))
     }
 
-    fn envelope_changes(&self, event: &Record, place: &mut dyn Place) -> Changes {
-        let (head, mut changes) = (&event.head, Changes::new());
+    /// Corrections to the fields that every event has.
+    fn envelope_changes(&self, event: &Record, place: &mut Place) -> Changes {
+        let head = &event.head;
+        let mut changes = Changes::new();
         if !head.word("id").is_some_and(is_uuid) {
             place.note(&MISSING_ID);
             changes.push(("id", Some(quoted(&self.id_by_next_link(place)))));
@@ -65,8 +68,9 @@ impl Events {
         changes
     }
 
-    /// The id that the next event links to, if that is free or both events are repeats. Otherwise a new one.
-    pub(super) fn id_by_next_link(&self, place: &mut dyn Place) -> String {
+    /// An id for an event that has none. It is the parent id of the next event, if no event has that id yet or if both
+    /// events are repeats. Otherwise it is a new id.
+    pub(super) fn id_by_next_link(&self, place: &mut Place) -> String {
         let mut id = None;
         place.look_ahead(&mut |next| {
             let is_repeat = next.head.word("id").is_some_and(|id| self.has_seen(id));
@@ -77,7 +81,7 @@ impl Events {
         id.unwrap_or_else(new_id)
     }
 
-    fn nearest_time(&self, place: &mut dyn Place) -> String {
+    fn nearest_time(&self, place: &mut Place) -> String {
         let mut time = Some(self.last_time.clone()).filter(|time| !time.is_empty());
         if time.is_none() {
             place.look_ahead(&mut |next| {
@@ -100,8 +104,8 @@ fn is_time(text: &str) -> bool {
 /// Finds a missing field's value in the event's other fields, or in its neighbours.
 struct Supplier<'a, 'b> {
     events: &'a Events,
-    event: &'a Record<'b>,
-    place: &'a mut dyn Place,
+    event: &'a Record<'a>,
+    place: &'a mut Place<'b>,
 }
 
 impl Fitter for Supplier<'_, '_> {
@@ -112,7 +116,7 @@ impl Fitter for Supplier<'_, '_> {
             (START, "sessionId") => (Some(quoted(&self.events.session)), false),
             (START, "version") => (Some("1".into()), false),
             (_, "success") => (Some(matches!(holder.get("error"), None | Some("null")).to_string()), false),
-            // This is the text that the model is sent.
+            // `transformedContent` is the text that is sent to the model.
             ("user.message", "content") => (text("transformedContent"), true),
             ("assistant.message" | "tool.execution_complete", "content") => (None, true),
             (_, "toolCallId" | "name" | "toolName") => {
@@ -120,7 +124,7 @@ impl Fitter for Supplier<'_, '_> {
             }
             _ => (None, false),
         };
-        let kind: &Kind = if value.is_none() && is_in_history { &MISSING_CONTENT } else { &MISSING_FIELD };
+        let kind = if value.is_none() && is_in_history { &MISSING_CONTENT } else { &MISSING_FIELD };
         self.place.note(kind);
         value
     }
