@@ -17,7 +17,7 @@ pub struct Conversation {
 
 #[derive(Clone, Default)]
 pub struct Turn {
-    /// Empty where the user typed none, as after a rotation.
+    /// Empty if the user typed no prompt, as in the first turn after a rotation.
     pub prompt: String,
     /// The agent's last words in the turn.
     pub reply: String,

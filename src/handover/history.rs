@@ -21,9 +21,9 @@ pub struct History {
     /// The prompts after the first, oldest first.
     pub latest_prompts: Vec<String>,
     pub prompts: usize,
-    /// In the order of their last change.
+    /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
-    /// Each with whether it succeeded, oldest first.
+    /// The last shell commands, oldest first, each with whether it succeeded.
     pub latest_commands: Vec<(String, bool)>,
     pub todos: Vec<String>,
     pub plan: Option<PathBuf>,

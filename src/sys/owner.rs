@@ -1,4 +1,4 @@
-//! Who owns rotate's files. One run as root, through sudo or in a container, must not lock the user out of them.
+//! Keeps rotate's files the user's own, so that a run as root (through sudo or in a container) does not lock them out.
 
 use std::fs::File;
 use std::os::unix::fs::{MetadataExt, fchown, lchown};

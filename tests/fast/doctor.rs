@@ -78,7 +78,8 @@ fn settings_state_and_the_log() {
 fn give_away(path: &Path) -> bool {
     let given = Command::new("chown").args(["-R", "12345:54321"]).arg(path).output().unwrap().status.success();
     if !given {
-        writeln!(std::io::stderr(), "skipped: this test needs root").unwrap();
+        // The test harness would hide what `eprintln!` prints.
+        std::io::stderr().write_all(b"skipped: this test needs root\n").unwrap();
     }
     given
 }
