@@ -30,7 +30,7 @@ fn commands(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
 
 /// The `/rotate` actions that the usage line in the host lists.
 fn actions(sandbox: &Sandbox) -> Vec<String> {
-    found(r"(?:rotate \[|\| )([a-z]+)", &sandbox.launch().command("unheard-of").reason)
+    found(r"(?:rotate \[|\| )([a-z]+)", sandbox.launch().command("unheard-of").answer())
 }
 
 #[test]

@@ -34,8 +34,6 @@ pub struct Said {
     pub agent: String,
     /// One for each hook call that gave one.
     pub verdicts: Vec<Verdict>,
-    /// The same as [`Self::answer`], for the test of the manual.
-    pub reason: String,
 }
 
 /// What a hook has the host do.
@@ -102,7 +100,6 @@ impl Said {
             said.and(Self {
                 user: field(&["systemMessage", "message"]),
                 agent: field(&["additionalContext"]) + &appended_to_prompt(&line),
-                reason: if let Some(Verdict::Answer(text)) = &verdict { text.clone() } else { String::new() },
                 verdicts: Vec::from_iter(verdict),
             })
         })
@@ -113,7 +110,6 @@ impl Said {
             user: self.user + &next.user,
             agent: self.agent + &next.agent,
             verdicts: self.verdicts.into_iter().chain(next.verdicts).collect(),
-            reason: self.reason + &next.reason,
         }
     }
 
