@@ -24,7 +24,7 @@ const MAX_SECONDS: f64 = 5.0;
 const MAX_PEAK_KB: u64 = 100_000;
 const MAX_GROWTH: f64 = 12.0;
 const COMMANDS: [(&[&str], &str); 3] =
-    [(&["recover"], "slug.py"), (&["repair"], "nul-middle"), (&["repair", "--apply"], "is mended")];
+    [(&["recover"], "slug.py"), (&["repair"], "nul-middle"), (&["repair", "--apply"], "is repaired")];
 
 /// The recorded session over and over, each time with ids of its own.
 fn write_log(session: &Session, bytes: usize) {

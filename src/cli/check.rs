@@ -54,5 +54,5 @@ fn render(fault: &Fault, name: &str, source: &str) -> String {
         }
         None => title.element(Origin::path(name).line(fault.line)),
     };
-    Renderer::styled().term_width(100).render(&[group.element(Level::HELP.message(&fault.mend))])
+    Renderer::styled().term_width(100).render(&[group.element(Level::HELP.message(&fault.fix))])
 }

@@ -117,7 +117,7 @@ impl Report<'_> {
         let state = match self.result {
             Verdict::Healthy => "is healthy",
             Verdict::Damaged => "is damaged",
-            Verdict::Repaired => "is mended",
+            Verdict::Repaired => "is repaired",
             Verdict::PartlyRepaired => "is only partly repaired",
         };
         let mut paragraphs = vec![format!("{host} session {id} {state}.")];

@@ -73,7 +73,7 @@ fn a_refusal_is_usable(text: &str, faults: &[Fault]) {
     assert!(!faults.is_empty() && faults.is_sorted_by_key(|fault| fault.line));
     let lines = 1..=text.matches('\n').count() + 1;
     assert!(faults.iter().all(|fault| lines.contains(&fault.line)), "{faults:?}");
-    let answer: String = faults.iter().map(|fault| format!("{}: {}\n", fault.message, fault.mend)).collect();
+    let answer: String = faults.iter().map(|fault| format!("{}: {}\n", fault.message, fault.fix)).collect();
     assert!(answer.encode_utf16().count() < 9000, "the answer has to fit a hook's output");
     assert!(!answer.contains('\u{1b}') && secrets::find(&answer).is_empty(), "{answer}");
 }

@@ -11,13 +11,13 @@ pub struct Fault {
     pub code: &'static str,
     pub line: usize,
     pub message: String,
-    /// How to fix the fault. The name is part of the `--json` output.
-    pub mend: String,
+    #[serde(rename = "mend")]
+    pub fix: String,
 }
 
 impl Fault {
     fn new(code: &'static str, line: usize, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { code, line, message: message.into(), mend: fix.into() }
+        Self { code, line, message: message.into(), fix: fix.into() }
     }
 
     pub fn oversized_file() -> Self {

@@ -247,21 +247,21 @@ fn the_user_can_mend_a_refused_write_by_hand() {
         session.prompt("Write it again");
         session.write(faulty_note());
         session.stop();
-        write(&session.path(), note("Mended."));
-        assert_eq!(session.clear().opening.delivered(), [note("Mended.")]);
+        write(&session.path(), note("Corrected."));
+        assert_eq!(session.clear().opening.delivered(), [note("Corrected.")]);
     });
 }
 
 #[test]
-fn the_user_can_mend_the_agents_faulty_edit_of_a_ready_handover() {
+fn the_user_can_correct_the_agents_faulty_edit_of_a_ready_handover() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         session.hand_over("Old.");
         session.write(faulty_note());
         session.log_tool_call(["Edit", "edit"], true);
         session.stop();
-        write(&session.path(), note("Mended."));
-        assert_eq!(session.clear().opening.delivered(), [note("Mended.")]);
+        write(&session.path(), note("Corrected."));
+        assert_eq!(session.clear().opening.delivered(), [note("Corrected.")]);
     });
 }
 

@@ -135,7 +135,7 @@ pub fn valid(chars: usize, max_chars: usize, warnings: &str, next: &str) -> Stri
 pub fn invalid(faults: &[Fault], destination: &Destination) -> String {
     let list: String = faults
         .iter()
-        .map(|fault| format!("- Line {}: {}. To fix it: {}.\n", fault.line, fault.message, fault.mend))
+        .map(|fault| format!("- Line {}: {}. To fix it: {}.\n", fault.line, fault.message, fault.fix))
         .collect();
     let again = match destination.as_reply {
         true => "Give the whole corrected handover as your reply, with no other text.".into(),

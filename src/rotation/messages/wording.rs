@@ -247,7 +247,7 @@ fn check_answers(snapshot: &mut Snapshot) {
     let names = "Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules BackReference";
     snapshot.add_lines(names, &warnings::on_write(&findings));
 
-    let faults = [Fault { code: "", line, message: "‹fault›".into(), mend: "‹fix›".into() }];
+    let faults = [Fault { code: "", line, message: "‹fault›".into(), fix: "‹fix›".into() }];
     snapshot.add_lines("Invalid FaultLine FixInFile", &agent::invalid(&faults, &destination(false)));
     snapshot.add_lines("_ _ FixInReply", &agent::invalid(&faults, &destination(true)));
 
