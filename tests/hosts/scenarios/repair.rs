@@ -58,7 +58,7 @@ fn alone(rig: &Rig, args: &[&str]) -> Output {
     unshare.args(["--pid", "--fork", "--mount-proc", env!("CARGO_BIN_EXE_rotate")]).args(args).output().unwrap()
 }
 
-pub fn every_whole_mend_gives_the_model_its_history_back(host: Host) {
+pub fn every_whole_repair_gives_the_model_its_history_back(host: Host) {
     let rig = Rig::installed(host);
     let id = saved_session(&rig, Some("alpha"), &["beta", "gamma"]);
     let (log, copy) = (rig.log_of(&id), text(&rig.scratch("healthy")));
@@ -121,7 +121,7 @@ pub fn every_whole_mend_gives_the_model_its_history_back(host: Host) {
     assert_eq!(resumed(&rig, &id).unwrap().len(), healthy.len());
 }
 
-pub fn a_session_in_use_is_not_mended(host: Host) {
+pub fn a_session_in_use_is_not_repaired(host: Host) {
     let rig = Rig::installed(host);
     let id = saved_session(&rig, None, &["alpha"]);
     let refusal = |flags: &[&str]| {
