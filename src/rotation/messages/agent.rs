@@ -7,7 +7,7 @@ use crate::handover::{Fault, Section};
 use crate::rotation::{Band, Cause, Millis, SessionId};
 use crate::text::grouped;
 
-pub(super) const USER_DECIDES: &str = "If the user has asked for something else, do what the user asked.";
+pub(super) const USER_DECIDES: &str = "If the user has told you not to hand over, do as the user says.";
 pub(super) const NOT_RUN: &str = "This tool call was not run";
 
 /// How and where to write a handover. This has to be enough by itself, since the agent may not have loaded the skill.
