@@ -74,7 +74,7 @@ fn a_line_past_256_mb_is_never_loaded() {
 }
 
 #[test]
-fn a_log_that_is_all_one_line_is_mended() {
+fn a_log_that_is_all_one_line_is_repaired() {
     let sandbox = Sandbox::new(Host::Claude);
     let session = sandbox.unstarted(0);
     // Reading the rest of the line again for each record would come to 500 GB.

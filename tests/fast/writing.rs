@@ -240,7 +240,7 @@ fn an_earlier_touch_does_not_pass_for_the_write_that_the_user_asks_for() {
 }
 
 #[test]
-fn the_user_can_mend_a_refused_write_by_hand() {
+fn the_user_can_correct_a_refused_write_by_hand() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         session.hand_over("Old.");
