@@ -322,3 +322,20 @@ fn a_prompt_of_the_users_resets_max_rotations_even_if_rotates_own_was_never_sent
         assert_says(&guards_handover(&successor, &note("Second.")).user, Message::ClearingNow);
     }
 }
+
+#[test]
+fn a_respawned_host_that_starts_late_still_counts_as_a_rotation() {
+    let sandbox = with_mod();
+    sandbox.set("ROTATE_MAX_ROTATIONS", "1");
+    let session = sandbox.launch().prompted();
+    guards_handover(&session, &note("First."));
+    ask(&session, false);
+    let_time_pass(&session, 30_001);
+    assert_says(&ask(&session, false).user, Obstacle::NoSuccessor);
+    session.edit_record(|stored| stored["record"]["attempts"][0]["method"] = "respawn".into());
+
+    let successor = session.cleared();
+    successor.prompt(&Message::ContinuePrompt.to_string());
+    assert_says(&detail(&session), Message::Cleared);
+    assert_says(&guards_handover(&successor, &note("Second.")).user, Obstacle::TooManyRotations);
+}

@@ -158,8 +158,7 @@ impl Attempts {
 
     /// A session takes the handover. Returns the attempt if rotate's own clear led to that.
     pub fn handover_taken(&mut self, by_command: bool) -> Option<Attempt> {
-        let Some(attempt) = self.0.last_mut().filter(|attempt| !by_command && attempt.stage == AttemptStage::Clearing)
-        else {
+        let Some(attempt) = self.0.last_mut().filter(|attempt| !by_command && attempt.awaits_successor()) else {
             self.stop(Obstacle::UserActivity);
             return None;
         };
@@ -211,6 +210,16 @@ impl Attempt {
     /// Whether the fresh session is started with the user's objective, in place of rotate's prompt.
     pub fn sets_objective(&self) -> bool {
         self.method == Method::Respawn && self.after_clear == AfterClear::Continue
+    }
+
+    /// A respawned host starts by itself, so it counts even if it took longer than its job waited.
+    fn awaits_successor(&self) -> bool {
+        match &self.stage {
+            AttemptStage::Failed { failure: Failure::GaveUp(Obstacle::NoSuccessor), .. } => {
+                self.method == Method::Respawn
+            }
+            stage => *stage == AttemptStage::Clearing,
+        }
     }
 
     fn fail(&mut self, failure: Failure) {
