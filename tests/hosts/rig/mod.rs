@@ -102,6 +102,21 @@ impl Rig {
         succeeded(self.command("sh").args(["-c", script]).output().unwrap())
     }
 
+    /// The paths in and beside the home that hold this text. A running host removes lock folders all the time, and
+    /// `find` fails if one goes while it looks.
+    pub fn paths_with(&self, text: &str) -> Vec<PathBuf> {
+        let (mut paths, mut folders) = (Vec::new(), vec![self.home.parent().unwrap().to_owned()]);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+                folders.extend(entry.file_type().is_ok_and(|kind| kind.is_dir()).then(|| entry.path()));
+                paths.push(entry.path());
+            }
+        }
+        assert!(paths.contains(&self.project), "the search has missed the project");
+        paths.retain(|path| path.to_string_lossy().contains(text));
+        paths
+    }
+
     /// `scripts/test-install` names a binary that was installed from elsewhere.
     pub fn rotate_command(&self) -> Command {
         let given = std::env::var("TEST_PROGRAM").ok().filter(|path| !path.is_empty());

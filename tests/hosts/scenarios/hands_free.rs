@@ -112,7 +112,7 @@ pub fn two_panes_rotate_at_once(host: Host) {
     }
     rig.await_attempt(Message::Cleared);
     assert!(!rig.tmux_calls().contains("pwned"));
-    assert_eq!(rig.sh("find ~/.. -name pwned"), "");
+    assert_eq!(rig.paths_with("/pwned").first(), None);
 }
 
 pub fn runaway_chains_are_stopped(host: Host) {

@@ -43,7 +43,7 @@ pub fn respawn_keeps_the_session_as_it_was(host: Host) {
     }
     request.call(rig.shell_call("rm -f nothing"));
     rig.request().has("denied due to the following rules");
-    assert_eq!(rig.sh("find ~/.. -name pwned -o -path '*/relaunch/*'"), "");
+    assert_eq!((rig.paths_with("/pwned").first(), rig.paths_with("/relaunch/").first()), (None, None));
     assert!(!rig.tmux_calls().contains("ship") && !rig.tmux_calls().contains("project;"));
 }
 
