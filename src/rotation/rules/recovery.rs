@@ -65,18 +65,19 @@ pub fn reconstruction(
 
 impl Step<'_> {
     /// This project's sessions that have no current handover, and whose host has died or, after those, cannot be seen.
-    pub(super) fn recovery_offers(&self) -> Vec<Offer> {
-        let offer = |(session, last_active): (Session, Millis)| {
+    /// An offer may take a read of its transcript, so each is made only when the caller gets to it.
+    pub(super) fn recovery_offers(&self) -> impl Iterator<Item = Offer> {
+        let mut sessions = self.facts.store.recent_sessions(&self.session.project);
+        sessions.retain(|(session, _)| self.may_have_died(session));
+        let is_unseen = |session: &Session| self.facts.liveness_of(session) == Liveness::Unknown;
+        sessions.sort_by_cached_key(|(session, _)| is_unseen(session));
+        let offer = move |(session, last_active): (Session, Millis)| {
             let first_prompt =
                 session.chain.first_prompt.clone().or_else(|| self.facts.history.first_prompt(&session))?;
-            let perhaps_live = self.facts.liveness_of(&session) == Liveness::Unknown;
+            let perhaps_live = is_unseen(&session);
             Some(Offer { id: session.id, host: session.host, last_active, first_prompt, perhaps_live })
         };
-        let sessions = self.facts.store.recent_sessions(&self.session.project).into_iter();
-        let offers = sessions.filter(|(session, _)| self.may_have_died(session) && !self.has_current_handover(session));
-        let mut offers: Vec<_> = offers.filter_map(offer).collect();
-        offers.sort_by_key(|offer| offer.perhaps_live);
-        offers
+        sessions.into_iter().filter(|(session, _)| !self.has_current_handover(session)).filter_map(offer)
     }
 
     pub(super) fn reconstruct(&self, id: &SessionId) -> Option<Result<Session, RecoveryError>> {

@@ -40,7 +40,7 @@ impl Step<'_> {
             false => reviewed(session, self.facts, self.settings),
         };
         let sessions: Vec<_> = sessions.into_iter().take(length).map(up_to_date).collect();
-        let offers: Vec<_> = self.recovery_offers().into_iter().take(LISTED_OFFERS).collect();
+        let offers: Vec<_> = self.recovery_offers().take(LISTED_OFFERS).collect();
         let ids = sessions.iter().map(|session| session.id.clone());
         self.session.last_list = ids.chain(offers.iter().map(|offer| offer.id.of_reconstruction())).collect();
         Choices { sessions, offers, older }
@@ -76,7 +76,7 @@ impl Step<'_> {
 
     fn choose(&mut self, choice: &str) -> Result<Session, String> {
         let handovers = || self.resumable().into_iter().map(|session| session.id);
-        let offered: Vec<_> = self.recovery_offers().into_iter().map(|offer| offer.id).collect();
+        let offered: Vec<_> = self.recovery_offers().map(|offer| offer.id).collect();
         let id = match choice.parse::<usize>() {
             // An id may start with digits too, but no list has a thousand rows.
             Ok(number) if choice.len() <= 3 => {
