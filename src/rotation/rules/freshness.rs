@@ -97,15 +97,14 @@ impl Step<'_> {
         let change = self.session.file.update(&file);
         let is_changed = change == FileChange::Changed;
         let Some(earlier) = self.session.handover() else { return (by_file_tool || is_changed).then_some(file) };
-        let is_only_reformatted = file.text.as_ref().is_ok_and(|text| is_reformatted(text, &earlier.content().text));
+        let is_only_reformatted = || file.text.as_ref().is_ok_and(|text| is_reformatted(text, &earlier.content().text));
         let counts = match earlier.state() {
             _ if by_file_tool => true,
             // The user may edit a ready handover.
             HandoverState::Ready { .. } => is_changed,
+            _ if change == FileChange::None => false,
             // The same text again counts only if rotate has asked for a handover. Otherwise a formatter saved it.
-            _ if self.expects_write() && !is_only_reformatted => {
-                is_changed || (change == FileChange::Touched && self.session.leg.request.is_open())
-            }
+            _ if self.expects_write() && !is_only_reformatted() => is_changed || self.session.leg.request.is_open(),
             // Anyone may correct a file that failed the check, if nothing else has happened since.
             HandoverState::Outdated { cause: Cause::FileChanged, .. } => is_changed,
             // A formatter, or a search and replace over the project, must not bring an old handover back.
