@@ -130,9 +130,10 @@ impl Step<'_> {
             return;
         }
         // This is a fresh launch, or it follows a session that no hook saw in use, such as one that was just resumed.
-        let mut unreadable = self.facts.store.handovers_of_newer_version(&self.session.project);
-        unreadable.retain(|id| Some(id) == earlier_id.as_ref());
-        if let Some(line) = list::from_newer_version(&unreadable) {
+        if let Some(id) = earlier_id
+            && self.facts.store.handovers_of_newer_version(&self.session.project).contains(&id)
+            && let Some(line) = list::from_newer_version(&[id])
+        {
             self.tell_user(user::not_delivered(&line));
         }
         self.announce_waiting_handover();
