@@ -50,12 +50,8 @@ impl Step<'_> {
 
     /// For a host on which a second hook adds the text to the prompt.
     fn pass_on_prompt_text(&mut self, event: &Event) {
-        // The second hook has failed, or has not run.
-        if matches!(event, Event::Stop { .. }) && self.session.inbox.prompt_text().is_some_and(|kept| !kept.is_sent) {
-            self.tell_user(user::DISPLACED);
-        }
         if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::Stop { .. }) {
-            self.check_prompt_text_arrived(!matches!(event, Event::BeforeTool(_)));
+            self.check_prompt_text_arrived(event);
         }
         match event {
             Event::Prompt(_) if self.facts.host.quirks(self.session).adds_prompt_text_later => {
@@ -78,15 +74,20 @@ impl Step<'_> {
         }
     }
 
-    fn check_prompt_text_arrived(&mut self, turn_is_over: bool) {
-        let Some(sent) = self.session.inbox.prompt_text().filter(|kept| kept.is_sent) else { return };
-        match self.facts.transcript.agent_received(self.session, sent.offset, &sent.text) {
+    fn check_prompt_text_arrived(&mut self, event: &Event) {
+        let arrived = match self.session.inbox.prompt_text() {
+            Some(kept) if kept.is_sent => self.facts.transcript.agent_received(self.session, kept.offset, &kept.text),
+            // The second hook has failed, or has not run.
+            Some(_) if matches!(event, Event::Stop { .. }) => Some(false),
+            _ => return,
+        };
+        match arrived {
             Some(false) => {
                 self.session.inbox.prompt_text_was_displaced();
                 self.tell_user(user::DISPLACED);
             }
             // The transcript is written late.
-            None if !turn_is_over => {}
+            None if matches!(event, Event::BeforeTool(_)) => {}
             // If it never shows the prompt, sending the text again could deliver a handover twice.
             Some(true) | None => self.session.inbox.prompt_text_arrived(),
         }
