@@ -121,7 +121,7 @@ fn a_reused_pid_is_another_terminal() {
     let sandbox = Sandbox::new(Host::Copilot);
     let terminal = sandbox.new_terminal();
     sandbox.unstarted(terminal).hand_over("x");
-    let seat = std::fs::read_dir(sandbox.state().join("seats")).unwrap().next().unwrap().unwrap().path();
+    let seat = sandbox.seat_file();
     std::fs::rename(&seat, seat.with_file_name(format!("copilot-{terminal}-earlier.json"))).unwrap();
     assert_eq!(sandbox.unstarted(terminal).prompt("Hello").agent, "");
 }

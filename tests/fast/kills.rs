@@ -144,7 +144,7 @@ fn a_process_with_a_reused_pid_inherits_nothing() {
         session.hand_over("Ship it.");
         let successor = session.unstarted_successor();
         // The same pid, with the start of an earlier process.
-        let seat = fs::read_dir(sandbox.state().join("seats")).unwrap().next().unwrap().unwrap().path();
+        let seat = sandbox.seat_file();
         let mut started = String::new();
         session.edit_record(|stored| started = stored["record"]["process"]["started"].as_str().unwrap().into());
         let name = seat.file_name().unwrap().to_str().unwrap().replace(&format!("{started}.json"), "earlier.json");

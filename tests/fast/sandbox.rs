@@ -90,6 +90,11 @@ impl Sandbox {
         self.home.join(".local/state/rotate")
     }
 
+    /// The record of which session is in front, in a sandbox that has had one terminal.
+    pub fn seat_file(&self) -> PathBuf {
+        fs::read_dir(self.state().join("seats")).unwrap().next().unwrap().unwrap().path()
+    }
+
     pub fn faults(&self) -> String {
         fs::read_to_string(self.state().join("faults.log")).unwrap_or_default()
     }

@@ -81,7 +81,7 @@ fn a_twin_container_with_the_same_pid_and_start_takes_no_handover() {
                 stored["record"]["handover"]["seen_in"][0]["space"] =
                     if seat_prefix.is_empty() { Value::Null } else { space };
             });
-            let seat = fs::read_dir(sandbox.state().join("seats")).unwrap().next().unwrap().unwrap().path();
+            let seat = sandbox.seat_file();
             let name = seat.file_name().unwrap().to_str().unwrap().replace(&format!("{namespace}-"), seat_prefix);
             fs::rename(&seat, seat.with_file_name(name)).unwrap();
             assert_eq!(successor.started("SessionStart-clear").prompted().opening.delivered(), expected);
