@@ -124,7 +124,8 @@ impl Change<'_> {
     }
 
     fn write_log(&self, staged: &StagedFile) -> Result<()> {
-        let bar = progress::bar("Writing", self.parts.iter().map(Part::size).sum());
+        let mut written = 0;
+        let mut bar = progress::bar("Writing", self.parts.iter().map(Part::size).sum());
         let mut writer = BufWriter::with_capacity(256 * 1024, staged.create()?);
         for part in &self.parts {
             match part {
@@ -133,7 +134,8 @@ impl Change<'_> {
                     for start in range.clone().step_by(COPY_CHUNK as usize) {
                         let end = range.end.min(start + COPY_CHUNK);
                         transfer::copy_range(&log.file, start..end, &mut writer)?;
-                        bar.inc(end - start);
+                        written += end - start;
+                        bar.move_to(written);
                     }
                 }
             }
@@ -150,8 +152,7 @@ impl Change<'_> {
                 scope.spawn(|| transfer::sync(path).context("cannot write the new log").and_then(|()| digest(path)));
             let bar = progress::bar("Checking", log.size());
             let mut inspector = self.saved.host.inspector(self.saved);
-            let (findings, edits) =
-                scan::scan(&log, self.saved.host, &mut *inspector, DeletedRecords::default(), &bar)?;
+            let (findings, edits) = scan::scan(&log, self.saved.host, &mut *inspector, DeletedRecords::default(), bar)?;
             let repairable = findings.iter().filter(|found| found.kind.can_be_repaired());
             let left: Vec<_> = repairable.map(|found| found.kind.name).collect();
             ensure!(edits.is_empty(), "the new log fails its check ({})", left.join(", "));

@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use indicatif::ProgressBar;
 
 use super::log_reader::{Log, Source};
 use super::pieces::{PieceReader, Shape};
@@ -34,18 +33,17 @@ impl DeletedRecords {
         let mut deleted = Self::default();
         for copy in copies {
             let log = Log::open(copy)?;
-            let searched = deleted.search(&log, repairer, &bar("Reading the host's backup", log.size()));
-            searched.with_context(|| format!("cannot examine {}", copy.display()))?;
+            let reader = PieceReader::new(&log, repairer, bar("Reading the host's backup", log.size()));
+            deleted.search(reader, repairer).with_context(|| format!("cannot examine {}", copy.display()))?;
         }
         Ok(deleted)
     }
 
-    fn search(&mut self, copy: &dyn Source, repairer: &dyn Repairer, bar: &ProgressBar) -> Result<()> {
+    fn search(&mut self, mut copy: PieceReader, repairer: &dyn Repairer) -> Result<()> {
         let mut dropped = Vec::new();
         let mut seen = HashSet::new();
         let mut last = None;
-        PieceReader::new(copy, repairer).each(&mut |piece| {
-            progress::advance(bar, &piece.span);
+        copy.each(&mut |piece| {
             match piece.shape {
                 Shape::Record { record, intact: true } => {
                     let key = repairer.fingerprint_of(record);

@@ -27,7 +27,7 @@ use deleted_records::DeletedRecords;
 use edit::Edits;
 use log_reader::{Log, LongLine, Source};
 pub use merge::{Merge, Summary};
-use pieces::{PieceReader, Shape};
+use pieces::PieceReader;
 pub use refusal::Refusal;
 use refusal::refuse_if_in_use;
 pub use undo::undo;
@@ -49,16 +49,9 @@ pub fn each_record(
     mut visit: impl FnMut(&str) -> bool,
 ) -> Result<Vec<LongLine>> {
     let log = Log::open(log)?;
-    let bar = bar("Reading", log.size());
-    let mut reader = PieceReader::new(&log, host);
+    let mut reader = PieceReader::new(&log, host, bar("Reading", log.size()));
     let mut passed_over = Vec::new();
-    while let Err(error) = reader.each(&mut |piece| {
-        progress::advance(&bar, &piece.span);
-        Ok(match piece.shape {
-            Shape::Record { record, .. } => visit(record.text),
-            _ => true,
-        })
-    }) {
+    while let Err(error) = reader.each_record(&mut |record| visit(record.text)) {
         let line: LongLine = error.downcast()?;
         reader.offset = line.0.end;
         passed_over.push(line);
@@ -88,7 +81,7 @@ pub fn repair_bytes(host: &dyn Repairer, log: &[u8]) -> Result<(Findings, Vec<u8
     let id = uuid::Uuid::nil().to_string().try_into()?;
     let mut inspector =
         host.inspector(&crate::host::repair::SessionFiles { id, transcript: "/nonexistent/log".into() });
-    let (findings, edits) = scan::scan(&log, host, &mut *inspector, DeletedRecords::default(), &progress::none("", 0))?;
+    let (findings, edits) = scan::scan(&log, host, &mut *inspector, DeletedRecords::default(), progress::none("", 0))?;
     let parts = edits.result(log.size()).flat_map(|(kept, new)| [&log[kept.start as usize..kept.end as usize], new]);
     Ok((findings, parts.collect::<Vec<_>>().concat()))
 }
@@ -103,7 +96,7 @@ impl Plan {
         match &log {
             Some(log) => {
                 let deleted = DeletedRecords::from_copies(&repairer.earlier_logs(saved), repairer, bar)?;
-                (findings, edits) = scan::scan(log, repairer, &mut *inspector, deleted, &bar("Reading", log.size()))
+                (findings, edits) = scan::scan(log, repairer, &mut *inspector, deleted, bar("Reading", log.size()))
                     .with_context(|| format!("cannot examine {}", saved.transcript.display()))?;
             }
             None => findings.add(NO_LOG, None),

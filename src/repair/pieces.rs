@@ -8,7 +8,8 @@ use serde::de::IgnoredAny;
 
 use super::damaged_json::{Candidate, object_at};
 use super::log_reader::{Lines, Source};
-use crate::host::repair::{Kind, Record, Repairer, shared_kinds::*};
+use super::progress::Bar;
+use crate::host::repair::{Kind, Record, Repairer, Visitor, shared_kinds::*};
 
 const BOM_BYTES: &[u8] = "\u{feff}".as_bytes();
 
@@ -32,6 +33,7 @@ pub enum Shape<'a> {
 pub struct PieceReader<'a> {
     repairer: &'a dyn Repairer,
     lines: Lines<'a>,
+    bar: Bar,
     pub offset: u64,
     line: u64,
     /// Whether another piece came before on this line.
@@ -39,14 +41,24 @@ pub struct PieceReader<'a> {
 }
 
 impl<'a> PieceReader<'a> {
-    pub fn new(source: &'a dyn Source, repairer: &'a dyn Repairer) -> Self {
-        Self { repairer, lines: Lines::new(source), offset: 0, line: 1, mid_line: false }
+    pub fn new(source: &'a dyn Source, repairer: &'a dyn Repairer, bar: Bar) -> Self {
+        Self { repairer, lines: Lines::new(source), bar, offset: 0, line: 1, mid_line: false }
     }
 
     /// Visits each piece from the current offset on, until `visit` returns false.
     pub fn each(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<()> {
-        while self.offset < self.lines.size() && self.next(visit)? {}
+        while self.offset < self.lines.size() && self.next(visit)? {
+            self.bar.move_to(self.offset);
+        }
         Ok(())
+    }
+
+    /// Like [`Self::each`], for the records only.
+    pub fn each_record(&mut self, visit: Visitor) -> Result<()> {
+        self.each(&mut |piece| match piece.shape {
+            Shape::Record { record, .. } => Ok(visit(record)),
+            _ => Ok(true),
+        })
     }
 
     fn next(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<bool> {

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use indicatif::ProgressBar;
 use memchr::memmem::Finder;
 use once_cell::sync::Lazy;
 
@@ -11,7 +10,7 @@ use super::deleted_records::{DeletedRecords, Dropped};
 use super::edit::Edits;
 use super::log_reader::Source;
 use super::pieces::{Piece, PieceReader, Shape};
-use super::progress;
+use super::progress::{self, Bar};
 use crate::host::repair::{Fate, Findings, Inspector, Place, Record, Repairer, Visitor, shared_kinds::*};
 
 pub fn scan(
@@ -19,25 +18,19 @@ pub fn scan(
     repairer: &dyn Repairer,
     inspector: &mut dyn Inspector,
     deleted: DeletedRecords,
-    bar: &ProgressBar,
+    bar: Bar,
 ) -> Result<(Findings, Edits)> {
-    let mut ahead = PieceReader::new(source, repairer);
+    let mut ahead = PieceReader::new(source, repairer, progress::none("", 0));
     let look_from = &mut |offset, visit: Visitor| {
         ahead.offset = offset;
         // A read error is ignored here, because the scan reports it when it reaches the same place.
-        let _ = ahead.each(&mut |piece| match piece.shape {
-            Shape::Record { record, .. } => Ok(visit(record)),
-            _ => Ok(true),
-        });
+        let _ = ahead.each_record(visit);
         ahead.offset
     };
     let place = Place { line: 1, next_offset: 0, findings: Findings::default(), inserted: Vec::new(), look_from };
     let edits = Edits::default();
     let mut scan = Scan { source, repairer, inspector, deleted, place, edits, has_records: false, debris: None };
-    PieceReader::new(source, repairer).each(&mut |piece| {
-        progress::advance(bar, &piece.span);
-        scan.piece(&piece).map(|()| true)
-    })?;
+    PieceReader::new(source, repairer, bar).each(&mut |piece| scan.piece(&piece).map(|()| true))?;
     scan.finish()
 }
 

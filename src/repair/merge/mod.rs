@@ -94,8 +94,7 @@ impl<'a> Side<'a> {
     fn filter_records(&mut self, keeps_debris: bool, mut keeps: impl FnMut(&Record, u64, Role) -> bool) -> Result<()> {
         let repairer = self.saved.host;
         let bar = progress::bar("Comparing", self.log.size());
-        PieceReader::new(&self.log, repairer).each(&mut |Piece { span, shape, flaws, .. }| {
-            progress::advance(&bar, &span);
+        PieceReader::new(&self.log, repairer, bar).each(&mut |Piece { span, shape, flaws, .. }| {
             let stays = match shape {
                 Shape::Record { record, .. } if self.opening_end == 0 => {
                     if self.merger.role(record) == Role::Opening {
