@@ -1,12 +1,16 @@
 //! Fuzzes the repair of a log: a second repair changes nothing, no intact record is lost, and a healthy log is
 //! unchanged.
 
+use std::fs::File;
+use std::io::{Seek, Write};
+
 use serde::de::IgnoredAny;
 
 use super::{Target, recorded_runs};
 use crate::host;
-use crate::host::repair::{Record, Repairability, Repairer};
-use crate::repair::repair_bytes;
+use crate::host::repair::{Findings, Record, Repairability, Repairer};
+use crate::host::saved::{Archive, Saved};
+use crate::repair::{Log, examine, progress};
 
 pub const TARGET: Target = Target {
     name: "repair",
@@ -32,15 +36,28 @@ pub fn run(input: &[u8]) {
         assert_eq!(Record::parse(line, "data").is_some(), is_object, "{line}");
     }
     for host in host::with_archive() {
-        let (findings, repaired) = repair_bytes(host, input).expect("any bytes can be examined");
+        let (findings, repaired) = repair_bytes(host, input);
         assert_eq!(findings.any(&[Repairability::Whole, Repairability::Partial]), repaired != input, "{findings:?}");
-        let (left, again) = repair_bytes(host, &repaired).expect("a repaired log can be examined");
+        let (left, again) = repair_bytes(host, &repaired);
         assert!(again == repaired, "a second repair finds {left:?} in {}", repaired.escape_ascii());
 
         // Decode leniently: if the host accepts invalid UTF-8, the kept copy of a repeated record may contain some.
         let kept = identities(host, String::from_utf8_lossy(&repaired).as_bytes());
         assert!(identities(host, input).iter().all(|id| kept.contains(id)), "a record has gone: {findings:?}");
     }
+}
+
+/// Repairs a log as `--apply` would, and returns what was wrong and the new log.
+pub fn repair_bytes(host: &'static dyn Archive, bytes: &[u8]) -> (Findings, Vec<u8>) {
+    // One file serves every input. It is never cut short, because that makes some file systems flush it.
+    thread_local!(static FILE: File = tempfile::tempfile().expect("a temporary file"));
+    let mut file = FILE.with(File::try_clone).expect("a second handle");
+    file.rewind().and_then(|()| file.write_all(bytes)).expect("a writable file");
+    let log = Log { file, size: bytes.len() as u64, modified: None };
+    let saved = Saved::new(host, uuid::Uuid::nil().to_string().try_into().expect("an id"), "/nonexistent/log".into());
+    let (findings, edits) = examine(&saved, &log, progress::none("", 0)).expect("any bytes can be examined");
+    let parts = edits.result(log.size).flat_map(|(kept, new)| [&bytes[kept.start as usize..kept.end as usize], new]);
+    (findings, parts.collect::<Vec<_>>().concat())
 }
 
 /// The ids of the records that are on lines of their own.

@@ -8,11 +8,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::backup::{Backup, Backups, Outcome, digest};
-use super::deleted_records::DeletedRecords;
 use super::edit::Edits;
-use super::log_reader::{Log, Source};
+use super::log::Log;
 use super::staged_file::StagedFile;
-use super::{Refusal, folder_of, progress, refuse_if_in_use, scan};
+use super::{Refusal, examine, folder_of, progress, refuse_if_in_use};
 use crate::host::repair::{Content, FileChange};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
@@ -44,7 +43,7 @@ impl<'a> Part<'a> {
         let parts = move |(kept, new): (Range<u64>, _)| {
             [Self::Kept(log, kept.start.max(from)..kept.end.max(from)), Self::New(new)]
         };
-        edits.result(log.size()).flat_map(parts)
+        edits.result(log.size).flat_map(parts)
     }
 
     fn size(&self) -> u64 {
@@ -120,7 +119,7 @@ impl Change<'_> {
         let name = self.name_of(&self.saved.transcript);
         let from_log =
             self.log.into_iter().flat_map(|log| self.edits.iter().map(move |edit| (name, log, edit.removed.clone())));
-        backup.record_removals(from_log.chain(replaced.iter().map(|(name, file)| (*name, file, 0..file.size()))))
+        backup.record_removals(from_log.chain(replaced.iter().map(|(name, file)| (*name, file, 0..file.size))))
     }
 
     fn write_log(&self, staged: &StagedFile) -> Result<()> {
@@ -150,9 +149,7 @@ impl Change<'_> {
         std::thread::scope(|scope| {
             let saving =
                 scope.spawn(|| transfer::sync(path).context("cannot write the new log").and_then(|()| digest(path)));
-            let bar = progress::bar("Checking", log.size());
-            let mut inspector = self.saved.host.inspector(self.saved);
-            let (findings, edits) = scan::scan(&log, self.saved.host, &mut *inspector, DeletedRecords::default(), bar)?;
+            let (findings, edits) = examine(self.saved, &log, progress::bar("Checking", log.size))?;
             let repairable = findings.iter().filter(|found| found.kind.can_be_repaired());
             let left: Vec<_> = repairable.map(|found| found.kind.name).collect();
             ensure!(edits.is_empty(), "the new log fails its check ({})", left.join(", "));

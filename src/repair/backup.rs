@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Refusal;
-use super::log_reader::{Log, Source};
+use super::log::Log;
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 use crate::sys::{files, folders, locks, transfer};
@@ -159,13 +159,12 @@ pub fn digest(path: &Path) -> Result<Option<String>> {
     let file = Log::open(path)?;
     let mut chunk = Vec::new();
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
-    for offset in (0..file.size()).step_by(CHUNK as usize) {
-        chunk.resize(CHUNK.min(file.size() - offset) as usize, 0);
-        file.read(offset, &mut chunk)?;
+    for offset in (0..file.size).step_by(CHUNK as usize) {
+        transfer::read_range(&file.file, offset..file.size.min(offset + CHUNK), &mut chunk)?;
         chunk.resize(chunk.len().next_multiple_of(8), 0);
         for word in chunk.as_chunks().0 {
             hash = (hash ^ u64::from_le_bytes(*word)).wrapping_mul(0x100_0000_01b3).rotate_left(29);
         }
     }
-    Ok(Some(format!("{}-{hash:016x}", file.size())))
+    Ok(Some(format!("{}-{hash:016x}", file.size)))
 }

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-use super::log_reader::Lines;
 use crate::host::repair::{Kind, shared_kinds::*};
-use crate::sys::lines::LINE_LIMIT;
+use crate::sys::line_reader::{LINE_LIMIT, Lines};
 
 /// Limits the work on a line that holds nothing but opening brackets.
 const MAX_DEPTH: usize = 128;
@@ -33,7 +32,7 @@ pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> boo
     let mut end = start;
     let (mut depth, mut line_ends) = (0, 0);
     let mut note = |flaw| flaws.extend((!flaws.contains(&flaw)).then_some(flaw));
-    while end < lines.size() && end - start < LINE_LIMIT && (depth > 0 || end == start) {
+    while end < lines.size && end - start < LINE_LIMIT && (depth > 0 || end == start) {
         let line = lines.rest(end)?;
         if end > start && is_record(line) {
             return Ok(None);

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::log_reader::{Log, Source};
+use super::log::Log;
 use super::pieces::{PieceReader, Shape};
 use super::progress;
 use crate::host::repair::{Record, Repairer, fingerprint};
@@ -33,7 +33,7 @@ impl DeletedRecords {
         let mut deleted = Self::default();
         for copy in copies {
             let log = Log::open(copy)?;
-            let reader = PieceReader::new(&log, repairer, bar("Reading the host's backup", log.size()));
+            let reader = PieceReader::new(&log, repairer, bar("Reading the host's backup", log.size));
             deleted.search(reader, repairer).with_context(|| format!("cannot examine {}", copy.display()))?;
         }
         Ok(deleted)

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::log_reader::Source;
+use super::log::Log;
 
 #[derive(Debug)]
 pub struct Edit {
@@ -27,9 +27,8 @@ impl Edits {
     }
 
     /// Replaces `span` with `new`. Bytes that both share at the start and at the end are left out of the edit.
-    pub fn replace(&mut self, source: &dyn Source, span: Range<u64>, new: &[u8]) -> Result<()> {
-        let mut old = vec![0; (span.end - span.start) as usize];
-        source.read(span.start, &mut old)?;
+    pub fn replace(&mut self, log: &Log, span: Range<u64>, new: &[u8]) -> Result<()> {
+        let old = log.read(span.clone())?;
         let shared_end =
             |old: &[u8], new: &[u8]| old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
         let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();

@@ -5,7 +5,7 @@ mod backup;
 mod damaged_json;
 mod deleted_records;
 mod edit;
-mod log_reader;
+mod log;
 mod merge;
 mod pieces;
 pub mod progress;
@@ -21,11 +21,12 @@ use anyhow::{Context, Result};
 use crate::host::repair::shared_kinds::NO_LOG;
 use crate::host::repair::{FileChange, Findings, Repairer, folder_of};
 use crate::host::saved::Saved;
+use crate::sys::line_reader::LongLine;
 use apply::{Change, Part};
 use backup::Backups;
 use deleted_records::DeletedRecords;
 use edit::Edits;
-use log_reader::{Log, LongLine, Source};
+pub use log::Log;
 pub use merge::{Merge, Summary};
 use pieces::PieceReader;
 pub use refusal::Refusal;
@@ -49,7 +50,7 @@ pub fn each_record(
     mut visit: impl FnMut(&str) -> bool,
 ) -> Result<Vec<LongLine>> {
     let log = Log::open(log)?;
-    let mut reader = PieceReader::new(&log, host, bar("Reading", log.size()));
+    let mut reader = PieceReader::new(&log, host, bar("Reading", log.size));
     let mut passed_over = Vec::new();
     while let Err(error) = reader.each_record(&mut |record| visit(record.text)) {
         let line: LongLine = error.downcast()?;
@@ -75,15 +76,9 @@ pub fn repair_session(saved: &Saved, moved_to: Option<&Path>, force: bool) -> Re
     Ok((findings, Some(change.apply(&backups, force)?)))
 }
 
-/// Repairs a log in memory as `--apply` would on disk, for fuzzing.
-#[cfg(any(test, fuzzing))]
-pub fn repair_bytes(host: &dyn Repairer, log: &[u8]) -> Result<(Findings, Vec<u8>)> {
-    let id = uuid::Uuid::nil().to_string().try_into()?;
-    let mut inspector =
-        host.inspector(&crate::host::repair::SessionFiles { id, transcript: "/nonexistent/log".into() });
-    let (findings, edits) = scan::scan(&log, host, &mut *inspector, DeletedRecords::default(), progress::none("", 0))?;
-    let parts = edits.result(log.size()).flat_map(|(kept, new)| [&log[kept.start as usize..kept.end as usize], new]);
-    Ok((findings, parts.collect::<Vec<_>>().concat()))
+/// Examines a log that is not the session's own yet, so no deleted records are looked for.
+pub fn examine(saved: &Saved, log: &Log, bar: progress::Bar) -> Result<(Findings, Edits)> {
+    scan::scan(log, saved.host, &mut *saved.host.inspector(saved), DeletedRecords::default(), bar)
 }
 
 impl Plan {
@@ -96,7 +91,7 @@ impl Plan {
         match &log {
             Some(log) => {
                 let deleted = DeletedRecords::from_copies(&repairer.earlier_logs(saved), repairer, bar)?;
-                (findings, edits) = scan::scan(log, repairer, &mut *inspector, deleted, bar("Reading", log.size()))
+                (findings, edits) = scan::scan(log, repairer, &mut *inspector, deleted, bar("Reading", log.size))
                     .with_context(|| format!("cannot examine {}", saved.transcript.display()))?;
             }
             None => findings.add(NO_LOG, None),

@@ -7,9 +7,10 @@ use anyhow::Result;
 use serde::de::IgnoredAny;
 
 use super::damaged_json::{Candidate, object_at};
-use super::log_reader::{Lines, Source};
+use super::log::Log;
 use super::progress::Bar;
 use crate::host::repair::{Kind, Record, Repairer, Visitor, shared_kinds::*};
+use crate::sys::line_reader::Lines;
 
 const BOM_BYTES: &[u8] = "\u{feff}".as_bytes();
 
@@ -41,13 +42,13 @@ pub struct PieceReader<'a> {
 }
 
 impl<'a> PieceReader<'a> {
-    pub fn new(source: &'a dyn Source, repairer: &'a dyn Repairer, bar: Bar) -> Self {
-        Self { repairer, lines: Lines::new(source), bar, offset: 0, line: 1, mid_line: false }
+    pub fn new(log: &'a Log, repairer: &'a dyn Repairer, bar: Bar) -> Self {
+        Self { repairer, lines: Lines::new(&log.file, log.size), bar, offset: 0, line: 1, mid_line: false }
     }
 
     /// Visits each piece from the current offset on, until `visit` returns false.
     pub fn each(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<()> {
-        while self.offset < self.lines.size() && self.next(visit)? {
+        while self.offset < self.lines.size && self.next(visit)? {
             self.bar.move_to(self.offset);
         }
         Ok(())
@@ -124,7 +125,7 @@ impl<'a> PieceReader<'a> {
 
     /// Reads the rest of a line that holds no record.
     fn next_debris(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<bool> {
-        let (start, line, size) = (self.offset, self.line, self.lines.size());
+        let (start, line, size) = (self.offset, self.line, self.lines.size);
         let bytes = self.lines.rest(start)?;
         self.offset += bytes.len() as u64;
         self.line += 1;

@@ -8,19 +8,19 @@ use once_cell::sync::Lazy;
 
 use super::deleted_records::{DeletedRecords, Dropped};
 use super::edit::Edits;
-use super::log_reader::Source;
+use super::log::Log;
 use super::pieces::{Piece, PieceReader, Shape};
 use super::progress::{self, Bar};
 use crate::host::repair::{Fate, Findings, Inspector, Place, Record, Repairer, Visitor, shared_kinds::*};
 
 pub fn scan(
-    source: &dyn Source,
+    log: &Log,
     repairer: &dyn Repairer,
     inspector: &mut dyn Inspector,
     deleted: DeletedRecords,
     bar: Bar,
 ) -> Result<(Findings, Edits)> {
-    let mut ahead = PieceReader::new(source, repairer, progress::none("", 0));
+    let mut ahead = PieceReader::new(log, repairer, progress::none("", 0));
     let look_from = &mut |offset, visit: Visitor| {
         ahead.offset = offset;
         // A read error is ignored here, because the scan reports it when it reaches the same place.
@@ -29,13 +29,13 @@ pub fn scan(
     };
     let place = Place { line: 1, next_offset: 0, findings: Findings::default(), inserted: Vec::new(), look_from };
     let edits = Edits::default();
-    let mut scan = Scan { source, repairer, inspector, deleted, place, edits, has_records: false, debris: None };
-    PieceReader::new(source, repairer, bar).each(&mut |piece| scan.piece(&piece).map(|()| true))?;
+    let mut scan = Scan { log, repairer, inspector, deleted, place, edits, has_records: false, debris: None };
+    PieceReader::new(log, repairer, bar).each(&mut |piece| scan.piece(&piece).map(|()| true))?;
     scan.finish()
 }
 
 struct Scan<'a> {
-    source: &'a dyn Source,
+    log: &'a Log,
     repairer: &'a dyn Repairer,
     inspector: &'a mut dyn Inspector,
     deleted: DeletedRecords,
@@ -105,7 +105,7 @@ impl Scan<'_> {
         self.insert_new_records(span.start);
         match fate {
             Fate::Keep => {}
-            Fate::Replace(text) => self.edits.replace(self.source, span, (text + "\n").as_bytes())?,
+            Fate::Replace(text) => self.edits.replace(self.log, span, (text + "\n").as_bytes())?,
             Fate::Remove => self.remove(span),
         }
         Ok(())
@@ -157,10 +157,9 @@ impl Scan<'_> {
         let rest = self.deleted.take_rest();
         self.restore(rest);
         if !self.place.inserted.is_empty() {
-            let size = self.source.size();
-            let mut last = [0];
-            self.source.read(size - 1, &mut last)?;
-            self.edits.insert(size, if last == *b"\n" { b"" } else { b"\n" });
+            let size = self.log.size;
+
+            self.edits.insert(size, if self.log.read(size - 1..size)? == b"\n" { b"" } else { b"\n" });
             self.insert_new_records(size);
         }
         self.inspector.finish(&mut self.place.findings);

@@ -2,17 +2,17 @@
 
 use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use memchr::memmem;
+
+use super::line_reader::{LINE_LIMIT, Lines};
+use super::transfer::read_range;
 
 const FIRST_CHUNK: u64 = 16 * 1024;
 const LARGEST_CHUNK: u64 = 256 * 1024;
 /// How far [`find_last`] looks back before it gives up.
 pub const BACKWARD_LIMIT: u64 = 256_000_000;
-/// A longer line is skipped, because a line has to fit in memory. No host writes one anywhere near this long.
-pub const LINE_LIMIT: u64 = 256_000_000;
 /// When reading backwards, only this many bytes from each end of a very long line are used to decide whether to load
 /// it.
 const EDGE: u64 = 4096;
@@ -40,7 +40,7 @@ pub fn find_back<T>(
     let mut chunk = Vec::new();
     while end > 0 && end >= range.start {
         let start = end.saturating_sub(chunk_size);
-        read_range(&file, start..end, &mut chunk)?;
+        read_range(&file, start..end, &mut chunk).ok()?;
         let line_starts = memchr::memrchr_iter(b'\n', &chunk).map(|at| at + 1).chain((start == 0).then_some(0));
         for offset in line_starts {
             let line_start = start + offset as u64;
@@ -66,29 +66,20 @@ pub fn find_back<T>(
 /// Needles that match every line.
 pub const EVERY_LINE: &[&str] = &[""];
 
-/// The first line from `offset` on that holds one of the needles and that `pick` accepts.
+/// The first line from `offset` on that holds one of the needles and that `pick` accepts. A line that is too long to
+/// load is skipped.
 pub fn find_from<T>(path: &Path, offset: u64, needles: &[&str], mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
     let file = super::files::open(path).ok()?;
-    let size = file.metadata().ok()?.len();
-    let mut start = offset;
+    let mut lines = Lines::new(&file, file.metadata().ok()?.len());
     let finders: Vec<_> = needles.iter().map(memmem::Finder::new).collect();
-    let mut offer = |line: &[u8]| finders.iter().any(|finder| finder.find(line).is_some()).then(|| pick(line))?;
-    let mut line_start = start;
-    let mut chunk = Vec::new();
-    while start < size {
-        let end = size.min(start + LARGEST_CHUNK);
-        read_range(&file, start..end, &mut chunk)?;
-        let is_open_ended = end == size && !chunk.ends_with(b"\n");
-        for offset in memchr::memchr_iter(b'\n', &chunk).map(|at| at + 1).chain(is_open_ended.then_some(chunk.len())) {
-            let line_end = start + offset as u64;
-            let found = match line_start.checked_sub(start) {
-                Some(within) => offer(&chunk[within as usize..offset]),
-                None => load(&file, line_start..line_end).and_then(|line| offer(&line)),
-            };
-            if found.is_some() {
-                return found;
-            }
-            line_start = line_end;
+    let mut start = offset;
+    while start < lines.size {
+        let end = lines.line_end(start).ok()?;
+        if let Ok(line) = lines.rest(start)
+            && finders.iter().any(|finder| finder.find(line).is_some())
+            && let Some(found) = pick(line)
+        {
+            return Some(found);
         }
         start = end;
     }
@@ -124,15 +115,8 @@ fn whole_or_ends(file: &File, line: Range<u64>, is_worth_loading: impl Fn(&[u8])
 
 /// `None` if the line cannot be read, is too long, or does not fit in memory.
 fn load(file: &File, line: Range<u64>) -> Option<Vec<u8>> {
-    let size = line.end - line.start;
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact((size <= LINE_LIMIT).then_some(size as usize)?).ok()?;
-    read_range(file, line, &mut bytes).map(|()| bytes)
-}
-
-fn read_range(file: &File, range: Range<u64>, bytes: &mut Vec<u8>) -> Option<()> {
-    bytes.resize((range.end - range.start) as usize, 0);
-    file.read_exact_at(bytes, range.start).ok()
+    (line.end - line.start <= LINE_LIMIT && read_range(file, line, &mut bytes).is_ok()).then_some(bytes)
 }
 
 pub fn holds(line: &[u8], needles: &[&str]) -> bool {

@@ -5,6 +5,7 @@ pub mod files;
 pub mod folders;
 pub mod git;
 pub mod invocation;
+pub mod line_reader;
 pub mod lines;
 pub mod locks;
 pub mod owner;

@@ -1,4 +1,4 @@
-//! Copies and replaces other programs' files, which may be gigabytes long.
+//! Reads, copies and replaces other programs' files, which may be gigabytes long.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -8,8 +8,12 @@ use std::path::Path;
 
 use super::{files, owner};
 
-pub fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-    file.read_exact_at(bytes, offset)
+/// Replaces the content of `bytes` with a range of the file. A range that does not fit in memory is an error.
+pub fn read_range(file: &File, range: Range<u64>, bytes: &mut Vec<u8>) -> io::Result<()> {
+    let length = (range.end - range.start) as usize;
+    bytes.try_reserve_exact(length.saturating_sub(bytes.len()))?;
+    bytes.resize(length, 0);
+    file.read_exact_at(bytes, range.start)
 }
 
 /// Creates an empty file with the mode and owner of `model`. If `model` does not exist, the file is private.

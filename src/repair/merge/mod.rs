@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::apply::{Change, Part};
 use super::backup::Backups;
 use super::edit::Edits;
-use super::log_reader::{Log, Source};
+use super::log::Log;
 use super::pieces::{Piece, PieceReader, Shape};
 use super::{Plan, Refusal, progress, refuse_if_in_use};
 use crate::handover::secrets;
@@ -93,7 +93,7 @@ impl<'a> Side<'a> {
     /// and role. Unreadable lines are removed too, unless `keeps_debris` is set.
     fn filter_records(&mut self, keeps_debris: bool, mut keeps: impl FnMut(&Record, u64, Role) -> bool) -> Result<()> {
         let repairer = self.saved.host;
-        let bar = progress::bar("Comparing", self.log.size());
+        let bar = progress::bar("Comparing", self.log.size);
         PieceReader::new(&self.log, repairer, bar).each(&mut |Piece { span, shape, flaws, .. }| {
             let stays = match shape {
                 Shape::Record { record, .. } if self.opening_end == 0 => {
@@ -200,7 +200,7 @@ impl<'a> Merge<'a> {
         let target = Part::all_of(&into.log, &into.edits, into.opening_end);
         // If the target has only its opening record, its one possible edit adds the line end that this record lacks.
         // That line end has to come before the source's records.
-        let (first, second) = if into.opening_end == into.log.size() { (target, source) } else { (source, target) };
+        let (first, second) = if into.opening_end == into.log.size { (target, source) } else { (source, target) };
         let parts = std::iter::once(opening).chain(first).chain(second).collect();
         let merged_from = Some(from.saved.id.clone());
         Change { saved: into.saved, merged_from, log: Some(&into.log), edits: &into.edits, parts, files: &self.files }

@@ -1,0 +1,34 @@
+//! A log that is open for reading.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::sys::{files, transfer};
+
+pub struct Log {
+    pub file: File,
+    /// Its size when it was opened. Bytes that are appended later are ignored.
+    pub size: u64,
+    pub modified: Option<i64>,
+}
+
+impl Log {
+    pub fn open(path: &Path) -> Result<Self> {
+        let opened = files::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+        let (size, file) = opened.with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { file, size, modified: files::modified(path) })
+    }
+
+    pub fn is_unchanged(&self, path: &Path) -> bool {
+        path.metadata().is_ok_and(|now| now.len() == self.size) && files::modified(path) == self.modified
+    }
+
+    pub fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        transfer::read_range(&self.file, range, &mut bytes).map(|()| bytes)
+    }
+}
