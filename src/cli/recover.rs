@@ -7,8 +7,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::json;
 
 use super::{Finish, Format, current_project, warn};
-use crate::host::repair::InUse;
-use crate::host::saved::{Indexed, Saved};
+use crate::host::saved::{InUse, Indexed, Saved};
 use crate::live_facts::LiveFacts;
 use crate::repair::progress;
 use crate::report::HandoverReport;

@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::{Finish, Format, warn};
 use crate::host;
-use crate::host::repair::{Finding, Findings, InUse, Repairability};
-use crate::host::saved::Saved;
+use crate::host::repair::{Finding, Findings, Repairability};
+use crate::host::saved::{InUse, Saved};
 use crate::repair::{self, Plan, Refusal, progress};
 use crate::rotation::SessionId;
 use crate::text::{grouped, table};

@@ -8,8 +8,8 @@ use serde::de::IgnoredAny;
 
 use super::{Target, recorded_runs};
 use crate::host;
-use crate::host::repair::{Findings, Record, Repairability, Repairer};
-use crate::host::saved::{Archive, Saved};
+use crate::host::repair::{Findings, Record, Repairability};
+use crate::host::saved::{Archive, Repairer, Saved};
 use crate::repair::{Log, examine, progress};
 
 pub const TARGET: Target = Target {

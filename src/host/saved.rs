@@ -1,13 +1,12 @@
 //! The sessions that the hosts keep on disk, whether or not rotate ever saw them.
 
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::adapter::Host;
 use super::history::{HistoryReader, Reading};
-use super::repair::{Repairer, SessionFiles};
+use super::repair::{Inspector, Kind, Merger, Record, fingerprint};
 use crate::handover::RecoveredSession;
 use crate::rotation::{Millis, SessionId};
 
@@ -31,30 +30,75 @@ pub trait Archive: Host + HistoryReader + Repairer {
     }
 }
 
+/// How one host saves its sessions, as far as a repair needs to know.
+pub trait Repairer {
+    /// `None` if no process has the session open.
+    fn in_use(&self, saved: &Saved) -> Option<InUse>;
+    /// The files and folders beside the log that belong to the session.
+    fn companions(&self, saved: &Saved) -> Vec<PathBuf>;
+    /// Copies of the log that the host made before it deleted lines from it.
+    fn earlier_logs(&self, _saved: &Saved) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The name of the member that holds a record's content.
+    fn body_key(&self) -> &'static str;
+    /// Whether an object looks like a record of this host, rather than an object nested in a record that was cut off.
+    fn is_record(&self, record: &Record) -> bool;
+    /// The record's unique id, if it has one.
+    fn identity<'a>(&self, record: &Record<'a>) -> Option<&'a str>;
+    /// Lets a host replace one of the shared kinds with its own, if that damage affects it differently.
+    fn kind_of(&self, flaw: &'static Kind) -> &'static Kind;
+    fn inspector(&self, saved: &Saved) -> Box<dyn Inspector>;
+
+    /// `None` if the host's sessions cannot be merged.
+    fn merger(&self) -> Option<&dyn Merger> {
+        None
+    }
+
+    /// Whether an object is surely a record of its own. Any other object may be a piece of a record that was split over
+    /// several lines.
+    fn stands_alone(&self, record: &Record) -> bool {
+        self.is_record(record) || self.identity(record).is_some()
+    }
+
+    /// Recognises a record in another log: by its id, or by its whole text if it has no id.
+    fn fingerprint_of(&self, record: &Record) -> u64 {
+        fingerprint(self.identity(record).unwrap_or(record.text))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum InUse {
+    /// A running process has the session open.
+    Certainly { pid: u32 },
+    /// The host lists it as open, and this process is old enough to have opened it.
+    Possibly { pid: u32 },
+    /// The host lists it as open, perhaps in a process that cannot be seen from here, such as another container's.
+    OutOfSight,
+}
+
 pub struct Indexed {
     pub saved: Saved,
     pub folder: Option<PathBuf>,
     pub last_active: Option<Millis>,
 }
 
-/// A session's files, with the host that can read them.
+/// A session that a host has saved. Its log may be missing.
 #[derive(Clone)]
 pub struct Saved {
     pub host: &'static dyn Archive,
-    files: SessionFiles,
+    pub id: SessionId,
+    pub transcript: PathBuf,
 }
 
 impl Saved {
     pub fn new(host: &'static dyn Archive, id: SessionId, transcript: PathBuf) -> Self {
-        Self { host, files: SessionFiles { id, transcript } }
+        Self { host, id, transcript }
     }
-}
 
-impl Deref for Saved {
-    type Target = SessionFiles;
-
-    fn deref(&self) -> &SessionFiles {
-        &self.files
+    pub fn log_folder(&self) -> &Path {
+        self.transcript.parent().unwrap_or(&self.transcript)
     }
 }
 

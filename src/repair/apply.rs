@@ -11,7 +11,7 @@ use super::backup::{Backup, Backups, Outcome, digest};
 use super::edit::Edits;
 use super::log::Log;
 use super::staged_file::StagedFile;
-use super::{Refusal, examine, folder_of, progress, refuse_if_in_use};
+use super::{Refusal, examine, progress, refuse_if_in_use};
 use crate::host::repair::{Content, FileChange};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
@@ -158,7 +158,7 @@ impl Change<'_> {
     }
 
     fn name_of<'p>(&self, path: &'p Path) -> &'p Path {
-        path.strip_prefix(folder_of(self.saved)).unwrap_or(path)
+        path.strip_prefix(self.saved.log_folder()).unwrap_or(path)
     }
 }
 

@@ -11,7 +11,8 @@ use anyhow::{Context, Result};
 use super::log::Log;
 use super::pieces::{PieceReader, Shape};
 use super::progress;
-use crate::host::repair::{Record, Repairer, fingerprint};
+use crate::host::repair::{Record, fingerprint};
+use crate::host::saved::Repairer;
 
 pub enum Dropped {
     Record { text: String, key: u64 },

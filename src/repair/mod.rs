@@ -19,8 +19,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::host::repair::shared_kinds::NO_LOG;
-use crate::host::repair::{FileChange, Findings, Repairer, folder_of};
-use crate::host::saved::Saved;
+use crate::host::repair::{FileChange, Findings};
+use crate::host::saved::{Repairer, Saved};
 use crate::sys::line_reader::LongLine;
 use apply::{Change, Part};
 use backup::Backups;

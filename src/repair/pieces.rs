@@ -9,7 +9,8 @@ use serde::de::IgnoredAny;
 use super::damaged_json::{Candidate, object_at};
 use super::log::Log;
 use super::progress::Bar;
-use crate::host::repair::{Kind, Record, Repairer, Visitor, shared_kinds::*};
+use crate::host::repair::{Kind, Record, Visitor, shared_kinds::*};
+use crate::host::saved::Repairer;
 use crate::sys::line_reader::Lines;
 
 const BOM_BYTES: &[u8] = "\u{feff}".as_bytes();

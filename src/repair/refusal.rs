@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::host::repair::InUse;
-use crate::host::saved::Saved;
+use crate::host::saved::{InUse, Saved};
 use crate::rotation::SessionId;
 
 #[derive(Debug, thiserror::Error)]

@@ -11,7 +11,8 @@ use super::edit::Edits;
 use super::log::Log;
 use super::pieces::{Piece, PieceReader, Shape};
 use super::progress::{self, Bar};
-use crate::host::repair::{Fate, Findings, Inspector, Place, Record, Repairer, Visitor, shared_kinds::*};
+use crate::host::repair::{Fate, Findings, Inspector, Place, Record, Visitor, shared_kinds::*};
+use crate::host::saved::Repairer;
 
 pub fn scan(
     log: &Log,

@@ -27,7 +27,7 @@ impl StagedFile {
     pub fn clear_leftovers(saved: &Saved) {
         let is_staged =
             |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix(saved)));
-        for leftover in files::entries(super::folder_of(saved)).filter(is_staged) {
+        for leftover in files::entries(saved.log_folder()).filter(is_staged) {
             let _ = fs::remove_file(leftover);
         }
     }

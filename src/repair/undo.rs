@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::backup::{Backups, Outcome, digest};
 use super::staged_file::StagedFile;
-use super::{Refusal, folder_of, refuse_if_in_use};
+use super::{Refusal, refuse_if_in_use};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 use crate::sys::transfer;
@@ -18,7 +18,7 @@ pub fn undo(saved: &Saved, merged_from: Option<&SessionId>, force: bool) -> Resu
     refuse_if_in_use(saved, force)?;
     let backup = backups.latest().ok_or(Refusal::NothingToUndo)?;
     let manifest = backup.manifest()?;
-    let (folder, copies) = (folder_of(saved), backup.copies());
+    let (folder, copies) = (saved.log_folder(), backup.copies());
     ensure!(merged_from.is_none_or(|from| manifest.merged_from.as_ref() == Some(from)), Refusal::NotThatMerge);
 
     // A file may still have its old content, if the change or an earlier undo was killed halfway. That is no conflict.
@@ -40,7 +40,7 @@ pub fn undo(saved: &Saved, merged_from: Option<&SessionId>, force: bool) -> Resu
 }
 
 fn restore(saved: &Saved, name: &Path, copies: &Path) -> Result<()> {
-    let (copy, folder) = (copies.join(name), folder_of(saved));
+    let (copy, folder) = (copies.join(name), saved.log_folder());
     if copy.exists() {
         let staged = StagedFile::new(saved, &folder.join(name), 0);
         transfer::keep_as(&copy, &staged.path)?;

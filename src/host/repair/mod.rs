@@ -11,61 +11,6 @@ pub use log_record::{Object, Record, fingerprint, quoted};
 
 use crate::rotation::SessionId;
 
-/// A session that a host has saved. Its log may be missing.
-#[derive(Clone)]
-pub struct SessionFiles {
-    pub id: SessionId,
-    pub transcript: PathBuf,
-}
-
-/// How one host saves its sessions, as far as a repair needs to know.
-pub trait Repairer {
-    /// `None` if no process has the session open.
-    fn in_use(&self, saved: &SessionFiles) -> Option<InUse>;
-    /// The files and folders beside the log that belong to the session.
-    fn companions(&self, saved: &SessionFiles) -> Vec<PathBuf>;
-    /// Copies of the log that the host made before it deleted lines from it.
-    fn earlier_logs(&self, _saved: &SessionFiles) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    /// The name of the member that holds a record's content.
-    fn body_key(&self) -> &'static str;
-    /// Whether an object looks like a record of this host, rather than an object nested in a record that was cut off.
-    fn is_record(&self, record: &Record) -> bool;
-    /// The record's unique id, if it has one.
-    fn identity<'a>(&self, record: &Record<'a>) -> Option<&'a str>;
-    /// Lets a host replace one of the [`shared_kinds`] with its own, if that damage affects it differently.
-    fn kind_of(&self, flaw: &'static Kind) -> &'static Kind;
-    fn inspector(&self, saved: &SessionFiles) -> Box<dyn Inspector>;
-
-    /// `None` if the host's sessions cannot be merged.
-    fn merger(&self) -> Option<&dyn Merger> {
-        None
-    }
-
-    /// Whether an object is surely a record of its own. Any other object may be a piece of a record that was split over
-    /// several lines.
-    fn stands_alone(&self, record: &Record) -> bool {
-        self.is_record(record) || self.identity(record).is_some()
-    }
-
-    /// Recognises a record in another log: by its id, or by its whole text if it has no id.
-    fn fingerprint_of(&self, record: &Record) -> u64 {
-        fingerprint(self.identity(record).unwrap_or(record.text))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum InUse {
-    /// A running process has the session open.
-    Certainly { pid: u32 },
-    /// The host lists it as open, and this process is old enough to have opened it.
-    Possibly { pid: u32 },
-    /// The host lists it as open, perhaps in a process that cannot be seen from here, such as another container's.
-    OutOfSight,
-}
-
 /// Checks the records of one log against its host's rules, from the first record to the last.
 pub trait Inspector {
     fn record(&mut self, record: &Record, place: &mut Place) -> Fate;
@@ -133,13 +78,13 @@ pub trait Merger {
     /// The user's words, if this is a prompt that they typed.
     fn prompt(&self, record: &Record) -> Option<String>;
     /// The repository that the session worked in. `opening` is the first record of its log.
-    fn repository(&self, saved: &SessionFiles, opening: &Record) -> Repository;
+    fn repository(&self, transcript: &Path, opening: &Record) -> Repository;
     /// Whether the host itself manages a file, so that a merge must not copy it. The path is relative to the session's
     /// folder.
     fn is_hosts_own(&self, file: &Path) -> bool;
     /// Where another session's file goes in the target's folder. `taken` is true if a file of that name is there
     /// already.
-    fn place_for(&self, file: &Path, from: &SessionFiles, taken: bool) -> PathBuf;
+    fn place_for(&self, file: &Path, from: &SessionId, taken: bool) -> PathBuf;
 }
 
 /// What a record means to a merge.
@@ -162,9 +107,4 @@ pub enum Role {
 pub struct Repository {
     pub remote: Option<String>,
     pub folder: Option<String>,
-}
-
-/// The folder that holds the session's log.
-pub fn folder_of(saved: &SessionFiles) -> &Path {
-    saved.transcript.parent().unwrap_or(&saved.transcript)
 }

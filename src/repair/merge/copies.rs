@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::host::repair::{Merger, folder_of};
+use crate::host::repair::Merger;
 use crate::host::saved::Saved;
 use crate::repair::backup::digest;
 
@@ -17,13 +17,13 @@ pub struct Copied {
 
 /// Returns the files to copy and the files that cannot be copied. A file that the target already has is in neither.
 pub fn plan(paths: Vec<PathBuf>, saved: &Saved, target: &Saved, merger: &dyn Merger) -> (Vec<Copied>, Vec<PathBuf>) {
-    let source = folder_of(saved);
+    let source = saved.log_folder();
     let (mut copies, mut left_out) = (Vec::new(), Vec::new());
     for from in paths {
         let original = source.join(&from);
         let content = if original.is_symlink() { None } else { digest(&original).ok().flatten() };
-        let places = [false, true].map(|taken| merger.place_for(&from, saved, taken));
-        let digest_at = |place: &PathBuf| digest(&folder_of(target).join(place)).ok();
+        let places = [false, true].map(|taken| merger.place_for(&from, &saved.id, taken));
+        let digest_at = |place: &PathBuf| digest(&target.log_folder().join(place)).ok();
         if content.is_some() && places.iter().chain([&from]).any(|place| digest_at(place).flatten() == content) {
             continue;
         }

@@ -17,7 +17,7 @@ use super::{Plan, Refusal, progress, refuse_if_in_use};
 use crate::handover::secrets;
 use crate::host::referenced_files::ReferencedFiles;
 use crate::host::repair::shared_kinds::NO_FINAL_NEWLINE;
-use crate::host::repair::{Content, FileChange, Merger, Record, Repository, Role, folder_of};
+use crate::host::repair::{Content, FileChange, Merger, Record, Repository, Role};
 use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 use copies::Copied;
@@ -99,7 +99,7 @@ impl<'a> Side<'a> {
                 Shape::Record { record, .. } if self.opening_end == 0 => {
                     if self.merger.role(record) == Role::Opening {
                         self.opening_end = span.end;
-                        self.repository = self.merger.repository(self.saved, record);
+                        self.repository = self.merger.repository(&self.saved.transcript, record);
                     }
                     true
                 }
@@ -135,7 +135,7 @@ impl<'a> Merge<'a> {
         let (mut from, mut into) = (Side::open(from)?, Side::open(into)?);
         let (mut in_source, mut schedules) = (FnvHashSet::default(), FnvHashSet::default());
         let is_hosts_own = |file: &Path| from.merger.is_hosts_own(file);
-        let mut named = ReferencedFiles::among(folder_of(from.saved), &is_hosts_own);
+        let mut named = ReferencedFiles::among(from.saved.log_folder(), &is_hosts_own);
         from.filter_records(false, |record, key, role| match role {
             Role::Opening => false,
             Role::Schedule => {
@@ -164,8 +164,8 @@ impl<'a> Merge<'a> {
         let named = if added > 0 { named.files() } else { Vec::new() };
         let (files, files_left_out) = copies::plan(named, from.saved, into.saved, from.merger);
         let copy = |file: &Copied| FileChange {
-            path: folder_of(into.saved).join(&file.to),
-            content: Content::CopyOf(folder_of(from.saved).join(&file.from)),
+            path: into.saved.log_folder().join(&file.to),
+            content: Content::CopyOf(from.saved.log_folder().join(&file.from)),
         };
         let changes = files.iter().map(copy).collect();
         let summary = Summary {

@@ -11,7 +11,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Claude, launch};
-use crate::host::repair::{InUse, Inspector, Kind, Record, Repairer, SessionFiles, shared_kinds};
+use crate::host::repair::{Inspector, Kind, Record, shared_kinds};
+use crate::host::saved::{InUse, Repairer, Saved};
 use crate::host::wire::parse_line;
 use crate::sys::files;
 use crate::sys::process::{Process, own_namespace};
@@ -48,7 +49,7 @@ fn is_another_domain(domain: &str) -> bool {
 }
 
 impl Repairer for Claude {
-    fn in_use(&self, saved: &SessionFiles) -> Option<InUse> {
+    fn in_use(&self, saved: &Saved) -> Option<InUse> {
         let records = files::entries(&launch::config_folder()?.join("sessions"));
         let registrations = records.filter_map(|path| parse_line::<Registration>(&files::read(&path, 1_000_000).ok()?));
         let uses =
@@ -57,7 +58,7 @@ impl Repairer for Claude {
         uses.max_by_key(|found| matches!(found, InUse::Certainly { .. }))
     }
 
-    fn companions(&self, saved: &SessionFiles) -> Vec<PathBuf> {
+    fn companions(&self, saved: &Saved) -> Vec<PathBuf> {
         Some(saved.transcript.with_extension("")).into_iter().filter(|folder| folder.is_dir()).collect()
     }
 
@@ -82,7 +83,7 @@ impl Repairer for Claude {
         }
     }
 
-    fn inspector(&self, _: &SessionFiles) -> Box<dyn Inspector> {
+    fn inspector(&self, _: &Saved) -> Box<dyn Inspector> {
         Box::<parent_links::ParentLinks>::default()
     }
 }

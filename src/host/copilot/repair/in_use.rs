@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{folder_of, name_of};
+use super::name_of;
 use crate::host::copilot::paths;
-use crate::host::repair::{InUse, SessionFiles};
+use crate::host::saved::{InUse, Saved};
 use crate::host::wire::{millis, parse_line};
 use crate::sys::process::Process;
 use crate::sys::{files, locks};
 
-pub fn in_use(saved: &SessionFiles) -> Option<InUse> {
-    match locks(folder_of(saved)).find(|(lock, _)| locks::is_held(lock)) {
+pub fn in_use(saved: &Saved) -> Option<InUse> {
+    match locks(saved.log_folder()).find(|(lock, _)| locks::is_held(lock)) {
         Some((_, pid)) => Some(InUse::Certainly { pid }),
         None => listed_as_open(saved),
     }
@@ -35,7 +35,7 @@ fn locks(folder: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
 
 /// Checks Copilot's list of open sessions, because a resumed session has no lock until its first prompt. An entry names
 /// no process and stays after a kill, so it only shows that the session may be in use.
-fn listed_as_open(saved: &SessionFiles) -> Option<InUse> {
+fn listed_as_open(saved: &Saved) -> Option<InUse> {
     let list: Value =
         parse_line(&files::read(&paths::root().ok()?.join("open-sessions-state.json"), 16_000_000).ok()?)?;
     let entry = list.get(saved.id.to_string())?;

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::host::copilot::workspace::Workspace;
 use crate::host::copilot::{Copilot, paths};
-use crate::host::repair::{Merger, Object, Record, Repository, Role, SessionFiles};
+use crate::host::repair::{Merger, Object, Record, Repository, Role};
+use crate::rotation::SessionId;
 
 impl Merger for Copilot {
     fn role(&self, event: &Record) -> Role {
@@ -27,8 +28,8 @@ impl Merger for Copilot {
         if is_typed { event.body.as_ref()?.text("content") } else { None }
     }
 
-    fn repository(&self, saved: &SessionFiles, opening: &Record) -> Repository {
-        let workspace = Workspace::beside(&saved.transcript);
+    fn repository(&self, transcript: &Path, opening: &Record) -> Repository {
+        let workspace = Workspace::beside(transcript);
         let context = opening.body_value("context").and_then(Object::parse).unwrap_or_default();
         let known = |key, name| workspace.text(key).map(str::to_owned).or_else(|| context.text(name));
         Repository {
@@ -42,8 +43,8 @@ impl Merger for Copilot {
     }
 
     /// Checkpoints always go to a separate folder, because their numbers would collide with the target's own.
-    fn place_for(&self, file: &Path, from: &SessionFiles, taken: bool) -> PathBuf {
-        let aside = || Path::new("files").join(format!("from-{}", from.id.short())).join(file);
+    fn place_for(&self, file: &Path, from: &SessionId, taken: bool) -> PathBuf {
+        let aside = || Path::new("files").join(format!("from-{}", from.short())).join(file);
         if taken || file.starts_with("checkpoints") { aside() } else { file.into() }
     }
 }

@@ -13,23 +13,24 @@ mod workspace;
 use std::path::{Path, PathBuf};
 
 use super::Copilot;
-use crate::host::repair::{InUse, Inspector, Kind, Merger, Record, Repairer, SessionFiles, folder_of, shared_kinds};
+use crate::host::repair::{Inspector, Kind, Merger, Record, shared_kinds};
+use crate::host::saved::{InUse, Repairer, Saved};
 use crate::sys::files;
 
 const DATA: &str = "data";
 
 impl Repairer for Copilot {
-    fn in_use(&self, saved: &SessionFiles) -> Option<InUse> {
+    fn in_use(&self, saved: &Saved) -> Option<InUse> {
         in_use::in_use(saved)
     }
 
-    fn companions(&self, saved: &SessionFiles) -> Vec<PathBuf> {
-        files::entries(folder_of(saved)).filter(|path| *path != saved.transcript).collect()
+    fn companions(&self, saved: &Saved) -> Vec<PathBuf> {
+        files::entries(saved.log_folder()).filter(|path| *path != saved.transcript).collect()
     }
 
-    fn earlier_logs(&self, saved: &SessionFiles) -> Vec<PathBuf> {
+    fn earlier_logs(&self, saved: &Saved) -> Vec<PathBuf> {
         let is_backup = |path: &PathBuf| name_of(path).starts_with("events.jsonl.backup-before-recovery-");
-        let mut backups: Vec<_> = files::entries(folder_of(saved)).filter(is_backup).collect();
+        let mut backups: Vec<_> = files::entries(saved.log_folder()).filter(is_backup).collect();
         backups.sort_by_key(|path| files::modified(path));
         backups
     }
@@ -51,7 +52,7 @@ impl Repairer for Copilot {
         if flaw == shared_kinds::STRAY_BOM { &kinds::STRAY_BOM } else { flaw }
     }
 
-    fn inspector(&self, saved: &SessionFiles) -> Box<dyn Inspector> {
+    fn inspector(&self, saved: &Saved) -> Box<dyn Inspector> {
         Box::new(events::Events::new(saved))
     }
 

@@ -11,10 +11,11 @@ use serde_json::json;
 use super::calls::Calls;
 use super::kinds::*;
 use super::workspace::{self, LoggedFacts};
-use super::{Copilot, DATA, checkpoints, database, folder_of, in_use, is_uuid, new_id, shape};
+use super::{Copilot, DATA, checkpoints, database, in_use, is_uuid, new_id, shape};
 use crate::host::repair::shared_kinds::UNKNOWN_TYPE;
 use crate::host::repair::{Content, Fate, FileChange, Findings, Inspector, Merger, Object, Place, Record};
-use crate::host::repair::{SessionFiles, fingerprint, quoted};
+use crate::host::repair::{fingerprint, quoted};
+use crate::host::saved::Saved;
 
 const START: &str = "session.start";
 const COMPACTED: &str = "session.compaction_complete";
@@ -40,8 +41,8 @@ pub struct Events {
 }
 
 impl Events {
-    pub fn new(saved: &SessionFiles) -> Self {
-        Self { session: saved.id.to_string(), folder: folder_of(saved).into(), ..Self::default() }
+    pub fn new(saved: &Saved) -> Self {
+        Self { session: saved.id.to_string(), folder: saved.log_folder().into(), ..Self::default() }
     }
 
     /// Takes in an event whose fields are correct.
