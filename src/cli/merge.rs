@@ -72,7 +72,8 @@ fn merge(args: &Args) -> Result<Finish> {
         (Verdict::Planned, format!("Nothing was changed. `rotate merge {sessions} --apply{force}` merges them."))
     } else {
         merge.refuse_if_unsafe(args.force)?;
-        ensure!(args.yes || are_one_task(&std::mem::take(&mut shown))?, Refusal::NotConfirmed);
+        let is_confirmed = args.yes || are_one_task(&std::mem::take(&mut shown))?;
+        ensure!(is_confirmed, Refusal::new("not merged; if they are one task, answer yes or add --yes"));
         let folder = backup.insert(merge.apply(args.force)?.display().to_string());
         let (result, done) = match summary.files_left_out.is_empty() {
             true => (Verdict::Merged, "Merged."),

@@ -56,7 +56,8 @@ pub fn repair_bytes(host: &'static dyn Archive, bytes: &[u8]) -> (Findings, Vec<
     let log = Log { file, size: bytes.len() as u64, modified: None };
     let saved = Saved::new(host, uuid::Uuid::nil().to_string().try_into().expect("an id"), "/nonexistent/log".into());
     let (findings, edits) = examine(&saved, &log, progress::none("", 0)).expect("any bytes can be examined");
-    let parts = edits.result(log.size).flat_map(|(kept, new)| [&bytes[kept.start as usize..kept.end as usize], new]);
+    let parts =
+        edits.parts(&log, 0).flat_map(|part| [&bytes[part.kept.start as usize..part.kept.end as usize], part.inserted]);
     (findings, parts.collect::<Vec<_>>().concat())
 }
 

@@ -2,13 +2,12 @@
 //! write the backup's manifest, and only then rename each staged file into place.
 
 use std::io::{BufWriter, Write};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::backup::{Backup, Backups, Outcome, digest};
-use super::edit::Edits;
+use super::edit::{Edits, Part};
 use super::log::Log;
 use super::staged_file::StagedFile;
 use super::{Refusal, examine, progress, refuse_if_in_use};
@@ -20,12 +19,6 @@ use crate::sys::transfer;
 /// How many bytes are copied between two updates of the progress bar.
 const COPY_CHUNK: u64 = 32 << 20;
 
-/// A piece of the new log: bytes from an existing log, or new bytes.
-pub enum Part<'a> {
-    Kept(&'a Log, Range<u64>),
-    New(&'a [u8]),
-}
-
 pub struct Change<'a> {
     pub saved: &'a Saved,
     pub merged_from: Option<SessionId>,
@@ -35,23 +28,6 @@ pub struct Change<'a> {
     /// The pieces of the new log. Empty if the log does not change.
     pub parts: Vec<Part<'a>>,
     pub files: &'a [FileChange],
-}
-
-impl<'a> Part<'a> {
-    /// The parts of `log` after `edits`, leaving out the old bytes before the offset `from`.
-    pub fn all_of(log: &'a Log, edits: &'a Edits, from: u64) -> impl Iterator<Item = Self> {
-        let parts = move |(kept, new): (Range<u64>, _)| {
-            [Self::Kept(log, kept.start.max(from)..kept.end.max(from)), Self::New(new)]
-        };
-        edits.result(log.size).flat_map(parts)
-    }
-
-    fn size(&self) -> u64 {
-        match self {
-            Self::Kept(_, range) => range.end - range.start,
-            Self::New(bytes) => bytes.len() as u64,
-        }
-    }
 }
 
 impl Change<'_> {
@@ -87,14 +63,14 @@ impl Change<'_> {
 
         let (mut staged_files, mut outcomes) = (Vec::new(), Vec::new());
         for (number, file) in (1..).zip(self.files) {
-            let staged = StagedFile::new(self.saved, &file.path, number);
+            let staged = StagedFile::new(self.saved, &file.path, number)?;
             write_file(&staged, &file.content).with_context(|| format!("cannot write {}", file.path.display()))?;
             outcomes.push(Outcome { name: self.name_of(&file.path).into(), after: digest(&staged.path)? });
             if !matches!(file.content, Content::Gone) {
                 staged_files.push(staged);
             }
         }
-        let after = match rewritten.map(|path| StagedFile::new(self.saved, path, 0)) {
+        let after = match rewritten.map(|path| StagedFile::new(self.saved, path, 0)).transpose()? {
             Some(staged) => {
                 self.write_log(&staged).context("cannot write the new log")?;
                 let after = self.check_log(&staged.path)?;
@@ -108,7 +84,7 @@ impl Change<'_> {
 
         // Writing a long log takes a while, and a host may have opened the session in that time.
         refuse_if_in_use(self.saved, force)?;
-        ensure!(self.log.is_none_or(|log| log.is_unchanged(log_path)), Refusal::ChangedMeanwhile);
+        self.log.map_or(Ok(()), |log| log.refuse_if_changed(log_path))?;
         Ok(staged_files)
     }
 
@@ -123,21 +99,17 @@ impl Change<'_> {
     }
 
     fn write_log(&self, staged: &StagedFile) -> Result<()> {
-        let mut written = 0;
-        let mut bar = progress::bar("Writing", self.parts.iter().map(Part::size).sum());
+        let size = self.parts.iter().map(|part| part.kept.end - part.kept.start + part.inserted.len() as u64).sum();
+        let (mut bar, mut copied) = (progress::bar("Writing", size), 0);
         let mut writer = BufWriter::with_capacity(256 * 1024, staged.create()?);
-        for part in &self.parts {
-            match part {
-                Part::New(bytes) => writer.write_all(bytes)?,
-                Part::Kept(log, range) => {
-                    for start in range.clone().step_by(COPY_CHUNK as usize) {
-                        let end = range.end.min(start + COPY_CHUNK);
-                        transfer::copy_range(&log.file, start..end, &mut writer)?;
-                        written += end - start;
-                        bar.move_to(written);
-                    }
-                }
+        for Part { log, kept, inserted } in &self.parts {
+            for start in kept.clone().step_by(COPY_CHUNK as usize) {
+                let end = kept.end.min(start + COPY_CHUNK);
+                transfer::copy_range(&log.file, start..end, &mut writer)?;
+                copied += end - start;
+                bar.move_to(copied);
             }
+            writer.write_all(inserted)?;
         }
         Ok(writer.flush()?)
     }

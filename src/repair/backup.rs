@@ -1,12 +1,13 @@
 //! A session's backups, numbered from 1. The manifest is written last, so a backup without one is incomplete.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufWriter, ErrorKind, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -49,30 +50,30 @@ impl Backups {
     pub fn lock(session: &SessionId) -> Result<Self> {
         let folder = folders::state()?.join(format!("backups/{session}"));
         match locks::take(&folder.with_extension("lock"), Duration::ZERO) {
-            Err(error) if error.kind() == ErrorKind::TimedOut => Err(Refusal::Busy.into()),
+            Err(error) if error.kind() == ErrorKind::TimedOut => {
+                bail!(Refusal::new("another rotate is changing this session"))
+            }
             lock => Ok(Self { _lock: lock.with_context(|| format!("cannot write {}", folder.display()))?, folder }),
         }
     }
 
     pub fn latest(&self) -> Option<Backup> {
-        self.numbered()
-            .filter(|(_, backup)| backup.is_complete())
-            .max_by_key(|(number, _)| *number)
-            .map(|found| found.1)
+        self.numbered().into_values().rfind(Backup::is_complete)
     }
 
     /// Starts the next backup, and removes any incomplete ones that a killed process left.
     pub fn start(&self) -> Result<Backup> {
-        let number = self.numbered().map(|(number, _)| number).max().unwrap_or(0) + 1;
-        self.numbered().filter(|(_, backup)| !backup.is_complete()).for_each(|(_, backup)| backup.discard());
+        let earlier = self.numbered();
+        let number = earlier.keys().max().unwrap_or(&0) + 1;
+        earlier.into_values().filter(|backup| !backup.is_complete()).for_each(Backup::discard);
         let backup = Backup { folder: self.folder.join(number.to_string()) };
         files::make_private_folder(&backup.copies()).context("cannot make the backup's folder")?;
         Ok(backup)
     }
 
-    fn numbered(&self) -> impl Iterator<Item = (u64, Backup)> {
+    fn numbered(&self) -> BTreeMap<u64, Backup> {
         let number = |folder: &Path| folder.file_name()?.to_str()?.parse().ok();
-        files::entries(&self.folder).filter_map(move |folder| Some((number(&folder)?, Backup { folder })))
+        files::entries(&self.folder).filter_map(|folder| Some((number(&folder)?, Backup { folder }))).collect()
     }
 }
 

@@ -17,6 +17,13 @@ pub struct Edit {
 #[derive(Debug, Default)]
 pub struct Edits(Vec<Edit>);
 
+/// A piece of a new log: bytes that are kept from an existing log, followed by new bytes.
+pub struct Part<'a> {
+    pub log: &'a Log,
+    pub kept: Range<u64>,
+    pub inserted: &'a [u8],
+}
+
 impl Edits {
     pub fn insert(&mut self, offset: u64, bytes: &[u8]) {
         self.push(offset..offset, bytes);
@@ -56,10 +63,14 @@ impl Edits {
         self.0.iter()
     }
 
-    /// The new log, as pairs of a kept range of the old log and the new bytes that follow it. `size` is the old log's.
-    pub fn result(&self, size: u64) -> impl Iterator<Item = (Range<u64>, &[u8])> {
+    /// The parts of `log` after the edits, leaving out the old bytes before the offset `from`.
+    pub fn parts<'a>(&'a self, log: &'a Log, from: u64) -> impl Iterator<Item = Part<'a>> {
         let starts = std::iter::once(0).chain(self.iter().map(|edit| edit.removed.end));
-        let ends = self.iter().map(|edit| (edit.removed.start, edit.inserted.as_slice())).chain([(size, &[][..])]);
-        starts.zip(ends).map(|(start, (end, inserted))| (start..end, inserted))
+        let ends = self.iter().map(|edit| (edit.removed.start, edit.inserted.as_slice())).chain([(log.size, &[][..])]);
+        starts.zip(ends).map(move |(start, (end, inserted))| Part {
+            log,
+            kept: start.max(from)..end.max(from),
+            inserted,
+        })
     }
 }

@@ -5,8 +5,9 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use super::Refusal;
 use crate::sys::{files, transfer};
 
 pub struct Log {
@@ -23,8 +24,11 @@ impl Log {
         Ok(Self { file, size, modified: files::modified(path) })
     }
 
-    pub fn is_unchanged(&self, path: &Path) -> bool {
-        path.metadata().is_ok_and(|now| now.len() == self.size) && files::modified(path) == self.modified
+    pub fn refuse_if_changed(&self, path: &Path) -> Result<()> {
+        let has_same_size = path.metadata().is_ok_and(|now| now.len() == self.size);
+        let refusal = Refusal::new("the log changed while rotate read it; nothing was changed");
+        ensure!(has_same_size && files::modified(path) == self.modified, refusal);
+        Ok(())
     }
 
     pub fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {

@@ -22,7 +22,7 @@ use crate::host::repair::shared_kinds::NO_LOG;
 use crate::host::repair::{FileChange, Findings};
 use crate::host::saved::{Repairer, Saved};
 use crate::sys::line_reader::LongLine;
-use apply::{Change, Part};
+use apply::Change;
 use backup::Backups;
 use deleted_records::DeletedRecords;
 use edit::Edits;
@@ -69,7 +69,7 @@ pub fn repair_session(saved: &Saved, moved_to: Option<&Path>, force: bool) -> Re
         return Ok((findings, None));
     }
     let parts = match &log {
-        Some(log) if !edits.is_empty() => Part::all_of(log, &edits, 0).collect(),
+        Some(log) if !edits.is_empty() => edits.parts(log, 0).collect(),
         _ => Vec::new(),
     };
     let change = Change { saved, merged_from: None, log: log.as_ref(), edits: &edits, parts, files: &files };

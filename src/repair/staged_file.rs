@@ -5,22 +5,23 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use tempfile::TempPath;
 
 use crate::host::saved::Saved;
 use crate::sys::{files, transfer};
 
 /// Dropping a staged file deletes it, unless it has been put in place.
 pub struct StagedFile {
-    pub path: PathBuf,
+    pub path: TempPath,
     target: PathBuf,
 }
 
 impl StagedFile {
     /// `number` gives each staged file of one change its own name.
-    pub fn new(saved: &Saved, target: &Path, number: usize) -> Self {
+    pub fn new(saved: &Saved, target: &Path, number: usize) -> io::Result<Self> {
         let target = files::resolve(target);
         let folder = target.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&target);
-        Self { path: folder.join(format!("{}{number}", prefix(saved))), target }
+        Ok(Self { path: TempPath::try_from_path(folder.join(format!("{}{number}", prefix(saved))))?, target })
     }
 
     /// Removes the staged files that a killed process left beside the log.
@@ -42,12 +43,6 @@ impl StagedFile {
             .and_then(|()| fs::rename(&self.path, &self.target))
             .and_then(|()| transfer::sync(folder))
             .with_context(|| format!("cannot replace {}", self.target.display()))
-    }
-}
-
-impl Drop for StagedFile {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
     }
 }
 

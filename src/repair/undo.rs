@@ -16,18 +16,22 @@ use crate::sys::transfer;
 pub fn undo(saved: &Saved, merged_from: Option<&SessionId>, force: bool) -> Result<()> {
     let backups = Backups::lock(&saved.id)?;
     refuse_if_in_use(saved, force)?;
-    let backup = backups.latest().ok_or(Refusal::NothingToUndo)?;
+    let backup = backups.latest().ok_or(Refusal::new("there is nothing to undo"))?;
     let manifest = backup.manifest()?;
     let (folder, copies) = (saved.log_folder(), backup.copies());
-    ensure!(merged_from.is_none_or(|from| manifest.merged_from.as_ref() == Some(from)), Refusal::NotThatMerge);
+    let not_that = "the latest change to the target is not that merge; to undo that change, run `rotate repair --undo`";
+    ensure!(merged_from.is_none_or(|from| manifest.merged_from.as_ref() == Some(from)), Refusal::new(not_that));
 
     // A file may still have its old content, if the change or an earlier undo was killed halfway. That is no conflict.
     let mut changed = Vec::new();
     for Outcome { name, after } in &manifest.files {
         let now = digest(&folder.join(name))?;
-        let is_as_before = now == digest(&copies.join(name))?;
-        ensure!(is_as_before || now == *after, Refusal::HasGoneOn { file: name.clone(), backup: copies });
-        if !is_as_before {
+        if now != digest(&copies.join(name))? {
+            let (file, copies) = (name.display(), copies.display());
+            let reason = format!(
+                "the session has gone on since: {file} changed, and an undo would lose that. The old files are in {copies}"
+            );
+            ensure!(now == *after, Refusal::new(reason));
             changed.push(name);
         }
     }
@@ -42,7 +46,7 @@ pub fn undo(saved: &Saved, merged_from: Option<&SessionId>, force: bool) -> Resu
 fn restore(saved: &Saved, name: &Path, copies: &Path) -> Result<()> {
     let (copy, folder) = (copies.join(name), saved.log_folder());
     if copy.exists() {
-        let staged = StagedFile::new(saved, &folder.join(name), 0);
+        let staged = StagedFile::new(saved, &folder.join(name), 0)?;
         transfer::keep_as(&copy, &staged.path)?;
         return staged.put_in_place();
     }

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use fnv::FnvHashSet;
 use serde::Serialize;
 
-use super::apply::{Change, Part};
+use super::apply::Change;
 use super::backup::Backups;
-use super::edit::Edits;
+use super::edit::{Edits, Part};
 use super::log::Log;
 use super::pieces::{Piece, PieceReader, Shape};
 use super::{Plan, Refusal, progress, refuse_if_in_use};
@@ -28,7 +28,6 @@ pub struct Merge<'a> {
     from: Side<'a>,
     into: Side<'a>,
     pub summary: Summary,
-    files: Vec<FileChange>,
 }
 
 #[derive(Serialize)]
@@ -71,13 +70,14 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn open(saved: &'a Saved) -> Result<Self> {
-        let merger = (saved.host.merger()).with_context(|| {
-            format!("{} is a session of {}, and those cannot be merged", saved.id.short(), saved.host.title())
-        })?;
+        let (id, host) = (saved.id.short(), saved.host.title());
+        let merger =
+            saved.host.merger().with_context(|| format!("{id} is a session of {host}, and those cannot be merged"))?;
         let plan = Plan::make(saved, None, &progress::bar)?;
         let changes_files = plan.files.iter().any(|file| !matches!(file.content, Content::Gone));
-        ensure!(plan.edits.is_empty() && !changes_files, Refusal::Damaged(saved.id.clone()));
-        let log = plan.log.ok_or_else(|| Refusal::NoHistory(saved.id.clone()))?;
+        let damaged = Refusal::new(format!("session {id} is damaged; run `rotate repair {id} --apply` first"));
+        ensure!(plan.edits.is_empty() && !changes_files, damaged);
+        let log = plan.log.ok_or_else(|| no_history(saved))?;
         Ok(Self {
             saved,
             merger,
@@ -116,7 +116,7 @@ impl<'a> Side<'a> {
             }
             Ok(true)
         })?;
-        ensure!(self.opening_end > 0, Refusal::NoHistory(self.saved.id.clone()));
+        ensure!(self.opening_end > 0, no_history(self.saved));
         Ok(())
     }
 
@@ -163,11 +163,6 @@ impl<'a> Merge<'a> {
         let added = (in_source.len() as u64).saturating_sub(shared);
         let named = if added > 0 { named.files() } else { Vec::new() };
         let (files, files_left_out) = copies::plan(named, from.saved, into.saved, from.merger);
-        let copy = |file: &Copied| FileChange {
-            path: into.saved.log_folder().join(&file.to),
-            content: Content::CopyOf(from.saved.log_folder().join(&file.from)),
-        };
-        let changes = files.iter().map(copy).collect();
         let summary = Summary {
             from: from.about(),
             into: into.about(),
@@ -179,13 +174,15 @@ impl<'a> Merge<'a> {
             files,
             files_left_out,
         };
-        Ok(Self { from, into, summary, files: changes })
+        Ok(Self { from, into, summary })
     }
 
     pub fn refuse_if_unsafe(&self, force: bool) -> Result<()> {
         refuse_if_in_use(self.from.saved, force)?;
         refuse_if_in_use(self.into.saved, force)?;
-        ensure!(self.summary.same_repository || force, Refusal::OtherRepository);
+        let other_repository =
+            Refusal::new("the sessions belong to different repositories; --force merges them anyway");
+        ensure!(self.summary.same_repository || force, other_repository);
         Ok(())
     }
 
@@ -194,18 +191,27 @@ impl<'a> Merge<'a> {
         let Self { from, into, .. } = self;
         let backups = Backups::lock(&into.saved.id)?;
         self.refuse_if_unsafe(force)?;
-        ensure!(from.log.is_unchanged(&from.saved.transcript), Refusal::ChangedMeanwhile);
-        let opening = Part::Kept(&into.log, 0..into.opening_end);
-        let source = Part::all_of(&from.log, &from.edits, from.opening_end);
-        let target = Part::all_of(&into.log, &into.edits, into.opening_end);
+        from.log.refuse_if_changed(&from.saved.transcript)?;
+        let opening = Part { log: &into.log, kept: 0..into.opening_end, inserted: &[] };
+        let source = from.edits.parts(&from.log, from.opening_end);
+        let target = into.edits.parts(&into.log, into.opening_end);
         // If the target has only its opening record, its one possible edit adds the line end that this record lacks.
         // That line end has to come before the source's records.
         let (first, second) = if into.opening_end == into.log.size { (target, source) } else { (source, target) };
         let parts = std::iter::once(opening).chain(first).chain(second).collect();
+        let copy = |file: &Copied| FileChange {
+            path: into.saved.log_folder().join(&file.to),
+            content: Content::CopyOf(from.saved.log_folder().join(&file.from)),
+        };
+        let files: Vec<_> = self.summary.files.iter().map(copy).collect();
         let merged_from = Some(from.saved.id.clone());
-        Change { saved: into.saved, merged_from, log: Some(&into.log), edits: &into.edits, parts, files: &self.files }
+        Change { saved: into.saved, merged_from, log: Some(&into.log), edits: &into.edits, parts, files: &files }
             .apply(&backups, force)
     }
+}
+
+fn no_history(saved: &Saved) -> Refusal {
+    Refusal::new(format!("session {} has no history", saved.id.short()))
 }
 
 /// Two checkouts of the same remote count as the same repository. So does a session whose folder is unknown.
