@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::rotation::Todo;
 
@@ -10,6 +10,18 @@ fn connect(database: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     connection.busy_timeout(std::time::Duration::from_secs(1))?;
     Ok(connection)
+}
+
+/// A database that is missing, busy or waiting for a rollback does not count as corrupt.
+pub fn is_corrupt(database: &Path) -> bool {
+    let check = || connect(database)?.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
+    database.is_file()
+        && match check() {
+            Ok(verdict) => verdict != "ok",
+            Err(error) => {
+                matches!(error.sqlite_error_code(), Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
+            }
+        }
 }
 
 /// The names of the tables that the agent made.

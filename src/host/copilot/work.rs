@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use serde::Deserialize;
-
-use crate::host::wire::{Text, parse_line};
+use crate::host::repair::Record;
 use crate::rotation::BackgroundWork;
 use crate::sys::lines;
 
@@ -14,31 +12,6 @@ const RUNS_ON: [&str; 2] = ["<command started in background with shellId: ", "<c
 /// Such a shell outlives a clear.
 const DETACHED: &str = "<command started in detached background with shellId: ";
 const HAS_ENDED: [&str; 2] = ["<shellId: ", "<command with id: "];
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Line {
-    r#type: String,
-    agent_id: Option<String>,
-    data: Data,
-}
-
-#[derive(Deserialize)]
-struct Data {
-    result: Option<ToolResult>,
-    kind: Option<Notification>,
-}
-
-#[derive(Deserialize)]
-struct ToolResult {
-    content: Text,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Notification {
-    shell_id: Option<String>,
-}
 
 /// The ids of what is still running.
 #[derive(Default)]
@@ -55,9 +28,10 @@ impl Alive {
     }
 
     fn end_shell(&mut self, id: Option<&str>) {
-        [&mut self.shells, &mut self.detached_shells]
-            .into_iter()
-            .for_each(|shells| shells.retain(|other| Some(other.as_str()) != id));
+        if let Some(id) = id {
+            self.shells.remove(id);
+            self.detached_shells.remove(id);
+        }
     }
 }
 
@@ -74,18 +48,20 @@ pub fn alive(transcript: &Path) -> Alive {
     let mut alive = Alive::default();
     lines::each_from(transcript, 0, &["\"subagent.", "shellId", "<command with id", "\"session.resume\""], |line| {
         // Each hook's record repeats the tool's result.
-        let Some(Line { r#type, agent_id, data }) =
-            (!line.starts_with(b"{\"type\":\"hook.")).then(|| parse_line(line)).flatten()
-        else {
+        if line.starts_with(b"{\"type\":\"hook.") {
             return;
-        };
-        match r#type.as_str() {
+        }
+        let line = String::from_utf8_lossy(line);
+        let Some(event) = Record::parse(&line, "data") else { return };
+        let agent_id = event.head.text("agentId");
+        let text_in = |object, field| event.body_object(object)?.text(field);
+        match event.kind() {
             "subagent.started" => alive.subagents.extend(agent_id),
             "subagent.completed" | "subagent.failed" => alive.subagents.retain(|id| Some(id) != agent_id.as_ref()),
-            "system.notification" => alive.end_shell(data.kind.and_then(|kind| kind.shell_id).as_deref()),
+            "system.notification" => alive.end_shell(text_in("kind", "shellId").as_deref()),
             "tool.execution_complete" if agent_id.is_none() => {
                 // The shell's own output comes first, so only the last line is the host's.
-                let result = data.result.map(|result| result.content.0).unwrap_or_default();
+                let result = text_in("result", "content").unwrap_or_default();
                 let verdict = result.trim_end().lines().next_back().unwrap_or_default();
                 alive.detached_shells.extend(shell_id(verdict, &[DETACHED]).map(str::to_owned));
                 let doomed = shell_id(verdict, &RUNS_ON).filter(|id| !alive.detached_shells.contains(*id));

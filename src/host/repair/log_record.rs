@@ -38,6 +38,10 @@ impl<'a> Record<'a> {
         self.body.as_ref()?.get(key)
     }
 
+    pub fn body_object(&self, key: &str) -> Option<Object<'a>> {
+        Object::parse(self.body_value(key)?)
+    }
+
     /// The record's text with some members changed. See [`Object::with`].
     pub fn with(&self, changes: &[(&str, Option<String>)]) -> String {
         Object::parse(self.text).unwrap_or_default().with(changes)
@@ -80,9 +84,14 @@ impl<'a> Object<'a> {
         unquoted(self.get(key)?)
     }
 
+    /// A member's raw JSON, if it is a string.
+    pub fn raw_text(&self, key: &str) -> Option<&'a str> {
+        self.get(key).filter(|json| json.starts_with('"'))
+    }
+
     /// A string member, decoded.
     pub fn text(&self, key: &str) -> Option<String> {
-        serde_json::from_str::<Text>(self.get(key).filter(|value| value.starts_with('"'))?).ok().map(|text| text.0)
+        serde_json::from_str::<Text>(self.raw_text(key)?).ok().map(|text| text.0)
     }
 
     pub fn is_true(&self, key: &str) -> bool {

@@ -49,9 +49,14 @@ impl Place<'_> {
         self.findings.add(kind, Some(self.line));
     }
 
-    /// Visits the records after the current one.
-    pub fn look_ahead(&mut self, visit: Visitor) {
-        (self.look_from)(self.next_offset, visit);
+    /// The first answer that `pick` gives for a record after the current one.
+    pub fn find_ahead<T>(&mut self, mut pick: impl FnMut(&Record) -> Option<T>) -> Option<T> {
+        let mut found = None;
+        (self.look_from)(self.next_offset, &mut |next| {
+            found = pick(next);
+            found.is_none()
+        });
+        found
     }
 }
 

@@ -34,6 +34,21 @@ struct Open {
     has_started: bool,
 }
 
+/// What the event for a tool's start or result says of its call, as raw JSON.
+struct Mention {
+    id: Option<String>,
+    tool: Option<String>,
+    arguments: String,
+}
+
+impl Mention {
+    fn of(event: &Record) -> Self {
+        let text = |field| event.body.as_ref()?.raw_text(field).map(str::to_owned);
+        let arguments = event.body_value("arguments").unwrap_or("{}").to_owned();
+        Self { id: text("toolCallId"), tool: text("toolName"), arguments }
+    }
+}
+
 impl Calls {
     pub fn suspect_a_gap(&mut self) {
         self.has_gap = true;
@@ -100,19 +115,16 @@ impl Calls {
     fn rebuild(&mut self, first: &Record, place: &mut Place) -> String {
         place.note(&ORPHAN_RESULT);
         let mut requests = Vec::new();
-        let mut add = |start: &Record| {
-            if let (Some(id), Some(tool)) = (text_in(start, "toolCallId"), text_in(start, "toolName"))
-                && self.made.insert(fingerprint(id))
+        for Mention { id, tool, arguments } in [Mention::of(first)].into_iter().chain(in_turn(first, STARTED, place)) {
+            if let (Some(id), Some(tool)) = (id, tool)
+                && self.made.insert(fingerprint(&id))
             {
-                let arguments = start.body_value("arguments").unwrap_or("{}");
                 // A tool that takes free text, such as a patch, is called with the type "custom".
                 let kind = if arguments.starts_with('"') { "custom" } else { "function" };
                 requests
                     .push(format!(r#"{{"toolCallId":{id},"name":{tool},"arguments":{arguments},"type":"{kind}"}}"#));
             }
-        };
-        add(first);
-        in_turn(first, STARTED, place, &mut add);
+        }
         let requests = format!("[{}]", requests.join(","));
         self.reply(&requests, first, place);
         let parent = first.body_value("parentToolCallId").map(str::to_owned);
@@ -124,39 +136,23 @@ impl Calls {
     /// Finds the missing id or tool name of a call in the other events of that call. `holder` is the object that lacks
     /// `field`.
     pub fn supply(&self, event: &Record, field: &str, holder: &Object, place: &mut Place) -> Option<String> {
-        let own = || self.open.iter().filter(|call| call.agent == agent_of(event));
+        let mut own = self.open.iter().filter(|call| call.agent == agent_of(event));
+        let is = |field, json: &str| holder.get(field) == Some(json);
         match (event.kind(), field) {
-            (STARTED, "toolName") => {
-                own().find(|call| Some(&*call.id) == holder.get("toolCallId")).map(|call| call.tool.clone())
+            (STARTED, "toolName") => own.find(|call| is("toolCallId", &call.id)).map(|call| call.tool.clone()),
+            (STARTED, _) => {
+                own.find(|call| !call.has_started && is("toolName", &call.tool)).map(|call| call.id.clone())
             }
-            (STARTED, _) => own()
-                .find(|call| !call.has_started && Some(&*call.tool) == holder.get("toolName"))
-                .map(|call| call.id.clone()),
             (COMPLETED, _) => {
-                let mut answered_later = Vec::new();
-                in_turn(event, COMPLETED, place, &mut |result| {
-                    answered_later.extend(text_in(result, "toolCallId").map(str::to_owned))
-                });
-                own().rfind(|call| !answered_later.contains(&call.id)).map(|call| call.id.clone())
+                let answered_later: Vec<_> = in_turn(event, COMPLETED, place).filter_map(|result| result.id).collect();
+                own.rfind(|call| !answered_later.contains(&call.id)).map(|call| call.id.clone())
             }
-            ("assistant.message", _) => {
-                let wanted = if field == "name" { "toolName" } else { field };
-                let mut found = None;
-                in_turn(event, STARTED, place, &mut |start| {
-                    let id = text_in(start, "toolCallId");
-                    let is_same_call = match field {
-                        "name" => id == holder.get("toolCallId"),
-                        _ => {
-                            text_in(start, "toolName") == holder.get("name")
-                                && id.is_some_and(|id| !event.text.contains(id))
-                        }
-                    };
-                    if is_same_call && found.is_none() {
-                        found = text_in(start, wanted).map(str::to_owned);
-                    }
-                });
-                found
-            }
+            ("assistant.message", "name") => in_turn(event, STARTED, place)
+                .filter(|start| start.id.as_deref() == holder.get("toolCallId"))
+                .find_map(|start| start.tool),
+            ("assistant.message", _) => in_turn(event, STARTED, place)
+                .filter(|start| start.tool.as_deref() == holder.get("name"))
+                .find_map(|start| start.id.filter(|id| !event.text.contains(id))),
             _ => None,
         }
     }
@@ -166,21 +162,17 @@ fn agent_of<'a>(event: &Record<'a>) -> &'a str {
     event.head.word("agentId").unwrap_or_default()
 }
 
-/// A field's raw JSON, if it is a string.
-fn text_in<'a>(event: &Record<'a>, field: &str) -> Option<&'a str> {
-    event.body_value(field).filter(|json| json.starts_with('"'))
-}
-
-/// Visits the later events of one kind that belong to the same agent and the same turn as `event`.
-fn in_turn(event: &Record, kind: &str, place: &mut Place, visit: &mut dyn FnMut(&Record)) {
-    let mut looked_at = 0;
-    place.look_ahead(&mut |next| {
+/// The later events of one kind that belong to the same agent and the same turn as `event`.
+fn in_turn(event: &Record, kind: &str, place: &mut Place) -> impl Iterator<Item = Mention> + use<> {
+    let (mut mentions, mut looked_at) = (Vec::new(), 0);
+    place.find_ahead(|next| {
         let is_own = agent_of(next) == agent_of(event);
         if is_own && next.kind() == kind {
-            visit(next);
+            mentions.push(Mention::of(next));
         }
         looked_at += 1;
-        looked_at < TURN_LIMIT
-            && !(is_own && matches!(next.kind(), "assistant.turn_start" | "assistant.turn_end" | "assistant.message"))
+        let ends_turn = matches!(next.kind(), "assistant.turn_start" | "assistant.turn_end" | "assistant.message");
+        (looked_at == TURN_LIMIT || (is_own && ends_turn)).then_some(())
     });
+    mentions.into_iter()
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::host::copilot::workspace::Workspace;
 use crate::host::copilot::{Copilot, paths};
-use crate::host::repair::{Merger, Object, Record, Repository, Role};
+use crate::host::repair::{Merger, Record, Repository, Role};
 use crate::rotation::SessionId;
 
 impl Merger for Copilot {
@@ -30,7 +30,7 @@ impl Merger for Copilot {
 
     fn repository(&self, transcript: &Path, opening: &Record) -> Repository {
         let workspace = Workspace::beside(transcript);
-        let context = opening.body_value("context").and_then(Object::parse).unwrap_or_default();
+        let context = opening.body_object("context").unwrap_or_default();
         let known = |key, name| workspace.text(key).map(str::to_owned).or_else(|| context.text(name));
         Repository {
             remote: known("repository", "repository"),

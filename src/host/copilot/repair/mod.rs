@@ -2,7 +2,6 @@
 
 mod calls;
 mod checkpoints;
-mod database;
 mod events;
 mod in_use;
 mod kinds;

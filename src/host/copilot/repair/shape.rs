@@ -124,22 +124,20 @@ impl Shape {
             Self::Object(fields) if !fields.shapes.is_empty() => fields.fit(&Object::parse(json)?, fitter),
             Self::List(shape) if !matches!(**shape, Self::Any) => {
                 let items = Object::items(json)?;
-                let fit = |item: &&str| match shape.admits(item) {
-                    true => shape.fit_inside(item, fitter).map(Some),
-                    false => {
-                        fitter.mistyped();
-                        Some(shape.convert(item, fitter))
-                    }
-                };
-                let changes: Vec<_> = items.iter().map(fit).collect();
-                changes.iter().any(Option::is_some).then(|| {
-                    let fitted =
-                        changes.into_iter().zip(items).filter_map(|(new, old)| new.unwrap_or(Some(old.into())));
-                    format!("[{}]", fitted.collect::<Vec<_>>().join(","))
-                })
+                let fitted: Vec<_> = items.iter().filter_map(|item| shape.fit_item(item, fitter)).collect();
+                (fitted != items).then(|| format!("[{}]", fitted.join(",")))
             }
             _ => None,
         }
+    }
+
+    /// A list's item, corrected if it needs that. `None` if it has to be left out.
+    fn fit_item(&self, json: &str, fitter: &mut dyn Fitter) -> Option<String> {
+        if self.admits(json) {
+            return Some(self.fit_inside(json, fitter).unwrap_or_else(|| json.into()));
+        }
+        fitter.mistyped();
+        self.convert(json, fitter)
     }
 
     /// Converts a value of the wrong type to this type. `None` if it has no sensible conversion.

@@ -84,21 +84,17 @@ pub fn examine(
     findings: &mut Findings,
 ) -> Option<FileChange> {
     let path = folder.join(FILE);
-    let (bytes, damage) = match files::read(&path, MAX_BYTES) {
-        Err(error) => {
-            (Vec::new(), Some(if error.kind() == ErrorKind::NotFound { &YAML_MISSING } else { &YAML_BROKEN }))
-        }
-        Ok(bytes) => {
-            let damage = match parse(&bytes) {
-                _ if bytes.trim_ascii().is_empty() => Some(&YAML_EMPTY),
-                _ if bytes.contains(&0) => Some(&YAML_NUL),
-                None => Some(&YAML_BROKEN),
-                Some(entries) => entries.get("id").is_none_or(Value::is_null).then_some(&YAML_NO_ID),
-            };
-            (bytes, damage)
-        }
+    let read = files::read(&path, MAX_BYTES);
+    let damage = match &read {
+        Err(error) if error.kind() == ErrorKind::NotFound => Some(&YAML_MISSING),
+        Ok(bytes) if bytes.trim_ascii().is_empty() => Some(&YAML_EMPTY),
+        Ok(bytes) if bytes.contains(&0) => Some(&YAML_NUL),
+        _ => match read.as_deref().ok().and_then(parse) {
+            Some(entries) => entries.get("id").is_none_or(Value::is_null).then_some(&YAML_NO_ID),
+            None => Some(&YAML_BROKEN),
+        },
     };
-    let mut workspace = Workspace::salvage(&bytes);
+    let mut workspace = Workspace::salvage(&read.unwrap_or_default());
     if let Some(kind) = damage {
         findings.add(kind, None);
         workspace.complete(folder, session, known);

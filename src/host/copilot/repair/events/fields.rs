@@ -71,24 +71,19 @@ impl Events {
     /// An id for an event that has none. It is the parent id of the next event, if no event has that id yet or if both
     /// events are repeats. Otherwise it is a new id.
     pub(super) fn id_by_next_link(&self, place: &mut Place) -> String {
-        let mut id = None;
-        place.look_ahead(&mut |next| {
+        let next_link = place.find_ahead(|next| {
             let is_repeat = next.head.word("id").is_some_and(|id| self.has_seen(id));
             let link = next.head.word("parentId").filter(|link| is_uuid(link) && self.has_seen(link) == is_repeat);
-            id = link.map(str::to_owned);
-            false
+            Some(link.map(str::to_owned))
         });
-        id.unwrap_or_else(new_id)
+        next_link.flatten().unwrap_or_else(new_id)
     }
 
     fn nearest_time(&self, place: &mut Place) -> String {
-        let mut time = Some(self.last_time.clone()).filter(|time| !time.is_empty());
-        if time.is_none() {
-            place.look_ahead(&mut |next| {
-                time = next.head.word("timestamp").filter(|time| is_time(time)).map(str::to_owned);
-                time.is_none()
-            });
+        if !self.last_time.is_empty() {
+            return self.last_time.clone();
         }
+        let time = place.find_ahead(|next| next.head.word("timestamp").filter(|time| is_time(time)).map(str::to_owned));
         time.unwrap_or_else(|| format!("{:.3}", jiff::Timestamp::now()))
     }
 
@@ -110,14 +105,13 @@ struct Supplier<'a, 'b> {
 
 impl Fitter for Supplier<'_, '_> {
     fn missing(&mut self, field: &str, holder: &Object) -> Option<String> {
-        let text = |name| holder.get(name).filter(|text| text.starts_with('"')).map(str::to_owned);
         let (value, is_in_history) = match (self.event.kind(), field) {
             (_, "messageId") => (Some(quoted(&new_id())), false),
             (START, "sessionId") => (Some(quoted(&self.events.session)), false),
             (START, "version") => (Some("1".into()), false),
             (_, "success") => (Some(matches!(holder.get("error"), None | Some("null")).to_string()), false),
             // `transformedContent` is the text that is sent to the model.
-            ("user.message", "content") => (text("transformedContent"), true),
+            ("user.message", "content") => (holder.raw_text("transformedContent").map(str::to_owned), true),
             ("assistant.message" | "tool.execution_complete", "content") => (None, true),
             (_, "toolCallId" | "name" | "toolName") => {
                 (self.events.calls.supply(self.event, field, holder, self.place), field != "toolName")

@@ -11,7 +11,8 @@ use serde_json::json;
 use super::calls::Calls;
 use super::kinds::*;
 use super::workspace::{self, LoggedFacts};
-use super::{Copilot, DATA, checkpoints, database, in_use, is_uuid, new_id, shape};
+use super::{Copilot, DATA, checkpoints, in_use, is_uuid, new_id, shape};
+use crate::host::copilot::database;
 use crate::host::repair::shared_kinds::UNKNOWN_TYPE;
 use crate::host::repair::{Content, Fate, FileChange, Findings, Inspector, Merger, Object, Place, Record};
 use crate::host::repair::{fingerprint, quoted};
@@ -78,7 +79,7 @@ impl Events {
         self.just_compacted = event.kind() == COMPACTED;
         match event.kind() {
             START | "session.resume" => {
-                self.known.learn_context(event.body_value("context").and_then(Object::parse).as_ref());
+                self.known.learn_context(event.body_object("context").as_ref());
                 self.known.created.get_or_insert_with(|| self.last_time.clone());
                 if number("version").is_some_and(|version| version > 1) {
                     place.note(&FUTURE_VERSION);
@@ -126,12 +127,8 @@ impl Events {
     /// Replaces a compaction event that was cut off. `None` if no checkpoint matches it.
     fn rebuild_compaction(&mut self, fragment: &[u8], place: &mut Place) -> Option<()> {
         // An earlier repair may have rebuilt it already, because the fragment stays in the host's backup.
-        let mut is_rebuilt = self.just_compacted;
-        place.look_ahead(&mut |next| {
-            is_rebuilt |= next.kind() == COMPACTED;
-            false
-        });
-        if is_rebuilt {
+        let next_kind = place.find_ahead(|next| Some(next.kind().to_owned()));
+        if self.just_compacted || next_kind.as_deref() == Some(COMPACTED) {
             return Some(());
         }
         let attempt = self.compacting.clone()?;
@@ -200,16 +197,12 @@ impl Inspector for Events {
         let could_be_start = is_a(START) || br#"{"type":"session.start"#.starts_with(fragment);
         if !self.has_start && could_be_start {
             // A new opening event is inserted before the next known event. If there is none, the fragment stays.
-            let mut opens_something = false;
-            place.look_ahead(&mut |next| {
-                opens_something = shape::of(next.kind()).is_some() || lost_kind(next).is_some();
-                !opens_something
-            });
-            self.start_was_torn = opens_something;
-            if opens_something {
+            let known = place.find_ahead(|next| shape::of(lost_kind(next).unwrap_or(next.kind())));
+            self.start_was_torn = known.is_some();
+            if self.start_was_torn {
                 place.note(&TORN_START);
             }
-            return opens_something;
+            return self.start_was_torn;
         }
         is_a(COMPACTED) && self.rebuild_compaction(fragment, place).is_some()
     }
