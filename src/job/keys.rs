@@ -12,8 +12,7 @@ const ECHO_PATIENCE: Duration = Duration::from_secs(5);
 /// Returns what kept the line from being sent.
 pub fn send(job: &Job, line: &str) -> Result<Option<Obstacle>> {
     // The screen may have changed while the job asked for its order.
-    let Some(look) = job.look()? else { return Ok(Some(Obstacle::HostGone)) };
-    if let Some(obstacle) = job.obstacle(&look) {
+    if let Some(obstacle) = job.obstacle(&job.look()?) {
         return Ok(Some(obstacle));
     }
     job.pane.type_text(line)?;
@@ -34,8 +33,7 @@ pub fn send(job: &Job, line: &str) -> Result<Option<Obstacle>> {
 /// Answers the one dialog that the job's own line raises.
 pub fn confirm(job: &Job) -> Result<()> {
     let go_ahead = job.report(ClearerReport::AboutToSend)? == Some(Order::GoAhead);
-    let is_open =
-        job.look()?.is_some_and(|look| look.obstacle.is_none() && job.clearing.asks_to_confirm_clear(&look.screen));
+    let is_open = job.asks_to_confirm(&job.look()?);
     if is_open { job.pane.press(if go_ahead { "Enter" } else { "Escape" }, 1) } else { Ok(()) }
 }
 
@@ -44,7 +42,7 @@ fn read_back(job: &Job, line: &str) -> Result<Option<Obstacle>> {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     let (expected, deadline) = (squeezed(line), Instant::now() + ECHO_PATIENCE);
     while Instant::now() < deadline {
-        let Some(look) = job.look()? else { return Ok(Some(Obstacle::HostGone)) };
+        let look = job.look()?;
         match job.clearing.typed(&look.screen).map(|typed| squeezed(&typed)) {
             _ if look.obstacle.is_some() => return Ok(look.obstacle),
             Some(typed) if typed == expected => return Ok(None),

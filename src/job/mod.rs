@@ -12,7 +12,7 @@ use crate::host::{self, Call, Clearing, Host};
 use crate::rotation::{ClearerReport, Event, HostProcess, Method, Millis, Obstacle, Order, Session, Verdict};
 use crate::store::Store;
 use crate::sys::{self, process::Process};
-use crate::terminal::{Look, Pane};
+use crate::terminal::{Look, Pane, Screen};
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -49,16 +49,11 @@ impl Job {
         let (mut watch, mut has_typed) = (Watch::default(), false);
         loop {
             let look = self.look()?;
-            if has_typed
-                && look
-                    .as_ref()
-                    .is_some_and(|look| look.obstacle.is_none() && self.clearing.asks_to_confirm_clear(&look.screen))
-            {
+            if has_typed && self.asks_to_confirm(&look) {
                 keys::confirm(self)?;
                 has_typed = false;
             }
-            let obstacle = look.as_ref().map_or(Some(Obstacle::HostGone), |look| self.obstacle(look));
-            let failure = match self.report(watch.report(obstacle, look.and_then(|look| look.last_key)))? {
+            let failure = match self.report(watch.report(self.obstacle(&look), look.last_key))? {
                 None => return Ok(()),
                 Some(Order::Clear { method: Method::Respawn, prompt, objective }) => {
                     respawn::run(self, prompt, objective.as_deref())?
@@ -77,12 +72,18 @@ impl Job {
         }
     }
 
-    /// `None` if the pane has gone with the host.
-    fn look(&self) -> Result<Option<Look>> {
+    fn look(&self) -> Result<Look> {
         match self.pane.look(&self.process) {
-            Err(_) if !Process::is_running(&self.process) => Ok(None),
-            look => look.map(Some),
+            // The pane has gone with the host.
+            Err(_) if !Process::is_running(&self.process) => {
+                Ok(Look { screen: Screen::default(), obstacle: Some(Obstacle::HostGone), last_key: None })
+            }
+            look => look,
         }
+    }
+
+    fn asks_to_confirm(&self, look: &Look) -> bool {
+        look.obstacle.is_none() && self.clearing.asks_to_confirm_clear(&look.screen)
     }
 
     fn obstacle(&self, look: &Look) -> Option<Obstacle> {

@@ -29,7 +29,7 @@ pub(super) fn run(job: &Job, prompt: &str, objective: Option<&str>) -> Result<Op
 
 fn replace(job: &Job, store: &Store, successor: &SessionId, invocation: &Invocation) -> Result<Option<Obstacle>> {
     // The pane's input is off, so the user cannot type between this look and the kill.
-    let Some(mut look) = job.look()? else { return Ok(Some(Obstacle::HostGone)) };
+    let mut look = job.look()?;
     look.obstacle.take_if(|obstacle| *obstacle == Obstacle::InputOff);
     let obstacle = job.obstacle(&look);
     if obstacle.is_some() || job.report(ClearerReport::AboutToRespawn(successor.clone()))? != Some(Order::GoAhead) {

@@ -4,6 +4,7 @@
 /// that reports its colours, Copilot draws a frame instead.
 const EDGES: [(&str, &str); 2] = [("──", "──"), ("╻▄", "╹▀")];
 
+#[derive(Default)]
 pub struct Screen {
     rows: Vec<Row>,
     /// Column and row, from 0.

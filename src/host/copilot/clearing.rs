@@ -25,7 +25,7 @@ impl Clearing for Copilot {
     }
 
     fn typed(&self, screen: &Screen) -> Option<String> {
-        screen.input_box().filter(|input| mode(input) == Mode::Prompt).map(|input| input.typed)
+        screen.input_box().filter(|input| wrong_mode(input).is_none()).map(|input| input.typed)
     }
 
     fn asks_to_confirm_clear(&self, screen: &Screen) -> bool {
@@ -58,21 +58,14 @@ impl Clearing for Copilot {
     }
 }
 
-/// What Enter would do with the text in the input box.
-#[derive(PartialEq)]
-enum Mode {
-    Prompt,
-    Shell,
-    Unknown,
-}
-
-fn mode(input: &InputBox) -> Mode {
+/// `None` if Enter would send the text in the input box as a prompt.
+fn wrong_mode(input: &InputBox) -> Option<Obstacle> {
     match input.sign {
-        '!' => Mode::Shell,
+        '!' => Some(Obstacle::ShellMode),
         // A frame has no sign for the mode, so only the footer tells.
-        InputBox::FRAME_SIDE if input.footer.contains(" Shell ·") => Mode::Shell,
-        '❯' | InputBox::FRAME_SIDE => Mode::Prompt,
-        _ => Mode::Unknown,
+        InputBox::FRAME_SIDE if input.footer.contains(" Shell ·") => Some(Obstacle::ShellMode),
+        '❯' | InputBox::FRAME_SIDE => None,
+        _ => Some(Obstacle::UnknownScreen),
     }
 }
 
@@ -85,17 +78,17 @@ fn obstacle(screen: &Screen) -> Option<Obstacle> {
         });
     };
     let footer = input.footer.split_whitespace().collect::<Vec<_>>().join(" ");
-    Some(match mode(&input) {
-        Mode::Shell => Obstacle::ShellMode,
-        Mode::Prompt if !input.typed.is_empty() => Obstacle::Draft,
-        Mode::Prompt if footer.contains("-- ") && footer.contains(" --") && !footer.contains("-- INSERT --") => {
+    Some(match wrong_mode(&input) {
+        Some(obstacle) => obstacle,
+        None if !input.typed.is_empty() => Obstacle::Draft,
+        None if footer.contains("-- ") && footer.contains(" --") && !footer.contains("-- INSERT --") => {
             Obstacle::VimNormalMode
         }
-        Mode::Prompt if footer.contains("Waiting for background shells") => Obstacle::BackgroundShell,
-        Mode::Prompt if footer.contains("Waiting for background agents") => Obstacle::Subagent,
-        Mode::Prompt if footer.split(' ').any(|word| word == "esc") => Obstacle::RunningTurn,
-        Mode::Prompt if input.is_empty && footer.contains("/ commands") => return None,
-        _ => Obstacle::UnknownScreen,
+        None if footer.contains("Waiting for background shells") => Obstacle::BackgroundShell,
+        None if footer.contains("Waiting for background agents") => Obstacle::Subagent,
+        None if footer.split(' ').any(|word| word == "esc") => Obstacle::RunningTurn,
+        None if input.is_empty && footer.contains("/ commands") => return None,
+        None => Obstacle::UnknownScreen,
     })
 }
 
