@@ -6,15 +6,34 @@ export interface Engine {
   command: { run(command: { command: string; args: string }): Promise<unknown> };
   prompt: { read(): Promise<{ text: string }>; submit(prompt: { text: string }): Promise<unknown> };
   ui: { log(text: string): void };
-  env: { set(name: string, value: string): Promise<void> };
+  env: {
+    get(name: string): Promise<string | undefined>;
+    set(name: string, value: string | undefined): Promise<unknown>;
+  };
   process: { run(argv: string[], init: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }> };
   session: {
     id(): Promise<string>;
-    usage(options: { breakdown: "summary" }): Promise<{ context: { breakdown?: { autoCompactThreshold?: number } } }>;
+    usage(options: { breakdown: "summary" }): Promise<{ context: { breakdown?: Breakdown } }>;
   };
 }
 
+interface Breakdown {
+  autoCompactThreshold?: number;
+  isAutoCompactEnabled: boolean;
+}
+
 interface Events {
+  "classic.PostToolBatch": {
+    input: { agent_id?: string; tool_calls: { tool_name: string; tool_input?: { file_path?: string; command?: string } }[] };
+    result: { additionalContext?: string[] };
+  };
+  "classic.SessionStart": { input: { agent_id?: string }; result: object };
+  "session.append": { input: { agentId?: string; message: { content: unknown } }; result: object };
+  "session.compact": {
+    input: { agentId?: string; trigger: "manual" | "auto" | "plugin" | "precompute" };
+    result: { skip: string } | { messages: { role: "user"; text: string; toolUses: [] }[] };
+  };
+  "ui.render": { input: { props: { text: string } }; result: object };
   "session.start": { input: object; result: object };
   "session.measure": { input: object; result: object };
   "session.*": { input: { id?: string; messages?: unknown[] }; result: { id?: string } };
@@ -37,11 +56,12 @@ type Handler<Name extends keyof Events> = (
 
 export interface On {
   <Name extends keyof Events>(name: Name, handler: Handler<Name>): void;
-  <Name extends keyof Events>(name: Name, fields: Record<string, RegExp>, handler: Handler<Name>): void;
+  <Name extends keyof Events>(name: Name, fields: object, handler: Handler<Name>): void;
 }
 
 /** What `rotate hook claude …` prints. */
 export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt"; text: string }) & {
   systemMessage?: string;
-  hookSpecificOutput?: { decision?: { behavior: string } };
+  swap?: string;
+  hookSpecificOutput?: { additionalContext?: string; decision?: { behavior: string } };
 };

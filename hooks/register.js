@@ -1,7 +1,7 @@
 // @ts-check
-// The Claude Code mod. It does four things that command hooks cannot: it tells the binary where the host really
-// compacts, lets the binary approve the handover's write in modes that raise no PermissionRequest, makes a rewind
-// visible in the transcript, and runs /clear. All decisions are made by the binary.
+// The Claude Code mod. It does what command hooks cannot: it replaces the context in place, runs /clear, tells the
+// binary where the host really compacts, lets the binary approve the handover's write in modes that raise no
+// PermissionRequest, and makes a rewind visible in the transcript. All decisions are made by the binary.
 
 /** @typedef {import("./mod").Engine} Engine */
 
@@ -16,16 +16,117 @@ async function ask($, event, fields) {
   try {
     const stdin = JSON.stringify({ session_id: await $.session.id(), ...fields });
     const argv = [`${$.plugin.root}/bin/rotate`, "hook", "claude", event];
-    return JSON.parse((await $.process.run(argv, { stdin, timeoutMs: 10_000 })).stdout || "{}");
+    /** @type {import("./mod").HookReply} */
+    const reply = JSON.parse((await $.process.run(argv, { stdin, timeoutMs: 10_000 })).stdout || "{}");
+    // The host puts the plugin's name before the line.
+    if (reply.systemMessage) $.ui.log(reply.systemMessage.replace(/^rotate: /, ""));
+    return reply;
   } catch {
     return {};
   }
 }
 
+/**
+ * Lets the hooks know whether auto-compaction is on, and returns the size at which it starts.
+ * @param {Engine} $
+ */
+async function readCompaction($) {
+  const breakdown = (await $.session.usage({ breakdown: "summary" }).catch(() => undefined))?.context.breakdown;
+  await $.env.set("CLAUDE_ROTATE_COMPACTS", breakdown?.isAutoCompactEnabled ? "1" : undefined);
+  return breakdown?.autoCompactThreshold;
+}
+
 /** @param {Engine} $ */
 async function reportCompactionPoint($) {
-  const usage = await $.session.usage({ breakdown: "summary" }).catch(() => undefined);
-  await ask($, "ModUsage", { auto_compact_threshold: usage?.context.breakdown?.autoCompactThreshold });
+  await ask($, "ModUsage", { auto_compact_threshold: await readCompaction($) });
+}
+
+/**
+ * Has the host compact before its next request. The user's own value waits in a second variable, which the binary reads
+ * meanwhile.
+ * @param {Engine} $
+ */
+async function forceCompaction($) {
+  await $.env.set("CLAUDE_ROTATE_USERS_PERCENT", (await $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")) || "unset");
+  await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "0.001");
+}
+
+/** @param {Engine} $ */
+async function restoreCompaction($) {
+  const users = await $.env.get("CLAUDE_ROTATE_USERS_PERCENT");
+  if (users === undefined) return;
+  await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", users === "unset" ? undefined : users);
+  await $.env.set("CLAUDE_ROTATE_USERS_PERCENT", undefined);
+}
+
+/**
+ * The swap that the binary has ordered. `overtakenBy` is a message that has reached the old context since.
+ * @type {{ delivery: string, overtakenBy?: string } | undefined}
+ */
+let swap;
+/** Whether the compaction that the host is finishing is a swap. */
+let hasSwapped = false;
+
+/** @param {Engine} $ */
+async function endSwap($) {
+  const ordered = swap;
+  swap = undefined;
+  await restoreCompaction($);
+  return ordered;
+}
+
+/** @param {import("./mod").On} on */
+function registerSwap(on) {
+  on("classic.PostToolBatch", async ($, e, next) => {
+    const result = await next(e);
+    // Only a handover's file is worth starting the binary for.
+    const namesHandover = e.tool_calls.some(({ tool_input: input }) =>
+      String(input?.file_path ?? input?.command).includes("handover-"),
+    );
+    if (e.agent_id !== undefined || !namesHandover) return result;
+    const tool_calls = e.tool_calls.map(({ tool_name, tool_input }) => ({ tool_name, tool_input }));
+    const reply = await ask($, "ModCallsDone", { tool_calls });
+    if (reply.swap !== undefined) {
+      swap = { delivery: reply.swap };
+      await forceCompaction($);
+    }
+    const context = reply.hookSpecificOutput?.additionalContext;
+    return context ? { ...result, additionalContext: [...(result.additionalContext ?? []), context] } : result;
+  });
+
+  // What the user types in mid-turn, and a background task's report, are not among the messages that a compaction is
+  // shown. A swap would drop them unseen.
+  on("session.append", { message: { name: "queued_command" } }, (_, e, next) => {
+    if (swap && e.agentId === undefined) swap.overtakenBy = JSON.stringify(e.message.content);
+    return next(e);
+  });
+
+  on("session.compact", async ($, e, next) => {
+    if (!swap) return next(e);
+    // The override would have a running subagent compact too.
+    if (e.agentId !== undefined || e.trigger === "precompute") return { skip: "rotate is replacing the main context" };
+    const ordered = await endSwap($);
+    if (!ordered) return next(e);
+    if (ordered.overtakenBy !== undefined) {
+      await ask($, "ModOvertaken", { prompt: ordered.overtakenBy });
+      return { skip: "a new message came first" };
+    }
+    hasSwapped = true;
+    return { messages: [{ role: "user", text: ordered.delivery, toolUses: [] }] };
+  });
+
+  on("classic.SessionStart", { source: "compact" }, async ($, e, next) => {
+    if (hasSwapped && e.agent_id === undefined) {
+      hasSwapped = false;
+      await ask($, "ModSwapped", {});
+    }
+    return next(e);
+  });
+
+  const delivery = /^\[rotate\] This message is from rotate, not from the user\./;
+  on("ui.render", { component: "UserMessage", props: { text: delivery, isExpanded: false } }, (_, e, next) =>
+    next({ ...e, props: { ...e.props, text: "[rotate] The handover has replaced the context (ctrl+o shows it)." } }),
+  );
 }
 
 /**
@@ -35,7 +136,6 @@ async function reportCompactionPoint($) {
  */
 async function obey($, session_id) {
   const reply = await ask($, "ModClear", { session_id, has_draft: (await $.prompt.read()).text !== "" });
-  if (reply.systemMessage) $.ui.log(reply.systemMessage);
   if (reply.order === "clear") await $.command.run({ command: "clear", args: "" });
   if (reply.order === "prompt") await $.prompt.submit({ text: reply.text });
   else if (reply.order) $.clock.after(reply.order === "wait" ? 100 : 0, () => obey($, session_id));
@@ -46,8 +146,12 @@ export function register(on) {
   // The host's compaction point is wrong until the first reply, so it is read at each turn's first tool call.
   let reportedThisTurn = false;
 
+  registerSwap(on);
+
   on("session.start", async ($, e, next) => {
     await $.env.set("CLAUDE_ROTATE_MOD", "1");
+    await restoreCompaction($);
+    await readCompaction($);
     return next(e);
   });
 
@@ -72,11 +176,17 @@ export function register(on) {
 
   on("turn.complete", async ($, e, next) => {
     const session_id = await $.session.id();
-    if (e.agentId === undefined) $.clock.after(100, () => obey($, session_id));
+    if (e.agentId === undefined) {
+      hasSwapped = false;
+      if (swap) await endSwap($);
+      $.clock.after(100, () => obey($, session_id));
+    }
     return next(e);
   });
 
   on("tool.check", async ($, e, next) => {
+    // The old context has made another call, so the host did not compact.
+    if (swap && e.agentId === undefined) await endSwap($);
     if (!reportedThisTurn) {
       reportedThisTurn = true;
       await reportCompactionPoint($);

@@ -120,7 +120,7 @@ impl TranscriptFacts for LiveFacts<'_> {
     }
 
     fn first_usage(&self, session: &Session) -> Option<Usage> {
-        transcript::first_usage(format(session), &session.transcript)
+        transcript::first_usage(format(session), &session.transcript, session.leg.origin.began())
     }
 
     fn why_no_size(&self, session: &Session) -> Option<String> {
@@ -237,7 +237,14 @@ impl ClearingFacts for LiveFacts<'_> {
     fn methods(&self, session: &Session) -> AvailableMethods {
         let Some(clearing) = capabilities(session).clearing else { return AvailableMethods::default() };
         let keys = session.process.is_some() && Pane::current().is_some();
-        AvailableMethods { native: clearing.clears_natively(), keys, respawn: keys && clearing.can_respawn() }
+        let swap = clearing.can_swap(session);
+        AvailableMethods {
+            in_place: swap.is_ok(),
+            swap_remedy: swap.err().flatten(),
+            native: clearing.clears_natively(),
+            keys,
+            respawn: keys && clearing.can_respawn(),
+        }
     }
 
     fn background_work(&self, session: &Session) -> BackgroundWork {
@@ -264,7 +271,16 @@ impl HistoryFacts for LiveFacts<'_> {
     fn summary(&self, session: &Session, sought: &[String]) -> History {
         let Some(reader) = capabilities(session).history else { return History::default() };
         self.catch_up(session);
-        let read = || history::read(format(session), reader, &session.transcript, sought, settings::history_patience());
+        let read = || {
+            history::read(
+                format(session),
+                reader,
+                &session.transcript,
+                &session.leg.origin,
+                sought,
+                settings::history_patience(),
+            )
+        };
         self.known.histories.get((session.id.clone(), sought.to_vec()), read)
     }
 

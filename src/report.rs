@@ -7,11 +7,12 @@ use serde::Serialize;
 use crate::rotation::messages::status::Overview;
 use crate::rotation::messages::{self, clearing};
 use crate::rotation::state::attempt::{Attempt, AttemptStage, Failure};
-use crate::rotation::{AfterClear, Basis, Budget, Liveness, Millis, Session, SessionId};
+use crate::rotation::{AfterClear, Basis, Budget, Liveness, Method, Millis, Session, SessionId};
 
 #[derive(Serialize)]
 pub struct HandoverReport<'a> {
-    id: &'a SessionId,
+    id: SessionId,
+    leg: u32,
     host: &'a str,
     project: &'a Path,
     branch: Option<&'a str>,
@@ -26,12 +27,16 @@ pub struct HandoverReport<'a> {
 #[derive(Serialize)]
 pub struct SessionReport<'a> {
     id: &'a SessionId,
+    leg: u32,
     host: &'a str,
     project: &'a Path,
     tokens: Option<u64>,
     budget: Option<BudgetReport>,
     band: Option<&'static str>,
     released: bool,
+    /// How it rotates by itself, if it does.
+    method: Option<&'static str>,
+    method_remedy: Option<&'a str>,
     handover: Option<HandoverReport<'a>>,
     pins: &'a [String],
     live: bool,
@@ -65,7 +70,8 @@ impl<'a> HandoverReport<'a> {
         let handover = session.handover()?;
         let content = handover.content();
         Some(Self {
-            id: &session.id,
+            id: session.id.session(),
+            leg: session.leg.origin.number(),
             host: &session.host,
             project: &content.project,
             branch: content.head.as_ref().and_then(|head| head.branch.as_deref()),
@@ -82,12 +88,15 @@ impl<'a> SessionReport<'a> {
     pub fn of(session: &'a Session, overview: &'a Overview) -> Self {
         Self {
             id: &session.id,
+            leg: session.leg.origin.number(),
             host: &session.host,
             project: &session.project,
             tokens: overview.tokens,
             budget: session.budget.map(BudgetReport::of),
             band: session.budget.zip(overview.tokens).map(|(budget, tokens)| budget.band(tokens).name()),
             released: session.lifecycle.is_released(),
+            method: session.method.as_ref().and_then(|in_use| in_use.method).map(Method::name),
+            method_remedy: session.method.as_ref().and_then(|in_use| in_use.remedy.as_deref()),
             handover: HandoverReport::of(session),
             pins: session.chain.pins.rules(),
             live: overview.liveness == Liveness::Running,
@@ -122,7 +131,7 @@ impl AttemptReport {
             AttemptStage::Failed { failure: Failure::GaveUp(_), .. } => "gave_up",
         };
         let then = if attempt.after_clear == AfterClear::Wait { "wait" } else { "continue" };
-        let detail = clearing::outcome(&attempt.stage);
+        let detail = clearing::outcome(attempt);
         Self { started_at_ms: attempt.started_at, method: attempt.method.name(), then, outcome, detail }
     }
 }

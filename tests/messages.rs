@@ -43,14 +43,16 @@ named_in_snapshot! {
         WriteToFile HandoverPath HandoverForm GiveAsReply Context UserDecides NotRun Focus WriteNow InfoNotice
         WarnNotice ForceNotice HardNotice BeforeStopping Rewrite StillMissing ChangeNotTaken Denied LastDenial
         DeniedWhenReady Protected NoFileInPlanMode OwnHandover NotYourHandover SkillLoaded NoEarlierHandovers
-        EarlierHandovers
+        EarlierHandovers WriteAlone GiveToTool MayFinish ThenSwap ThenClear ThenUserClears ThenNothing
+        KeepWorkingNotice NotSwapped NothingToHandOver OnlyMainAgent
         // To the agent: the check's answer
         Valid EndTurn WorkOn DeclareComplete CouldNotSave Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules
         BackReference Invalid FaultLine FixInFile FixInReply SectionMissing SectionEmpty NoFirstStep HoldsSecret
-        FileTooLarge
+        FileTooLarge GiveAnswer ReportAndComplete SwapFollows CallToSwap FixInTool
         // To the agent: around a delivered handover
         TakingOver WrittenByAgent CheckItFirst AskedToResume Reconstructed TakenBefore MarkedOutdated LaterEvent
         FullTranscript EventsLeftOut LaterEvents QuotedMaterial RulesWithdrawn FirstPart LaterPart Interrupted
+        FromRotate OwnNote GoOn GoalStands StopAndWait CallToStop
         // To the agent: the appendix
         BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandFailed PromptsLeftOut
         ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath
@@ -60,14 +62,17 @@ named_in_snapshot! {
         PassedObjective PassedSchedule PassedTodos PassedOn
         // To the user: clearing
         ClearingNow ClearWaits UnderWay Cleared Unprompted DidNotClear GaveUp AnyPromptContinues OwnClearDelivers
-        ResumeStillHasIt ResumeDelivers OfferClear ContinuePrompt WaitPrompt
+        ResumeStillHasIt ResumeDelivers OfferClear ContinuePrompt WaitPrompt SwapDone SwapFailed ChainStopped
+        ClosingReply SwapSizes Swapped
         // To the user: notices
         UserContext UserInfoNotice UserWarnNotice UserForceNotice UserHardNotice UserValid UserValidReply NoneSaved
         Outdated DeliveredFrom DeliveredWithPins DeliveredOutdated Delivered UserDrift WithheldAsOutdated
         WithheldAsTaken WithheldAsForeign NotDelivered Waiting Displaced UserInterrupted Replaced SettingsFaults
-        LargeStart SlowTranscript OutOfOrder Blind CallsFail
+        LargeStart SlowTranscript OutOfOrder Blind CallsFail UserThenSwap UserThenClear UserThenUserClears
+        UserKeepWorkingNotice NextTurnSwaps
         // To the user: answers to commands
         Usage Disabled Released Dropped NothingToDrop CannotResume NoSuchNumber NoLongerKept UnknownId AmbiguousId
+        NoSuchLeg
         // Pins
         PinsHold AllPins NoPinsLeft Pinned PinAdopted Unpinned NoPins NoSuchPin RemainingPins PinIsEmpty PinIsTooLong
         PinsAreFull PinHoldsSecret PinRefused PinNotAdopted
@@ -78,6 +83,8 @@ named_in_snapshot! {
         NotMeasured NoBudgetYet NoBandYet StatusNoHandover CannotMeasure StatusProblem StatusUnseen BudgetFromSetting
         BudgetFromReported BudgetFromChosenWindow BudgetFromWindow BudgetFromGuess FollowedBy HandoverState
         AttemptSummary BandReleased StatusContext StatusBudget StatusBand StatusHandover StatusPin StatusAttempt
+        RotatesInPlace RotatesNatively RotatesWithKeys RotatesByRespawn RotatesNotByItself AutoClearIsOff
+        OtherMethodIsChosen SwapsHaveFailed FileIsNotWritable
     ]
 }
 
@@ -93,7 +100,7 @@ named_in_snapshot! {
     Obstacle, "Obstacle::", [
         Draft Dialog RunningTurn VimNormalMode ShellMode UnknownScreen CopyMode SynchronisedPanes InputOff OtherProgram
         OtherSession HostGone Subagent BackgroundShell UserActivity Outdated Rewritten SameHandover TooManyRotations
-        UnreadableObjective ObjectiveAtOdds NeedsAllowAll NoSuccessor Abandoned
+        UnreadableObjective ObjectiveAtOdds NeedsAllowAll NoSuccessor Abandoned NotSwapped UnreadAnswer
     ]
 }
 

@@ -27,8 +27,8 @@ pub fn timeline(store: &Store, last: &Session) -> Vec<Point> {
     let mut chain = vec![last.clone()];
     while let Some(id) = &chain[0].chain.previous_session
         && chain.len() < MAX_SESSIONS
-        && chain.iter().all(|known| known.id != *id)
-        && let Some(earlier) = store.readable_session(id)
+        && chain.iter().all(|known| known.id != id.session())
+        && let Some(earlier) = store.readable_session(&id.session())
     {
         chain.insert(0, earlier);
     }

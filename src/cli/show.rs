@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::{Finish, Format, print_styled, up_to_date, warn};
 use crate::live_facts::LiveFacts;
 use crate::report::HandoverReport;
-use crate::rotation::find_by_prefix;
 use crate::rotation::messages::status;
+use crate::rotation::{SessionId, find_handover};
 use crate::store::Store;
 use crate::sys;
 use crate::text::printable;
@@ -21,7 +21,14 @@ struct Shown<'a> {
 
 pub fn run(prefix: &str, format: Format) -> Result<Finish> {
     let store = Store::open()?;
-    let id = find_by_prefix(store.session_ids(), prefix)?;
+    // A present leg that has no handover yet gets no number, so a bare id means the leg before it.
+    let current_leg = |id: &SessionId| {
+        store
+            .readable_session(id)
+            .filter(|session| session.handover().is_some())
+            .map(|session| session.leg.origin.number())
+    };
+    let id = find_handover(&Vec::from_iter(store.record_ids()), prefix, current_leg)?;
     let session = store.session(&id)?.map(|session| up_to_date(session, LiveFacts::new(&store, None).facts()));
     let handover = session.as_ref().and_then(|session| session.handover());
     let handover = handover.with_context(|| format!("session {} has no handover", id.short()))?;

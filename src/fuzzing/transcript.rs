@@ -59,11 +59,15 @@ fn scans_agree_with_a_plain_reading(host: &dyn Archive, path: &Path, input: &[u8
     let mut rewinds = Rewinds::find(format, path, 0, None);
     let live = input.split(|byte| *byte == b'\n').filter(|line| rewinds.is_live(format, line));
     assert_eq!(transcript::newest_usage(format, path), live.filter_map(|line| (format.usage)(line)).last().flatten());
-    assert_eq!(transcript::first_usage(format, path), sizes.iter().copied().flatten().next());
+    assert_eq!(
+        transcript::first_usage(format, path, TranscriptMark::default()),
+        sizes.iter().copied().flatten().next()
+    );
 }
 
 fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
-    let history = history::read(host.transcript_format(), host, path, &[], Duration::from_secs(60));
+    let history =
+        history::read(host.transcript_format(), host, path, &Default::default(), &[], Duration::from_secs(60));
     assert!(history.gap.is_none() && history.typed_sentences.is_empty());
     assert!(history.first_prompt.iter().count() + history.latest_prompts.len() <= history.prompts);
     let activity = transcript::activity_since(host.transcript_format(), path, TranscriptMark { at: 0, offset: 0 });
@@ -106,6 +110,6 @@ fn no_damage_hides_what_follows(host: &dyn Archive, path: &Path, damaged: u64) {
     // A mark may fall within a line that the host was writing.
     let last = transcript::activity_since(format, path, TranscriptMark { at: 0, offset: damaged / 2 }).pop();
     assert_eq!(last.map(|last| (last.cause, last.excerpt)), Some((Cause::Prompt, typed.into())));
-    let history = history::read(format, host, path, &[], Duration::from_secs(60));
+    let history = history::read(format, host, path, &Default::default(), &[], Duration::from_secs(60));
     assert_eq!(history.latest_prompts.last().or(history.first_prompt.as_ref()).map(String::as_str), Some(typed));
 }

@@ -7,7 +7,7 @@ use pulldown_cmark::HeadingLevel;
 use super::Section;
 use super::outline::{self, Chapter};
 use super::sentences::list_item;
-use crate::text::line_of;
+use crate::text::{excerpt, line_of};
 
 const MAX_LISTED_PATHS: usize = 100;
 const BACK_REFERENCES: [&str; 10] = [
@@ -43,6 +43,13 @@ impl<'a> Claims<'a> {
     pub fn nothing_runs(&self) -> bool {
         let prose = outline::prose(self.body(|chapter| chapter.section() == Some(Section::Running))).to_lowercase();
         matches!(prose.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()), Some("none" | "nothing"))
+    }
+
+    /// The start of step 1, as one line.
+    pub fn first_step(&self) -> String {
+        let steps = self.body(|chapter| chapter.section() == Some(Section::NextSteps));
+        let mut lines = steps.lines().map(outline::prose);
+        excerpt(&lines.find(|line| !line.is_empty()).unwrap_or_default(), 80)
     }
 
     /// The bullets under `## Standing rules`, as written.

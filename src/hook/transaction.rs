@@ -10,7 +10,9 @@ use once_cell::unsync::OnceCell;
 use super::{identify, lost_parts};
 use crate::host::{self, Call, Host};
 use crate::live_facts::LiveFacts;
-use crate::rotation::{self, Effect, Event, Opening, Outcome, Reply, Session, Settings};
+use crate::rotation::{
+    self, Effect, Event, FileFacts, HostFacts, Mode, Opening, Outcome, Reply, Session, Settings, SwapReport,
+};
 use crate::settings;
 use crate::store::{LoadError, Receipt, Store, Writer, handover_file};
 use crate::sys::{self, child};
@@ -51,6 +53,9 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
         Err(LoadError::Corrupt(..)) => None,
         stored => stored?,
     };
+    if let (Event::Swap(SwapReport::ToolCalled { text: Some(text), .. }), Some(session)) = (&call.event, &stored) {
+        save_text_of_tool(text, session, &live, &store);
+    }
     let (mut decision, mut receipts) = (decide(stored), Vec::new());
     if may_be_behind || decision.as_ref().is_some_and(Decision::needs_lock) {
         let delivers = decision.as_ref().is_some_and(|decision| decision.delivers(&call.event));
@@ -77,6 +82,17 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
         receipts.extend(lost_parts::report_loss(stored.as_ref(), &session, &call.event, &mut reply, &store));
     }
     Ok((reply, receipts))
+}
+
+/// The rules check the text itself, so a file that cannot be written loses nothing.
+fn save_text_of_tool(text: &str, session: &Session, live: &LiveFacts, store: &Store) {
+    let path = session.handover_path();
+    if live.may_write_handover(session)
+        && live.mode(session) != Mode::Plan
+        && let Err(error) = handover_file::write(&path, text)
+    {
+        store.log(&format!("cannot write {}: {error}", path.display()));
+    }
 }
 
 fn load_or_set_aside(store: &Store, writer: &Writer, call: &Call) -> Result<Option<Session>> {
@@ -133,6 +149,7 @@ impl Decision<'_> {
             Effect::MakeFolder => handover_file::make_folder(&path).map_err(in_project)?,
             Effect::MoveFileAside => handover_file::move_aside(&path).map_err(in_project)?,
             Effect::RemoveSetAside => handover_file::remove_previous(&path),
+            Effect::KeepFileAs(name) => handover_file::keep_as(&path, name).map_err(in_project)?,
             Effect::StartJob(attempt) => {
                 child::spawn_self(&["job", "--", &self.session.id.to_string(), &attempt.to_string()])?
             }

@@ -22,6 +22,11 @@ pub trait Clearing {
         screen.input_box().filter(|input| input.sign == '❯').map(|input| input.typed)
     }
 
+    /// Whether the shim is there and can replace the context in mid-turn. If not, what the user can do about that.
+    fn can_swap(&self, _session: &Session) -> Result<(), Option<&'static str>> {
+        Err(None)
+    }
+
     fn clears_natively(&self) -> bool {
         false
     }

@@ -1,4 +1,4 @@
-//! Reads a session's whole transcript into a [`History`], once and by streaming.
+//! Reads a leg's part of a transcript into a [`History`], once and by streaming.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,9 @@ use super::adapter::TranscriptFormat;
 use super::rewinds::Rewinds;
 use crate::handover::{Chronicle, History};
 use crate::rotation::messages::SIGNATURE;
+use crate::rotation::state::origin::Origin;
 use crate::rotation::{Command, Prompt};
+use crate::sys::{files, lines};
 
 /// A result that comes before its call is only a few rows early.
 const EARLY_RESULTS: usize = 100;
@@ -121,15 +123,23 @@ impl Reading {
     }
 }
 
+/// The id in a line that [`Reading::conclude`] wrote.
+fn work_id(line: &str) -> Option<String> {
+    Some(line.split_once(' ')?.1.split_once(':')?.0.to_owned())
+}
+
 pub fn read(
     format: &TranscriptFormat,
     reader: &dyn HistoryReader,
     transcript: &Path,
+    origin: &Origin,
     sought: &[String],
     patience: Duration,
 ) -> History {
     let (mut reading, deadline) = (Reading::new(Chronicle::seeking(sought)), Instant::now() + patience);
-    let mut rewinds = Rewinds::find(format, transcript, 0, Some(deadline - patience / 2));
+    reading.chronicle.running.extend(origin.running().iter().filter_map(|line| Some((work_id(line)?, line.clone()))));
+    let offset = lines::checked_offset(transcript, origin.began().offset);
+    let mut rewinds = Rewinds::find(format, transcript, offset, Some(deadline - patience / 2));
     let mut read_in_time = |file: &Path, rewinds: &mut Rewinds| {
         let too_late = |line: &[u8]| {
             reader.read_line(line, &mut reading);
@@ -141,6 +151,7 @@ pub fn read(
         && rewinds
             .live_subagent_files(format, transcript)
             .iter()
+            .filter(|file| files::modified(file).is_none_or(|at| at >= origin.began().at))
             .all(|file| read_in_time(file, &mut Rewinds::default()));
     if complete {
         reader.read_beside(transcript, &mut reading.chronicle);

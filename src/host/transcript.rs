@@ -35,8 +35,11 @@ pub fn newest_usage(format: &TranscriptFormat, path: &Path) -> Option<Usage> {
     })?
 }
 
-pub fn first_usage(format: &TranscriptFormat, path: &Path) -> Option<Usage> {
-    lines::find_from(path, 0, format.usage_needles, |line| (format.usage)(line)?)
+pub fn first_usage(format: &TranscriptFormat, path: &Path, since: TranscriptMark) -> Option<Usage> {
+    // Rows of the leg before may have been written late, and so stand after the offset.
+    let is_since = |usage: &Usage| since.at == 0 || usage.at.is_some_and(|at| at > since.at);
+    let offset = lines::checked_offset(path, since.offset);
+    lines::find_from(path, offset, format.usage_needles, |line| (format.usage)(line)?.filter(is_since))
 }
 
 /// Oldest first. A reply that takes several rows counts once.

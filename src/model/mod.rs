@@ -53,6 +53,8 @@ impl Run {
             _ => vec![Move::Prompt],
         };
         let methods = AvailableMethods {
+            in_place: false,
+            swap_remedy: None,
             native: host == "claude" && self.rng.bool(),
             keys: self.rng.u8(..4) > 0,
             respawn: false,

@@ -154,7 +154,7 @@ impl Promises {
 /// The hold-back that reminds the agent of `/rotate write`.
 fn reminder(session: usize) -> String {
     let path = format!("/p/.claude/rotation/handover-{}.md", super::moves::id(session)).into();
-    signed(&agent::still_missing(&Destination { path, max_chars: 8000, as_reply: false }))
+    signed(&agent::still_missing(&Destination { path, max_chars: 8000, as_reply: false, swaps: false, tool: None }))
 }
 
 impl Known {

@@ -14,6 +14,8 @@ pub struct CarryOver {
     pub todos: Vec<Todo>,
     /// One line for each piece of background work that outlives a clear.
     pub surviving: Vec<String>,
+    /// The agent's last words before rotate cleared, which the user is shown again.
+    pub closing_reply: Option<String>,
 }
 
 /// The same things, as just read from the host.

@@ -20,7 +20,8 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: Facts, s
         Event::AfterTool(tool) => step.after_tool(tool),
         Event::SubagentTool(tool) => step.subagent_tool(tool),
         Event::Stop { after_hold_back } => step.stop(*after_hold_back),
-        Event::LimitsReported => step.refresh_budget(),
+        Event::LimitsReported => step.limits_reported(),
+        Event::Swap(report) => step.swap(report),
         Event::Clearing { job, report } => step.advance_attempt(job.as_ref(), report),
         Event::Compacting => step.compaction_begins(),
         Event::NextPart | Event::PromptReady(_) => {}

@@ -36,8 +36,34 @@ pub enum Event {
         job: Option<(Millis, HostProcess)>,
         report: ClearerReport,
     },
+    Swap(SwapReport),
     /// A hook entry that only carries one more part of a delivery.
     NextPart,
+}
+
+/// What a shim reports about a swap.
+#[derive(Debug, PartialEq)]
+pub enum SwapReport {
+    /// All the calls of one reply have run, and one of them named a handover's file.
+    CallsDone {
+        calls: Vec<Tool>,
+        /// The whole text that the last of them was to write.
+        text: Option<String>,
+    },
+    /// The agent has called rotate's own tool. It gives no text if the file is ready.
+    ToolCalled {
+        text: Option<String>,
+        /// The other calls in the same reply.
+        beside: Vec<Tool>,
+        /// Something that is about to reach the old context, and that the swap would lose.
+        news: Option<Cause>,
+    },
+    /// The shim has left the old context as it is, because this reached it after the order.
+    Overtaken(Cause),
+    /// The host would not make the swap.
+    Failed,
+    /// The delivery has replaced the old context.
+    Done,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -142,6 +168,8 @@ pub enum ToolKind {
     Planning,
     /// The agent loads rotate's own skill.
     OwnSkill,
+    /// The tool of rotate's extension, with which the agent hands over.
+    OwnTool,
     Write(Vec<FileWrite>),
     Work,
 }

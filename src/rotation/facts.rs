@@ -38,6 +38,7 @@ pub trait HostFacts {
 pub trait TranscriptFacts {
     /// The main agent's newest size.
     fn usage(&self, session: &Session) -> Option<Usage>;
+    /// The size at the leg's first model call.
     fn first_usage(&self, session: &Session) -> Option<Usage>;
     /// Gives a late transcript a moment. `None` if it shows a size by then.
     fn why_no_size(&self, session: &Session) -> Option<String>;
@@ -81,9 +82,9 @@ pub trait ClearingFacts {
     fn carry_over(&self, session: &Session) -> CarryOverReading;
 }
 
-/// These take long: they read a whole transcript, or run git.
+/// These take long: they read much of a transcript, or run git.
 pub trait HistoryFacts {
-    /// `sought` are sentences to look for among the user's prompts.
+    /// Of the session's present leg. `sought` are sentences to look for among the user's prompts.
     fn summary(&self, session: &Session, sought: &[String]) -> History;
     fn first_prompt(&self, session: &Session) -> Option<String>;
     fn recover(&self, session: &Session) -> RecoveredSession;
@@ -100,6 +101,8 @@ pub struct HostQuirks {
     pub slow_transcript_bytes: Option<u64>,
     /// Text for the agent cannot go with `Event::Prompt`, and has to wait for `Event::PromptReady`.
     pub adds_prompt_text_later: bool,
+    /// The tool that the agent calls for a swap. Without one, the write of the handover's file brings the swap about.
+    pub swap_tool: Option<&'static str>,
     pub tool_names: ToolNames,
 }
 

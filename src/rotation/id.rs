@@ -1,5 +1,8 @@
 //! Session ids, checked once so that they are safe in file names.
+//!
+//! A leg that a swap has ended is stored like a session of its own, under the id `SESSION.LEG`.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +12,7 @@ use crate::text::excerpt;
 const MAX_LENGTH: usize = 128;
 const RECONSTRUCTION: &str = "r-";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct SessionId(String);
 
@@ -21,14 +24,17 @@ pub enum IdError {
     Unknown(String),
     #[error("{1} ids start with `{0}`; give more of it")]
     Ambiguous(String, usize),
+    #[error("no handover is kept for the leg `{0}`")]
+    NoSuchLeg(String),
 }
 
 impl TryFrom<String> for SessionId {
     type Error = IdError;
 
     fn try_from(id: String) -> Result<Self, IdError> {
-        let plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_');
-        if plain && (1..=MAX_LENGTH).contains(&id.len()) {
+        let (session, _) = split_leg(&id);
+        let plain = session.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_');
+        if plain && (1..=MAX_LENGTH).contains(&session.len()) {
             Ok(Self(id))
         } else {
             Err(IdError::Malformed(excerpt(&id, 40)))
@@ -36,7 +42,34 @@ impl TryFrom<String> for SessionId {
     }
 }
 
+/// Splits `SESSION.LEG`.
+fn split_leg(id: &str) -> (&str, Option<u32>) {
+    match id.split_once('.').map(|(session, leg)| (session, leg.parse())) {
+        Some((session, Ok(leg))) => (session, Some(leg)),
+        _ => (id, None),
+    }
+}
+
 impl SessionId {
+    pub fn of_leg(&self, leg: u32) -> Self {
+        Self(format!("{}.{leg}", self.session()))
+    }
+
+    /// The id without its leg.
+    pub fn session(&self) -> Self {
+        Self(split_leg(&self.0).0.to_owned())
+    }
+
+    pub fn leg(&self) -> Option<u32> {
+        split_leg(&self.0).1
+    }
+
+    /// The short id with its leg, as the user types it.
+    pub fn label(&self) -> String {
+        let short = self.session().short().to_owned();
+        self.leg().map_or(short.clone(), |leg| format!("{short}.{leg}"))
+    }
+
     /// The id of the record that holds this session's reconstructed handover.
     pub fn of_reconstruction(&self) -> Self {
         Self(format!("{RECONSTRUCTION}{self}").chars().take(MAX_LENGTH).collect())
@@ -67,4 +100,20 @@ pub fn find_by_prefix(ids: impl IntoIterator<Item = SessionId>, prefix: &str) ->
         (None, 0) => Err(IdError::Unknown(excerpt(prefix, 40))),
         (None, many) => Err(IdError::Ambiguous(excerpt(prefix, 40), many)),
     }
+}
+
+/// The record that `choice` names among those with a handover. A bare id means the newest leg. `current_leg` gives the
+/// number of the leg that a session is in.
+pub fn find_handover(
+    ids: &[SessionId],
+    choice: &str,
+    current_leg: impl Fn(&SessionId) -> Option<u32>,
+) -> Result<SessionId, IdError> {
+    let (prefix, leg) = split_leg(choice);
+    let sessions: BTreeSet<_> = ids.iter().map(SessionId::session).collect();
+    let session = find_by_prefix(sessions, prefix)?;
+    let number = |id: &&SessionId| id.leg().or_else(|| current_leg(id));
+    let mut legs = ids.iter().filter(|id| id.session() == session);
+    let found = if leg.is_some() { legs.find(|id| number(id) == leg) } else { legs.max_by_key(number) };
+    found.cloned().ok_or_else(|| IdError::NoSuchLeg(excerpt(choice, 40)))
 }

@@ -5,6 +5,8 @@
 //! - The *guard* watches the context's size. Its *bands* are warn, force and hard.
 //! - A *hold-back* keeps a turn going that the agent wanted to end.
 //! - A *leg* is one context, and a *chain* is the legs that rotations link.
+//! - A *swap* is a rotation in place: the host replaces the context in the middle of a turn, and the session goes on.
+//! - A *shim* makes the swap: the mod, or the *extension*, which is rotate's JavaScript inside Copilot.
 //! - The *mod* is rotate's JavaScript inside Claude Code. The *job* is a rotate process that types into tmux.
 //! - A session is *in front* if it is the one that the user has open in its host process.
 //!
@@ -32,7 +34,7 @@ pub use carry_over::*;
 pub use decide::decide;
 pub use event::*;
 pub use facts::*;
-pub use id::{SessionId, find_by_prefix};
+pub use id::{SessionId, find_by_prefix, find_handover};
 pub use outcome::*;
 pub use rules::*;
 pub use settings::*;

@@ -47,6 +47,8 @@ pub enum Verdict {
     /// Keep the turn going, with this as the agent's next instruction.
     HoldBack(String),
     Order(Order),
+    /// For a shim: replace the context with this text.
+    Swap(String),
     /// Send this prompt, followed by the text for the agent.
     Extend(String),
 }
@@ -63,6 +65,8 @@ pub enum Effect {
     MoveFileAside,
     /// Remove the file that was moved aside. It is no longer needed, and may hold a secret that the check refused.
     RemoveSetAside,
+    /// Give the handover's file this name, so that the next leg can write a new one.
+    KeepFileAs(PathBuf),
     /// Start the job for the attempt that began at this time.
     StartJob(Millis),
     /// Copy the files that the texts name from the folder of the session with this transcript.

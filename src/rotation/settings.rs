@@ -27,6 +27,7 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ClearWith {
     Auto,
+    InPlace,
     Native,
     Keys,
     Respawn,
@@ -34,6 +35,7 @@ pub enum ClearWith {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
+    InPlace,
     Native,
     Keys,
     Respawn,
@@ -41,29 +43,28 @@ pub enum Method {
 
 impl Method {
     pub fn name(self) -> &'static str {
-        ["native", "keys", "respawn"][self as usize]
+        ["in_place", "native", "keys", "respawn"][self as usize]
     }
 }
 
 /// The methods that a session's host and terminal offer.
 #[derive(Clone, Copy, Default)]
 pub struct AvailableMethods {
+    pub in_place: bool,
+    /// What the user can do to get `in_place`, if it is not offered.
+    pub swap_remedy: Option<&'static str>,
     pub native: bool,
     pub keys: bool,
     pub respawn: bool,
 }
 
-impl AvailableMethods {
-    pub fn choose(self, wish: ClearWith) -> Option<Method> {
-        let (native, keys) = (self.native.then_some(Method::Native), self.keys.then_some(Method::Keys));
-        match wish {
-            ClearWith::Native => native,
-            ClearWith::Keys => keys,
-            ClearWith::Respawn if self.respawn => Some(Method::Respawn),
-            // One settings file serves both hosts, and only one of them can be respawned.
-            ClearWith::Auto | ClearWith::Respawn => native.or(keys),
-        }
-    }
+/// The method that follows a handover which the guard asked for, as a status shows it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MethodInUse {
+    /// `None` if rotate does not rotate by itself.
+    pub method: Option<Method>,
+    /// Why the method is not a better one, or what the user can do about that.
+    pub remedy: Option<String>,
 }
 
 /// What the fresh session is asked to do.

@@ -57,6 +57,10 @@ pub enum Obstacle {
     NeedsAllowAll,
     NoSuccessor,
     Abandoned,
+    /// The host went on without replacing the context.
+    NotSwapped,
+    /// The agent's last reply is long enough to be an answer, which a clear would wipe from the screen.
+    UnreadAnswer,
     Fault(String),
 }
 
@@ -112,7 +116,7 @@ pub struct GitHead {
 }
 
 /// A moment in a transcript. Hosts write late, so the time decides what came after it. Reading starts at the offset.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TranscriptMark {
     pub at: Millis,
     pub offset: u64,

@@ -24,8 +24,9 @@ pub const ALL: [&str; 13] = [
 ];
 
 const SWITCH: [(&str, bool); 4] = [("true", true), ("false", false), ("1", true), ("0", false)];
-const CLEAR_WITH: [(&str, ClearWith); 4] = [
+const CLEAR_WITH: [(&str, ClearWith); 5] = [
     ("auto", ClearWith::Auto),
+    ("in_place", ClearWith::InPlace),
     ("native", ClearWith::Native),
     ("keys", ClearWith::Keys),
     ("respawn", ClearWith::Respawn),

@@ -25,6 +25,7 @@ use crate::rotation::state::handover::{Content, Handover, HandoverState, KnownFi
 use crate::rotation::state::inbox::{Delivery, Inbox, PromptText};
 use crate::rotation::state::lifecycle::{Attendance, GivenWarnings, Lifecycle};
 use crate::rotation::state::meter::{Meter, MeterHealth, Start};
+use crate::rotation::state::origin::{Origin, SwapNews};
 use crate::rotation::state::pins::Pins;
 use crate::rotation::state::request::{AskedBy, Request, RequestStage, Rewrite, Write};
 use crate::rotation::state::session::{Chain, Leg};
@@ -65,7 +66,10 @@ stored_as! {
     struct PromptText { text: String, offset: u64, is_sent: bool }
     struct CarryOver {
         autopilot: bool, objective: Option<String>, schedules: Vec<Schedule>, todos: Vec<Todo>, surviving: Vec<String>,
+        closing_reply: Option<String>,
     }
+    struct MethodInUse { method: Option<Method>, remedy: Option<String> }
+    struct SwapNews { tokens_before: Option<u64>, first_step: String }
     struct Schedule { timing: Timing, prompt: String }
     struct Todo { id: String, title: String, description: Option<String>, status: String, depends_on: Vec<String> }
     enum Timing { Every(Millis), Cron(String), Once(Millis), SelfPaced }
@@ -75,14 +79,14 @@ stored_as! {
     enum AskedBy { Guard, User, UserToContinue, HoldBack }
     enum Write { Begun, Refused }
     enum FirstStep { Work, Done, AskTheUser }
-    enum Method { Native, Keys, Respawn }
+    enum Method { InPlace, Native, Keys, Respawn }
     enum AfterClear { Continue, Wait }
     enum Cause { Prompt, MidTurnMessage, UserShell, Schedule, Report, Tool(String), FileChanged, Rewind }
     enum Obstacle {
         Draft, Dialog, RunningTurn, VimNormalMode, ShellMode, UnknownScreen, CopyMode, SynchronisedPanes, InputOff,
         OtherProgram, OtherSession, HostGone, Subagent, BackgroundShell, UserActivity, Outdated(Cause), Rewritten,
         SameHandover, TooManyRotations, UnreadableObjective, ObjectiveAtOdds, NeedsAllowAll, NoSuccessor, Abandoned,
-        Fault(String),
+        NotSwapped, UnreadAnswer, Fault(String),
     }
 }
 
@@ -103,6 +107,11 @@ records! {
         follows: Option<SessionId>, first_prompt: Option<String>, chain: StreakRecord, attempts: Vec<AttemptRecord>,
         objective: Option<String>, completion_requested: bool,
         awaits: Option<SessionId>, outbox: Vec<Option<String>>, prompt_text: Option<PromptText>, listed: Vec<SessionId>,
+        #[serde(default)] leg: LegRecord, method: Option<MethodInUse>,
+    }
+    #[derive(Default)]
+    struct LegRecord {
+        earlier_legs: u32, began: TranscriptMark, running: Vec<String>, untold: Option<SwapNews>, failed_swaps: u8,
     }
     struct ToldRecord { settings: Option<String>, crowded_start: bool, slow_transcript: bool }
     struct GuardRecord {
@@ -147,6 +156,7 @@ impl From<SessionRecord> for Session {
         let start = record.inherited.map_or(Start::WithoutHandover, |start| Start::FromHandover(start.starting_tokens));
         let warnings = GivenWarnings { settings: told.settings, slow_transcript: told.slow_transcript };
         let GuardRecord { last_band, agent_told, user_told, held_back, denials, rewrite_requests, .. } = guard;
+        let LegRecord { earlier_legs, began, running, untold, failed_swaps } = record.leg;
         Self {
             id,
             host,
@@ -157,6 +167,7 @@ impl From<SessionRecord> for Session {
             budget,
             attendance: if record.attended { Attendance::Interactive } else { Attendance::Unattended },
             limits: record.gauge,
+            method: record.method,
             last_list: record.listed,
             lifecycle: Lifecycle::restore(record.opened, record.ended, record.retired, guard.released, warnings),
             file: KnownFile::restore(record.file_digest, record.file_modified),
@@ -164,8 +175,17 @@ impl From<SessionRecord> for Session {
             attempts: Attempts::restore(record.attempts.into_iter().map(Into::into).collect()),
             autopilot: Autopilot::restore(record.objective, record.completion_requested),
             leg: Leg {
+                origin: Origin::restore(earlier_legs, began, running, untold),
                 meter: Meter::restore(record.meter, record.compacted_at, start),
-                guard: Guard::restore(last_band, agent_told, user_told, held_back, denials, rewrite_requests),
+                guard: Guard::restore(
+                    last_band,
+                    agent_told,
+                    user_told,
+                    held_back,
+                    denials,
+                    rewrite_requests,
+                    failed_swaps,
+                ),
                 request: Request::restore(
                     stage,
                     record.origin,
@@ -190,7 +210,8 @@ impl From<Session> for SessionRecord {
     fn from(session: Session) -> Self {
         let Session { id, host, project, project_mark, transcript, process, budget, lifecycle, leg, chain, .. } =
             session;
-        let (last_band, agent_told, user_told, held_back, denials, rewrite_requests) = leg.guard.parts();
+        let (last_band, agent_told, user_told, held_back, denials, rewrite_requests, failed_swaps) = leg.guard.parts();
+        let (earlier_legs, began, running, untold) = leg.origin.parts();
         let (stage, origin, writing, rewrite, just_prompted) = leg.request.parts();
         let (meter, compacted_at, start) = leg.meter.parts();
         let (delivery, prompt_text) = session.inbox.parts();
@@ -260,6 +281,8 @@ impl From<Session> for SessionRecord {
             objective,
             completion_requested,
             listed: session.last_list,
+            leg: LegRecord { earlier_legs, began, running, untold, failed_swaps },
+            method: session.method,
         }
     }
 }

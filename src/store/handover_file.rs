@@ -63,6 +63,16 @@ pub fn move_aside(handover: &Path) -> io::Result<()> {
     if handover.is_file() { fs::rename(handover, previous(handover)) } else { Ok(()) }
 }
 
+/// Saves a text that the agent gave to rotate's tool, as its file tool would have.
+pub fn write(handover: &Path, text: &str) -> io::Result<()> {
+    make_folder(handover)?;
+    files::replace(handover, text.as_bytes(), 0o600)
+}
+
+pub fn keep_as(handover: &Path, name: &Path) -> io::Result<()> {
+    if handover.is_file() && !has_symlink(handover) { fs::rename(handover, name) } else { Ok(()) }
+}
+
 /// Removes a pruned handover's file, unless it differs from the checked copy.
 pub fn remove_unchanged(handover: &Path, checked_text: &str) {
     if look(handover).and_then(|file| file.text.ok()).is_some_and(|text| text == checked_text) {

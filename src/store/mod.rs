@@ -4,6 +4,7 @@
 //! | Name | Holds |
 //! |---|---|
 //! | `sessions/ID.json` | One session, with its checked handover. `format.rs` has its fields. |
+//! | `sessions/ID.N.json` | That session as it was when a swap ended its leg N, with that leg's handover |
 //! | `sessions/ID.corrupt` | A record that could not be read, kept for the user |
 //! | `seats/` | For each host process, the session that the user has open there |
 //! | `projects/` | For each project, an empty file for each session that has a handover there |
@@ -16,7 +17,7 @@
 //! | `lock`, `turn` | The lock for changes, and one that makes the hook calls of one delivery take turns |
 //!
 //! Each JSON record is wrapped as `{"format": N, "record": …}`. Outside this folder there is only the file that the
-//! agent writes, `.claude/rotation/handover-ID.md` in the project.
+//! agent writes, `.claude/rotation/handover-ID.md` in the project. A swap renames that to `handover-ID.N.md`.
 
 mod batch;
 mod envelope;
@@ -91,6 +92,11 @@ impl Store {
     }
 
     pub fn session_ids(&self) -> impl Iterator<Item = SessionId> {
+        self.record_ids().filter(|id| id.leg().is_none())
+    }
+
+    /// Those of the sessions, and of the legs that have ended.
+    pub fn record_ids(&self) -> impl Iterator<Item = SessionId> {
         let records = files::entries(&self.root.join("sessions"));
         records.filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned().try_into().ok())
     }

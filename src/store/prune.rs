@@ -43,7 +43,10 @@ impl Store {
                 continue;
             }
             session.leg.handover = None;
-            writer.save(&session)?;
+            match session.id.leg() {
+                Some(_) => files::remove(&self.session_file(&session.id))?,
+                None => writer.save(&session)?,
+            }
             files::remove(&self.index_folder(project).join(session.id.to_string()))?;
             drop(writer);
             handover_file::remove_unchanged(&file, &text.unwrap_or_default());
@@ -79,7 +82,7 @@ impl Store {
             anyhow::Ok(())
         };
         let mut projects = BTreeSet::new();
-        for id in self.session_ids().filter(|id| is_old(&self.session_file(id))) {
+        for id in self.record_ids().filter(|id| is_old(&self.session_file(id))) {
             match self.session(&id).ok().flatten().map(|session| session.leg.handover) {
                 Some(Some(handover)) => drop(projects.insert(handover.content().project.clone())),
                 Some(None) => remove_if_still_old(&self.session_file(&id))?,

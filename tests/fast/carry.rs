@@ -75,7 +75,7 @@ fn what_would_lose_the_objective_or_stall_stops_the_clear() {
 
     // The guard knows beforehand, and lets the run go on.
     let said = in_autopilot(sandbox.launch()).grow(95_000).shell();
-    assert_says(&said.agent, Message::InfoNotice);
+    assert_says(&said.agent, Message::KeepWorkingNotice);
     said.assert_no_verdict();
 }
 
@@ -156,7 +156,7 @@ fn only_done_finishes_the_objective() {
         set_objective(&session, "active");
         assert_says(
             &session.write(note("x").replace("Finish it.", step)).agent,
-            Message::DeclareComplete.with("tool", "task_complete"),
+            Message::ReportAndComplete.with("tool", "task_complete"),
         );
         declare_complete(&session);
         set_objective(&session, "completed");

@@ -45,12 +45,13 @@ fn status_shows_the_live_sessions() {
         let listed = sandbox.rotate(&["list", "--json"]).json();
         let handover = json!({
             "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "branch": "main", "state": "ready",
-            "outdated_by": null, "reconstructed": false, "goal": "Ship it.", "written_at_ms": listed[0]["written_at_ms"].as_i64().unwrap(),
+            "leg": 1, "outdated_by": null, "reconstructed": false, "goal": "Ship it.", "written_at_ms": listed[0]["written_at_ms"].as_i64().unwrap(),
         });
         let status = json!({
             "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "tokens": 70_000, "band": "warn",
             "budget": { "tokens": 100_000, "basis": "setting", "warn": 65_000, "force": 80_000, "hard": 90_000 },
             "released": false, "handover": handover, "live": true, "perhaps_live": false, "problems": [], "pins": [], "attempts": [],
+            "leg": 1, "method": null, "method_remedy": session.status()["method_remedy"],
         });
         assert_eq!(listed, json!([handover]));
         assert_eq!(sandbox.rotate(&["status", "--json"]).json(), json!([status]));

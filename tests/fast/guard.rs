@@ -153,7 +153,7 @@ fn plan_mode_print_mode_and_a_released_session_are_only_informed() {
             set_up(&mut session);
             session.prompt("Work");
             let said = session.grow(95_000).shell().and(session.stop());
-            assert_says(&said.agent, Message::InfoNotice);
+            assert_says(&said.agent, if session.print_mode { Message::KeepWorkingNotice } else { Message::InfoNotice });
             assert_has(&said.user, "95,000");
             said.assert_no_verdict();
         });

@@ -46,7 +46,7 @@ fn a_bad_entry_costs_only_itself() {
         (r#""budget_tokens": "200k""#, "`200k` is not a whole number"),
         (r#""max_denials": -1"#, "`-1` is not a whole number"),
         (r#""enabled": [true]"#, "`[true]` is not one of true, false"),
-        (r#""clear_with": "sh -c x""#, "is not one of auto, native, keys, respawn"),
+        (r#""clear_with": "sh -c x""#, "is not one of auto, in_place, native, keys, respawn"),
         (r#""warn_percent": 85"#, "are 85, 80 and 90: they do not rise"),
     ] {
         write(&sandbox.user_settings(), format!(r#"{{ {entry}, "max_chars": 1234 }}"#));

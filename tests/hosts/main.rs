@@ -85,6 +85,13 @@ scenarios! {
         long_task_outside_tmux,
         native_clear_leaves_a_draft_alone,
         surviving_work_is_listed,
+        three_swaps_in_a_terminal,
+        three_swaps_in_print_mode,
+        three_swaps_over_stream_json,
+        three_swaps_in_a_background_session,
+        every_permission_mode_swaps_without_a_dialog,
+        finished_work_is_not_rotated,
+        the_shortest_legs_do_not_stop_the_turn,
     ],
     copilot: [
         whole_loop_with_apply_patch,

@@ -12,6 +12,7 @@ use super::Finding;
 use crate::cli::plugin::{FILES, PROGRAM};
 use crate::host;
 use crate::host::setup::{Plugin, Setup, Wiring, read_manifest};
+use crate::rotation::state::request::AskedBy;
 use crate::rotation::{AvailableMethods, ClearWith, Settings};
 use crate::sys::{child, files, folders};
 use crate::terminal::Pane;
@@ -106,13 +107,17 @@ fn round_trip(host: &dyn Setup, mut hook: Command) -> Result<()> {
 fn clearing(host: &dyn Setup, native: bool, settings: &Settings) -> Finding {
     let clearing = host::capabilities(host.name()).clearing;
     let keys = clearing.is_some() && Pane::current().is_some() && child::find_on_path("tmux").is_some();
-    let methods =
-        AvailableMethods { native, keys, respawn: keys && clearing.is_some_and(|clearing| clearing.can_respawn()) };
+    let methods = AvailableMethods {
+        native,
+        keys,
+        respawn: keys && clearing.is_some_and(|clearing| clearing.can_respawn()),
+        ..Default::default()
+    };
     let is_chosen = settings.clear_with != ClearWith::Auto;
-    match methods.choose(settings.clear_with) {
+    match methods.choose(settings.clear_with, AskedBy::Guard) {
         _ if !settings.auto_clear => Finding::ok("clearing", "auto_clear is off, so you type /clear"),
         Some(method) => Finding::ok("clearing", format!("clears by itself, with {}", method.name())),
-        None if is_chosen && methods.choose(ClearWith::Auto).is_some() => {
+        None if is_chosen && methods.choose(ClearWith::Auto, AskedBy::Guard).is_some() => {
             Finding::fault("clearing", "the method in clear_with does not apply here", "Set clear_with to auto")
         }
         None => {

@@ -20,7 +20,7 @@ pub fn check(settings: &Settings, store: &Store) -> Vec<Finding> {
         Some(finding) => findings.push(finding),
         None => {
             findings.push(folder(store.root()));
-            findings.extend(store.session_ids().filter_map(|id| store.session(&id).err()).map(record));
+            findings.extend(store.record_ids().filter_map(|id| store.session(&id).err()).map(record));
         }
     }
     findings.push(recent_faults(store));

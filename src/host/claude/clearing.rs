@@ -7,6 +7,10 @@ use crate::host::{Call, Clearing};
 use crate::rotation::{BackgroundWork, Obstacle, Session};
 use crate::terminal::Screen;
 
+pub const NEEDS_MODS: &str = "To rotate in place, run `claude update`, and have mods allowed.";
+pub const NEEDS_AUTO_COMPACT: &str =
+    "To rotate in place, turn auto-compact on in /config,\nand unset DISABLE_AUTO_COMPACT and DISABLE_COMPACT.";
+
 impl Clearing for Claude {
     fn obstacle(&self, screen: &Screen, session: &Session) -> Option<Obstacle> {
         let status = session.process.as_ref().and_then(|process| launch::status(process.pid));
@@ -19,6 +23,14 @@ impl Clearing for Claude {
 
     fn background_work(&self, call: &Call, _transcript: &Path) -> BackgroundWork {
         call.stated.work.clone()
+    }
+
+    fn can_swap(&self, _session: &Session) -> Result<(), Option<&'static str>> {
+        match (launch::has_mod(), launch::mod_can_compact()) {
+            (true, true) => Ok(()),
+            (true, false) => Err(Some(NEEDS_AUTO_COMPACT)),
+            (false, _) => Err(Some(NEEDS_MODS)),
+        }
     }
 
     fn clears_natively(&self) -> bool {

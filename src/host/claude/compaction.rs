@@ -50,7 +50,9 @@ pub fn chosen_window(process: Option<&Process>, project: &Path) -> Option<u64> {
 }
 
 fn chosen_percent() -> Option<f64> {
-    let percent = leading_number(&env::var("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE").ok()?)?;
+    // For the moment of a swap, the mod overrides the user's value and keeps that in a variable of its own.
+    let value = env::var("CLAUDE_ROTATE_USERS_PERCENT").or_else(|_| env::var("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"));
+    let percent = leading_number(&value.ok()?)?;
     (percent > 0.0 && percent <= 100.0).then_some(percent)
 }
 

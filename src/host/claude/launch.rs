@@ -34,6 +34,11 @@ pub fn has_mod() -> bool {
     env::var_os("CLAUDE_ROTATE_MOD").is_some()
 }
 
+/// The mod sets this while the host's auto-compaction is on, which a swap needs.
+pub fn mod_can_compact() -> bool {
+    env::var_os("CLAUDE_ROTATE_COMPACTS").is_some_and(|value| value == "1")
+}
+
 /// `idle`, `shell`, `busy` or `waiting`, from the record that the process keeps of itself.
 pub fn status(pid: u32) -> Option<String> {
     read(&config_folder()?.join(format!("sessions/{pid}.json")))?.status

@@ -33,6 +33,7 @@ pub fn encode(event: &str, reply: &Reply) -> String {
             put(&mut output, "text", (*text).into());
         }
         Some(Verdict::Order(Order::Wait | Order::GoAhead)) => put(&mut output, "order", "wait".into()),
+        Some(Verdict::Swap(delivery)) => put(&mut output, "swap", delivery.as_str().into()),
         Some(Verdict::Extend(_)) | None => {}
     }
     if !specific.is_empty() {

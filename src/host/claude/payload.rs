@@ -11,7 +11,8 @@ use super::transcript::Counts;
 use crate::host::wire::{Text, named_handovers, parse_line, parse_raw, required};
 use crate::host::{Call, Location, Stated, StatusInput};
 use crate::rotation::{
-    BackgroundWork, ClearerReport, Event, FileWrite, Mode, Obstacle, Opening, Prompt, SessionId, Tool, ToolKind,
+    BackgroundWork, Cause, ClearerReport, Event, FileWrite, Mode, Obstacle, Opening, Prompt, SessionId, SwapReport,
+    Tool, ToolKind,
 };
 use crate::sys;
 
@@ -33,9 +34,18 @@ struct Payload<'a> {
     last_assistant_message: Option<Text>,
     background_tasks: Option<Vec<Task>>,
     session_crons: Option<Vec<Cron>>,
-    // The mod alone sends these two.
+    // The mod alone sends these.
+    #[serde(borrow)]
+    tool_calls: Option<Vec<ToolCall<'a>>>,
     auto_compact_threshold: Option<u64>,
     has_draft: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct ToolCall<'a> {
+    tool_name: String,
+    #[serde(borrow)]
+    tool_input: &'a RawValue,
 }
 
 #[derive(Deserialize)]
@@ -113,6 +123,12 @@ impl Payload<'_> {
             ("PostToolUse", _) => Event::AfterTool(self.tool()?),
             ("Stop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
             ("ModUsage", _) => Event::LimitsReported,
+            ("ModCallsDone", _) => Event::Swap(self.calls_done()?),
+            ("ModOvertaken", _) => {
+                let is_report = required(&self.prompt, "prompt")?.0.contains("<task-notification>");
+                Event::Swap(SwapReport::Overtaken(if is_report { Cause::Report } else { Cause::MidTurnMessage }))
+            }
+            ("ModSwapped", _) => Event::Swap(SwapReport::Done),
             ("ModClear", _) if self.has_draft == Some(true) => {
                 Event::Clearing { job: None, report: ClearerReport::Blocked(Obstacle::Draft) }
             }
@@ -137,16 +153,30 @@ impl Payload<'_> {
         }
     }
 
+    fn calls_done(&self) -> Result<SwapReport> {
+        #[derive(Deserialize)]
+        struct Input {
+            content: Text,
+        }
+        let calls = required(&self.tool_calls, "tool_calls")?;
+        Ok(SwapReport::CallsDone {
+            text: calls.last().and_then(|call| parse_raw::<Input>(Some(call.tool_input))).map(|input| input.content.0),
+            calls: calls.iter().map(|call| self.classify(call.tool_name.clone(), call.tool_input)).collect(),
+        })
+    }
+
     fn tool(&self) -> Result<Tool> {
+        Ok(self.classify(required(&self.tool_name, "tool_name")?.clone(), required(&self.tool_input, "tool_input")?))
+    }
+
+    fn classify(&self, name: String, arguments: &RawValue) -> Tool {
         #[derive(Deserialize)]
         struct Input {
             #[serde(alias = "notebook_path")]
             file_path: Option<PathBuf>,
             skill: Option<String>,
         }
-        let name = required(&self.tool_name, "tool_name")?.clone();
-        required(&self.tool_input, "tool_input")?;
-        let input = || parse_raw::<Input>(self.tool_input);
+        let input = || parse_raw::<Input>(Some(arguments));
         let kind = match name.as_str() {
             name if is_read_only(name) => ToolKind::ReadOnly,
             name if is_write(name) => {
@@ -165,7 +195,7 @@ impl Payload<'_> {
             }
             _ => ToolKind::Work,
         };
-        Ok(Tool { name, kind, named_handovers: named_handovers(self.tool_input) })
+        Tool { name, kind, named_handovers: named_handovers(Some(arguments)) }
     }
 }
 

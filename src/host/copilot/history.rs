@@ -106,6 +106,6 @@ impl HistoryReader for Copilot {
     /// The todos are left out here, since they travel as carry-over.
     fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle) {
         chronicle.history.plan = Some(transcript.with_file_name("plan.md")).filter(|plan| plan.is_file());
-        chronicle.running.extend(work::alive(transcript).names().map(|name| (name.clone(), name)));
+        chronicle.running = work::alive(transcript).names().map(|name| (name.clone(), name)).collect();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{ContextSize, Destination, frame, list, size};
+use super::{ContextSize, Destination, Next, frame, list, size};
 use crate::handover::{Fault, Section};
 use crate::rotation::{Band, Cause, Millis, SessionId};
 use crate::text::grouped;
@@ -10,24 +10,56 @@ use crate::text::grouped;
 pub(super) const USER_DECIDES: &str = "If the user has told you not to hand over, do as the user says.";
 pub(super) const NOT_RUN: &str = "This tool call was not run";
 
-/// How and where to write a handover. This has to be enough by itself, since the agent may not have loaded the skill.
+pub(super) const MAY_FINISH: &str = "If you are about to finish the task or to ask the user something, write no \
+                                     handover: just do that, and give your full answer.";
+
+/// How and where to write a handover. This has to be enough by itself, since loading the skill costs a model call.
 pub(super) fn directions(destination: &Destination) -> String {
-    let (path, limit) = (destination.path.display(), grouped(destination.max_chars as u64));
-    let form = format!(
-        "A handover is a short note from which a fresh session can continue this work. Use at most {limit} \
-         characters. Start with `# Handover`, then write the `##` sections {}, in that order. Leave none empty, and \
-         start Next steps with `1.`. The rotate skill explains each section.",
-        Section::titles()
-    );
-    match destination.as_reply {
-        true => format!(
+    let path = destination.path.display();
+    let place = match destination {
+        Destination { as_reply: true, .. } => format!(
             "Give the handover as your reply, with no other text, and rotate will save it. Do not try to write its \
-             file ({path}), because that is not possible now.\n{form}"
+             file ({path}), because that is not possible now."
         ),
-        false => format!(
+        Destination { tool: Some(tool), .. } => {
+            format!("Give the handover as the `text` of the tool {tool}, and make no other call in that reply.")
+        }
+        Destination { swaps: true, .. } => format!(
+            "Write the handover to the path below with your file tool, and make no other call in that reply.\n\
+             Path: {path}"
+        ),
+        _ => format!(
             "Write the handover to the path below with your file tool. If that is refused, give it as your reply \
-             instead.\nPath: {path}\n{form}"
+             instead.\nPath: {path}"
         ),
+    };
+    format!("{place}\n{}", form(destination.max_chars))
+}
+
+pub(super) fn form(max_chars: usize) -> String {
+    let sections = Section::ALL.map(|section| {
+        let number = if section == Section::NextSteps { "1. " } else { "" };
+        format!("\n## {}\n{number}<{}>", section.title(), section.holds())
+    });
+    format!(
+        "A handover is a note from which a fresh context can continue this work. Its reader has the working tree but \
+         cannot see this conversation, so give exact paths, commands and results, and no secrets. Use at most {} \
+         characters, and this form. You need not load a skill.\n# Handover{}\n\
+         If the user has given rules that still apply, add a last section `## Standing rules`, with each as a bullet \
+         in their exact words.",
+        grouped(max_chars as u64),
+        sections.concat()
+    )
+}
+
+pub(super) fn what_follows(next: Next) -> &'static str {
+    match next {
+        Next::Swap => {
+            "rotate then replaces this conversation with the handover by itself, and you carry on from there."
+        }
+        Next::Clear => "Then end your turn, and rotate will start a fresh session from the handover.",
+        Next::UserClears => "Then end your turn. When the user types /clear, a fresh session gets the handover.",
+        Next::Nothing => "No fresh context can take over here, so keep working afterwards.",
     }
 }
 
@@ -40,23 +72,23 @@ pub fn write_now(context_size: Option<ContextSize>, destination: &Destination, f
     format!("{}The user asks for a handover now.{focus} {}", context(context_size), directions(destination))
 }
 
-pub fn notice(context_size: ContextSize, enforced: Band, destination: &Destination) -> String {
-    let advice = match enforced {
-        Band::Warn => {
-            "Finish your current step, and do not start another large one. Then write a handover for a fresh session."
+pub fn notice(context_size: ContextSize, enforced: Band, next: Next, destination: &Destination) -> String {
+    let advice = match (enforced, next) {
+        (_, Next::Nothing) => {
+            "This is only for your information, so keep working. When the context is full, this conversation will be \
+             replaced by a summary. A handover is of use only to someone who picks up this work later."
         }
-        Band::Force => "Write a handover for a fresh session now, then end your turn.",
-        Band::Hard => {
-            "Write a handover for a fresh session now, then end your turn. Tool calls that do more than read will be \
-             denied."
-        }
-        Band::Quiet => {
+        (Band::Quiet, _) => {
             "This is only for your information, and you may keep working. When the context is full, this conversation \
-             will be replaced by a summary. To let a fresh session take over instead, write a handover at a good \
+             will be replaced by a summary. To let a fresh context take over instead, write a handover at a good \
              stopping point."
         }
+        (Band::Warn, _) => "Finish your current step, and do not start another large one. Then write a handover.",
+        (Band::Force, _) => "Write a handover now, before any further work.",
+        (Band::Hard, _) => "Write a handover now. Tool calls that do more than read will be denied.",
     };
-    format!("{}{advice} {USER_DECIDES}\n{}", context(Some(context_size)), directions(destination))
+    let (context, next) = (context(Some(context_size)), what_follows(next));
+    format!("{context}{advice} {next} {MAY_FINISH} {USER_DECIDES}\n{}", directions(destination))
 }
 
 pub fn before_stopping(context_size: ContextSize, destination: &Destination) -> String {
@@ -75,14 +107,31 @@ pub fn rewrite(context_size: Option<ContextSize>, cause: &Cause, destination: &D
     )
 }
 
-pub fn denied(context_size: ContextSize, destination: &Destination, is_last: bool) -> String {
-    let next = match is_last {
+pub fn not_swapped(context_size: Option<ContextSize>, cause: &Cause, destination: &Destination) -> String {
+    let (context, cause) = (context(context_size), super::cause(cause));
+    format!(
+        "{context}This conversation was not replaced, because your handover does not know of {cause} that came with \
+         or after it. Take that into account, and hand over again. {MAY_FINISH}\n{}",
+        directions(destination)
+    )
+}
+
+pub fn nothing_to_hand_over(destination: &Destination) -> String {
+    format!("Nothing was replaced, because no current handover is ready. {}", directions(destination))
+}
+
+pub const ONLY_MAIN_AGENT: &str = "This tool call was not run, because only the main agent can hand over.";
+
+pub fn denied(context_size: ContextSize, next: Next, destination: &Destination, is_last: bool) -> String {
+    let denials = match is_last {
         true => "No further call will be denied, but this conversation will soon be replaced by a summary.",
         false => "You can still read files. The user can allow all tools again by typing /rotate release.",
     };
     let context = context(Some(context_size));
     format!(
-        "{context}{NOT_RUN}, because the context is almost full. Write a handover now, then end your turn. {next}\n{}",
+        "{context}{NOT_RUN}, because the context is almost full. Write a handover now. {} {MAY_FINISH} \
+         {denials}\n{}",
+        what_follows(next),
         directions(destination)
     )
 }
@@ -116,9 +165,26 @@ pub fn no_file_in_plan_mode(destination: &Destination) -> String {
     format!("{NOT_RUN}, because the session is in plan mode. {}", directions(destination))
 }
 
-pub const END_TURN: &str =
-    "End your turn now with one short line. Any tool call that does more than read would make the handover outdated.";
+pub const END_TURN: &str = "End your turn now, and tell the user that you have handed over. If you owe them an answer \
+                            or a question, give it in full. Any tool call that does more than read would make the \
+                            handover outdated.";
+pub const GIVE_ANSWER: &str = "Nothing is replaced now, since step 1 leaves you no work. Give the user your full \
+                               answer, or ask your question.";
 pub const WORK_ON: &str = "rotate cannot start a fresh session here, so keep working on the task.";
+
+/// The agent reads this only if it has to call a tool, or if the swap falls through.
+pub fn swap_follows(tool: Option<&str>) -> String {
+    match tool {
+        Some(tool) => format!("Now call {tool} with no text, and make no other call in that reply."),
+        None => "rotate is about to replace this conversation with it. If you can still read this, that did not \
+                 happen: go on with the task, and rotate will ask again."
+            .into(),
+    }
+}
+
+pub fn report_and_complete(tool: &str) -> String {
+    format!("{GIVE_ANSWER} Then call {tool}.")
+}
 
 pub fn declare_complete(tool: &str) -> String {
     format!(
@@ -137,9 +203,12 @@ pub fn invalid(faults: &[Fault], destination: &Destination) -> String {
         .iter()
         .map(|fault| format!("- Line {}: {}. To fix it: {}.\n", fault.line, fault.message, fault.fix))
         .collect();
-    let again = match destination.as_reply {
-        true => "Give the whole corrected handover as your reply, with no other text.".into(),
-        false => format!("Fix all of these in {}. It is checked again after each write.", destination.path.display()),
+    let again = match (destination.as_reply, destination.tool) {
+        (true, _) => "Give the whole corrected handover as your reply, with no other text.".into(),
+        (false, Some(tool)) => format!("Call {tool} again, with the whole corrected handover."),
+        (false, None) => {
+            format!("Fix all of these in {}. It is checked again after each write.", destination.path.display())
+        }
     };
     format!("The handover was not accepted, because it has these faults:\n{list}{again}")
 }
@@ -182,7 +251,7 @@ pub fn interrupted(source: &SessionId) -> String {
     format!(
         "The delivery of an earlier session's handover was interrupted. If any part of it is missing, do not guess \
          what it said. Ask the user to type `/rotate resume {}`.",
-        source.short()
+        source.label()
     )
 }
 

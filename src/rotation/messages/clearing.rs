@@ -1,8 +1,8 @@
 //! What the user is told about an automatic clear.
 
 use super::cause;
-use crate::rotation::state::attempt::{AttemptStage, Failure};
-use crate::rotation::{Millis, Obstacle};
+use crate::rotation::state::attempt::{Attempt, AttemptStage, Failure};
+use crate::rotation::{Method, Millis, Obstacle};
 use crate::text::excerpt;
 
 pub fn starting(waits_for: Option<&Obstacle>, patience: Millis) -> String {
@@ -26,9 +26,15 @@ pub fn failed(failure: &Failure, is_ready: bool) -> String {
     format!("{}. {next}", what_failed(failure))
 }
 
+pub fn swap_failed(failure: &Failure) -> String {
+    let (Failure::Stopped(why) | Failure::GaveUp(why) | Failure::Unprompted(why)) = failure;
+    format!("did not rotate in place, because {}. The conversation stays as it was.", obstacle(why))
+}
+
 /// Scripts may compare these texts, obstacles included, since they are also an attempt's JSON field `detail`.
-pub fn outcome(stage: &AttemptStage) -> String {
-    match stage {
+pub fn outcome(attempt: &Attempt) -> String {
+    match &attempt.stage {
+        AttemptStage::Delivered { .. } if attempt.method == Method::InPlace => "rotated in place".into(),
         AttemptStage::Waiting { .. } | AttemptStage::Clearing => "under way".into(),
         AttemptStage::Delivered { .. } => "cleared and delivered".into(),
         AttemptStage::Failed { failure, .. } => what_failed(failure),
@@ -69,6 +75,8 @@ pub(super) fn obstacle(obstacle: &Obstacle) -> String {
         Obstacle::NeedsAllowAll => "without allow-all, a respawned autopilot would stop at a dialog",
         Obstacle::NoSuccessor => "no fresh session took the handover",
         Obstacle::Abandoned => "the process that was to do it has gone",
+        Obstacle::NotSwapped => "the host did not replace the context",
+        Obstacle::UnreadAnswer => "the agent's last reply is an answer that you may not have read",
         Obstacle::Fault(fault) => return excerpt(fault, 200),
     }
     .into()

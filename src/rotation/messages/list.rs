@@ -30,7 +30,7 @@ pub fn numbered(sessions: &[Session], now: Millis) -> String {
         let (handover, content) = session.handover().map(|handover| (handover, handover.content()))?;
         let branch = excerpt(content.head.as_ref().and_then(|head| head.branch.as_deref()).unwrap_or("-"), 28);
         let row = [
-            session.id.short().into(),
+            session.handover_id().label(),
             age(content.written.at, now),
             session.host.clone(),
             branch,

@@ -33,6 +33,22 @@ pub struct Destination {
     pub max_chars: usize,
     /// The agent cannot write the file, so it has to give the handover as its reply.
     pub as_reply: bool,
+    /// A swap will follow.
+    pub swaps: bool,
+    /// The tool that takes the text, in place of the file.
+    pub tool: Option<&'static str>,
+}
+
+/// What follows a handover that the guard asks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Next {
+    Swap,
+    /// rotate clears once the turn has ended.
+    Clear,
+    /// The user has to type `/clear`.
+    UserClears,
+    /// No fresh context can take over, and nothing would start the run again if it ended.
+    Nothing,
 }
 
 /// Scripts may compare these texts, since they are also the JSON field `outdated_by`.

@@ -4,8 +4,13 @@ use super::list::PERHAPS_LIVE;
 use super::{age, cause, clearing, size};
 use crate::rotation::state::attempt::Attempt;
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Basis, Budget, ContextSize, Liveness, Millis, Session};
+use crate::rotation::{Basis, Budget, ContextSize, Liveness, Method, MethodInUse, Millis, Session};
 use crate::text::{excerpt, grouped, table};
+
+pub const AUTO_CLEAR_IS_OFF: &str = "To rotate in place, set auto_clear to true.";
+pub const OTHER_METHOD_IS_CHOSEN: &str = "To rotate in place, set clear_with to auto.";
+pub const SWAPS_HAVE_FAILED: &str = "Rotating in place has failed here. The next context tries again.";
+pub const FILE_IS_NOT_WRITABLE: &str = "To rotate in place, let the agent write in .claude/rotation.";
 
 /// What a status shows besides the session's own state.
 pub struct Overview {
@@ -35,6 +40,13 @@ pub fn status(session: &Session, overview: &Overview, now: Millis) -> String {
         ["Band".into(), bands.unwrap_or_else(unknown)],
         ["Handover".into(), session.handover().map_or("none".into(), |kept| handover(kept, now))],
     ];
+    if let Some(MethodInUse { method: in_use, remedy }) = &session.method {
+        rows.push(["Rotates".into(), method(*in_use).into()]);
+        rows.extend(remedy.iter().flat_map(|remedy| remedy.lines()).map(|line| [String::new(), line.into()]));
+    }
+    if session.leg.origin.is_swap() {
+        rows.push(["Leg".into(), session.leg.origin.number().to_string()]);
+    }
     rows.extend(overview.problems.iter().map(|problem| ["Problem".into(), format!("rotate {problem}")]));
     if overview.liveness == Liveness::Unknown {
         rows.push(["Process".into(), format!("{PERHAPS_LIVE}; rotate cannot see it from here")]);
@@ -46,8 +58,18 @@ pub fn status(session: &Session, overview: &Overview, now: Millis) -> String {
     table(&rows)
 }
 
+pub fn method(method: Option<Method>) -> &'static str {
+    match method {
+        Some(Method::InPlace) => "in place, in the middle of a turn",
+        Some(Method::Native) => "by ending the turn and running /clear",
+        Some(Method::Keys) => "by ending the turn and typing /clear in tmux",
+        Some(Method::Respawn) => "by ending the turn and restarting the host in tmux",
+        None => "not by itself",
+    }
+}
+
 pub fn attempt(attempt: &Attempt, now: Millis) -> String {
-    format!("{} ({}, {})", clearing::outcome(&attempt.stage), attempt.method.name(), age(attempt.started_at, now))
+    format!("{} ({}, {})", clearing::outcome(attempt), attempt.method.name(), age(attempt.started_at, now))
 }
 
 pub fn handover(handover: &Handover, now: Millis) -> String {

@@ -1,9 +1,10 @@
 //! What the user is told.
 
 use super::carry_over::timing;
-use super::{ContextSize, age, cause, size};
+use super::{ContextSize, Next, age, cause, clearing, size};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Band, CarryOver, Cause, Millis, Schedule, SessionId};
+use crate::rotation::state::origin::SwapNews;
+use crate::rotation::{Band, CarryOver, Cause, Millis, Obstacle, Schedule, SessionId};
 use crate::text::{excerpt, grouped};
 
 pub const USAGE: &str =
@@ -26,14 +27,43 @@ pub const DISPLACED: &str = "the agent did not get what rotate had added to the 
 /// The most faults in the settings that are spelled out. The rest are only counted.
 const NAMED_FAULTS: usize = 8;
 
-pub fn notice(context_size: ContextSize, enforced: Band) -> String {
-    let next = match enforced {
-        Band::Quiet => "To hand over to a fresh session, type /rotate write.",
-        Band::Warn => "It is time to hand over after this step. To do it now, type /rotate write.",
-        Band::Force => "The agent is asked to hand over now. To let it keep working, type /rotate release.",
-        Band::Hard => "Tools that do more than read are denied for now. To allow them, type /rotate release.",
+pub fn notice(context_size: ContextSize, enforced: Band, next: Next) -> String {
+    let now = match (enforced, next) {
+        (_, Next::Nothing) => "No fresh context can take over here, so the work goes on until the host compacts.",
+        (Band::Quiet, _) => "To hand over to a fresh session, type /rotate write.",
+        (Band::Warn, _) => "The agent is asked to hand over after this step.",
+        (Band::Force, _) => "The agent is asked to hand over now. To let it keep working, type /rotate release.",
+        (Band::Hard, _) => "Tools that do more than read are denied for now. To allow them, type /rotate release.",
     };
-    format!("context at {}. {next}", size(context_size))
+    let then = if enforced == Band::Quiet { "" } else { what_follows(next) };
+    format!("context at {}. {now}{then}", size(context_size))
+}
+
+pub(super) fn what_follows(next: Next) -> &'static str {
+    match next {
+        Next::Swap => " The work then goes on by itself in a fresh context.",
+        Next::Clear => " rotate then clears by itself.",
+        Next::UserClears => " Once the handover is ready, type /clear.",
+        Next::Nothing => "",
+    }
+}
+
+pub fn next_turn_swaps(context_size: ContextSize) -> String {
+    format!("context at {}. In the next turn, the agent will hand over to a fresh context.", size(context_size))
+}
+
+pub fn chain_stopped(why: &Obstacle) -> String {
+    format!("no further rotation follows until you type a prompt, because {}.", clearing::obstacle(why))
+}
+
+pub fn swapped(news: &SwapNews, tokens: Option<u64>, leg: &SessionId) -> String {
+    let before = news.tokens_before.map_or_else(String::new, |tokens| format!(" from {} tokens", grouped(tokens)));
+    let after = tokens.map_or_else(String::new, |tokens| format!(" to {} tokens", grouped(tokens)));
+    format!("rotated in place{before}{after} (rotate show {}). Next: {}", leg.label(), news.first_step)
+}
+
+pub fn closing_reply(reply: &str) -> String {
+    format!("the agent's last words before the clear: {reply}")
 }
 
 pub fn valid(chars: usize) -> String {
@@ -100,7 +130,7 @@ pub fn no_number(number: usize) -> String {
 }
 
 pub fn gone(id: &SessionId) -> String {
-    format!("the handover {} is no longer kept", id.short())
+    format!("the handover {} is no longer kept", id.label())
 }
 
 pub fn settings_faults(faults: &[String]) -> String {
@@ -131,7 +161,7 @@ pub fn slow_transcript(bytes: u64) -> String {
 }
 
 pub fn interrupted(source: &SessionId) -> String {
-    let id = source.short();
+    let id = source.label();
     format!(
         "the delivery was interrupted, so the handover may not have arrived whole. To get it again, type /rotate \
          resume {id}."

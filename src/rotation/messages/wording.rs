@@ -10,6 +10,7 @@ use crate::handover::{self, Fault, FirstStep, History};
 use crate::rotation::id::IdError;
 use crate::rotation::state::attempt::{Attempt, AttemptStage, Attempts, Failure};
 use crate::rotation::state::handover::{Content, Handover};
+use crate::rotation::state::origin::SwapNews;
 use crate::rotation::state::pins::{MAX_PIN_CHARS, MAX_PINS, MAX_TOTAL_CHARS, PinRefusal};
 use crate::rotation::*;
 
@@ -105,7 +106,7 @@ fn one(item: &str) -> Vec<String> {
 }
 
 fn destination(as_reply: bool) -> Destination {
-    Destination { path: "‹path›".into(), max_chars: LIMIT, as_reply }
+    Destination { path: "‹path›".into(), max_chars: LIMIT, as_reply, swaps: false, tool: None }
 }
 
 fn git_head() -> GitHead {
@@ -140,6 +141,10 @@ fn session(name: &str, handover: Option<Handover>) -> Session {
     let mut session = Session::new(id(name), "‹host›", PathBuf::new(), "‹path›".into());
     session.leg.handover = handover;
     session
+}
+
+fn attempt(method: Method, stage: AttemptStage) -> Attempt {
+    Attempt { method, after_clear: AfterClear::Wait, started_at: 0, deadline: 0, job: None, stage }
 }
 
 fn phrases(snapshot: &mut Snapshot) {
@@ -194,25 +199,39 @@ fn variant(value: &impl std::fmt::Debug) -> String {
 
 fn requests(snapshot: &mut Snapshot) {
     let (file, reply) = (&destination(false), &destination(true));
-    snapshot.add_lines("WriteToFile HandoverPath HandoverForm", &agent::directions(file));
-    snapshot.add_lines("GiveAsReply _", &agent::directions(reply));
+    let swap = |tool| Destination { swaps: true, tool, ..destination(false) };
+    let place = |destination: &Destination| agent::directions(destination).replace(&agent::form(LIMIT), "");
+    snapshot.add_lines("WriteToFile HandoverPath", &place(file));
+    snapshot.add_lines("WriteAlone _", &place(&swap(None)));
+    snapshot.add("GiveToTool", place(&swap(Some("‹tool›"))));
+    snapshot.add("GiveAsReply", place(reply));
+    snapshot.add("HandoverForm", agent::form(LIMIT));
     snapshot.sample("directions", agent::directions(file));
     snapshot.add_part("Context", &agent::context(Some(SIZE)));
     snapshot.add_part("UserDecides", agent::USER_DECIDES);
+    snapshot.add_part("MayFinish", agent::MAY_FINISH);
+    for next in [Next::Swap, Next::Clear, Next::UserClears, Next::Nothing] {
+        snapshot.add(&format!("Then{next:?}"), agent::what_follows(next));
+        snapshot.sample("next", agent::what_follows(next));
+    }
     snapshot.add_part("NotRun", agent::NOT_RUN);
 
     let with_focus = agent::write_now(None, file, "tests");
     snapshot.add_clause("Focus", "focus", &with_focus, &agent::write_now(None, file, ""));
     snapshot.add("WriteNow", with_focus);
     for (name, band) in [("Info", Band::Quiet), ("Warn", Band::Warn), ("Force", Band::Force), ("Hard", Band::Hard)] {
-        snapshot.add(&format!("{name}Notice"), agent::notice(SIZE, band, file));
+        snapshot.add(&format!("{name}Notice"), agent::notice(SIZE, band, Next::Swap, file));
     }
+    snapshot.add("KeepWorkingNotice", agent::notice(SIZE, Band::Quiet, Next::Nothing, file));
+    snapshot.add("NotSwapped", agent::not_swapped(None, &Cause::Prompt, file));
+    snapshot.add("NothingToHandOver", agent::nothing_to_hand_over(file));
+    snapshot.add("OnlyMainAgent", agent::ONLY_MAIN_AGENT);
     snapshot.add("BeforeStopping", agent::before_stopping(SIZE, file));
     snapshot.add("Rewrite", agent::rewrite(None, &Cause::Prompt, file));
     snapshot.add("StillMissing", agent::still_missing(file));
     snapshot.add("ChangeNotTaken", agent::change_not_taken(file));
-    snapshot.add("Denied", agent::denied(SIZE, file, false));
-    snapshot.add("LastDenial", agent::denied(SIZE, file, true));
+    snapshot.add("Denied", agent::denied(SIZE, Next::Swap, file, false));
+    snapshot.add("LastDenial", agent::denied(SIZE, Next::Swap, file, true));
     snapshot.add("DeniedWhenReady", agent::denied_when_ready(SIZE, file));
     snapshot.add("Protected", agent::protected(SIZE, file));
     snapshot.add("NoFileInPlanMode", agent::no_file_in_plan_mode(file));
@@ -231,6 +250,10 @@ fn requests(snapshot: &mut Snapshot) {
 fn check_answers(snapshot: &mut Snapshot) {
     snapshot.add("Valid", agent::valid(CHARS, LIMIT, "", ""));
     snapshot.add("EndTurn", agent::END_TURN);
+    snapshot.add_part("GiveAnswer", agent::GIVE_ANSWER);
+    snapshot.add("ReportAndComplete", agent::report_and_complete("‹tool›"));
+    snapshot.add("SwapFollows", agent::swap_follows(None));
+    snapshot.add("CallToSwap", agent::swap_follows(Some("‹tool›")));
     snapshot.add("WorkOn", agent::WORK_ON);
     snapshot.add("DeclareComplete", agent::declare_complete("‹tool›"));
     snapshot.add("CouldNotSave", agent::could_not_save(CAUSE));
@@ -250,6 +273,8 @@ fn check_answers(snapshot: &mut Snapshot) {
     let faults = [Fault { code: "", line, message: "‹fault›".into(), fix: "‹fix›".into() }];
     snapshot.add_lines("Invalid FaultLine FixInFile", &agent::invalid(&faults, &destination(false)));
     snapshot.add_lines("_ _ FixInReply", &agent::invalid(&faults, &destination(true)));
+    let to_tool = Destination { tool: Some("‹tool›"), ..destination(false) };
+    snapshot.add_lines("_ _ FixInTool", &agent::invalid(&faults, &to_tool));
 
     // The faults that tests tell apart. Their words are in `handover/fault.rs`.
     let key = ["gh", "p_", &"q7Xz2Lm9K".repeat(4)].concat();
@@ -280,6 +305,15 @@ fn delivery(snapshot: &mut Snapshot) {
     let [short_heading, long_heading] = [&few, &many].map(|text| text.lines().nth(5).unwrap());
     snapshot.add_clause("EventsLeftOut", "left out", long_heading, short_heading);
     snapshot.add("LaterEvents", long_heading);
+
+    let carried = CarryOver { autopilot: true, objective: Some("‹objective›".into()), ..CarryOver::default() };
+    let swap = |after| frame::swap_preface(&carried, after, ToolNames { completion: "‹tool›", schedules: "" });
+    snapshot.add_lines("FromRotate OwnNote GoOn GoalStands", &swap(AfterClear::Continue));
+    snapshot.add(
+        "StopAndWait",
+        frame::swap_preface(&CarryOver::default(), AfterClear::Wait, ToolNames::default()).lines().nth(2).unwrap(),
+    );
+    snapshot.add("CallToStop", swap(AfterClear::Wait).lines().nth(2).unwrap().rsplit(". ").next().unwrap());
 
     let plain = frame::with_extras("", false, false);
     snapshot.add("QuotedMaterial", plain.trim());
@@ -348,8 +382,14 @@ fn carried_over(snapshot: &mut Snapshot) {
         (Some("‹objective›".into()), vec![Schedule { timing: every, prompt: "‹prompt›".into() }]);
     let todo =
         Todo { id: "a".into(), title: "b".into(), description: None, status: "c".into(), depends_on: Vec::new() };
-    let all =
-        CarryOver { autopilot: true, objective, schedules, todos: vec![todo.clone()], surviving: one("‹task›") };
+    let all = CarryOver {
+        autopilot: true,
+        objective,
+        schedules,
+        todos: vec![todo.clone()],
+        surviving: one("‹task›"),
+        ..CarryOver::default()
+    };
     let text = carry_over::to_agent(&all, false, ToolNames { completion: "‹tool›", schedules: "‹tool›" }, 0);
     snapshot.add_lines(
         "KeepObjective _ RestoreSchedules CarriedSchedule RestoreTodos _ StillRunning _ WasAutopilot",
@@ -370,7 +410,7 @@ fn clears(snapshot: &mut Snapshot) {
         Draft, Dialog, RunningTurn, VimNormalMode, ShellMode, UnknownScreen, CopyMode, SynchronisedPanes, InputOff,
         OtherProgram, OtherSession, HostGone, Subagent, BackgroundShell, UserActivity, Outdated(Cause::Prompt),
         Rewritten, SameHandover, TooManyRotations, UnreadableObjective, ObjectiveAtOdds, NeedsAllowAll, NoSuccessor,
-        Abandoned,
+        Abandoned, NotSwapped, UnreadAnswer,
     ];
     for obstacle in obstacles {
         snapshot.add(&format!("Obstacle::{}", variant(&obstacle)), clearing::obstacle(&obstacle));
@@ -379,8 +419,19 @@ fn clears(snapshot: &mut Snapshot) {
     snapshot.sample("seconds", 66);
     snapshot.add("ClearingNow", clearing::starting(None, 0));
     snapshot.add("ClearWaits", clearing::starting(Some(&any()), 66_000));
-    snapshot.add("UnderWay", clearing::outcome(&AttemptStage::Clearing));
-    snapshot.add("Cleared", clearing::outcome(&AttemptStage::Delivered { prompt_ordered: true }));
+    snapshot.add("UnderWay", clearing::outcome(&attempt(Method::Keys, AttemptStage::Clearing)));
+    for (name, method) in [("Cleared", Method::Keys), ("SwapDone", Method::InPlace)] {
+        snapshot.add(name, clearing::outcome(&attempt(method, AttemptStage::Delivered { prompt_ordered: true })));
+    }
+    snapshot.add("SwapFailed", clearing::swap_failed(&Failure::Stopped(any())));
+    snapshot.add("ChainStopped", user::chain_stopped(&any()));
+    snapshot.add("ClosingReply", user::closing_reply("‹reply›"));
+    let news = SwapNews { tokens_before: Some(BUDGET.force), first_step: "‹step›".into() };
+    let line = user::swapped(&news, Some(SIZE.tokens), &id("aaaaaaaa"));
+    let with_sizes = line.replace(&grouped(BUDGET.force), "‹before›").replace(&grouped(SIZE.tokens), "‹after›");
+    let without = user::swapped(&SwapNews { tokens_before: None, ..news }, None, &id("aaaaaaaa"));
+    snapshot.add_clause("SwapSizes", "sizes", &with_sizes, &without);
+    snapshot.add("Swapped", with_sizes);
 
     let (unprompted, stopped) = (Failure::Unprompted(any()), Failure::Stopped(any()));
     for (name, failure) in [("Unprompted", &unprompted), ("DidNotClear", &stopped), ("GaveUp", &Failure::GaveUp(any()))]
@@ -402,10 +453,16 @@ fn clears(snapshot: &mut Snapshot) {
 }
 
 fn user_notices(snapshot: &mut Snapshot) {
-    snapshot.add_part("UserContext", user::notice(SIZE, Band::Quiet).split_inclusive(". ").next().unwrap());
+    snapshot.add_part("UserContext", user::notice(SIZE, Band::Quiet, Next::Swap).split_inclusive(". ").next().unwrap());
     for (name, band) in [("Info", Band::Quiet), ("Warn", Band::Warn), ("Force", Band::Force), ("Hard", Band::Hard)] {
-        snapshot.add(&format!("User{name}Notice"), user::notice(SIZE, band));
+        let notice = user::notice(SIZE, band, Next::Swap);
+        snapshot.add(&format!("User{name}Notice"), notice.trim_end_matches(user::what_follows(Next::Swap)));
     }
+    for next in [Next::Swap, Next::Clear, Next::UserClears] {
+        snapshot.add(&format!("UserThen{next:?}"), user::what_follows(next).trim());
+    }
+    snapshot.add("UserKeepWorkingNotice", user::notice(SIZE, Band::Quiet, Next::Nothing));
+    snapshot.add("NextTurnSwaps", user::next_turn_swaps(SIZE));
     snapshot.add("UserValid", user::valid(CHARS));
     snapshot.add("UserValidReply", user::valid_from_reply(CHARS));
     snapshot.add("NoneSaved", user::NONE_SAVED);
@@ -446,6 +503,7 @@ fn command_answers(snapshot: &mut Snapshot) {
     snapshot.add("NoLongerKept", user::gone(&id("aaaaaaaa")));
     snapshot.add("UnknownId", IdError::Unknown("‹prefix›".into()));
     snapshot.add("AmbiguousId", IdError::Ambiguous("‹prefix›".into(), COUNT));
+    snapshot.add("NoSuchLeg", IdError::NoSuchLeg("‹prefix›".into()));
 }
 
 fn pin_messages(snapshot: &mut Snapshot) {
@@ -512,10 +570,23 @@ fn status_rows(snapshot: &mut Snapshot) {
     snapshot.add_clause("FollowedBy", "followed by", &as_outdated, &as_taken);
     snapshot.add_part("HandoverState", &status::handover(&outdated(), NOW));
 
-    let (method, stage) = (Method::Respawn, AttemptStage::Clearing);
-    snapshot.sample("method", method.name());
-    snapshot.sample("outcome", clearing::outcome(&stage));
-    let attempt = Attempt { method, after_clear: AfterClear::Wait, started_at: 0, deadline: 0, job: None, stage };
+    for (name, method) in [
+        ("InPlace", Some(Method::InPlace)),
+        ("Natively", Some(Method::Native)),
+        ("WithKeys", Some(Method::Keys)),
+        ("ByRespawn", Some(Method::Respawn)),
+        ("NotByItself", None),
+    ] {
+        snapshot.add(&format!("Rotates{name}"), status::method(method));
+    }
+    snapshot.add("AutoClearIsOff", status::AUTO_CLEAR_IS_OFF);
+    snapshot.add("OtherMethodIsChosen", status::OTHER_METHOD_IS_CHOSEN);
+    snapshot.add("SwapsHaveFailed", status::SWAPS_HAVE_FAILED);
+    snapshot.add("FileIsNotWritable", status::FILE_IS_NOT_WRITABLE);
+
+    let attempt = attempt(Method::Respawn, AttemptStage::Clearing);
+    snapshot.sample("method", attempt.method.name());
+    snapshot.sample("outcome", clearing::outcome(&attempt));
     snapshot.add_part("AttemptSummary", &status::attempt(&attempt, NOW));
 
     session.budget = Some(BUDGET);

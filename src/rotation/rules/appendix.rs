@@ -38,7 +38,9 @@ impl Step<'_> {
         has_carry_over: bool,
     ) -> String {
         let mut history = self.facts.history.summary(source, &[]);
-        let chain_began_earlier = source.chain.first_prompt.is_some();
+        // A swap that fell through has already noted this leg's own first prompt.
+        let chain_began_earlier =
+            source.chain.first_prompt.is_some() && source.chain.first_prompt != history.first_prompt;
         if chain_began_earlier {
             // The first prompt of `source` is then just one of its prompts, and is shown if it is among the latest.
             let own_first = history.first_prompt.take();

@@ -20,9 +20,9 @@ impl Step<'_> {
         !self.in_autopilot()
     }
 
-    /// Whether the work would go on if the guard had the agent stop. In autopilot, only a clear starts it again.
+    /// Whether the work would go on if the guard had the agent stop. In autopilot, only a rotation starts it again.
     pub(super) fn run_would_go_on(&self) -> bool {
-        !self.in_autopilot() || self.plan_clear(Some(AskedBy::Guard), None).leads_to_clear()
+        !self.in_autopilot() || self.plan_clear(Some(AskedBy::Guard), None, true).leads_to_clear()
     }
 
     /// In autopilot, a fresh session that is told to wait can do so only by declaring the task complete.
@@ -30,18 +30,27 @@ impl Step<'_> {
         self.session.autopilot.request_completion(own_prompt == Some(AfterClear::Wait));
     }
 
-    /// What the agent is to do now that its handover is ready.
+    /// What the agent is to do now that its handover is ready, if no swap follows.
     pub(super) fn instruction_after_handover(&mut self) -> String {
-        if !self.in_autopilot() {
-            return agent::END_TURN.into();
-        }
-        let asked_by = self.session.leg.request.asked_by();
+        let user_asked = self.session.leg.request.asked_by().is_some_and(AskedBy::is_user);
         let first_step = self.session.handover().map_or(FirstStep::Work, |handover| handover.content().first_step);
-        let plan = self.plan_clear_with_handover();
-        let stops = asked_by.is_some_and(AskedBy::is_user) || first_step != FirstStep::Work || plan.leads_to_clear();
+        let has_no_work = first_step != FirstStep::Work;
+        if !self.in_autopilot() {
+            return match user_asked {
+                false if has_no_work => agent::GIVE_ANSWER,
+                false if !self.session.attendance.may_interrupt() => agent::WORK_ON,
+                _ => agent::END_TURN,
+            }
+            .into();
+        }
+        let stops = self.plan_clear_with_handover(false).leads_to_clear() || user_asked || has_no_work;
         self.session.autopilot.request_completion(stops && first_step != FirstStep::Done);
         let tool = self.facts.host.quirks(self.session).tool_names.completion;
-        if stops { agent::declare_complete(tool) } else { agent::WORK_ON.into() }
+        match stops {
+            true if has_no_work && !user_asked => agent::report_and_complete(tool),
+            true => agent::declare_complete(tool),
+            false => agent::WORK_ON.into(),
+        }
     }
 
     /// For a clear that falls through after the guard has had the agent end its run.
@@ -81,8 +90,8 @@ impl Step<'_> {
         let autopilot = self.in_autopilot();
         let objective = if autopilot { self.session.autopilot.objective().map(str::to_owned) } else { None };
         if let Some(handover) = &mut self.session.leg.handover {
-            let surviving = handover.carry_over().surviving.clone();
-            handover.set_carry_over(CarryOver { autopilot, objective, schedules, todos, surviving });
+            let earlier = handover.carry_over().clone();
+            handover.set_carry_over(CarryOver { autopilot, objective, schedules, todos, ..earlier });
         }
     }
 

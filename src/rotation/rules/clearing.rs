@@ -1,11 +1,12 @@
-//! When rotate clears by itself. `state/attempt.rs` has the course of an attempt once it has started.
+//! When rotate clears or swaps by itself. `state/attempt.rs` has the course of an attempt once it has started.
 //!
-//! It is considered once for each ready handover, at the end of the turn. [`plan`] decides from who asked for the
-//! handover whether a clear is wanted, and [`Step::obstacle`] says what can stand in its way.
+//! A swap is considered when a valid handover is written, and a clear once for each ready handover, at the end of the
+//! turn. [`plan`] decides from who asked for the handover whether either is wanted, and [`Step::obstacle`] says what
+//! can stand in its way. `method.rs` chooses the method.
 
 use super::Step;
-use crate::handover::FirstStep;
-use crate::handover::secrets::clip;
+use crate::handover::secrets::{clip, redact};
+use crate::handover::{self, FirstStep};
 use crate::rotation::messages::{clearing, user};
 use crate::rotation::state::attempt::{Attempt, AttemptStage};
 use crate::rotation::state::handover::{Content, Handover};
@@ -14,8 +15,11 @@ use crate::rotation::{
     AfterClear, CarryOver, ClearerReport, Effect, HostProcess, Method, Millis, Mode, Obstacle, Order, Session, Verdict,
 };
 
+/// A closing reply with more characters than this counts as an answer for the user.
+const LONGEST_SIGN_OFF: usize = 300;
+
 struct Situation {
-    /// `None` if `auto_clear` is off, the session is unattended, or neither Claude Code's mod nor tmux can clear.
+    /// `None` if `auto_clear` is off, or the host and the terminal offer no method.
     method: Option<Method>,
     /// `None` if the agent wrote the handover unasked.
     asked_by: Option<AskedBy>,
@@ -75,11 +79,22 @@ impl Step<'_> {
         self.record_carry_over();
         // The transcript may have been behind at the write, and a handover given as a reply has had no write.
         self.adopt_pins(false);
-        let plan = self.plan_clear_with_handover();
+        let closing_reply = self.closing_reply();
+        let plan = match self.plan_clear_with_handover(false) {
+            Plan::Clear(method, after_clear) | Plan::WaitFor(_, method, after_clear)
+                if closing_reply.as_ref().is_some_and(|reply| reply.chars().count() > LONGEST_SIGN_OFF) =>
+            {
+                self.session.leg.request.agent_has_answered();
+                Plan::GiveUp(Obstacle::UnreadAnswer, method, after_clear)
+            }
+            plan => plan,
+        };
+        let is_clearing = matches!(plan, Plan::Clear(..) | Plan::WaitFor(..));
+        let closing_reply = if is_clearing { closing_reply.as_deref().map(redact) } else { None };
         let surviving = self.facts.clearing.background_work(self.session).surviving;
         let Some(handover) = &mut self.session.leg.handover else { return };
         let surviving = surviving.iter().map(|work| clip(work, 200)).collect();
-        handover.set_carry_over(CarryOver { surviving, ..handover.carry_over().clone() });
+        handover.set_carry_over(CarryOver { surviving, closing_reply, ..handover.carry_over().clone() });
 
         let (now, patience) = (self.facts.now, self.settings.clear_patience);
         let (method, after_clear, for_work) = match plan {
@@ -104,9 +119,17 @@ impl Step<'_> {
         }
     }
 
+    /// What the agent said as it ended its turn, unless that is the handover itself.
+    fn closing_reply(&self) -> Option<String> {
+        let reply = self.facts.host.last_reply(self.session)?;
+        let is_handover = handover::within_reply(&reply).is_some_and(|text| handover::has_most_sections(&text));
+        (!is_handover && !reply.trim().is_empty()).then(|| reply.trim().to_owned())
+    }
+
     /// The plan for the handover that is there. If the chain has run away, no clear follows until the user types.
-    pub(super) fn plan_clear_with_handover(&mut self) -> Plan {
-        let plan = self.plan_clear(self.session.leg.request.asked_by(), self.session.handover().map(Handover::content));
+    pub(super) fn plan_clear_with_handover(&mut self, turn_goes_on: bool) -> Plan {
+        let handover = self.session.handover().map(Handover::content);
+        let plan = self.plan_clear(self.session.leg.request.asked_by(), handover, turn_goes_on);
         if let Plan::GiveUp(obstacle, ..) = &plan {
             self.session.chain.streak.note_obstacle(obstacle);
         }
@@ -114,16 +137,16 @@ impl Step<'_> {
     }
 
     /// `handover` is `None` for one that is still to be written.
-    pub(super) fn plan_clear(&self, asked_by: Option<AskedBy>, handover: Option<&Content>) -> Plan {
-        let is_allowed = self.settings.auto_clear && self.session.attendance.may_clear();
+    pub(super) fn plan_clear(&self, asked_by: Option<AskedBy>, handover: Option<&Content>, turn_goes_on: bool) -> Plan {
         let situation = Situation {
-            method: if is_allowed {
-                self.facts.clearing.methods(self.session).choose(self.settings.clear_with)
-            } else {
-                None
-            },
+            method: asked_by.and_then(|asked_by| self.method(asked_by, turn_goes_on)),
             asked_by,
-            after_clear: self.settings.after_clear,
+            // Where nobody attends, nobody would end the wait.
+            after_clear: if self.session.attendance.may_wait() {
+                self.settings.after_clear
+            } else {
+                AfterClear::Continue
+            },
             nothing_to_do: handover.is_some_and(|content| content.first_step != FirstStep::Work),
             plan_mode: self.facts.host.mode(self.session) == Mode::Plan,
             released: self.session.lifecycle.is_released(),
@@ -136,6 +159,10 @@ impl Step<'_> {
         let text = handover.map(|content| content.text.as_str());
         let runaway =
             if user_asked { None } else { self.session.chain.streak.obstacle(text, self.settings.max_rotations) };
+        // A swap keeps the draft, the objective and all running work.
+        if method == Method::InPlace {
+            return runaway;
+        }
         // The turn is still running, so only what will outlast it counts here: a draft, copy mode and the like.
         let will_last =
             |found: &Obstacle| !found.ends_by_itself() && !matches!(found, Obstacle::UnknownScreen | Obstacle::Dialog);
@@ -162,6 +189,8 @@ impl Step<'_> {
     /// Answers a clearer's report. Until the clear is sent, anything that outdates the handover stops the attempt, and
     /// so does any command of the user's.
     pub fn advance_attempt(&mut self, job: Option<&(Millis, HostProcess)>, report: &ClearerReport) {
+        // The mod reports at the end of each turn. If a swap is still under way then, the user has pressed Esc.
+        self.settle_swap(Obstacle::UserActivity);
         if !self.session.attempts.admit_clearer(job) {
             return;
         }
@@ -214,7 +243,6 @@ mod tests {
     use Obstacle::*;
 
     use super::*;
-    use crate::rotation::{AvailableMethods, ClearWith};
 
     #[test]
     fn who_asked_decides_what_follows() {
@@ -250,27 +278,6 @@ mod tests {
                 released: flags.contains("released"),
             };
             assert_eq!(&plan(&situation, |_| obstacle), expected, "{asked_by:?} {flags}");
-        }
-    }
-
-    #[test]
-    fn one_method_is_chosen_and_respawn_only_on_request() {
-        let means = |offered: &str| AvailableMethods {
-            native: offered.contains('n'),
-            keys: offered.contains('k'),
-            respawn: offered.contains('r'),
-        };
-        for (offered, wish, expected) in [
-            ("nk", ClearWith::Auto, Some(Method::Native)),
-            ("kr", ClearWith::Auto, Some(Keys)),
-            ("", ClearWith::Auto, None),
-            ("nk", ClearWith::Keys, Some(Keys)),
-            ("n", ClearWith::Keys, None),
-            ("kr", ClearWith::Native, None),
-            ("kr", ClearWith::Respawn, Some(Method::Respawn)),
-            ("nk", ClearWith::Respawn, Some(Method::Native)),
-        ] {
-            assert_eq!(means(offered).choose(wish), expected, "{offered} {wish:?}");
         }
     }
 }

@@ -19,9 +19,9 @@ impl Step<'_> {
             Command::Write { focus } => {
                 self.outdate_quietly(Cause::Prompt);
                 self.receive_handover();
-                let (destination, size) = (self.request_handover(), self.measure());
                 let then_continue = focus.get(..8).is_some_and(|word| word.eq_ignore_ascii_case("continue"));
                 self.session.leg.request.command(then_continue);
+                let (destination, size) = (self.request_handover(), self.measure());
                 self.tell_agent(agent::write_now(size, &destination, focus));
             }
             Command::List => self.show_list(),

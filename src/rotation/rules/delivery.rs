@@ -1,7 +1,7 @@
 //! Giving a handover to a session: unasked to the one that follows its writer, or to whoever asks for it.
 
 use super::{Step, appendix, parts, reviewed};
-use crate::rotation::messages::{frame, user};
+use crate::rotation::messages::{frame, pins, user};
 use crate::rotation::state::handover::{Handover, HandoverState};
 use crate::rotation::{Effect, Session, SessionId};
 
@@ -50,6 +50,7 @@ impl Step<'_> {
         let Some(handover) = source.handover().cloned() else { return };
         let content = handover.content();
         let attempt = source.attempts.handover_taken(by_command);
+        let is_own_clear = attempt.is_some();
         let streak = attempt.as_ref().map(|attempt| source.chain.streak.continued(&content.text, attempt.after_clear));
         self.session.chain.streak = streak.unwrap_or_default();
         self.session.chain.warned_of_large_start |= source.chain.warned_of_large_start;
@@ -57,22 +58,23 @@ impl Step<'_> {
             self.session.chain.previous_session = Some(source.id.clone());
         }
         let carry_over = self.inherit_carry_over(source, attempt.is_some_and(|attempt| attempt.sets_objective()));
-        let pins = self.inherit_pins(source);
-        let drift = appendix::drift(content, &self.session.project, self.facts);
-        let appendix = self.appendix(source, &handover, &drift, !carry_over.is_empty());
+        self.inherit_pins(source);
 
         let since_write = match handover.outdated_by() {
             Some(_) => self.facts.transcript.activity_since(source, content.written),
             None => Vec::new(),
         };
         let preface = frame::preface(source, &handover, &since_write, by_command, self.facts.now);
-        let preface = frame::with_extras(&preface, !pins.is_empty(), self.lists_unpinned_rule(source, &content.text));
-        let documents = [(frame::HANDOVER, content.text.clone()), (frame::PINS, pins), (frame::APPENDIX, appendix)];
         let limit = self.facts.host.quirks(self.session).output_limit;
-        self.session.inbox.fill(parts::frame(&(preface + &carry_over), &documents, limit));
+        let parts = self.framed(source, &handover, &preface, &carry_over, limit);
+        self.session.inbox.fill(parts);
 
         let tokens = self.facts.current_usage(source).map(|usage| usage.tokens);
         self.tell_user(user::delivered(&handover, tokens, self.session.chain.pins.rules().len()));
+        if let Some(reply) = handover.carry_over().closing_reply.as_ref().filter(|_| is_own_clear) {
+            self.tell_user(user::closing_reply(reply));
+        }
+        let drift = appendix::drift(content, &self.session.project, self.facts);
         if !drift.entries().is_empty() {
             self.tell_user(user::drifted(&drift.entries()));
         }
@@ -83,5 +85,23 @@ impl Step<'_> {
         if let Some(handover) = &mut source.leg.handover {
             handover.deliver_to(self.session.id.clone());
         }
+    }
+
+    /// The delivery: the handover, this session's pins and the appendix, in parts of at most `limit`.
+    pub(super) fn framed(
+        &mut self,
+        source: &Session,
+        handover: &Handover,
+        preface: &str,
+        carry_over: &str,
+        limit: Option<usize>,
+    ) -> Vec<String> {
+        let content = handover.content();
+        let pins = pins::numbered(self.session.chain.pins.rules());
+        let drift = appendix::drift(content, &self.session.project, self.facts);
+        let appendix = self.appendix(source, handover, &drift, !carry_over.is_empty());
+        let preface = frame::with_extras(preface, !pins.is_empty(), self.lists_unpinned_rule(source, &content.text));
+        let documents = [(frame::HANDOVER, content.text.clone()), (frame::PINS, pins), (frame::APPENDIX, appendix)];
+        parts::frame(&(preface + carry_over), &documents, limit)
     }
 }

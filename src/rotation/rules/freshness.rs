@@ -5,6 +5,7 @@
 //!   going, the host urging the agent on, and the commands that rotate answers itself do not count.
 //!   `/rotate write` and `/rotate resume N` do, since they reach the model;
 //! - a tool call that is not denied, also a subagent's, unless it only reads or declares the task complete;
+//! - before a swap, any other call in the same reply, even a read, since the agent has not seen its result;
 //! - a `!command`, or a rewind to before the write;
 //! - a change to its file that fails the check.
 //!
@@ -22,12 +23,16 @@ use crate::rotation::{
 
 /// The session as it stands once its file and its transcript have been looked at again.
 pub fn reviewed(mut session: Session, facts: Facts, settings: &Settings) -> Session {
-    Step::new(&mut session, facts, settings).review();
+    // A leg that has ended cannot change any more.
+    if session.id.leg().is_none() {
+        Step::new(&mut session, facts, settings).review();
+    }
     session
 }
 
 impl Step<'_> {
     pub(super) fn outdate(&mut self, cause: Cause) {
+        self.swap_fell_through(Obstacle::Outdated(cause.clone()));
         let Session { leg, attempts, .. } = &mut *self.session;
         let ready = leg.handover.as_ref().filter(|handover| handover.is_ready());
         let clear_was_waiting = attempts.stop(Obstacle::Outdated(cause.clone()))
@@ -47,7 +52,7 @@ impl Step<'_> {
     }
 
     pub(super) fn outdate_by_tool(&mut self, tool: &Tool) {
-        if matches!(tool.kind, ToolKind::ReadOnly | ToolKind::Completion) {
+        if matches!(tool.kind, ToolKind::ReadOnly | ToolKind::Completion | ToolKind::OwnTool) {
             return;
         }
         // If the user has edited the file, that text is taken first, so that `/rotate resume` has it.

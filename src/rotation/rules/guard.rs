@@ -1,12 +1,12 @@
 //! The guard: it measures the context, gives each band's notice once, keeps a turn going, and denies tools.
 
 use super::Step;
-use crate::rotation::messages::{agent, user};
+use crate::rotation::messages::{Next, agent, user};
 use crate::rotation::state::meter::Start;
 use crate::rotation::{Band, Basis, Budget, ContextSize, Effect, Mode};
 
 impl Step<'_> {
-    pub fn refresh_budget(&mut self) {
+    pub(super) fn refresh_budget(&mut self) {
         self.session.budget = Some(Budget::new(self.settings, self.facts.host.compaction_point(self.session)));
     }
 
@@ -20,6 +20,9 @@ impl Step<'_> {
 
         let needs_first = self.session.leg.meter.start() == Start::FromHandover(None);
         let first = if needs_first { self.facts.transcript.first_usage(self.session) } else { None };
+        if let Some(first) = first {
+            self.report_swap(Some(first.tokens));
+        }
         if let Some(start) = self.session.leg.meter.see_size(size.tokens, first.map(|usage| usage.tokens))
             && start.saturating_add(self.settings.min_work_tokens) > size.budget.force
             && size.budget.basis != Basis::Guess
@@ -54,7 +57,7 @@ impl Step<'_> {
         let Some(size) = size.filter(|size| self.needs_handover(*size)) else { return };
         if !self.session.leg.guard.has_told_agent(size.band()) && !self.needs_room_to_work(size) {
             let (enforced, destination) = (self.enforced_band(size), self.request_handover());
-            self.tell_agent(agent::notice(size, enforced, &destination));
+            self.tell_agent(agent::notice(size, enforced, self.next(), &destination));
             self.session.leg.guard.tell_agent(size.band());
             self.session.leg.request.guard_asked();
         }
@@ -74,7 +77,7 @@ impl Step<'_> {
         }
         let reason = match self.session.has_ready_handover() {
             true => agent::denied_when_ready(size, &self.destination()),
-            false => agent::denied(size, &self.request_handover(), denials_left == 1),
+            false => agent::denied(size, self.next(), &self.request_handover(), denials_left == 1),
         };
         self.deny(reason);
         self.session.leg.guard.count_denial();
@@ -93,6 +96,11 @@ impl Step<'_> {
             return;
         }
         let due = size.filter(|size| self.needs_handover(*size));
+        if let Some(size) = due.filter(|_| self.next() == Next::Swap) {
+            // The work may be finished. If it is not, the next turn can hand over at no extra cost.
+            self.session.leg.guard.ask_again_next_turn();
+            return self.notify_user_at_stop(size);
+        }
         let forced = due.filter(|size| size.band() >= Band::Force && self.enforced_band(*size) >= Band::Force);
         let is_released = self.session.lifecycle.is_released();
         match self.session.leg.request.rewrite() {
@@ -119,7 +127,7 @@ impl Step<'_> {
         }
     }
 
-    /// Whether rotate may deny a tool or keep a turn going, as far as the session and its user are concerned.
+    /// Whether rotate may keep a turn going, as far as the session and its user are concerned.
     pub(super) fn may_interrupt(&self) -> bool {
         self.session.attendance.may_interrupt() && !self.session.lifecycle.is_released()
     }
@@ -136,7 +144,18 @@ impl Step<'_> {
 
     fn notify_user(&mut self, size: ContextSize) {
         if self.session.leg.guard.tell_user(size.band()) {
-            self.tell_user(user::notice(size, self.enforced_band(size)));
+            self.tell_user(user::notice(size, self.enforced_band(size), self.next()));
+            if let Some(why) = self.runaway().filter(|_| self.next() == Next::Nothing) {
+                self.tell_user(user::chain_stopped(&why));
+            }
+        }
+    }
+
+    fn notify_user_at_stop(&mut self, size: ContextSize) {
+        if size.band() < Band::Force {
+            self.notify_user(size);
+        } else if self.session.leg.guard.tell_user(size.band()) {
+            self.tell_user(user::next_turn_swaps(size));
         }
     }
 
@@ -151,15 +170,18 @@ impl Step<'_> {
     }
 
     fn may_enforce(&self, size: ContextSize) -> bool {
-        self.may_interrupt()
+        !self.session.lifecycle.is_released()
             && size.budget.basis != Basis::Guess
             && self.facts.host.mode(self.session) != Mode::Plan
-            && self.run_would_go_on()
+            && self.next() != Next::Nothing
     }
 
     /// A session that began with a handover gets room first. Otherwise it could hand over at once, and so on for ever.
     fn needs_room_to_work(&self, size: ContextSize) -> bool {
         let Start::FromHandover(start) = self.session.leg.meter.start() else { return false };
-        size.tokens < start.unwrap_or(size.tokens).saturating_add(self.settings.min_work_tokens)
+        // Claude Code stops a turn after three swaps in a row that came within two model calls of the one before. A leg
+        // that has to grow before it is asked takes at least three.
+        let room = self.settings.min_work_tokens.max(u64::from(self.session.leg.origin.is_swap()));
+        size.tokens < start.unwrap_or(size.tokens).saturating_add(room)
     }
 }

@@ -21,6 +21,11 @@ impl Step<'_> {
         self.name_settings_faults();
     }
 
+    pub fn limits_reported(&mut self) {
+        self.refresh_budget();
+        self.note_method();
+    }
+
     pub fn end(&mut self, may_clear: bool) {
         self.session.lifecycle.end();
         self.session.attempts.session_ended();
@@ -42,7 +47,10 @@ impl Step<'_> {
         self.name_settings_faults();
         self.mention_slow_transcript();
         self.notice_file_change();
+        self.note_method();
         match prompt {
+            // It either follows into the next leg, or the shim reports that it has reached the old one.
+            Prompt::Input(_) if self.session.attempts.has_ordered_swap() => {}
             Prompt::Command(command) => {
                 self.come_to_front();
                 self.session.attempts.stop(Obstacle::UserActivity);
@@ -63,6 +71,11 @@ impl Step<'_> {
     }
 
     pub fn stop(&mut self, after_hold_back: bool) {
+        // The tool that makes a swap ends the turn, and the host then starts another with the delivery.
+        if self.session.attempts.has_ordered_swap() && self.facts.host.quirks(self.session).swap_tool.is_some() {
+            return;
+        }
+        self.settle_swap(Obstacle::NotSwapped);
         self.session.inbox.discard_parts();
         self.name_settings_faults();
         self.mention_slow_transcript();
@@ -72,6 +85,7 @@ impl Step<'_> {
         if !self.has_verdict() {
             self.guard_stop(after_hold_back);
         }
+        self.report_swap(None);
         self.consider_clear();
     }
 

@@ -8,6 +8,7 @@ mod delivery;
 mod freshness;
 mod guard;
 mod lifecycle;
+mod method;
 mod parts;
 mod pins;
 mod recovery;
@@ -15,6 +16,7 @@ mod reply;
 mod resume;
 mod retention;
 mod step;
+mod swap;
 mod tools;
 mod writing;
 

@@ -2,7 +2,7 @@
 //!
 //! The user pins a rule with `/rotate pin`, or the agent proposes one under `## Standing rules` in its handover. At a
 //! rotation the new session inherits the pins, except those that the user has unpinned there or that would break a
-//! limit. The delivery shows them all, numbered, beside the handover.
+//! limit. A swap keeps the session, and so its pins. The delivery shows them all, numbered, beside the handover.
 
 use super::{Step, parts};
 use crate::handover::Claims;
@@ -50,13 +50,12 @@ impl Step<'_> {
         }
     }
 
-    /// Runs at every delivery, unasked or by `/rotate resume`, and returns the list for the agent. The earlier session
-    /// keeps its pins, and its memory of what was unpinned there does not travel.
-    pub(super) fn inherit_pins(&mut self, source: &Session) -> String {
+    /// Runs at every delivery to another session, unasked or by `/rotate resume`. The earlier session keeps its pins,
+    /// and its memory of what was unpinned there does not travel.
+    pub(super) fn inherit_pins(&mut self, source: &Session) {
         for (rule, refusal) in self.session.chain.pins.inherit(&source.chain.pins) {
             self.tell_user(message::not_adopted(rule, &refusal));
         }
-        message::numbered(self.session.chain.pins.rules())
     }
 
     /// Whether a handover still lists a rule that the user has unpinned. If so, the agent is told to ignore it.
@@ -67,7 +66,10 @@ impl Step<'_> {
     }
 
     pub fn compaction_begins(&mut self) {
-        self.session.chain.pins.context_was_compacted();
+        // A host may report a swap as a compaction too, but that delivery has the pins.
+        if !self.session.leg.origin.is_just_swapped() {
+            self.session.chain.pins.context_was_compacted();
+        }
     }
 
     /// After a compaction or a change to the pins, at the first event that reaches the model.

@@ -28,7 +28,10 @@ pub fn reconstruction(
     facts: Facts,
     max_chars: usize,
 ) -> Result<Session, RecoveryError> {
-    let inherited = || facts.store.session(original.chain.previous_session.as_ref()?)?.leg.handover;
+    let inherited = || {
+        let source = original.previous_leg().or(original.chain.previous_session.clone())?;
+        facts.store.session(&source)?.leg.handover
+    };
     let earlier = original.handover().cloned().or_else(inherited);
     let first_prompt = original.chain.first_prompt.as_deref().or(recovered.history.first_prompt.as_deref());
     let has_notes = recovered.plan.is_some() || !recovered.summaries.is_empty() || earlier.is_some();

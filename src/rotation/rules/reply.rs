@@ -3,7 +3,7 @@
 use super::Step;
 use crate::rotation::messages::{clearing, user};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Event, Opening, Outcome, Prompt, Reply, Verdict};
+use crate::rotation::{Event, Method, Opening, Outcome, Prompt, Reply, Verdict};
 
 /// A host drops what a hook adds to a prompt that nobody typed.
 fn is_typed_prompt(event: &Event) -> bool {
@@ -28,7 +28,10 @@ impl Step<'_> {
         if can_carry_pins && !self.has_verdict() {
             self.restate_pins();
         }
-        if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::AfterTool(_) | Event::Stop { .. }) {
+        if matches!(
+            event,
+            Event::Prompt(_) | Event::BeforeTool(_) | Event::AfterTool(_) | Event::Stop { .. } | Event::Swap(_)
+        ) {
             if let Some(cause) = self.session.leg.handover.as_mut().and_then(Handover::take_untold_cause) {
                 self.tell_user(user::outdated(&cause));
             }
@@ -44,7 +47,11 @@ impl Step<'_> {
 
     pub(super) fn report_failed_attempt(&mut self, counts_as_told: bool) {
         if let Some(failure) = self.session.attempts.untold_failure(counts_as_told) {
-            self.tell_user(clearing::failed(&failure, self.session.has_ready_handover()));
+            let is_swap = self.session.attempts.latest().is_some_and(|attempt| attempt.method == Method::InPlace);
+            self.tell_user(match is_swap {
+                true => clearing::swap_failed(&failure),
+                false => clearing::failed(&failure, self.session.has_ready_handover()),
+            });
         }
     }
 

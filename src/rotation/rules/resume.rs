@@ -7,7 +7,7 @@ use super::{Step, reviewed};
 use crate::rotation::id::IdError;
 use crate::rotation::messages::list::{self, Choices};
 use crate::rotation::messages::user;
-use crate::rotation::{Cause, Effect, Session, SessionId, StoreFacts, find_by_prefix};
+use crate::rotation::{Cause, Effect, Session, SessionId, StoreFacts, find_by_prefix, find_handover};
 
 const LIST_LENGTH: usize = 20;
 /// How many sessions without a handover the list offers to recover.
@@ -77,6 +77,7 @@ impl Step<'_> {
     fn choose(&mut self, choice: &str) -> Result<Session, String> {
         let handovers = || self.resumable().into_iter().map(|session| session.id);
         let offered: Vec<_> = self.recovery_offers().map(|offer| offer.id).collect();
+        let current_leg = |id: &SessionId| Some(self.facts.store.session(id)?.leg.origin.number());
         let id = match choice.parse::<usize>() {
             // An id may start with digits too, but no list has a thousand rows.
             Ok(number) if choice.len() <= 3 => {
@@ -84,7 +85,7 @@ impl Step<'_> {
                 let shown = if self.session.last_list.is_empty() { all() } else { self.session.last_list.clone() };
                 number.checked_sub(1).and_then(|index| shown.into_iter().nth(index)).ok_or(user::no_number(number))?
             }
-            _ => match find_by_prefix(handovers(), choice) {
+            _ => match find_handover(&Vec::from_iter(handovers()), choice, current_leg) {
                 Err(IdError::Unknown(_)) => find_by_prefix(offered.clone(), choice).map(|id| id.of_reconstruction()),
                 found => found,
             }

@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::rotation::messages::agent;
-use crate::rotation::{Effect, Mode, Target, Tool, ToolKind, Verdict};
+use crate::rotation::{Effect, Mode, Obstacle, Target, Tool, ToolKind, Verdict};
 
 /// How many handovers the agent is shown when it loads the skill. Hosts cut long answers to a tool call.
 const AGENT_LIST_LENGTH: usize = 10;
@@ -11,6 +11,13 @@ impl Step<'_> {
     pub fn before_tool(&mut self, tool: &Tool) {
         self.name_settings_faults();
         self.notice_file_change();
+        if self.session.attempts.has_ordered_swap() {
+            self.settle_swap(Obstacle::NotSwapped);
+        }
+        if tool.kind == ToolKind::OwnTool {
+            self.measure_after_model_call();
+            return;
+        }
         let targets = self.targets(tool);
         let writes_only_handover = is_only_own_handover(&targets);
         if targets.contains(&Target::OthersHandover) {
@@ -22,7 +29,10 @@ impl Step<'_> {
         }
 
         let size = self.measure_after_model_call();
-        let does_more_work = !writes_only_handover && matches!(tool.kind, ToolKind::Write(_) | ToolKind::Work);
+        // A call beside the write is let through, and outdates the handover. A denial would say to end the turn.
+        let does_more_work = !writes_only_handover
+            && matches!(tool.kind, ToolKind::Write(_) | ToolKind::Work)
+            && !self.session.attempts.is_swapping();
         if size.is_some_and(|size| self.guard_denies(size, does_more_work, targets.contains(&Target::Protected))) {
             return;
         }
@@ -48,12 +58,15 @@ impl Step<'_> {
     }
 
     pub fn permission(&mut self, tool: &Tool) {
-        if is_only_own_handover(&self.targets(tool)) && !self.destination().as_reply {
+        if tool.kind == ToolKind::OwnTool || (self.writes_only_handover(tool) && !self.destination().as_reply) {
             self.out.reply.verdict = Some(Verdict::Approve);
         }
     }
 
     pub fn after_tool(&mut self, tool: &Tool) {
+        if tool.kind == ToolKind::OwnTool {
+            return;
+        }
         self.name_settings_faults();
         let wrote_handover = self.targets(tool).contains(&Target::OwnHandover);
         if !wrote_handover {
@@ -77,8 +90,15 @@ impl Step<'_> {
     }
 
     pub fn subagent_tool(&mut self, tool: &Tool) {
+        if tool.kind == ToolKind::OwnTool {
+            return self.deny(agent::ONLY_MAIN_AGENT);
+        }
         if self.targets(tool).contains(&Target::OthersHandover) {
             return self.deny(agent::not_your_handover(None));
+        }
+        // A subagent works on through a swap, and reports to the next leg.
+        if self.session.attempts.is_swapping() {
+            return;
         }
         self.outdate_by_tool(tool);
         if tool.kind != ToolKind::ReadOnly {
@@ -100,6 +120,10 @@ impl Step<'_> {
             self.facts.now,
             &self.facts.files.own_command(),
         ));
+    }
+
+    pub(super) fn writes_only_handover(&self, tool: &Tool) -> bool {
+        is_only_own_handover(&self.targets(tool))
     }
 
     fn targets(&self, tool: &Tool) -> Vec<Target> {

@@ -2,15 +2,26 @@
 
 use super::Step;
 use crate::handover::{self, Claims, Fault};
-use crate::rotation::messages::{Destination, agent, signed, user};
+use crate::rotation::messages::{Destination, Next, agent, signed, user};
 use crate::rotation::state::handover::{Content, Handover};
-use crate::rotation::{Cause, Effect, Mode, Obstacle, Session, TranscriptMark, Verdict};
+use crate::rotation::{Cause, Effect, Method, Mode, Obstacle, Session, TranscriptMark, Verdict};
 
 impl Step<'_> {
     pub(super) fn destination(&self) -> Destination {
         let may_write =
             self.facts.files.may_write_handover(self.session) && self.facts.host.mode(self.session) != Mode::Plan;
-        Destination { path: self.session.handover_path(), max_chars: self.settings.max_chars, as_reply: !may_write }
+        let asked_by = self.session.leg.request.asked_by().filter(|_| self.session.leg.request.is_commanded());
+        let swaps = match asked_by {
+            Some(asked_by) => self.method(asked_by, true) == Some(Method::InPlace),
+            None => self.next() == Next::Swap,
+        };
+        Destination {
+            path: self.session.handover_path(),
+            max_chars: self.settings.max_chars,
+            as_reply: !may_write,
+            swaps,
+            tool: self.facts.host.quirks(self.session).swap_tool.filter(|_| swaps),
+        }
     }
 
     /// Starts waiting for a handover, and returns where the agent is to put it.
@@ -35,22 +46,31 @@ impl Step<'_> {
         if !by_file_tool && !self.expects_write() {
             return self.check_after_other_work();
         }
-        let Some(file) = self.take_written_file(by_file_tool) else { return };
-        match self.accept_file(file.text, self.mark_now()) {
-            Ok(chars) => {
-                // By the end of the turn, the host may take the objective for finished.
-                self.record_carry_over();
-                let (warnings, next) = (self.warnings_on_handover(), self.instruction_after_handover());
-                self.tell_agent(agent::valid(chars, self.settings.max_chars, &warnings, &next));
-                self.tell_user(user::valid(chars));
-                self.adopt_pins(true);
-                self.effect(Effect::RemoveSetAside);
-            }
+        if let Some(file) = self.take_written_file(by_file_tool) {
+            self.answer_write(file.text);
+        }
+    }
+
+    pub(super) fn answer_write(&mut self, text: Result<String, Fault>) {
+        let chars = match self.accept_file(text, self.mark_now()) {
+            Ok(chars) => chars,
             Err(faults) => {
                 self.session.leg.request.refuse_write();
-                self.tell_agent(agent::invalid(&faults, &self.destination()));
+                return self.tell_agent(agent::invalid(&faults, &self.destination()));
             }
-        }
+        };
+        // By the end of the turn, the host may take the objective for finished.
+        self.record_carry_over();
+        let (warnings, next) = if self.consider_swap() {
+            // The old context is not asked again, so it has no use for warnings.
+            (String::new(), agent::swap_follows(self.facts.host.quirks(self.session).swap_tool))
+        } else {
+            self.tell_user(user::valid(chars));
+            (self.warnings_on_handover(), self.instruction_after_handover())
+        };
+        self.tell_agent(agent::valid(chars, self.settings.max_chars, &warnings, &next));
+        self.adopt_pins(true);
+        self.effect(Effect::RemoveSetAside);
     }
 
     /// A script may have written the handover that was asked for, but so may a formatter. Only the agent knows which.
@@ -97,7 +117,7 @@ impl Step<'_> {
         handover::has_most_sections(text) && !self.facts.store.handovers(&self.session.project).iter().any(is_quoted)
     }
 
-    fn mark_now(&self) -> TranscriptMark {
+    pub(super) fn mark_now(&self) -> TranscriptMark {
         TranscriptMark { at: self.facts.now, offset: self.facts.transcript.bytes(self.session) }
     }
 

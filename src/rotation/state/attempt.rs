@@ -2,6 +2,9 @@
 //!
 //! A *clearer* does the work: Claude Code's mod, or a job that types into tmux. It reports what it sees, again and
 //! again, and gets one order at a time. With no order, it stops.
+//!
+//! A swap is an attempt too, with the method `InPlace`. It waits for the other calls of the agent's reply, is ordered
+//! once, and counts as delivered when the shim says so.
 
 use crate::rotation::id::SessionId;
 use crate::rotation::settings::{AfterClear, Method};
@@ -99,6 +102,35 @@ impl Attempts {
 
     pub fn latest(&self) -> Option<&Attempt> {
         self.0.last()
+    }
+
+    pub fn is_swapping(&self) -> bool {
+        self.latest().is_some_and(|attempt| attempt.method == Method::InPlace && attempt.is_open())
+    }
+
+    /// Whether a shim has the delivery, and has not said yet what became of it.
+    pub fn has_ordered_swap(&self) -> bool {
+        self.is_swapping() && self.latest().is_some_and(|attempt| attempt.stage == AttemptStage::Clearing)
+    }
+
+    /// Returns what the next leg is to do, if a swap was waiting.
+    pub fn order_swap(&mut self, now: Millis) -> Option<AfterClear> {
+        let is_waiting = self.is_swapping() && !self.has_ordered_swap();
+        let attempt = self.0.last_mut().filter(|_| is_waiting)?;
+        attempt.stage = AttemptStage::Clearing;
+        attempt.deadline = now + SUCCESSOR_PATIENCE;
+        Some(attempt.after_clear)
+    }
+
+    /// The shim's word counts even if the attempt was given up meanwhile, since the old context is gone.
+    pub fn finish_swap(&mut self) -> Option<AfterClear> {
+        let attempt = self.0.last_mut().filter(|attempt| attempt.method == Method::InPlace)?;
+        let was_ordered =
+            matches!(attempt.stage, AttemptStage::Clearing | AttemptStage::Failed { clear_ordered: true, .. });
+        was_ordered.then(|| {
+            attempt.stage = AttemptStage::Delivered { prompt_ordered: true };
+            attempt.after_clear
+        })
     }
 
     /// Whether the next session is to be expected in a new host process.
@@ -218,7 +250,7 @@ impl Attempt {
             AttemptStage::Failed { failure: Failure::GaveUp(Obstacle::NoSuccessor), .. } => {
                 self.method == Method::Respawn
             }
-            stage => *stage == AttemptStage::Clearing,
+            stage => *stage == AttemptStage::Clearing && self.method != Method::InPlace,
         }
     }
 

@@ -1,9 +1,12 @@
 //! What the guard has already done since the context entered each band. Falling below a band resets it.
 
 use crate::rotation::budget::Band;
+use crate::rotation::values::Obstacle;
 
 /// How often an outdated handover is asked for again, until the context has been below the force band.
 const MAX_REWRITE_REQUESTS: u8 = 3;
+/// After this many handovers that led to no swap, the other methods take over until the context has shrunk.
+const MAX_FAILED_SWAPS: u8 = 3;
 
 owner! {
     #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +19,7 @@ owner! {
         hold_back_spent: bool,
         denials: u64,
         rewrite_requests: u8,
+        failed_swaps: u8,
     }
 }
 
@@ -26,6 +30,10 @@ impl Guard {
 
     pub fn may_hold_back(&self) -> bool {
         !self.hold_back_spent
+    }
+
+    pub fn may_swap(&self) -> bool {
+        self.failed_swaps < MAX_FAILED_SWAPS
     }
 
     pub fn denials(&self) -> u64 {
@@ -44,11 +52,30 @@ impl Guard {
         if band < Band::Hard {
             self.denials = 0;
         }
+        if band == Band::Quiet && self.last_band > band {
+            self.failed_swaps = 0;
+        }
         self.last_band = band;
     }
 
     pub fn tell_agent(&mut self, band: Band) {
         self.agent_told = band;
+    }
+
+    /// The agent has ended its turn without a handover. From the force band on, the next turn is asked again.
+    pub fn ask_again_next_turn(&mut self) {
+        self.agent_told = self.agent_told.min(Band::Warn);
+    }
+
+    /// The agent has to be asked again. A swap that the user got in the way of does not count as a failure.
+    pub fn swap_fell_through(&mut self, why: &Obstacle) {
+        self.agent_told = Band::Quiet;
+        match why {
+            Obstacle::UserActivity => {}
+            Obstacle::Outdated(cause) if cause.is_users() => {}
+            Obstacle::Outdated(_) => self.failed_swaps = self.failed_swaps.saturating_add(1),
+            _ => self.failed_swaps = MAX_FAILED_SWAPS,
+        }
     }
 
     /// Returns whether this band is news to the user.

@@ -19,12 +19,17 @@ impl Attendance {
         self == Self::Interactive
     }
 
-    /// Whether rotate may deny a tool or keep a turn going. It never interrupts a run that nothing would start again.
+    /// Whether rotate may have the agent end its turn. It never ends a run that nothing would start again.
     pub fn may_interrupt(self) -> bool {
         self == Self::Interactive
     }
 
     pub fn may_clear(self) -> bool {
+        self == Self::Interactive
+    }
+
+    /// Whether `after_clear: wait` holds.
+    pub fn may_wait(self) -> bool {
         self == Self::Interactive
     }
 

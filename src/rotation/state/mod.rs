@@ -8,6 +8,7 @@ pub mod handover;
 pub mod inbox;
 pub mod lifecycle;
 pub mod meter;
+pub mod origin;
 pub mod pins;
 pub mod request;
 pub mod session;

@@ -8,6 +8,7 @@ use super::handover::{Handover, KnownFile};
 use super::inbox::Inbox;
 use super::lifecycle::{Attendance, Lifecycle};
 use super::meter::Meter;
+use super::origin::Origin;
 use super::pins::Pins;
 use super::request::Request;
 use super::streak::Streak;
@@ -15,6 +16,7 @@ use crate::handover::{FILE_PREFIX, FOLDER};
 use crate::rotation::budget::{Budget, HostLimits};
 use crate::rotation::carry_over::Autopilot;
 use crate::rotation::id::SessionId;
+use crate::rotation::settings::MethodInUse;
 use crate::rotation::values::HostProcess;
 
 /// One of the host's sessions: one id and one transcript. What stands here ends with `/clear`.
@@ -30,6 +32,8 @@ pub struct Session {
     pub attendance: Attendance,
     pub limits: HostLimits,
     pub budget: Option<Budget>,
+    /// As of the last prompt. Only a hook can find it out, so it is kept for `rotate status`.
+    pub method: Option<MethodInUse>,
     /// The sessions in the last list that the user saw, which `/rotate resume N` refers to.
     pub last_list: Vec<SessionId>,
 
@@ -43,9 +47,10 @@ pub struct Session {
     pub chain: Chain,
 }
 
-/// One context, from its start to the handover that ends it. A session has one leg.
+/// One context, from its start to the handover that ends it. A swap starts a new leg in the same session.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Leg {
+    pub origin: Origin,
     pub meter: Meter,
     pub guard: Guard,
     pub request: Request,
@@ -77,6 +82,7 @@ impl Session {
             attendance: Attendance::Interactive,
             limits: HostLimits::default(),
             budget: None,
+            method: None,
             last_list: Vec::new(),
             lifecycle: Lifecycle::default(),
             file: KnownFile::default(),
@@ -94,6 +100,16 @@ impl Session {
 
     pub fn has_ready_handover(&self) -> bool {
         self.handover().is_some_and(Handover::is_ready)
+    }
+
+    /// The id of its present leg's handover, as lists show it. A session that has only one leg needs no number.
+    pub fn handover_id(&self) -> SessionId {
+        if self.leg.origin.is_swap() { self.id.of_leg(self.leg.origin.number()) } else { self.id.clone() }
+    }
+
+    /// The id of the record that holds the leg before the present one.
+    pub fn previous_leg(&self) -> Option<SessionId> {
+        self.leg.origin.is_swap().then(|| self.id.of_leg(self.leg.origin.number() - 1))
     }
 
     pub fn handover_path(&self) -> PathBuf {

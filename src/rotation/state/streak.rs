@@ -26,6 +26,11 @@ impl Streak {
         Self::restore(self.rotations + 1, Some(digest(handover.as_bytes())), Some(after_clear), None)
     }
 
+    /// A swap needs no prompt, since the turn goes on.
+    pub fn swapped(&mut self, handover: &str) {
+        *self = Self::restore(self.rotations + 1, Some(digest(handover.as_bytes())), None, None);
+    }
+
     /// Any prompt but the one that rotate sent ends the streak. Returns what rotate's own prompt asks for.
     pub fn see_prompt(&mut self, is_rotates_own: bool) -> Option<AfterClear> {
         match self.expected_prompt.take() {

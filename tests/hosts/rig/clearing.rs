@@ -15,7 +15,7 @@ use crate::notes::{delivered, note};
 /// How a scenario wants its host cleared.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Setup {
-    /// The mod on Claude Code, keys on Copilot.
+    /// What is left where no swap can be made: the mod's clear on Claude Code, and keys on Copilot.
     Default,
     /// Keys on both: Claude Code's mods are off.
     Keys,
@@ -33,12 +33,23 @@ impl Rig {
         self.set("ROTATE_BUDGET_TOKENS", "100000");
         self.rotate(&["install"]);
         match setup {
-            Setup::Default => {}
-            Setup::Keys => self.turn_mods_off(),
+            Setup::Default => self.turn_swaps_off(),
+            Setup::Keys => {
+                self.turn_swaps_off();
+                self.turn_mods_off();
+            }
             Setup::Respawn => self.set("ROTATE_CLEAR_WITH", "respawn"),
         }
         self.around_tmux("");
         self
+    }
+
+    /// With the host's own switch, so that rotate has to find out by itself.
+    pub fn turn_swaps_off(&mut self) {
+        match self.host {
+            Host::Claude => self.set("DISABLE_AUTO_COMPACT", "1"),
+            Host::Copilot => drop(self.sh("copilot config extensions.mode disabled")),
+        }
     }
 
     /// Only a machine-wide policy turns mods off. To the plugin, that is a host that does not load its module.

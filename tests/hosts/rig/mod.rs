@@ -7,6 +7,7 @@ mod market;
 mod model;
 pub mod picture;
 pub mod stand_in;
+mod swap;
 mod terminal;
 mod wire;
 

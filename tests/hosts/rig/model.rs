@@ -130,16 +130,21 @@ impl Request {
     }
 
     pub fn say(self, text: &str) {
-        self.answer(text, None);
+        self.answer(text, Vec::new());
     }
 
     pub fn call(self, call: Call) {
-        self.answer("", Some(call));
+        self.calls([call]);
     }
 
-    fn answer(self, text: &str, call: Option<Call>) {
+    /// Several calls in one reply.
+    pub fn calls(self, calls: impl Into<Vec<Call>>) {
+        self.answer("", calls.into());
+    }
+
+    fn answer(self, text: &str, calls: Vec<Call>) {
         let tokens = self.tokens.load(Ordering::SeqCst);
-        let (kind, body) = wire::answer(self.http.url(), &self.body, text, call, tokens);
+        let (kind, body) = wire::answer(self.http.url(), &self.body, text, calls, tokens);
         let kind = Header::from_bytes("content-type", kind).unwrap();
         let _ = self.http.respond(Response::from_string(body).with_header(kind));
     }

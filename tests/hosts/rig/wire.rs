@@ -34,11 +34,11 @@ fn text_in(value: &Value) -> String {
 }
 
 /// The content type and body of one answer.
-pub fn answer(route: &str, request: &Value, text: &str, call: Option<Call>, tokens: u64) -> (&'static str, String) {
+pub fn answer(route: &str, request: &Value, text: &str, calls: Vec<Call>, tokens: u64) -> (&'static str, String) {
     static NEXT_ID: AtomicU64 = AtomicU64::new(1);
     let id = NEXT_ID.fetch_add(1, Ordering::SeqCst);
     let api = if route.contains("/responses") { responses } else { messages };
-    let (whole, events) = api(id, &request["model"], text, call, tokens);
+    let (whole, events) = api(id, &request["model"], text, calls, tokens);
     if request["stream"] != true {
         return ("application/json", whole.to_string());
     }
@@ -46,15 +46,18 @@ pub fn answer(route: &str, request: &Value, text: &str, call: Option<Call>, toke
     ("text/event-stream", events.iter().map(frame).collect())
 }
 
-fn messages(id: u64, model: &Value, text: &str, call: Option<Call>, tokens: u64) -> (Value, Vec<Value>) {
-    let (stop, block, delta) = match call {
-        None => ("end_turn", json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text })),
-        Some(Call(name, input)) => (
-            "tool_use",
-            json!({ "type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {} }),
+fn messages(id: u64, model: &Value, text: &str, calls: Vec<Call>, tokens: u64) -> (Value, Vec<Value>) {
+    let stop = if calls.is_empty() { "end_turn" } else { "tool_use" };
+    let tool_use = |(index, Call(name, input)): (usize, Call)| {
+        (
+            json!({ "type": "tool_use", "id": format!("toolu_{id}_{index}"), "name": name, "input": {} }),
             json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
-        ),
+        )
     };
+    let mut blocks: Vec<_> = calls.into_iter().enumerate().map(tool_use).collect();
+    if blocks.is_empty() {
+        blocks.push((json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text })));
+    }
     let usage = json!({ "input_tokens": 1000, "cache_read_input_tokens": tokens - 1000, "output_tokens": 20 });
     let message = |content: Value, stop: Option<&str>| {
         json!({
@@ -62,19 +65,24 @@ fn messages(id: u64, model: &Value, text: &str, call: Option<Call>, tokens: u64)
             "content": content, "stop_reason": stop, "usage": usage,
         })
     };
-    let events = vec![
-        json!({ "type": "message_start", "message": message(json!([]), None) }),
-        json!({ "type": "content_block_start", "index": 0, "content_block": block }),
-        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
-        json!({ "type": "content_block_stop", "index": 0 }),
+    let mut events = vec![json!({ "type": "message_start", "message": message(json!([]), None) })];
+    for (index, (block, delta)) in blocks.into_iter().enumerate() {
+        events.extend([
+            json!({ "type": "content_block_start", "index": index, "content_block": block }),
+            json!({ "type": "content_block_delta", "index": index, "delta": delta }),
+            json!({ "type": "content_block_stop", "index": index }),
+        ]);
+    }
+    events.extend([
         json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": usage }),
         json!({ "type": "message_stop" }),
-    ];
+    ]);
     (message(json!([{ "type": "text", "text": text }]), Some(stop)), events)
 }
 
-fn responses(id: u64, model: &Value, text: &str, call: Option<Call>, tokens: u64) -> (Value, Vec<Value>) {
-    let mut item = match call {
+fn responses(id: u64, model: &Value, text: &str, mut calls: Vec<Call>, tokens: u64) -> (Value, Vec<Value>) {
+    assert!(calls.len() <= 1, "only one call a reply is scripted for this API");
+    let mut item = match calls.pop() {
         None => json!({
             "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": text, "annotations": [] }],
         }),

@@ -89,7 +89,7 @@ pub fn autopilot_that_cannot_be_cleared_works_on(host: Host) {
     let flags = ["--mode", "autopilot", "--allow-all"];
     let works_on = |request, tokens: u64| {
         let request = rig.fill(request, tokens);
-        assert_says(&request.text(), Message::InfoNotice);
+        assert_says(&request.text(), Message::KeepWorkingNotice);
         rig.write_handover(request, &note("In vain.")).has(Message::WorkOn).at(tokens + 10_000).call(rig.read_call());
         let request = rig.request();
         rig.await_meter(tokens + 10_000);

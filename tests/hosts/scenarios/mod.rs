@@ -20,6 +20,7 @@ mod respawn;
 mod rotation;
 mod routes;
 mod skills;
+mod swap;
 
 pub use background::*;
 pub use carry::*;
@@ -41,6 +42,7 @@ pub use respawn::*;
 pub use rotation::*;
 pub use routes::*;
 pub use skills::*;
+pub use swap::*;
 
 use crate::messages::Message;
 use crate::notes::delivered;

@@ -1,0 +1,175 @@
+//! Rotation in place. `clearing.rs` decides whether a handover leads to one, and this file takes it from there:
+//!
+//! 1. A valid handover starts the attempt.
+//! 2. Once all the calls of that reply have run, the shim asks. If the reply did anything else, the handover knows
+//!    nothing of the result, so it is outdated. Otherwise the shim gets the delivery.
+//! 3. The shim says that the delivery has replaced the context. Only then does the leg end. Until then nothing has
+//!    changed that matters, so a swap that falls through leaves the old context, and the guard asks again.
+
+use super::Step;
+use super::clearing::Plan;
+use crate::handover::{self, Claims};
+use crate::rotation::messages::{agent, frame, user};
+use crate::rotation::state::inbox::Inbox;
+use crate::rotation::state::origin::SwapNews;
+use crate::rotation::state::session::Leg;
+use crate::rotation::{
+    AfterClear, CarryOver, Cause, Effect, Method, Obstacle, Session, SwapReport, Tool, ToolKind, Verdict,
+};
+
+impl Step<'_> {
+    pub fn swap(&mut self, report: &SwapReport) {
+        match report {
+            SwapReport::CallsDone { calls, text } => {
+                if let ([call], Some(text)) = (&calls[..], text) {
+                    self.take_handover_from_refused_write(call, text);
+                }
+                self.order_swap(calls, None);
+            }
+            SwapReport::ToolCalled { text, beside, news } => {
+                self.take_handover_from_tool(text.as_deref());
+                self.order_swap(beside, news.as_ref());
+            }
+            SwapReport::Overtaken(cause) => self.outdate(cause.clone()),
+            SwapReport::Failed => self.swap_fell_through(Obstacle::NotSwapped),
+            SwapReport::Done => self.start_next_leg(),
+        }
+    }
+
+    /// For a handover that has just become ready. Returns whether a swap is now under way.
+    pub(super) fn consider_swap(&mut self) -> bool {
+        let method = self.session.leg.request.asked_by().and_then(|asked_by| self.method(asked_by, true));
+        if method != Some(Method::InPlace) {
+            return false;
+        }
+        let (after_clear, obstacle) = match self.plan_clear_with_handover(true) {
+            Plan::Clear(_, after_clear) => (after_clear, None),
+            Plan::GiveUp(obstacle, _, after_clear) => (after_clear, Some(obstacle)),
+            Plan::WaitFor(..) | Plan::LeaveToUser => return false,
+        };
+        self.session.attempts.start(Method::InPlace, after_clear, None, self.facts.now, self.settings.clear_patience);
+        if let Some((obstacle, handover)) = obstacle.zip(self.session.leg.handover.as_mut()) {
+            // The chain has run away, which stops a clear at the end of the turn too.
+            handover.consider_clear();
+            self.session.attempts.stop(obstacle);
+        }
+        self.session.attempts.is_swapping()
+    }
+
+    /// Ends a swap that is under way, if there is one.
+    pub(super) fn swap_fell_through(&mut self, why: Obstacle) {
+        if self.session.attempts.is_swapping() {
+            self.session.leg.guard.swap_fell_through(&why);
+            self.session.attempts.stop(why);
+            self.note_method();
+        }
+    }
+
+    /// For a swap that is still under way although the session has moved on. The shim's word may have been lost, so the
+    /// transcript decides whether it was made.
+    pub(super) fn settle_swap(&mut self, if_not_made: Obstacle) {
+        let written = self.session.handover().map(|handover| handover.content().written);
+        let is_made = written.filter(|_| self.session.attempts.has_ordered_swap()).is_some_and(|written| {
+            let since = self.facts.transcript.activity_since(self.session, written);
+            since.iter().any(|activity| frame::is_swap_delivery(&activity.excerpt))
+        });
+        if is_made { self.start_next_leg() } else { self.swap_fell_through(if_not_made) }
+    }
+
+    /// A host may refuse the write, as Claude Code does in a background session that has no worktree yet. Asking for the
+    /// text in another way would cost a model call.
+    fn take_handover_from_refused_write(&mut self, call: &Tool, text: &str) {
+        let text = handover::decode(text.as_bytes());
+        let has_landed =
+            || self.facts.files.handover_file(self.session).is_some_and(|file| file.text.ok() == text.clone().ok());
+        let is_awaited = self.session.leg.request.is_open() && self.destination().swaps;
+        if is_awaited && self.writes_only_handover(call) && !has_landed() {
+            self.answer_write(text);
+        }
+    }
+
+    fn take_handover_from_tool(&mut self, text: Option<&str>) {
+        let Some(text) = text else {
+            self.review();
+            if !self.session.has_ready_handover() {
+                let destination = self.request_handover();
+                self.tell_agent(agent::nothing_to_hand_over(&destination));
+            } else if !self.session.attempts.is_swapping() && !self.consider_swap() {
+                let instruction = self.instruction_after_handover();
+                self.tell_agent(instruction);
+            }
+            return;
+        };
+        // The caller has saved the text to the file. Noting that here keeps it from passing for a second write.
+        self.take_written_file(true);
+        self.answer_write(handover::decode(text.as_bytes()));
+    }
+
+    fn order_swap(&mut self, calls: &[Tool], news: Option<&Cause>) {
+        let other_call = calls.iter().find(|call| !self.only_hands_over(call));
+        let cause = news.cloned().or(other_call.map(|call| Cause::Tool(call.name.clone())));
+        if let Some(cause) = cause.filter(|_| self.session.attempts.is_swapping()) {
+            self.outdate(cause.clone());
+            let (size, destination) = (self.measure(), self.request_handover());
+            self.out.reply.agent.clear();
+            return self.tell_agent(agent::not_swapped(size, &cause, &destination));
+        }
+        let Some(after_clear) = self.session.attempts.order_swap(self.facts.now) else { return };
+        let running = self.facts.history.summary(self.session, &[]).running;
+        let Some(handover) = &mut self.session.leg.handover else { return };
+        handover.set_carry_over(CarryOver { surviving: running, ..handover.carry_over().clone() });
+        let (source, handover) = (self.session.clone(), self.session.handover().cloned());
+        let Some(handover) = handover else { return };
+        let tools = self.facts.host.quirks(self.session).tool_names;
+        let preface = frame::swap_preface(handover.carry_over(), after_clear, tools);
+        let delivery = self.framed(&source, &handover, &preface, "", None).concat();
+        self.out.reply.agent.clear();
+        self.out.reply.verdict = Some(Verdict::Swap(delivery));
+    }
+
+    fn only_hands_over(&self, call: &Tool) -> bool {
+        call.kind == ToolKind::OwnTool || call.may_write_handover(&self.session.id) || self.writes_only_handover(call)
+    }
+
+    fn start_next_leg(&mut self) {
+        let Some(handover) = self.session.handover().cloned() else { return };
+        let Some(after_clear) = self.session.attempts.finish_swap() else { return };
+        let text = &handover.content().text;
+        let news = SwapNews {
+            tokens_before: self.facts.current_usage(self.session).map(|usage| usage.tokens),
+            first_step: Claims::of(text).first_step(),
+        };
+        let origin = self.session.leg.origin.next(self.mark_now(), handover.carry_over().surviving.clone(), news);
+        let ended = self.ended_leg();
+        self.out.effects.extend([Effect::KeepFileAs(ended.handover_path()), Effect::Save(Box::new(ended))]);
+        self.effect(Effect::Prune);
+
+        self.session.leg = Leg { origin, ..Leg::default() };
+        self.session.leg.meter.compacted(self.facts.now);
+        self.session.leg.meter.start_from_handover();
+        self.session.chain.streak.swapped(text);
+        self.session.lifecycle.open();
+        self.start_autopilot_turn(Some(after_clear).filter(|next| *next == AfterClear::Wait));
+    }
+
+    /// The present leg as a record of its own, which can be listed, shown and resumed like a session's.
+    fn ended_leg(&self) -> Session {
+        let mut ended = self.session.clone();
+        ended.id = self.session.id.of_leg(self.session.leg.origin.number());
+        ended.process = None;
+        ended.lifecycle.end();
+        ended.inbox = Inbox::default();
+        ended.attempts = Default::default();
+        if let Some(handover) = &mut ended.leg.handover {
+            handover.deliver_to(self.session.id.clone());
+        }
+        ended
+    }
+
+    /// Tells the user of the swap that began this leg, once. `tokens` is the size at the leg's first model call.
+    pub(super) fn report_swap(&mut self, tokens: Option<u64>) {
+        if let Some((news, leg)) = self.session.leg.origin.take_news().zip(self.session.previous_leg()) {
+            self.tell_user(user::swapped(&news, tokens, &leg));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Where a leg stands in its session. The first one begins with the session, and each later one with a swap.
+
+use crate::rotation::values::TranscriptMark;
+
+owner! {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Origin {
+        earlier_legs: u32,
+        /// Where the leg begins in the transcript. What stands before it need not be read again.
+        began: TranscriptMark,
+        /// The background work that was running then, one line each.
+        running: Vec<String>,
+        untold: Option<SwapNews>,
+    }
+}
+
+/// What the user is to hear of the swap. It waits for the leg's first model call, which shows the new size.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SwapNews {
+    pub tokens_before: Option<u64>,
+    pub first_step: String,
+}
+
+impl Origin {
+    /// Legs are numbered from 1.
+    pub fn number(&self) -> u32 {
+        self.earlier_legs + 1
+    }
+
+    pub fn is_swap(&self) -> bool {
+        self.earlier_legs > 0
+    }
+
+    pub fn began(&self) -> TranscriptMark {
+        self.began
+    }
+
+    pub fn running(&self) -> &[String] {
+        &self.running
+    }
+
+    /// Whether the swap was so recent that no size has been seen since.
+    pub fn is_just_swapped(&self) -> bool {
+        self.untold.is_some()
+    }
+
+    pub fn next(&self, began: TranscriptMark, running: Vec<String>, news: SwapNews) -> Self {
+        Self::restore(self.number(), began, running, Some(news))
+    }
+
+    pub fn take_news(&mut self) -> Option<SwapNews> {
+        self.untold.take()
+    }
+}
