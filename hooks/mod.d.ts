@@ -37,7 +37,7 @@ interface Events {
   "session.start": { input: object; result: object };
   "session.measure": { input: object; result: object };
   "session.*": { input: { id?: string; messages?: unknown[] }; result: { id?: string } };
-  "turn.complete": { input: { agentId?: string }; result: object };
+  "turn.complete": { input: { agentId?: string; reason: string }; result: object };
   "tool.check": {
     input: { tool: string; input?: { file_path?: string }; agentId?: string };
     result: { decision: "allow" | "ask" | "deny" };
@@ -62,6 +62,6 @@ export interface On {
 /** What `rotate hook claude …` prints. */
 export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt"; text: string }) & {
   systemMessage?: string;
-  swap?: string;
+  swap?: string[];
   hookSpecificOutput?: { additionalContext?: string; decision?: { behavior: string } };
 };

@@ -42,30 +42,40 @@ async function reportCompactionPoint($) {
 }
 
 /**
- * Has the host compact before its next request. The user's own value waits in a second variable, which the binary reads
- * meanwhile.
+ * Has the host compact before its next request. With some models the percentage counts only once a window is set too.
+ * The user's own values wait in another variable, which the binary reads meanwhile.
  * @param {Engine} $
  */
 async function forceCompaction($) {
-  await $.env.set("CLAUDE_ROTATE_USERS_PERCENT", (await $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")) || "unset");
+  const users = {
+    CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: await $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"),
+    CLAUDE_CODE_AUTO_COMPACT_WINDOW: await $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"),
+  };
+  await $.env.set("CLAUDE_ROTATE_USERS_LIMITS", JSON.stringify(users));
+  await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "1000000");
   await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "0.001");
 }
 
 /** @param {Engine} $ */
 async function restoreCompaction($) {
-  const users = await $.env.get("CLAUDE_ROTATE_USERS_PERCENT");
-  if (users === undefined) return;
-  await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", users === "unset" ? undefined : users);
-  await $.env.set("CLAUDE_ROTATE_USERS_PERCENT", undefined);
+  const kept = await $.env.get("CLAUDE_ROTATE_USERS_LIMITS");
+  if (kept === undefined) return;
+  /** @type {Record<string, string | undefined>} */
+  const users = JSON.parse(kept);
+  await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", users.CLAUDE_AUTOCOMPACT_PCT_OVERRIDE);
+  await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", users.CLAUDE_CODE_AUTO_COMPACT_WINDOW);
+  await $.env.set("CLAUDE_ROTATE_USERS_LIMITS", undefined);
 }
 
 /**
  * The swap that the binary has ordered. `overtakenBy` is a message that has reached the old context since.
- * @type {{ delivery: string, overtakenBy?: string } | undefined}
+ * @type {{ messages: string[], overtakenBy?: string } | undefined}
  */
 let swap;
 /** Whether the compaction that the host is finishing is a swap. */
 let hasSwapped = false;
+/** A handler that is waiting when the user presses Esc still runs to its end. This count tells it of that. */
+let turnsEnded = 0;
 
 /** @param {Engine} $ */
 async function endSwap($) {
@@ -78,6 +88,7 @@ async function endSwap($) {
 /** @param {import("./mod").On} on */
 function registerSwap(on) {
   on("classic.PostToolBatch", async ($, e, next) => {
+    const turn = turnsEnded;
     const result = await next(e);
     // Only a handover's file is worth starting the binary for.
     const namesHandover = e.tool_calls.some(({ tool_input: input }) =>
@@ -87,8 +98,9 @@ function registerSwap(on) {
     const tool_calls = e.tool_calls.map(({ tool_name, tool_input }) => ({ tool_name, tool_input }));
     const reply = await ask($, "ModCallsDone", { tool_calls });
     if (reply.swap !== undefined) {
-      swap = { delivery: reply.swap };
+      swap = { messages: reply.swap };
       await forceCompaction($);
+      if (turn !== turnsEnded) await endSwap($);
     }
     const context = reply.hookSpecificOutput?.additionalContext;
     return context ? { ...result, additionalContext: [...(result.additionalContext ?? []), context] } : result;
@@ -112,7 +124,7 @@ function registerSwap(on) {
       return { skip: "a new message came first" };
     }
     hasSwapped = true;
-    return { messages: [{ role: "user", text: ordered.delivery, toolUses: [] }] };
+    return { messages: ordered.messages.map((text) => ({ role: "user", text, toolUses: [] })) };
   });
 
   on("classic.SessionStart", { source: "compact" }, async ($, e, next) => {
@@ -177,8 +189,11 @@ export function register(on) {
   on("turn.complete", async ($, e, next) => {
     const session_id = await $.session.id();
     if (e.agentId === undefined) {
+      turnsEnded += 1;
       hasSwapped = false;
       if (swap) await endSwap($);
+      // This has to reach the binary before the user's next prompt does.
+      if (e.reason === "aborted") await ask($, "ModInterrupted", {});
       $.clock.after(100, () => obey($, session_id));
     }
     return next(e);

@@ -47,8 +47,8 @@ pub enum Verdict {
     /// Keep the turn going, with this as the agent's next instruction.
     HoldBack(String),
     Order(Order),
-    /// For a shim: replace the context with this text.
-    Swap(String),
+    /// For a shim: replace the context with this text. The prompt follows it on a host that needs one.
+    Swap(String, &'static str),
     /// Send this prompt, followed by the text for the agent.
     Extend(String),
 }

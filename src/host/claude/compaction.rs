@@ -1,5 +1,6 @@
 //! The size at which Claude Code compacts, read from its variables, flags and settings as the host reads them.
 
+use std::collections::HashMap;
 use std::env;
 use std::path::Path;
 
@@ -38,7 +39,7 @@ pub fn point(limits: HostLimits) -> CompactionPoint {
 
 /// The user's auto-compact window: from the environment, else the flag, else the settings.
 pub fn chosen_window(process: Option<&Process>, project: &Path) -> Option<u64> {
-    if let Some(window) = env::var("CLAUDE_CODE_AUTO_COMPACT_WINDOW").ok().as_deref().and_then(token_count) {
+    if let Some(window) = users_value("CLAUDE_CODE_AUTO_COMPACT_WINDOW").as_deref().and_then(token_count) {
         return Some(window.max(SMALLEST_CHOSEN_WINDOW));
     }
     if let Some(flag) = launch::flag(process, "--autocompact") {
@@ -50,10 +51,16 @@ pub fn chosen_window(process: Option<&Process>, project: &Path) -> Option<u64> {
 }
 
 fn chosen_percent() -> Option<f64> {
-    // For the moment of a swap, the mod overrides the user's value and keeps that in a variable of its own.
-    let value = env::var("CLAUDE_ROTATE_USERS_PERCENT").or_else(|_| env::var("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"));
-    let percent = leading_number(&value.ok()?)?;
+    let percent = leading_number(&users_value("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")?)?;
     (percent > 0.0 && percent <= 100.0).then_some(percent)
+}
+
+/// For the moment of a swap, the mod overrides these variables, and keeps the user's values in one of its own.
+fn users_value(variable: &str) -> Option<String> {
+    match env::var("CLAUDE_ROTATE_USERS_LIMITS") {
+        Ok(kept) => serde_json::from_str::<HashMap<String, String>>(&kept).ok()?.remove(variable),
+        Err(_) => env::var(variable).ok(),
+    }
 }
 
 /// `200000`, `200,000`, `200k` or `0.2m`.

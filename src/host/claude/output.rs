@@ -33,7 +33,9 @@ pub fn encode(event: &str, reply: &Reply) -> String {
             put(&mut output, "text", (*text).into());
         }
         Some(Verdict::Order(Order::Wait | Order::GoAhead)) => put(&mut output, "order", "wait".into()),
-        Some(Verdict::Swap(delivery)) => put(&mut output, "swap", delivery.as_str().into()),
+        // Esc before the first reply takes the last message out of the context and puts it in the input box. That must
+        // not be the delivery.
+        Some(Verdict::Swap(delivery, prompt)) => put(&mut output, "swap", json!([delivery, prompt])),
         Some(Verdict::Extend(_)) | None => {}
     }
     if !specific.is_empty() {

@@ -129,6 +129,9 @@ impl Payload<'_> {
                 Event::Swap(SwapReport::Overtaken(if is_report { Cause::Report } else { Cause::MidTurnMessage }))
             }
             ("ModSwapped", _) => Event::Swap(SwapReport::Done),
+            ("ModInterrupted", _) => {
+                Event::Clearing { job: None, report: ClearerReport::Blocked(Obstacle::UserActivity) }
+            }
             ("ModClear", _) if self.has_draft == Some(true) => {
                 Event::Clearing { job: None, report: ClearerReport::Blocked(Obstacle::Draft) }
             }

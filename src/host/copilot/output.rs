@@ -13,7 +13,7 @@ pub fn encode(reply: &Reply) -> String {
         Some(Verdict::Deny(reason)) => json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
         Some(Verdict::Approve) => json!({ "behavior": "allow" }),
         Some(Verdict::HoldBack(reason)) => json!({ "decision": "block", "reason": reason }),
-        Some(Verdict::Order(_) | Verdict::Swap(_) | Verdict::Extend(_)) | None => Value::Null,
+        Some(Verdict::Order(_) | Verdict::Swap(..) | Verdict::Extend(_)) | None => Value::Null,
     };
     match (reply.context(), &reply.verdict) {
         (Some(text), Some(Verdict::Extend(prompt))) => {

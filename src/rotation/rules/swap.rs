@@ -124,7 +124,7 @@ impl Step<'_> {
         let preface = frame::swap_preface(handover.carry_over(), after_clear, tools);
         let delivery = self.framed(&source, &handover, &preface, "", None).concat();
         self.out.reply.agent.clear();
-        self.out.reply.verdict = Some(Verdict::Swap(delivery));
+        self.out.reply.verdict = Some(Verdict::Swap(delivery, after_clear.first_prompt()));
     }
 
     fn only_hands_over(&self, call: &Tool) -> bool {

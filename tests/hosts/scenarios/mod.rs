@@ -21,6 +21,7 @@ mod rotation;
 mod routes;
 mod skills;
 mod swap;
+mod swap_faults;
 
 pub use background::*;
 pub use carry::*;
@@ -43,6 +44,7 @@ pub use rotation::*;
 pub use routes::*;
 pub use skills::*;
 pub use swap::*;
+pub use swap_faults::*;
 
 use crate::messages::Message;
 use crate::notes::delivered;
