@@ -39,7 +39,7 @@ struct Known {
     last_reply: OnceCell<Option<String>>,
     caught_up: OnceCell<()>,
     work: OnceCell<BackgroundWork>,
-    carry_over: OnceCell<CarryOverReading>,
+    carry_over: Memo<SessionId, CarryOverReading>,
     pane_obstacle: OnceCell<Option<Obstacle>>,
     why_no_size: OnceCell<Option<String>>,
     may_write: OnceCell<bool>,
@@ -262,8 +262,8 @@ impl ClearingFacts for LiveFacts<'_> {
     }
 
     fn carry_over(&self, session: &Session) -> CarryOverReading {
-        let read = || Some(capabilities(session).clearing?.carry_over(&session.transcript));
-        self.known.carry_over.get_or_init(|| read().unwrap_or_default()).clone()
+        let read = || Some(capabilities(session).clearing?.carry_over(session));
+        self.known.carry_over.get(session.id.clone(), || read().unwrap_or_default())
     }
 }
 

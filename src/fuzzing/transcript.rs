@@ -10,7 +10,7 @@ use super::{Target, clearing, host, notes, recorded_runs};
 use crate::handover::secrets;
 use crate::host::rewinds::Rewinds;
 use crate::host::{Call, history, saved::Archive, transcript};
-use crate::rotation::{Cause, Event, TranscriptMark};
+use crate::rotation::{Cause, Event, Session, TranscriptMark};
 
 const WORDS: &str = concat!(
     "\n|\r\n|\0|",
@@ -86,7 +86,7 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
         turn.last_reply(path);
     }
     clearing(host.name()).background_work(&call, path);
-    clearing(host.name()).carry_over(path);
+    clearing(host.name()).carry_over(&Session::new(call.session, host.name(), Default::default(), path.to_owned()));
 }
 
 /// A model call of 4321 tokens, and a typed prompt with a key in it.

@@ -36,7 +36,7 @@ pub trait Clearing {
         false
     }
 
-    fn carry_over(&self, _transcript: &Path) -> CarryOverReading {
+    fn carry_over(&self, _session: &Session) -> CarryOverReading {
         CarryOverReading::default()
     }
 

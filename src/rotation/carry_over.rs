@@ -32,10 +32,12 @@ pub struct CarryOverReading {
 
 #[derive(Clone, Default)]
 pub enum Objective {
-    /// There is none, or the host takes it for finished. It may do so only because rotate had the agent end its run.
+    /// None is seen, so the one that rotate remembers stands. A goal may have been set in an earlier leg, and autopilot
+    /// may take its objective for finished only because rotate had the agent end its run.
     #[default]
     NoneOrFinished,
     Active(String),
+    /// It has ended, or is paused.
     Suspended,
     Unreadable,
 }

@@ -103,6 +103,8 @@ pub struct HostQuirks {
     pub adds_prompt_text_later: bool,
     /// The tool that the agent calls for a swap. Without one, the write of the handover's file brings the swap about.
     pub swap_tool: Option<&'static str>,
+    /// The objective is a `/goal`. It holds in any mode, and the transcript shows when it has ended.
+    pub has_goals: bool,
     pub tool_names: ToolNames,
 }
 

@@ -90,6 +90,7 @@ scenarios! {
         a_swap_and_the_hosts_own_compaction,
         an_older_model_swaps,
         surviving_work_is_listed,
+        a_goal_outlasts_swaps,
         three_swaps_in_a_terminal,
         three_swaps_in_print_mode,
         three_swaps_over_stream_json,

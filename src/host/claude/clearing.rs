@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{Claude, launch};
+use super::{Claude, carry_over, launch};
 use crate::host::{Call, Clearing};
-use crate::rotation::{BackgroundWork, Obstacle, Session};
+use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session};
 use crate::terminal::Screen;
 
 pub const NEEDS_MODS: &str = "To rotate in place, run `claude update`, and have mods allowed.";
@@ -31,6 +31,10 @@ impl Clearing for Claude {
             (true, false) => Err(Some(NEEDS_AUTO_COMPACT)),
             (false, _) => Err(Some(NEEDS_MODS)),
         }
+    }
+
+    fn carry_over(&self, session: &Session) -> CarryOverReading {
+        carry_over::read(session)
     }
 
     fn clears_natively(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod archive;
+mod carry_over;
 mod clearing;
 mod compaction;
 mod history;
@@ -45,7 +46,7 @@ impl Host for Claude {
     }
 
     fn quirks(&self) -> HostQuirks {
-        HostQuirks { output_limit: Some(10_000), ..HostQuirks::default() }
+        HostQuirks { output_limit: Some(10_000), has_goals: true, ..HostQuirks::default() }
     }
 
     fn project(&self, cwd: &Path) -> PathBuf {

@@ -34,8 +34,8 @@ impl Clearing for Copilot {
         screen.input_box().is_none() && framed("Cancel active schedules?") && framed("❯ 1. Yes, clear")
     }
 
-    fn carry_over(&self, transcript: &Path) -> CarryOverReading {
-        carry_over::read(transcript)
+    fn carry_over(&self, session: &Session) -> CarryOverReading {
+        carry_over::read(&session.transcript)
     }
 
     fn copy_referenced_files(&self, from: &Path, to: &Path, texts: &[String]) -> Result<()> {

@@ -52,6 +52,7 @@ impl Host for Copilot {
 
     fn quirks(&self) -> HostQuirks {
         HostQuirks {
+            has_goals: false,
             output_limit: None,
             slow_transcript_bytes: Some(500_000_000),
             adds_prompt_text_later: context::has_second_hook(),

@@ -15,6 +15,10 @@ impl Step<'_> {
         self.facts.host.mode(self.session) == Mode::Autopilot
     }
 
+    fn has_goals(&self) -> bool {
+        self.facts.host.quirks(self.session).has_goals
+    }
+
     /// Whether the agent speaks to a waiting user when it ends a turn.
     pub(super) fn turn_ends_with_answer(&self) -> bool {
         !self.in_autopilot()
@@ -67,7 +71,7 @@ impl Step<'_> {
         let found = self.facts.clearing.carry_over(self.session);
         match found.objective {
             Objective::Unreadable => Some(Obstacle::UnreadableObjective),
-            Objective::Active(_) if !self.in_autopilot() => Some(Obstacle::ObjectiveAtOdds),
+            Objective::Active(_) if !self.in_autopilot() && !self.has_goals() => Some(Obstacle::ObjectiveAtOdds),
             _ => (method == Method::Respawn && self.in_autopilot() && !found.allows_all)
                 .then_some(Obstacle::NeedsAllowAll),
         }
@@ -81,14 +85,11 @@ impl Step<'_> {
         for text in schedules.iter_mut().map(|schedule| &mut schedule.prompt).chain(todo_texts) {
             *text = redact(text);
         }
-        match objective {
-            Objective::Active(text) => self.session.autopilot.set_objective(Some(redact(&text))),
-            Objective::Suspended => self.session.autopilot.set_objective(None),
-            Objective::NoneOrFinished | Objective::Unreadable => {}
-        }
+        let objective = current_objective(self.session, objective);
+        self.session.autopilot.set_objective(objective.clone());
         self.out.effects.extend(faults.into_iter().map(Effect::Log));
         let autopilot = self.in_autopilot();
-        let objective = if autopilot { self.session.autopilot.objective().map(str::to_owned) } else { None };
+        let objective = if autopilot || self.has_goals() { objective } else { None };
         if let Some(handover) = &mut self.session.leg.handover {
             let earlier = handover.carry_over().clone();
             handover.set_carry_over(CarryOver { autopilot, objective, schedules, todos, ..earlier });
@@ -103,6 +104,10 @@ impl Step<'_> {
             source.handover().filter(|handover| is_other_session_on_same_host && handover.delivered_to().is_none());
         let Some(mut carried) = handover.map(|handover| handover.carry_over().clone()) else { return String::new() };
         source.lifecycle.replace();
+        if self.has_goals() {
+            // The host checks a goal after rotate's last hook of the turn, and `/goal clear` raises no hook.
+            carried.objective = current_objective(source, self.facts.clearing.carry_over(source).objective);
+        }
 
         // These texts may name files in the old session's folder.
         let (old, new, mut texts) = (format!("/{}/", source.id), format!("/{}/", self.session.id), Vec::new());
@@ -114,7 +119,10 @@ impl Step<'_> {
         if !texts.is_empty() {
             self.effect(Effect::CopyReferencedFiles { from: source.transcript.clone(), texts });
         }
-        self.session.autopilot.set_objective(carried.objective.clone());
+        // A goal counts only once the host has it again, and then the transcript shows it.
+        if !self.has_goals() {
+            self.session.autopilot.set_objective(carried.objective.clone());
+        }
         if let Some(line) = user::carried(&carried, self.facts.now) {
             self.tell_user(line);
         }
@@ -124,5 +132,14 @@ impl Step<'_> {
             self.facts.host.quirks(self.session).tool_names,
             self.facts.now,
         )
+    }
+}
+
+/// What the host shows now, or else what the session's record remembers.
+fn current_objective(session: &Session, found: Objective) -> Option<String> {
+    match found {
+        Objective::Active(text) => Some(redact(&text)),
+        Objective::Suspended => None,
+        Objective::NoneOrFinished | Objective::Unreadable => session.autopilot.objective().map(str::to_owned),
     }
 }

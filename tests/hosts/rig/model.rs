@@ -153,6 +153,11 @@ impl Request {
         self.body["messages"].as_array().or(self.body["input"].as_array()).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether Claude Code asks if its `/goal` is met.
+    pub fn is_goal_check(&self) -> bool {
+        wire::text([&self.body["system"]]).contains("You are evaluating a stop-condition hook")
+    }
+
     fn is_from_subagent(&self) -> bool {
         let opening = self.messages().iter().take_while(|message| !wire::is_models(message));
         wire::text(opening).contains(SUBAGENT_PROMPT)
@@ -165,7 +170,7 @@ impl Request {
             let _ = self.http.respond(Response::empty(404));
         } else if news.contains("<summary> block") || news.contains("<work_done>") {
             self.at(FRESH_TOKENS).say("<summary><overview>Work went on.</overview></summary>");
-        } else if self.body["tools"].as_array().is_none_or(Vec::is_empty) {
+        } else if self.body["tools"].as_array().is_none_or(Vec::is_empty) && !self.is_goal_check() {
             self.only_at(2000).say(r#"{"title": "A test"}"#);
         } else {
             return Some(self);
