@@ -1,4 +1,4 @@
-//! Fifty rotations in a row on the real hosts, each timed from the end of the turn to the successor's first request.
+//! Fifty clears in a row on the real hosts, each timed from the end of the turn to the successor's first request.
 
 #[path = "../tests/messages.rs"]
 mod messages;

@@ -24,7 +24,11 @@ interface Breakdown {
 
 interface Events {
   "classic.PostToolBatch": {
-    input: { agent_id?: string; tool_calls: { tool_name: string; tool_input?: { file_path?: string; command?: string } }[] };
+    input: {
+      agent_id?: string;
+      permission_mode?: string;
+      tool_calls: { tool_name: string; tool_input?: { file_path?: string; command?: string } }[];
+    };
     result: { additionalContext?: string[] };
   };
   "classic.SessionStart": { input: { agent_id?: string }; result: object };

@@ -18,7 +18,7 @@ pub struct Point {
     session: SessionId,
     tokens: u64,
     at_ms: Option<Millis>,
-    /// `rotation` on a successor's first call, or `compaction` on the size just after one.
+    /// `rotation` on the first call after a clear or a swap, or `compaction` on the size just after one.
     mark: Option<&'static str>,
 }
 
@@ -36,13 +36,26 @@ pub fn timeline(store: &Store, last: &Session) -> Vec<Point> {
     for (position, session) in chain.iter().enumerate() {
         let sizes =
             host::named(&session.host).map(|host| transcript::all_usage(host.transcript_format(), &session.transcript));
-        points.extend(sizes.into_iter().flatten().enumerate().map(|(index, usage)| {
-            let mark =
-                (position > 0 && index == 0).then_some("rotation").or(usage.at.is_none().then_some("compaction"));
-            Point { session: session.id.clone(), tokens: usage.tokens, at_ms: usage.at, mark }
-        }));
+        let mut swaps = swap_times(store, session).into_iter().peekable();
+        for (index, usage) in sizes.into_iter().flatten().enumerate() {
+            let follows_swap = swaps.next_if(|swapped| usage.at.is_some_and(|at| at > *swapped)).is_some();
+            if follows_swap {
+                // A host may record a swap as a compaction.
+                points.pop_if(|point: &mut Point| point.at_ms.is_none());
+            }
+            let is_rotation = follows_swap || (position > 0 && index == 0);
+            let mark = is_rotation.then_some("rotation").or(usage.at.is_none().then_some("compaction"));
+            points.push(Point { session: session.id.clone(), tokens: usage.tokens, at_ms: usage.at, mark });
+        }
     }
     points
+}
+
+/// When each of a session's later legs began, as far as their records are still kept.
+fn swap_times(store: &Store, session: &Session) -> Vec<Millis> {
+    let ended = (2..session.leg.origin.number()).filter_map(|leg| store.readable_session(&session.id.of_leg(leg)));
+    let origins = ended.map(|ended| ended.leg.origin).chain([session.leg.origin.clone()]);
+    origins.filter(|origin| origin.is_swap()).map(|origin| origin.began().at).collect()
 }
 
 /// If there are more calls than columns, each column stands for several calls and shows the largest.

@@ -20,13 +20,13 @@ fn the_demo_plays_a_rotation_and_leaves_nothing() {
     let shown = unwrapped(&run.stdout);
     let mut rest = &*shown;
     for step in [
-        unwrapped(Message::Size.with("tokens", "112,000").with("budget", "167,000")),
+        unwrapped(Message::Size.with("tokens", "135,000").with("budget", "167,000")),
         unwrapped(Message::Invalid),
         unwrapped(Message::Valid),
-        unwrapped("/clear"),
+        unwrapped(Message::FromRotate),
         unwrapped("## Next steps"),
         unwrapped("1. Never change the public API."),
-        unwrapped(Message::Delivered),
+        unwrapped(Message::SwapSizes.with("before", "135,000").with("after", "21,000")),
     ] {
         rest = step.rest_after(rest).unwrap_or_else(|| panic!("no {step:?} in its place in {}", run.stdout));
     }

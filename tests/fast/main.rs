@@ -40,6 +40,7 @@ mod session;
 mod settings;
 mod stored;
 #[cfg(target_os = "linux")]
+mod swap;
 mod unseen;
 mod views;
 mod wording;

@@ -46,6 +46,8 @@ pub enum Verdict {
     Answer(String),
     Approve,
     Order(Order),
+    /// The text that replaces the context.
+    Swap(String),
 }
 
 /// What the mod is told to do.
@@ -74,6 +76,9 @@ impl Verdict {
         }
         if line["behavior"] == "allow" || inner["decision"]["behavior"] == "allow" {
             return Some(Self::Approve);
+        }
+        if let Some(text) = line["swap"][0].as_str().or(line["swap"].as_str()) {
+            return Some(Self::Swap(text.to_owned()));
         }
         let is_sent = |prompt: &Message| line["text"] == prompt.to_string();
         Some(Self::Order(match line["order"].as_str()? {

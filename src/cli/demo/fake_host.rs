@@ -1,4 +1,4 @@
-//! Plays the part of Claude Code in the demo: writes a transcript, calls the hook entry and prints its replies.
+//! Plays the part of Claude Code and the mod in the demo: writes a transcript, calls the hook entry and prints its replies.
 
 use std::fs;
 use std::io::Write;
@@ -14,13 +14,12 @@ use crate::cli::print_styled;
 use crate::sys::files;
 use crate::text::grouped;
 
-const SESSIONS: [&str; 3] = ["a1f04c2e", "b7d93e51", "c52a8f07"];
+const SESSION: &str = "a1f04c2e";
 const WIDTH: usize = 84;
 
 pub struct FakeHost {
     _folder: TempDir,
     home: PathBuf,
-    session: usize,
 }
 
 impl FakeHost {
@@ -30,7 +29,7 @@ impl FakeHost {
         // Give the project its own `.git`, in case the temporary folder is inside another repository.
         fs::create_dir_all(home.join("project/.git"))?;
         files::append(&home.join("project/src/import.rs"))?;
-        Ok(Self { _folder: folder, home, session: 0 })
+        Ok(Self { _folder: folder, home })
     }
 
     pub fn scene(&self, caption: &str) -> Result<()> {
@@ -54,32 +53,31 @@ impl FakeHost {
         self.hook("PostToolUse", call).map(drop)
     }
 
-    pub fn write_handover(&self, action: &str, text: &str) -> Result<()> {
+    /// Returns the new context, which is empty if the old one stays.
+    pub fn write_handover(&self, action: &str, text: &str) -> Result<String> {
         self.show("agent", AnsiColor::Blue, action)?;
-        let path = self.home.join(format!("project/.claude/rotation/handover-{}.md", SESSIONS[self.session]));
+        let path = self.home.join(format!("project/.claude/rotation/handover-{SESSION}.md"));
         let call = json!({ "tool_name": "Write", "tool_input": { "file_path": path, "content": text } });
         self.hook("PreToolUse", call.clone())?;
         fs::write(path, text)?;
-        self.hook("PostToolUse", call).map(drop)
+        self.hook("PostToolUse", call.clone())?;
+        let reply = self.hook("ModCallsDone", json!({ "tool_calls": [call] }))?;
+        let Some(delivery) = reply["swap"][0].as_str() else { return Ok(String::new()) };
+        self.show("context", AnsiColor::Magenta, delivery)?;
+        self.hook("ModSwapped", json!({}))?;
+        Ok(delivery.to_owned())
     }
 
-    /// Returns the text that rotate gives the new session's agent.
-    pub fn clear(&mut self) -> Result<String> {
-        self.show("user", AnsiColor::Blue, "/clear")?;
-        self.hook("SessionEnd", json!({ "reason": "clear" }))?;
-        self.session += 1;
-        self.hook("SessionStart", json!({ "source": "clear" }))
-    }
-
-    /// Returns the text that rotate gives the agent.
-    pub fn hook(&self, event: &str, mut payload: Value) -> Result<String> {
-        payload["session_id"] = SESSIONS[self.session].into();
+    pub fn hook(&self, event: &str, mut payload: Value) -> Result<Value> {
+        payload["session_id"] = SESSION.into();
         payload["transcript_path"] = json!(self.transcript());
         payload["cwd"] = json!(self.home.join("project"));
         payload["context_window"] = json!({ "context_window_size": 200_000 });
         let mut hook = Command::new(std::env::current_exe()?);
         hook.args(["hook", "claude", event]).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         hook.env("HOME", &self.home).env("CLAUDE_PID", std::process::id().to_string());
+        // The mod would set these.
+        hook.env("CLAUDE_ROTATE_MOD", "1").env("CLAUDE_ROTATE_COMPACTS", "1");
         let mut child = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         serde_json::to_writer(child.stdin.take().context("the hook takes no input")?, &payload)?;
 
@@ -91,16 +89,18 @@ impl FakeHost {
             AnsiColor::Green,
             reply["systemMessage"].as_str().or(reply["reason"].as_str()).unwrap_or_default(),
         )?;
-        Ok(context.to_owned())
+        Ok(reply)
     }
 
     fn log(&self, mut row: Value) -> Result<()> {
         row["isSidechain"] = false.into();
+        // A millisecond on, so that the row counts as later than the hook before it.
+        row["timestamp"] = jiff::Timestamp::from_millisecond(crate::sys::now() + 1)?.to_string().into();
         Ok(writeln!(files::append(&self.transcript())?, "{row}")?)
     }
 
     fn transcript(&self) -> PathBuf {
-        self.home.join(format!("{}.jsonl", SESSIONS[self.session]))
+        self.home.join(format!("{SESSION}.jsonl"))
     }
 
     fn show(&self, label: &str, colour: AnsiColor, text: &str) -> Result<()> {

@@ -13,7 +13,7 @@ const HANDOVER: &str = include_str!("handover.md");
 const RULE: &str = "Never change the public API.";
 
 pub fn run() -> Result<Finish> {
-    let mut host = FakeHost::new()?;
+    let host = FakeHost::new()?;
     host.scene("A session works on a task. Below the warn band, rotate says nothing.")?;
     host.hook("SessionStart", json!({ "source": "startup" }))?;
     host.prompt("Make the CSV importer accept semicolons.")?;
@@ -22,23 +22,19 @@ pub fn run() -> Result<Finish> {
     host.scene("The user pins a rule.")?;
     host.prompt(&format!("/rotate pin {RULE}"))?;
 
-    host.scene("The context fills, and the guard warns.")?;
-    host.run_tests(112_000)?;
+    host.scene("The context fills. rotate tells the agent, and says how to write a handover.")?;
+    host.run_tests(135_000)?;
 
-    host.scene("The agent writes a handover, and the check refuses it.")?;
+    host.scene("The agent writes one, and the check refuses it. Nothing is replaced.")?;
     let draft = HANDOVER.replace("## Running\nnone\n\n", "").replace("1. Make", "Make");
-    host.write_handover("writes a draft", &draft)?;
+    ensure!(host.write_handover("writes a draft", &draft)?.is_empty(), "the demo's draft was delivered");
 
-    host.scene("The agent fixes it and ends its turn.")?;
-    host.write_handover("fixes both faults", HANDOVER)?;
-    host.hook("Stop", json!({}))?;
-
-    host.scene("In a real host, rotate now clears by itself. The fresh session has the handover, and the pin.")?;
-    let delivered = host.clear()?;
+    host.scene("The agent fixes it. In the middle of the turn, the handover and the pin replace the context.")?;
+    let delivered = host.write_handover("fixes both faults", HANDOVER)?;
     ensure!(delivered.contains(HANDOVER) && delivered.contains(RULE), "the demo's handover was not delivered");
 
-    host.scene("A second /clear gives a clean start.")?;
-    ensure!(host.clear()?.is_empty(), "the demo's handover was delivered twice");
+    host.scene("The agent works on. Nothing was typed.")?;
+    host.run_tests(21_000)?;
 
     host.scene("That was a whole rotation. `rotate install` sets it up in your own hosts.")?;
     Ok(Finish::Success)

@@ -28,22 +28,28 @@ pub const DISPLACED: &str = "the agent did not get what rotate had added to the 
 const NAMED_FAULTS: usize = 8;
 
 pub fn notice(context_size: ContextSize, enforced: Band, next: Next) -> String {
-    let now = match (enforced, next) {
-        (_, Next::Nothing) => "No fresh context can take over here, so the work goes on until the host compacts.",
-        (Band::Quiet, _) => "To hand over to a fresh session, type /rotate write.",
-        (Band::Warn, _) => "The agent is asked to hand over after this step.",
-        (Band::Force, _) => "The agent is asked to hand over now. To let it keep working, type /rotate release.",
-        (Band::Hard, _) => "Tools that do more than read are denied for now. To allow them, type /rotate release.",
+    let then = what_follows(next);
+    let advice = match (enforced, next) {
+        (_, Next::Nothing) => {
+            "No fresh context can take over here, so the work goes on until the host compacts.".into()
+        }
+        (Band::Quiet, _) => "To hand over to a fresh session, type /rotate write.".into(),
+        (Band::Warn, _) => format!("The agent is asked to hand over after this step. {then}"),
+        (Band::Force, _) => format!("The agent is asked to hand over now. {then} To stop that, type /rotate release."),
+        (Band::Hard, _) => {
+            format!(
+                "Tools that do more than read are denied until the agent hands over. {then} To allow them, type /rotate release."
+            )
+        }
     };
-    let then = if enforced == Band::Quiet { "" } else { what_follows(next) };
-    format!("context at {}. {now}{then}", size(context_size))
+    format!("context at {}. {advice}", size(context_size))
 }
 
 pub(super) fn what_follows(next: Next) -> &'static str {
     match next {
-        Next::Swap => " The work then goes on by itself in a fresh context.",
-        Next::Clear => " rotate then clears by itself.",
-        Next::UserClears => " Once the handover is ready, type /clear.",
+        Next::Swap => "The work then goes on by itself in a fresh context.",
+        Next::Clear => "rotate then clears by itself.",
+        Next::UserClears => "Once the handover is ready, type /clear.",
         Next::Nothing => "",
     }
 }

@@ -456,10 +456,10 @@ fn user_notices(snapshot: &mut Snapshot) {
     snapshot.add_part("UserContext", user::notice(SIZE, Band::Quiet, Next::Swap).split_inclusive(". ").next().unwrap());
     for (name, band) in [("Info", Band::Quiet), ("Warn", Band::Warn), ("Force", Band::Force), ("Hard", Band::Hard)] {
         let notice = user::notice(SIZE, band, Next::Swap);
-        snapshot.add(&format!("User{name}Notice"), notice.trim_end_matches(user::what_follows(Next::Swap)));
+        snapshot.add(&format!("User{name}Notice"), notice.replace(user::what_follows(Next::Swap), "‹next›"));
     }
     for next in [Next::Swap, Next::Clear, Next::UserClears] {
-        snapshot.add(&format!("UserThen{next:?}"), user::what_follows(next).trim());
+        snapshot.add(&format!("UserThen{next:?}"), user::what_follows(next));
     }
     snapshot.add("UserKeepWorkingNotice", user::notice(SIZE, Band::Quiet, Next::Nothing));
     snapshot.add("NextTurnSwaps", user::next_turn_swaps(SIZE));

@@ -1,4 +1,4 @@
-//! Draws tmux's coloured captures as terminal windows in one SVG.
+//! Draws tmux's coloured capture as a terminal window in SVG.
 
 use std::fmt::Write;
 
@@ -27,28 +27,19 @@ struct Run {
     style: Style,
 }
 
-/// Each window is a title and a capture.
-pub fn draw(windows: &[(&str, &str)]) -> String {
+pub fn draw(title: &str, capture: &str) -> String {
+    let rows = conversation(capture);
     let width = (COLUMNS as f32 * CELL) as usize + 2 * MARGIN;
-    let (mut body, mut top) = (String::new(), 0);
-    for (title, capture) in windows {
-        let rows = conversation(capture);
-        let height = TITLE + rows.len() * ROW + MARGIN * 3 / 2;
-        writeln!(
-            body,
-            r##"<g transform="translate(0 {top})"><rect width="{width}" height="{height}" rx="8" fill="#16181d"/>"##
-        )
-        .unwrap();
-        writeln!(body, r##"<path d="M0 {TITLE}H{width}" stroke="#363a45"/>"##).unwrap();
-        let style = r##"font-family="system-ui, sans-serif" font-weight="bold" fill="#8fc7ff""##;
-        writeln!(body, r#"<text x="{MARGIN}" y="22" {style}>{}</text>"#, escaped(title)).unwrap();
-        for (index, row) in rows.iter().enumerate() {
-            body.extend(row.iter().map(|run| run.svg(TITLE + MARGIN * 3 / 4 + index * ROW)));
-        }
-        body += "</g>\n";
-        top += height + MARGIN;
+    let height = TITLE + rows.len() * ROW + MARGIN * 3 / 2;
+    let mut body = String::new();
+    writeln!(body, r##"<rect width="{width}" height="{height}" rx="8" fill="#16181d"/>"##).unwrap();
+    writeln!(body, r##"<path d="M0 {TITLE}H{width}" stroke="#363a45"/>"##).unwrap();
+    let style = r##"font-family="system-ui, sans-serif" font-weight="bold" fill="#8fc7ff""##;
+    writeln!(body, r#"<text x="{MARGIN}" y="22" {style}>{}</text>"#, escaped(title)).unwrap();
+    for (index, row) in rows.iter().enumerate() {
+        body.extend(row.iter().map(|run| run.svg(TITLE + MARGIN * 3 / 4 + index * ROW)));
     }
-    let (height, font) = (top - MARGIN, "ui-monospace, Menlo, 'DejaVu Sans Mono', Consolas, monospace");
+    let font = "ui-monospace, Menlo, 'DejaVu Sans Mono', Consolas, monospace";
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
          font-family=\"{font}\" font-size=\"14\" fill=\"{INK}\" xml:space=\"preserve\">\n\

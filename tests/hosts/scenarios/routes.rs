@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::{received, write_note};
 use crate::messages::Message;
-use crate::notes::{delivered, note};
+use crate::notes::note;
 use crate::rig::stand_in::{self, NEXT_VERSION, VERSION, put_bundle, put_program, put_repository, quoted};
-use crate::rig::{Host, Market, Rig, Setup, Terminal, picture, text, write};
+use crate::rig::{Host, Market, Rig, Terminal, text, write};
 
 const STARTED: &str = "has started in the background";
 const NOT_READY: &str = "rotate is not ready";
@@ -171,43 +171,6 @@ pub fn a_cold_build_rotates(host: Host) {
     assert_eq!(fs::read_to_string(ran).unwrap_or_default(), "");
     let binary = fs::read(folder.join("bin/rotate")).unwrap();
     assert!(memchr::memmem::find(&binary, b"fts5vocab").is_none(), "SQLite's flags were not in effect");
-}
-
-/// One real rotation in Claude Code, captured before and after the clear.
-pub fn picture_of_a_rotation() -> String {
-    let mut rig = Rig::named(Host::Claude, "home", "shop").set_to_clear(Setup::Default);
-    rig.env.remove("ROTATE_BUDGET_TOKENS");
-    rig.set("COLORTERM", "truecolor");
-    write(&rig.project.join(".claude/rotate.json"), r#"{ "budget_tokens": 200000 }"#);
-    write(&rig.project.join("test"), "echo '14 passed, 2 failed: refunds, gift cards'");
-    let terminal = rig.open(&[]);
-    rig.tmux(&["resize-window", "-t", &terminal.pane, "-x", &picture::COLUMNS.to_string(), "-y", "70"]);
-    let capture = || rig.tmux(&["capture-pane", "-e", "-p", "-t", &terminal.pane]);
-
-    terminal.ask("Move the checkout to the new payments API").call(rig.read_call());
-    rig.request().at(161_400).call(rig.read_call());
-    let request = rig.request();
-    rig.await_meter(161_400);
-    request.call(rig.shell_call("sh test"));
-    let handover = note("Move the checkout to the new payments API.")
-        .replace("Half done.", "Cards work. 14 of 16 tests pass.")
-        .replace("Finish it.", "Port refunds.");
-    let hold = rig.slow_stop_hook();
-    write(&hold, "");
-    rig.write_handover(rig.request(), &handover).say("The handover is written.");
-    terminal.sees("The handover is written.");
-    let before = capture();
-    fs::remove_file(hold).unwrap();
-
-    let request = rig.request();
-    assert_eq!(delivered(&request.text()), [handover]);
-    request.at(21_000).say("The working tree matches the handover. Starting on step 1: porting refunds.");
-    terminal.sees("porting refunds");
-    terminal.await_idle();
-    picture::draw(&[
-        ("1. The context fills. The agent writes a handover, and rotate checks it.", &before),
-        ("2. rotate clears, and a fresh session carries on. Nothing was typed.", &capture()),
-    ])
 }
 
 fn prepared(name: &str) -> PathBuf {
