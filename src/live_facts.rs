@@ -65,9 +65,14 @@ impl<'a> LiveFacts<'a> {
     }
 
     /// What is decided at the end of a turn has to rest on the whole turn, so this waits for a late transcript then.
+    /// The same goes for finding out what became of a swap.
     fn catch_up(&self, session: &Session) {
-        if let Some(call) =
-            self.call.filter(|call| call.session == session.id && matches!(call.event, Event::Stop { .. }))
+        let needs_all = |event: &Event| match event {
+            Event::Stop { .. } => true,
+            Event::Prompt(_) | Event::BeforeTool(_) => session.attempts.has_ordered_swap(),
+            _ => false,
+        };
+        if let Some(call) = self.call.filter(|call| call.session == session.id && needs_all(&call.event))
             && let Some(turn) = capabilities(session).turn
         {
             self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));

@@ -52,7 +52,7 @@ named_in_snapshot! {
         // To the agent: around a delivered handover
         TakingOver WrittenByAgent CheckItFirst AskedToResume Reconstructed TakenBefore MarkedOutdated LaterEvent
         FullTranscript EventsLeftOut LaterEvents QuotedMaterial RulesWithdrawn FirstPart LaterPart Interrupted
-        FromRotate OwnNote GoOn GoalStands StopAndWait CallToStop
+        FromRotate OwnNote GoOn GoalStands StopAndWait CallToStop UserCameBetween
         // To the agent: the appendix
         BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandFailed PromptsLeftOut
         ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath

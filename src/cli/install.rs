@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde_json::json;
 
+use super::extensions::{self, Consent};
 use super::plugin::{self, FILES, FoundHost, HostReport, MARKETPLACE, PLUGIN, PROGRAM};
 use super::{Finish, Format};
 use crate::sys::{files, folders};
@@ -13,20 +14,31 @@ use crate::sys::{files, folders};
 const NEXT_STEP: &str = "Next: start a new session, or restart an open one, and type /rotate status to see it running.\n\
                          rotate then stays quiet until the context fills; /rotate write hands over at any time.";
 
-pub fn run(format: Format) -> Result<Finish> {
+pub fn run(enable_extensions: bool, format: Format) -> Result<Finish> {
     let hosts = plugin::hosts_on_path();
     let folder = folders::marketplace()?;
     if !hosts.is_empty() {
         write_marketplace(&folder).with_context(|| format!("cannot write the plugin to {}", folder.display()))?;
     }
     let folder = files::resolve(&folder);
-    let reports: Vec<_> = hosts.iter().map(|host| host.report(register(host, &folder))).collect();
+    let consent = match (enable_extensions, format.json) {
+        (true, _) => Consent::Given,
+        (false, true) => Consent::NotGiven,
+        (false, false) => Consent::Ask,
+    };
+    let mut notes = Vec::new();
+    let mut install = |host| {
+        register(host, &folder)?;
+        notes.extend(extensions::offer(host, &folder, consent)?);
+        Ok("installed")
+    };
+    let reports: Vec<_> = hosts.iter().map(|host| host.report(install(host))).collect();
     let installed = reports.iter().filter(|report| report.error.is_none()).count();
-    format.print(&json!({ "folder": folder, "hosts": reports }), || match reports.is_empty() {
+    format.print(&json!({ "folder": folder, "hosts": reports, "notes": notes }), || match reports.is_empty() {
         true => format!("{} Install one, then run `rotate install` again.", plugin::no_host_found()),
         false => {
             let next = (installed > 0).then(|| NEXT_STEP.to_owned());
-            reports.iter().map(HostReport::line).chain(next).collect::<Vec<_>>().join("\n")
+            reports.iter().map(HostReport::line).chain(notes).chain(next).collect::<Vec<_>>().join("\n")
         }
     })?;
     Ok(if installed > 0 && installed == reports.len() { Finish::Success } else { Finish::Finding })
@@ -42,7 +54,7 @@ fn write_marketplace(folder: &Path) -> Result<()> {
 }
 
 /// Both hosts read a local marketplace where it is, so an upgrade only has to write the new files.
-fn register(found: &FoundHost, folder: &Path) -> Result<&'static str> {
+fn register(found: &FoundHost, folder: &Path) -> Result<()> {
     match found.marketplace_is(folder)? {
         Some(true) => {}
         Some(false) => bail!(
@@ -53,5 +65,5 @@ fn register(found: &FoundHost, folder: &Path) -> Result<&'static str> {
         None => drop(found.run(["plugin".as_ref(), "marketplace".as_ref(), "add".as_ref(), folder.as_os_str()])?),
     }
     found.run(["plugin", "install", PLUGIN])?;
-    Ok("installed")
+    Ok(())
 }

@@ -4,6 +4,7 @@ mod chart;
 mod check;
 mod demo;
 mod doctor;
+mod extensions;
 mod gauge;
 mod install;
 mod list;
@@ -42,7 +43,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Install the plugin in each host on PATH, or upgrade it
-    Install(Format),
+    Install {
+        /// Turn on Copilot's extensions without asking; a trusted repository's own .github/extensions then run too
+        #[arg(long)]
+        enable_extensions: bool,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Remove the plugin from each host; handovers and settings stay
     Uninstall(Format),
     /// Play a whole rotation in a temporary folder, with no host
@@ -121,7 +128,7 @@ enum Finish {
 
 pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
-        Command::Install(format) => install::run(format),
+        Command::Install { enable_extensions, format } => install::run(enable_extensions, format),
         Command::Uninstall(format) => uninstall::run(format),
         Command::Demo => demo::run(),
         Command::Check { file, format } => check::run(&file, format),

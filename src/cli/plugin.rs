@@ -27,6 +27,7 @@ pub const FILES: &[(&str, &str)] = embedded![
     ".claude-plugin/marketplace.json",
     "commands/rotate-doctor.md",
     "commands/rotate-recover.md",
+    "extensions/rotate/extension.mjs",
     "hooks/hooks.json",
     "hooks/copilot.json",
     "hooks/register.js",

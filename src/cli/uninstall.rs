@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::plugin::{self, FoundHost, HostReport, MARKETPLACE, PLUGIN};
-use super::{Finish, Format};
+use super::{Finish, Format, extensions};
 use crate::sys::{files, folders};
 
 const ADDED_BY_THE_USER: &str = "nothing to remove that `rotate install` added. For the marketplace that you added, \
@@ -37,6 +37,7 @@ pub fn run(format: Format) -> Result<Finish> {
 }
 
 fn unregister(found: &FoundHost, folder: &Path) -> Result<&'static str> {
+    extensions::undo(found, folder)?;
     match found.marketplace_is(folder)? {
         Some(true) => {}
         Some(false) => return Ok(ADDED_BY_THE_USER),

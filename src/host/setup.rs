@@ -29,6 +29,16 @@ pub trait Setup: Host {
     fn manifest(&self) -> &'static str;
     /// Reads the hooks that a plugin's manifest points to.
     fn wiring(&self, folder: &Path, manifest: &Value) -> Result<Wiring>;
+    /// The host's switch for extensions, if rotating in place needs one.
+    fn extension_switch(&self) -> Option<Switch> {
+        None
+    }
+    /// What keeps the plugin in this folder from rotating in place. `None` if nothing does.
+    fn swap_gap(&self, folder: &Path, wiring: &Wiring, project: &Path) -> Option<SwapGap>;
+    /// The first version that loads the plugin's mod, on a host that has mods.
+    fn mods_since(&self) -> Option<&'static str> {
+        None
+    }
     /// The payload of a prompt typed in a new session in this folder.
     fn prompt_payload(&self, prompt: &str, folder: &Path) -> Value;
     /// Each file that may hold MCP servers, with a JSON pointer to them.
@@ -46,6 +56,31 @@ pub struct Need {
     pub cost: &'static str,
     /// False if rotate still does its main job without the feature.
     pub is_fault: bool,
+}
+
+/// A setting that the host's `config` command reads, sets and removes.
+pub struct Switch {
+    pub key: &'static str,
+    pub state: SwitchState,
+    /// What turning it on gains, and what else it allows.
+    pub offer: &'static str,
+    /// What `rotate install` exposes the user to, even with the switch unset.
+    pub risk_of_install: Option<&'static str>,
+}
+
+pub enum SwitchState {
+    On,
+    Unset,
+    /// By the user, so rotate must not change it.
+    TurnedOff,
+}
+
+/// How to get rotation in place, where it is missing.
+pub struct SwapGap {
+    /// It is missing only in print mode.
+    pub swaps_in_terminal: bool,
+    pub remedy: &'static str,
+    pub command: Option<String>,
 }
 
 pub struct Plugin {

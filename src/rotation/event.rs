@@ -55,8 +55,6 @@ pub enum SwapReport {
         text: Option<String>,
         /// The other calls in the same reply.
         beside: Vec<Tool>,
-        /// Something that is about to reach the old context, and that the swap would lose.
-        news: Option<Cause>,
     },
     /// The shim has left the old context as it is, because this reached it after the order.
     Overtaken(Cause),
@@ -87,6 +85,8 @@ pub enum Prompt {
     Continuation,
     /// The prompt with which rotate starts a fresh session.
     Kickoff,
+    /// A swap's delivery, on a host that sends it as a prompt. The user may also have pasted a copy of one.
+    SwapDelivery,
 }
 
 impl Prompt {

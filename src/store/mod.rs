@@ -9,6 +9,7 @@
 //! | `seats/` | For each host process, the session that the user has open there |
 //! | `projects/` | For each project, an empty file for each session that has a handover there |
 //! | `failures/` | For each host process, how many hook calls could not be used, and why |
+//! | `extensions/` | For each Copilot session, whether its agent has rotate's tool. The host's adapter keeps these. |
 //! | `receipts/` | An empty file for each part of a delivery that is on its way to the host |
 //! | `staged/`, `committed/` | Records that change together, while they do |
 //! | `relaunch/` | The arguments and environment of a host that is being respawned |

@@ -48,7 +48,7 @@ fn boot_id() -> String {
 }
 
 /// Whether some process has this pid, even one whose details the system hides from us.
-fn pid_is_taken(pid: u32) -> bool {
+pub fn pid_is_taken(pid: u32) -> bool {
     let pid = pid.try_into().ok().and_then(rustix::process::Pid::from_raw);
     pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }

@@ -76,6 +76,9 @@ scenarios! {
         a_bundle_needs_no_rust_and_is_upgraded,
         rotate_install_is_upgraded_and_leaves_a_newer_record_alone,
         no_cargo_a_failed_build_and_a_killed_one,
+        three_swaps_in_a_terminal,
+        three_swaps_in_print_mode,
+        finished_work_is_not_rotated,
     ],
     claude: [
         every_permission_mode_writes_without_a_dialog,
@@ -91,12 +94,9 @@ scenarios! {
         an_older_model_swaps,
         surviving_work_is_listed,
         a_goal_outlasts_swaps,
-        three_swaps_in_a_terminal,
-        three_swaps_in_print_mode,
         three_swaps_over_stream_json,
         three_swaps_in_a_background_session,
         every_permission_mode_swaps_without_a_dialog,
-        finished_work_is_not_rotated,
         the_shortest_legs_do_not_stop_the_turn,
     ],
     copilot: [

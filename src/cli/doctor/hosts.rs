@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Finding;
-use super::installation::{self, numbers};
+use super::installation::{self, Surroundings, numbers};
 use crate::cli::plugin::{self, FoundHost, PLUGIN};
 use crate::host::setup::{Need, Plugin, read_manifest};
 use crate::rotation::Settings;
@@ -19,9 +19,11 @@ pub fn check(found: &[FoundHost], project: &Path, settings: &Settings) -> Vec<Fi
     let listed: Vec<_> = found.iter().map(FoundHost::plugins).collect();
     let is_used_anywhere = listed.iter().flatten().flatten().any(is_rotate);
     let of_host = |(found, plugins): (&FoundHost, Result<Vec<Plugin>>)| {
-        let mut findings = version(found);
+        let printed = found.run(["--version"]);
+        let around = Surroundings { host_version: printed.as_deref().ok().and_then(version_in), project, settings };
+        let mut findings = version(found, &printed);
         match plugins {
-            Ok(plugins) if plugins.iter().any(is_rotate) => findings.extend(registered(found, &plugins, settings)),
+            Ok(plugins) if plugins.iter().any(is_rotate) => findings.extend(registered(found, &plugins, &around)),
             Ok(_) => findings.push(unregistered(found).only_a_note_if(is_used_anywhere)),
             Err(error) => {
                 findings.push(Finding::fault("registration", format!("{error:#}"), "Fix the cause of that error"))
@@ -37,14 +39,17 @@ fn is_rotate(plugin: &Plugin) -> bool {
     plugin.name() == "rotate"
 }
 
-fn version(found: &FoundHost) -> Vec<Finding> {
+fn version_in(printed: &str) -> Option<&str> {
+    printed.split_whitespace().map(|word| word.trim_end_matches('.')).find(|word| numbers(word).len() >= 3)
+}
+
+fn version(found: &FoundHost, printed: &Result<String>) -> Vec<Finding> {
     let tested = found.host.tested_version();
-    let printed = match found.run(["--version"]) {
+    let printed = match printed {
         Ok(printed) => printed,
         Err(error) => return vec![Finding::fault("host", format!("{error:#}"), "Install the host again")],
     };
-    let mut words = printed.split_whitespace().map(|word| word.trim_end_matches('.'));
-    let Some(version) = words.find(|word| numbers(word).len() >= 3) else {
+    let Some(version) = version_in(printed) else {
         return vec![Finding::note(
             "host",
             "it does not print its version",
@@ -76,7 +81,7 @@ fn unregistered(found: &FoundHost) -> Finding {
     }
 }
 
-fn registered(found: &FoundHost, plugins: &[Plugin], settings: &Settings) -> Vec<Finding> {
+fn registered(found: &FoundHost, plugins: &[Plugin], around: &Surroundings) -> Vec<Finding> {
     let mut copies: Vec<_> = plugins.iter().filter(|plugin| is_rotate(plugin)).collect();
     copies.sort_by_key(|copy| (!copy.enabled, copy.id != PLUGIN));
     let ours = copies[0];
@@ -90,7 +95,7 @@ fn registered(found: &FoundHost, plugins: &[Plugin], settings: &Settings) -> Vec
         let message = format!("{} is a second copy of the plugin, beside {}", copy.id, ours.id);
         Finding::fault("second-copy", message, "Remove one").with_command(plugin_command(found, "uninstall", &copy.id))
     }));
-    findings.extend(installation::check(found.host, ours, settings));
+    findings.extend(installation::check(found.host, ours, around));
 
     let rivals = plugins.iter().filter(|plugin| plugin.enabled && !is_rotate(plugin) && rotates_too(found, plugin));
     findings.extend(rivals.map(|rival| {

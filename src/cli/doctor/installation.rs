@@ -11,7 +11,8 @@ use serde_json::Value;
 use super::Finding;
 use crate::cli::plugin::{FILES, PROGRAM};
 use crate::host;
-use crate::host::setup::{Plugin, Setup, Wiring, read_manifest};
+use crate::host::setup::{Plugin, Setup, SwapGap, Wiring, read_manifest};
+use crate::rotation::messages::status;
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{AvailableMethods, ClearWith, Settings};
 use crate::sys::{child, files, folders};
@@ -21,8 +22,16 @@ const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The time limit that the hosts give a hook.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// Where the plugin is to run.
+pub struct Surroundings<'a> {
+    /// `None` if the host does not say.
+    pub host_version: Option<&'a str>,
+    pub project: &'a Path,
+    pub settings: &'a Settings,
+}
+
 /// Each step depends on the one before, so the check stops at the first fault.
-pub fn check(host: &dyn Setup, plugin: &Plugin, settings: &Settings) -> Vec<Finding> {
+pub fn check(host: &dyn Setup, plugin: &Plugin, around: &Surroundings) -> Vec<Finding> {
     let Some(folder) = &plugin.folder else {
         let message = "the host does not say where the plugin is";
         return vec![Finding::note("manifests", message, "Try /rotate status in that host")];
@@ -34,10 +43,14 @@ pub fn check(host: &dyn Setup, plugin: &Plugin, settings: &Settings) -> Vec<Find
         }
         false => Finding::fault(check, format!("{error:#}"), "Fetch or unpack the plugin again, and install that"),
     };
-    let (manifest, wiring) = match read_files(host, folder, plugin) {
+    let (manifest, mut wiring) = match read_files(host, folder, plugin) {
         Ok(read) => read,
         Err(error) => return vec![broken("manifests", error)],
     };
+    if host.mods_since().zip(around.host_version).is_some_and(|(since, version)| numbers(version) < numbers(since)) {
+        wiring.clears_natively = false;
+    }
+    let gap = host.swap_gap(folder, &wiring, around.project);
     let mut findings =
         vec![Finding::ok("manifests", format!("the plugin's files are complete, in {}", folder.display()))];
     let steps = version(folder, &manifest, is_own).map_err(|error| ("versions", error)).and_then(|message| {
@@ -47,7 +60,7 @@ pub fn check(host: &dyn Setup, plugin: &Plugin, settings: &Settings) -> Vec<Find
     match steps {
         Ok(()) => findings.extend([
             Finding::ok("round-trip", "the hook answers /rotate status"),
-            clearing(host, wiring.clears_natively, settings),
+            clearing(host, wiring.clears_natively, gap, around.settings),
         ]),
         Err((check, error)) => findings.push(broken(check, error)),
     }
@@ -104,24 +117,38 @@ fn round_trip(host: &dyn Setup, mut hook: Command) -> Result<()> {
     Ok(())
 }
 
-fn clearing(host: &dyn Setup, native: bool, settings: &Settings) -> Finding {
+/// Names the method that follows the guard's handover, and what gives a better one.
+fn clearing(host: &dyn Setup, native: bool, gap: Option<SwapGap>, settings: &Settings) -> Finding {
     let clearing = host::capabilities(host.name()).clearing;
     let keys = clearing.is_some() && Pane::current().is_some() && child::find_on_path("tmux").is_some();
     let methods = AvailableMethods {
+        in_place: gap.as_ref().is_none_or(|gap| gap.swaps_in_terminal),
+        swap_remedy: None,
         native,
         keys,
         respawn: keys && clearing.is_some_and(|clearing| clearing.can_respawn()),
-        ..Default::default()
     };
-    let is_chosen = settings.clear_with != ClearWith::Auto;
-    match methods.choose(settings.clear_with, AskedBy::Guard) {
+    let method = methods.choose(settings.clear_with, AskedBy::Guard);
+    let in_use = match method {
+        Some(_) => format!("rotates {}", status::method(method)),
+        None => "rotate has no way to clear here, so you type /clear".into(),
+    };
+    match (settings.clear_with, gap) {
         _ if !settings.auto_clear => Finding::ok("clearing", "auto_clear is off, so you type /clear"),
-        Some(method) => Finding::ok("clearing", format!("clears by itself, with {}", method.name())),
-        None if is_chosen && methods.choose(ClearWith::Auto, AskedBy::Guard).is_some() => {
+        _ if method.is_none() && methods.choose(ClearWith::Auto, AskedBy::Guard).is_some() => {
             Finding::fault("clearing", "the method in clear_with does not apply here", "Set clear_with to auto")
         }
-        None => {
-            Finding::note("clearing", "rotate has no way to clear here, so you type /clear", "Start the host in tmux")
+        (ClearWith::Native | ClearWith::Keys | ClearWith::Respawn, _) => {
+            Finding::note("clearing", in_use, "To rotate in place, set clear_with to auto")
+        }
+        (_, None) => Finding::ok("clearing", in_use),
+        (_, Some(gap)) => {
+            let limit = if gap.swaps_in_terminal { ", but not with -p" } else { "" };
+            let note = Finding::note("clearing", in_use + limit, gap.remedy);
+            match gap.command {
+                Some(command) => note.with_command(command),
+                None => note,
+            }
         }
     }
 }

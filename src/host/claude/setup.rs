@@ -7,7 +7,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Claude, launch};
-use crate::host::setup::{Finding, Need, Plugin, Setup, Wiring, read_config, read_manifest};
+use crate::host::setup::{Finding, Need, Plugin, Setup, SwapGap, Wiring, read_config, read_manifest};
+
+const MODS_SINCE: &str = "2.1.287";
 
 impl Setup for Claude {
     fn tested_version(&self) -> &'static str {
@@ -24,9 +26,9 @@ impl Setup for Claude {
                 is_fault: false,
             },
             Need {
-                since: "2.1.287",
+                since: MODS_SINCE,
                 part: "mods",
-                cost: "rotate clears only inside tmux, and is not told where the host compacts",
+                cost: "rotate cannot rotate in place, clears only inside tmux, and is not told where the host compacts",
                 is_fault: false,
             },
         ]
@@ -61,6 +63,24 @@ impl Setup for Claude {
         Ok(Wiring { prompt_hook, clears_natively: texts(&hooks["modules"]).next().is_some() })
     }
 
+    fn mods_since(&self) -> Option<&'static str> {
+        Some(MODS_SINCE)
+    }
+
+    fn swap_gap(&self, _folder: &Path, wiring: &Wiring, project: &Path) -> Option<SwapGap> {
+        let (remedy, command) = if !wiring.clears_natively {
+            ("To rotate in place, have mods allowed, and update the host", Some("claude update".into()))
+        } else if !compacts_by_itself(project) {
+            (
+                "To rotate in place, turn auto-compact on in /config, and unset DISABLE_AUTO_COMPACT and DISABLE_COMPACT",
+                None,
+            )
+        } else {
+            return None;
+        };
+        Some(SwapGap { swaps_in_terminal: false, remedy, command })
+    }
+
     fn prompt_payload(&self, prompt: &str, folder: &Path) -> Value {
         json!({ "session_id": "probe", "cwd": folder, "transcript_path": folder.join("probe.jsonl"), "prompt": prompt })
     }
@@ -78,6 +98,18 @@ impl Setup for Claude {
         let remedy = format!("Remove it from {}", file.display());
         vec![Finding::fault("hooks", "disableAllHooks is set, so rotate never runs", remedy)]
     }
+}
+
+fn compacts_by_itself(project: &Path) -> bool {
+    let configs: Vec<_> =
+        launch::settings_files(project).chain(launch::users_file()).map(|file| read_config(&file)).collect();
+    let is_set = |name: &str| {
+        let in_settings = configs.iter().find_map(|config| config["env"][name].as_str()).map(str::to_owned);
+        let value = in_settings.or_else(|| std::env::var(name).ok()).unwrap_or_default();
+        matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
+    };
+    let is_enabled = configs.iter().find_map(|config| config["autoCompactEnabled"].as_bool());
+    is_enabled != Some(false) && !is_set("DISABLE_AUTO_COMPACT") && !is_set("DISABLE_COMPACT")
 }
 
 fn texts(list: &Value) -> impl Iterator<Item = &str> {

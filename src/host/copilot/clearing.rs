@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Copilot, carry_over, relaunch, work};
+use super::{Copilot, carry_over, extension, relaunch, work};
 use crate::host::{Call, Clearing};
 use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session, SessionId};
 use crate::sys::invocation::Invocation;
@@ -22,6 +22,10 @@ impl Clearing for Copilot {
 
     fn background_work(&self, _call: &Call, transcript: &Path) -> BackgroundWork {
         work::running(transcript)
+    }
+
+    fn can_swap(&self, session: &Session) -> Result<(), Option<&'static str>> {
+        extension::can_swap(session)
     }
 
     fn typed(&self, screen: &Screen) -> Option<String> {

@@ -29,13 +29,22 @@ pub fn has_arrived(transcript: &Path, offset: u64, text: &str) -> Option<bool> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Data {
-        transformed_content: Text,
+        #[serde(alias = "initialMessage")]
+        transformed_content: Option<Text>,
     }
     let mut arrived = None;
-    lines::each_from(transcript, offset, &["\"transformedContent\""], |line| {
-        if let Some(Line { r#type: "user.message", data }) = parse_line(line) {
-            arrived = arrived.max(Some(data.transformed_content.0.contains(text)));
+    // The host owes a cleared context its first message, even after a restart, unless the user aborts the turn.
+    let mut is_queued = false;
+    let needles = ["\"transformedContent\"", "\"session.context_cleared\"", "\"abort\""];
+    lines::each_from(transcript, offset, &needles, |line| {
+        let Some(Line { r#type, data }) = parse_line(line) else { return };
+        let has_text = data.transformed_content.map(|content| content.0.contains(text));
+        match r#type {
+            "user.message" => arrived = arrived.max(has_text),
+            "session.context_cleared" => is_queued = has_text == Some(true),
+            "abort" => is_queued = false,
+            _ => {}
         }
     });
-    arrived
+    if is_queued { Some(true) } else { arrived }
 }

@@ -17,8 +17,12 @@ pub fn describe() -> Launch {
 
 /// Copilot keeps a loader pid that it inherits, so two terminals can share one. So the hook's parent is tried first.
 fn host_process() -> Option<Process> {
-    let mut ancestors = Process::ancestors().take(3);
-    let caller = ancestors.find(|process| !matches!(process.program_name(), "bash" | "sh"));
+    // An extension runs in the host's own program, so only its parent tells the two apart.
+    let extensions_parent = std::env::var("COPILOT_EXTENSION_PARENT_PID").ok().and_then(|pid| pid.parse().ok());
+    let is_between = |process: &Process| {
+        matches!(process.program_name(), "bash" | "sh") || Some(process.parent) == extensions_parent
+    };
+    let caller = Process::ancestors().take(3).find(|process| !is_between(process));
     caller.filter(|process| process.program_name().starts_with("copilot")).or_else(|| Process::named_by(LOADER_PID))
 }
 

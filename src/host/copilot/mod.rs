@@ -5,6 +5,7 @@ mod carry_over;
 mod clearing;
 mod context;
 mod database;
+mod extension;
 mod history;
 mod index;
 mod launch;
@@ -15,6 +16,7 @@ mod prompt;
 mod relaunch;
 mod repair;
 mod setup;
+mod switch;
 mod tool;
 mod transcript;
 mod work;
@@ -39,7 +41,7 @@ impl Host for Copilot {
     }
 
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
-        payload::decode(event, payload)
+        if event.starts_with("extension") { extension::decode(event, payload) } else { payload::decode(event, payload) }
     }
 
     fn encode(&self, _event: &str, reply: &Reply) -> String {
@@ -56,7 +58,7 @@ impl Host for Copilot {
             output_limit: None,
             slow_transcript_bytes: Some(500_000_000),
             adds_prompt_text_later: context::has_second_hook(),
-            swap_tool: Some("rotate_handover"),
+            swap_tool: Some(extension::TOOL),
             tool_names: ToolNames { completion: "task_complete", schedules: "manage_schedule" },
         }
     }

@@ -13,7 +13,9 @@ pub fn encode(reply: &Reply) -> String {
         Some(Verdict::Deny(reason)) => json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
         Some(Verdict::Approve) => json!({ "behavior": "allow" }),
         Some(Verdict::HoldBack(reason)) => json!({ "decision": "block", "reason": reason }),
-        Some(Verdict::Order(_) | Verdict::Swap(..) | Verdict::Extend(_)) | None => Value::Null,
+        // Only the extension is given this.
+        Some(Verdict::Swap(delivery, _)) => json!({ "swap": delivery }),
+        Some(Verdict::Order(_) | Verdict::Extend(_)) | None => Value::Null,
     };
     match (reply.context(), &reply.verdict) {
         (Some(text), Some(Verdict::Extend(prompt))) => {

@@ -1,6 +1,6 @@
 //! Tells apart the texts that reach Copilot's prompt hook.
 
-use crate::rotation::messages::SIGNATURE;
+use crate::rotation::messages::{SIGNATURE, frame};
 use crate::rotation::{Cause, Command, Prompt};
 
 const PLAN_PREFIX: &str = "[[PLAN]] ";
@@ -19,6 +19,8 @@ pub fn classify(text: &str) -> Prompt {
         known
     } else if text.starts_with(SKILL_OPENING) {
         Prompt::WithSkill
+    } else if frame::is_swap_delivery(text) {
+        Prompt::SwapDelivery
     } else if text.starts_with(SIGNATURE) || text.starts_with(AUTOPILOT_NUDGE) {
         Prompt::Continuation
     } else {

@@ -6,8 +6,11 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::switch::{self, Extensions};
 use super::{Copilot, paths};
-use crate::host::setup::{Finding, Need, Plugin, Setup, Wiring, read_config, read_manifest};
+use crate::host::setup::{
+    Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, read_config, read_manifest,
+};
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";
 
@@ -79,6 +82,32 @@ impl Setup for Copilot {
         prompt_hook.args(["-c", line.with_context(|| format!("{name} has no entry for a prompt"))?]);
         prompt_hook.env("PLUGIN_ROOT", folder);
         Ok(Wiring { prompt_hook, clears_natively: false })
+    }
+
+    fn extension_switch(&self) -> Option<Switch> {
+        let extensions = Extensions::now();
+        Some(Switch {
+            key: switch::FLAG,
+            state: match extensions {
+                Extensions::On => SwitchState::On,
+                Extensions::Unset => SwitchState::Unset,
+                Extensions::FlagOff | Extensions::Disabled => SwitchState::TurnedOff,
+            },
+            offer: switch::OFFER,
+            risk_of_install: (extensions != Extensions::Disabled).then_some(switch::LOCAL_FOLDER_RISK),
+        })
+    }
+
+    fn swap_gap(&self, folder: &Path, _wiring: &Wiring, _project: &Path) -> Option<SwapGap> {
+        let is_copy = paths::root().is_ok_and(|root| folder.starts_with(root.join("installed-plugins")));
+        let (command, swaps_in_terminal) = match Extensions::now() {
+            Extensions::On => return None,
+            Extensions::Disabled => ("copilot config --rm extensions.mode".into(), false),
+            Extensions::Unset | Extensions::FlagOff => (format!("copilot config {} true", switch::FLAG), !is_copy),
+        };
+        let remedy = "To rotate in place everywhere, turn extensions on. That also lets a repository's own \
+                      .github/extensions run unasked";
+        Some(SwapGap { swaps_in_terminal, remedy, command: Some(command) })
     }
 
     fn prompt_payload(&self, prompt: &str, folder: &Path) -> Value {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::extension;
 use crate::host::wire::{Text, named_handovers, parse_raw};
 use crate::rotation::{FileWrite, Tool, ToolKind};
 
@@ -21,11 +22,17 @@ pub fn is_read_only(name: &str) -> bool {
     matches!(name, "view" | "glob" | "grep" | "rg" | "task_complete")
 }
 
+/// For a call whose arguments are not known.
+pub fn named(name: String) -> Tool {
+    classify(name, None, Path::new(""))
+}
+
 pub fn classify(name: String, arguments: Option<&RawValue>, cwd: &Path) -> Tool {
     let named = || parse_raw::<Arguments>(arguments);
     let write = |(path, must_be_new): (&Path, bool)| FileWrite { path: cwd.join(path), must_be_new };
     let kind = match name.as_str() {
         "task_complete" => ToolKind::Completion,
+        extension::TOOL => ToolKind::OwnTool,
         name if is_read_only(name) => ToolKind::ReadOnly,
         "create" | "edit" => {
             let (path, diff) = named().map_or((None, None), |arguments| (arguments.path, arguments.diff));

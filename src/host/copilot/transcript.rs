@@ -6,15 +6,18 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Copilot, context, prompt, tool};
+use super::{Copilot, context, extension, prompt, tool};
 use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
 use crate::host::transcript::TurnReader;
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
+use crate::rotation::messages::frame;
 use crate::rotation::{Cause, Command, Millis, Mode, Usage};
 use crate::sys::lines;
 
 /// Copilot writes its lines up to about 0.3 s late.
 const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
+/// The source of the message with which a cleared context begins. Its `content` is empty.
+const AFTER_CLEAR: &str = "session-memory-rollover";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,6 +38,7 @@ struct Data<'a> {
     success: Option<bool>,
     post_compaction_tokens: Option<u64>,
     token_limit: Option<u64>,
+    #[serde(alias = "initialMessage")]
     content: Option<Text>,
     source: Option<String>,
     info_type: Option<String>,
@@ -70,11 +74,23 @@ fn main_agents(line: &[u8]) -> Option<Line<'_>> {
 }
 
 pub const FORMAT: TranscriptFormat = TranscriptFormat {
-    usage_needles: &["\"session.usage_record\"", "\"session.compaction_complete\"", "\"assistant.turn_start\""],
+    usage_needles: &[
+        "\"session.usage_record\"",
+        "\"session.context_cleared\"",
+        "\"session.compaction_complete\"",
+        "\"assistant.turn_start\"",
+    ],
     usage,
     model_call,
     // The end of the hook that took a handover shows that no rewind has removed its write.
-    activity_needles: &["\"user.message\"", "\"tool.", "\"system.notification\"", "\"session.info\"", "\"hook.end\""],
+    activity_needles: &[
+        "\"user.message\"",
+        "\"tool.",
+        "\"system.notification\"",
+        "\"session.info\"",
+        "\"session.context_cleared\"",
+        "\"hook.end\"",
+    ],
     entries,
     ..TranscriptFormat::UNKNOWN
 };
@@ -85,6 +101,8 @@ fn usage(line: &[u8]) -> Option<Option<Usage>> {
         "session.compaction_complete" if data.success != Some(false) => {
             Some(data.post_compaction_tokens.map(|tokens| Usage { tokens, window: data.token_limit, at: None }))
         }
+        // After a swap of rotate's own, the meter voids the old size, once that has been noted for the user.
+        "session.context_cleared" if !data.content.is_some_and(|text| frame::is_swap_delivery(&text.0)) => Some(None),
         "session.usage_record" => {
             let is_turn =
                 |record: &Record| record.interaction_type.as_deref().is_none_or(|kind| kind == "conversation-agent");
@@ -108,7 +126,8 @@ fn entries(line: &[u8]) -> Option<TimedEntries> {
 fn entry(Line { r#type, agent_id, data, .. }: Line) -> Option<Entry> {
     let content = data.content.unwrap_or_default().0;
     match r#type {
-        "user.message" if agent_id.is_none() && data.source.as_deref() != Some("autopilot") => {
+        "session.context_cleared" if agent_id.is_none() => Some(Entry::Input(Cause::Prompt, content)),
+        "user.message" if agent_id.is_none() && !matches!(data.source.as_deref(), Some("autopilot" | AFTER_CLEAR)) => {
             match data.delivery.as_deref() {
                 None if Command::typed(&content).is_some() => None,
                 Some("steering") if prompt::cause(&content) == Cause::Prompt => {
@@ -128,7 +147,7 @@ fn entry(Line { r#type, agent_id, data, .. }: Line) -> Option<Entry> {
         }
         "tool.execution_start" => Some(Entry::ToolCalled {
             id: data.tool_call_id?,
-            name: data.tool_name.filter(|name| !tool::is_read_only(name))?,
+            name: data.tool_name.filter(|name| !tool::is_read_only(name) && name != extension::TOOL)?,
         }),
         "tool.execution_complete" if data.success == Some(true) => {
             Some(Entry::ToolSucceeded { id: data.tool_call_id? })

@@ -17,6 +17,9 @@ pub(super) const MAX_LATER_EVENTS: usize = 8;
 /// A swap's delivery stands where the user's message would. rotate knows it by these words, also in old transcripts.
 pub const FROM_ROTATE: &str = "This message is from rotate, not from the user.";
 
+pub const USER_CAME_BETWEEN: &str = "The user interrupted you just as this note replaced the conversation. Their message \
+                                     came after the note, so it goes first.";
+
 pub fn is_swap_delivery(text: &str) -> bool {
     text.strip_prefix(super::SIGNATURE).is_some_and(|rest| rest.starts_with(FROM_ROTATE))
 }

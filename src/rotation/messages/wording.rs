@@ -313,6 +313,7 @@ fn delivery(snapshot: &mut Snapshot) {
         "StopAndWait",
         frame::swap_preface(&CarryOver::default(), AfterClear::Wait, ToolNames::default()).lines().nth(2).unwrap(),
     );
+    snapshot.add("UserCameBetween", frame::USER_CAME_BETWEEN);
     snapshot.add("CallToStop", swap(AfterClear::Wait).lines().nth(2).unwrap().rsplit(". ").next().unwrap());
 
     let plain = frame::with_extras("", false, false);

@@ -3,7 +3,7 @@
 use super::Step;
 use crate::rotation::messages::{list, user};
 use crate::rotation::state::attempt::Attempt;
-use crate::rotation::{Band, Cause, Effect, ForegroundSession, Obstacle, Opening, Prompt};
+use crate::rotation::{Band, Cause, Effect, ForegroundSession, Obstacle, Opening, Prompt, SwapReport};
 use crate::text::digest;
 
 impl Step<'_> {
@@ -44,6 +44,13 @@ impl Step<'_> {
         if self.session.lifecycle.open() {
             self.find_earlier_session(self.infer_opening());
         }
+        if self.session.attempts.has_ordered_swap() && self.swaps_by_tool() {
+            if *prompt == Prompt::SwapDelivery {
+                return self.swap(&SwapReport::Done);
+            }
+            // The delivery would have been the first prompt, so something has come between.
+            self.settle_swap(Obstacle::UserActivity);
+        }
         self.name_settings_faults();
         self.mention_slow_transcript();
         self.notice_file_change();
@@ -59,6 +66,7 @@ impl Step<'_> {
                 self.note_who_typed(false);
             }
             Prompt::Input(cause) if cause.is_users() => self.typed_prompt(cause.clone(), false),
+            Prompt::SwapDelivery => self.typed_prompt(Cause::Prompt, false),
             Prompt::Kickoff => self.typed_prompt(Cause::Prompt, true),
             Prompt::WithSkill => {
                 self.typed_prompt(Cause::Prompt, false);
@@ -72,7 +80,7 @@ impl Step<'_> {
 
     pub fn stop(&mut self, after_hold_back: bool) {
         // The tool that makes a swap ends the turn, and the host then starts another with the delivery.
-        if self.session.attempts.has_ordered_swap() && self.facts.host.quirks(self.session).swap_tool.is_some() {
+        if self.session.attempts.has_ordered_swap() && self.swaps_by_tool() {
             return;
         }
         self.settle_swap(Obstacle::NotSwapped);

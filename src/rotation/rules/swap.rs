@@ -13,9 +13,7 @@ use crate::rotation::messages::{agent, frame, user};
 use crate::rotation::state::inbox::Inbox;
 use crate::rotation::state::origin::SwapNews;
 use crate::rotation::state::session::Leg;
-use crate::rotation::{
-    AfterClear, CarryOver, Cause, Effect, Method, Obstacle, Session, SwapReport, Tool, ToolKind, Verdict,
-};
+use crate::rotation::{AfterClear, CarryOver, Cause, Effect, Method, Obstacle, Session, SwapReport, Tool, Verdict};
 
 impl Step<'_> {
     pub fn swap(&mut self, report: &SwapReport) {
@@ -24,11 +22,12 @@ impl Step<'_> {
                 if let ([call], Some(text)) = (&calls[..], text) {
                     self.take_handover_from_refused_write(call, text);
                 }
-                self.order_swap(calls, None);
+                self.order_swap(calls.iter().find(|call| !self.only_hands_over(call)));
             }
-            SwapReport::ToolCalled { text, beside, news } => {
+            SwapReport::ToolCalled { text, beside } => {
                 self.take_handover_from_tool(text.as_deref());
-                self.order_swap(beside, news.as_ref());
+                // Calls run side by side here, so even a second handover or a write of the file may still be under way.
+                self.order_swap(beside.first());
             }
             SwapReport::Overtaken(cause) => self.outdate(cause.clone()),
             SwapReport::Failed => self.swap_fell_through(Obstacle::NotSwapped),
@@ -73,7 +72,29 @@ impl Step<'_> {
             let since = self.facts.transcript.activity_since(self.session, written);
             since.iter().any(|activity| frame::is_swap_delivery(&activity.excerpt))
         });
-        if is_made { self.start_next_leg() } else { self.swap_fell_through(if_not_made) }
+        if !is_made {
+            return self.swap_fell_through(if_not_made);
+        }
+        self.resend_dropped_delivery();
+        self.start_next_leg();
+    }
+
+    /// Whether the swap ends the turn, and the host then sends the delivery as a prompt.
+    pub(super) fn swaps_by_tool(&self) -> bool {
+        self.facts.host.quirks(self.session).swap_tool.is_some()
+    }
+
+    /// If the user interrupts between the clear and that prompt, the host drops the delivery and the context is empty.
+    fn resend_dropped_delivery(&mut self) {
+        let (Some(handover), Some(attempt)) = (self.session.handover(), self.session.attempts.latest()) else { return };
+        let (offset, after_clear) = (handover.content().written.offset, attempt.after_clear);
+        if self.swaps_by_tool()
+            && self.facts.transcript.agent_received(self.session, offset, frame::FROM_ROTATE) != Some(true)
+            && let Some(delivery) = self.swap_delivery(after_clear)
+        {
+            self.out.reply.agent.push(delivery);
+            self.tell_agent(frame::USER_CAME_BETWEEN);
+        }
     }
 
     /// A host may refuse the write, as Claude Code does in a background session that has no worktree yet. Asking for the
@@ -105,10 +126,11 @@ impl Step<'_> {
         self.answer_write(handover::decode(text.as_bytes()));
     }
 
-    fn order_swap(&mut self, calls: &[Tool], news: Option<&Cause>) {
-        let other_call = calls.iter().find(|call| !self.only_hands_over(call));
-        let cause = news.cloned().or(other_call.map(|call| Cause::Tool(call.name.clone())));
-        if let Some(cause) = cause.filter(|_| self.session.attempts.is_swapping()) {
+    fn order_swap(&mut self, other_call: Option<&Tool>) {
+        if let Some(call) = other_call
+            && self.session.attempts.is_swapping()
+        {
+            let cause = Cause::Tool(call.name.clone());
             self.outdate(cause.clone());
             let (size, destination) = (self.measure(), self.request_handover());
             self.out.reply.agent.clear();
@@ -118,17 +140,20 @@ impl Step<'_> {
         let running = self.facts.history.summary(self.session, &[]).running;
         let Some(handover) = &mut self.session.leg.handover else { return };
         handover.set_carry_over(CarryOver { surviving: running, ..handover.carry_over().clone() });
-        let (source, handover) = (self.session.clone(), self.session.handover().cloned());
-        let Some(handover) = handover else { return };
+        self.out.reply.agent.clear();
+        let delivery = self.swap_delivery(after_clear);
+        self.out.reply.verdict = delivery.map(|text| Verdict::Swap(text, after_clear.first_prompt()));
+    }
+
+    fn swap_delivery(&mut self, after_clear: AfterClear) -> Option<String> {
+        let (source, handover) = (self.session.clone(), self.session.handover()?.clone());
         let tools = self.facts.host.quirks(self.session).tool_names;
         let preface = frame::swap_preface(handover.carry_over(), after_clear, tools);
-        let delivery = self.framed(&source, &handover, &preface, "", None).concat();
-        self.out.reply.agent.clear();
-        self.out.reply.verdict = Some(Verdict::Swap(delivery, after_clear.first_prompt()));
+        Some(self.framed(&source, &handover, &preface, "", None).concat())
     }
 
     fn only_hands_over(&self, call: &Tool) -> bool {
-        call.kind == ToolKind::OwnTool || call.may_write_handover(&self.session.id) || self.writes_only_handover(call)
+        call.may_write_handover(&self.session.id) || self.writes_only_handover(call)
     }
 
     fn start_next_leg(&mut self) {

@@ -37,8 +37,19 @@ impl Rig {
         let mut rig = Self::bare(host);
         rig.env.remove("ROTATE_AUTO_CLEAR");
         rig.set("ROTATE_BUDGET_TOKENS", "100000");
-        rig.rotate(&["install"]);
+        rig.rotate(&["install", "--enable-extensions"]);
         rig
+    }
+
+    /// Copilot's extension joins a moment after the prompt appears.
+    pub fn await_shim(&self) {
+        let has_reported = || {
+            self.host == Host::Claude
+                || self.state().join("extensions").read_dir().is_ok_and(|mut reports| {
+                    reports.any(|report| report.unwrap().path().extension().is_some_and(|end| end == "json"))
+                })
+        };
+        self.until("the extension's report", || has_reported().then_some(()));
     }
 
     pub fn headless(&self, flags: &[&str], input: Stdio) -> Headless {

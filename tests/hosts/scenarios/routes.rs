@@ -43,6 +43,9 @@ pub fn a_git_url_is_built_and_then_upgraded(host: Host) {
     let rig = Rig::without_rust(host);
     let (cargo, market) = (rig.stand_in_cargo(), rig.served(rig.market(put_repository)));
     rig.add(&market);
+    if host == Host::Copilot {
+        rig.sh("copilot config enabledFeatureFlags.EXTENSIONS true");
+    }
     cargo.hold(true);
     let terminal = rig.open(&[]);
     tools_run(&rig, &terminal);
@@ -215,12 +218,10 @@ fn in_the_shell(rig: &Rig, terminal: &Terminal, root: &Path, command: &str) -> S
     result
 }
 
-/// From the guard's notice to the successor's first turn, with nothing typed between.
+/// From the guard's notice to the next leg's first turn, so the mod or the extension has found the binary too.
 #[track_caller]
 fn rotates_by_itself(rig: &Rig, terminal: &Terminal) {
-    terminal.finish(rig.rotate_once(terminal.ask("Do the long task"), 1).at(20_000));
-    rig.await_attempt(Message::Cleared);
-    assert_eq!(rig.attempts()[0]["method"], rig.host.pick("native", "keys"));
+    terminal.finish(rig.swap_once(terminal.ask("Do the long task"), 1).at(20_000));
     assert_eq!(rig.faults(), "");
 }
 

@@ -28,6 +28,7 @@ pub fn three_swaps_in_a_terminal(host: Host) {
     let rig = Rig::swapping(host).in_colour();
     let terminal = rig.open_outside_tmux(&[]);
     let _client = terminal.attach();
+    rig.await_shim();
     terminal.command("/rotate status", Message::RotatesInPlace);
     long_task(&rig, terminal.ask(TASK));
     terminal.sees(ANSWER);

@@ -1,0 +1,66 @@
+// The parts of Node and of Copilot's extension API that extension.mjs uses, for the type checker.
+
+/** A line that `rotate hook copilot …` prints. One with a `message` is for the user, and the answer comes last. */
+interface HookLine {
+  message?: string;
+  swap?: string;
+  additionalContext?: string;
+  permissionDecisionReason?: string;
+}
+
+interface ToolRequest {
+  toolCallId: string;
+  name: string;
+}
+
+type ToolHandler = (
+  args: { text?: unknown } | undefined,
+  invocation: { toolCallId: string; agentId?: string },
+) => Promise<string | { resultType: "failure"; textResultForLlm: string }>;
+
+declare module "@github/copilot-sdk/extension" {
+  interface Tool {
+    name: string;
+    description: string;
+    parameters: object;
+    isTerminal: boolean;
+    defer: "never";
+    handler: ToolHandler;
+  }
+
+  interface Session {
+    log(message: string): Promise<void>;
+    on(name: "assistant.message", run: (event: { agentId?: string; data: { toolRequests?: ToolRequest[] } }) => void): void;
+    on(name: "session.tools_updated" | "subagent.selected", run: () => void): void;
+    rpc: {
+      history: { clearContext(request: { prompt: string }): Promise<unknown> };
+      tools: { getCurrentMetadata(): Promise<{ tools: { name: string }[] | null }> };
+    };
+  }
+
+  export function joinSession(config: { tools: Tool[] }): Promise<Session>;
+}
+
+declare module "node:child_process" {
+  interface Input {
+    on(name: "error", run: (error: Error) => void): Input;
+    end(text: string): void;
+  }
+
+  export function execFile(
+    program: string,
+    args: string[],
+    limits: { timeout: number; maxBuffer: number },
+    done: (error: Error | null, stdout: string) => void,
+  ): { stdin: Input };
+}
+
+declare module "node:process" {
+  const process: { platform: string; pid: number; ppid: number; env: Record<string, string | undefined>; cwd(): string };
+  export default process;
+}
+
+declare module "node:url" {
+  export const URL: typeof globalThis.URL;
+  export function fileURLToPath(url: URL): string;
+}

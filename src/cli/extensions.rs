@@ -1,0 +1,71 @@
+//! The host's switch for extensions: `rotate install` offers to turn it on, and `rotate uninstall` undoes that.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::plugin::FoundHost;
+use crate::host::setup::SwitchState;
+use crate::sys::files;
+
+#[derive(Clone, Copy)]
+pub enum Consent {
+    Given,
+    /// Ask, if someone is at the terminal.
+    Ask,
+    NotGiven,
+}
+
+/// Returns what the user is to be told.
+pub fn offer(found: &FoundHost, marketplace: &Path, consent: Consent) -> Result<Vec<String>> {
+    let Some(switch) = found.host.extension_switch() else { return Ok(Vec::new()) };
+    let line = match switch.state {
+        SwitchState::On => None,
+        SwitchState::TurnedOff => Some("You have turned extensions off, and rotate leaves that as it is.".into()),
+        SwitchState::Unset if agrees(consent, switch.offer)? => {
+            // The note comes first, so that a kill cannot leave the switch on without it.
+            files::replace(&note_file(found, marketplace), b"", files::READABLE)?;
+            found.run(["config", switch.key, "true"])?;
+            Some(format!("{} They are on now, until `rotate uninstall`.", switch.offer))
+        }
+        SwitchState::Unset => {
+            Some(format!("{} To turn them on, run `rotate install --enable-extensions`.", switch.offer))
+        }
+    };
+    let lines = line.into_iter().chain(switch.risk_of_install.map(str::to_owned));
+    Ok(lines.map(|line| format!("{}: {line}", found.host.title())).collect())
+}
+
+/// Leaves the switch alone if the user turned it on, or has turned it off since.
+pub fn undo(found: &FoundHost, marketplace: &Path) -> Result<()> {
+    let note = note_file(found, marketplace);
+    if let Some(switch) = found.host.extension_switch()
+        && note.exists()
+    {
+        if found.run(["config", switch.key]).is_ok_and(|value| value.trim() == "true") {
+            found.run(["config", "--rm", switch.key])?;
+        }
+        files::remove(&note)?;
+    }
+    Ok(())
+}
+
+fn agrees(consent: Consent, offer: &str) -> Result<bool> {
+    match consent {
+        Consent::Given => Ok(true),
+        Consent::Ask if io::stdin().is_terminal() && io::stdout().is_terminal() => {
+            write!(io::stdout(), "{offer}\nTurn them on? [y/N] ")?;
+            io::stdout().flush()?;
+            let mut answer = String::new();
+            io::stdin().read_line(&mut answer)?;
+            Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+        }
+        Consent::Ask | Consent::NotGiven => Ok(false),
+    }
+}
+
+/// This file exists if it was rotate that turned the switch on.
+fn note_file(found: &FoundHost, marketplace: &Path) -> PathBuf {
+    marketplace.join(format!(".enabled-{}-extensions", found.host.name()))
+}

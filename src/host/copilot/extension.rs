@@ -1,0 +1,91 @@
+//! What rotate's extension sends, and whether its tool can be counted on.
+//!
+//! No hook is told which tools the agent has. So the extension reports that at each turn, and the latest report is kept
+//! in the state folder as `extensions/ID.json`. It often comes before the session's first prompt, and so before its record.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::switch::{self, Extensions};
+use super::tool;
+use crate::host::Call;
+use crate::host::wire::{Text, parse_line};
+use crate::rotation::{Event, Session, SessionId, SwapReport};
+use crate::sys::{files, folders, process};
+
+pub const TOOL: &str = "rotate_handover";
+
+const NEEDS_TOOL: &str =
+    "To rotate in place, let the agent have the tool rotate_handover:\nsee its list of tools, and --excluded-tools.";
+const NEEDS_RESTART: &str = "To rotate in place, restart Copilot: rotate's extension is not\nrunning in this session.";
+
+#[derive(Deserialize, Serialize, PartialEq)]
+#[serde(rename_all = "camelCase")]
+struct ToolReport {
+    /// Whether the main agent has the tool.
+    offered: bool,
+    pid: u32,
+    host_pid: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Payload {
+    session_id: SessionId,
+    /// Set if a subagent has called the tool.
+    agent_id: Option<String>,
+    text: Option<Text>,
+    /// The names of the other calls in the same reply.
+    #[serde(default)]
+    beside: Vec<String>,
+}
+
+pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
+    let Payload { session_id, agent_id, text, beside } = serde_json::from_slice(payload)?;
+    let event = match event {
+        "extensionTools" => return keep_report(&session_id, serde_json::from_slice(payload)?).map(|()| None),
+        "extensionCall" if agent_id.is_some() => Event::SubagentTool(tool::named(TOOL.into())),
+        "extensionCall" => Event::Swap(SwapReport::ToolCalled {
+            // Some models fill every parameter, and give an empty text for none.
+            text: text.map(|text| text.0).filter(|text| !text.trim().is_empty()),
+            beside: beside.into_iter().map(tool::named).collect(),
+        }),
+        "extensionFailed" => Event::Swap(SwapReport::Failed),
+        _ => return Ok(None),
+    };
+    Ok(Some(Call::internal(session_id, event)))
+}
+
+pub fn can_swap(session: &Session) -> Result<(), Option<&'static str>> {
+    // A resumed session may still have the report from its earlier host process.
+    let is_running = |report: &ToolReport| {
+        session.process.as_ref().is_some_and(|host| host.pid == report.host_pid) && process::pid_is_taken(report.pid)
+    };
+    let remedy = match last_report(&session.id).filter(is_running) {
+        Some(ToolReport { offered: true, .. }) => return Ok(()),
+        Some(_) => NEEDS_TOOL,
+        None => match Extensions::now() {
+            Extensions::On => NEEDS_RESTART,
+            Extensions::Disabled => switch::NEEDS_MODE,
+            Extensions::Unset | Extensions::FlagOff => switch::NEEDS_FLAG,
+        },
+    };
+    Err(Some(remedy))
+}
+
+fn keep_report(session: &SessionId, report: ToolReport) -> Result<()> {
+    if last_report(session).as_ref() != Some(&report) {
+        files::replace(&report_file(session)?, &serde_json::to_vec(&report)?, files::PRIVATE)?;
+    }
+    Ok(())
+}
+
+fn last_report(session: &SessionId) -> Option<ToolReport> {
+    parse_line(&files::read(&report_file(session).ok()?, 1000).ok()?)
+}
+
+fn report_file(session: &SessionId) -> Result<PathBuf> {
+    Ok(folders::state()?.join(format!("extensions/{session}.json")))
+}
