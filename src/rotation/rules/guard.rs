@@ -3,6 +3,7 @@
 use super::Step;
 use crate::rotation::messages::{Next, agent, user};
 use crate::rotation::state::meter::Start;
+use crate::rotation::state::request::AskedBy;
 use crate::rotation::{Band, Basis, Budget, ContextSize, Effect, Mode};
 
 impl Step<'_> {
@@ -59,7 +60,7 @@ impl Step<'_> {
             let (enforced, destination) = (self.enforced_band(size), self.request_handover());
             self.tell_agent(agent::notice(size, enforced, self.next(), &destination));
             self.session.leg.guard.tell_agent(size.band());
-            self.session.leg.request.guard_asked();
+            self.session.leg.request.guard_asked(self.next() == Next::Swap);
         }
         self.notify_user(size);
     }
@@ -75,13 +76,16 @@ impl Step<'_> {
         if size.band() < Band::Hard || !does_more_work || denials_left == 0 || self.enforced_band(size) < Band::Hard {
             return false;
         }
-        let reason = match self.session.has_ready_handover() {
+        // Only a write brings a swap about, so ending the turn would lead nowhere, even with a handover ready.
+        let user_asked = self.session.leg.request.asked_by().is_some_and(AskedBy::is_user);
+        let swap_follows = self.next() == Next::Swap;
+        let reason = match self.session.has_ready_handover() && (user_asked || !swap_follows) {
             true => agent::denied_when_ready(size, &self.destination()),
             false => agent::denied(size, self.next(), &self.request_handover(), denials_left == 1),
         };
         self.deny(reason);
         self.session.leg.guard.count_denial();
-        self.session.leg.request.guard_asked();
+        self.session.leg.request.guard_asked(swap_follows);
         self.notify_user(size);
         true
     }

@@ -57,7 +57,11 @@ impl Step<'_> {
         self.note_method();
         match prompt {
             // It either follows into the next leg, or the shim reports that it has reached the old one.
-            Prompt::Input(_) if self.session.attempts.has_ordered_swap() => {}
+            Prompt::Input(cause) if self.session.attempts.has_ordered_swap() => {
+                if cause.is_users() {
+                    self.note_who_typed(false);
+                }
+            }
             Prompt::Command(command) => {
                 self.come_to_front();
                 self.session.attempts.stop(Obstacle::UserActivity);

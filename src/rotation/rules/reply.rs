@@ -25,7 +25,8 @@ impl Step<'_> {
         let can_carry_pins = is_typed_prompt(event)
             || is_command_or_skill
             || matches!(event, Event::Start(Opening::Compacted) | Event::BeforeTool(_));
-        if can_carry_pins && !self.has_verdict() {
+        // A swap that is under way brings the pins with it.
+        if can_carry_pins && !self.has_verdict() && !self.session.attempts.has_ordered_swap() {
             self.restate_pins();
         }
         if matches!(

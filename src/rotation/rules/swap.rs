@@ -173,6 +173,7 @@ impl Step<'_> {
         self.session.leg.meter.compacted(self.facts.now);
         self.session.leg.meter.start_from_handover();
         self.session.chain.streak.swapped(text);
+        self.session.chain.pins.came_with_swap();
         self.session.lifecycle.open();
         self.start_autopilot_turn(Some(after_clear).filter(|next| *next == AfterClear::Wait));
     }

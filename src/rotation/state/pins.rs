@@ -87,6 +87,10 @@ impl Pins {
         wanted.into_iter().filter_map(|rule| Some((rule.as_str(), self.add(rule).err()?))).collect()
     }
 
+    pub fn came_with_swap(&mut self) {
+        self.agent_is_behind = false;
+    }
+
     /// The host's summary may have lost the pins.
     pub fn context_was_compacted(&mut self) {
         self.agent_is_behind = true;

@@ -135,10 +135,16 @@ impl Request {
         self.user_spoke_last = false;
     }
 
-    /// The guard now counts as the one who asked, unless the user's command stands or an answer is on the screen.
-    pub fn guard_asked(&mut self) {
+    /// The guard now counts as the one who asked, unless the user's command stands or a clear would wipe an answer
+    /// from the screen.
+    pub fn guard_asked(&mut self, swap_follows: bool) {
         self.user_spoke_last = false;
-        if !self.is_commanded() && !self.keeps_who_asked() && self.asked_by != Some(AskedBy::HoldBack) {
+        let earlier_one_stands = match self.asked_by {
+            None => false,
+            Some(AskedBy::HoldBack) => !swap_follows,
+            Some(_) => self.keeps_who_asked(),
+        };
+        if !self.is_commanded() && !earlier_one_stands {
             self.asked_by = Some(AskedBy::Guard);
         }
     }
