@@ -2,7 +2,7 @@
 
 #[path = "../hosts/rig/stand_in.rs"]
 #[allow(dead_code, reason = "the tests on the real hosts use the rest")]
-mod stand_in;
+pub mod stand_in;
 
 use std::fs;
 use std::os::unix::fs::symlink;

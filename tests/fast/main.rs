@@ -12,6 +12,7 @@ mod damage;
 mod delivery;
 mod docs;
 mod doctor;
+mod extension;
 mod faults;
 mod freshness;
 mod guard;

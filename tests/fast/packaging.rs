@@ -56,13 +56,13 @@ fn claudes_delivering_events_have_an_entry_for_every_part() {
 }
 
 #[test]
-fn install_writes_every_skill_and_command() {
+fn install_writes_every_skill_and_command_and_the_extension() {
     let sandbox = Sandbox::new(Host::Claude);
     std::os::unix::fs::symlink("/usr/bin/true", sandbox.home.join("claude")).unwrap();
     sandbox.set("PATH", sandbox.home.to_str().unwrap());
     sandbox.rotate(&["install"]);
-    for folder in ["skills", "commands"] {
+    for folder in ["skills", "commands", "extensions/rotate"] {
         let installed = contents(&sandbox.home.join(".local/share/rotate/marketplace").join(folder));
-        assert!(installed.values().eq(contents(&repository().join(folder)).values()) && installed.len() > 1);
+        assert!(installed.values().eq(contents(&repository().join(folder)).values()) && !installed.is_empty());
     }
 }

@@ -113,5 +113,10 @@ scenarios! {
         corrupt_objective_stops_the_clear,
         respawn_keeps_the_session_as_it_was,
         respawn_leaves_the_input_on,
+        an_extensions_swap_keeps_what_the_session_has,
+        nothing_is_lost_when_the_tool_call_goes_wrong,
+        print_mode_swaps_with_gpt_and_never_hangs,
+        from_git_a_swap_needs_the_flag_and_the_tool,
+        install_offers_extensions_and_names_the_risk,
     ]
 }

@@ -49,7 +49,7 @@ impl Step<'_> {
                 return self.swap(&SwapReport::Done);
             }
             // The delivery would have been the first prompt, so something has come between.
-            self.settle_swap(Obstacle::UserActivity);
+            self.settle_swap(Obstacle::NotSwapped);
         }
         self.name_settings_faults();
         self.mention_slow_transcript();

@@ -4,6 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use super::method_finding;
+use crate::messages::{Message, assert_says};
 use crate::notes::{holds_a_key, keys};
 use crate::rig::stand_in::{VERSION, put_bundle};
 use crate::rig::{Host, Rig, text, write, write_program};
@@ -93,6 +95,12 @@ pub fn doctor_finds_each_planted_fault_and_its_remedy_works(host: Host) {
         rig.set("ROTATE_CLEAR_WITH", "keys");
         only_fault(&rig, "clearing", "does not apply");
         rig.set("ROTATE_CLEAR_WITH", "auto");
+        assert_says(&method_finding(&rig).to_string(), Message::RotatesInPlace);
+        rig.turn_swaps_off();
+        let finding = method_finding(&rig).to_string();
+        assert_says(&finding, Message::RotatesNatively);
+        assert_says(&finding, "unset DISABLE_AUTO_COMPACT");
+        rig.env.remove("DISABLE_AUTO_COMPACT");
     } else {
         rig.set("COPILOT_DISABLE_DESKTOP_NOTIFICATIONS", "1");
         only_fault(&rig, "notifications", "is 1");

@@ -1,0 +1,202 @@
+//! Rotation in place on Copilot, with this test in the extension's part.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::messages::{Message, assert_lacks, assert_says};
+use crate::notes::note;
+use crate::sandbox::{Host, Sandbox, assert_has, run, write};
+use crate::session::{Said, Session};
+
+/// Sends what the extension would, and returns the answer's last line.
+fn ask(session: &Session, event: &str, mut fields: Value) -> Value {
+    fields["sessionId"] = json!(session.id);
+    let printed = run(&mut session.hook_command(&[event]), fields.to_string().as_bytes()).stdout;
+    printed.lines().last().map_or(Value::Null, |line| serde_json::from_str(line).unwrap())
+}
+
+fn host_pid(session: &Session) -> u32 {
+    let command = session.hook_command(&[]);
+    let (_, pid) = command.get_envs().find(|(name, _)| *name == "COPILOT_LOADER_PID").unwrap();
+    pid.unwrap().to_str().unwrap().parse().unwrap()
+}
+
+fn report_tool(session: &Session, offered: bool, pid: u32) {
+    ask(session, "extensionTools", json!({ "offered": offered, "pid": pid, "hostPid": host_pid(session) }));
+}
+
+/// A session whose agent has just been asked to call the tool.
+fn asked(sandbox: &Sandbox) -> Session<'_> {
+    let session = sandbox.launch();
+    report_tool(&session, true, std::process::id());
+    session.prompt("Do the long task.");
+    assert_says(&session.grow(81_000).read().agent, Message::GiveToTool);
+    session
+}
+
+fn order(session: &Session) -> String {
+    ask(session, "extensionCall", json!({ "text": note("Go.") }))["swap"].as_str().unwrap().to_owned()
+}
+
+fn log_clear(session: &Session, delivery: &str) {
+    session.log(
+        json!({ "type": "session.context_cleared", "data": { "messagesCleared": 8, "initialMessage": delivery } }),
+    );
+}
+
+/// Sends a hook's payload once the transcript shows that hook, as it does on the real host.
+fn logged(session: &Session, recording: &str, fields: Value) -> Said {
+    let (event, payload) = (recording.split('.').next().unwrap(), session.payload(recording, fields));
+    session.log(json!({ "type": "hook.start", "data": { "hookType": event } }));
+    session.hook(&[event], payload.to_string().as_bytes())
+}
+
+#[test]
+fn the_leg_ends_only_when_the_delivery_is_sent() {
+    for prefix in ["", "[[PLAN]] "] {
+        let sandbox = Sandbox::new(Host::Copilot);
+        let session = asked(&sandbox);
+        let delivery = order(&session);
+        log_clear(&session, &delivery);
+        session.stop().assert_silent();
+        session.send("sessionEnd.clear-or-exit", json!({ "reason": "complete" })).assert_silent();
+        assert_ne!(sandbox.states(), ["delivered"]);
+
+        session.prompt(&format!("{prefix}{delivery}")).assert_silent();
+        assert_eq!(sandbox.states(), ["delivered"]);
+        assert_eq!(sandbox.rotate(&["status", "--json"]).json()[0]["tokens"], Value::Null, "live, with no size yet");
+        assert_has(&session.grow(20_000).read().user, "81,000");
+    }
+}
+
+#[test]
+fn a_pasted_delivery_is_an_ordinary_prompt() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let delivery = order(&asked(&sandbox));
+    let session = asked(&sandbox);
+    assert_says(&session.write(note("Ready.")).agent, Message::CallToSwap);
+    assert_says(&session.prompt(&delivery).user, Message::Outdated);
+    assert_eq!(sandbox.states()[0], "outdated");
+}
+
+#[test]
+fn a_dropped_delivery_waits_for_a_prompt_that_reaches_the_model() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    log_clear(&session, &order(&session));
+    session.log(json!({ "type": "abort", "data": { "reason": "user_initiated" } }));
+    assert!(logged(&session, "userPromptSubmitted", json!({ "prompt": "/rotate status" })).is_answered());
+    assert_eq!(session.prompt("Go on").delivered(), [note("Go.")]);
+    assert_eq!(sandbox.states(), ["delivered"]);
+}
+
+#[test]
+fn the_transcript_shows_a_swap_whose_prompt_hook_never_ran() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    let delivery = order(&session);
+    log_clear(&session, &delivery);
+    let sent = json!({ "content": "", "transformedContent": delivery, "source": "session-memory-rollover", "delivery": "queued" });
+    session.log(json!({ "type": "user.message", "data": sent }));
+    assert_eq!(logged(&session, "preToolUse.view", json!({})).agent, "");
+    assert_eq!(sandbox.states(), ["delivered"]);
+}
+
+#[test]
+fn a_swap_that_the_host_did_not_make_leaves_the_other_methods() {
+    let refused = |session: &Session| ask(session, "extensionFailed", json!({}))["message"].to_string();
+    let unheard = |session: &Session| logged(session, "userPromptSubmitted", json!({})).user;
+    for fail in [&refused as &dyn Fn(&Session) -> String, &unheard] {
+        let sandbox = Sandbox::new(Host::Copilot);
+        let session = asked(&sandbox);
+        order(&session);
+        assert_says(&fail(&session), Message::SwapFailed);
+        assert_says(session.command("status").answer(), Message::SwapsHaveFailed);
+        assert_ne!(sandbox.states(), ["delivered"]);
+    }
+}
+
+#[test]
+fn a_call_that_cannot_swap_says_why() {
+    let text = note("Go.");
+    for (call, expected) in [
+        (json!({ "text": " " }), Message::NothingToHandOver),
+        (json!({ "text": text, "beside": ["view"] }), Message::NotSwapped),
+        (json!({ "text": text, "beside": ["rotate_handover"] }), Message::NotSwapped),
+        (json!({ "text": text, "agentId": "a1" }), Message::OnlyMainAgent),
+        (json!({ "text": text.replace("1. Finish it.", "1. Done") }), Message::GiveAnswer),
+    ] {
+        let sandbox = Sandbox::new(Host::Copilot);
+        let answer = ask(&asked(&sandbox), "extensionCall", call);
+        assert_eq!(answer["swap"], Value::Null);
+        assert_says(
+            answer["additionalContext"].as_str().or(answer["permissionDecisionReason"].as_str()).unwrap(),
+            expected,
+        );
+    }
+}
+
+#[test]
+fn another_extensions_clear_voids_the_size() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    log_clear(&session, "Start again.");
+    assert_eq!(session.status()["tokens"], Value::Null);
+}
+
+#[test]
+fn status_gives_the_remedy_wherever_the_tool_is_missing() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = sandbox.launch();
+    let names = |session: &Session, remedy: &str| {
+        let status = session.command("status");
+        assert_lacks(status.answer(), Message::RotatesInPlace);
+        assert_has(status.answer(), remedy);
+        let mut rows = status.answer().lines().skip_while(|row| !row.starts_with("Rotates"));
+        assert!(rows.all(|row| row.chars().count() <= "Handover  ".len() + 68), "{}", status.answer());
+    };
+    let settings = sandbox.home.join(".copilot/settings.json");
+    names(&session, "copilot config enabledFeatureFlags.EXTENSIONS true");
+    write(&settings, r#"{ "extensions": { "mode": "disabled" } }"#);
+    names(&session, "copilot config --rm extensions.mode");
+    write(&settings, r#"{ "enabledFeatureFlags": { "EXTENSIONS": true } }"#);
+
+    let mut extension = Command::new("sleep").arg("600").spawn().unwrap();
+    report_tool(&session, false, extension.id());
+    names(&session, "let the agent have the tool");
+    report_tool(&session, true, extension.id());
+    assert_says(session.command("status").answer(), Message::RotatesInPlace);
+    names(&session.resumed_elsewhere(), "restart Copilot");
+    extension.kill().and_then(|()| extension.wait()).unwrap();
+    names(&session, "restart Copilot");
+}
+
+/// Puts a stand-in for the host on PATH. It logs its `config` calls, and says that the flag has this value.
+fn stand_in_host(sandbox: &Sandbox, value: &str) {
+    let script = format!(r#"case $1 in config) echo "$*" >>"$HOME/calls"; echo {value} ;; *) echo '[]' ;; esac"#);
+    crate::launcher::stand_in::put_program(&sandbox.home.join("bin/copilot"), &script);
+    sandbox.set("PATH", sandbox.home.join("bin").to_str().unwrap());
+}
+
+#[test]
+fn install_and_uninstall_change_the_flag_only_where_the_user_has_not() {
+    let (set, unset) = ("config enabledFeatureFlags.EXTENSIONS true", "config --rm enabledFeatureFlags.EXTENSIONS");
+    for (settings, value_at_uninstall, expected) in [
+        ("{}", "true", &[set, unset][..]),
+        ("{}", "false", &[set]),
+        (r#"{ "enabledFeatureFlags": { "EXTENSIONS": true } }"#, "true", &[]),
+        (r#"{ "enabledFeatureFlags": { "EXTENSIONS": false } }"#, "false", &[]),
+        (r#"{ "extensions": { "mode": "disabled" } }"#, "", &[]),
+    ] {
+        let sandbox = Sandbox::new(Host::Copilot);
+        write(&sandbox.home.join(".copilot/settings.json"), settings);
+        stand_in_host(&sandbox, value_at_uninstall);
+        assert_eq!(sandbox.rotate(&["install", "--enable-extensions"]).code, Some(0));
+        assert_eq!(sandbox.rotate(&["uninstall"]).code, Some(0));
+        let calls = fs::read_to_string(sandbox.home.join("calls")).unwrap_or_default();
+        let changes: Vec<_> = calls.lines().filter(|call| call.split(' ').count() > 2).collect();
+        assert_eq!(changes, expected, "{settings}");
+    }
+}
