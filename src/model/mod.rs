@@ -3,7 +3,9 @@
 
 mod moves;
 mod promises;
+mod shims;
 mod stage;
+mod tally;
 
 use std::collections::VecDeque;
 
@@ -13,6 +15,7 @@ use crate::rotation::{AvailableMethods, HostProcess, Opening, Order, PARTS, Proc
 use moves::{Move, Seen};
 use promises::Promises;
 use stage::Stage;
+use tally::Tally;
 
 const TERMINALS: usize = 3;
 const MOVES: usize = 120;
@@ -21,6 +24,9 @@ struct Terminal {
     host: &'static str,
     process: HostProcess,
     attended: bool,
+    autopilot: bool,
+    /// The agent's latest valid handover, which it may write once more.
+    last_note: Option<String>,
     session: usize,
     due: VecDeque<Move>,
     methods: AvailableMethods,
@@ -38,7 +44,7 @@ struct Run {
 impl Run {
     /// A new process, often with a pid that was used before.
     fn launch(&mut self) -> Terminal {
-        let (host, attended) = (["claude", "copilot"][self.rng.usize(..2)], self.rng.u8(..8) > 0);
+        let (host, attended) = (["claude", "copilot"][self.rng.usize(..2)], self.rng.u8(..6) > 0);
         // Half of them run in twin containers, where only the namespace tells processes apart.
         let (unique, pid) = (self.rng.u64(..).to_string(), self.rng.u32(..2));
         let (started, namespace) = if self.rng.bool() { (unique, "1".into()) } else { ("0".into(), unique) };
@@ -52,14 +58,26 @@ impl Run {
             ("claude", Some(_)) => vec![Move::Start(Opening::Resume, 1)],
             _ => vec![Move::Prompt],
         };
+        let in_place = self.rng.bool();
         let methods = AvailableMethods {
-            in_place: false,
+            in_place,
             swap_remedy: None,
-            native: host == "claude" && self.rng.bool(),
+            native: host == "claude" && (in_place || self.rng.bool()),
             keys: self.rng.u8(..4) > 0,
             respawn: false,
         };
-        Terminal { host, process, attended, session, due: due.into(), methods, clearer: None }
+        let autopilot = host == "copilot" && self.rng.bool();
+        Terminal {
+            host,
+            process,
+            attended,
+            autopilot,
+            last_note: None,
+            session,
+            due: due.into(),
+            methods,
+            clearer: None,
+        }
     }
 
     fn open(&mut self, host: &'static str, after: Option<usize>) -> usize {
@@ -75,9 +93,9 @@ impl Run {
     }
 
     fn plan(&mut self, index: usize) -> Vec<Move> {
-        let Terminal { host, session, .. } = self.terminals[index];
+        let Terminal { host, session, autopilot, methods, .. } = self.terminals[index];
         let valid = self.rng.u8(..5) > 0;
-        match self.rng.u8(..49) {
+        match self.rng.u8(..56) {
             0..6 => vec![Move::End],
             6 => {
                 self.terminals[index] = self.launch();
@@ -86,15 +104,20 @@ impl Run {
             7..10 => vec![Move::Prompt],
             10 => vec![Move::AskForHandover],
             11 => vec![[Move::Drop, Move::Release, Move::Status][self.rng.usize(..3)]],
+            49 => vec![Move::Pin],
             12..14 => {
-                let source = self.rng.usize(..self.promises.sessions());
-                [vec![Move::Resume(source)], self.parts(host, 2, Move::Collect)].concat()
+                // Of two sessions it takes the one with more legs, since few have any.
+                let sources = [(); 2].map(|()| self.rng.usize(..self.promises.sessions()));
+                let source = sources.into_iter().max_by_key(|source| self.promises.ended_legs(*source).len()).unwrap();
+                let leg = self.rng.choice(1..self.promises.ended_legs(source).len() + 1);
+                let leg = if self.rng.u8(..4) > 0 { leg } else { None };
+                [vec![Move::Resume { source, leg }], self.parts(host, 2, Move::Collect)].concat()
             }
             // The agent does nothing before its first prompt.
             _ if !self.stage.has_worked(session, host) => {
                 vec![[Move::Prompt, Move::Kickoff][self.rng.usize(..4).min(1)]]
             }
-            14..22 => vec![Move::BeforeWrite, Move::AfterWrite { valid }],
+            14..22 => shims::hand_over(&mut self.rng, &self.terminals[index], valid),
             22..24 => vec![Move::Read],
             24..27 => [Move::BeforeShell, Move::AfterShell].repeat(self.rng.usize(1..6)),
             27..32 => vec![Move::Stop { after_hold_back: false }],
@@ -105,13 +128,49 @@ impl Run {
             39 => vec![Move::Reformat],
             40 | 41 => vec![Move::Prompt, Move::Reformat, Move::Stop { after_hold_back: false }],
             42 => vec![Move::Edit { valid: self.rng.bool() }],
-            // Chance alone seldom gets as far as a clear.
-            _ => {
-                let request =
-                    if self.rng.bool() { vec![Move::AskForHandover] } else { vec![Move::Grow(85_000), Move::Read] };
-                [request, vec![Move::BeforeWrite, Move::AfterWrite { valid }, Move::Stop { after_hold_back: false }]]
-                    .concat()
+            43 => {
+                let compact = if host == "claude" { Move::Start(Opening::Compacted, 1) } else { Move::Compacting };
+                vec![Move::Read, Move::Grow(20_000), compact]
             }
+            45 => {
+                let work = [Move::Grow(95_000), Move::BeforeShell, Move::AfterShell];
+                [&shims::hand_over(&mut self.rng, &self.terminals[index], valid)[..], &work].concat()
+            }
+            44 if autopilot => vec![Move::Stop { after_hold_back: false }, Move::Nudge],
+            // Chance alone seldom gets as far as a rotation, let alone several in a row.
+            _ if methods.in_place && self.rng.u8(..4) > 0 => {
+                let mut moves = Vec::new();
+                for _ in 0..self.rng.usize(1..5) {
+                    moves.extend([Move::Read, Move::Grow(85_000), Move::Read]);
+                    moves.extend(shims::hand_over(&mut self.rng, &self.terminals[index], valid));
+                }
+                moves
+            }
+            _ => {
+                let mut moves =
+                    if self.rng.bool() { vec![Move::AskForHandover] } else { vec![Move::Grow(85_000), Move::Read] };
+                moves.extend(shims::hand_over(&mut self.rng, &self.terminals[index], valid));
+                let stop = Move::Stop { after_hold_back: false };
+                moves.extend(match autopilot {
+                    true if self.rng.bool() => vec![Move::Draft(true), Move::DeclareComplete, stop, Move::Draft(false)],
+                    true => vec![Move::DeclareComplete, stop],
+                    false => vec![stop],
+                });
+                moves
+            }
+        }
+    }
+
+    /// The text that this move writes, if it writes one.
+    fn text(&mut self, index: usize, next: Move, serial: usize) -> String {
+        let text = note(serial, self.rng.usize(..3) * 400);
+        let last_note = &mut self.terminals[index].last_note;
+        match (next.writes(), self.rng.u8(..16)) {
+            (None, _) if next != (Move::Edit { valid: false }) => text,
+            (None | Some(false), _) => text.replace("## Running", ""),
+            (Some(true), 0) => text.replace("1. Go on.", "1. Done"),
+            (Some(true), 1) => last_note.get_or_insert(text).clone(),
+            (Some(true), _) => last_note.insert(text).clone(),
         }
     }
 
@@ -144,12 +203,18 @@ impl Run {
         }
         story.push((session, next));
 
-        let text = note(story.len(), self.rng.usize(..3) * 400);
-        let call = moves::event(next, session, self.stage.job(session))
-            .map(|(event, part)| (event, part, &self.terminals[index]));
-        let reply = self.stage.play(session, next, &text, call);
+        let text = self.text(index, next, story.len());
+        let terminal = &self.terminals[index];
+        let call = moves::event(next, session, &text, self.stage.job(session));
+        let reply = self.stage.play(session, next, &text, call.map(|(event, part)| (event, part, terminal)));
+        self.promises.check(session, terminal, next, &text, &reply);
+        self.promises.check_ended_legs(session, &self.stage.ended_legs(session));
         let due = &mut self.terminals[index].due;
-        self.promises.check(session, attended, next, &text, &reply, due.is_empty() || next == Move::Settle);
+        if let Some(Verdict::Swap(..)) = reply.verdict {
+            for next in shims::after_order(&mut self.rng, host).into_iter().rev() {
+                due.push_front(next);
+            }
+        }
         match next {
             Move::BeforeShell if reply.verdict.is_some() => drop(due.pop_front()),
             Move::Stop { .. } if reply.verdict.is_some() && self.rng.bool() => {
@@ -188,10 +253,10 @@ fn note(serial: usize, padding: usize) -> String {
     )
 }
 
-/// Returns how often a handover was delivered unasked, a tool denied, a turn held back, and a session cleared.
-fn run_sequence(seed: u64) -> [u64; 4] {
-    let mut run =
-        Run { rng: Rng::with_seed(seed), stage: Stage::new(), promises: Promises::default(), terminals: Vec::new() };
+fn run_sequence(seed: u64) -> Tally {
+    let max_rotations = 1 + seed % 3;
+    let (stage, promises) = (Stage::new(max_rotations), Promises::new(max_rotations));
+    let mut run = Run { rng: Rng::with_seed(seed), stage, promises, terminals: Vec::new() };
     let mut story = Vec::new();
     let played = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         for _ in 0..TERMINALS {
@@ -211,15 +276,14 @@ fn run_sequence(seed: u64) -> [u64; 4] {
 fn no_interleaving_breaks_a_promise() {
     let sequences = std::env::var("TEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(500u64);
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let add = |sum: [u64; 4], tally: [u64; 4]| std::array::from_fn(|index| sum[index] + tally[index]);
     let tally = std::thread::scope(|scope| {
-        let share = |first| move || (first..sequences).step_by(threads).map(run_sequence).fold([0; 4], add);
+        let share = |first| move || (first..sequences).step_by(threads).map(run_sequence).sum::<Tally>();
         let workers: Vec<_> = (0..threads as u64).map(|first| scope.spawn(share(first))).collect();
-        workers.into_iter().map(|worker| worker.join().unwrap()).fold([0; 4], add)
+        workers.into_iter().map(|worker| worker.join().unwrap()).sum::<Tally>()
     });
-    assert!(tally.iter().all(|count| count * 10 > sequences), "the sequences are too tame: {tally:?}");
+    assert!(tally.rarest() * 50 > sequences, "the sequences are too tame: {tally}");
     #[allow(clippy::print_stdout)]
     {
-        println!("{sequences} sequences; unasked deliveries, denials, hold-backs, clears: {tally:?}");
+        println!("{sequences} sequences: {tally}");
     }
 }

@@ -1,6 +1,7 @@
 //! The world in memory: transcripts, handover files, and the store as the hook entry keeps it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Terminal;
@@ -9,10 +10,13 @@ use crate::handover::{Chronicle, History, RecoveredSession};
 use crate::rotation::state::lifecycle::Attendance;
 use crate::rotation::*;
 
+pub const OBJECTIVE: &str = "Make the tests pass.";
+
 pub struct Stage {
     now: Millis,
     settings: Settings,
     slots: Vec<Slot>,
+    ended_legs: BTreeMap<SessionId, Session>,
     foregrounds: Vec<(HostProcess, ForegroundSession)>,
 }
 
@@ -22,7 +26,12 @@ struct Slot {
     record: Option<Session>,
     first_tokens: Option<u64>,
     tokens: Option<u64>,
-    transcript: Vec<(Millis, Cause)>,
+    transcript: Vec<(Millis, Activity)>,
+    /// What the shim was last given to replace the context with.
+    delivery: String,
+    has_got_delivery: bool,
+    mode: Mode,
+    has_draft: bool,
     file: Option<(String, Millis)>,
     methods: AvailableMethods,
     /// The attempt for which a job was last started.
@@ -30,7 +39,7 @@ struct Slot {
 }
 
 fn index(id: &SessionId) -> Option<usize> {
-    id.short().strip_prefix('s')?.parse().ok()
+    id.session().short().strip_prefix('s')?.parse().ok()
 }
 
 /// The session after a trip through the stored format, which has to lose nothing.
@@ -41,9 +50,9 @@ fn as_stored(session: Session) -> Session {
 }
 
 impl Stage {
-    pub fn new() -> Self {
-        let settings = Settings { budget_tokens: Some(100_000), max_rotations: 1, ..Settings::default() };
-        Self { now: 0, settings, slots: Vec::new(), foregrounds: Vec::new() }
+    pub fn new(max_rotations: u64) -> Self {
+        let settings = Settings { budget_tokens: Some(100_000), max_rotations, ..Settings::default() };
+        Self { now: 0, settings, slots: Vec::new(), ended_legs: BTreeMap::new(), foregrounds: Vec::new() }
     }
 
     pub fn open(&mut self, host: &'static str) {
@@ -63,27 +72,48 @@ impl Stage {
         session.handover().filter(|handover| handover.is_ready()).map(|handover| handover.content().text.clone())
     }
 
+    /// The handovers of the session's ended legs, oldest first.
+    pub fn ended_legs(&self, session: usize) -> Vec<&str> {
+        let legs = (1..).map_while(|leg| self.ended_legs.get(&id(session).of_leg(leg))?.handover());
+        legs.map(|handover| handover.content().text.as_str()).collect()
+    }
+
     /// Does what the host does around a move, and raises its hook if it has one.
     pub fn play(&mut self, session: usize, next: Move, text: &str, call: Option<(Event, usize, &Terminal)>) -> Reply {
         self.now += 10;
         let slot = &mut self.slots[session];
+        let activity = |cause| (self.now, Activity { cause, excerpt: String::new() });
         match next {
-            Move::AfterWrite { valid } | Move::Edit { valid } => {
-                slot.file = Some((if valid { text.into() } else { text.replace("## Running", "") }, self.now));
+            Move::AfterWrite { .. } | Move::Edit { .. } | Move::SwapTool { valid: Some(_), .. } => {
+                slot.file = Some((text.into(), self.now));
             }
             Move::Reformat => slot.file = slot.file.take().map(|(text, _)| (text + "Tidied.\n", self.now)),
             Move::Grow(tokens) => slot.tokens = Some(tokens),
-            Move::AfterShell => slot.transcript.push((self.now, Cause::Tool("tool".into()))),
-            Move::Unhooked => slot.transcript.push((self.now, Cause::UserShell)),
+            Move::AfterShell => slot.transcript.push(activity(Cause::Tool("tool".into()))),
+            Move::Unhooked => slot.transcript.push(activity(Cause::UserShell)),
+            Move::Overtaken { typed: true } => slot.transcript.push(activity(Cause::MidTurnMessage)),
+            Move::Draft(is_there) => slot.has_draft = is_there,
+            Move::Replace => {
+                let excerpt = std::mem::take(&mut slot.delivery);
+                slot.transcript.push((self.now, Activity { cause: Cause::Prompt, excerpt }));
+                slot.tokens = Some(20_000);
+                slot.first_tokens = slot.tokens;
+                slot.has_got_delivery = true;
+            }
+            Move::DropDelivery => slot.has_got_delivery = false,
             _ => {}
         }
+        let prompt = activity(Cause::Prompt);
         let reply = call.map(|(event, part, terminal)| self.hook(session, &event, part, terminal)).unwrap_or_default();
-        if matches!(next, Move::Prompt | Move::Kickoff | Move::AskForHandover | Move::Resume(_))
-            && reply.verdict.is_none()
-        {
-            self.slots[session].transcript.push((self.now, Cause::Prompt));
-            let tokens = *self.slots[session].tokens.get_or_insert(20_000);
-            self.slots[session].first_tokens.get_or_insert(tokens);
+        let slot = &mut self.slots[session];
+        match (&reply.verdict, next) {
+            (Some(Verdict::Swap(delivery, _)), _) => slot.delivery = delivery.clone(),
+            (None, Move::Prompt | Move::Kickoff | Move::AskForHandover | Move::Resume { .. }) => {
+                slot.transcript.push(prompt);
+                let tokens = *slot.tokens.get_or_insert(20_000);
+                slot.first_tokens.get_or_insert(tokens);
+            }
+            _ => {}
         }
         reply
     }
@@ -96,10 +126,15 @@ impl Stage {
         session.process = Some(terminal.process.clone());
         session.attendance = if terminal.attended { Attendance::Interactive } else { Attendance::Unattended };
         self.slots[slot].methods = terminal.methods;
+        self.slots[slot].mode = if terminal.autopilot { Mode::Autopilot } else { Mode::Normal };
         let Outcome { reply, effects } = decide(&mut session, event, part, self.facts(), &self.settings);
         self.slots[slot].record = (!never_used).then(|| as_stored(session));
         for effect in effects {
             match effect {
+                Effect::Save(leg) if leg.id.leg().is_some() => {
+                    self.ended_legs.insert(leg.id.clone(), as_stored(*leg));
+                }
+                Effect::KeepFileAs(_) => self.slots[slot].file = None,
                 Effect::Save(other) => self.slots[index(&other.id).unwrap()].record = Some(as_stored(*other.clone())),
                 Effect::SetForeground(front) => self.foregrounds.push((terminal.process.clone(), front)),
                 Effect::StartJob(attempt) => self.slots[slot].job = Some(attempt),
@@ -142,21 +177,31 @@ macro_rules! always {
 impl HostFacts for Stage {
     always! {
         compaction_point(&Session) -> CompactionPoint = CompactionPoint { tokens: 200_000, basis: Basis::Window };
-        mode(&Session) -> Mode = Mode::Normal;
         last_reply(&Session) -> Option<String> = None;
         liveness(&HostProcess) -> Liveness = Liveness::Running;
     }
 
+    fn mode(&self, session: &Session) -> Mode {
+        self.slot(session).mode
+    }
+
     /// The limit is so small that most deliveries come in parts.
     fn quirks(&self, session: &Session) -> HostQuirks {
-        HostQuirks { output_limit: (session.host == "claude").then_some(1300), ..HostQuirks::default() }
+        if session.host == "claude" {
+            return HostQuirks { output_limit: Some(1300), ..HostQuirks::default() };
+        }
+        let tool_names = ToolNames { completion: "task_complete", ..ToolNames::default() };
+        HostQuirks { swap_tool: Some("rotate_handover"), tool_names, ..HostQuirks::default() }
     }
 }
 
 impl TranscriptFacts for Stage {
     always! {
         why_no_size(&Session) -> Option<String> = None;
-        agent_received(&Session, u64, &str) -> Option<bool> = None;
+    }
+
+    fn agent_received(&self, session: &Session, _offset: u64, _text: &str) -> Option<bool> {
+        Some(self.slot(session).has_got_delivery)
     }
 
     fn usage(&self, session: &Session) -> Option<Usage> {
@@ -173,7 +218,7 @@ impl TranscriptFacts for Stage {
 
     fn activity_since(&self, session: &Session, mark: TranscriptMark) -> Vec<Activity> {
         let later = self.slot(session).transcript.iter().skip(mark.offset as usize).filter(|(at, _)| *at > mark.at);
-        later.map(|(_, cause)| Activity { cause: cause.clone(), excerpt: String::new() }).collect()
+        later.map(|(_, activity)| activity.clone()).collect()
     }
 }
 
@@ -201,6 +246,9 @@ impl StoreFacts for Stage {
     }
 
     fn session(&self, id: &SessionId) -> Option<Session> {
+        if id.leg().is_some() {
+            return self.ended_legs.get(id).cloned();
+        }
         self.slots.get(index(id)?)?.record.clone()
     }
 
@@ -210,7 +258,8 @@ impl StoreFacts for Stage {
     }
 
     fn handovers(&self, _project: &Path) -> Vec<Session> {
-        let mut sessions: Vec<_> = self.records().filter(|session| session.handover().is_some()).cloned().collect();
+        let records = self.records().chain(self.ended_legs.values());
+        let mut sessions: Vec<_> = records.filter(|session| session.handover().is_some()).cloned().collect();
         sessions.sort_by_key(|session| Reverse(session.handover().map(|handover| handover.content().written.at)));
         sessions
     }
@@ -224,8 +273,19 @@ impl StoreFacts for Stage {
 impl ClearingFacts for Stage {
     always! {
         background_work(&Session) -> BackgroundWork = BackgroundWork::default();
-        pane_obstacle(&Session) -> Option<Obstacle> = None;
-        carry_over(&Session) -> CarryOverReading = CarryOverReading::default();
+    }
+
+    fn pane_obstacle(&self, session: &Session) -> Option<Obstacle> {
+        self.slot(session).has_draft.then_some(Obstacle::Draft)
+    }
+
+    fn carry_over(&self, session: &Session) -> CarryOverReading {
+        match self.slot(session).mode {
+            Mode::Autopilot => {
+                CarryOverReading { objective: Objective::Active(OBJECTIVE.into()), ..Default::default() }
+            }
+            _ => CarryOverReading::default(),
+        }
     }
 
     fn methods(&self, session: &Session) -> AvailableMethods {
@@ -242,7 +302,7 @@ impl HistoryFacts for Stage {
 
     fn summary(&self, session: &Session, _sought: &[String]) -> History {
         let mut chronicle = Chronicle::default();
-        for (at, _) in self.slot(session).transcript.iter().filter(|(_, cause)| *cause == Cause::Prompt) {
+        for (at, _) in self.slot(session).transcript.iter().filter(|(_, activity)| activity.cause == Cause::Prompt) {
             chronicle.typed(format!("Prompt at {at}"));
         }
         chronicle.finish()
