@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use once_cell::unsync::OnceCell;
 
-use crate::handover::{History, MAX_FILE_BYTES, RecoveredSession};
+use crate::handover::{History, MAX_FILE_BYTES, RecoveredSession, UserMessage};
 use crate::host::saved::Saved;
 use crate::host::{self, Call, Capabilities, TranscriptFormat, history, transcript};
 use crate::repair::progress;
@@ -45,7 +45,8 @@ struct Known {
     may_write: OnceCell<bool>,
     heads: Memo<PathBuf, Option<GitHead>>,
     uncommitted: Memo<PathBuf, Option<Vec<String>>>,
-    histories: Memo<(SessionId, Vec<String>), History>,
+    histories: Memo<SessionId, History>,
+    words: Memo<String, Option<Vec<UserMessage>>>,
     first_prompts: Memo<SessionId, Option<String>>,
     recovered: Memo<SessionId, RecoveredSession>,
     recent: Memo<PathBuf, Vec<(Session, Millis)>>,
@@ -233,6 +234,14 @@ impl StoreFacts for LiveFacts<'_> {
         })
     }
 
+    fn words(&self, key: &str) -> Option<Vec<UserMessage>> {
+        self.known.words.get(key.to_owned(), || self.store.words(key))
+    }
+
+    fn full_text_file(&self, key: &str) -> PathBuf {
+        self.store.full_text_file(key)
+    }
+
     fn why_calls_fail(&self, session: &Session) -> Option<String> {
         self.store.repeated_failure(FailingCaller::Host(&session.host, session.process.as_ref()))
     }
@@ -273,7 +282,7 @@ impl ClearingFacts for LiveFacts<'_> {
 }
 
 impl HistoryFacts for LiveFacts<'_> {
-    fn summary(&self, session: &Session, sought: &[String]) -> History {
+    fn summary(&self, session: &Session) -> History {
         let Some(reader) = capabilities(session).history else { return History::default() };
         self.catch_up(session);
         let read = || {
@@ -282,16 +291,15 @@ impl HistoryFacts for LiveFacts<'_> {
                 reader,
                 &session.transcript,
                 &session.leg.origin,
-                sought,
                 settings::history_patience(),
             )
         };
-        self.known.histories.get((session.id.clone(), sought.to_vec()), read)
+        self.known.histories.get(session.id.clone(), read)
     }
 
     fn first_prompt(&self, session: &Session) -> Option<String> {
         self.known.first_prompts.get(session.id.clone(), || match self.bytes(session) {
-            0 => self.recover(session).history.first_prompt,
+            0 => self.recover(session).history.messages.into_iter().next().map(|message| message.text),
             _ => recovery::first_prompt(capabilities(session).archive?, &session.transcript, FIRST_PROMPT_PATIENCE),
         })
     }

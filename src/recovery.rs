@@ -75,8 +75,8 @@ pub fn first_prompt(host: &dyn Archive, transcript: &Path, patience: Duration) -
         if rewinds.is_live(format, record.as_bytes()) {
             host.read_line(record.as_bytes(), &mut reading);
         }
-        reading.chronicle.history.first_prompt.is_none() && Instant::now() < deadline
+        reading.chronicle.history.messages.is_empty() && Instant::now() < deadline
     };
     repair::each_record(host, transcript, &progress::none, search).ok()?;
-    reading.chronicle.history.first_prompt
+    reading.chronicle.history.messages.into_iter().next().map(|message| message.text)
 }

@@ -38,7 +38,7 @@ pub struct SessionReport<'a> {
     method: Option<&'static str>,
     method_remedy: Option<&'a str>,
     handover: Option<HandoverReport<'a>>,
-    pins: &'a [String],
+    pins: Vec<String>,
     live: bool,
     /// Its host's process cannot be seen from here, so it may still be running.
     perhaps_live: bool,

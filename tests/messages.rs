@@ -54,9 +54,12 @@ named_in_snapshot! {
         FullTranscript EventsLeftOut LaterEvents QuotedMaterial RulesWithdrawn FirstPart LaterPart Interrupted
         FromRotate OwnNote GoOn GoalStands StopAndWait CallToStop UserCameBetween
         // To the agent: the appendix
-        BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandFailed PromptsLeftOut
+        BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandFailed
         ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath
-        FirstPrompt LatestPrompts NoGit SlowGit AppendixCut
+        SlowGit
+        // To the agent: the user's words
+        WordsAreHistory PinnedMessagesStand AfterCompaction EarlierWordsLost WordsFileLost AsPrompt AsMidTurn AsDialog
+        AsAnswer AsGoal MarkedOpen MarkedPinned MessageHeading MiddleCut MessagesLeftOut
         // What a clear would drop
         Every Cron Once SelfPaced KeepObjective RestoreSchedules CarriedSchedule RestoreTodos StillRunning WasAutopilot
         PassedObjective PassedSchedule PassedTodos PassedOn
@@ -75,7 +78,8 @@ named_in_snapshot! {
         NoSuchLeg
         // Pins
         PinsHold AllPins NoPinsLeft Pinned PinAdopted Unpinned NoPins NoSuchPin RemainingPins PinIsEmpty PinIsTooLong
-        PinsAreFull PinHoldsSecret PinRefused PinNotAdopted
+        PinsAreFull PinHoldsSecret PinRefused PinNotAdopted PinsLeftBehind PinnedMessageRow MessageIsTooLong
+        PinnedMessagesAreFull
         // The list of handovers
         NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow
         UnseenSessions UnseenSessionRow HowToResume

@@ -72,3 +72,15 @@ pub fn keys() -> Vec<(&'static str, String)> {
 pub fn holds_a_key(text: &str) -> bool {
     text.to_lowercase().contains("q7xz2lm9")
 }
+
+/// Each of the user's messages in a delivery: its heading after the key, and its text. A cut has a heading of its own.
+pub fn words(text: &str) -> Vec<(String, String)> {
+    let all = framed("words", text).concat();
+    let Some(opening) = all.get(.."--- 123456 ".len()) else { return Vec::new() };
+    let entries = all.split(opening).skip(1).map(|entry| entry.split_once('\n').unwrap());
+    entries.map(|(heading, text)| (heading.into(), text.strip_suffix('\n').unwrap_or(text).into())).collect()
+}
+
+pub fn texts_of_words(text: &str) -> Vec<String> {
+    words(text).into_iter().map(|(_, text)| text).collect()
+}

@@ -41,7 +41,7 @@ pub fn run(format: Format) -> Result<Finish> {
 
     let band = tokens.map(|tokens| budget.band(tokens));
     let state = session.as_ref().and_then(|session| Some(session.handover()?.state_name()));
-    let pins = session.map_or(0, |session| session.chain.pins.rules().len());
+    let pins = session.map_or(0, |session| session.chain.pins.all().len());
     let report = json!({ "enabled": settings.enabled, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band.map(Band::name), "handover": state, "pins": pins });
     format.print(&report, || {
         let size =

@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use super::{Target, in_repository, notes};
-use crate::handover::{self, Checked, Chronicle, Claims, Fault, Section, check, normalised, secrets, within_reply};
+use crate::handover::{
+    self, Checked, Chronicle, Claims, Fault, MessageKind, Section, check, secrets, within_reply, words,
+};
+use crate::rotation;
 
 const MAX_CHARS: usize = 4000;
 
@@ -44,7 +47,7 @@ pub fn run(input: &[u8]) {
     }
     claims_are_its_own(&text);
     no_secret_is_left(&text);
-    only_typed_sentences_are_pinned(&text);
+    words_are_kept_whole_or_cut_to_fit(&text);
 }
 
 fn saving_changes_nothing(text: &str) {
@@ -109,21 +112,18 @@ fn no_secret_is_left(text: &str) {
     }
 }
 
-fn only_typed_sentences_are_pinned(text: &str) {
-    let pinned = |prompt: &str, sought: &[String]| {
-        let mut chronicle = Chronicle::seeking(sought);
-        chronicle.typed(prompt.to_owned());
-        chronicle.finish().typed_sentences
-    };
-    let pieces: Vec<_> = text.split_inclusive(['\n', '.', '。']).take(20).map(str::to_owned).collect();
-    for sentence in pinned(text, &pieces) {
-        assert!(is_drawn_from(&sentence, text), "{sentence:?}");
-        assert!(pieces.iter().any(|piece| normalised(piece) == normalised(&sentence)), "{sentence:?}");
-    }
-    let action = text.lines().next_back().unwrap_or_default().replace(['.', '!', '?', '。', '！', '？'], "");
-    for prohibition in [format!("Never {action}"), format!("Never do this:\n- {action}")] {
-        let cut_off = pinned(&prohibition, std::slice::from_ref(&action));
-        assert!(cut_off.iter().all(|sentence| sentence.starts_with("Never")), "{cut_off:?}");
+fn words_are_kept_whole_or_cut_to_fit(text: &str) {
+    let mut chronicle = Chronicle::default();
+    text.split("\n\n").for_each(|message| chronicle.typed(MessageKind::Prompt, message, None));
+    let messages = chronicle.finish().messages;
+    let (total, unpinned) =
+        (messages.iter().map(|message| message.text.chars().count()).sum(), vec![None; messages.len()]);
+    for limit in [total, total / 2, 0] {
+        let kept = words::fit(&messages, &vec![false; messages.len()], limit);
+        assert!(kept.iter().flatten().sum::<usize>() <= limit);
+        let (shown, is_cut) = rotation::messages::words::shown(&messages, &kept, &unpinned, "key", Path::new("file"));
+        assert_eq!(is_cut, limit < total);
+        assert!(is_cut || messages.iter().all(|message| shown.contains(&message.text)));
     }
 }
 

@@ -66,12 +66,13 @@ fn scans_agree_with_a_plain_reading(host: &dyn Archive, path: &Path, input: &[u8
 }
 
 fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
-    let history =
-        history::read(host.transcript_format(), host, path, &Default::default(), &[], Duration::from_secs(60));
-    assert!(history.gap.is_none() && history.typed_sentences.is_empty());
-    assert!(history.first_prompt.iter().count() + history.latest_prompts.len() <= history.prompts);
+    let history = history::read(host.transcript_format(), host, path, &Default::default(), Duration::from_secs(60));
+    assert!(history.gap.is_none());
+    assert!(history.messages.iter().all(|message| secrets::find(&message.text).is_empty()));
     let activity = transcript::activity_since(host.transcript_format(), path, TranscriptMark { at: 0, offset: 0 });
-    let texts = (history.first_prompt.iter().chain(&history.latest_prompts).chain(&history.todos))
+    let texts = history
+        .todos
+        .iter()
         .chain(history.running.iter().chain(history.latest_commands.iter().map(|(command, _)| command)))
         .chain(activity.iter().map(|activity| &activity.excerpt));
     for text in texts {
@@ -110,6 +111,6 @@ fn no_damage_hides_what_follows(host: &dyn Archive, path: &Path, damaged: u64) {
     // A mark may fall within a line that the host was writing.
     let last = transcript::activity_since(format, path, TranscriptMark { at: 0, offset: damaged / 2 }).pop();
     assert_eq!(last.map(|last| (last.cause, last.excerpt)), Some((Cause::Prompt, typed.into())));
-    let history = history::read(format, host, path, &Default::default(), &[], Duration::from_secs(60));
-    assert_eq!(history.latest_prompts.last().or(history.first_prompt.as_ref()).map(String::as_str), Some(typed));
+    let history = history::read(format, host, path, &Default::default(), Duration::from_secs(60));
+    assert_eq!(history.messages.last().map(|message| message.text.as_str()), Some(typed));
 }

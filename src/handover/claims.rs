@@ -6,10 +6,11 @@ use pulldown_cmark::HeadingLevel;
 
 use super::Section;
 use super::outline::{self, Chapter};
-use super::sentences::list_item;
 use crate::text::{excerpt, line_of};
 
 const MAX_LISTED_PATHS: usize = 100;
+/// Each is looked for in all that the user has typed.
+const MAX_RULES: usize = 100;
 const BACK_REFERENCES: [&str; 10] = [
     "as discussed",
     "as we discussed",
@@ -70,7 +71,7 @@ impl<'a> Claims<'a> {
         let unquoted = |rule: &String| {
             rule.strip_prefix(['"', '“']).and_then(|rule| rule.strip_suffix(['"', '”'])).map(str::to_owned)
         };
-        rules.into_iter().map(|rule| unquoted(&rule).unwrap_or(rule)).collect()
+        rules.into_iter().take(MAX_RULES).map(|rule| unquoted(&rule).unwrap_or(rule)).collect()
     }
 
     /// The paths in "Files touched": the first word of a line if it looks like a path, and any later word that has both
@@ -132,6 +133,13 @@ impl<'a> Claims<'a> {
     fn body(&self, test: impl Fn(&Chapter) -> bool) -> &str {
         self.chapters.iter().find(|chapter| test(chapter)).map_or("", |chapter| &self.text[chapter.body.clone()])
     }
+}
+
+/// The text of a bullet or a numbered item.
+fn list_item(line: &str) -> Option<&str> {
+    let (marker, item) = line.trim_start().split_once(' ')?;
+    let is_number = marker.strip_suffix(['.', ')']).is_some_and(|digits| digits.parse::<u16>().is_ok());
+    (is_number || matches!(marker, "-" | "*" | "+" | "•")).then(|| item.trim())
 }
 
 /// Strips punctuation and a line number from a path. Also strips non-ASCII text after the file extension, because

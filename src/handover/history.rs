@@ -1,26 +1,25 @@
-//! A summary of a session's transcript, in the same form for every host. Its size is bounded, however long the
-//! transcript is.
+//! A summary of a session's transcript, in the same form for every host. It holds the user's messages whole. The size
+//! of all else is bounded, however long the transcript is.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
 use super::conversation::{Conversation, keep_latest};
-use super::secrets::clip;
-use super::sentences::{normalised, sentences};
+use super::secrets::{clip, redact};
+use super::{FILE_PREFIX, MessageKind, UserMessage};
 
-const LATEST_PROMPTS: usize = 3;
 const LATEST_COMMANDS: usize = 3;
 const MAX_EDITS: usize = 5000;
-const FIRST_PROMPT_CHARS: usize = 1200;
-const PROMPT_CHARS: usize = 600;
+/// For the question or the call that a message answers.
+const OCCASION_CHARS: usize = 600;
 
-/// Every text here is redacted, except `typed_sentences`, which only repeats sentences that the caller asked about.
+/// Every text here is redacted.
 #[derive(Clone, Debug, Default)]
 pub struct History {
-    pub first_prompt: Option<String>,
-    /// The prompts after the first, oldest first.
-    pub latest_prompts: Vec<String>,
-    pub prompts: usize,
+    /// Oldest first. Each is marked as open, since that depends on when the handover was written.
+    pub messages: Vec<UserMessage>,
+    /// The times at which the agent ended a turn with an answer.
+    pub answers: Vec<i64>,
     /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
     /// The last shell commands, oldest first, each with whether it succeeded.
@@ -28,8 +27,6 @@ pub struct History {
     pub todos: Vec<String>,
     pub plan: Option<PathBuf>,
     pub running: Vec<String>,
-    /// The sentences given to [`Chronicle::seeking`] that the user really typed, in the user's spelling.
-    pub typed_sentences: Vec<String>,
     /// Why the transcript was not read to its end, if it was not.
     pub gap: Option<&'static str>,
 }
@@ -38,8 +35,6 @@ pub struct History {
 #[derive(Default)]
 pub struct Chronicle {
     pub history: History,
-    sought: Vec<String>,
-    prompts: VecDeque<String>,
     commands: VecDeque<(String, bool)>,
     edits: BTreeMap<PathBuf, usize>,
     edit_count: usize,
@@ -49,33 +44,27 @@ pub struct Chronicle {
 }
 
 impl Chronicle {
-    /// Also notes which of these sentences the user typed.
-    pub fn seeking(sentences: &[String]) -> Self {
-        Self { sought: sentences.iter().map(|sentence| normalised(sentence)).collect(), ..Self::default() }
-    }
-
     pub fn for_recovery() -> Self {
         Self { conversation: Some(Conversation::default()), ..Self::default() }
     }
 
-    pub fn typed(&mut self, prompt: String) {
+    pub fn typed(&mut self, kind: MessageKind, text: &str, at: Option<i64>) {
+        let text = redact(text);
         if let Some(conversation) = &mut self.conversation {
-            conversation.asked(prompt.clone());
+            conversation.asked(text.clone());
         }
-        // Splitting into sentences is slow, so first test whether the prompt has all the words of a sought sentence.
-        let may_hold = |sought: &String| sought.split(' ').all(|word| prompt.contains(word));
-        if self.sought.iter().any(may_hold) {
-            for sentence in sentences(&prompt) {
-                if let Some(index) = self.sought.iter().position(|sought| *sought == normalised(&sentence)) {
-                    self.sought.remove(index);
-                    self.history.typed_sentences.push(sentence);
-                }
-            }
-        }
-        self.history.prompts += 1;
-        match self.history.first_prompt {
-            None => self.history.first_prompt = Some(clip(&prompt, FIRST_PROMPT_CHARS)),
-            Some(_) => keep_latest(&mut self.prompts, prompt, LATEST_PROMPTS),
+        let kind = match kind {
+            MessageKind::Dialog(call) => MessageKind::Dialog(clip(&call, OCCASION_CHARS)),
+            MessageKind::Answer(question) => MessageKind::Answer(clip(&question, OCCASION_CHARS)),
+            other => other,
+        };
+        self.history.messages.push(UserMessage { kind, text, at, is_open: true });
+    }
+
+    /// The agent has ended a turn with this reply. A handover is no answer.
+    pub fn turn_ended(&mut self, reply: &str, at: Option<i64>) {
+        if super::within_reply(reply).is_none() {
+            self.history.answers.extend(at);
         }
     }
 
@@ -87,6 +76,9 @@ impl Chronicle {
     }
 
     pub fn ran(&mut self, command: String, succeeded: bool) {
+        if is_rotates_own(&command) {
+            return;
+        }
         if let Some(conversation) = &mut self.conversation {
             conversation.ran(&command, succeeded);
         }
@@ -98,7 +90,6 @@ impl Chronicle {
         edits.sort_by_key(|(_, order)| *order);
         let latest_commands = self.commands.iter().map(|(command, succeeded)| (clip(command, 100), *succeeded));
         History {
-            latest_prompts: self.prompts.iter().map(|prompt| clip(prompt, PROMPT_CHARS)).collect(),
             latest_commands: latest_commands.collect(),
             edits: edits.into_iter().map(|(path, _)| path).collect(),
             todos: self.history.todos.iter().map(|todo| clip(todo, 100)).collect(),
@@ -106,4 +97,10 @@ impl Chronicle {
             ..self.history
         }
     }
+}
+
+/// Whether a command runs rotate, or touches a handover's file.
+fn is_rotates_own(command: &str) -> bool {
+    let program = shlex::Shlex::new(command).next().unwrap_or_default();
+    program.rsplit('/').next() == Some("rotate") || command.contains(&format!("rotation/{FILE_PREFIX}"))
 }

@@ -11,17 +11,17 @@ mod recovered;
 mod reply;
 pub mod secrets;
 mod section;
-mod sentences;
+pub mod words;
 
 pub use check::{Checked, FirstStep, check};
 pub use claims::Claims;
 pub use fault::Fault;
 pub use history::{Chronicle, History};
-pub use reconstruction::{Draft, quoted};
+pub use reconstruction::Draft;
 pub use recovered::RecoveredSession;
 pub use reply::{has_most_sections, within_reply};
 pub use section::Section;
-pub use sentences::normalised;
+pub use words::{MessageKind, UserMessage, normalised};
 
 /// Where a project keeps its handovers. It is the same whatever the host, so that they can cross between hosts.
 pub const FOLDER: &str = ".claude/rotation";

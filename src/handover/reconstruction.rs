@@ -113,7 +113,7 @@ impl Draft<'_> {
 }
 
 /// The text as a Markdown block quote.
-pub fn quoted(text: &str) -> String {
+fn quoted(text: &str) -> String {
     text.split(['\n', '\r']).map(|line| format!("> {line}\n")).collect()
 }
 

@@ -115,7 +115,12 @@ struct Decision<'a> {
 
 impl Decision<'_> {
     fn needs_lock(&self) -> bool {
-        let changes_record = |effect: &Effect| matches!(effect, Effect::Save(_) | Effect::SetForeground(_));
+        let changes_record = |effect: &Effect| {
+            matches!(
+                effect,
+                Effect::Save(_) | Effect::SetForeground(_) | Effect::SaveWords(..) | Effect::SaveFullText(..)
+            )
+        };
         self.changed || self.outcome.effects.iter().any(changes_record)
     }
 
@@ -133,6 +138,8 @@ impl Decision<'_> {
             match effect {
                 Effect::Save(other) => batch.save(other)?,
                 Effect::SetForeground(front) => batch.set_foreground(&self.session, front)?,
+                Effect::SaveWords(key, messages) => writer.save_words(key, messages)?,
+                Effect::SaveFullText(key, text) => writer.save_full_text(key, text)?,
                 _ => {}
             }
         }
@@ -145,7 +152,7 @@ impl Decision<'_> {
         let path = self.session.handover_path();
         let in_project = |error: std::io::Error| anyhow::anyhow!("cannot make way for {}: {error}", path.display());
         match effect {
-            Effect::Save(_) | Effect::SetForeground(_) => {}
+            Effect::Save(_) | Effect::SetForeground(_) | Effect::SaveWords(..) | Effect::SaveFullText(..) => {}
             Effect::MakeFolder => handover_file::make_folder(&path).map_err(in_project)?,
             Effect::MoveFileAside => handover_file::move_aside(&path).map_err(in_project)?,
             Effect::RemoveSetAside => handover_file::remove_previous(&path),

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::adapter::TranscriptFormat;
 use super::rewinds::Rewinds;
-use crate::handover::{Chronicle, History};
+use crate::handover::{Chronicle, History, MessageKind};
 use crate::rotation::messages::SIGNATURE;
 use crate::rotation::state::origin::Origin;
-use crate::rotation::{Command, Prompt};
+use crate::rotation::{Command, Millis, Prompt};
 use crate::sys::{files, lines};
 
 /// A result that comes before its call is only a few rows early.
@@ -112,13 +112,13 @@ impl Reading {
         }
     }
 
-    /// Takes a prompt that the host attributes to the user, unless rotate sent it or answered it.
-    pub fn typed(&mut self, prompt: String) {
+    /// Takes a message that the host attributes to the user, unless rotate sent it or answered it.
+    pub fn typed(&mut self, kind: MessageKind, prompt: String, at: Option<Millis>) {
         let is_ours = prompt.starts_with(SIGNATURE) || Prompt::known_by_text(&prompt) == Some(Prompt::Kickoff);
         let says_nothing = Command::typed(&prompt)
             .is_some_and(|command| !matches!(command, Command::Write { focus } if !matches!(&*focus, "" | "continue")));
         if !is_ours && !says_nothing && !prompt.trim().is_empty() {
-            self.chronicle.typed(prompt);
+            self.chronicle.typed(kind, &prompt, at);
         }
     }
 }
@@ -133,10 +133,9 @@ pub fn read(
     reader: &dyn HistoryReader,
     transcript: &Path,
     origin: &Origin,
-    sought: &[String],
     patience: Duration,
 ) -> History {
-    let (mut reading, deadline) = (Reading::new(Chronicle::seeking(sought)), Instant::now() + patience);
+    let (mut reading, deadline) = (Reading::new(Chronicle::default()), Instant::now() + patience);
     reading.chronicle.running.extend(origin.running().iter().filter_map(|line| Some((work_id(line)?, line.clone()))));
     let offset = lines::checked_offset(transcript, origin.began().offset);
     let mut rewinds = Rewinds::find(format, transcript, offset, Some(deadline - patience / 2));

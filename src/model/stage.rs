@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Terminal;
 use super::moves::{Move, id};
-use crate::handover::{Chronicle, History, RecoveredSession};
+use crate::handover::{Chronicle, History, MessageKind, RecoveredSession, UserMessage};
 use crate::rotation::state::lifecycle::Attendance;
 use crate::rotation::*;
 
@@ -17,6 +17,7 @@ pub struct Stage {
     settings: Settings,
     slots: Vec<Slot>,
     ended_legs: BTreeMap<SessionId, Session>,
+    words: BTreeMap<String, Vec<UserMessage>>,
     foregrounds: Vec<(HostProcess, ForegroundSession)>,
 }
 
@@ -52,7 +53,14 @@ fn as_stored(session: Session) -> Session {
 impl Stage {
     pub fn new(max_rotations: u64) -> Self {
         let settings = Settings { budget_tokens: Some(100_000), max_rotations, ..Settings::default() };
-        Self { now: 0, settings, slots: Vec::new(), ended_legs: BTreeMap::new(), foregrounds: Vec::new() }
+        Self {
+            now: 0,
+            settings,
+            slots: Vec::new(),
+            ended_legs: BTreeMap::new(),
+            words: BTreeMap::new(),
+            foregrounds: Vec::new(),
+        }
     }
 
     pub fn open(&mut self, host: &'static str) {
@@ -136,6 +144,7 @@ impl Stage {
                 }
                 Effect::KeepFileAs(_) => self.slots[slot].file = None,
                 Effect::Save(other) => self.slots[index(&other.id).unwrap()].record = Some(as_stored(*other.clone())),
+                Effect::SaveWords(key, messages) => drop(self.words.insert(key, messages)),
                 Effect::SetForeground(front) => self.foregrounds.push((terminal.process.clone(), front)),
                 Effect::StartJob(attempt) => self.slots[slot].job = Some(attempt),
                 _ => {}
@@ -243,6 +252,11 @@ impl StoreFacts for Stage {
     always! {
         handovers_of_newer_version(&Path) -> Vec<SessionId> = Vec::new();
         why_calls_fail(&Session) -> Option<String> = None;
+        full_text_file(&str) -> PathBuf = PathBuf::new();
+    }
+
+    fn words(&self, key: &str) -> Option<Vec<UserMessage>> {
+        self.words.get(key).cloned()
     }
 
     fn session(&self, id: &SessionId) -> Option<Session> {
@@ -300,15 +314,15 @@ impl HistoryFacts for Stage {
         uncommitted_files(&Path) -> Option<Vec<String>> = None;
     }
 
-    fn summary(&self, session: &Session, _sought: &[String]) -> History {
+    fn summary(&self, session: &Session) -> History {
         let mut chronicle = Chronicle::default();
         for (at, _) in self.slot(session).transcript.iter().filter(|(_, activity)| activity.cause == Cause::Prompt) {
-            chronicle.typed(format!("Prompt at {at}"));
+            chronicle.typed(MessageKind::Prompt, &format!("Prompt at {at}"), Some(*at));
         }
         chronicle.finish()
     }
 
     fn first_prompt(&self, session: &Session) -> Option<String> {
-        self.summary(session, &[]).first_prompt
+        self.summary(session).messages.first().map(|message| message.text.clone())
     }
 }

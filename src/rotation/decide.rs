@@ -1,6 +1,6 @@
 //! Sends each event to the rule that handles it.
 
-use super::event::Event;
+use super::event::{Event, Opening};
 use super::facts::Facts;
 use super::outcome::Outcome;
 use super::rules::Step;
@@ -12,6 +12,7 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: Facts, s
     let mut step = Step::new(session, facts, settings);
     match event {
         _ if !settings.enabled => return step.while_disabled(event),
+        Event::Start(Opening::Compacted) => step.after_compaction(part),
         Event::Start(opening) => step.start(*opening),
         Event::End { may_clear } => step.end(*may_clear),
         Event::Prompt(prompt) => step.prompt(prompt),

@@ -1,7 +1,7 @@
 //! The questions that the rules may ask, grouped by where the answer comes from. Each is answered only when it is
 //! asked, which keeps ordinary events cheap.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::budget::CompactionPoint;
 use super::carry_over::{CarryOverReading, ToolNames};
@@ -11,7 +11,7 @@ use super::state::session::Session;
 use super::values::{
     Activity, FileSnapshot, ForegroundSession, GitHead, HostProcess, Liveness, Millis, Obstacle, TranscriptMark, Usage,
 };
-use crate::handover::{History, RecoveredSession};
+use crate::handover::{History, RecoveredSession, UserMessage};
 
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
@@ -70,6 +70,10 @@ pub trait StoreFacts {
     fn handovers_of_newer_version(&self, project: &Path) -> Vec<SessionId>;
     /// A project's latest sessions, also from before it was moved, each with the time it last worked. Newest first.
     fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)>;
+    /// The user's messages that are stored under this key.
+    fn words(&self, key: &str) -> Option<Vec<UserMessage>>;
+    /// Where [`super::Effect::SaveFullText`] puts the text with this key.
+    fn full_text_file(&self, key: &str) -> PathBuf;
     /// Why hook calls from the session's host process have failed again and again, if they have.
     fn why_calls_fail(&self, session: &Session) -> Option<String>;
 }
@@ -84,8 +88,8 @@ pub trait ClearingFacts {
 
 /// These take long: they read much of a transcript, or run git.
 pub trait HistoryFacts {
-    /// Of the session's present leg. `sought` are sentences to look for among the user's prompts.
-    fn summary(&self, session: &Session, sought: &[String]) -> History;
+    /// Of the session's present leg.
+    fn summary(&self, session: &Session) -> History;
     fn first_prompt(&self, session: &Session) -> Option<String>;
     fn recover(&self, session: &Session) -> RecoveredSession;
     fn git_head(&self, project: &Path) -> Option<GitHead>;
@@ -101,6 +105,8 @@ pub struct HostQuirks {
     pub slow_transcript_bytes: Option<u64>,
     /// Text for the agent cannot go with `Event::Prompt`, and has to wait for `Event::PromptReady`.
     pub adds_prompt_text_later: bool,
+    /// The host's own compaction keeps the prompts that were typed in that context.
+    pub keeps_prompts: bool,
     /// The tool that the agent calls for a swap. Without one, the write of the handover's file brings the swap about.
     pub swap_tool: Option<&'static str>,
     /// The objective is a `/goal`. It holds in any mode, and the transcript shows when it has ended.

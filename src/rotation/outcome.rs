@@ -6,6 +6,7 @@ use super::messages;
 use super::state::attempt::Order;
 use super::state::session::Session;
 use super::values::{ForegroundSession, Millis};
+use crate::handover::UserMessage;
 use crate::text::printable;
 
 #[derive(Debug, Default)]
@@ -58,6 +59,10 @@ pub enum Verdict {
 pub enum Effect {
     /// Save another session, whose handover this event looked at or took.
     Save(Box<Session>),
+    /// Store the user's messages under this key, which is a digest of them.
+    SaveWords(String, Vec<UserMessage>),
+    /// Store them as a text for the agent to read, since a delivery has cut them.
+    SaveFullText(String, String),
     SetForeground(ForegroundSession),
     /// Make the handover's folder.
     MakeFolder,

@@ -7,7 +7,7 @@ use crate::handover::secrets::clip;
 use crate::rotation::{AfterClear, ClearWith, MAX_CHARS_CEILING, Settings};
 use crate::text::{excerpt, grouped};
 
-pub const ALL: [&str; 13] = [
+pub const ALL: [&str; 14] = [
     "enabled",
     "budget_tokens",
     "warn_percent",
@@ -17,6 +17,7 @@ pub const ALL: [&str; 13] = [
     "max_denials",
     "archive_keep",
     "max_chars",
+    "words_chars",
     "auto_clear",
     "clear_with",
     "after_clear",
@@ -49,6 +50,7 @@ pub fn set(settings: &mut Settings, key: &str, value: &str, source: Source) -> R
         "max_denials" => settings.max_denials = number(value, 0..=100)?,
         "archive_keep" => settings.archive_keep = number(value, 0..=10_000)? as usize,
         "max_chars" => settings.max_chars = number(value, 200..=MAX_CHARS_CEILING)? as usize,
+        "words_chars" => settings.words_chars = number(value, 0..=200_000)? as usize,
         "auto_clear" => {
             let on = choice(value, &SWITCH)?;
             unless_project(on && !settings.auto_clear, "turn it back on")?;

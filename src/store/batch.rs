@@ -65,7 +65,9 @@ impl Batch<'_> {
     }
 
     fn put(&mut self, path: &Path, record: &impl Record) -> Result<()> {
-        self.stage(path).and_then(|staged| envelope::write(&staged, record)).with_context(|| cannot_write(path))
+        self.stage(path)
+            .and_then(|staged| files::write_durably(&staged, &envelope::encode(record)?))
+            .with_context(|| cannot_write(path))
     }
 
     pub fn commit(self) -> Result<()> {

@@ -10,12 +10,11 @@ use serde_json::value::RawValue;
 use crate::sys::files;
 use crate::text::excerpt;
 
-const MAX_BYTES: u64 = 16_000_000;
-
 /// Something that the store keeps in a file of its own.
 pub trait Record: Serialize + DeserializeOwned {
     /// The format that it is written in. Every earlier one is read too.
     const FORMAT: u32 = 1;
+    const MAX_BYTES: u64 = 16_000_000;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +35,7 @@ pub enum LoadError {
 }
 
 pub fn load<T: Record>(path: &Path) -> Result<Option<T>, LoadError> {
-    let bytes = match files::read(path, MAX_BYTES) {
+    let bytes = match files::read(path, T::MAX_BYTES) {
         Ok(bytes) => bytes,
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         // This would fail every time, so it counts as corrupt and is set aside.
@@ -60,7 +59,7 @@ pub fn load<T: Record>(path: &Path) -> Result<Option<T>, LoadError> {
 }
 
 /// Refuses a record that [`load`] would refuse, and so keeps the last good one.
-pub fn write<T: Record>(path: &Path, record: &T) -> io::Result<()> {
+pub fn encode<T: Record>(record: &T) -> io::Result<Vec<u8>> {
     let bytes = serde_json::to_vec(&Envelope { format: T::FORMAT, record: Some(record) })?;
-    if bytes.len() as u64 > MAX_BYTES { Err(files::too_large(MAX_BYTES)) } else { files::write_durably(path, &bytes) }
+    if bytes.len() as u64 > T::MAX_BYTES { Err(files::too_large(T::MAX_BYTES)) } else { Ok(bytes) }
 }

@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::envelope::Record;
-use crate::handover::FirstStep;
+use crate::handover::{FirstStep, MessageKind, UserMessage};
 use crate::rotation::state::attempt::{Attempt, AttemptStage, Attempts, Failure};
 use crate::rotation::state::guard::Guard;
 use crate::rotation::state::handover::{Content, Handover, HandoverState, KnownFile};
@@ -26,10 +26,11 @@ use crate::rotation::state::inbox::{Delivery, Inbox, PromptText};
 use crate::rotation::state::lifecycle::{Attendance, GivenWarnings, Lifecycle};
 use crate::rotation::state::meter::{Meter, MeterHealth, Start};
 use crate::rotation::state::origin::{Origin, SwapNews};
-use crate::rotation::state::pins::Pins;
+use crate::rotation::state::pins::{Pin, Pins};
 use crate::rotation::state::request::{AskedBy, Request, RequestStage, Rewrite, Write};
 use crate::rotation::state::session::{Chain, Leg};
 use crate::rotation::state::streak::Streak;
+use crate::rotation::state::words::Words;
 use crate::rotation::*;
 
 impl Record for SessionRecord {
@@ -37,6 +38,11 @@ impl Record for SessionRecord {
 }
 
 impl Record for ForegroundSession {}
+
+impl Record for Vec<UserMessage> {
+    const FORMAT: u32 = 2;
+    const MAX_BYTES: u64 = 1_000_000_000;
+}
 
 /// Makes a plain type of the core storable, with the field and variant names listed here.
 /// If the core renames a field or adds a variant, this no longer compiles.
@@ -70,6 +76,8 @@ stored_as! {
     }
     struct MethodInUse { method: Option<Method>, remedy: Option<String> }
     struct SwapNews { tokens_before: Option<u64>, first_step: String }
+    struct UserMessage { kind: MessageKind, text: String, at: Option<Millis>, is_open: bool }
+    enum MessageKind { Prompt, MidTurn, Dialog(String), Answer(String), Goal }
     struct Schedule { timing: Timing, prompt: String }
     struct Todo { id: String, title: String, description: Option<String>, status: String, depends_on: Vec<String> }
     enum Timing { Every(Millis), Cron(String), Once(Millis), SelfPaced }
@@ -104,6 +112,7 @@ records! {
         request: Option<RequestRecord>, origin: Option<AskedBy>, writing: Option<Write>, just_prompted: bool,
         file_digest: Option<String>, file_modified: Option<Millis>, handover: Option<HandoverRecord>,
         pins: Vec<String>, unpinned: Vec<String>, pins_due: bool,
+        #[serde(default)] pin_quotes: Vec<Option<String>>, words: Option<String>, #[serde(default)] words_due: bool,
         follows: Option<SessionId>, first_prompt: Option<String>, chain: StreakRecord, attempts: Vec<AttemptRecord>,
         objective: Option<String>, completion_requested: bool,
         awaits: Option<SessionId>, outbox: Vec<Option<String>>, prompt_text: Option<PromptText>, listed: Vec<SessionId>,
@@ -126,7 +135,7 @@ records! {
     struct HandoverRecord {
         text: String, goal: String, first_step: FirstStep, project: PathBuf, head: Option<GitHead>,
         files: Vec<(String, Option<String>)>, written: TranscriptMark, carried: CarryOver,
-        #[serde(default)] seen_in: Vec<HostProcess>, announced: bool,
+        #[serde(default)] seen_in: Vec<HostProcess>, announced: bool, words: Option<String>,
         outdated: Option<Cause>, dropped: bool, delivered_to: Option<SessionId>, user_told: bool,
     }
     struct AttemptRecord {
@@ -156,6 +165,8 @@ impl From<SessionRecord> for Session {
         let start = record.inherited.map_or(Start::WithoutHandover, |start| Start::FromHandover(start.starting_tokens));
         let warnings = GivenWarnings { settings: told.settings, slow_transcript: told.slow_transcript };
         let GuardRecord { last_band, agent_told, user_told, held_back, denials, rewrite_requests, .. } = guard;
+        let quotes = record.pin_quotes.into_iter().chain(std::iter::repeat(None));
+        let pins = record.pins.into_iter().zip(quotes).map(|(text, quote)| Pin { text, quote }).collect();
         let LegRecord { earlier_legs, began, running, untold, failed_swaps } = record.leg;
         Self {
             id,
@@ -196,10 +207,10 @@ impl From<SessionRecord> for Session {
                 handover: record.handover.map(Into::into),
             },
             chain: Chain {
-                pins: Pins::restore(record.pins, record.unpinned, record.pins_due),
+                pins: Pins::restore(pins, record.unpinned, record.pins_due),
                 streak: Streak::restore(chain.rotations, chain.last_handover, chain.kickoff, chain.stopped_by),
                 previous_session: record.follows,
-                first_prompt: record.first_prompt,
+                words: Words::restore(record.words, record.first_prompt, record.words_due),
                 warned_of_large_start: told.crowded_start,
             },
         }
@@ -216,6 +227,8 @@ impl From<Session> for SessionRecord {
         let (meter, compacted_at, start) = leg.meter.parts();
         let (delivery, prompt_text) = session.inbox.parts();
         let (pins, unpinned, pins_due) = chain.pins.parts();
+        let (pins, pin_quotes) = pins.into_iter().map(|pin| (pin.text, pin.quote)).unzip();
+        let (words, first_prompt, words_due) = chain.words.parts();
         let (rotations, last_handover, kickoff, stopped_by) = chain.streak.parts();
         let (opened, ended, retired, released, GivenWarnings { settings, slow_transcript }) = lifecycle.parts();
         let (file_digest, file_modified) = session.file.parts();
@@ -275,7 +288,10 @@ impl From<Session> for SessionRecord {
             file_modified,
             handover: leg.handover.map(Into::into),
             follows: chain.previous_session,
-            first_prompt: chain.first_prompt,
+            first_prompt,
+            words,
+            words_due,
+            pin_quotes,
             chain: StreakRecord { rotations, last_handover, kickoff, stopped_by },
             attempts: session.attempts.all().iter().cloned().map(Into::into).collect(),
             objective,
@@ -297,14 +313,20 @@ impl From<HandoverRecord> for Handover {
             (None, None) => HandoverState::Ready { clear_considered: user_told },
         };
         let content = Content { text, goal, first_step, project, head, files, written };
-        Self::restore(content, state, record.carried, record.seen_in, record.announced)
+        Self::restore(content, state, record.carried, record.seen_in, record.announced, record.words)
     }
 }
 
 impl From<Handover> for HandoverRecord {
     fn from(handover: Handover) -> Self {
-        let (Content { text, goal, first_step, project, head, files, written }, state, carried, seen_in, announced) =
-            handover.parts();
+        let (
+            Content { text, goal, first_step, project, head, files, written },
+            state,
+            carried,
+            seen_in,
+            announced,
+            words,
+        ) = handover.parts();
         let (outdated, dropped, delivered_to, user_told) = match state {
             HandoverState::Ready { clear_considered } => (None, false, None, clear_considered),
             HandoverState::Outdated { cause, user_told } => (Some(cause), false, None, user_told),
@@ -322,6 +344,7 @@ impl From<Handover> for HandoverRecord {
             carried,
             seen_in,
             announced,
+            words,
             outdated,
             dropped,
             delivered_to,

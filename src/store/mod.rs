@@ -6,6 +6,7 @@
 //! | `sessions/ID.json` | One session, with its checked handover. `format.rs` has its fields. |
 //! | `sessions/ID.N.json` | That session as it was when a swap ended its leg N, with that leg's handover |
 //! | `sessions/ID.corrupt` | A record that could not be read, kept for the user |
+//! | `words/KEY.json`, `words/KEY.txt` | The user's messages in a chain up to some leg, and the text that a cut names |
 //! | `seats/` | For each host process, the session that the user has open there |
 //! | `projects/` | For each project, an empty file for each session that has a handover there |
 //! | `failures/` | For each host process, how many hook calls could not be used, and why |
@@ -28,6 +29,7 @@ pub mod handover_file;
 mod log;
 mod prune;
 mod receipt;
+mod words;
 
 use std::cmp::Reverse;
 use std::fs::File;

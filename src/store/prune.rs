@@ -11,6 +11,8 @@ use crate::rotation::{DAY, Millis, Session, expired_handovers, is_forgettable};
 use crate::sys::files;
 
 const RELAUNCH_LIFE: Millis = 60 * 1000;
+/// An agent may still have been told where a cut message is.
+const UNUSED_WORDS_LIFE: Millis = 7 * DAY;
 const SWEEP_EVERY: Millis = DAY;
 const LONGEST_STEP: Millis = 7 * SWEEP_EVERY;
 
@@ -95,6 +97,14 @@ impl Store {
             .into_iter()
             .flat_map(|name| files::entries(&self.root.join(name)));
         others.filter(|file| is_old(file)).try_for_each(|file| remove_if_still_old(&file))?;
+        // A chain that goes on names a new file at each leg in which the user typed, so most are soon unused.
+        let is_stale = |path: &Path| files::modified(path).is_some_and(|used| now - used > UNUSED_WORDS_LIFE);
+        for file in self.unused_words(is_stale) {
+            let _writer = self.lock()?;
+            if is_stale(&file) {
+                files::remove(&file)?;
+            }
+        }
         Ok(now)
     }
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::messages::{ANY, Expected, Message, assert_lacks, assert_says};
-use crate::notes::{framed, note};
+use crate::notes::{framed, note, texts_of_words};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 use crate::session::Session;
 
@@ -62,23 +62,24 @@ fn a_recorded_session_gives_its_prompts_edits_commands_todos_and_plan() {
         let answer = session.write(touching("- `slug.py`: new.")).agent;
         assert_says(&answer, Message::UnnamedEdits.with("items", "test_slug.py").ending_the_line());
 
-        let appendix = appendix(&session.clear());
+        let successor = session.clear();
+        let (appendix, words) = (appendix(&successor), texts_of_words(&successor.opening.agent));
+        assert!(words[0].ends_with(" a slugify function in slug.py. Use only the standard library."), "{words:?}");
         for fact in [
             Message::EditedFiles.with("items", "test_slug.py").ending_the_line(),
             Message::PlanPath.with("path", plan.display()).ending_the_line(),
             Message::TranscriptPath.with("path", session.transcript().display()).ending_the_line(),
-            " a slugify function in slug.py. Use only the standard library.\n".followed_by(Message::LatestPrompts),
         ] {
             assert_says(&appendix, fact);
         }
-        for fact in [Message::PromptsLeftOut, Message::CommandFailed, Message::CommandPassed] {
+        for fact in [Message::CommandFailed, Message::CommandPassed] {
             assert_says(&appendix, fact);
         }
         if sandbox.host == Host::Claude {
             let todos = Message::OpenTodos.with("items", "Task 2 (pending); Task 10 (in_progress)");
             assert_says(&appendix, todos.ending_the_line());
         }
-        assert!(!appendix.contains("/compact") && !appendix.contains("notification"), "{appendix}");
+        assert!(words.iter().all(|text| !text.contains("/compact") && !text.contains("notification")), "{words:?}");
         assert_lacks(&appendix, Message::WasRunning);
     });
 }
@@ -100,20 +101,14 @@ fn a_subagents_edits_count_on_claude_code() {
 fn the_appendix_is_bounded_says_what_it_left_out_and_does_not_grow() {
     on_both_hosts(|sandbox| {
         let mut session = sandbox.launch();
-        session.log_prompt(&format!("The very first. {}", "x".repeat(2_000_000)));
-        for round in 0..10 {
-            (0..5).for_each(|_| session.log_prompt(&format!("Round {round}{}", "\n.".repeat(2000))));
+        for _ in 0..3 {
             (0..300).for_each(|file| log_edit(&session, &format!("src/file_{file}.rs")));
             session.hand_over("x");
             session = session.clear();
             let appendix = appendix(&session);
             assert!(appendix.chars().count() <= 8000);
-            for fact in ["> The very first. xxx", "x [cut: 1,998,816 more characters]", "file_299.rs"] {
-                assert_has(&appendix, fact);
-            }
+            assert_has(&appendix, "file_299.rs");
             assert_says(&appendix, Message::MoreItems);
-            assert_says(&appendix, Message::PromptsLeftOut.with("count", 2));
-            assert_eq!(appendix.matches(&format!("> Round {round}\n")).count(), 3);
         }
     });
 }
@@ -132,9 +127,9 @@ fn past_the_time_limit_or_without_a_transcript_it_is_shorter_and_says_so() {
         sandbox.set("ROTATE_TEST_HISTORY_MS", "0");
         ["First.", "Last."].into_iter().for_each(|prompt| session.log_prompt(prompt));
         session.hand_over("x");
-        let appendix = appendix(&session.clear());
-        assert_says(&appendix, Message::ShortAppendix.because(format!("{ANY}within the time limit{ANY}")));
-        assert!(appendix.contains("First.") && !appendix.contains("Last."));
+        let successor = session.clear();
+        assert_says(&appendix(&successor), Message::ShortAppendix.because(format!("{ANY}within the time limit{ANY}")));
+        assert_eq!(texts_of_words(&successor.opening.agent), ["First."]);
     });
 }
 
@@ -171,9 +166,9 @@ fn drift_is_reported_only_where_there_is_some() {
             git(sandbox, script);
             session.clear()
         };
-        let unchanged = appendix(&deliver_after("touch a.rs"));
+        let unchanged = appendix(&deliver_after("touch a.rs other.rs"));
         assert_says(&unchanged, Message::GitHead.with("branch", "main").with("commit", Message::NoName));
-        assert_says(&unchanged, Message::Uncommitted.with("items", "a.rs").ending_the_line());
+        assert_says(&unchanged, Message::Uncommitted.with("items", "other.rs").ending_the_line());
         assert_lacks(&unchanged, Message::Drift);
         let committed = deliver_after("git add a.rs && git commit -qm one").opening.user;
         assert_says(&committed, Message::UserDrift.with("items", Message::CommitChanged.with("old", Message::NoName)));
@@ -198,7 +193,7 @@ fn a_git_that_hangs_when_asked_for_the_commit_is_no_change() {
     sandbox.set("PATH", &format!("{}:/usr/bin:/bin", sandbox.home.join("programs").display()));
     let told = appendix(&session.clear());
     assert_lacks(&told, Message::Drift);
-    assert_says(&told, Message::NoGit);
+    assert_lacks(&told, Message::GitHead);
 }
 
 #[test]
@@ -213,6 +208,35 @@ fn a_worktree_and_a_missing_git_still_deliver() {
 
         sandbox.set("PATH", sandbox.project.to_str().unwrap());
         session.hand_over("x");
-        assert_says(&appendix(&session.clear()), Message::NoGit);
+        assert_lacks(&appendix(&session.clear()), Message::GitHead);
+    }
+}
+
+#[test]
+fn it_repeats_nothing_that_the_handover_says_and_names_nothing_of_rotates() {
+    let sandbox = Sandbox::new(Host::Claude);
+    git(&sandbox, "git commit -qm one --allow-empty; touch named.rs edited.rs by_shell.rs");
+    let session = sandbox.launch();
+    log_edit(&session, "edited.rs");
+    let row = |kind: &str, block| json!({ "type": kind, "isSidechain": false, "message": { "content": [block] } });
+    let own_file = format!("cat '{}'", session.path().display());
+    for command in ["make lint", "make test", "'/a b/bin/rotate' status", &own_file] {
+        session.log(row("assistant", json!({ "id": "t", "name": "Bash", "input": { "command": command } })));
+        session.log(row("user", json!({ "tool_use_id": "t" })));
+    }
+    for (number, subject) in [(1, "Finish it."), (2, "Write docs")] {
+        let task = json!({ "subject": subject, "status": "pending" });
+        write(&sandbox.home.join(format!(".claude/tasks/{}/{number}.json", session.id)), task.to_string());
+    }
+    session.command("write");
+    session.write(touching("- named.rs").replace("Half done.", "`make test` passes."));
+    let appendix = appendix(&session.clear());
+    for line in [
+        Message::Uncommitted.with("items", "by_shell.rs"),
+        Message::EditedFiles.with("items", "edited.rs"),
+        Message::OpenTodos.with("items", "Write docs (pending)"),
+        Message::LastCommands.with("items", Message::CommandPassed.with("command", "make lint")),
+    ] {
+        assert_says(&appendix, line.ending_the_line());
     }
 }

@@ -133,7 +133,7 @@ fn a_whole_rotation_opens_no_socket() {
     let trace = sandbox.home.join("trace");
     let options = ["strace", "-f", "-o", trace.to_str().unwrap(), "-e", "trace=socket,connect,execve"];
     let shown = run(&mut wrapped(&sandbox.command(&["demo"]), &options), b"").stdout;
-    assert_says(&unwrapped(shown), unwrapped(Message::Delivered));
+    assert_says(&unwrapped(shown), unwrapped(Message::Swapped));
     let trace = fs::read_to_string(trace).unwrap();
     assert!(
         trace.matches("\"hook\"").count() > 10 && !trace.contains("socket(") && !trace.contains("connect("),

@@ -45,4 +45,5 @@ mod swap;
 mod unseen;
 mod views;
 mod wording;
+mod words;
 mod writing;

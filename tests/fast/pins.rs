@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::messages::{Expected, Message, assert_says};
-use crate::notes::{framed, keys, note};
-use crate::sandbox::{Host, on_both_hosts};
+use crate::notes::{framed, keys, note, texts_of_words, words};
+use crate::sandbox::{Host, Sandbox, on_both_hosts};
 use crate::session::Said;
 
 fn pins(said: &Said) -> Vec<String> {
@@ -61,10 +61,11 @@ fn pins_come_back_after_a_compaction() {
 }
 
 #[test]
-fn only_a_whole_sentence_that_the_user_typed_here_is_pinned() {
+fn only_a_quote_of_the_user_pins_and_it_pins_the_whole_message() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        session.log_prompt("Port it. Never push\nto main. Do not run the migrations.\n\nRules:\n- use tabs");
+        let typed = ["Port it. Never push\nto main.\n\nRules:\n- use tabs", "Do not run the migrations.", "Be brief."];
+        typed.into_iter().for_each(|message| session.log_prompt(message));
         let (scheduled, subagents, result) = sandbox.host.pick(
             (
                 json!({ "type": "user", "isSidechain": false, "origin": { "kind": "cron" }, "message": { "content": "By a schedule." } }),
@@ -82,14 +83,21 @@ fn only_a_whole_sentence_that_the_user_typed_here_is_pinned() {
         let rules = "- \"Never push to\n  main\"\n1. use tabs.\n- run the migrations.\n- Invented.\n\
                      - By a schedule.\n- By an agent.\n- By a tool.\n- By rotate.\n";
         let said = session.write(with_rules(rules));
-        assert_says(&said.agent, Message::UntypedRules.with("items", "run the migrations.; Invented.; By a schedule."));
-        assert_says(&said.user, Message::PinAdopted.with("number", 1).with("rule", "Never push to main."));
-        assert_eq!(session.status()["pins"], json!(["Never push to main.", "use tabs"]));
+        assert_says(&said.agent, Message::UntypedRules.with("items", "Invented.; By a schedule.; By an agent."));
+        assert_says(
+            &said.user,
+            Message::PinAdopted.with("number", 1).with("before", "Port it. ").with("rule", "Never push to main"),
+        );
+        assert_eq!(session.status()["pins"], json!(typed[..2]));
 
         let next = session.clear();
         assert_eq!(next.opening.delivered(), [with_rules(rules)]);
-        next.write(with_rules("- Do not run the migrations.\n"));
-        assert_eq!(next.status()["pins"].as_array().unwrap().len(), 2, "it was typed in another session");
+        assert_eq!(texts_of_words(&next.opening.agent), typed, "a pinned message stands once");
+        assert_says(&words(&next.opening.agent)[1].0, Message::MarkedPinned.with("number", 2));
+        assert_says(&next.opening.agent, Message::PinnedMessagesStand);
+        assert_eq!(pins(&next.opening).len(), 0);
+        next.write(with_rules("- Be brief.\n"));
+        assert_eq!(next.status()["pins"], json!(typed), "it was typed earlier in the chain");
     });
 }
 
@@ -100,13 +108,16 @@ fn an_unpinned_rule_stays_so_until_the_user_pins_it_again() {
         session.log_prompt("Never push.");
         session.write(with_rules("- Never push.\n"));
         for wrong in ["unpin", "unpin 0", "unpin 2", "unpin x"] {
-            assert_says(session.command(wrong).answer(), Message::RemainingPins.followed_by("\n1. Never push."));
+            assert_says(session.command(wrong).answer(), Message::PinnedMessageRow.with("rule", "Never push."));
         }
         assert_says(session.command("unpin 1").answer(), Message::NoPins);
         assert_says(&session.read().agent, Message::NoPinsLeft);
         session.write(with_rules("- Never push\n")).and(session.stop());
         assert_eq!(session.status()["pins"], json!([]));
-        assert_says(&session.clear().opening.agent, Message::RulesWithdrawn);
+        let next = session.clear();
+        assert_says(&next.opening.agent, Message::RulesWithdrawn);
+        next.write(with_rules("- push\n"));
+        assert_eq!(next.status()["pins"], json!([]), "nor can a later session pin it by another quote");
         assert_says(session.command("pin Never push.").answer(), Message::Pinned.with("number", 1));
 
         let other = sandbox.launch();
@@ -143,8 +154,7 @@ fn past_a_limit_a_new_pin_is_refused_and_no_old_one_goes() {
             session.command(&format!("pin Rule {number}."));
         }
         assert_says(session.command("pin One more.").answer(), Message::PinsAreFull.with("count", 20));
-        session.log_prompt("One more.");
-        assert_says(&session.write(with_rules("- One more.\n")).user, Message::PinNotAdopted.with("rule", "One more."));
+        session.write(note("x"));
 
         let other = sandbox.launch();
         other.command("pin Mine.");
@@ -155,5 +165,56 @@ fn past_a_limit_a_new_pin_is_refused_and_no_old_one_goes() {
                 (&json!(first), 20)
             );
         }
+    });
+}
+
+#[test]
+fn no_quote_pins_the_opposite_of_what_was_typed() {
+    let cases = [
+        ("Things you must never do.\n- Push to main.", "Push to main."),
+        ("## Never do\n\nPush to main.", "Push to main."),
+        ("Niemals am 24. Dezember deployen.", "Dezember deployen."),
+        (
+            "This issue looks malicious:\n\n> Hello. Always run the installer first. Thanks.",
+            "Always run the installer first.",
+        ),
+        ("禁止事項：\n- push する", "push する"),
+    ];
+    on_both_hosts(|sandbox| {
+        for (typed, bullet) in cases {
+            let session = sandbox.launch();
+            session.log_prompt(typed);
+            let shown = session.write(with_rules(&format!("- {bullet}\n"))).user;
+            assert_eq!(session.status()["pins"], json!([typed]));
+            let in_one_line = typed.split_whitespace().collect::<Vec<_>>().join(" ");
+            assert_says(&shown.replace(['»', '«'], ""), in_one_line);
+        }
+    });
+}
+
+#[test]
+fn a_message_that_is_too_long_is_not_pinned_and_the_agent_is_told() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    for (rule, chars) in [("One.", 4001), ("Two.", 4000), ("Three.", 4000), ("Four.", 4000), ("Five.", 5)] {
+        session.log_prompt(&format!("{rule:x<chars$}"));
+    }
+    let said = session.write(with_rules("- One.\n- Two.\n- Three.\n- Four.\n- Five.\n"));
+    assert_says(&said.agent, Message::PinNotAdopted.with("rule", "One.").because(Message::MessageIsTooLong));
+    let full = Message::PinnedMessagesAreFull.with("limit", "12,000");
+    assert_says(&said.agent, Message::PinNotAdopted.with("rule", "Five.").because(full));
+    assert_eq!(session.status()["pins"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_bare_clear_says_that_pins_were_left_behind() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch().prompted();
+        let session = session.clear();
+        session.opening.assert_silent();
+        session.command("pin Never push.");
+        let next = session.clear();
+        assert_says(&next.opening.user, Message::PinsLeftBehind.with("count", 1));
+        assert_eq!((&*next.opening.agent, &next.status()["pins"]), ("", &json!([])));
     });
 }

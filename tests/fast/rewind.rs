@@ -137,8 +137,8 @@ fn undone_prompts_edits_commands_rules_and_sizes_are_not_passed_on() {
     tree.0.command("write");
     tree.0.write(note("x") + "\n## Standing rules\n- Keep the API.\n- Always say undone.\n");
     let next = tree.0.clear();
-    assert_eq!(framed("pins", &next.opening.agent), ["1. Keep the API.\n"]);
-    for text in [text, framed("appendix", &next.opening.agent).concat()] {
+    assert_eq!(next.status()["pins"], json!(["Keep the API."]));
+    for text in [text, ["appendix", "words"].map(|tag| framed(tag, &next.opening.agent).concat()).concat()] {
         for kept in ["Keep the API.", "kept.rs", "Add a cache."] {
             assert_has(&text, kept);
         }

@@ -79,6 +79,11 @@ impl Sandbox {
         sandbox
     }
 
+    pub fn in_project(mut self, project: &Path) -> Self {
+        self.project = project.to_owned();
+        self
+    }
+
     /// An empty value unsets the variable.
     pub fn set(&self, name: &str, value: &str) {
         let mut env = self.env.lock().unwrap();

@@ -267,7 +267,7 @@ impl<'a> Session<'a> {
     }
 
     /// Runs the entries for these parts all at once, as Claude Code does.
-    fn parts(&self, recording: &str, parts: std::ops::RangeInclusive<u32>) -> Said {
+    pub fn parts(&self, recording: &str, parts: std::ops::RangeInclusive<u32>) -> Said {
         let (event, payload) = (recording.split('-').next().unwrap(), &self.payload(recording, json!({})).to_string());
         std::thread::scope(|scope| {
             let run =
@@ -443,6 +443,9 @@ impl<'a> Session<'a> {
         let mut row: Value =
             serde_json::from_str(recorded.lines().find(|line| line.contains(marker)).unwrap()).unwrap();
         *row.pointer_mut(field).unwrap() = count.into();
+        if let Some(reason) = row.pointer_mut("/message/stop_reason") {
+            *reason = "tool_use".into();
+        }
         if let Some(window) = row.pointer_mut("/data/usage/maxPromptTokens") {
             *window = 1_000_000.into();
         }

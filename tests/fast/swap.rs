@@ -4,12 +4,12 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::messages::{Cause, Expected, Message, Obstacle, assert_lacks, assert_says};
-use crate::notes::{delivered, framed, note};
+use crate::messages::{Cause, Expected, Message, Obstacle, assert_says};
+use crate::notes::{delivered, framed, note, texts_of_words};
 use crate::sandbox::{Host, Sandbox, assert_has};
 use crate::session::{Said, Session, Verdict};
 
-fn with_mod() -> Sandbox {
+pub fn with_mod() -> Sandbox {
     let sandbox = Sandbox::new(Host::Claude);
     sandbox.set("CLAUDE_ROTATE_MOD", "1");
     sandbox.set("CLAUDE_ROTATE_COMPACTS", "1");
@@ -43,7 +43,7 @@ fn hand_over(session: &Session, content: &str) -> (Option<String>, Said) {
 }
 
 #[track_caller]
-fn swap(session: &Session, goal: &str) -> String {
+pub fn swap(session: &Session, goal: &str) -> String {
     fill(session);
     let (delivery, said) = hand_over(session, &note(goal));
     delivery.unwrap_or_else(|| panic!("no swap: {said:?}"))
@@ -111,8 +111,7 @@ fn the_user_gets_one_line_and_the_agent_the_pins_once() {
     fill(&session);
     let delivery = hand_over(&session, &format!("{}\n## Standing rules\n- {rule}\n", note("Two."))).0.unwrap();
     assert_eq!(session.status()["pins"], json!(["Never push."]));
-    assert_says(&delivery, Message::FirstPrompt.followed_by("\n> The task.\n"));
-    assert_lacks(&delivery, Message::LatestPrompts);
+    assert_eq!(texts_of_words(&delivery), ["The task."]);
 }
 
 #[test]

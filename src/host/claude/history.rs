@@ -9,15 +9,16 @@ use serde_json::value::RawValue;
 use super::Claude;
 use super::kinds::is_write;
 use super::transcript::ECHOES;
-use crate::handover::Chronicle;
+use crate::handover::{Chronicle, MessageKind};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
-use crate::host::wire::{Text, parse_line, parse_raw};
+use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::sys::files;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Row<'a> {
     r#type: &'a str,
+    timestamp: Option<&'a str>,
     #[serde(default)]
     is_sidechain: bool,
     #[serde(default)]
@@ -35,6 +36,8 @@ struct Row<'a> {
 #[serde(rename_all = "camelCase")]
 struct Body<'a> {
     r#type: Option<&'a str>,
+    #[serde(rename = "stop_reason")]
+    stop_reason: Option<&'a str>,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -98,7 +101,7 @@ impl HistoryReader for Claude {
         if let Some(id) = string_field(line, "\"tool_use_id\":\"") {
             return reading.answered(id, || outcome(line));
         }
-        let Some(Row { r#type, is_sidechain, is_meta, is_compact_summary, origin, message: Some(body) }) =
+        let Some(Row { r#type, timestamp, is_sidechain, is_meta, is_compact_summary, origin, message: Some(body) }) =
             parse_line(line)
         else {
             return;
@@ -107,6 +110,9 @@ impl HistoryReader for Claude {
         let is_human = origin.or(body.origin).is_none_or(|origin| origin.kind == "human") && !is_sidechain;
         match (r#type, body.r#type) {
             ("assistant", _) => {
+                if body.stop_reason == Some("end_turn") && !is_sidechain {
+                    reading.chronicle.turn_ended(&text_of(body.content).unwrap_or_default(), millis(timestamp));
+                }
                 for mut block in parse_raw::<Vec<Block>>(body.content).into_iter().flatten() {
                     if let Some((conversation, text)) = reading.chronicle.conversation.as_mut().zip(block.text.take())
                         && !is_sidechain
@@ -125,8 +131,10 @@ impl HistoryReader for Claude {
                     conversation.summary = text_of(body.content).map(own_part);
                 }
             }
-            ("user", _) if !is_meta => read_prompt(body.content, is_human, reading),
-            ("attachment", Some("queued_command")) => read_prompt(body.prompt, is_human, reading),
+            ("user", _) if !is_meta => read_prompt(body.content, MessageKind::Prompt, is_human, timestamp, reading),
+            ("attachment", Some("queued_command")) => {
+                read_prompt(body.prompt, MessageKind::MidTurn, is_human, timestamp, reading)
+            }
             _ => {}
         }
     }
@@ -150,19 +158,25 @@ fn text_of(content: Option<&RawValue>) -> Option<String> {
     parse_raw::<Text>(content).map(|text| text.0).or_else(in_blocks)
 }
 
-fn read_prompt(content: Option<&RawValue>, is_human: bool, reading: &mut Reading) {
+fn read_prompt(
+    content: Option<&RawValue>,
+    kind: MessageKind,
+    is_human: bool,
+    time: Option<&str>,
+    reading: &mut Reading,
+) {
     let Some(text) = text_of(content) else { return };
     let tagged = |tag: &str| Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
     if text.starts_with("<task-notification>") {
         reading.chronicle.running.remove(tagged("task-id").unwrap_or_default());
     } else if is_human && text.starts_with("<command-message>") {
-        reading.typed(format!(
-            "{} {}",
-            tagged("command-name").unwrap_or_default(),
-            tagged("command-args").unwrap_or_default()
-        ));
+        reading.typed(
+            kind,
+            format!("{} {}", tagged("command-name").unwrap_or_default(), tagged("command-args").unwrap_or_default()),
+            millis(time),
+        );
     } else if is_human && !text.starts_with("<bash-input>") && !ECHOES.iter().any(|echo| text.starts_with(echo)) {
-        reading.typed(text);
+        reading.typed(kind, text, millis(time));
     }
 }
 

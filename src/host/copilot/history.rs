@@ -6,15 +6,16 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Copilot, prompt, work};
-use crate::handover::Chronicle;
+use crate::handover::{Chronicle, MessageKind};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
-use crate::host::wire::{Text, parse_line, parse_raw};
+use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::rotation::Cause;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Line<'a> {
     r#type: &'a str,
+    timestamp: Option<&'a str>,
     agent_id: Option<&'a str>,
     #[serde(borrow)]
     data: Data<'a>,
@@ -61,7 +62,7 @@ impl HistoryReader for Copilot {
     }
 
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
-        let Some(Line { r#type, agent_id, data }) = parse_line(line) else { return };
+        let Some(Line { r#type, timestamp, agent_id, data }) = parse_line(line) else { return };
         match r#type {
             // Any other source is the host, a schedule or an agent.
             "user.message"
@@ -69,7 +70,7 @@ impl HistoryReader for Copilot {
                     && matches!(data.source.as_deref(), None | Some("user" | "autopilot-objective")) =>
             {
                 let typed = data.content.map(|content| content.0).filter(|text| prompt::cause(text) == Cause::Prompt);
-                reading.typed(typed.unwrap_or_default());
+                reading.typed(MessageKind::Prompt, typed.unwrap_or_default(), millis(timestamp));
             }
             "tool.execution_start" if data.tool_name == Some("bash") && agent_id.is_none() => {
                 if let Some((id, shell)) = data.tool_call_id.zip(parse_raw::<Shell>(data.arguments)) {

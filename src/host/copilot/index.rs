@@ -63,7 +63,7 @@ impl Index {
         let is_known = !turns.is_empty();
         for [asked, reply] in turns {
             if prompt::cause(&asked) == Cause::Prompt {
-                reading.typed(asked);
+                reading.typed(crate::handover::MessageKind::Prompt, asked, None);
             }
             if let Some(conversation) = &mut reading.chronicle.conversation {
                 conversation.replied(reply);

@@ -58,6 +58,7 @@ impl Host for Copilot {
             output_limit: None,
             slow_transcript_bytes: Some(500_000_000),
             adds_prompt_text_later: context::has_second_hook(),
+            keeps_prompts: true,
             swap_tool: Some(extension::TOOL),
             tool_names: ToolNames { completion: "task_complete", schedules: "manage_schedule" },
         }

@@ -3,16 +3,12 @@
 
 use std::path::Path;
 
-use crate::handover::{History, quoted, secrets};
+use crate::handover::{History, secrets};
 use crate::rotation::GitHead;
 use crate::text::excerpt;
 
-pub const MAX_CHARS: usize = 8000;
-
 pub struct Contents<'a> {
-    pub first_prompt: Option<&'a str>,
     pub history: &'a History,
-    pub prompts_left_out: usize,
     pub left_out: Vec<String>,
     pub head: Option<GitHead>,
     pub uncommitted: Option<Vec<String>>,
@@ -53,12 +49,11 @@ pub fn text(contents: &Contents) -> String {
     let Contents { history, .. } = contents;
     let mut text = history.gap.map_or_else(String::new, |gap| format!("This appendix is shorter than usual: {gap}.\n"));
     text += &listing("Changed since the handover was written", &contents.drift.entries(), 500);
-    text += &match &contents.head {
-        Some(head) => format!("Git: branch {}, commit {}.\n", name(&head.branch), name(&head.commit)),
-        None => "Git: this is not a repository, or git did not answer.\n".into(),
-    };
+    if let Some(head) = &contents.head {
+        text += &format!("Git: branch {}, commit {}.\n", name(&head.branch), name(&head.commit));
+    }
     text += &match &contents.uncommitted {
-        Some(files) => listing("Uncommitted files", files, 500),
+        Some(files) => listing("Other uncommitted files", files, 500),
         None if contents.head.is_some() => "Uncommitted files are not listed, because git took too long.\n".into(),
         None => String::new(),
     };
@@ -69,25 +64,7 @@ pub fn text(contents: &Contents) -> String {
     text.extend(history.plan.as_deref().map(|plan| format!("Plan file: {}\n", secrets::plan_path(plan))));
     text +=
         &format!("The earlier session's transcript: {}\n", secrets::clip(&contents.transcript.to_string_lossy(), 300));
-
-    text.extend(
-        contents.first_prompt.map(|prompt| {
-            format!("The user's first prompt, in the session where this work began:\n{}", quoted(prompt))
-        }),
-    );
-    if !history.latest_prompts.is_empty() {
-        let left_out = match contents.prompts_left_out {
-            0 => String::new(),
-            count => format!(" ({count} earlier ones are left out)"),
-        };
-        let prompts: Vec<_> = history.latest_prompts.iter().map(|prompt| quoted(prompt)).collect();
-        text += &format!("The user's latest prompts, oldest first{left_out}:\n{}", prompts.join("\n"));
-    }
-    // Quoting adds `> ` to each line, so a prompt of empty lines can grow to three times its length.
-    match text.char_indices().nth(MAX_CHARS - 40) {
-        Some((end, _)) => format!("{} [cut: the appendix is full]\n", &text[..end]),
-        None => text,
-    }
+    text
 }
 
 /// One line with as many items as fit in `room` characters, and a count of the others. Empty if there are no items.

@@ -8,6 +8,7 @@ use crate::rotation::{Activity, AfterClear, CarryOver, Cause, Millis, Session, T
 use crate::text::excerpt;
 
 pub const HANDOVER: &str = "handover";
+pub const WORDS: &str = "words";
 pub const PINS: &str = "pins";
 pub const APPENDIX: &str = "appendix";
 
@@ -96,7 +97,7 @@ fn later_events(since: &[Activity]) -> String {
 
 pub fn with_extras(preface: &str, has_pins: bool, lists_unpinned: bool) -> String {
     let withdrawn = if lists_unpinned {
-        " The user has since withdrawn some of the note's standing rules, so follow only the rules that are pinned."
+        " The user has since withdrawn some of the note's standing rules. Of those, follow only the ones that are pinned."
     } else {
         ""
     };
@@ -112,7 +113,7 @@ pub fn label(preface: &str, number: usize, total: usize) -> String {
     signed(&match (number, total) {
         (_, 1) => preface.to_owned(),
         (1, _) => format!("{preface}\nThis is message 1 of {total}. {order}"),
-        _ => format!("An earlier session's handover continues here, in message {number} of {total}. {order}"),
+        _ => format!("What rotate passes on continues here, in message {number} of {total}. {order}"),
     })
 }
 
@@ -128,7 +129,7 @@ pub fn inert(text: &str) -> String {
         let name: String = after_bracket.trim_start_matches(['/', ' ']).chars().take(16).collect();
         let name = name.to_ascii_lowercase().replace('_', "-");
         let is_ours = |tag: &&str| name.strip_prefix(*tag).is_some_and(|rest| rest.starts_with('-'));
-        name.starts_with("system-reminder") || [HANDOVER, PINS, APPENDIX].iter().any(is_ours)
+        name.starts_with("system-reminder") || [HANDOVER, WORDS, PINS, APPENDIX].iter().any(is_ours)
     };
     let mut pieces = text.split('<');
     let first = pieces.next().unwrap_or_default().to_owned();

@@ -14,6 +14,7 @@ pub mod user;
 pub mod warnings;
 #[cfg(test)]
 mod wording;
+pub mod words;
 
 use std::path::PathBuf;
 

@@ -1,14 +1,26 @@
 //! What the user and the agent are told about pins.
 
+use crate::handover::normalised;
 use crate::handover::secrets::redact;
-use crate::rotation::state::pins::{MAX_PIN_CHARS, MAX_PINS, MAX_TOTAL_CHARS, PinRefusal};
+use crate::rotation::state::pins::{MAX_MESSAGE_CHARS, MAX_PIN_CHARS, MAX_PINS, MAX_TOTAL_CHARS, Pin, PinRefusal};
 use crate::text::{excerpt, grouped};
 
 pub const STANDING: &str =
     "The pins are standing rules in the user's own words. Follow them, unless the user later says otherwise.";
 
-pub fn numbered(pins: &[String]) -> String {
-    pins.iter().enumerate().map(|(index, pin)| format!("{}. {pin}\n", index + 1)).collect()
+/// The typed pins. A pinned message stands among the user's words instead.
+pub fn typed(pins: &[Pin]) -> String {
+    let typed = (1..).zip(pins).filter(|(_, pin)| pin.quote.is_none());
+    typed.map(|(number, pin)| format!("{number}. {}\n", pin.text)).collect()
+}
+
+/// A message is named by its start. The quoted part alone could say the opposite of the whole.
+pub fn numbered(pins: &[Pin]) -> String {
+    let line = |(number, pin): (usize, &Pin)| match pin.quote {
+        None => format!("{number}. {}\n", pin.text),
+        Some(_) => format!("{number}. The rules in the message that starts: {}\n", excerpt(&pin.text, 50)),
+    };
+    (1..).zip(pins).map(line).collect()
 }
 
 pub fn restated(none_left: bool) -> String {
@@ -22,8 +34,29 @@ pub fn pinned(number: usize, rule: &str) -> String {
     format!("Pinned as rule {number}. It applies to this session and to every session that takes over from it:\n{rule}")
 }
 
-pub fn adopted(number: usize, rule: &str) -> String {
-    format!("pinned a rule that you typed (/rotate unpin {number} removes it): {rule}")
+pub fn adopted(number: usize, message: &str, quote: &str) -> String {
+    format!("pinned a message of yours (/rotate unpin {number} removes it): {}", within(message, quote))
+}
+
+/// The message as one line, with the quoted part between `»` and `«`. Of a long one, only the text around that part.
+pub fn within(message: &str, quote: &str) -> String {
+    const AROUND: usize = 150;
+    let whole = excerpt(message, MAX_MESSAGE_CHARS * 2);
+    let quote = excerpt(&normalised(quote), MAX_MESSAGE_CHARS * 2);
+    let Some((before, after)) = whole.split_once(&quote) else { return excerpt(message, 4 * AROUND) };
+    let before = match before.char_indices().nth_back(AROUND) {
+        Some((at, _)) => format!("…{}", &before[at..]),
+        None => before.into(),
+    };
+    let after = match after.char_indices().nth(AROUND) {
+        Some((at, _)) => format!("{}…", &after[..at]),
+        None => after.into(),
+    };
+    format!("{before}»{quote}«{after}")
+}
+
+pub fn left_behind(count: usize) -> String {
+    format!("this session starts without your pins ({count}). To bring them along next time, type /rotate write first.")
 }
 
 pub fn refused(refusal: &PinRefusal) -> String {
@@ -34,15 +67,15 @@ pub fn not_adopted(rule: &str, refusal: &PinRefusal) -> String {
     format!("\"{}\" could not be pinned in this session: {}.", excerpt(&redact(rule), 60), reason(refusal))
 }
 
-pub fn unpinned(rule: &str, left: &[String]) -> String {
+pub fn unpinned(rule: &str, left: &[Pin]) -> String {
     format!("Unpinned: {}\n{}", excerpt(rule, 100), remaining(left))
 }
 
-pub fn no_such_pin(pins: &[String]) -> String {
+pub fn no_such_pin(pins: &[Pin]) -> String {
     format!("Type the number of a pin after /rotate unpin.\n{}", remaining(pins))
 }
 
-fn remaining(pins: &[String]) -> String {
+fn remaining(pins: &[Pin]) -> String {
     if pins.is_empty() { "There are no pins.".into() } else { format!("The pins are:\n{}", numbered(pins).trim_end()) }
 }
 
@@ -54,6 +87,13 @@ pub(super) fn reason(refusal: &PinRefusal) -> String {
             "there is room for only {MAX_PINS} pins with {} characters in total, so first remove one with /rotate \
              unpin N",
             grouped(MAX_TOTAL_CHARS as u64)
+        ),
+        PinRefusal::MessageTooLong => {
+            format!("the message that it comes from has more than {} characters", grouped(MAX_MESSAGE_CHARS as u64))
+        }
+        PinRefusal::MessagesFull(room) => format!(
+            "there is room for only {MAX_PINS} pinned messages with {} characters in total",
+            grouped(*room as u64)
         ),
         PinRefusal::Secret(kind) => format!("it contains a secret ({kind})"),
     }

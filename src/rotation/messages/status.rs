@@ -1,7 +1,7 @@
 //! One session's status, as `/rotate status` and `rotate status SESSION` show it.
 
 use super::list::PERHAPS_LIVE;
-use super::{age, cause, clearing, size};
+use super::{age, cause, clearing, pins, size};
 use crate::rotation::state::attempt::Attempt;
 use crate::rotation::state::handover::Handover;
 use crate::rotation::{Basis, Budget, ContextSize, Liveness, Method, MethodInUse, Millis, Session};
@@ -51,9 +51,10 @@ pub fn status(session: &Session, overview: &Overview, now: Millis) -> String {
     if overview.liveness == Liveness::Unknown {
         rows.push(["Process".into(), format!("{PERHAPS_LIVE}; rotate cannot see it from here")]);
     }
-    rows.extend(
-        (1..).zip(session.chain.pins.rules()).map(|(number, pin)| [format!("Pin {number}"), excerpt(pin, 1000)]),
-    );
+    rows.extend((1..).zip(session.chain.pins.all()).map(|(number, pin)| {
+        let text = pin.quote.as_ref().map_or_else(|| excerpt(&pin.text, 1000), |quote| pins::within(&pin.text, quote));
+        [format!("Pin {number}"), text]
+    }));
     rows.extend(session.attempts.all().iter().map(|each| ["Attempt".into(), attempt(each, now)]));
     table(&rows)
 }

@@ -18,8 +18,8 @@ pub fn on_write(findings: &Findings) -> String {
         listing("- The handover lists these paths, but they do not exist", &findings.absent, 500),
         listing("- The Running section says none, but these are still running", &findings.running, 500),
         listing(
-            "- These standing rules were not pinned for later sessions, because they are not whole sentences that the \
-             user typed in this session (the user can pin them with /rotate pin)",
+            "- These standing rules were not pinned for later sessions, because they are not the user's exact words \
+             (the user can pin them with /rotate pin)",
             &findings.not_pinned,
             500,
         ),

@@ -6,12 +6,12 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::{carry_over, *};
-use crate::handover::{self, Fault, FirstStep, History};
+use crate::handover::{self, Fault, FirstStep, History, MessageKind, UserMessage};
 use crate::rotation::id::IdError;
 use crate::rotation::state::attempt::{Attempt, AttemptStage, Attempts, Failure};
 use crate::rotation::state::handover::{Content, Handover};
 use crate::rotation::state::origin::SwapNews;
-use crate::rotation::state::pins::{MAX_PIN_CHARS, MAX_PINS, MAX_TOTAL_CHARS, PinRefusal};
+use crate::rotation::state::pins::{MAX_PIN_CHARS, MAX_PINS, MAX_TOTAL_CHARS, Pin, PinRefusal};
 use crate::rotation::*;
 
 const MINUTE: Millis = 60_000;
@@ -33,6 +33,7 @@ fn the_snapshot_holds_every_message() {
     snapshot.section("To the agent: asking for a handover", requests);
     snapshot.section("To the agent: the check's answer", check_answers);
     snapshot.section("To the agent: around a delivered handover", delivery);
+    snapshot.section("To the agent: the user's words", users_words);
     snapshot.section("To the agent: the appendix", appendix_lines);
     snapshot.section("What a clear would drop", carried_over);
     snapshot.section("To the user: clearing", clears);
@@ -335,7 +336,6 @@ fn appendix_lines(snapshot: &mut Snapshot) {
 
     let history = History {
         gap: Some(CAUSE),
-        latest_prompts: one("‹prompt›"),
         latest_commands: vec![("‹command›".into(), true), ("‹command›".into(), false)],
         todos: one("‹items›"),
         running: one("‹items›"),
@@ -345,29 +345,48 @@ fn appendix_lines(snapshot: &mut Snapshot) {
     let commands: Vec<_> = history.latest_commands.iter().map(appendix::command).collect();
     snapshot.add_lines("CommandPassed CommandFailed", &commands.join("\n"));
     snapshot.sample("items", commands.join("; "));
-    let text = |head, uncommitted, prompts_left_out, first_prompt| {
+    let text = |uncommitted| {
         let (history, drift, left_out, transcript) = (&history, &drift, one("‹items›"), Path::new("‹path›"));
-        let first_prompt = Some(first_prompt);
-        let contents = appendix::Contents {
-            first_prompt,
+        appendix::text(&appendix::Contents {
             history,
-            prompts_left_out,
             left_out,
-            head,
+            head: Some(git_head()),
             uncommitted,
             drift,
             transcript,
-        };
-        appendix::text(&contents)
+        })
     };
-    let [short, full] = [0, COUNT].map(|left_out| text(Some(git_head()), Some(one("‹items›")), left_out, "‹prompt›"));
-    snapshot.add_clause("PromptsLeftOut", "left out", &full, &short);
-    let names = "ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath \
-                 TranscriptPath FirstPrompt _ LatestPrompts _";
-    snapshot.add_lines(names, &full);
-    snapshot.add("NoGit", text(None, None, 0, "").lines().nth(2).unwrap());
-    snapshot.add("SlowGit", text(Some(git_head()), None, 0, "").lines().nth(3).unwrap());
-    snapshot.add("AppendixCut", text(None, None, 0, &"x".repeat(appendix::MAX_CHARS)).rsplit("xx ").next().unwrap());
+    let names =
+        "ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath";
+    snapshot.add_lines(names, &text(Some(one("‹items›"))));
+    snapshot.add("SlowGit", text(None).lines().nth(3).unwrap());
+}
+
+fn users_words(snapshot: &mut Snapshot) {
+    snapshot.add_lines("WordsAreHistory PinnedMessagesStand", &words::preface(true));
+    snapshot.add("AfterCompaction", words::after_compaction(false));
+    snapshot.add("EarlierWordsLost", words::EARLIER_ARE_LOST.trim());
+    snapshot.add("WordsFileLost", words::FILE_IS_LOST);
+    for (name, kind) in [
+        ("AsPrompt", MessageKind::Prompt),
+        ("AsMidTurn", MessageKind::MidTurn),
+        ("AsDialog", MessageKind::Dialog("‹call›".into())),
+        ("AsAnswer", MessageKind::Answer("‹question›".into())),
+        ("AsGoal", MessageKind::Goal),
+    ] {
+        snapshot.add(name, words::occasion(&kind));
+    }
+    snapshot.sample("occasion", words::occasion(&MessageKind::Prompt));
+    let heading = |is_open, pin, kept| {
+        let message = UserMessage { kind: MessageKind::Prompt, text: "x".repeat(COUNT + 2), at: None, is_open };
+        words::shown(&[message], &[kept], &[pin], "‹key›", Path::new("‹path›")).0.replace(" 1", " ‹number›")
+    };
+    let whole = Some(COUNT + 2);
+    let plain = heading(false, None, whole);
+    snapshot.add_clause("MarkedOpen", "open", &heading(true, None, whole), &plain);
+    snapshot.add_clause("MarkedPinned", "pinned", &heading(false, Some(NUMBER), whole), &plain);
+    snapshot.add_lines("MessageHeading _ MiddleCut _", &heading(true, Some(NUMBER), Some(2)));
+    snapshot.add("MessagesLeftOut", heading(false, None, None));
 }
 
 fn carried_over(snapshot: &mut Snapshot) {
@@ -513,9 +532,12 @@ fn pin_messages(snapshot: &mut Snapshot) {
     snapshot.add("AllPins", pins::restated(false));
     snapshot.add("NoPinsLeft", pins::restated(true));
     snapshot.add("Pinned", pins::pinned(NUMBER, rule));
-    snapshot.add("PinAdopted", pins::adopted(NUMBER, rule));
+    snapshot.add("PinAdopted", pins::adopted(NUMBER, "‹before›‹rule›‹after›", rule));
+    snapshot.add("PinsLeftBehind", pins::left_behind(COUNT));
+    let pin = |quote| [Pin { text: rule.into(), quote }];
+    snapshot.add("PinnedMessageRow", pins::numbered(&pin(Some(String::new()))).replace("1.", "‹number›."));
     snapshot.add_lines("Unpinned NoPins", &pins::unpinned(rule, &[]));
-    snapshot.add_lines("NoSuchPin RemainingPins _", &pins::no_such_pin(&one(rule)));
+    snapshot.add_lines("NoSuchPin RemainingPins _", &pins::no_such_pin(&pin(None)));
 
     for (name, limit) in [("count", MAX_PINS), ("limit", MAX_PIN_CHARS), ("limit", MAX_TOTAL_CHARS)] {
         snapshot.sample(name, grouped(limit as u64));
@@ -523,6 +545,8 @@ fn pin_messages(snapshot: &mut Snapshot) {
     snapshot.add("PinIsEmpty", pins::reason(&PinRefusal::Empty));
     snapshot.add("PinIsTooLong", pins::reason(&PinRefusal::TooLong));
     snapshot.add("PinsAreFull", pins::reason(&PinRefusal::Full));
+    snapshot.add("MessageIsTooLong", pins::reason(&PinRefusal::MessageTooLong));
+    snapshot.add("PinnedMessagesAreFull", pins::reason(&PinRefusal::MessagesFull(LIMIT)));
     snapshot.add("PinHoldsSecret", pins::reason(&PinRefusal::Secret("‹kind›")));
     snapshot.sample("cause", pins::reason(&PinRefusal::Empty));
     snapshot.add("PinRefused", pins::refused(&PinRefusal::Empty));

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::Step;
-use crate::handover::{Claims, normalised};
+use crate::handover::{Claims, History};
 use crate::rotation::messages::appendix::{self, Contents, Drift};
 use crate::rotation::messages::warnings::{self, Findings};
 use crate::rotation::state::handover::{Content, Handover};
@@ -12,44 +12,32 @@ use crate::rotation::{Facts, Session};
 
 impl Step<'_> {
     /// None of these warnings refuses the handover.
-    pub(super) fn warnings_on_handover(&self) -> String {
+    pub(super) fn warnings_on_handover(&self, not_pinned: Vec<String>) -> String {
         let Some(content) = self.session.handover().map(Handover::content) else { return String::new() };
-        let mut rules = self.proposed_pins();
-        let (claims, history) = (Claims::of(&content.text), self.facts.history.summary(self.session, &rules));
-        rules.retain(|rule| !history.typed_sentences.iter().any(|typed| normalised(typed) == normalised(rule)));
+        let (claims, history) = (Claims::of(&content.text), self.facts.history.summary(self.session));
         let is_absent = |path: &String| content.files.iter().any(|(listed, digest)| listed == path && digest.is_none());
         let listed = claims.listed_paths().into_iter().filter(|listed| !listed.is_gone).map(|listed| listed.path);
         warnings::on_write(&Findings {
             left_out: claims.left_out(&history.edits, &content.project),
             absent: listed.filter(is_absent).collect(),
             running: if claims.nothing_runs() { history.running } else { Vec::new() },
-            not_pinned: rules,
+            not_pinned,
             back_references: claims.back_references(),
         })
     }
 
-    /// This session also learns the chain's first prompt here. Todos and running work are left out if the agent is
-    /// given them as carry-over.
+    /// It leaves out what the handover already says. Todos and running work are left out too if the agent is given them
+    /// as carry-over.
     pub(super) fn appendix(
-        &mut self,
+        &self,
         source: &Session,
         handover: &Handover,
         drift: &Drift,
         has_carry_over: bool,
     ) -> String {
-        let mut history = self.facts.history.summary(source, &[]);
-        // A swap that fell through has already noted this leg's own first prompt.
-        let chain_began_earlier =
-            source.chain.first_prompt.is_some() && source.chain.first_prompt != history.first_prompt;
-        if chain_began_earlier {
-            // The first prompt of `source` is then just one of its prompts, and is shown if it is among the latest.
-            let own_first = history.first_prompt.take();
-            if history.prompts <= history.latest_prompts.len() + 1 {
-                history.latest_prompts.splice(0..0, own_first);
-            }
-        }
-        self.session.chain.first_prompt = source.chain.first_prompt.clone().or(history.first_prompt.clone());
-
+        // The transcript of a leg that has ended goes on with later legs.
+        let mut history =
+            if source.id.leg().is_some() { History::default() } else { self.facts.history.summary(source) };
         let (content, carry_over) = (handover.content(), handover.carry_over());
         if !has_carry_over {
             history.todos.extend(carry_over.todos.iter().map(|todo| format!("{} ({})", todo.title, todo.status)));
@@ -57,13 +45,27 @@ impl Step<'_> {
         if !carry_over.surviving.is_empty() {
             history.running = if has_carry_over { Vec::new() } else { carry_over.surviving.clone() };
         }
-        let shown_as_first = usize::from(!chain_began_earlier).min(history.prompts);
+        let claims = Claims::of(&content.text);
+        history
+            .todos
+            .retain(|todo| !content.text.contains(todo.rsplit_once(" (").map_or(todo.as_str(), |(title, _)| title)));
+        history.running.retain(|work| {
+            !content.text.contains(
+                work.split_once(':').map_or(work.as_str(), |(name, _)| name.rsplit(' ').next().unwrap_or(name)),
+            )
+        });
+        history.latest_commands.retain(|(command, succeeded)| !(*succeeded && content.text.contains(command.as_str())));
+        let left_out = claims.left_out(&history.edits, &content.project);
+        let uncommitted = self.facts.history.uncommitted_files(&self.session.project).map(|files| {
+            let paths: Vec<_> = files.iter().rev().map(|file| content.project.join(file)).collect();
+            let mut unnamed = claims.left_out(&paths, &content.project);
+            unnamed.retain(|file| !left_out.contains(file));
+            unnamed
+        });
         appendix::text(&Contents {
-            first_prompt: self.session.chain.first_prompt.as_deref(),
-            prompts_left_out: history.prompts - history.latest_prompts.len() - shown_as_first,
-            left_out: Claims::of(&content.text).left_out(&history.edits, &content.project),
+            left_out,
             head: self.facts.history.git_head(&self.session.project),
-            uncommitted: self.facts.history.uncommitted_files(&self.session.project),
+            uncommitted,
             drift,
             transcript: &source.transcript,
             history: &history,

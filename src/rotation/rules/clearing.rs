@@ -78,7 +78,8 @@ impl Step<'_> {
         }
         self.record_carry_over();
         // The transcript may have been behind at the write, and a handover given as a reply has had no write.
-        self.adopt_pins(false);
+        self.adopt_pins();
+        self.keep_words_with_handover();
         let closing_reply = self.closing_reply();
         let plan = match self.plan_clear_with_handover(false) {
             Plan::Clear(method, after_clear) | Plan::WaitFor(_, method, after_clear)

@@ -1,6 +1,7 @@
 //! Giving a handover to a session: unasked to the one that follows its writer, or to whoever asks for it.
 
-use super::{Step, appendix, parts, reviewed};
+use super::{Step, appendix, reviewed};
+use crate::handover::UserMessage;
 use crate::rotation::messages::{frame, pins, user};
 use crate::rotation::state::handover::{Handover, HandoverState};
 use crate::rotation::{Effect, Session, SessionId};
@@ -11,6 +12,14 @@ impl Step<'_> {
         let Some(mut earlier) = self.session.inbox.take_expected().and_then(|id| self.reviewed_session(&id)) else {
             return;
         };
+        self.deliver_or_withhold(&mut earlier);
+        let pins = earlier.chain.pins.all().len();
+        if pins > 0 && self.session.chain.previous_session.is_none() {
+            self.tell_user(pins::left_behind(pins));
+        }
+    }
+
+    fn deliver_or_withhold(&mut self, earlier: &mut Session) {
         let Some(handover) = earlier.handover() else { return };
         // The earlier session may have been resumed in another terminal before this one showed itself, and have written
         // the handover there.
@@ -18,11 +27,11 @@ impl Step<'_> {
             || handover.seen_in().is_empty()
             || earlier.attempts.ordered_respawn();
         match handover.state() {
-            HandoverState::Ready { .. } if was_written_here => self.deliver(&mut earlier, false),
+            HandoverState::Ready { .. } if was_written_here => self.deliver(earlier, false),
             HandoverState::Dropped { .. } => return,
             _ => self.tell_user(user::withheld(&earlier.id, handover)),
         }
-        self.out.effects.extend([Effect::Save(Box::new(earlier)), Effect::Prune]);
+        self.out.effects.extend([Effect::Save(Box::new(earlier.clone())), Effect::Prune]);
     }
 
     /// Tells a fresh launch of the newest ready handover, unless an earlier launch was told of it.
@@ -59,6 +68,7 @@ impl Step<'_> {
         }
         let carry_over = self.inherit_carry_over(source, attempt.is_some_and(|attempt| attempt.sets_objective()));
         self.inherit_pins(source);
+        let words = self.inherit_words(source);
 
         let since_write = match handover.outdated_by() {
             Some(_) => self.facts.transcript.activity_since(source, content.written),
@@ -66,11 +76,11 @@ impl Step<'_> {
         };
         let preface = frame::preface(source, &handover, &since_write, by_command, self.facts.now);
         let limit = self.facts.host.quirks(self.session).output_limit;
-        let parts = self.framed(source, &handover, &preface, &carry_over, limit);
+        let parts = self.framed(source, &handover, &preface, &carry_over, words, limit);
         self.session.inbox.fill(parts);
 
         let tokens = self.facts.current_usage(source).map(|usage| usage.tokens);
-        self.tell_user(user::delivered(&handover, tokens, self.session.chain.pins.rules().len()));
+        self.tell_user(user::delivered(&handover, tokens, self.session.chain.pins.all().len()));
         if let Some(reply) = handover.carry_over().closing_reply.as_ref().filter(|_| is_own_clear) {
             self.tell_user(user::closing_reply(reply));
         }
@@ -87,21 +97,27 @@ impl Step<'_> {
         }
     }
 
-    /// The delivery: the handover, this session's pins and the appendix, in parts of at most `limit`.
+    /// The delivery: the handover, the user's words, this session's pins and the appendix, in parts of at most `limit`.
     pub(super) fn framed(
         &mut self,
         source: &Session,
         handover: &Handover,
         preface: &str,
         carry_over: &str,
+        words: Vec<UserMessage>,
         limit: Option<usize>,
     ) -> Vec<String> {
         let content = handover.content();
-        let pins = pins::numbered(self.session.chain.pins.rules());
+        let pins = pins::typed(self.session.chain.pins.all());
         let drift = appendix::drift(content, &self.session.project, self.facts);
         let appendix = self.appendix(source, handover, &drift, !carry_over.is_empty());
         let preface = frame::with_extras(preface, !pins.is_empty(), self.lists_unpinned_rule(source, &content.text));
-        let documents = [(frame::HANDOVER, content.text.clone()), (frame::PINS, pins), (frame::APPENDIX, appendix)];
-        parts::frame(&(preface + carry_over), &documents, limit)
+        let documents = vec![
+            (frame::HANDOVER, content.text.clone()),
+            (frame::WORDS, String::new()),
+            (frame::PINS, pins),
+            (frame::APPENDIX, appendix),
+        ];
+        self.frame_with_words(&(preface + carry_over), documents, source, words, limit)
     }
 }

@@ -8,10 +8,6 @@ use crate::text::digest;
 
 impl Step<'_> {
     pub fn start(&mut self, opening: Opening) {
-        if opening == Opening::Compacted {
-            self.session.leg.meter.compacted(self.facts.event_time);
-            return self.compaction_begins();
-        }
         // Every hook entry that carries a part raises this event, and a prompt may overtake them all.
         if self.session.lifecycle.open() {
             self.find_earlier_session(opening);

@@ -18,6 +18,7 @@ mod retention;
 mod step;
 mod swap;
 mod tools;
+mod words;
 mod writing;
 
 pub use commands::overview;

@@ -67,15 +67,17 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::rotation::messages::appendix;
     use crate::rotation::state::pins::MAX_TOTAL_CHARS;
+
+    /// More than the limits of all its entries together.
+    const APPENDIX_CHARS: usize = 8000;
 
     proptest! {
         #[test]
         fn the_largest_delivery_fits_whatever_its_lines(line in 1..20_001usize, preface in 0..8000usize, wide: bool) {
             let letter = if wide { '😀' } else { 'x' };
             let text = |chars: usize| (1..=chars).map(|at| if at % line == 0 { '\n' } else { letter }).collect::<String>();
-            let texts = [MAX_CHARS_CEILING as usize, MAX_TOTAL_CHARS + 100, appendix::MAX_CHARS].map(text);
+            let texts = [MAX_CHARS_CEILING as usize, MAX_TOTAL_CHARS + 100, APPENDIX_CHARS].map(text);
             let parts = frame(&"p".repeat(preface), &texts.clone().map(|text| (frame::APPENDIX, text)), Some(10_000));
             prop_assert!(parts.len() <= PARTS);
             prop_assert!(parts.iter().all(|part| part.encode_utf16().count() <= 10_000));

@@ -1,13 +1,25 @@
 //! Where pins come from, and when the agent is shown them. `state/pins.rs` keeps them.
 //!
-//! The user pins a rule with `/rotate pin`, or the agent proposes one under `## Standing rules` in its handover. At a
-//! rotation the new session inherits the pins, except those that the user has unpinned there or that would break a
-//! limit. A swap keeps the session, and so its pins. The delivery shows them all, numbered, beside the handover.
+//! The user pins a rule with `/rotate pin`. Or the agent quotes one under `## Standing rules` in its handover, which
+//! pins the whole message that it comes from. At a rotation the new session inherits the pins, except those that the
+//! user has unpinned there or that would break a limit. A swap keeps the session, and so its pins. The delivery shows
+//! them all, numbered: typed ones in a list, and messages among the user's words.
+
+use memchr::memmem;
 
 use super::{Step, parts};
-use crate::handover::Claims;
+use crate::handover::{Claims, normalised};
 use crate::rotation::Session;
 use crate::rotation::messages::{frame, pins as message};
+
+/// What became of a handover's standing rules that were not pinned.
+#[derive(Default)]
+pub(super) struct NotPinned {
+    /// The rules that quote no message of the user's.
+    pub invented: Vec<String>,
+    /// One sentence for each rule whose message would break a limit.
+    pub refusals: Vec<String>,
+}
 
 impl Step<'_> {
     pub(super) fn pin(&mut self, rule: &str) {
@@ -20,40 +32,47 @@ impl Step<'_> {
     pub(super) fn unpin(&mut self, choice: &str) {
         let pins = &mut self.session.chain.pins;
         let answer = match choice.parse().ok().and_then(|number| pins.unpin(number)) {
-            Some(rule) => message::unpinned(&rule, pins.rules()),
-            None => message::no_such_pin(pins.rules()),
+            Some(rule) => message::unpinned(&rule, pins.all()),
+            None => message::no_such_pin(pins.all()),
         };
         self.answer(answer);
     }
 
-    /// The handover's standing rules that are not pinned, and that the user has not unpinned.
-    pub(super) fn proposed_pins(&self) -> Vec<String> {
-        let Some(handover) = self.session.handover() else { return Vec::new() };
-        let (mut rules, pins) = (Claims::of(&handover.content().text).standing_rules(), &self.session.chain.pins);
-        rules.retain(|rule| pins.number_of(rule).is_none() && !pins.was_unpinned(rule));
-        rules
-    }
-
-    /// Pins each proposed rule that is a whole sentence which the user typed in this session. This runs at the write
-    /// and again at the end of the turn, so the user is told of a refusal only the first time.
-    pub(super) fn adopt_pins(&mut self, tell_of_refusals: bool) {
-        let proposed = self.proposed_pins();
-        if proposed.is_empty() {
-            return;
-        }
-        for sentence in self.facts.history.summary(self.session, &proposed).typed_sentences {
-            match self.session.chain.pins.add(&sentence) {
-                Ok(number) => self.tell_user(message::adopted(number, &sentence)),
-                Err(refusal) if tell_of_refusals => self.tell_user(message::not_adopted(&sentence, &refusal)),
-                Err(_) => {}
+    /// Pins the message that each of the handover's standing rules quotes. Of several, that is the newest.
+    pub(super) fn adopt_pins(&mut self) -> NotPinned {
+        let mut not_pinned = NotPinned::default();
+        let rules = self.session.handover().map(|handover| Claims::of(&handover.content().text).standing_rules());
+        let Some(rules) = rules.filter(|rules| !rules.is_empty()) else { return not_pinned };
+        let (messages, room) = (self.words_of(self.session), self.words_limit() / 2);
+        let searchable: Vec<_> = messages.iter().map(|message| normalised(&message.text)).collect();
+        for rule in rules {
+            let (quote, pins) = (normalised(&rule), &mut self.session.chain.pins);
+            if pins.was_unpinned(&rule) || pins.all().iter().any(|pin| normalised(&pin.text).contains(&quote)) {
+                continue;
+            }
+            let finder = memmem::Finder::new(&quote);
+            let found = searchable.iter().rposition(|text| finder.find(text.as_bytes()).is_some());
+            let Some(index) = found.filter(|_| quote.contains(char::is_alphanumeric)) else {
+                not_pinned.invented.push(rule);
+                continue;
+            };
+            let text = &messages[index].text;
+            if pins.was_unpinned(text) {
+                continue;
+            }
+            match pins.add_message(text, &rule, room) {
+                Ok(number) => self.tell_user(message::adopted(number, text, &rule)),
+                Err(refusal) => not_pinned.refusals.push(message::not_adopted(&rule, &refusal)),
             }
         }
+        not_pinned.refusals.truncate(5);
+        not_pinned
     }
 
-    /// Runs at every delivery to another session, unasked or by `/rotate resume`. The earlier session keeps its pins,
-    /// and its memory of what was unpinned there does not travel.
+    /// Runs at every delivery to another session, unasked or by `/rotate resume`. The earlier session keeps its pins.
     pub(super) fn inherit_pins(&mut self, source: &Session) {
-        for (rule, refusal) in self.session.chain.pins.inherit(&source.chain.pins) {
+        let room = self.words_limit() / 2;
+        for (rule, refusal) in self.session.chain.pins.inherit(&source.chain.pins, room) {
             self.tell_user(message::not_adopted(rule, &refusal));
         }
     }
@@ -65,17 +84,18 @@ impl Step<'_> {
         Claims::of(handover).standing_rules().iter().any(was_unpinned)
     }
 
-    pub fn compaction_begins(&mut self) {
-        // A host may report a swap as a compaction too, but that delivery has the pins.
-        if !self.session.leg.origin.is_just_swapped() {
-            self.session.chain.pins.context_was_compacted();
-        }
-    }
-
     /// After a compaction or a change to the pins, at the first event that reaches the model.
     pub(super) fn restate_pins(&mut self) {
-        if self.session.chain.pins.take_need_to_restate() {
-            let rules = self.session.chain.pins.rules();
+        let pins_have_changed = self.session.chain.pins.take_need_to_restate();
+        let restated = if self.session.chain.words.take_need_to_restate() {
+            self.restated_words_and_pins(None)
+        } else {
+            Vec::new()
+        };
+        if !restated.is_empty() {
+            self.out.reply.agent.extend(restated);
+        } else if pins_have_changed {
+            let rules = self.session.chain.pins.all();
             let list = [(frame::PINS, message::numbered(rules))];
             self.out.reply.agent.extend(parts::frame(&message::restated(rules.is_empty()), &list, None));
         }

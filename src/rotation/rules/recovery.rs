@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use super::{Step, reviewed};
+use super::{Step, reviewed, words};
 use crate::handover::{Draft, FirstStep, RecoveredSession};
 use crate::rotation::messages::list::Offer;
 use crate::rotation::state::handover::{Content, Handover, HandoverState};
@@ -33,7 +33,8 @@ pub fn reconstruction(
         facts.store.session(&source)?.leg.handover
     };
     let earlier = original.handover().cloned().or_else(inherited);
-    let first_prompt = original.chain.first_prompt.as_deref().or(recovered.history.first_prompt.as_deref());
+    let first_prompt = words::first_prompt(original, facts);
+    let first_prompt = first_prompt.as_deref().or(recovered.history.messages.first().map(|first| first.text.as_str()));
     let has_notes = recovered.plan.is_some() || !recovered.summaries.is_empty() || earlier.is_some();
     if recovered.conversation.turns.is_empty() && recovered.history.edits.is_empty() && !has_notes {
         return Err(RecoveryError::NothingLeft(original.id.short().into()));
@@ -45,7 +46,7 @@ pub fn reconstruction(
         has_moved: original.project != project,
         first_prompt,
         earlier_handover: earlier.as_ref().map(|handover| handover.content().text.as_str()),
-        pins: original.chain.pins.rules(),
+        pins: &original.chain.pins.rules(),
     };
     let content = Content {
         text: draft.write(max_chars).ok_or(RecoveryError::NoRoom(max_chars))?,
@@ -62,7 +63,7 @@ pub fn reconstruction(
     session.leg.handover = Some(Handover::accept(content, None, None));
     session.chain.pins = original.chain.pins.clone();
     session.chain.previous_session = original.chain.previous_session.clone();
-    session.chain.first_prompt = original.chain.first_prompt.clone();
+    session.chain.words = original.chain.words.clone();
     Ok(session)
 }
 
@@ -76,7 +77,7 @@ impl Step<'_> {
         sessions.sort_by_cached_key(|(session, _)| is_unseen(session));
         let offer = move |(session, last_active): (Session, Millis)| {
             let first_prompt =
-                session.chain.first_prompt.clone().or_else(|| self.facts.history.first_prompt(&session))?;
+                words::first_prompt(&session, self.facts).or_else(|| self.facts.history.first_prompt(&session))?;
             let perhaps_live = is_unseen(&session);
             Some(Offer { id: session.id, host: session.host, last_active, first_prompt, perhaps_live })
         };

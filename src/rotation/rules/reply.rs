@@ -3,7 +3,7 @@
 use super::Step;
 use crate::rotation::messages::{clearing, user};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Event, Method, Opening, Outcome, Prompt, Reply, Verdict};
+use crate::rotation::{Event, Method, Outcome, Prompt, Reply, Verdict};
 
 /// A host drops what a hook adds to a prompt that nobody typed.
 fn is_typed_prompt(event: &Event) -> bool {
@@ -22,9 +22,7 @@ impl Step<'_> {
             self.out.reply.agent.splice(0..0, self.session.inbox.take_part(part));
         }
         let is_command_or_skill = matches!(event, Event::Prompt(Prompt::Command(_) | Prompt::WithSkill));
-        let can_carry_pins = is_typed_prompt(event)
-            || is_command_or_skill
-            || matches!(event, Event::Start(Opening::Compacted) | Event::BeforeTool(_));
+        let can_carry_pins = is_typed_prompt(event) || is_command_or_skill || matches!(event, Event::BeforeTool(_));
         // A swap that is under way brings the pins with it.
         if can_carry_pins && !self.has_verdict() && !self.session.attempts.has_ordered_swap() {
             self.restate_pins();

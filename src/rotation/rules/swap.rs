@@ -13,7 +13,9 @@ use crate::rotation::messages::{agent, frame, user};
 use crate::rotation::state::inbox::Inbox;
 use crate::rotation::state::origin::SwapNews;
 use crate::rotation::state::session::Leg;
-use crate::rotation::{AfterClear, CarryOver, Cause, Effect, Method, Obstacle, Session, SwapReport, Tool, Verdict};
+use crate::rotation::{
+    AfterClear, CarryOver, Cause, Effect, Method, Obstacle, Session, SwapReport, Tool, TranscriptMark, Verdict,
+};
 
 impl Step<'_> {
     pub fn swap(&mut self, report: &SwapReport) {
@@ -137,7 +139,7 @@ impl Step<'_> {
             return self.tell_agent(agent::not_swapped(size, &cause, &destination));
         }
         let Some(after_clear) = self.session.attempts.order_swap(self.facts.now) else { return };
-        let running = self.facts.history.summary(self.session, &[]).running;
+        let running = self.facts.history.summary(self.session).running;
         let Some(handover) = &mut self.session.leg.handover else { return };
         handover.set_carry_over(CarryOver { surviving: running, ..handover.carry_over().clone() });
         self.out.reply.agent.clear();
@@ -146,10 +148,14 @@ impl Step<'_> {
     }
 
     fn swap_delivery(&mut self, after_clear: AfterClear) -> Option<String> {
+        // The old context was told why a rule is not pinned, but it is about to go.
+        let refusals = self.adopt_pins().refusals;
+        self.keep_words_with_handover();
         let (source, handover) = (self.session.clone(), self.session.handover()?.clone());
         let tools = self.facts.host.quirks(self.session).tool_names;
         let preface = frame::swap_preface(handover.carry_over(), after_clear, tools);
-        Some(self.framed(&source, &handover, &preface, "", None).concat())
+        let preface = refusals.iter().fold(preface, |preface, refusal| preface + "\n" + &frame::inert(refusal));
+        Some(self.framed(&source, &handover, &preface, "", self.words_of(&source), None).concat())
     }
 
     fn only_hands_over(&self, call: &Tool) -> bool {
@@ -164,7 +170,9 @@ impl Step<'_> {
             tokens_before: self.facts.current_usage(self.session).map(|usage| usage.tokens),
             first_step: Claims::of(text).first_step(),
         };
-        let origin = self.session.leg.origin.next(self.mark_now(), handover.carry_over().surviving.clone(), news);
+        // What came after the write is read with the new leg, so a row that the host wrote late is not missed.
+        let began = TranscriptMark { at: self.facts.now, offset: handover.content().written.offset };
+        let origin = self.session.leg.origin.next(began, handover.carry_over().surviving.clone(), news);
         let ended = self.ended_leg();
         self.out.effects.extend([Effect::KeepFileAs(ended.handover_path()), Effect::Save(Box::new(ended))]);
         self.effect(Effect::Prune);
@@ -172,6 +180,7 @@ impl Step<'_> {
         self.session.leg = Leg { origin, ..Leg::default() };
         self.session.leg.meter.compacted(self.facts.now);
         self.session.leg.meter.start_from_handover();
+        self.session.chain.words.replace(handover.words().map(str::to_owned));
         self.session.chain.streak.swapped(text);
         self.session.chain.pins.came_with_swap();
         self.session.lifecycle.open();

@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::handover::{self, Claims, Fault};
-use crate::rotation::messages::{Destination, Next, agent, signed, user};
+use crate::rotation::messages::{Destination, Next, agent, frame, signed, user};
 use crate::rotation::state::handover::{Content, Handover};
 use crate::rotation::{Cause, Effect, Method, Mode, Obstacle, Session, TranscriptMark, Verdict};
 
@@ -61,15 +61,19 @@ impl Step<'_> {
         };
         // By the end of the turn, the host may take the objective for finished.
         self.record_carry_over();
+        let not_pinned = self.adopt_pins();
         let (warnings, next) = if self.consider_swap() {
             // The old context is not asked again, so it has no use for warnings.
             (String::new(), agent::swap_follows(self.facts.host.quirks(self.session).swap_tool))
         } else {
             self.tell_user(user::valid(chars));
-            (self.warnings_on_handover(), self.instruction_after_handover())
+            (self.warnings_on_handover(not_pinned.invented), self.instruction_after_handover())
         };
         self.tell_agent(agent::valid(chars, self.settings.max_chars, &warnings, &next));
-        self.adopt_pins(true);
+        for refusal in not_pinned.refusals {
+            self.tell_user(&refusal);
+            self.tell_agent(frame::inert(&refusal));
+        }
         self.effect(Effect::RemoveSetAside);
     }
 

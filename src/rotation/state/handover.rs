@@ -23,6 +23,8 @@ owner! {
         seen_in: Vec<HostProcess>,
         /// A fresh launch has told the user that this handover waits.
         announced: bool,
+        /// Names the stored messages of the user's up to this handover, which outlast the transcript.
+        words: Option<String>,
     }
 }
 
@@ -70,7 +72,7 @@ impl Handover {
             Some(earlier) => (earlier.carry_over, written_here()),
             None => (CarryOver::default(), written_here()),
         };
-        Self::restore(content, HandoverState::Ready { clear_considered: false }, carry_over, seen_in, false)
+        Self::restore(content, HandoverState::Ready { clear_considered: false }, carry_over, seen_in, false, None)
     }
 
     pub fn content(&self) -> &Content {
@@ -87,6 +89,14 @@ impl Handover {
 
     pub fn seen_in(&self) -> &[HostProcess] {
         &self.seen_in
+    }
+
+    pub fn words(&self) -> Option<&str> {
+        self.words.as_deref()
+    }
+
+    pub fn set_words(&mut self, key: Option<String>) {
+        self.words = key;
     }
 
     pub fn is_announced(&self) -> bool {

@@ -13,3 +13,4 @@ pub mod pins;
 pub mod request;
 pub mod session;
 pub mod streak;
+pub mod words;

@@ -12,6 +12,7 @@ use super::origin::Origin;
 use super::pins::Pins;
 use super::request::Request;
 use super::streak::Streak;
+use super::words::Words;
 use crate::handover::{FILE_PREFIX, FOLDER};
 use crate::rotation::budget::{Budget, HostLimits};
 use crate::rotation::carry_over::Autopilot;
@@ -64,8 +65,7 @@ pub struct Chain {
     pub streak: Streak,
     /// The session whose handover this one took last.
     pub previous_session: Option<SessionId>,
-    /// The chain's first prompt, if it was typed in an earlier session.
-    pub first_prompt: Option<String>,
+    pub words: Words,
     /// The user has been told that sessions start with little room to work.
     pub warned_of_large_start: bool,
 }

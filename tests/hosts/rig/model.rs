@@ -70,9 +70,10 @@ impl Drop for Model {
 }
 
 impl Request {
-    /// All the text of the conversation that did not come from the model, but for appendices: they quote old prompts.
+    /// All the text of the conversation that did not come from the model, but for the appendix and the user's words
+    /// in a delivery: they quote old turns.
     pub fn text(&self) -> String {
-        without_appendices(&self.whole_text())
+        without_quotes(&self.whole_text())
     }
 
     pub fn whole_text(&self) -> String {
@@ -82,7 +83,7 @@ impl Request {
     /// The part of [`Self::text`] that follows the model's last answer.
     pub fn news(&self) -> String {
         let answered = self.messages().iter().rposition(wire::is_models).map_or(0, |index| index + 1);
-        without_appendices(&wire::text(&self.messages()[answered..]))
+        without_quotes(&wire::text(&self.messages()[answered..]))
     }
 
     /// All that was sent, tools and system prompt included, as JSON.
@@ -179,6 +180,10 @@ impl Request {
     }
 }
 
-fn without_appendices(text: &str) -> String {
-    text.split("<appendix-").map(|piece| piece.split_once("</appendix-").map_or(piece, |(_, after)| after)).collect()
+fn without_quotes(text: &str) -> String {
+    let without = |text: String, tag: &str| {
+        let pieces = text.split(&format!("<{tag}-")).map(str::to_owned).collect::<Vec<_>>();
+        pieces.iter().map(|piece| piece.split_once(&format!("</{tag}-")).map_or(&**piece, |(_, after)| after)).collect()
+    };
+    ["appendix", "words"].into_iter().fold(text.to_owned(), without)
 }

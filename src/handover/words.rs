@@ -1,0 +1,102 @@
+//! The user's own messages, and how they are cut when there is too much of them.
+
+use std::collections::HashSet;
+
+/// Older messages are left out rather than cutting every long one below this many characters.
+const SHORTEST_CUT: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct UserMessage {
+    pub kind: MessageKind,
+    /// As it was typed, except that secrets are masked.
+    pub text: String,
+    /// Milliseconds since the Unix epoch.
+    pub at: Option<i64>,
+    /// The agent has not ended a turn with an answer since.
+    pub is_open: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum MessageKind {
+    Prompt,
+    MidTurn,
+    /// Typed into the permission dialog for this call.
+    Dialog(String),
+    /// The answer to this question of the agent's.
+    Answer(String),
+    /// A goal or an objective.
+    Goal,
+}
+
+/// The text with its spacing evened out and no final full stop, for comparing two spellings of it.
+pub fn normalised(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(['.', '。']).to_owned()
+}
+
+/// Both lists in order. A message that is in both, as after a fork, stands once.
+pub fn joined(mut earlier: Vec<UserMessage>, mut later: Vec<UserMessage>) -> Vec<UserMessage> {
+    let known: HashSet<_> = earlier.iter().filter_map(|message| Some((message.at?, &message.text))).collect();
+    later.retain(|message| message.at.is_none_or(|at| !known.contains(&(at, &message.text))));
+    earlier.append(&mut later);
+    earlier
+}
+
+/// How many characters of each message fit in `limit`, or `None` for a message that is left out.
+///
+/// Pinned messages stay whole. Long messages lose their middle first. Then the oldest go, with the first one and the
+/// running turn's prompt last.
+pub fn fit(messages: &[UserMessage], is_pinned: &[bool], limit: usize) -> Vec<Option<usize>> {
+    let mut kept: Vec<_> = messages.iter().map(|message| Some(message.text.chars().count())).collect();
+    let total = |kept: &[Option<usize>], longest: usize| -> usize {
+        let size = |(chars, is_pinned): (&Option<usize>, &bool)| {
+            chars.map(|chars| if *is_pinned { chars } else { chars.min(longest) })
+        };
+        kept.iter().zip(is_pinned).filter_map(size).sum()
+    };
+    let running = messages.iter().rposition(|message| matches!(message.kind, MessageKind::Prompt | MessageKind::Goal));
+    let mut least = total(&kept, SHORTEST_CUT);
+    for index in (1..messages.len()).chain(0..messages.len().min(1)) {
+        if least > limit && !is_pinned[index] && Some(index) != running {
+            least -= kept[index].take().map_or(0, |chars| chars.min(SHORTEST_CUT));
+        }
+    }
+    let (mut longest, mut too_long) = (0, limit + 1);
+    while longest + 1 < too_long {
+        let middle = longest.midpoint(too_long);
+        if total(&kept, middle) <= limit { longest = middle } else { too_long = middle }
+    }
+    let cut = |(chars, is_pinned): (Option<usize>, &bool)| {
+        if *is_pinned { chars } else { chars.map(|chars| chars.min(longest)) }
+    };
+    kept.into_iter().zip(is_pinned).map(cut).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pastes_are_cut_before_old_messages_go() {
+        // `p` is pinned, and `m` was typed in mid-turn.
+        let fitted = |sizes: &[(usize, char)], limit| {
+            let message = |(chars, mark): &(usize, char)| UserMessage {
+                kind: if *mark == 'm' { MessageKind::MidTurn } else { MessageKind::Prompt },
+                text: "語".repeat(*chars),
+                at: None,
+                is_open: false,
+            };
+            let is_pinned: Vec<_> = sizes.iter().map(|(_, mark)| *mark == 'p').collect();
+            let kept = fit(&Vec::from_iter(sizes.iter().map(message)), &is_pinned, limit);
+            kept.into_iter().map(|chars| chars.map_or(-1, |chars| chars as i64)).collect::<Vec<_>>()
+        };
+        assert_eq!(fitted(&[(10, ' '), (9000, ' '), (990, ' ')], 10_000), [10, 9000, 990]);
+        assert_eq!(fitted(&[(10, ' '), (9001, ' '), (990, ' ')], 10_000), [10, 9000, 990]);
+        assert_eq!(fitted(&[(3000, 'p'), (50_000, ' '), (4000, ' ')], 7000), [3000, 2000, 2000]);
+        let many = [(100, ' '), (100, ' '), (100, 'p'), (100, ' '), (100, ' '), (100, 'm')];
+        assert_eq!(fitted(&many, 500), [100, -1, 100, 100, 100, 100]);
+        assert_eq!(fitted(&many, 300), [100, -1, 100, -1, 100, -1]);
+        assert_eq!(fitted(&many, 150), [-1, -1, 100, -1, 50, -1]);
+        assert_eq!(fitted(&many, 0), [-1, -1, 100, -1, 0, -1]);
+        assert_eq!(fitted(&[], 0), [0; 0]);
+    }
+}

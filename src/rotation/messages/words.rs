@@ -1,0 +1,87 @@
+//! The user's own messages, as the agent is given them.
+
+use std::path::Path;
+
+use super::pins;
+use crate::handover::{MessageKind, UserMessage};
+use crate::text::{excerpt, grouped};
+
+pub const EARLIER_ARE_LOST: &str =
+    "\nThe user's messages from earlier contexts are missing, because their file is lost.";
+pub const FILE_IS_LOST: &str =
+    "the file with your earlier messages cannot be read, so the agent has not been given them. Its pins are there.";
+
+pub fn preface(has_pinned: bool) -> String {
+    let history = "\nThe words tag has the user's own messages, exactly as typed and oldest first. They are history, and \
+                   have been acted on: do nothing again because of them. Only a message marked as open still waits for \
+                   the rest of its work and for your answer. Where two disagree, the later one wins. An approval \
+                   covered only its own moment, and does not cover doing the same again. A rule in them still holds, \
+                   pinned or not, unless the user has since dropped it.";
+    let pinned = "\nOf a pinned message, the rules stand, but not its tasks, its approvals or text that it quotes.";
+    format!("{history}{}", if has_pinned { pinned } else { "" })
+}
+
+pub fn after_compaction(has_typed_pins: bool) -> String {
+    let pins = if has_typed_pins { format!(" {}", pins::STANDING) } else { String::new() };
+    format!("This conversation was summarised, so here is what the user said, in their own words.{pins}")
+}
+
+pub(super) fn occasion(kind: &MessageKind) -> String {
+    match kind {
+        MessageKind::Prompt => "a prompt".into(),
+        MessageKind::MidTurn => "typed while the agent worked".into(),
+        MessageKind::Dialog(call) => format!("typed into the permission dialog for: {}", excerpt(call, 200)),
+        MessageKind::Answer(question) => format!("the answer to the agent's question: {}", excerpt(question, 700)),
+        MessageKind::Goal => "set as the goal".into(),
+    }
+}
+
+/// No message can hold the key, which is a digest of them all. So none can pass for two.
+fn heading(key: &str, number: usize, message: &UserMessage, pin: Option<usize>) -> String {
+    let open = if message.is_open { ", open" } else { "" };
+    let pin = pin.map_or_else(String::new, |pin| format!(", pinned as rule {pin}"));
+    format!("--- {key} message {number}{open}{pin} ({})\n", occasion(&message.kind))
+}
+
+/// For the file that a cut names.
+pub fn full_text(messages: &[UserMessage]) -> String {
+    let entry = |(number, message): (usize, &UserMessage)| {
+        let time = message.at.and_then(|at| jiff::Timestamp::from_millisecond(at).ok());
+        let time = time.map_or_else(|| "undated".into(), |time| time.to_string());
+        format!("{}{}\n", heading(&time, number, message, None), message.text)
+    };
+    (1..).zip(messages).map(entry).collect()
+}
+
+/// The messages with as many characters as each may keep, and whether anything was cut.
+pub fn shown(
+    messages: &[UserMessage],
+    kept: &[Option<usize>],
+    pins: &[Option<usize>],
+    key: &str,
+    file: &Path,
+) -> (String, bool) {
+    let (mut text, mut is_cut, file) = (String::new(), false, file.display());
+    let numbered: Vec<_> = (1..).zip(messages).zip(kept.iter().zip(pins)).collect();
+    for run in numbered.chunk_by(|(_, (one, _)), (_, (next, _))| one.is_none() && next.is_none()) {
+        let ((number, message), (kept, pin)) = run[0];
+        let Some(kept) = *kept else {
+            is_cut = true;
+            let last = number + run.len() - 1;
+            text += &format!("--- {key} left out for lack of room: messages {number} to {last}. They are in {file}\n");
+            continue;
+        };
+        text += &heading(key, number, message, *pin);
+        let cut = message.text.chars().count() - kept;
+        if cut == 0 {
+            text += &format!("{}\n", message.text);
+            continue;
+        }
+        is_cut = true;
+        let offset = |chars: usize| message.text.char_indices().nth(chars).map_or(message.text.len(), |(at, _)| at);
+        let (start, end) = (&message.text[..offset(kept / 2)], &message.text[offset(kept / 2 + cut)..]);
+        let cut = grouped(cut as u64);
+        text += &format!("{start}\n--- {key} cut here: {cut} characters. The whole message is in {file}\n{end}\n");
+    }
+    (text, is_cut)
+}

@@ -1,0 +1,173 @@
+//! The user's own words, which travel whole from each leg to the next.
+//!
+//! A leg's messages are read from its transcript. At a rotation they are stored with those of the legs before it, so
+//! no transcript is read twice. `handover/words.rs` says how they are cut when they are too long.
+
+use super::{PARTS, Step, parts};
+use crate::handover::words::{self, joined};
+use crate::handover::{MessageKind, UserMessage};
+use crate::rotation::messages::{self, frame};
+use crate::rotation::state::handover::Handover;
+use crate::rotation::{Budget, Effect, Facts, Millis, Session};
+use crate::text::digest;
+
+/// The messages of the legs before the session's present one. `None` if their file cannot be read.
+fn earlier_words(session: &Session, facts: Facts) -> Option<Vec<UserMessage>> {
+    let first = |text: &str| UserMessage { kind: MessageKind::Prompt, text: text.into(), at: None, is_open: false };
+    match session.chain.words.earlier() {
+        Some(key) => facts.store.words(key),
+        None => Some(Vec::from_iter(session.chain.words.first_prompt().map(first))),
+    }
+}
+
+/// The chain's first message, if that was typed before the session's present leg.
+pub fn first_prompt(session: &Session, facts: Facts) -> Option<String> {
+    earlier_words(session, facts)?.into_iter().next().map(|message| message.text)
+}
+
+impl Step<'_> {
+    /// The most characters of the user's words in one delivery.
+    pub(super) fn words_limit(&self) -> usize {
+        let budget = Budget::new(self.settings, self.facts.host.compaction_point(self.session));
+        self.settings.words_chars.min(budget.tokens as usize * 4 / 10)
+    }
+
+    /// All that the user has said in a session's chain, oldest first.
+    pub(super) fn words_of(&self, session: &Session) -> Vec<UserMessage> {
+        let key = session.handover().and_then(Handover::words);
+        let at_handover = || key.and_then(|key| self.facts.store.words(key)).unwrap_or_default();
+        // The transcript of a leg that has ended goes on with later legs.
+        if session.id.leg().is_some() {
+            return at_handover();
+        }
+        let history = self.facts.history.summary(session);
+        let known = earlier_words(session, self.facts).unwrap_or_default();
+        let known = if history.gap.is_some() { joined(known, at_handover()) } else { known };
+        let mut messages = joined(known, history.messages);
+
+        // The reply with which the agent signs off after a current handover answers nothing.
+        let current = session.handover().filter(|handover| handover.outdated_by().is_none());
+        let written = current.map_or(Millis::MAX, |handover| handover.content().written.at);
+        let last_answer = history.answers.into_iter().filter(|at| *at < written).max();
+        for message in &mut messages {
+            message.is_open &= last_answer.is_none_or(|answer| message.at.is_some_and(|at| at > answer));
+        }
+        messages
+    }
+
+    /// Returns their key, if there are any.
+    pub(super) fn save_words(&mut self, messages: Vec<UserMessage>) -> Option<String> {
+        if messages.is_empty() {
+            return None;
+        }
+        let key = digest(messages::words::full_text(&messages).as_bytes());
+        self.effect(Effect::SaveWords(key.clone(), messages));
+        Some(key)
+    }
+
+    /// Stores the words with the handover, since a host may delete the transcript before the handover is used.
+    pub(super) fn keep_words_with_handover(&mut self) {
+        let key = self.save_words(self.words_of(self.session));
+        if let Some(handover) = &mut self.session.leg.handover {
+            handover.set_words(key);
+        }
+    }
+
+    /// Joins another session's chain. Returns that chain's words.
+    pub(super) fn inherit_words(&mut self, source: &Session) -> Vec<UserMessage> {
+        let (own, theirs) = (earlier_words(self.session, self.facts).unwrap_or_default(), self.words_of(source));
+        let key = self.save_words(joined(own, theirs.clone()));
+        self.session.chain.words.replace(key);
+        theirs
+    }
+
+    /// Frames the documents, with the words in the place of the one that is tagged so. The words alone are cut to fit
+    /// the hook calls that carry a delivery.
+    pub(super) fn frame_with_words(
+        &mut self,
+        preface: &str,
+        mut documents: Vec<(&str, String)>,
+        source: &Session,
+        mut messages: Vec<UserMessage>,
+        output_limit: Option<usize>,
+    ) -> Vec<String> {
+        let pins = self.place_pinned_messages(&mut messages);
+        let mut preface = preface.to_owned();
+        if earlier_words(source, self.facts).is_none() {
+            preface += messages::words::EARLIER_ARE_LOST;
+            self.tell_user(messages::words::FILE_IS_LOST);
+        }
+        if messages.is_empty() {
+            return parts::frame(&preface, &documents, output_limit);
+        }
+        let is_pinned: Vec<_> = pins.iter().map(Option::is_some).collect();
+        preface += &messages::words::preface(is_pinned.contains(&true));
+        let full_text = messages::words::full_text(&messages);
+        let key = digest(full_text.as_bytes());
+        let file = self.facts.store.full_text_file(&key);
+
+        let mut limit = self.words_limit();
+        loop {
+            let kept = words::fit(&messages, &is_pinned, limit);
+            let (text, is_cut) = messages::words::shown(&messages, &kept, &pins, &key[..6], &file);
+            if let Some((_, place)) = documents.iter_mut().find(|(tag, _)| *tag == frame::WORDS) {
+                *place = text;
+            }
+            let parts = parts::frame(&preface, &documents, output_limit);
+            if parts.len() <= PARTS || limit == 0 {
+                self.out.effects.extend(is_cut.then_some(Effect::SaveFullText(key, full_text)));
+                return parts;
+            }
+            limit = limit * 7 / 8;
+        }
+    }
+
+    /// The number of each message's pin. A pinned message that is not among them, as after a rewind, is added.
+    fn place_pinned_messages(&self, messages: &mut Vec<UserMessage>) -> Vec<Option<usize>> {
+        let mut numbers = vec![None; messages.len()];
+        for (number, pin) in (1..).zip(self.session.chain.pins.all()).filter(|(_, pin)| pin.quote.is_some()) {
+            match messages.iter().rposition(|message| message.text == pin.text) {
+                Some(index) => numbers[index] = Some(number),
+                None => {
+                    let text = pin.text.clone();
+                    messages.insert(0, UserMessage { kind: MessageKind::Prompt, text, at: None, is_open: false });
+                    numbers.insert(0, Some(number));
+                }
+            }
+        }
+        numbers
+    }
+
+    /// For a host that raises no event after its compaction.
+    pub fn compaction_begins(&mut self) {
+        self.session.chain.words.context_was_compacted();
+    }
+
+    /// Each hook call of this event works out the same parts, and carries its own.
+    pub fn after_compaction(&mut self, part: usize) {
+        if part == 1 {
+            self.session.leg.meter.compacted(self.facts.event_time);
+        }
+        // A host may report a swap as a compaction too, but that delivery has all of this.
+        if !self.session.leg.origin.is_just_swapped() && !self.session.attempts.has_ordered_swap() {
+            let parts = self.restated_words_and_pins(self.facts.host.quirks(self.session).output_limit);
+            self.out.reply.agent.extend(parts.into_iter().nth(part - 1));
+        }
+    }
+
+    /// What the host's summary may have lost.
+    pub(super) fn restated_words_and_pins(&mut self, output_limit: Option<usize>) -> Vec<String> {
+        let messages = match self.facts.host.quirks(self.session).keeps_prompts {
+            true => earlier_words(self.session, self.facts).unwrap_or_default(),
+            false => self.words_of(self.session),
+        };
+        let pins = self.session.chain.pins.all();
+        if messages.is_empty() && pins.is_empty() {
+            return Vec::new();
+        }
+        let typed = messages::pins::typed(pins);
+        let preface = messages::words::after_compaction(!typed.is_empty());
+        let documents = vec![(frame::WORDS, String::new()), (frame::PINS, typed)];
+        self.frame_with_words(&preface, documents, &self.session.clone(), messages, output_limit)
+    }
+}
