@@ -129,8 +129,9 @@ impl Run {
             40 | 41 => vec![Move::Prompt, Move::Reformat, Move::Stop { after_hold_back: false }],
             42 => vec![Move::Edit { valid: self.rng.bool() }],
             43 => {
-                let compact = if host == "claude" { Move::Start(Opening::Compacted, 1) } else { Move::Compacting };
-                vec![Move::Read, Move::Grow(20_000), compact]
+                let parts = (1..=PARTS).map(|part| Move::Start(Opening::Compacted, part));
+                let compact = if host == "claude" { parts.collect() } else { vec![Move::Compacting] };
+                [vec![Move::Read, Move::Grow(20_000)], compact].concat()
             }
             45 => {
                 let work = [Move::Grow(95_000), Move::BeforeShell, Move::AfterShell];

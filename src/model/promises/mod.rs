@@ -173,7 +173,7 @@ impl Promises {
                 assert!(known.is_ready && known.is_ordered_to_clear, "a clear is sent that is no longer wanted");
             }
             (_, Move::Read | Move::BeforeShell) if known.tokens < WARN => {
-                assert!(reply.agent.iter().all(|text| text.contains(PIN)), "{reply:?}");
+                assert!(reply.agent.iter().all(|text| text.contains(PIN) || text.contains("<words-")), "{reply:?}");
             }
             _ => {}
         }
@@ -264,7 +264,7 @@ impl Known {
     /// Each context is shown the pin once, before it does any work.
     fn check_pin(&mut self, played: &Played) {
         self.has_pin |= played.next == Move::Pin;
-        if matches!(played.next, Move::Compacting | Move::Start(Opening::Compacted, _)) {
+        if matches!(played.next, Move::Compacting | Move::Start(Opening::Compacted, 1)) {
             self.context_has_pin = false;
         }
         for _ in played.said.matches(PIN) {

@@ -33,7 +33,7 @@ pub(super) fn directions(destination: &Destination) -> String {
              instead.\nPath: {path}"
         ),
     };
-    format!("{place}\n{}", form(destination.max_chars))
+    if destination.form_is_known { place } else { format!("{place}\n{}", form(destination.max_chars)) }
 }
 
 pub(super) fn form(max_chars: usize) -> String {
@@ -125,7 +125,9 @@ pub const ONLY_MAIN_AGENT: &str = "This tool call was not run, because only the 
 pub fn denied(context_size: ContextSize, next: Next, destination: &Destination, is_last: bool) -> String {
     let denials = match is_last {
         true => "No further call will be denied, but this conversation will soon be replaced by a summary.",
-        false => "You can still read files. The user can allow all tools again by typing /rotate release.",
+        false => {
+            "You can still read files, though not through the shell. The user can allow all tools again by typing /rotate release."
+        }
     };
     let context = context(Some(context_size));
     format!(

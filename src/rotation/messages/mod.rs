@@ -34,6 +34,8 @@ pub struct Destination {
     pub max_chars: usize,
     /// The agent cannot write the file, so it has to give the handover as its reply.
     pub as_reply: bool,
+    /// This context has just been shown what a handover looks like.
+    pub form_is_known: bool,
     /// A swap will follow.
     pub swaps: bool,
     /// The tool that takes the text, in place of the file.

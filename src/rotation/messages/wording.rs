@@ -107,7 +107,9 @@ fn one(item: &str) -> Vec<String> {
 }
 
 fn destination(as_reply: bool) -> Destination {
-    Destination { path: "‹path›".into(), max_chars: LIMIT, as_reply, swaps: false, tool: None }
+    Destination {
+        path: "‹path›".into(), max_chars: LIMIT, as_reply, form_is_known: false, swaps: false, tool: None
+    }
 }
 
 fn git_head() -> GitHead {

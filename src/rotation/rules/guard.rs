@@ -1,7 +1,7 @@
 //! The guard: it measures the context, gives each band's notice once, keeps a turn going, and denies tools.
 
 use super::Step;
-use crate::rotation::messages::{Next, agent, user};
+use crate::rotation::messages::{Destination, Next, agent, user};
 use crate::rotation::state::meter::Start;
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{Band, Basis, Budget, ContextSize, Effect, Mode};
@@ -81,7 +81,12 @@ impl Step<'_> {
         let swap_follows = self.next() == Next::Swap;
         let reason = match self.session.has_ready_handover() && (user_asked || !swap_follows) {
             true => agent::denied_when_ready(size, &self.destination()),
-            false => agent::denied(size, self.next(), &self.request_handover(), denials_left == 1),
+            false => {
+                // One reply can draw several denials, and the context has no room for the form with each.
+                let form_is_known = self.session.leg.guard.has_told_agent(Band::Hard);
+                let destination = Destination { form_is_known, ..self.request_handover() };
+                agent::denied(size, self.next(), &destination, denials_left == 1)
+            }
         };
         self.deny(reason);
         self.session.leg.guard.count_denial();

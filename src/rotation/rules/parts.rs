@@ -15,15 +15,22 @@ type Piece<'a> = (usize, usize, &'a str);
 
 /// The framed parts of some documents, each given as its tag and text. `limit` counts UTF-16 units, as the hosts do.
 pub fn frame(preface: &str, documents: &[(&str, String)], limit: Option<usize>) -> Vec<String> {
+    frame_cut(preface, documents, limit, true)
+}
+
+/// The same, but it cuts within lines if it must. Cutting at their ends wastes too much room when they are about half a
+/// part long.
+pub fn fitted(preface: &str, documents: &[(&str, String)], limit: Option<usize>) -> Vec<String> {
+    let parts = frame(preface, documents, limit);
+    if parts.len() <= PARTS { parts } else { frame_cut(preface, documents, limit, false) }
+}
+
+fn frame_cut(preface: &str, documents: &[(&str, String)], limit: Option<usize>, at_line_ends: bool) -> Vec<String> {
     let texts: Vec<_> = documents.iter().map(|(_, text)| frame::inert(text)).collect();
     let room = limit.map_or(usize::MAX, |limit| limit - LABEL_ROOM);
     let first_room = room.saturating_sub(preface.encode_utf16().count());
     let count = |pieces: &[Piece]| pieces.last().map_or(1, |(part, ..)| part + 1);
-    let mut pieces = cut(&texts, first_room, room, true);
-    if count(&pieces) > PARTS {
-        // Cutting at line ends wastes too much room when lines are about half a part long.
-        pieces = cut(&texts, first_room, room, false);
-    }
+    let pieces = cut(&texts, first_room, room, at_line_ends);
 
     let key = &digest(texts.concat().as_bytes())[..8];
     let mut parts: Vec<_> = (1..=count(&pieces)).map(|number| frame::label(preface, number, count(&pieces))).collect();
@@ -78,7 +85,7 @@ mod tests {
             let letter = if wide { '😀' } else { 'x' };
             let text = |chars: usize| (1..=chars).map(|at| if at % line == 0 { '\n' } else { letter }).collect::<String>();
             let texts = [MAX_CHARS_CEILING as usize, MAX_TOTAL_CHARS + 100, APPENDIX_CHARS].map(text);
-            let parts = frame(&"p".repeat(preface), &texts.clone().map(|text| (frame::APPENDIX, text)), Some(10_000));
+            let parts = fitted(&"p".repeat(preface), &texts.clone().map(|text| (frame::APPENDIX, text)), Some(10_000));
             prop_assert!(parts.len() <= PARTS);
             prop_assert!(parts.iter().all(|part| part.encode_utf16().count() <= 10_000));
             let pieces = cut(&texts, 9000 - preface, 9000, true);

@@ -182,7 +182,7 @@ impl Step<'_> {
         self.session.leg.meter.start_from_handover();
         self.session.chain.words.replace(handover.words().map(str::to_owned));
         self.session.chain.streak.swapped(text);
-        self.session.chain.pins.came_with_swap();
+        self.session.chain.pins.were_delivered();
         self.session.lifecycle.open();
         self.start_autopilot_turn(Some(after_clear).filter(|next| *next == AfterClear::Wait));
     }

@@ -98,7 +98,7 @@ impl Step<'_> {
             self.tell_user(messages::words::FILE_IS_LOST);
         }
         if messages.is_empty() {
-            return parts::frame(&preface, &documents, output_limit);
+            return parts::fitted(&preface, &documents, output_limit);
         }
         let is_pinned: Vec<_> = pins.iter().map(Option::is_some).collect();
         preface += &messages::words::preface(is_pinned.contains(&true));
@@ -113,10 +113,9 @@ impl Step<'_> {
             if let Some((_, place)) = documents.iter_mut().find(|(tag, _)| *tag == frame::WORDS) {
                 *place = text;
             }
-            let parts = parts::frame(&preface, &documents, output_limit);
-            if parts.len() <= PARTS || limit == 0 {
+            if parts::frame(&preface, &documents, output_limit).len() <= PARTS || limit == 0 {
                 self.out.effects.extend(is_cut.then_some(Effect::SaveFullText(key, full_text)));
-                return parts;
+                return parts::fitted(&preface, &documents, output_limit);
             }
             limit = limit * 7 / 8;
         }
@@ -147,6 +146,7 @@ impl Step<'_> {
     pub fn after_compaction(&mut self, part: usize) {
         if part == 1 {
             self.session.leg.meter.compacted(self.facts.event_time);
+            self.session.chain.pins.were_delivered();
         }
         // A host may report a swap as a compaction too, but that delivery has all of this.
         if !self.session.leg.origin.is_just_swapped() && !self.session.attempts.has_ordered_swap() {

@@ -20,6 +20,7 @@ impl Step<'_> {
             max_chars: self.settings.max_chars,
             as_reply: !may_write,
             swaps,
+            form_is_known: false,
             tool: self.facts.host.quirks(self.session).swap_tool.filter(|_| swaps),
         }
     }

@@ -142,7 +142,7 @@ impl Pins {
         refused
     }
 
-    pub fn came_with_swap(&mut self) {
+    pub fn were_delivered(&mut self) {
         self.agent_is_behind = false;
     }
 
