@@ -64,7 +64,7 @@ export interface On {
 }
 
 /** What `rotate hook claude …` prints. */
-export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt"; text: string }) & {
+export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt" | "goal"; text: string }) & {
   systemMessage?: string;
   swap?: string[];
   hookSpecificOutput?: { additionalContext?: string; decision?: { behavior: string } };

@@ -150,6 +150,7 @@ async function obey($, session_id) {
   const reply = await ask($, "ModClear", { session_id, has_draft: (await $.prompt.read()).text !== "" });
   if (reply.order === "clear") await $.command.run({ command: "clear", args: "" });
   if (reply.order === "prompt") await $.prompt.submit({ text: reply.text });
+  else if (reply.order === "goal") await $.command.run({ command: "goal", args: reply.text });
   else if (reply.order) $.clock.after(reply.order === "wait" ? 100 : 0, () => obey($, session_id));
 }
 

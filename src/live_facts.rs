@@ -115,6 +115,10 @@ impl HostFacts for LiveFacts<'_> {
         self.known.last_reply.get_or_init(|| turn.last_reply(&session.transcript)).clone()
     }
 
+    fn shell_folder(&self) -> Option<PathBuf> {
+        Some(self.call?.place.as_ref()?.cwd.clone())
+    }
+
     fn liveness(&self, process: &HostProcess) -> Liveness {
         Process::liveness(process)
     }
@@ -153,6 +157,12 @@ impl TranscriptFacts for LiveFacts<'_> {
         self.catch_up(session);
         let read = || transcript::activity_since(format(session), &session.transcript, mark);
         self.known.activity.get((session.id.clone(), mark), read)
+    }
+
+    fn is_stop_hooks_prompt(&self, session: &Session) -> bool {
+        let Some((turn, call)) = capabilities(session).turn.zip(self.call) else { return false };
+        self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));
+        turn.is_stop_hooks_prompt(&session.transcript)
     }
 
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool> {

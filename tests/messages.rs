@@ -63,6 +63,8 @@ named_in_snapshot! {
         // What a clear would drop
         Every Cron Once SelfPaced KeepObjective RestoreSchedules CarriedSchedule RestoreTodos StillRunning WasAutopilot
         PassedObjective PassedSchedule PassedTodos PassedOn
+        KeepGoal UserGoalSetAgain ChangeFolder AgentDropped GoalEnded UserGoalEnded UserAgentDropped UserFolder
+        TodosLeftOut IfGoalAllows TurnNeverEnds AnswerCameLater
         // To the user: clearing
         ClearingNow ClearWaits UnderWay Cleared Unprompted DidNotClear GaveUp AnyPromptContinues OwnClearDelivers
         ResumeStillHasIt ResumeDelivers OfferClear ContinuePrompt WaitPrompt SwapDone SwapFailed ChainStopped

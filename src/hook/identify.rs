@@ -35,7 +35,7 @@ pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<
     if is_new || matches!(call.event, Event::Start(_) | Event::Prompt(_) | Event::End { .. }) {
         let launch = host.launch(&session.project);
         session.process = launch.process.map(Into::into);
-        session.attendance = if launch.attended { Attendance::Interactive } else { Attendance::Unattended };
+        session.attendance = Attendance::of(launch.attended, launch.is_driven);
         session.limits.chosen_window = launch.chosen_window;
     }
     session.limits.see_window(call.window);

@@ -98,6 +98,8 @@ pub enum Entry {
     ToolSucceeded {
         id: String,
     },
+    /// A Stop hook has blocked with this reason, which the host will send as if it were a prompt.
+    StopBlocked(String),
     /// The host has removed the rows that stood here.
     Rewound,
 }
@@ -157,6 +159,8 @@ pub struct Launch {
     pub process: Option<Process>,
     /// False in print mode.
     pub attended: bool,
+    /// Another program sends it one message after another, and `/clear` may be among them.
+    pub is_driven: bool,
     /// The size to which the user has limited the context in the host's own settings.
     pub chosen_window: Option<u64>,
 }

@@ -19,6 +19,8 @@ const MAX_CALLS_WITHOUT_SIZE: usize = 3;
 pub trait TurnReader {
     fn mode(&self, transcript: &Path) -> Mode;
     fn last_reply(&self, transcript: &Path) -> Option<String>;
+    /// Whether the newest prompt is the reason of a Stop hook that blocked.
+    fn is_stop_hooks_prompt(&self, transcript: &Path) -> bool;
     /// Waits a moment, until the transcript holds all that came before the hook call that was raised at this time.
     fn await_transcript(&self, transcript: &Path, at: Millis);
     /// Whether a prompt after `offset` took this text to the model. `None` if the transcript shows no prompt there.
@@ -74,6 +76,7 @@ pub fn activity_since(format: &TranscriptFormat, path: &Path, mark: TranscriptMa
 fn activity_in(format: &TranscriptFormat, path: &Path, since: Millis, rewinds: &mut Rewinds) -> Vec<Activity> {
     let (mut found, mut called, mut early, mut past_mark) =
         (Vec::new(), HashMap::new(), EarlyResults::default(), false);
+    let mut stop_hooks_reason = None;
     let bare = |cause| Activity { cause, excerpt: String::new() };
     rewinds.find_live(format, path, format.activity_needles, |line| {
         let (at, entries) = (format.entries)(line)?;
@@ -84,6 +87,8 @@ fn activity_in(format: &TranscriptFormat, path: &Path, since: Millis, rewinds: &
         past_mark |= is_later;
         for entry in entries {
             match entry {
+                Entry::StopBlocked(reason) => stop_hooks_reason = Some(reason),
+                Entry::Input(_, text) if stop_hooks_reason.as_ref() == Some(&text) => stop_hooks_reason = None,
                 Entry::Input(cause, text) if past_mark => found.push(Activity { cause, excerpt: clip(&text, 500) }),
                 Entry::ToolCalled { id, name } if is_later => match early.take(&id) {
                     Some(()) => found.push(bare(Cause::Tool(name))),

@@ -63,7 +63,7 @@ impl Job {
                     keys::send(self, &self.clearing.clear_line(prompt))?
                 }
                 Some(Order::Prompt(prompt)) => keys::send(self, prompt)?,
-                Some(Order::Wait | Order::GoAhead) => None,
+                Some(Order::Wait | Order::GoAhead | Order::SetGoal(_)) => None,
             };
             if let Some(obstacle) = failure {
                 return self.report(ClearerReport::Failed(obstacle)).map(drop);

@@ -187,6 +187,7 @@ impl HostFacts for Stage {
     always! {
         compaction_point(&Session) -> CompactionPoint = CompactionPoint { tokens: 200_000, basis: Basis::Window };
         last_reply(&Session) -> Option<String> = None;
+        shell_folder() -> Option<std::path::PathBuf> = None;
         liveness(&HostProcess) -> Liveness = Liveness::Running;
     }
 
@@ -207,6 +208,7 @@ impl HostFacts for Stage {
 impl TranscriptFacts for Stage {
     always! {
         why_no_size(&Session) -> Option<String> = None;
+        is_stop_hooks_prompt(&Session) -> bool = false;
     }
 
     fn agent_received(&self, session: &Session, _offset: u64, _text: &str) -> Option<bool> {

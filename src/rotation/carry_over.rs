@@ -1,7 +1,10 @@
-//! What a session has besides its history, which a clear would drop: an objective, schedules and todos.
+//! What a session has besides its history, which a clear would drop: an objective, schedules, todos and the like.
 //!
-//! Of the two hosts only Copilot has these, and its autopilot. This file has the types, `rules/autopilot.rs` the rules,
-//! and `messages/carry_over.rs` the words. A host without them leaves them all at their defaults.
+//! This file has the types, `rules/autopilot.rs` the rules, and `messages/carry_over.rs` the words. A host leaves what
+//! it lacks or keeps at the default.
+
+use std::fmt;
+use std::path::PathBuf;
 
 use super::values::Millis;
 
@@ -9,9 +12,15 @@ use super::values::Millis;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CarryOver {
     pub autopilot: bool,
+    /// Copilot's autopilot objective, or Claude Code's `/goal`.
     pub objective: Option<String>,
     pub schedules: Vec<Schedule>,
     pub todos: Vec<Todo>,
+    /// Where the todos can be read, if they do not all fit the delivery.
+    pub todo_folder: Option<PathBuf>,
+    /// The name of the custom agent that the session runs as.
+    pub agent: Option<String>,
+    pub shell_folder: Option<PathBuf>,
     /// One line for each piece of background work that outlives a clear.
     pub surviving: Vec<String>,
     /// The agent's last words before rotate cleared, which the user is shown again.
@@ -24,6 +33,8 @@ pub struct CarryOverReading {
     pub objective: Objective,
     pub schedules: Vec<Schedule>,
     pub todos: Vec<Todo>,
+    pub todo_folder: Option<PathBuf>,
+    pub agent: Option<String>,
     /// The user has allowed all tools, so a restarted autopilot would not stop at a dialog.
     pub allows_all: bool,
     /// What could not be read.
@@ -63,6 +74,12 @@ pub struct Todo {
     pub description: Option<String>,
     pub status: String,
     pub depends_on: Vec<String>,
+}
+
+impl fmt::Display for Todo {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} ({})", self.title, self.status)
+    }
 }
 
 /// The host's names for the tools with which the agent ends an autopilot run, and sets up a schedule.

@@ -32,6 +32,8 @@ pub trait HostFacts {
     fn mode(&self, session: &Session) -> Mode;
     /// The text with which the agent has just ended its turn.
     fn last_reply(&self, session: &Session) -> Option<String>;
+    /// Where the agent's shell stands, if this event says so.
+    fn shell_folder(&self) -> Option<PathBuf>;
     fn liveness(&self, process: &HostProcess) -> Liveness;
 }
 
@@ -45,6 +47,8 @@ pub trait TranscriptFacts {
     fn bytes(&self, session: &Session) -> u64;
     /// Oldest first.
     fn activity_since(&self, session: &Session, mark: TranscriptMark) -> Vec<Activity>;
+    /// Whether nobody typed the prompt of this event, since it is the reason of a Stop hook that blocked.
+    fn is_stop_hooks_prompt(&self, session: &Session) -> bool;
     /// Whether a prompt after `offset` took this text to the model. `None` if the transcript shows no prompt there.
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool>;
 }

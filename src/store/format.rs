@@ -72,7 +72,7 @@ stored_as! {
     struct PromptText { text: String, offset: u64, is_sent: bool }
     struct CarryOver {
         autopilot: bool, objective: Option<String>, schedules: Vec<Schedule>, todos: Vec<Todo>, surviving: Vec<String>,
-        closing_reply: Option<String>,
+        closing_reply: Option<String>, todo_folder: Option<PathBuf>, agent: Option<String>, shell_folder: Option<PathBuf>,
     }
     struct MethodInUse { method: Option<Method>, remedy: Option<String> }
     struct SwapNews { tokens_before: Option<u64>, first_step: String }
@@ -116,7 +116,7 @@ records! {
         follows: Option<SessionId>, first_prompt: Option<String>, chain: StreakRecord, attempts: Vec<AttemptRecord>,
         objective: Option<String>, completion_requested: bool,
         awaits: Option<SessionId>, outbox: Vec<Option<String>>, prompt_text: Option<PromptText>, listed: Vec<SessionId>,
-        #[serde(default)] leg: LegRecord, method: Option<MethodInUse>,
+        #[serde(default)] leg: LegRecord, method: Option<MethodInUse>, #[serde(default)] driven: bool,
     }
     #[derive(Default)]
     struct LegRecord {
@@ -126,6 +126,7 @@ records! {
     struct GuardRecord {
         last_band: Band, agent_told: Band, user_told: Band, held_back: bool, denials: u64, rewrite_requests: u8,
         rewrite_due: bool, background_news: bool, attempt_interrupted: bool, released: bool,
+        #[serde(default)] rewrite_asked: bool,
     }
     struct InheritedRecord { starting_tokens: Option<u64> }
     struct RequestRecord { by_user: bool, reminders: u8 }
@@ -155,8 +156,11 @@ impl From<SessionRecord> for Session {
             Some(RequestRecord { by_user: false, reminders }) => RequestStage::Open { reminders },
             Some(RequestRecord { by_user: true, reminders }) => RequestStage::Commanded { reminders },
         };
-        let rewrite =
-            Rewrite { after_background_work: guard.background_news, clear_was_waiting: guard.attempt_interrupted };
+        let rewrite = Rewrite {
+            after_background_work: guard.background_news,
+            clear_was_waiting: guard.attempt_interrupted,
+            is_asked: guard.rewrite_asked,
+        };
         let delivery = match record.awaits {
             Some(earlier) => Delivery::ExpectedFrom(earlier),
             None if record.outbox.iter().any(Option::is_some) => Delivery::InParts(record.outbox),
@@ -176,7 +180,7 @@ impl From<SessionRecord> for Session {
             transcript,
             process,
             budget,
-            attendance: if record.attended { Attendance::Interactive } else { Attendance::Unattended },
+            attendance: Attendance::of(record.attended, record.driven),
             limits: record.gauge,
             method: record.method,
             last_list: record.listed,
@@ -258,6 +262,7 @@ impl From<Session> for SessionRecord {
             outbox,
             prompt_text,
             attended: session.attendance == Attendance::Interactive,
+            driven: session.attendance == Attendance::Driven,
             opened,
             ended,
             retired,
@@ -273,6 +278,7 @@ impl From<Session> for SessionRecord {
                 rewrite_due: rewrite.is_some(),
                 background_news: rewrite.is_some_and(|rewrite| rewrite.after_background_work),
                 attempt_interrupted: rewrite.is_some_and(|rewrite| rewrite.clear_was_waiting),
+                rewrite_asked: rewrite.is_some_and(|rewrite| rewrite.is_asked),
                 released,
             },
             inherited: match start {

@@ -77,7 +77,10 @@ fn a_recorded_session_gives_its_prompts_edits_commands_todos_and_plan() {
         }
         if sandbox.host == Host::Claude {
             let todos = Message::OpenTodos.with("items", "Task 2 (pending); Task 10 (in_progress)");
-            assert_says(&appendix, todos.ending_the_line());
+            // The first taker is told to add them again instead.
+            assert_lacks(&appendix, Message::OpenTodos);
+            assert_says(&successor.opening.agent, Message::RestoreTodos);
+            assert_says(&sandbox.launch().command("resume 1").agent, todos.ending_the_line());
         }
         assert!(words.iter().all(|text| !text.contains("/compact") && !text.contains("notification")), "{words:?}");
         assert_lacks(&appendix, Message::WasRunning);
@@ -230,7 +233,11 @@ fn it_repeats_nothing_that_the_handover_says_and_names_nothing_of_rotates() {
     }
     session.command("write");
     session.write(touching("- named.rs").replace("Half done.", "`make test` passes."));
-    let appendix = appendix(&session.clear());
+    // Only a later taker finds the todos in the appendix.
+    session.clear();
+    let mut taker = sandbox.launch();
+    taker.opening = taker.command("resume 1");
+    let appendix = appendix(&taker);
     for line in [
         Message::Uncommitted.with("items", "by_shell.rs"),
         Message::EditedFiles.with("items", "edited.rs"),

@@ -188,3 +188,20 @@ fn a_taker_on_another_host_gets_the_todos_and_leaves_the_schedules_running() {
     session.id = id;
     session.send("userPromptSubmitted.scheduled", json!({})).assert_no_verdict();
 }
+
+#[test]
+fn only_the_custom_agent_that_is_still_selected_is_named() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    for is_deselected in [false, true] {
+        let session = sandbox.launch();
+        log(&session, "subagent.selected", json!({ "agentName": "rev", "agentDisplayName": "rev", "tools": ["*"] }));
+        if is_deselected {
+            log(&session, "subagent.deselected", json!({}));
+        }
+        session.log(json!({ "type": "subagent.selected", "agentId": "a", "data": { "agentName": "helper" } }));
+        session.hand_over("x");
+        let told = session.clear().opening.user;
+        assert_eq!(Message::UserAgentDropped.with("agent", "rev").is_in(&told), !is_deselected);
+        assert_lacks(&told, "helper");
+    }
+}

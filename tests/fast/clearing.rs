@@ -9,27 +9,27 @@ use crate::session::{Order, Said, Session};
 
 type Deed = fn(&Session);
 
-const CONTINUE: Order = Order::Prompt(Message::ContinuePrompt);
-const WAIT: Order = Order::Prompt(Message::WaitPrompt);
+pub const CONTINUE: Order = Order::Prompt(Message::ContinuePrompt);
+pub const WAIT: Order = Order::Prompt(Message::WaitPrompt);
 
-fn with_mod() -> Sandbox {
+pub fn with_mod() -> Sandbox {
     let sandbox = Sandbox::new(Host::Claude);
     sandbox.set("CLAUDE_ROTATE_MOD", "1");
     sandbox
 }
 
-fn ask(session: &Session, has_draft: bool) -> Said {
+pub fn ask(session: &Session, has_draft: bool) -> Said {
     session.hook(&["ModClear"], json!({ "session_id": session.id, "has_draft": has_draft }).to_string().as_bytes())
 }
 
-fn guards_handover(session: &Session, content: &str) -> Said {
+pub fn guards_handover(session: &Session, content: &str) -> Said {
     session.grow(20_000).grow(85_000).read();
     session.write(content);
     session.stop()
 }
 
 /// Obeys as the mod does, and returns the successor and the order for its prompt.
-fn obey<'a>(session: &Session<'a>) -> (Session<'a>, Order) {
+pub fn obey<'a>(session: &Session<'a>) -> (Session<'a>, Order) {
     assert_eq!(ask(session, false).order(), Some(Order::Clear));
     assert_eq!(ask(session, false).order(), Some(Order::Wait), "the clear is ordered once");
     let successor = session.cleared();
@@ -41,11 +41,11 @@ fn obey<'a>(session: &Session<'a>) -> (Session<'a>, Order) {
     (successor, order)
 }
 
-fn detail(session: &Session) -> String {
+pub fn detail(session: &Session) -> String {
     session.status()["attempts"].as_array().unwrap().last().unwrap()["detail"].as_str().unwrap().to_owned()
 }
 
-fn let_time_pass(session: &Session, millis: i64) {
+pub fn let_time_pass(session: &Session, millis: i64) {
     session.edit_record(|stored| {
         let deadline = &mut stored["record"]["attempts"][0]["deadline"];
         *deadline = (deadline.as_i64().unwrap() - millis).into();

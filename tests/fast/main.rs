@@ -13,6 +13,7 @@ mod delivery;
 mod docs;
 mod doctor;
 mod extension;
+mod fallback;
 mod faults;
 mod freshness;
 mod guard;

@@ -1,10 +1,12 @@
-//! What Claude Code's `/clear` drops: the `/goal`.
+//! What Claude Code's `/clear` drops: the `/goal` and the tasks. It keeps a custom agent.
+
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use crate::host::wire::{Text, parse_line};
-use crate::rotation::{CarryOverReading, Objective, Session};
-use crate::sys::lines;
+use crate::rotation::{CarryOverReading, Objective, Session, Todo};
+use crate::sys::{files, lines};
 
 #[derive(Deserialize)]
 struct Row<'a> {
@@ -23,8 +25,48 @@ struct GoalStatus<'a> {
     failed: bool,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Task {
+    #[serde(default)]
+    id: String,
+    subject: Text,
+    description: Option<Text>,
+    status: String,
+    #[serde(default)]
+    blocked_by: Vec<String>,
+}
+
 pub fn read(session: &Session) -> CarryOverReading {
-    CarryOverReading { objective: goal(session), ..CarryOverReading::default() }
+    CarryOverReading {
+        objective: goal(session),
+        todos: open_tasks(&session.transcript),
+        todo_folder: task_folder(&session.transcript),
+        ..CarryOverReading::default()
+    }
+}
+
+/// It has one file for each task, and is still there after a clear.
+fn task_folder(transcript: &Path) -> Option<PathBuf> {
+    Some(transcript.ancestors().nth(3)?.join("tasks").join(transcript.file_stem()?))
+}
+
+pub fn open_tasks(transcript: &Path) -> Vec<Todo> {
+    let Some(folder) = task_folder(transcript) else { return Vec::new() };
+    let mut paths: Vec<_> = files::entries(&folder).collect();
+    paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    let mut tasks: Vec<Task> =
+        paths.iter().filter_map(|path| parse_line(&files::read(path, 1_000_000).ok()?)).collect();
+    tasks.retain(|task| task.status != "completed");
+    let open_ids: Vec<_> = tasks.iter().map(|task| task.id.clone()).collect();
+    let as_todo = |task: Task| Todo {
+        id: task.id,
+        title: task.subject.0,
+        description: task.description.map(|text| text.0),
+        status: task.status,
+        depends_on: task.blocked_by.into_iter().filter(|id| open_ids.contains(id)).collect(),
+    };
+    tasks.into_iter().map(as_todo).collect()
 }
 
 /// Reads the present leg only. The session's record remembers a goal from an earlier one.

@@ -6,13 +6,12 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::Claude;
 use super::kinds::is_write;
 use super::transcript::ECHOES;
+use super::{Claude, carry_over};
 use crate::handover::{Chronicle, MessageKind};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
-use crate::sys::files;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -74,8 +73,7 @@ struct Input {
 
 #[derive(Deserialize)]
 struct Todo {
-    #[serde(alias = "content")]
-    subject: Text,
+    content: Text,
     status: String,
 }
 
@@ -83,7 +81,7 @@ fn open_todos(todos: impl IntoIterator<Item = Todo>) -> impl Iterator<Item = Str
     todos
         .into_iter()
         .filter(|todo| todo.status != "completed")
-        .map(|todo| format!("{} ({})", todo.subject.0, todo.status))
+        .map(|todo| format!("{} ({})", todo.content.0, todo.status))
 }
 
 impl HistoryReader for Claude {
@@ -141,13 +139,7 @@ impl HistoryReader for Claude {
 
     fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle) {
         chronicle.history.plan.take_if(|plan| !plan.exists());
-        let Some((config, id)) = transcript.ancestors().nth(3).zip(transcript.file_stem()) else { return };
-        let mut tasks: Vec<_> = files::entries(&config.join("tasks").join(id)).collect();
-        tasks.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
-        chronicle
-            .history
-            .todos
-            .extend(open_todos(tasks.iter().filter_map(|path| parse_line(&files::read(path, 1_000_000).ok()?))));
+        chronicle.history.todos.extend(carry_over::open_tasks(transcript).iter().map(ToString::to_string));
     }
 }
 

@@ -62,6 +62,7 @@ impl Host for Claude {
         let process = Process::named_by("CLAUDE_PID");
         Launch {
             chosen_window: compaction::chosen_window(process.as_ref(), project),
+            is_driven: launch::flag(process.as_ref(), "--input-format") == Some("stream-json"),
             process,
             attended: launch::is_attended(),
         }

@@ -32,6 +32,10 @@ pub fn encode(event: &str, reply: &Reply) -> String {
             put(&mut output, "order", "prompt".into());
             put(&mut output, "text", (*text).into());
         }
+        Some(Verdict::Order(Order::SetGoal(text))) => {
+            put(&mut output, "order", "goal".into());
+            put(&mut output, "text", text.as_str().into());
+        }
         Some(Verdict::Order(Order::Wait | Order::GoAhead)) => put(&mut output, "order", "wait".into()),
         // Esc before the first reply takes the last message out of the context and puts it in the input box. That must
         // not be the delivery.

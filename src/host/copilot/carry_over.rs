@@ -1,4 +1,4 @@
-//! What Copilot's `/clear` drops: the objective, the schedules and the todos, and the session's own files.
+//! What Copilot's `/clear` drops: the objective, the schedules, the todos, a custom agent, and the session's own files.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -18,6 +18,9 @@ use crate::sys::{self, files, lines};
 struct Line<'a> {
     r#type: &'a str,
     timestamp: Option<&'a str>,
+    /// Set on a subagent's events.
+    #[serde(rename = "agentId")]
+    agent_id: Option<&'a str>,
     data: Data,
 }
 
@@ -31,16 +34,19 @@ struct Data {
     at: Option<Millis>,
     recurring: Option<bool>,
     allow_all_permissions: Option<bool>,
+    agent_name: Option<String>,
 }
 
 pub fn read(transcript: &Path) -> CarryOverReading {
     let (mut found, mut schedules) = (CarryOverReading::default(), BTreeMap::new());
-    lines::each_from(transcript, 0, &["\"session.schedule_c", "\"session.permissions_changed\""], |line| {
-        let Some(Line { r#type, timestamp, data }) = parse_line(line) else { return };
+    let needles = ["\"session.schedule_c", "\"session.permissions_changed\"", "selected\""];
+    lines::each_from(transcript, 0, &needles, |line| {
+        let Some(Line { r#type, timestamp, agent_id, data }) = parse_line(line) else { return };
         match r#type {
             "session.schedule_created" => schedules.extend(data.id.zip(schedule(data, millis(timestamp)))),
             "session.schedule_cancelled" => drop(data.id.and_then(|id| schedules.remove(&id))),
             "session.permissions_changed" => found.allows_all = data.allow_all_permissions == Some(true),
+            "subagent.selected" | "subagent.deselected" if agent_id.is_none() => found.agent = data.agent_name,
             _ => {}
         }
     });

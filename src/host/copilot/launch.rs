@@ -12,7 +12,12 @@ pub fn describe() -> Launch {
     let process = host_process();
     let is_print_flag = |arg: &String| arg == "-p" || arg == "--prompt" || arg.starts_with("--prompt=");
     let prints = process.iter().flat_map(|process| &process.args).any(is_print_flag);
-    Launch { process, attended: !prints && std::env::var_os(LOADER_PID).is_some(), chosen_window: None }
+    Launch {
+        process,
+        attended: !prints && std::env::var_os(LOADER_PID).is_some(),
+        is_driven: false,
+        chosen_window: None,
+    }
 }
 
 /// Copilot keeps a loader pid that it inherits, so two terminals can share one. So the hook's parent is tried first.

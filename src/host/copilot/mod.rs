@@ -16,6 +16,7 @@ mod prompt;
 mod relaunch;
 mod repair;
 mod setup;
+mod stop_hook;
 mod switch;
 mod tool;
 mod transcript;

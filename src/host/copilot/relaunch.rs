@@ -10,7 +10,7 @@ use crate::sys::invocation::Invocation;
 use crate::sys::process::Process;
 
 /// Options that choose the session or what it starts with, and those that are set anew from its present state.
-const REPLACED: [&str; 15] = [
+const REPLACED: [&str; 16] = [
     "-i",
     "--interactive",
     "-r",
@@ -21,6 +21,7 @@ const REPLACED: [&str; 15] = [
     "--attachment",
     "-n",
     "--name",
+    "--agent",
     "--mode",
     "--plan",
     "--autopilot",
@@ -45,7 +46,9 @@ pub fn invocation(session: &Session, successor: &SessionId, seed: &str) -> Resul
     };
     invocation.args = kept_arguments(process.args.get(1..).unwrap_or_default());
     invocation.args.extend(name.map(|name| format!("--name={name}")));
-    invocation.args.extend(carry_over::read(&session.transcript).allows_all.then(|| "--allow-all".to_owned()));
+    let found = carry_over::read(&session.transcript);
+    invocation.args.extend(found.agent.map(|agent| format!("--agent={agent}")));
+    invocation.args.extend(found.allows_all.then(|| "--allow-all".to_owned()));
     invocation.args.extend([
         format!("--mode={mode}"),
         format!("--session-id={successor}"),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Copilot, context, extension, prompt, tool};
+use super::{Copilot, context, extension, prompt, stop_hook, tool};
 use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
 use crate::host::transcript::TurnReader;
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
@@ -52,6 +52,8 @@ struct Data<'a> {
     arguments: Option<&'a RawValue>,
     #[serde(borrow)]
     kind: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_requests: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -67,6 +69,20 @@ struct Record {
 struct Detail {
     command: Option<Text>,
     r#type: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ToolRequest {
+    name: String,
+    arguments: serde_json::Value,
+}
+
+/// In autopilot the answer may be the summary of `task_complete`, which the user is shown too.
+fn reply(data: Data) -> Option<String> {
+    let mut requests = parse_raw::<Vec<ToolRequest>>(data.tool_requests).into_iter().flatten();
+    let completion = requests.find(|request| request.name == "task_complete");
+    let summary = completion.and_then(|request| request.arguments["summary"].as_str().map(str::to_owned));
+    data.content.map(|text| text.0).into_iter().chain(summary).max_by_key(String::len)
 }
 
 fn main_agents(line: &[u8]) -> Option<Line<'_>> {
@@ -119,8 +135,11 @@ fn model_call(line: &[u8]) -> Option<String> {
 }
 
 fn entries(line: &[u8]) -> Option<TimedEntries> {
-    let line = parse_line::<Line>(line)?;
-    Some((millis(line.timestamp), Vec::from_iter(entry(line))))
+    let parsed = parse_line::<Line>(line)?;
+    let at = millis(parsed.timestamp);
+    let entry =
+        if parsed.r#type == "hook.end" { stop_hook::reason(line).map(Entry::StopBlocked) } else { entry(parsed) };
+    Some((at, Vec::from_iter(entry)))
 }
 
 fn entry(Line { r#type, agent_id, data, .. }: Line) -> Option<Entry> {
@@ -183,10 +202,14 @@ impl TurnReader for Copilot {
 
     fn last_reply(&self, path: &Path) -> Option<String> {
         lines::find_last(path, &["\"assistant.message\"", "\"user.message\""], |line| match main_agents(line)? {
-            Line { r#type: "assistant.message", data, .. } => Some(data.content.map(|text| text.0)),
+            Line { r#type: "assistant.message", data, .. } => Some(reply(data)),
             Line { r#type: "user.message", .. } => Some(None),
             _ => None,
         })?
+    }
+
+    fn is_stop_hooks_prompt(&self, path: &Path) -> bool {
+        stop_hook::sent_newest_prompt(path)
     }
 
     fn agent_received(&self, path: &Path, offset: u64, text: &str) -> Option<bool> {

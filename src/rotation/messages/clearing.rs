@@ -5,6 +5,12 @@ use crate::rotation::state::attempt::{Attempt, AttemptStage, Failure};
 use crate::rotation::{Method, Millis, Obstacle};
 use crate::text::excerpt;
 
+pub const IF_GOAL_ALLOWS: &str = "a /goal is set, so rotate clears only if the goal lets this turn end.";
+pub const TURN_NEVER_ENDS: &str = "did not clear: after each handover the agent is made to work on, as it is by an \
+                                   unmet /goal or a Stop hook that blocks. Turn that off, then type /rotate write.";
+pub const ANSWER_CAME_LATER: &str = "did not clear: the agent worked on after its handover, and has given an answer \
+                                     that you may not have read. To hand over, type /rotate write.";
+
 pub fn starting(waits_for: Option<&Obstacle>, patience: Millis) -> String {
     match waits_for {
         None => "clearing now. A fresh session will continue from the handover.".into(),

@@ -1,10 +1,9 @@
 //! What the user is told.
 
-use super::carry_over::timing;
 use super::{ContextSize, Next, age, cause, clearing, size};
 use crate::rotation::state::handover::Handover;
 use crate::rotation::state::origin::SwapNews;
-use crate::rotation::{Band, CarryOver, Cause, Millis, Obstacle, Schedule, SessionId};
+use crate::rotation::{Band, Cause, Millis, Obstacle, SessionId};
 use crate::text::{excerpt, grouped};
 
 pub const USAGE: &str =
@@ -93,17 +92,6 @@ pub fn delivered(handover: &Handover, tokens: Option<u64>, pins: usize) -> Strin
     let size = tokens.map_or_else(String::new, |tokens| format!(" from a session of {} tokens", grouped(tokens)));
     let mark = handover.outdated_by().map_or_else(String::new, |by| format!(", marked as outdated by {}", cause(by)));
     format!("handover delivered{size}{pins}{mark}. Goal: {}", handover.content().goal)
-}
-
-/// `None` if no objective, schedule or todo came with the handover.
-pub fn carried(carried: &CarryOver, now: Millis) -> Option<String> {
-    let quoted = |text: &str| format!("\"{}\"", excerpt(text, 60));
-    let objective = carried.objective.iter().map(|objective| format!("the objective {}", quoted(objective)));
-    let schedule =
-        |schedule: &Schedule| format!("the schedule {} ({})", quoted(&schedule.prompt), timing(&schedule.timing, now));
-    let todos = (!carried.todos.is_empty()).then(|| format!("open todos: {}", carried.todos.len()));
-    let items: Vec<_> = objective.chain(carried.schedules.iter().map(schedule)).chain(todos).collect();
-    (!items.is_empty()).then(|| format!("passed on to this session: {}.", items.join("; ")))
 }
 
 pub fn drifted(entries: &[String]) -> String {

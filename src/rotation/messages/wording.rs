@@ -5,6 +5,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use super::carry_over::ObjectiveFate;
 use super::{carry_over, *};
 use crate::handover::{self, Fault, FirstStep, History, MessageKind, UserMessage};
 use crate::rotation::id::IdError;
@@ -412,13 +413,27 @@ fn carried_over(snapshot: &mut Snapshot) {
         surviving: one("‹task›"),
         ..CarryOver::default()
     };
-    let text = carry_over::to_agent(&all, false, ToolNames { completion: "‹tool›", schedules: "‹tool›" }, 0);
+    let tools = ToolNames { completion: "‹tool›", schedules: "‹tool›" };
     snapshot.add_lines(
-        "KeepObjective _ RestoreSchedules CarriedSchedule RestoreTodos _ StillRunning _ WasAutopilot",
-        &text,
+        "KeepObjective _ RestoreSchedules CarriedSchedule StillRunning _ RestoreTodos _ WasAutopilot",
+        &carry_over::to_agent(&all, ObjectiveFate::IsPassedOn, tools, 0, usize::MAX),
     );
+    let goal = CarryOver { objective: all.objective.clone(), ..CarryOver::default() };
+    snapshot.add_lines("KeepGoal _", &carry_over::to_agent(&goal, ObjectiveFate::GoalIsSetAgain, tools, 0, usize::MAX));
+    snapshot.add("UserGoalSetAgain", &carry_over::to_user(&goal, ObjectiveFate::GoalIsSetAgain, 0)[0]);
+    let lost = CarryOver { agent: Some("‹agent›".into()), shell_folder: Some("‹folder›".into()), ..goal };
+    let text = carry_over::to_agent(&lost, ObjectiveFate::GoalHasEnded, tools, 0, usize::MAX);
+    snapshot.add_lines("ChangeFolder _ AgentDropped _ GoalEnded _", &text);
+    let lines = carry_over::to_user(&lost, ObjectiveFate::GoalHasEnded, 0);
+    snapshot.add_lines("UserGoalEnded UserAgentDropped UserFolder", &lines.join("\n"));
+    let many =
+        CarryOver {
+            todos: vec![todo.clone(); COUNT], todo_folder: Some("‹folder›".into()), ..CarryOver::default()
+        };
+    snapshot.add_lines("_ TodosLeftOut", &carry_over::to_agent(&many, ObjectiveFate::IsPassedOn, tools, 0, 0));
 
-    let line = user::carried(&CarryOver { todos: vec![todo; COUNT], ..all }, 0).unwrap();
+    let line =
+        carry_over::to_user(&CarryOver { todos: vec![todo; COUNT], ..all }, ObjectiveFate::IsPassedOn, 0).remove(0);
     let items = line.split_once(": ").unwrap().1.trim_end_matches('.');
     snapshot.add_lines("PassedObjective PassedSchedule PassedTodos", &items.replace("; ", "\n"));
     snapshot.sample("items", items);
@@ -440,6 +455,9 @@ fn clears(snapshot: &mut Snapshot) {
     let any = || Fault(CAUSE.into());
     snapshot.sample("seconds", 66);
     snapshot.add("ClearingNow", clearing::starting(None, 0));
+    snapshot.add("IfGoalAllows", clearing::IF_GOAL_ALLOWS);
+    snapshot.add("TurnNeverEnds", clearing::TURN_NEVER_ENDS);
+    snapshot.add("AnswerCameLater", clearing::ANSWER_CAME_LATER);
     snapshot.add("ClearWaits", clearing::starting(Some(&any()), 66_000));
     snapshot.add("UnderWay", clearing::outcome(&attempt(Method::Keys, AttemptStage::Clearing)));
     for (name, method) in [("Cleared", Method::Keys), ("SwapDone", Method::InPlace)] {

@@ -39,8 +39,9 @@ impl Step<'_> {
         let mut history =
             if source.id.leg().is_some() { History::default() } else { self.facts.history.summary(source) };
         let (content, carry_over) = (handover.content(), handover.carry_over());
-        if !has_carry_over {
-            history.todos.extend(carry_over.todos.iter().map(|todo| format!("{} ({})", todo.title, todo.status)));
+        if !carry_over.todos.is_empty() {
+            history.todos =
+                if has_carry_over { Vec::new() } else { carry_over.todos.iter().map(ToString::to_string).collect() };
         }
         if !carry_over.surviving.is_empty() {
             history.running = if has_carry_over { Vec::new() } else { carry_over.surviving.clone() };

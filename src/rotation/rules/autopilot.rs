@@ -1,4 +1,4 @@
-//! All the rules for Copilot's autopilot, and for the objective, schedules and todos that its `/clear` drops.
+//! All the rules for Copilot's autopilot, and for what a `/clear` drops on either host.
 //!
 //! In autopilot the host urges the agent on after each turn, until the agent declares the task complete. Then nothing
 //! starts it again. On a host without these things, each method here gives the plain answer.
@@ -6,7 +6,9 @@
 use super::Step;
 use crate::handover::FirstStep;
 use crate::handover::secrets::redact;
-use crate::rotation::messages::{agent, carry_over, user};
+use crate::rotation::messages::agent;
+use crate::rotation::messages::carry_over::{self, ObjectiveFate};
+use crate::rotation::state::attempt::Attempt;
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{AfterClear, CarryOver, CarryOverReading, Effect, Method, Mode, Objective, Obstacle, Session};
 
@@ -15,7 +17,7 @@ impl Step<'_> {
         self.facts.host.mode(self.session) == Mode::Autopilot
     }
 
-    fn has_goals(&self) -> bool {
+    pub(super) fn has_goals(&self) -> bool {
         self.facts.host.quirks(self.session).has_goals
     }
 
@@ -79,7 +81,7 @@ impl Step<'_> {
 
     /// Notes beside the handover what a clear would drop.
     pub(super) fn record_carry_over(&mut self) {
-        let CarryOverReading { objective, mut schedules, mut todos, faults, .. } =
+        let CarryOverReading { objective, mut schedules, mut todos, todo_folder, agent, faults, .. } =
             self.facts.clearing.carry_over(self.session);
         let todo_texts = todos.iter_mut().flat_map(|todo| todo.description.iter_mut().chain([&mut todo.title]));
         for text in schedules.iter_mut().map(|schedule| &mut schedule.prompt).chain(todo_texts) {
@@ -92,13 +94,29 @@ impl Step<'_> {
         let objective = if autopilot || self.has_goals() { objective } else { None };
         if let Some(handover) = &mut self.session.leg.handover {
             let earlier = handover.carry_over().clone();
-            handover.set_carry_over(CarryOver { autopilot, objective, schedules, todos, ..earlier });
+            let shell_folder = self.facts.host.shell_folder().or(earlier.shell_folder);
+            handover.set_carry_over(CarryOver {
+                autopilot,
+                objective,
+                schedules,
+                todos,
+                todo_folder,
+                agent,
+                shell_folder,
+                ..earlier
+            });
         }
     }
 
     /// Takes over what came with a handover, and returns what the agent is to be told of it. Only the first session
-    /// to take the handover does so, on the same host, or two sessions would run the same schedules.
-    pub(super) fn inherit_carry_over(&mut self, source: &mut Session, objective_is_set: bool) -> String {
+    /// to take the handover does so, on the same host, or two sessions would run the same schedules. `attempt` is
+    /// rotate's own clear, if that led here, and `room` the UTF-16 units that the listed items may take.
+    pub(super) fn inherit_carry_over(
+        &mut self,
+        source: &mut Session,
+        attempt: Option<&Attempt>,
+        room: usize,
+    ) -> String {
         let is_other_session_on_same_host = source.host == self.session.host && source.id != self.session.id;
         let handover =
             source.handover().filter(|handover| is_other_session_on_same_host && handover.delivered_to().is_none());
@@ -107,7 +125,15 @@ impl Step<'_> {
         if self.has_goals() {
             // The host checks a goal after rotate's last hook of the turn, and `/goal clear` raises no hook.
             carried.objective = current_objective(source, self.facts.clearing.carry_over(source).objective);
+            if let Some(handover) = &mut source.leg.handover {
+                handover.set_carry_over(carried.clone());
+            }
         }
+        if attempt.is_some_and(|attempt| attempt.method == Method::Respawn) {
+            carried.agent = None;
+        }
+        let (here, files) = (self.facts.host.shell_folder(), self.facts.files);
+        carried.shell_folder.take_if(|folder| here.as_ref() == Some(folder) || files.digest(folder).is_none());
 
         // These texts may name files in the old session's folder.
         let (old, new, mut texts) = (format!("/{}/", source.id), format!("/{}/", self.session.id), Vec::new());
@@ -123,15 +149,16 @@ impl Step<'_> {
         if !self.has_goals() {
             self.session.autopilot.set_objective(carried.objective.clone());
         }
-        if let Some(line) = user::carried(&carried, self.facts.now) {
+        let fate = match (self.has_goals(), attempt.is_some_and(Attempt::sets_objective)) {
+            (true, true) => ObjectiveFate::GoalIsSetAgain,
+            (true, false) => ObjectiveFate::GoalHasEnded,
+            (false, true) => ObjectiveFate::IsFirstPrompt,
+            (false, false) => ObjectiveFate::IsPassedOn,
+        };
+        for line in carry_over::to_user(&carried, fate, self.facts.now) {
             self.tell_user(line);
         }
-        carry_over::to_agent(
-            &carried,
-            objective_is_set,
-            self.facts.host.quirks(self.session).tool_names,
-            self.facts.now,
-        )
+        carry_over::to_agent(&carried, fate, self.facts.host.quirks(self.session).tool_names, self.facts.now, room)
     }
 }
 

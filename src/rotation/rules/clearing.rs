@@ -14,9 +14,14 @@ use crate::rotation::state::request::AskedBy;
 use crate::rotation::{
     AfterClear, CarryOver, ClearerReport, Effect, HostProcess, Method, Millis, Mode, Obstacle, Order, Session, Verdict,
 };
+use crate::text::unix_line_ends;
 
 /// A closing reply with more characters than this counts as an answer for the user.
 const LONGEST_SIGN_OFF: usize = 300;
+
+fn is_answer(closing_reply: &str) -> bool {
+    closing_reply.chars().count() > LONGEST_SIGN_OFF
+}
 
 struct Situation {
     /// `None` if `auto_clear` is off, or the host and the terminal offer no method.
@@ -83,9 +88,9 @@ impl Step<'_> {
         let closing_reply = self.closing_reply();
         let plan = match self.plan_clear_with_handover(false) {
             Plan::Clear(method, after_clear) | Plan::WaitFor(_, method, after_clear)
-                if closing_reply.as_ref().is_some_and(|reply| reply.chars().count() > LONGEST_SIGN_OFF) =>
+                if closing_reply.as_deref().is_some_and(is_answer) =>
             {
-                self.session.leg.request.agent_has_answered();
+                self.keep_answer_on_screen();
                 Plan::GiveUp(Obstacle::UnreadAnswer, method, after_clear)
             }
             plan => plan,
@@ -113,18 +118,57 @@ impl Step<'_> {
                 return self.tell_user(user::OFFER_CLEAR);
             }
         };
-        self.tell_user(clearing::starting(for_work.as_ref(), patience));
+        if for_work.is_none() && self.has_goals() && self.session.autopilot.objective().is_some() {
+            self.tell_user(clearing::IF_GOAL_ALLOWS);
+        } else {
+            self.tell_user(clearing::starting(for_work.as_ref(), patience));
+        }
         self.session.attempts.start(method, after_clear, for_work, now, patience);
         if method != Method::Native {
             self.effect(Effect::StartJob(now));
         }
     }
 
-    /// What the agent said as it ended its turn, unless that is the handover itself.
+    /// For a turn that ends again while a clear waits: something has kept it going, but the agent has only talked.
+    pub(super) fn renew_waiting_clear(&mut self) {
+        if !self.session.attempts.is_clear_waiting() {
+            return;
+        }
+        self.session.attempts.wait_until(self.facts.now + self.settings.clear_patience);
+        let Some(reply) = self.closing_reply() else { return };
+        if is_answer(&reply) {
+            self.keep_answer_on_screen();
+            self.session.attempts.stop(Obstacle::UnreadAnswer);
+            self.restart_autopilot();
+        } else if let Some(handover) = &mut self.session.leg.handover {
+            handover.set_carry_over(CarryOver { closing_reply: Some(redact(&reply)), ..handover.carry_over().clone() });
+        }
+    }
+
+    /// Whether this event's prompt only passes on what another Stop hook has said, while a clear is due.
+    pub(super) fn stop_hook_delays_clear(&self) -> bool {
+        let is_clear_due = self.session.attempts.is_clear_waiting() || self.session.leg.request.is_clear_postponed();
+        is_clear_due && self.facts.transcript.is_stop_hooks_prompt(self.session)
+    }
+
+    pub(super) fn has_just_answered(&self) -> bool {
+        self.closing_reply().as_deref().is_some_and(is_answer)
+    }
+
+    /// Autopilot is started again instead, since nobody may be there to read the answer and go on.
+    fn keep_answer_on_screen(&mut self) {
+        if self.turn_ends_with_answer() {
+            self.session.leg.request.agent_has_answered();
+        }
+    }
+
+    /// What the agent said as it ended its turn. A handover in it is left out, and so are a few words around that.
     fn closing_reply(&self) -> Option<String> {
         let reply = self.facts.host.last_reply(self.session)?;
-        let is_handover = handover::within_reply(&reply).is_some_and(|text| handover::has_most_sections(&text));
-        (!is_handover && !reply.trim().is_empty()).then(|| reply.trim().to_owned())
+        match handover::within_reply(&reply).filter(|text| handover::has_most_sections(text)) {
+            Some(handover) => Some(unix_line_ends(&reply).replace(&handover, "")).filter(|rest| is_answer(rest)),
+            None => Some(reply.trim().to_owned()).filter(|reply| !reply.is_empty()),
+        }
     }
 
     /// The plan for the handover that is there. If the chain has run away, no clear follows until the user types.

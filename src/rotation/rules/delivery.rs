@@ -6,6 +6,10 @@ use crate::rotation::messages::{frame, pins, user};
 use crate::rotation::state::handover::{Handover, HandoverState};
 use crate::rotation::{Effect, Session, SessionId};
 
+/// The UTF-16 units for the preface and the carried items together, where a host limits a hook's output. With the
+/// sentences around them, that stays under the 8,000 for which `parts.rs` has room.
+const PREFACE_ROOM: usize = 5500;
+
 impl Step<'_> {
     /// Delivers the handover of the session just before this one, or tells the user why not.
     pub(super) fn receive_handover(&mut self) {
@@ -66,7 +70,6 @@ impl Step<'_> {
         if source.id != self.session.id {
             self.session.chain.previous_session = Some(source.id.clone());
         }
-        let carry_over = self.inherit_carry_over(source, attempt.is_some_and(|attempt| attempt.sets_objective()));
         self.inherit_pins(source);
         let words = self.inherit_words(source);
 
@@ -76,6 +79,8 @@ impl Step<'_> {
         };
         let preface = frame::preface(source, &handover, &since_write, by_command, self.facts.now);
         let limit = self.facts.host.quirks(self.session).output_limit;
+        let room = limit.map_or(usize::MAX, |_| PREFACE_ROOM.saturating_sub(preface.encode_utf16().count()));
+        let carry_over = self.inherit_carry_over(source, attempt.as_ref(), room);
         let parts = self.framed(source, &handover, &preface, &carry_over, words, limit);
         self.session.inbox.fill(parts);
 

@@ -1,7 +1,7 @@
 //! The guard: it measures the context, gives each band's notice once, keeps a turn going, and denies tools.
 
 use super::Step;
-use crate::rotation::messages::{Destination, Next, agent, user};
+use crate::rotation::messages::{Destination, Next, agent, clearing, user};
 use crate::rotation::state::meter::Start;
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{Band, Basis, Budget, ContextSize, Effect, Mode};
@@ -56,6 +56,12 @@ impl Step<'_> {
 
     pub(super) fn give_notice(&mut self, size: Option<ContextSize>) {
         let Some(size) = size.filter(|size| self.needs_handover(*size)) else { return };
+        // The user's own request comes up again at the turn's end. A notice would make it the guard's.
+        let request = &self.session.leg.request;
+        if size.band() < Band::Hard && request.is_clear_postponed() && request.asked_by().is_some_and(AskedBy::is_user)
+        {
+            return;
+        }
         if !self.session.leg.guard.has_told_agent(size.band()) && !self.needs_room_to_work(size) {
             let (enforced, destination) = (self.enforced_band(size), self.request_handover());
             self.tell_agent(agent::notice(size, enforced, self.next(), &destination));
@@ -104,6 +110,12 @@ impl Step<'_> {
             }
             return;
         }
+        if self.session.leg.request.is_clear_postponed() && self.may_interrupt() {
+            self.pursue_postponed_clear(size);
+            if self.has_verdict() {
+                return;
+            }
+        }
         let due = size.filter(|size| self.needs_handover(*size));
         if let Some(size) = due.filter(|_| self.next() == Next::Swap) {
             // The work may be finished. If it is not, the next turn can hand over at no extra cost.
@@ -141,14 +153,40 @@ impl Step<'_> {
         self.session.attendance.may_interrupt() && !self.session.lifecycle.is_released()
     }
 
+    /// Asks for a fresh handover, so that the clear can follow after all. If that is of no use, the user is told why.
+    fn pursue_postponed_clear(&mut self, size: Option<ContextSize>) {
+        let why_not = if self.has_just_answered() {
+            clearing::ANSWER_CAME_LATER
+        } else if self.session.leg.request.rewrite().is_some_and(|rewrite| rewrite.is_asked) {
+            user::NONE_SAVED
+        } else if self.hold_back_for_rewrite(size) {
+            return;
+        } else {
+            clearing::TURN_NEVER_ENDS
+        };
+        self.session.leg.request.give_up_postponed_clear();
+        self.tell_user(why_not);
+    }
+
     fn ask_for_rewrite(&mut self, size: Option<ContextSize>, after_hold_back: bool) {
-        let Some(cause) = self.session.handover().and_then(|handover| handover.outdated_by()).cloned() else { return };
         let agent_just_declined = after_hold_back && self.session.leg.request.is_open();
-        let subagent_runs = || self.facts.clearing.background_work(self.session).has_subagents;
-        if !agent_just_declined && !subagent_runs() && self.session.leg.guard.request_rewrite() {
+        if !agent_just_declined && !self.facts.clearing.background_work(self.session).has_subagents {
+            self.hold_back_for_rewrite(size);
+        }
+    }
+
+    /// Returns false if rotate has asked too often.
+    fn hold_back_for_rewrite(&mut self, size: Option<ContextSize>) -> bool {
+        let Some(cause) = self.session.handover().and_then(|handover| handover.outdated_by()).cloned() else {
+            return false;
+        };
+        let may_ask = self.session.leg.guard.request_rewrite();
+        if may_ask {
             let destination = self.request_handover();
             self.hold_back(agent::rewrite(size, &cause, &destination));
+            self.session.leg.request.note_rewrite_asked();
         }
+        may_ask
     }
 
     fn notify_user(&mut self, size: ContextSize) {

@@ -65,6 +65,7 @@ impl Step<'_> {
                 self.session.leg.request.move_past_prompt();
                 self.note_who_typed(false);
             }
+            Prompt::Input(Cause::Prompt) if self.stop_hook_delays_clear() => {}
             Prompt::Input(cause) if cause.is_users() => self.typed_prompt(cause.clone(), false),
             Prompt::SwapDelivery => self.typed_prompt(Cause::Prompt, false),
             Prompt::Kickoff => self.typed_prompt(Cause::Prompt, true),
@@ -87,6 +88,7 @@ impl Step<'_> {
         self.session.inbox.discard_parts();
         self.name_settings_faults();
         self.mention_slow_transcript();
+        self.renew_waiting_clear();
         self.review();
         self.session.leg.request.end_turn();
         self.take_handover_from_reply();
@@ -112,12 +114,14 @@ impl Step<'_> {
 
     /// A typed prompt shows that the user is there, unless it is the one that rotate sent to start this session off.
     fn note_who_typed(&mut self, has_kickoff_text: bool) {
-        // A respawned host that has an objective is started with that, in place of rotate's text.
+        // A session may be started with the user's objective, in place of rotate's text.
         let chain = &self.session.chain;
         let earlier = || self.facts.store.session(chain.previous_session.as_ref()?);
         let is_objective = || {
-            self.session.autopilot.objective().is_some()
-                && earlier().is_some_and(|earlier| earlier.attempts.latest().is_some_and(Attempt::sets_objective))
+            earlier().is_some_and(|earlier| {
+                earlier.attempts.latest().is_some_and(Attempt::sets_objective)
+                    && earlier.handover().is_some_and(|handover| handover.carry_over().objective.is_some())
+            })
         };
         let is_rotates_own = chain.streak.expects_own_prompt() && (has_kickoff_text || is_objective());
         let after_clear = self.session.chain.streak.see_prompt(is_rotates_own);
@@ -140,7 +144,7 @@ impl Step<'_> {
         if !matches!(opening, Opening::Launch | Opening::Clear) {
             return;
         }
-        if !self.session.attendance.looks_for_handover() {
+        if !self.session.attendance.looks_for_handover(opening == Opening::Clear) {
             return self.effect(Effect::Prune);
         }
         let front = if opening == Opening::Clear { self.facts.store.foreground(self.session) } else { None };

@@ -10,7 +10,8 @@ impl Step<'_> {
     pub(super) fn destination(&self) -> Destination {
         let may_write =
             self.facts.files.may_write_handover(self.session) && self.facts.host.mode(self.session) != Mode::Plan;
-        let asked_by = self.session.leg.request.asked_by().filter(|_| self.session.leg.request.is_commanded());
+        let request = &self.session.leg.request;
+        let asked_by = request.asked_by().filter(|_| request.is_commanded() || request.is_clear_postponed());
         let swaps = match asked_by {
             Some(asked_by) => self.method(asked_by, true) == Some(Method::InPlace),
             None => self.next() == Next::Swap,

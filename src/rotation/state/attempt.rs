@@ -87,6 +87,8 @@ pub enum Order {
         objective: Option<String>,
     },
     Prompt(&'static str),
+    /// Starts the fresh session with `/goal` and this text, in place of a prompt.
+    SetGoal(String),
     /// The answer to `AboutToSend` and `AboutToRespawn`.
     GoAhead,
 }
@@ -106,6 +108,18 @@ impl Attempts {
 
     pub fn is_swapping(&self) -> bool {
         self.latest().is_some_and(|attempt| attempt.method == Method::InPlace && attempt.is_open())
+    }
+
+    /// Whether a clear has been decided on, and not yet ordered.
+    pub fn is_clear_waiting(&self) -> bool {
+        !self.is_swapping()
+            && self.latest().is_some_and(|attempt| matches!(attempt.stage, AttemptStage::Waiting { .. }))
+    }
+
+    pub fn wait_until(&mut self, deadline: Millis) {
+        if let Some(attempt) = self.0.last_mut() {
+            attempt.deadline = deadline;
+        }
     }
 
     /// Whether a shim has the delivery, and has not said yet what became of it.
@@ -224,7 +238,9 @@ impl Attempts {
         let next = match attempt.stage {
             AttemptStage::Waiting { .. } => attempt.while_waiting(report, now, objective),
             AttemptStage::Clearing => attempt.while_clearing(report, now),
-            AttemptStage::Delivered { prompt_ordered } => attempt.after_delivery(report, now, prompt_ordered),
+            AttemptStage::Delivered { prompt_ordered } => {
+                attempt.after_delivery(report, now, prompt_ordered, objective)
+            }
             AttemptStage::Failed { .. } => Ok(None),
         };
         next.map_err(|failure| attempt.fail(failure)).ok()?
@@ -239,9 +255,10 @@ impl Attempt {
         matches!(self.stage, AttemptStage::Waiting { .. } | AttemptStage::Clearing)
     }
 
-    /// Whether the fresh session is started with the user's objective, in place of rotate's prompt.
+    /// Whether the fresh session is started with the user's objective, in place of rotate's prompt. Setting one starts
+    /// the work, so a session that is to wait is only told of it.
     pub fn sets_objective(&self) -> bool {
-        self.method == Method::Respawn && self.after_clear == AfterClear::Continue
+        matches!(self.method, Method::Respawn | Method::Native) && self.after_clear == AfterClear::Continue
     }
 
     /// A respawned host starts by itself, so it counts even if it took longer than its job waited.
@@ -299,7 +316,13 @@ impl Attempt {
         }
     }
 
-    fn after_delivery(&mut self, report: &ClearerReport, now: Millis, prompt_ordered: bool) -> NextOrder {
+    fn after_delivery(
+        &mut self,
+        report: &ClearerReport,
+        now: Millis,
+        prompt_ordered: bool,
+        objective: Option<String>,
+    ) -> NextOrder {
         match report {
             ClearerReport::AboutToSend => Ok(Some(Order::GoAhead)),
             ClearerReport::Failed(obstacle) => Err(Failure::Unprompted(obstacle.clone())),
@@ -310,7 +333,10 @@ impl Attempt {
             ClearerReport::Blocked(obstacle) => Err(Failure::Unprompted(obstacle.clone())),
             _ => {
                 self.stage = AttemptStage::Delivered { prompt_ordered: true };
-                Ok(Some(Order::Prompt(self.after_clear.first_prompt())))
+                Ok(Some(match objective {
+                    Some(goal) if self.method == Method::Native && self.sets_objective() => Order::SetGoal(goal),
+                    _ => Order::Prompt(self.after_clear.first_prompt()),
+                }))
             }
         }
     }

@@ -3,20 +3,30 @@
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Attendance {
     Interactive,
+    /// A program sends the prompts, as the Agent SDK and editors do. It may send `/clear`, but nothing says that it will.
+    Driven,
     /// Print mode and background sessions: nobody reads along, and no `/clear` will follow.
     Unattended,
 }
 
 /// The policies that depend on it.
 impl Attendance {
+    pub fn of(is_attended: bool, is_driven: bool) -> Self {
+        match (is_attended, is_driven) {
+            (true, _) => Self::Interactive,
+            (false, true) => Self::Driven,
+            (false, false) => Self::Unattended,
+        }
+    }
+
     /// Whether the session counts as the one in front in its terminal, so that the next one there takes its handover.
     pub fn passes_handover_on(self) -> bool {
-        self == Self::Interactive
+        self != Self::Unattended
     }
 
     /// Whether a new session takes the handover of the one before it, or is told of a handover that waits.
-    pub fn looks_for_handover(self) -> bool {
-        self == Self::Interactive
+    pub fn looks_for_handover(self, follows_clear: bool) -> bool {
+        self == Self::Interactive || (self == Self::Driven && follows_clear)
     }
 
     /// Whether rotate may have the agent end its turn. It never ends a run that nothing would start again.

@@ -60,6 +60,8 @@ pub struct Rewrite {
     pub after_background_work: bool,
     /// An automatic clear was waiting to use that handover.
     pub clear_was_waiting: bool,
+    /// rotate has kept a turn going to ask for it.
+    pub is_asked: bool,
 }
 
 impl Request {
@@ -160,7 +162,7 @@ impl Request {
     pub fn held_back(&mut self, answer_is_on_screen: bool) {
         if !answer_is_on_screen {
             self.asked_by.get_or_insert(AskedBy::Guard);
-        } else if !self.keeps_who_asked() {
+        } else if !self.keeps_who_asked() && !self.is_clear_postponed() {
             self.asked_by = Some(AskedBy::HoldBack);
         }
     }
@@ -194,7 +196,7 @@ impl Request {
             // The user has taken over, and asking for another write would overrule them.
             self.rewrite = None;
         } else if was_ready {
-            self.rewrite = Some(Rewrite { after_background_work: false, clear_was_waiting });
+            self.rewrite = Some(Rewrite { after_background_work: false, clear_was_waiting, is_asked: false });
         }
         if matches!(cause, Cause::Report | Cause::Schedule) {
             self.background_work_reported();
@@ -204,6 +206,23 @@ impl Request {
     pub fn background_work_reported(&mut self) {
         if let Some(rewrite) = &mut self.rewrite {
             rewrite.after_background_work = true;
+        }
+    }
+
+    /// A clear was waiting for the turn to end, but the agent was made to work on, as by another Stop hook.
+    pub fn is_clear_postponed(&self) -> bool {
+        self.rewrite.is_some_and(|rewrite| rewrite.clear_was_waiting && !rewrite.after_background_work)
+    }
+
+    pub fn give_up_postponed_clear(&mut self) {
+        if let Some(rewrite) = &mut self.rewrite {
+            rewrite.clear_was_waiting = false;
+        }
+    }
+
+    pub fn note_rewrite_asked(&mut self) {
+        if let Some(rewrite) = &mut self.rewrite {
+            rewrite.is_asked = true;
         }
     }
 
