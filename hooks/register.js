@@ -95,8 +95,7 @@ function registerSwap(on) {
       String(input?.file_path ?? input?.command).includes("handover-"),
     );
     if (e.agent_id !== undefined || !namesHandover) return result;
-    const tool_calls = e.tool_calls.map(({ tool_name, tool_input }) => ({ tool_name, tool_input }));
-    const reply = await ask($, "ModCallsDone", { tool_calls, permission_mode: e.permission_mode });
+    const reply = await ask($, "ModCallsDone", { tool_calls: e.tool_calls, permission_mode: e.permission_mode });
     if (reply.swap !== undefined) {
       swap = { messages: reply.swap };
       await forceCompaction($);

@@ -106,7 +106,7 @@ named_in_snapshot! {
     Obstacle, "Obstacle::", [
         Draft Dialog RunningTurn VimNormalMode ShellMode UnknownScreen CopyMode SynchronisedPanes InputOff OtherProgram
         OtherSession HostGone Subagent BackgroundShell UserActivity Outdated Rewritten SameHandover TooManyRotations
-        UnreadableObjective ObjectiveAtOdds NeedsAllowAll NoSuccessor Abandoned NotSwapped UnreadAnswer
+        UnreadableObjective ObjectiveAtOdds NeedsAllowAll NoSuccessor Abandoned NotSwapped ToolNotCalled UnreadAnswer
     ]
 }
 

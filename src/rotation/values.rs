@@ -59,6 +59,8 @@ pub enum Obstacle {
     Abandoned,
     /// The host went on without replacing the context.
     NotSwapped,
+    /// The agent wrote the file, and then ended its turn in place of calling the tool that makes the swap.
+    ToolNotCalled,
     /// The agent's last reply is long enough to be an answer, which a clear would wipe from the screen.
     UnreadAnswer,
     Fault(String),

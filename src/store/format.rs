@@ -94,7 +94,7 @@ stored_as! {
         Draft, Dialog, RunningTurn, VimNormalMode, ShellMode, UnknownScreen, CopyMode, SynchronisedPanes, InputOff,
         OtherProgram, OtherSession, HostGone, Subagent, BackgroundShell, UserActivity, Outdated(Cause), Rewritten,
         SameHandover, TooManyRotations, UnreadableObjective, ObjectiveAtOdds, NeedsAllowAll, NoSuccessor, Abandoned,
-        NotSwapped, UnreadAnswer, Fault(String),
+        NotSwapped, ToolNotCalled, UnreadAnswer, Fault(String),
     }
 }
 

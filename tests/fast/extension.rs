@@ -200,3 +200,12 @@ fn install_and_uninstall_change_the_flag_only_where_the_user_has_not() {
         assert_eq!(changes, expected, "{settings}");
     }
 }
+
+#[test]
+fn a_turn_that_ends_without_the_tool_does_not_end_the_swaps() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    assert_says(&session.write(note("In the file.")).agent, Message::CallToSwap);
+    assert_says(&session.stop().user, crate::messages::Obstacle::ToolNotCalled);
+    assert_says(&session.prompt("Go on.").agent, Message::GiveToTool);
+}

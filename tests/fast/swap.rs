@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::messages::{Cause, Expected, Message, Obstacle, assert_says};
 use crate::notes::{delivered, framed, note, texts_of_words};
-use crate::sandbox::{Host, Sandbox, assert_has};
+use crate::sandbox::{Host, Sandbox, assert_has, write};
 use crate::session::{Said, Session, Verdict};
 
 pub fn with_mod() -> Sandbox {
@@ -288,5 +288,37 @@ fn status_names_the_method_and_how_to_get_a_better_one() {
             assert_says(shown, method);
             assert_has(shown, &remedy);
         }
+    }
+}
+
+#[test]
+fn a_shell_command_hands_over_only_if_it_prints_nothing() {
+    for (output, swaps) in [("(Bash completed with no output)", true), ("2 tests failed", false)] {
+        let sandbox = with_mod();
+        let session = sandbox.launch();
+        fill(&session);
+        session.shell_naming_the_handover(|| write(&session.path(), note("One.")));
+        let input = &session.naming_its_handover()["tool_input"];
+        let call = json!({ "tool_name": "Bash", "tool_input": input, "tool_response": output });
+        let said = report(&session, "ModCallsDone", json!({ "tool_calls": [call] }));
+        assert_eq!(matches!(said.verdicts[..], [Verdict::Swap(_)]), swaps);
+        assert_eq!(Message::NotSwapped.is_in(&said.agent), !swaps);
+    }
+}
+
+#[test]
+fn a_host_that_is_killed_during_a_swap_resumes_in_the_context_that_it_has() {
+    for was_replaced in [true, false] {
+        let sandbox = with_mod();
+        let session = sandbox.launch();
+        fill(&session);
+        session.write(note("One."));
+        let [Verdict::Swap(delivery)] = &calls_done(&session, &note("One."), &[]).verdicts[..] else { panic!() };
+        if was_replaced {
+            session.log(json!({ "type": "user", "isSidechain": false, "message": { "content": delivery } }));
+        }
+        let said = session.resumed_elsewhere().prompt("Go on");
+        assert_eq!(session.status()["leg"], if was_replaced { 2 } else { 1 });
+        assert_eq!(Message::ForceNotice.is_in(&said.agent), !was_replaced);
     }
 }

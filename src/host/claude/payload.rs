@@ -46,6 +46,8 @@ struct ToolCall<'a> {
     tool_name: String,
     #[serde(borrow)]
     tool_input: &'a RawValue,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -162,9 +164,18 @@ impl Payload<'_> {
             content: Text,
         }
         let calls = required(&self.tool_calls, "tool_calls")?;
+        let classify = |call: &ToolCall| {
+            let mut tool = self.classify(call.tool_name.clone(), call.tool_input);
+            // A command that has printed something may have done more than write the handover.
+            let output = parse_raw::<Text>(call.tool_response).unwrap_or_default().0;
+            if !matches!(output.trim(), "" | "(Bash completed with no output)") {
+                tool.named_handovers.clear();
+            }
+            tool
+        };
         Ok(SwapReport::CallsDone {
             text: calls.last().and_then(|call| parse_raw::<Input>(Some(call.tool_input))).map(|input| input.content.0),
-            calls: calls.iter().map(|call| self.classify(call.tool_name.clone(), call.tool_input)).collect(),
+            calls: calls.iter().map(classify).collect(),
         })
     }
 

@@ -105,6 +105,7 @@ impl Known {
             (Swap::Announced, _) if next.is_typed() || next.writes().is_some() || next == Move::End => {
                 swaps.stage = Swap::None;
             }
+            (Swap::Announced, Move::Stop { .. }) if terminal.host == "copilot" => swaps.fall_through(1),
             // The host has not made the swap, so it is not tried again.
             (Swap::Ordered, _) if is_call || next == Move::ReportFailure => swaps.fall_through(MAX_FAILED_SWAPS),
             _ if is_stop => swaps.fall_through(MAX_FAILED_SWAPS),

@@ -82,6 +82,7 @@ pub(super) fn obstacle(obstacle: &Obstacle) -> String {
         Obstacle::NoSuccessor => "no fresh session took the handover",
         Obstacle::Abandoned => "the process that was to do it has gone",
         Obstacle::NotSwapped => "the host did not replace the context",
+        Obstacle::ToolNotCalled => "the agent ended its turn without calling rotate's tool",
         Obstacle::UnreadAnswer => "the agent's last reply is an answer that you may not have read",
         Obstacle::Fault(fault) => return excerpt(fault, 200),
     }

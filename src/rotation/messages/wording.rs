@@ -447,7 +447,7 @@ fn clears(snapshot: &mut Snapshot) {
         Draft, Dialog, RunningTurn, VimNormalMode, ShellMode, UnknownScreen, CopyMode, SynchronisedPanes, InputOff,
         OtherProgram, OtherSession, HostGone, Subagent, BackgroundShell, UserActivity, Outdated(Cause::Prompt),
         Rewritten, SameHandover, TooManyRotations, UnreadableObjective, ObjectiveAtOdds, NeedsAllowAll, NoSuccessor,
-        Abandoned, NotSwapped, UnreadAnswer,
+        Abandoned, NotSwapped, ToolNotCalled, UnreadAnswer,
     ];
     for obstacle in obstacles {
         snapshot.add(&format!("Obstacle::{}", variant(&obstacle)), clearing::obstacle(&obstacle));

@@ -12,6 +12,8 @@ impl Step<'_> {
         if self.session.lifecycle.open() {
             self.find_earlier_session(opening);
         }
+        // The host was ended in the middle of a swap.
+        self.settle_swap(Obstacle::UserActivity);
         self.receive_handover();
         self.come_to_front();
         self.name_settings_faults();
@@ -84,7 +86,7 @@ impl Step<'_> {
         if self.session.attempts.has_ordered_swap() && self.swaps_by_tool() {
             return;
         }
-        self.settle_swap(Obstacle::NotSwapped);
+        self.settle_swap(if self.swaps_by_tool() { Obstacle::ToolNotCalled } else { Obstacle::NotSwapped });
         self.session.inbox.discard_parts();
         self.name_settings_faults();
         self.mention_slow_transcript();

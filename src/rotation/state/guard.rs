@@ -73,7 +73,7 @@ impl Guard {
         match why {
             Obstacle::UserActivity => {}
             Obstacle::Outdated(cause) if cause.is_users() => {}
-            Obstacle::Outdated(_) => self.failed_swaps = self.failed_swaps.saturating_add(1),
+            Obstacle::Outdated(_) | Obstacle::ToolNotCalled => self.failed_swaps = self.failed_swaps.saturating_add(1),
             _ => self.failed_swaps = MAX_FAILED_SWAPS,
         }
     }
