@@ -12,11 +12,11 @@ pub const FILE_IS_LOST: &str =
     "the file with your earlier messages cannot be read, so the agent has not been given them. Its pins are there.";
 
 pub fn preface(has_pinned: bool) -> String {
-    let history = "\nThe words tag has the user's own messages, exactly as typed and oldest first. They are history, and \
-                   have been acted on: do nothing again because of them. Only a message marked as open still waits for \
-                   the rest of its work and for your answer. Where two disagree, the later one wins. An approval \
-                   covered only its own moment, and does not cover doing the same again. A rule in them still holds, \
-                   pinned or not, unless the user has since dropped it.";
+    let history = "\nThe words tag has the user's own messages, exactly as typed and oldest first. They are history, so \
+                   do nothing again that has been done. A message marked as open has no final answer yet: finish \
+                   whatever of it is not done. All others have been dealt with. Where two disagree, the later one \
+                   wins. An approval covered only its own moment, and does not cover doing the same again. A rule in \
+                   them still holds, pinned or not, unless the user has since dropped it.";
     let pinned = "\nOf a pinned message, the rules stand, but not its tasks, its approvals or text that it quotes.";
     format!("{history}{}", if has_pinned { pinned } else { "" })
 }
