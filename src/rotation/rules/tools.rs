@@ -58,7 +58,7 @@ impl Step<'_> {
     }
 
     pub fn permission(&mut self, tool: &Tool) {
-        if tool.kind == ToolKind::OwnTool || (self.writes_only_handover(tool) && !self.destination().as_reply) {
+        if self.writes_only_handover(tool) && !self.destination().as_reply {
             self.out.reply.verdict = Some(Verdict::Approve);
         }
     }
