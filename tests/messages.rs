@@ -59,7 +59,7 @@ named_in_snapshot! {
         SlowGit
         // To the agent: the user's words
         WordsAreHistory PinnedMessagesStand AfterCompaction EarlierWordsLost WordsFileLost AsPrompt AsMidTurn AsDialog
-        AsAnswer AsGoal MarkedOpen MarkedPinned MessageHeading MiddleCut MessagesLeftOut
+        AsAnswer AsGoal MarkedOpen MarkedPinned WordsHeading MiddleCut WordsLeftOut
         // What a clear would drop
         Every Cron Once SelfPaced KeepObjective RestoreSchedules CarriedSchedule RestoreTodos StillRunning WasAutopilot
         PassedObjective PassedSchedule PassedTodos PassedOn
@@ -80,7 +80,7 @@ named_in_snapshot! {
         NoSuchLeg
         // Pins
         PinsHold AllPins NoPinsLeft Pinned PinAdopted Unpinned NoPins NoSuchPin RemainingPins PinIsEmpty PinIsTooLong
-        PinsAreFull PinHoldsSecret PinRefused PinNotAdopted PinsLeftBehind PinnedMessageRow MessageIsTooLong
+        PinsAreFull PinHoldsSecret PinRefused PinNotAdopted PinsLeftBehind PinnedMessageRow QuotedIsTooLong
         PinnedMessagesAreFull
         // The list of handovers
         NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow

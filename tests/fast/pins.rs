@@ -200,7 +200,7 @@ fn a_message_that_is_too_long_is_not_pinned_and_the_agent_is_told() {
         session.log_prompt(&format!("{rule:x<chars$}"));
     }
     let said = session.write(with_rules("- One.\n- Two.\n- Three.\n- Four.\n- Five.\n"));
-    assert_says(&said.agent, Message::PinNotAdopted.with("rule", "One.").because(Message::MessageIsTooLong));
+    assert_says(&said.agent, Message::PinNotAdopted.with("rule", "One.").because(Message::QuotedIsTooLong));
     let full = Message::PinnedMessagesAreFull.with("limit", "12,000");
     assert_says(&said.agent, Message::PinNotAdopted.with("rule", "Five.").because(full));
     assert_eq!(session.status()["pins"].as_array().unwrap().len(), 3);

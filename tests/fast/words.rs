@@ -112,7 +112,7 @@ fn cuts_say_so_and_name_a_private_file_with_the_full_text() {
         let delivery = session.clear().opening.agent;
         let shown = texts_of_words(&delivery);
         assert_eq!((&*shown[0], &*shown[1], shown[2].trim(), shown.len()), ("The task.", "", "11", 2 + 29));
-        assert_says(&delivery, Message::MessagesLeftOut);
+        assert_says(&delivery, Message::WordsLeftOut);
         assert!(fs::read_to_string(file_of_cut(&delivery)).unwrap().contains("Go on."));
     });
 }

@@ -388,8 +388,8 @@ fn users_words(snapshot: &mut Snapshot) {
     let plain = heading(false, None, whole);
     snapshot.add_clause("MarkedOpen", "open", &heading(true, None, whole), &plain);
     snapshot.add_clause("MarkedPinned", "pinned", &heading(false, Some(NUMBER), whole), &plain);
-    snapshot.add_lines("MessageHeading _ MiddleCut _", &heading(true, Some(NUMBER), Some(2)));
-    snapshot.add("MessagesLeftOut", heading(false, None, None));
+    snapshot.add_lines("WordsHeading _ MiddleCut _", &heading(true, Some(NUMBER), Some(2)));
+    snapshot.add("WordsLeftOut", heading(false, None, None));
 }
 
 fn carried_over(snapshot: &mut Snapshot) {
@@ -565,7 +565,7 @@ fn pin_messages(snapshot: &mut Snapshot) {
     snapshot.add("PinIsEmpty", pins::reason(&PinRefusal::Empty));
     snapshot.add("PinIsTooLong", pins::reason(&PinRefusal::TooLong));
     snapshot.add("PinsAreFull", pins::reason(&PinRefusal::Full));
-    snapshot.add("MessageIsTooLong", pins::reason(&PinRefusal::MessageTooLong));
+    snapshot.add("QuotedIsTooLong", pins::reason(&PinRefusal::MessageTooLong));
     snapshot.add("PinnedMessagesAreFull", pins::reason(&PinRefusal::MessagesFull(LIMIT)));
     snapshot.add("PinHoldsSecret", pins::reason(&PinRefusal::Secret("‹kind›")));
     snapshot.sample("cause", pins::reason(&PinRefusal::Empty));
