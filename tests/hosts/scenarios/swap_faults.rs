@@ -6,6 +6,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use super::background_shell;
+use super::record::await_on_disk;
 use crate::messages::{Cause, Expected, Message, Obstacle, assert_lacks, assert_says};
 use crate::notes::{faulty_note, framed, note};
 use crate::rig::{Call, Host, Request, Rig, text, write};
@@ -136,6 +137,7 @@ pub fn a_killed_binary_leaves_a_context(host: Host) {
     // The swap is made, but the binary does not hear of it.
     write(&before, "ModSwapped");
     let request = rig.swap_once(terminal.ask(TASK), 1);
+    await_on_disk(&rig, r#""content":"[rotate] This message"#);
     request.at(20_000).call(rig.read_call());
     let request = rig.request();
     assert_eq!(rig.rotate_json(&["list"])[0]["state"], "delivered");
