@@ -56,6 +56,9 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
     host.read_beside(&saved.transcript, &mut reading.chronicle);
     recovered.conversation = reading.chronicle.conversation.take().unwrap_or_default();
     recovered.history = reading.chronicle.finish();
+    if !recovered.gaps.is_empty() {
+        recovered.history.gap = Some("not all of the session's log could be read");
+    }
     recovered.plan = recovered.history.plan.as_deref().and_then(saved::read_note);
     host.salvage(saved, &mut recovered);
     if recovered.summaries.is_empty() {

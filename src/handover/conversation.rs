@@ -2,6 +2,9 @@
 
 use std::collections::VecDeque;
 
+use super::{MessageKind, UserMessage};
+use crate::text::excerpt;
+
 const TURNS: usize = 15;
 const FAILED_COMMANDS: usize = 10;
 
@@ -21,18 +24,42 @@ pub struct Turn {
     pub prompt: String,
     /// The agent's last words in the turn.
     pub reply: String,
+    began: Option<i64>,
+    has_ended: bool,
 }
 
 impl Conversation {
-    pub fn asked(&mut self, prompt: String) {
-        keep_latest(&mut self.turns, Turn { prompt, reply: String::new() }, TURNS);
+    pub fn asked(&mut self, message: &UserMessage) {
+        let prompt = match &message.kind {
+            MessageKind::Dialog(call) => format!("(in the dialog for: {}) {}", excerpt(call, 100), message.text),
+            MessageKind::Answer(question) => format!("(asked: {}) {}", excerpt(question, 100), message.text),
+            MessageKind::Goal => format!("(set as the goal) {}", message.text),
+            MessageKind::Prompt | MessageKind::MidTurn => message.text.clone(),
+        };
+        let mut place = self.turns.len();
+        // Words from a subagent's dialog are read last, whenever they were typed.
+        if matches!(message.kind, MessageKind::Dialog(_)) && message.at.is_some() {
+            place = self.turns.iter().position(|turn| turn.began > message.at).unwrap_or(place);
+        }
+        self.turns.insert(place, Turn { prompt, began: message.at, ..Turn::default() });
+        self.turns.drain(..self.turns.len().saturating_sub(TURNS));
     }
 
-    pub fn replied(&mut self, reply: String) {
+    /// The answer to a prompt stays. Of all that the agent says after it, as to a schedule, only the last is kept.
+    pub fn replied(&mut self, reply: String, ends_turn: bool) {
         match self.turns.back_mut() {
             _ if reply.trim().is_empty() => {}
-            Some(turn) => turn.reply = reply,
-            None => self.turns.push_back(Turn { prompt: String::new(), reply }),
+            Some(turn) if !turn.has_ended || turn.prompt.is_empty() => {
+                turn.reply = reply;
+                turn.has_ended = ends_turn;
+            }
+            _ => keep_latest(&mut self.turns, Turn { reply, ..Turn::default() }, TURNS),
+        }
+    }
+
+    pub fn turn_goes_on(&mut self) {
+        if let Some(turn) = self.turns.back_mut() {
+            turn.has_ended = false;
         }
     }
 

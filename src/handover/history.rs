@@ -1,12 +1,13 @@
 //! A summary of a session's transcript, in the same form for every host. It holds the user's messages whole. The size
 //! of all else is bounded, however long the transcript is.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::path::PathBuf;
 
 use super::conversation::{Conversation, keep_latest};
 use super::secrets::{clip, redact};
 use super::{FILE_PREFIX, MessageKind, UserMessage};
+use crate::text::digest;
 
 const LATEST_COMMANDS: usize = 3;
 const MAX_EDITS: usize = 5000;
@@ -38,6 +39,10 @@ pub struct Chronicle {
     commands: VecDeque<(String, bool)>,
     edits: BTreeMap<PathBuf, usize>,
     edit_count: usize,
+    /// The time and a digest of each message, since a host may write a row twice.
+    seen: HashSet<(i64, String)>,
+    /// The newest of the answers is the last thing that was said.
+    has_just_answered: bool,
     pub running: BTreeMap<String, String>,
     /// Kept only for a recovery.
     pub conversation: Option<Conversation>,
@@ -50,21 +55,65 @@ impl Chronicle {
 
     pub fn typed(&mut self, kind: MessageKind, text: &str, at: Option<i64>) {
         let text = redact(text);
-        if let Some(conversation) = &mut self.conversation {
-            conversation.asked(text.clone());
-        }
-        let kind = match kind {
-            MessageKind::Dialog(call) => MessageKind::Dialog(clip(&call, OCCASION_CHARS)),
-            MessageKind::Answer(question) => MessageKind::Answer(clip(&question, OCCASION_CHARS)),
-            other => other,
+        let (kind, occasion) = match kind {
+            MessageKind::Dialog(call) => (MessageKind::Dialog(clip(&call, OCCASION_CHARS)), String::new()),
+            MessageKind::Answer(question) => (MessageKind::Answer(clip(&question, OCCASION_CHARS)), question),
+            other => (other, String::new()),
         };
-        self.history.messages.push(UserMessage { kind, text, at, is_open: true });
+        if at.is_some_and(|at| !self.seen.insert((at, digest((occasion + &text).as_bytes())))) {
+            return;
+        }
+        let messages = &mut self.history.messages;
+        // The dialog may have been for a subagent's call, and a subagent's file is read after the main one.
+        let place = match kind {
+            MessageKind::Dialog(_) if at.is_some() => {
+                messages.iter().rposition(|earlier| earlier.at <= at).map_or(0, |index| index + 1)
+            }
+            _ => messages.len(),
+        };
+        let message = UserMessage { kind, text, at, is_open: true };
+        if let Some(conversation) = &mut self.conversation {
+            conversation.asked(&message);
+        }
+        messages.insert(place, message);
+        self.has_just_answered = false;
+    }
+
+    /// For a call that the host wrote down after its dialog.
+    pub fn name_call_of_dialog(&mut self, at: Option<i64>, call: &str) {
+        let is_it = |message: &&mut UserMessage| message.at == at && matches!(message.kind, MessageKind::Dialog(_));
+        if let Some(message) = self.history.messages.iter_mut().rfind(is_it) {
+            message.kind = MessageKind::Dialog(clip(call, OCCASION_CHARS));
+        }
+    }
+
+    /// The agent has said this in the middle of a turn.
+    pub fn replied(&mut self, reply: String) {
+        self.has_just_answered = false;
+        if let Some(conversation) = &mut self.conversation {
+            conversation.replied(reply, false);
+        }
     }
 
     /// The agent has ended a turn with this reply. A handover is no answer.
-    pub fn turn_ended(&mut self, reply: &str, at: Option<i64>) {
-        if super::within_reply(reply).is_none() {
+    pub fn turn_ended(&mut self, reply: String, at: Option<i64>) {
+        let is_answer = !reply.trim().is_empty() && super::within_reply(&reply).is_none();
+        self.has_just_answered = is_answer && at.is_some();
+        if is_answer {
             self.history.answers.extend(at);
+        }
+        if let Some(conversation) = &mut self.conversation {
+            conversation.replied(reply, true);
+        }
+    }
+
+    /// A hook or autopilot has sent the agent back to work, so its last reply has not ended the turn after all.
+    pub fn turn_goes_on(&mut self) {
+        if std::mem::take(&mut self.has_just_answered) {
+            self.history.answers.pop();
+            if let Some(conversation) = &mut self.conversation {
+                conversation.turn_goes_on();
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::secrets::{clip, plan_path, redact};
 use super::{RecoveredSession, Section, check, outline};
-use crate::text::{excerpt, printable};
+use crate::text::{excerpt, grouped, printable};
 
 /// A quote of fewer characters than this would be useless.
 const LEAST_QUOTE: usize = 20;
@@ -62,7 +62,8 @@ impl Draft<'_> {
         let path = history.plan.as_deref().map(|path| excerpt(&plan_path(path), 300)).unwrap_or_default();
         text += &quote(&format!("The plan, {path}"), plan.as_deref().unwrap_or_default(), 8 * unit);
         for (age, (name, summary)) in summaries.iter().enumerate().rev() {
-            text += &quote(&format!("The host's summary, {}", excerpt(name, 100)), summary, 8 * unit / (age + 1));
+            let kept = start_and_end(summary, (12 * unit / (age + 1)).max(LEAST_QUOTE));
+            text += &quote(&format!("The host's summary, {}", excerpt(name, 100)), &kept, kept.len());
         }
         if !conversation.turns.is_empty() {
             text += "The last turns, oldest first:\n";
@@ -125,6 +126,17 @@ fn quote(label: &str, text: &str, room: usize) -> String {
     }
 }
 
+/// A summary within `room` characters. Its end gets most of them: the pending tasks and the current work are there.
+fn start_and_end(summary: &str, room: usize) -> String {
+    let summary: Vec<char> = redact(summary.trim()).chars().collect();
+    let left_out = summary.len().saturating_sub(room);
+    if left_out == 0 {
+        return String::from_iter(summary);
+    }
+    let (start, end) = (String::from_iter(&summary[..room / 5]), String::from_iter(&summary[room / 5 + left_out..]));
+    format!("{start}\n[cut: {} characters]\n{end}", grouped(left_out as u64))
+}
+
 /// The text as one line, escaped so that it cannot start a heading, an HTML block or a code fence.
 fn line(text: &str, room: usize) -> String {
     let line = excerpt(&clip(text, 2 * room + LEAST_QUOTE), room.max(LEAST_QUOTE));
@@ -160,6 +172,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::handover::{MessageKind, UserMessage};
 
     fn awkward_text() -> impl Strategy<Value = String> {
         let template = format!("<{}>", Section::Goal.holds());
@@ -192,8 +205,9 @@ mod tests {
             let mut recovered = RecoveredSession { plan: Some(texts[0].clone()), schedules: texts[..2].to_vec(), ..RecoveredSession::default() };
             recovered.history.todos = texts[2..4].to_vec();
             recovered.history.edits = vec![texts[4].clone().into()];
-            recovered.conversation.asked(texts[5].clone());
-            recovered.conversation.replied(texts[6].clone());
+            recovered.conversation.asked(&UserMessage { kind: MessageKind::Prompt, text: texts[5].clone(), at: None, is_open: true });
+            recovered.summaries = vec![(texts[3].clone(), texts[2..].concat())];
+            recovered.conversation.replied(texts[6].clone(), true);
             let draft = Draft {
                 recovered: &recovered,
                 folder: Path::new("/p"),

@@ -33,10 +33,19 @@ pub fn normalised(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(['.', '。']).to_owned()
 }
 
-/// Both lists in order. A message that is in both, as after a fork, stands once.
+/// Both lists in order. A message that is in both, as after a fork, stands once. So does a goal that rotate has set
+/// again in a new session.
 pub fn joined(mut earlier: Vec<UserMessage>, mut later: Vec<UserMessage>) -> Vec<UserMessage> {
-    let known: HashSet<_> = earlier.iter().filter_map(|message| Some((message.at?, &message.text))).collect();
-    later.retain(|message| message.at.is_none_or(|at| !known.contains(&(at, &message.text))));
+    let mut known = HashSet::new();
+    for message in &earlier {
+        // A message from a host's index has no time, and is known by its text alone.
+        known.extend([(message.at, &message.text), (None, &message.text)]);
+    }
+    let goal = earlier.iter().rfind(|message| message.kind == MessageKind::Goal);
+    if later.first().zip(goal).is_some_and(|(first, goal)| first.kind == goal.kind && first.text == goal.text) {
+        later.remove(0);
+    }
+    later.retain(|message| !known.contains(&(message.at, &message.text)));
     earlier.append(&mut later);
     earlier
 }

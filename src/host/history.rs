@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::adapter::TranscriptFormat;
 use super::rewinds::Rewinds;
 use crate::handover::{Chronicle, History, MessageKind};
-use crate::rotation::messages::SIGNATURE;
+use crate::rotation::messages::frame;
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{Command, Millis, Prompt};
 use crate::sys::{files, lines};
@@ -28,17 +28,33 @@ pub trait HistoryReader {
 
 pub struct Reading {
     pub chronicle: Chronicle,
-    /// Calls whose result has not come yet, by id.
-    pending: HashMap<String, Pending>,
+    /// Calls whose result has not come yet, by id, each with its tool's name.
+    pending: HashMap<String, (String, Pending)>,
     early: EarlyResults<Outcome>,
+    /// The times of words from a dialog whose call has not been read yet.
+    early_words: EarlyResults<Option<Millis>>,
+    /// What hooks have told the host to say, on a host that then stores it as the user's or the agent's message.
+    pub hook_texts: Vec<String>,
 }
 
 pub enum Pending {
     Edit(PathBuf),
     Command(String),
     Subagent(String),
-    /// A call whose result adds nothing to the history.
+    /// A call on this file or address, whose result adds nothing to the history.
+    Named(String),
+    /// Any other call whose result adds nothing.
     Other,
+}
+
+impl Pending {
+    fn described(&self, tool: &str) -> String {
+        match self {
+            Self::Edit(path) => format!("{tool} {}", path.display()),
+            Self::Command(detail) | Self::Subagent(detail) | Self::Named(detail) => format!("{tool} {detail}"),
+            Self::Other => tool.to_owned(),
+        }
+    }
 }
 
 /// What a result says of its call.
@@ -77,21 +93,35 @@ impl<T> EarlyResults<T> {
 
 impl Reading {
     pub fn new(chronicle: Chronicle) -> Self {
-        Self { chronicle, pending: HashMap::new(), early: EarlyResults::default() }
+        Self {
+            chronicle,
+            pending: HashMap::new(),
+            early: EarlyResults::default(),
+            early_words: EarlyResults::default(),
+            hook_texts: Vec::new(),
+        }
     }
 
-    pub fn called(&mut self, id: String, call: Pending) {
+    pub fn called(&mut self, id: String, tool: &str, call: Pending) {
+        if let Some(at) = self.early_words.take(&id) {
+            self.chronicle.name_call_of_dialog(at, &call.described(tool));
+        }
         match self.early.take(&id) {
             Some(outcome) => self.conclude(call, outcome),
-            None => drop(self.pending.insert(id, call)),
+            None => drop(self.pending.insert(id, (tool.to_owned(), call))),
         }
+    }
+
+    /// The tool of a call whose result has not been taken yet.
+    pub fn tool_of(&self, id: &str) -> Option<&str> {
+        self.pending.get(id).map(|(tool, _)| tool.as_str())
     }
 
     /// `outcome` is asked only if it may matter, since a result can be huge.
     pub fn answered(&mut self, id: &str, outcome: impl FnOnce() -> Outcome) {
         match self.pending.remove(id) {
-            Some(Pending::Other) => {}
-            Some(call) => self.conclude(call, outcome()),
+            Some((_, Pending::Named(_) | Pending::Other)) => {}
+            Some((_, call)) => self.conclude(call, outcome()),
             None => self.early.keep(id.to_owned(), outcome()),
         }
     }
@@ -112,14 +142,31 @@ impl Reading {
         }
     }
 
-    /// Takes a message that the host attributes to the user, unless rotate sent it or answered it.
-    pub fn typed(&mut self, kind: MessageKind, prompt: String, at: Option<Millis>) {
-        let is_ours = prompt.starts_with(SIGNATURE) || Prompt::known_by_text(&prompt) == Some(Prompt::Kickoff);
-        let says_nothing = Command::typed(&prompt)
-            .is_some_and(|command| !matches!(command, Command::Write { focus } if !matches!(&*focus, "" | "continue")));
-        if !is_ours && !says_nothing && !prompt.trim().is_empty() {
-            self.chronicle.typed(kind, &prompt, at);
+    /// Takes a prompt that the host attributes to the user, unless rotate sent it or answered it.
+    pub fn prompted(&mut self, kind: MessageKind, prompt: String, at: Option<Millis>) {
+        let is_for_agent = match Prompt::known_by_text(&prompt) {
+            Some(Prompt::Command(Command::Write { focus })) => !matches!(&*focus, "" | "continue"),
+            Some(_) => false,
+            None => !frame::is_swap_delivery(&prompt),
+        };
+        if is_for_agent {
+            self.typed(kind, prompt, at);
         }
+    }
+
+    pub fn typed(&mut self, kind: MessageKind, text: String, at: Option<Millis>) {
+        if !text.trim().is_empty() {
+            self.chronicle.typed(kind, &text, at);
+        }
+    }
+
+    /// Takes words from the dialog for the call with this id.
+    pub fn typed_in_dialog(&mut self, id: &str, words: String, at: Option<Millis>) {
+        let call = self.pending.get(id).map(|(tool, call)| call.described(tool));
+        if call.is_none() {
+            self.early_words.keep(id.to_owned(), at);
+        }
+        self.typed(MessageKind::Dialog(call.unwrap_or_else(|| "a tool call".into())), words, at);
     }
 }
 

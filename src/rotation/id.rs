@@ -75,6 +75,11 @@ impl SessionId {
         Self(format!("{RECONSTRUCTION}{self}").chars().take(MAX_LENGTH).collect())
     }
 
+    /// The session from which this one's handover was reconstructed.
+    pub fn original(&self) -> Option<Self> {
+        self.0.strip_prefix(RECONSTRUCTION).map(|id| Self(id.to_owned()))
+    }
+
     pub fn is_reconstruction(&self) -> bool {
         self.0.starts_with(RECONSTRUCTION)
     }

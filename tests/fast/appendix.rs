@@ -29,7 +29,7 @@ fn log_edit(session: &Session, path: &str) {
     let rows = session.host().pick(
         vec![
             row("assistant", json!({ "id": "t", "name": "Edit", "input": { "file_path": path } })),
-            row("user", json!({ "tool_use_id": "t" })),
+            row("user", json!({ "type": "tool_result", "tool_use_id": "t" })),
         ],
         vec![
             json!({ "type": "tool.execution_complete", "data": { "success": true, "fileEdits": [{ "path": path }] } }),
@@ -225,7 +225,7 @@ fn it_repeats_nothing_that_the_handover_says_and_names_nothing_of_rotates() {
     let own_file = format!("cat '{}'", session.path().display());
     for command in ["make lint", "make test", "'/a b/bin/rotate' status", &own_file] {
         session.log(row("assistant", json!({ "id": "t", "name": "Bash", "input": { "command": command } })));
-        session.log(row("user", json!({ "tool_use_id": "t" })));
+        session.log(row("user", json!({ "type": "tool_result", "tool_use_id": "t" })));
     }
     for (number, subject) in [(1, "Finish it."), (2, "Write docs")] {
         let task = json!({ "subject": subject, "status": "pending" });

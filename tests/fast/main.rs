@@ -43,6 +43,7 @@ mod settings;
 mod stored;
 #[cfg(target_os = "linux")]
 mod swap;
+mod typed;
 mod unseen;
 mod views;
 mod wording;

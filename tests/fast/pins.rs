@@ -79,7 +79,13 @@ fn only_a_quote_of_the_user_pins_and_it_pins_the_whole_message() {
             ),
         );
         [scheduled, subagents, result].into_iter().for_each(|row| session.log(row));
-        session.log_prompt("[rotate] Stop now. By rotate.");
+        let reason = "[rotate] Stop now. By rotate.";
+        if sandbox.host == Host::Claude {
+            session.log(json!({ "type": "user", "isSidechain": false, "message": { "content": reason } }));
+        } else {
+            session.log(json!({ "type": "hook.end", "data": { "output": { "decision": "block", "reason": reason } } }));
+            session.log_prompt(reason);
+        }
         let rules = "- \"Never push to\n  main\"\n1. use tabs.\n- run the migrations.\n- Invented.\n\
                      - By a schedule.\n- By an agent.\n- By a tool.\n- By rotate.\n";
         let said = session.write(with_rules(rules));

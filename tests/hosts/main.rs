@@ -82,6 +82,7 @@ scenarios! {
         three_swaps_in_a_terminal,
         three_swaps_in_print_mode,
         finished_work_is_not_rotated,
+        only_the_users_words_travel,
     ],
     claude: [
         every_permission_mode_writes_without_a_dialog,

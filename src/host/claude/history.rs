@@ -7,11 +7,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::kinds::is_write;
-use super::transcript::ECHOES;
-use super::{Claude, carry_over};
+use super::{Claude, carry_over, dialogs, prompts};
 use crate::handover::{Chronicle, MessageKind};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
+use crate::rotation::messages::{SIGNATURE, frame};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +24,7 @@ struct Row<'a> {
     is_meta: bool,
     #[serde(default)]
     is_compact_summary: bool,
+    prompt_source: Option<&'a str>,
     #[serde(borrow)]
     origin: Option<Origin<'a>>,
     #[serde(borrow, alias = "attachment")]
@@ -37,6 +38,9 @@ struct Body<'a> {
     r#type: Option<&'a str>,
     #[serde(rename = "stop_reason")]
     stop_reason: Option<&'a str>,
+    model: Option<&'a str>,
+    #[serde(default)]
+    is_meta: bool,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -51,7 +55,7 @@ struct Origin<'a> {
     kind: &'a str,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Block<'a> {
     text: Option<Text>,
     id: Option<String>,
@@ -66,6 +70,7 @@ struct Input {
     file_path: Option<PathBuf>,
     command: Option<Text>,
     description: Option<Text>,
+    url: Option<Text>,
     #[serde(alias = "shell_id")]
     task_id: Option<String>,
     todos: Option<Vec<Todo>>,
@@ -95,44 +100,38 @@ impl HistoryReader for Claude {
     }
 
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
-        // Results are the bulk of what is left, and are not worth parsing. Within a string, quotes would be escaped.
-        if let Some(id) = string_field(line, "\"tool_use_id\":\"") {
+        // Results are the bulk of what is left, and few are worth parsing. Within a string, quotes would be escaped.
+        if let Some(id) = string_field(line, "\"tool_use_id\":\"")
+            && memmem::find(line, b"\"type\":\"tool_result\"").is_some()
+        {
+            dialogs::read(id, line, reading);
             return reading.answered(id, || outcome(line));
         }
-        let Some(Row { r#type, timestamp, is_sidechain, is_meta, is_compact_summary, origin, message: Some(body) }) =
-            parse_line(line)
-        else {
-            return;
-        };
-        reading.chronicle.history.plan = body.plan_file_path.or(reading.chronicle.history.plan.take());
-        let is_human = origin.or(body.origin).is_none_or(|origin| origin.kind == "human") && !is_sidechain;
-        match (r#type, body.r#type) {
-            ("assistant", _) => {
-                if body.stop_reason == Some("end_turn") && !is_sidechain {
-                    reading.chronicle.turn_ended(&text_of(body.content).unwrap_or_default(), millis(timestamp));
-                }
-                for mut block in parse_raw::<Vec<Block>>(body.content).into_iter().flatten() {
-                    if let Some((conversation, text)) = reading.chronicle.conversation.as_mut().zip(block.text.take())
-                        && !is_sidechain
-                    {
-                        conversation.replied(text.0);
+        let Some(mut row) = parse_line::<Row>(line) else { return };
+        let Some(body) = row.message.take() else { return };
+        if body.plan_file_path.is_some() {
+            reading.chronicle.history.plan = body.plan_file_path.clone();
+        }
+        match (row.r#type, body.r#type) {
+            // The host makes these up itself, as for an API error.
+            ("assistant", _) if body.model == Some("<synthetic>") => {}
+            ("assistant", _) => read_reply(&row, &body, reading),
+            ("user", _) if row.is_compact_summary => {
+                if !row.is_sidechain && let Some(conversation) = &mut reading.chronicle.conversation {
+                    let text = texts(body.content).concat();
+                    if !frame::is_swap_delivery(&text) {
+                        conversation.summary = Some(summary_within(&text).to_owned());
                     }
-                    read_call(block, reading);
                 }
             }
-            ("user", _) if is_compact_summary => {
-                if !is_sidechain && let Some(conversation) = &mut reading.chronicle.conversation {
-                    // The text before "Summary:" is the host's instruction to the model.
-                    let own_part = |text: String| {
-                        text.split_once("Summary:\n").map(|(_, summary)| summary.to_owned()).unwrap_or(text)
-                    };
-                    conversation.summary = text_of(body.content).map(own_part);
+            ("user", _) if row.is_meta => {
+                // rotate's own hook holds a turn back only for a handover, which leaves the agent's answer standing.
+                let feedback = body.content.map(RawValue::get).filter(|text| text.starts_with("\"Stop hook feedback:"));
+                if !row.is_sidechain && feedback.is_some_and(|text| !text.contains(SIGNATURE)) {
+                    reading.chronicle.turn_goes_on();
                 }
             }
-            ("user", _) if !is_meta => read_prompt(body.content, MessageKind::Prompt, is_human, timestamp, reading),
-            ("attachment", Some("queued_command")) => {
-                read_prompt(body.prompt, MessageKind::MidTurn, is_human, timestamp, reading)
-            }
+            ("user", _) | ("attachment", Some("queued_command")) => read_prompt(&row, &body, reading),
             _ => {}
         }
     }
@@ -143,32 +142,56 @@ impl HistoryReader for Claude {
     }
 }
 
-fn text_of(content: Option<&RawValue>) -> Option<String> {
-    let in_blocks = || {
-        Some(parse_raw::<Vec<Block>>(content)?.into_iter().filter_map(|block| block.text).map(|text| text.0).collect())
-    };
-    parse_raw::<Text>(content).map(|text| text.0).or_else(in_blocks)
+/// A content is a list of blocks, or a string that stands for one text block.
+fn blocks(content: Option<&RawValue>) -> Vec<Block<'_>> {
+    let as_text = || Some(vec![Block { text: Some(parse_raw(content)?), ..Block::default() }]);
+    parse_raw(content).or_else(as_text).unwrap_or_default()
 }
 
-fn read_prompt(
-    content: Option<&RawValue>,
-    kind: MessageKind,
-    is_human: bool,
-    time: Option<&str>,
-    reading: &mut Reading,
-) {
-    let Some(text) = text_of(content) else { return };
-    let tagged = |tag: &str| Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
-    if text.starts_with("<task-notification>") {
-        reading.chronicle.running.remove(tagged("task-id").unwrap_or_default());
-    } else if is_human && text.starts_with("<command-message>") {
-        reading.typed(
-            kind,
-            format!("{} {}", tagged("command-name").unwrap_or_default(), tagged("command-args").unwrap_or_default()),
-            millis(time),
-        );
-    } else if is_human && !text.starts_with("<bash-input>") && !ECHOES.iter().any(|echo| text.starts_with(echo)) {
-        reading.typed(kind, text, millis(time));
+fn texts(content: Option<&RawValue>) -> Vec<String> {
+    blocks(content).into_iter().filter_map(|block| block.text).map(|text| text.0).collect()
+}
+
+/// The host puts instructions to the model before and after a summary.
+fn summary_within(text: &str) -> &str {
+    let summary = text.split_once("Summary:\n").map_or(text, |(_, summary)| summary);
+    let instructions = ["\nIf you need specific details from before compaction", "\nContinue the conversation from where"];
+    &summary[..instructions.iter().filter_map(|start| summary.rfind(start)).min().unwrap_or(summary.len())]
+}
+
+fn read_reply(row: &Row, body: &Body, reading: &mut Reading) {
+    for mut block in blocks(body.content) {
+        match block.text.take() {
+            None => read_call(block, reading),
+            Some(_) if row.is_sidechain => {}
+            Some(text) if body.stop_reason == Some("end_turn") => {
+                reading.chronicle.turn_ended(text.0, millis(row.timestamp));
+            }
+            Some(text) => reading.chronicle.replied(text.0),
+        }
+    }
+}
+
+fn read_prompt(row: &Row, body: &Body, reading: &mut Reading) {
+    let (kind, blocks) = match row.r#type {
+        "user" => (MessageKind::Prompt, texts(body.content)),
+        _ => (MessageKind::MidTurn, texts(body.prompt)),
+    };
+    // Print mode and older versions name no origin.
+    let is_human = row.origin.as_ref().or(body.origin.as_ref()).map(|origin| origin.kind == "human");
+    if is_human != Some(true)
+        && let Some(report) = blocks.first().filter(|text| text.starts_with("<task-notification>"))
+    {
+        let id = report.split_once("<task-id>").and_then(|(_, rest)| rest.split_once('<'));
+        reading.chronicle.running.remove(id.unwrap_or_default().0);
+        return;
+    }
+    let is_hosts = row.is_sidechain || body.is_meta || row.prompt_source == Some("system") || is_human == Some(false);
+    if !is_hosts
+        && let Some((kind, text)) = prompts::message(&blocks, kind)
+        && (is_human == Some(true) || !text.starts_with(SIGNATURE))
+    {
+        reading.prompted(kind, text, millis(row.timestamp));
     }
 }
 
@@ -189,9 +212,9 @@ fn read_call(block: Block, reading: &mut Reading) {
             }
             None
         }
-        _ => None,
+        _ => input.url.map(|url| url.0).or(input.file_path.map(|path| path.display().to_string())).map(Pending::Named),
     };
-    reading.called(id, pending.unwrap_or(Pending::Other));
+    reading.called(id, name, pending.unwrap_or(Pending::Other));
 }
 
 fn outcome(result: &[u8]) -> Outcome {

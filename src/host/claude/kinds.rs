@@ -10,7 +10,7 @@ pub fn is_read_only(tool: &str) -> bool {
     matches!(tool, "Read" | "Glob" | "Grep" | "ToolSearch")
 }
 
-/// Nothing marks a scheduled prompt, so it counts as typed.
+/// Only the transcript marks a scheduled prompt. In a hook's payload it looks typed.
 pub fn prompt_cause(text: &str) -> Cause {
     if text.starts_with("<task-notification>") { Cause::Report } else { Cause::Prompt }
 }

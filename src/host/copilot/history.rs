@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::{Copilot, prompt, work};
+use super::{Copilot, dialogs, pastes, prompt, work};
 use crate::handover::{Chronicle, MessageKind};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
-use crate::rotation::Cause;
+use crate::rotation::messages::SIGNATURE;
+use crate::rotation::{Cause, Millis};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,9 +26,18 @@ struct Line<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Data<'a> {
-    #[serde(alias = "summaryContent")]
+    #[serde(alias = "summaryContent", alias = "summary")]
     content: Option<Text>,
     source: Option<String>,
+    delivery: Option<&'a str>,
+    #[serde(default)]
+    is_autopilot_continuation: bool,
+    tool_requests: Option<Vec<IgnoredAny>>,
+    phase: Option<&'a str>,
+    /// Older versions mark a subagent's reply only with this.
+    parent_tool_call_id: Option<IgnoredAny>,
+    #[serde(borrow)]
+    output: Option<&'a RawValue>,
     tool_call_id: Option<String>,
     tool_name: Option<&'a str>,
     #[serde(borrow)]
@@ -47,14 +58,32 @@ struct Edit {
     path: PathBuf,
 }
 
+#[derive(Default, Deserialize)]
+struct Arguments {
+    command: Option<Text>,
+    #[serde(alias = "url")]
+    path: Option<Text>,
+}
+
+/// What a hook has the host say: why the turn goes on, or the answer to a prompt.
 #[derive(Deserialize)]
-struct Shell {
-    command: Text,
+struct HookOutput {
+    #[serde(alias = "responseContent")]
+    reason: Text,
 }
 
 impl HistoryReader for Copilot {
     fn needles(&self) -> &'static [&'static str] {
-        &["\"user.message\"", "\"tool.execution_"]
+        &[
+            "\"user.message\"",
+            "\"tool.execution_",
+            "\"toolRequests\":[]",
+            "\"session.task_complete\"",
+            "\"human_response",
+            "\"denied-interactively-by-user\"",
+            "\"decision\":\"block\"",
+            "\"responseContent\"",
+        ]
     }
 
     fn conversation_needles(&self) -> &'static [&'static str] {
@@ -64,18 +93,20 @@ impl HistoryReader for Copilot {
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
         let Some(Line { r#type, timestamp, agent_id, data }) = parse_line(line) else { return };
         match r#type {
-            // Any other source is the host, a schedule or an agent.
-            "user.message"
-                if agent_id.is_none()
-                    && matches!(data.source.as_deref(), None | Some("user" | "autopilot-objective")) =>
-            {
-                let typed = data.content.map(|content| content.0).filter(|text| prompt::cause(text) == Cause::Prompt);
-                reading.typed(MessageKind::Prompt, typed.unwrap_or_default(), millis(timestamp));
+            "user.message" if agent_id.is_none() => read_prompt(data, millis(timestamp), reading),
+            "permission.completed" | "human_response.recorded" => dialogs::read(line, reading),
+            "hook.end" if agent_id.is_none() => {
+                reading.hook_texts.extend(parse_raw::<HookOutput>(data.output).map(|output| output.reason.0));
             }
-            "tool.execution_start" if data.tool_name == Some("bash") && agent_id.is_none() => {
-                if let Some((id, shell)) = data.tool_call_id.zip(parse_raw::<Shell>(data.arguments)) {
-                    reading.called(id, Pending::Command(shell.command.0));
-                }
+            "tool.execution_start" => {
+                let Some((id, tool)) = data.tool_call_id.zip(data.tool_name) else { return };
+                let call = match parse_raw(data.arguments).unwrap_or_default() {
+                    Arguments { command: Some(command), .. } if tool == "bash" && agent_id.is_none() => {
+                        Pending::Command(command.0)
+                    }
+                    Arguments { command, path } => path.or(command).map_or(Pending::Other, |on| Pending::Named(on.0)),
+                };
+                reading.called(id, tool, call);
             }
             "tool.execution_complete" => {
                 if data.success == Some(true) {
@@ -93,11 +124,24 @@ impl HistoryReader for Copilot {
                     reading.answered(&id, outcome);
                 }
             }
-            "assistant.message" | "session.compaction_complete" if agent_id.is_none() => {
-                match (&mut reading.chronicle.conversation, data.content) {
-                    (Some(conversation), Some(text)) if r#type == "assistant.message" => conversation.replied(text.0),
-                    (Some(conversation), Some(text)) => conversation.summary = Some(text.0),
-                    _ => {}
+            _ if agent_id.is_some() || data.parent_tool_call_id.is_some() => {}
+            "assistant.message" => {
+                let reply = data.content.unwrap_or_default().0;
+                if is_from_hook(&reply, reading) {
+                    return;
+                }
+                if data.tool_requests.is_none_or(|calls| calls.is_empty()) && data.phase != Some("commentary") {
+                    reading.chronicle.turn_ended(reply, millis(timestamp));
+                } else {
+                    reading.chronicle.replied(reply);
+                }
+            }
+            "session.task_complete" if data.success != Some(false) => {
+                reading.chronicle.turn_ended(data.content.unwrap_or_default().0, millis(timestamp));
+            }
+            "session.compaction_complete" => {
+                if let Some((conversation, summary)) = reading.chronicle.conversation.as_mut().zip(data.content) {
+                    conversation.summary = Some(summary.0);
                 }
             }
             _ => {}
@@ -109,4 +153,34 @@ impl HistoryReader for Copilot {
         chronicle.history.plan = Some(transcript.with_file_name("plan.md")).filter(|plan| plan.is_file());
         chronicle.running = work::alive(transcript).names().map(|name| (name.clone(), name)).collect();
     }
+}
+
+fn read_prompt(data: Data, at: Option<Millis>, reading: &mut Reading) {
+    let text = data.content.unwrap_or_default().0;
+    let is_from_hook = is_from_hook(&text, reading);
+    match data.source.as_deref() {
+        // rotate's own hook holds a turn back only for a handover, which leaves the agent's answer standing.
+        _ if is_from_hook && text.contains(SIGNATURE) => {}
+        source if is_from_hook || source == Some("autopilot") || data.is_autopilot_continuation => {
+            reading.chronicle.turn_goes_on();
+        }
+        Some("autopilot-objective") => {
+            if let Some(objective) = text.strip_prefix("Autopilot objective: ") {
+                reading.prompted(MessageKind::Goal, pastes::restored(objective), at);
+            }
+        }
+        None | Some("user") if prompt::cause(&text) == Cause::Prompt => {
+            // A queued message waits for the turn's end, and then is the prompt of the next.
+            let kind = if data.delivery == Some("steering") { MessageKind::MidTurn } else { MessageKind::Prompt };
+            reading.prompted(kind, pastes::restored(&text), at);
+        }
+        // Any other source is the host, a schedule or an agent.
+        _ => {}
+    }
+}
+
+/// Nothing in the message's own event shows it. Each of a hook's texts accounts for one message.
+fn is_from_hook(text: &str, reading: &mut Reading) -> bool {
+    let index = reading.hook_texts.iter().position(|known| known.trim() == text.trim());
+    index.map(|index| reading.hook_texts.remove(index)).is_some()
 }

@@ -7,18 +7,19 @@ use rusqlite::{Connection, Row};
 use tempfile::TempDir;
 
 use super::{Copilot, paths, prompt};
-use crate::handover::RecoveredSession;
+use crate::handover::{MessageKind, RecoveredSession};
 use crate::host::history::Reading;
 use crate::host::saved::{Indexed, Saved};
 use crate::host::wire::millis;
-use crate::rotation::{Cause, SessionId};
+use crate::rotation::{Cause, Command, Prompt, SessionId};
 use crate::sys::files;
 
 /// How many checkpoints a recovery reads.
 pub const CHECKPOINTS: usize = 3;
 const NAME: &str = "session-store.db";
+/// A long checkpoint loses its middle, so what matters most comes last.
 const CHECKPOINT_PARTS: [&str; 6] =
-    ["overview", "next_steps", "work_done", "technical_details", "important_files", "history"];
+    ["overview", "history", "important_files", "technical_details", "work_done", "next_steps"];
 
 pub struct Index {
     connection: Connection,
@@ -62,12 +63,21 @@ impl Index {
         )?;
         let is_known = !turns.is_empty();
         for [asked, reply] in turns {
-            if prompt::cause(&asked) == Cause::Prompt {
-                reading.typed(crate::handover::MessageKind::Prompt, asked, None);
+            match prompt::classify(&asked) {
+                Prompt::Input(Cause::Prompt) | Prompt::Command(Command::Write { .. }) => {
+                    reading.prompted(MessageKind::Prompt, asked, None);
+                }
+                // rotate has answered this itself.
+                Prompt::Command(_) => continue,
+                _ => {}
             }
-            if let Some(conversation) = &mut reading.chronicle.conversation {
-                conversation.replied(reply);
+            // The index's turns are read without times, from which it would follow what is open.
+            if !reply.is_empty() {
+                for message in reading.chronicle.history.messages.iter_mut().rev().take_while(|last| last.is_open) {
+                    message.is_open = false;
+                }
             }
+            reading.chronicle.turn_ended(reply, None);
         }
         for [path] in self.rows("SELECT file_path FROM session_files WHERE session_id = ? ORDER BY id", id.clone())? {
             reading.chronicle.edited(path.into());

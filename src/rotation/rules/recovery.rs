@@ -60,7 +60,9 @@ pub fn reconstruction(
     let mut session =
         Session::new(original.id.of_reconstruction(), &original.host, project.to_owned(), original.transcript.clone());
     session.lifecycle.end();
-    session.leg.handover = Some(Handover::accept(content, None, None));
+    let mut handover = Handover::accept(content, None, None);
+    handover.set_words(original.handover().and_then(Handover::words).map(str::to_owned));
+    session.leg.handover = Some(handover);
     session.chain.pins = original.chain.pins.clone();
     session.chain.previous_session = original.chain.previous_session.clone();
     session.chain.words = original.chain.words.clone();

@@ -40,7 +40,11 @@ impl Step<'_> {
         if session.id.leg().is_some() {
             return at_handover();
         }
-        let history = self.facts.history.summary(session);
+        let history = match session.id.original() {
+            // A recovery also reads a damaged log, or the host's index.
+            Some(id) => self.facts.history.recover(&Session { id, ..session.clone() }).history,
+            None => self.facts.history.summary(session),
+        };
         let known = earlier_words(session, self.facts).unwrap_or_default();
         let known = if history.gap.is_some() { joined(known, at_handover()) } else { known };
         let mut messages = joined(known, history.messages);

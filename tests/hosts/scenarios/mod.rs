@@ -25,6 +25,7 @@ mod routes;
 mod skills;
 mod swap;
 mod swap_faults;
+mod typed;
 
 pub use background::*;
 pub use carry::*;
@@ -51,6 +52,7 @@ pub use routes::*;
 pub use skills::*;
 pub use swap::*;
 pub use swap_faults::*;
+pub use typed::*;
 
 use crate::messages::Message;
 use crate::notes::delivered;

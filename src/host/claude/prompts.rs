@@ -1,0 +1,65 @@
+//! Gets back what the user typed from the form in which Claude Code stores a prompt.
+
+use super::transcript::ECHOES;
+use crate::handover::MessageKind;
+
+/// The host or an editor adds text blocks that start like this to a prompt.
+const ADDED_BLOCKS: [&str; 3] = ["<system-reminder>", "<ide_", "<bash-"];
+/// After `/goal`, each of these ends the goal.
+const ENDS_GOAL: [&str; 6] = ["clear", "stop", "off", "reset", "none", "cancel"];
+
+/// The message in a prompt's text blocks. `None` if they only echo the host's own commands and their output.
+pub fn message(blocks: &[String], kind: MessageKind) -> Option<(MessageKind, String)> {
+    let is_typed = |block: &&str| !ADDED_BLOCKS.iter().any(|added| block.starts_with(added));
+    let text = blocks.iter().map(String::as_str).filter(is_typed).collect::<Vec<_>>().join("\n");
+    let is_skill = text.starts_with("<command-message>");
+    if !is_skill && !text.starts_with("<command-name>") {
+        return (!is_echo(&text)).then(|| (kind, without_paste_tags(&text)));
+    }
+    let name = tagged(&text, "command-name")?;
+    let arguments = without_paste_tags(tagged(&text, "command-args").unwrap_or_default());
+    let as_typed = if arguments.is_empty() { name.to_owned() } else { format!("{name} {arguments}") };
+    // Of the host's own commands, only these two pass words on to the agent.
+    match (name, arguments.trim()) {
+        _ if is_skill => Some((kind, as_typed)),
+        (_, "") | ("/plan", "open") => None,
+        ("/goal", word) if !ENDS_GOAL.contains(&&*word.to_lowercase()) => Some((MessageKind::Goal, arguments)),
+        ("/goal" | "/plan", _) => Some((kind, as_typed)),
+        _ => None,
+    }
+}
+
+fn is_echo(text: &str) -> bool {
+    match ECHOES.into_iter().find(|echo| text.starts_with(echo)) {
+        Some("/compact") => text.split_whitespace().next() == Some("/compact"),
+        Some("[Request interrupted") => text.ends_with(']'),
+        echo => echo.is_some(),
+    }
+}
+
+fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0)
+}
+
+/// The host puts a paste between tags, sets those off with blank lines, and escapes any such tag within.
+fn without_paste_tags(mut text: &str) -> String {
+    let mut typed = String::new();
+    while let Some((before, paste, after)) = next_paste(text) {
+        typed += before.trim_end_matches('\n');
+        // Nothing shows whether the user made a line break here too. Having one keeps two words apart.
+        if !typed.is_empty() && !typed.ends_with(char::is_whitespace) {
+            typed.push('\n');
+        }
+        text = after.trim_start_matches('\n');
+        let paste = if text.is_empty() { paste.strip_suffix('\n').unwrap_or(paste) } else { paste };
+        typed += &paste.replace("<\\pasted_content", "<pasted_content").replace("<\\/pasted_content", "</pasted_content");
+    }
+    typed + text
+}
+
+fn next_paste(text: &str) -> Option<(&str, &str, &str)> {
+    let (before, rest) = text.split_once("<pasted_content id=\"")?;
+    let (id, rest) = rest.split_once("\">\n")?;
+    let (paste, after) = rest.split_once(&format!("</pasted_content id=\"{id}\">"))?;
+    Some((before, paste, after))
+}

@@ -1,0 +1,75 @@
+//! What the user typed into one of Copilot's dialogs. The host has events for that, so no tool's output is read.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::handover::MessageKind;
+use crate::host::history::Reading;
+use crate::host::wire::{Text, millis, parse_line};
+
+/// Who answered, as opposed to a hook, a policy or autopilot.
+const USER: &str = "human_response";
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    timestamp: Option<&'a str>,
+    data: Data,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Data {
+    tool_call_id: Option<String>,
+    #[serde(alias = "decisionSource")]
+    actor: Option<String>,
+    #[serde(alias = "result")]
+    response: Response,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Response {
+    kind: Option<String>,
+    response_kind: Option<String>,
+    feedback: Option<Text>,
+    #[serde(alias = "message")]
+    question: Option<Text>,
+    answer: Option<Text>,
+    /// A form's values, by field.
+    content: Option<Map<String, Value>>,
+    #[serde(default)]
+    requested_schema: Value,
+}
+
+/// Reads a `permission.completed` or a `human_response.recorded` event.
+pub fn read(line: &[u8], reading: &mut Reading) {
+    let Some(Line { timestamp, data: Data { tool_call_id, actor, response } }) = parse_line(line) else { return };
+    if actor.is_some_and(|actor| actor != USER) {
+        return;
+    }
+    let at = millis(timestamp);
+    let question = response.question.unwrap_or_default().0;
+    match (response.response_kind.or(response.kind).as_deref(), response.feedback) {
+        (Some("denied-interactively-by-user" | "exit_plan_mode"), Some(words)) => {
+            reading.typed_in_dialog(&tool_call_id.unwrap_or_default(), words.0, at);
+        }
+        (Some("user_input"), _) => {
+            reading.typed(MessageKind::Answer(question), response.answer.unwrap_or_default().0, at);
+        }
+        (Some("ask_user"), _) => {
+            for (field, value) in response.content.unwrap_or_default() {
+                let title = response.requested_schema["properties"][&field]["title"].as_str().unwrap_or(&field);
+                reading.typed(MessageKind::Answer(format!("{question} ({title})")), shown(&value), at);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn shown(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(choices) => choices.iter().map(shown).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}
