@@ -122,6 +122,14 @@ impl HostFacts for LiveFacts<'_> {
     fn liveness(&self, process: &HostProcess) -> Liveness {
         Process::liveness(process)
     }
+
+    fn fork(&self, session: &Session) -> Option<Fork> {
+        host::named(&session.host)?.fork(session)
+    }
+
+    fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt> {
+        host::named(&session.host).map(|host| host.kept_prompts(session)).unwrap_or_default()
+    }
 }
 
 impl TranscriptFacts for LiveFacts<'_> {

@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::row_links::Tree;
 use crate::rotation::{
-    BackgroundWork, Cause, CompactionPoint, Event, HostLimits, HostQuirks, Millis, Mode, Reply, SessionId, Usage,
+    BackgroundWork, Cause, CompactionPoint, Event, Fork, HostLimits, HostQuirks, KeptPrompt, Millis, Mode, Reply,
+    Session, SessionId, Usage,
 };
 use crate::sys::git;
 use crate::sys::process::Process;
@@ -39,6 +40,16 @@ pub trait Host {
     /// The worktree that a session with this working folder belongs to.
     fn project(&self, cwd: &Path) -> PathBuf {
         git::worktree_root(cwd)
+    }
+
+    /// Where the session was forked from, so that it inherits the user's words and pins.
+    fn fork(&self, _session: &Session) -> Option<Fork> {
+        None
+    }
+
+    /// The prompts that the host's own compaction keeps whole, so that rotate need not send them again.
+    fn kept_prompts(&self, _session: &Session) -> Vec<KeptPrompt> {
+        Vec::new()
     }
 
     /// False if the user has forbidden writes to this path, so that rotate must not approve the handover's write.

@@ -185,6 +185,11 @@ macro_rules! always {
 
 impl HostFacts for Stage {
     always! {
+        fork(&Session) -> Option<Fork> = None;
+        kept_prompts(&Session) -> Vec<KeptPrompt> = Vec::new();
+    }
+
+    always! {
         compaction_point(&Session) -> CompactionPoint = CompactionPoint { tokens: 200_000, basis: Basis::Window };
         last_reply(&Session) -> Option<String> = None;
         shell_folder() -> Option<std::path::PathBuf> = None;

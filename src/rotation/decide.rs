@@ -10,11 +10,15 @@ use super::state::session::Session;
 /// Applies one event to its session. `part` says which part of a delivery this hook call carries.
 pub fn decide(session: &mut Session, event: &Event, part: usize, facts: Facts, settings: &Settings) -> Outcome {
     let mut step = Step::new(session, facts, settings);
+    if !settings.enabled {
+        return step.while_disabled(event);
+    }
+    step.link_fork();
     match event {
-        _ if !settings.enabled => return step.while_disabled(event),
         Event::Start(Opening::Compacted) => step.after_compaction(part),
         Event::Start(opening) => step.start(*opening),
         Event::End { may_clear } => step.end(*may_clear),
+        Event::EndForPlan => step.end_for_plan(),
         Event::Prompt(prompt) => step.prompt(prompt),
         Event::BeforeTool(tool) => step.before_tool(tool),
         Event::Permission(tool) => step.permission(tool),

@@ -14,6 +14,8 @@ pub enum Event {
         /// A fresh session may follow in the same process.
         may_clear: bool,
     },
+    /// The session ends because the user has accepted its plan, which the host takes to a fresh session.
+    EndForPlan,
     Prompt(Prompt),
     /// The host is about to send this prompt to the model, with all that other hooks have added.
     PromptReady(String),
@@ -68,8 +70,10 @@ pub enum SwapReport {
 pub enum Opening {
     Launch,
     Clear,
-    /// A resumed or forked session, which has a history already.
+    /// A resumed session, which has a history already.
     Resume,
+    /// A new session that starts with a copy of another's history.
+    Fork,
     /// The same session, after a compaction.
     Compacted,
 }

@@ -35,6 +35,20 @@ pub trait HostFacts {
     /// Where the agent's shell stands, if this event says so.
     fn shell_folder(&self) -> Option<PathBuf>;
     fn liveness(&self, process: &HostProcess) -> Liveness;
+    /// `None` if the session is no fork, or the host has not named its parent yet.
+    fn fork(&self, session: &Session) -> Option<Fork>;
+    /// The prompts that still stand in the context, whole, after the host's own compaction.
+    fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt>;
+}
+
+pub struct KeptPrompt {
+    pub text: String,
+    pub at: Option<Millis>,
+}
+
+pub struct Fork {
+    pub parent: SessionId,
+    pub at: Millis,
 }
 
 pub trait TranscriptFacts {
@@ -109,8 +123,6 @@ pub struct HostQuirks {
     pub slow_transcript_bytes: Option<u64>,
     /// Text for the agent cannot go with `Event::Prompt`, and has to wait for `Event::PromptReady`.
     pub adds_prompt_text_later: bool,
-    /// The host's own compaction keeps the prompts that were typed in that context.
-    pub keeps_prompts: bool,
     /// The tool that the agent calls for a swap. Without one, the write of the handover's file brings the swap about.
     pub swap_tool: Option<&'static str>,
     /// The objective is a `/goal`. It holds in any mode, and the transcript shows when it has ended.

@@ -24,6 +24,7 @@ use crate::rotation::state::guard::Guard;
 use crate::rotation::state::handover::{Content, Handover, HandoverState, KnownFile};
 use crate::rotation::state::inbox::{Delivery, Inbox, PromptText};
 use crate::rotation::state::lifecycle::{Attendance, GivenWarnings, Lifecycle};
+use crate::rotation::state::lineage::Lineage;
 use crate::rotation::state::meter::{Meter, MeterHealth, Start};
 use crate::rotation::state::origin::{Origin, SwapNews};
 use crate::rotation::state::pins::{Pin, Pins};
@@ -115,6 +116,7 @@ records! {
         #[serde(default)] pin_quotes: Vec<Option<String>>, words: Option<String>, #[serde(default)] words_due: bool,
         follows: Option<SessionId>, first_prompt: Option<String>, chain: StreakRecord, attempts: Vec<AttemptRecord>,
         objective: Option<String>, completion_requested: bool,
+        unlinked_since: Option<Millis>, #[serde(default)] ended_for_plan: bool,
         awaits: Option<SessionId>, outbox: Vec<Option<String>>, prompt_text: Option<PromptText>, listed: Vec<SessionId>,
         #[serde(default)] leg: LegRecord, method: Option<MethodInUse>, #[serde(default)] driven: bool,
     }
@@ -185,6 +187,7 @@ impl From<SessionRecord> for Session {
             method: record.method,
             last_list: record.listed,
             lifecycle: Lifecycle::restore(record.opened, record.ended, record.retired, guard.released, warnings),
+            lineage: Lineage::restore(record.unlinked_since, record.ended_for_plan),
             file: KnownFile::restore(record.file_digest, record.file_modified),
             inbox: Inbox::restore(delivery, record.prompt_text),
             attempts: Attempts::restore(record.attempts.into_iter().map(Into::into).collect()),
@@ -235,6 +238,7 @@ impl From<Session> for SessionRecord {
         let (words, first_prompt, words_due) = chain.words.parts();
         let (rotations, last_handover, kickoff, stopped_by) = chain.streak.parts();
         let (opened, ended, retired, released, GivenWarnings { settings, slow_transcript }) = lifecycle.parts();
+        let (unlinked_since, ended_for_plan) = session.lineage.parts();
         let (file_digest, file_modified) = session.file.parts();
         let (objective, completion_requested) = session.autopilot.parts();
         let (awaits, outbox) = match delivery {
@@ -290,6 +294,8 @@ impl From<Session> for SessionRecord {
                 RequestStage::Open { reminders } => Some(RequestRecord { by_user: false, reminders }),
                 RequestStage::Commanded { reminders } => Some(RequestRecord { by_user: true, reminders }),
             },
+            unlinked_since,
+            ended_for_plan,
             file_digest,
             file_modified,
             handover: leg.handover.map(Into::into),

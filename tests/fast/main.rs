@@ -24,6 +24,7 @@ mod kills;
 mod launcher;
 #[cfg(target_os = "linux")]
 mod limits;
+mod lineage;
 #[path = "../messages.rs"]
 mod messages;
 mod meter;

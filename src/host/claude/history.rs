@@ -29,6 +29,8 @@ struct Row<'a> {
     origin: Option<Origin<'a>>,
     #[serde(borrow, alias = "attachment")]
     message: Option<Body<'a>>,
+    /// What the user typed while accepting a plan. The rest of that row is the host's.
+    plan_feedback: Option<Text>,
 }
 
 /// A message, or an attachment.
@@ -111,6 +113,9 @@ impl HistoryReader for Claude {
         let Some(body) = row.message.take() else { return };
         if body.plan_file_path.is_some() {
             reading.chronicle.history.plan = body.plan_file_path.clone();
+        }
+        if let Some(feedback) = row.plan_feedback.take() {
+            reading.typed(MessageKind::Dialog("accepting the plan".into()), feedback.0, millis(row.timestamp));
         }
         match (row.r#type, body.r#type) {
             // The host makes these up itself, as for an API error.

@@ -8,6 +8,7 @@ mod dialogs;
 mod history;
 mod kinds;
 mod launch;
+mod lineage;
 mod output;
 mod payload;
 mod prompts;
@@ -20,7 +21,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
-use crate::rotation::{CompactionPoint, HostLimits, HostQuirks, Reply};
+use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Session};
 use crate::sys::process::Process;
 use crate::sys::{folders, git};
 
@@ -68,6 +69,10 @@ impl Host for Claude {
             process,
             attended: launch::is_attended(),
         }
+    }
+
+    fn fork(&self, session: &Session) -> Option<Fork> {
+        lineage::fork(session)
     }
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::kinds::{is_read_only, is_write, prompt_cause};
+use super::lineage;
 use super::transcript::Counts;
 use crate::host::wire::{Text, named_handovers, parse_line, parse_raw, required};
 use crate::host::{Call, Location, Stated, StatusInput};
@@ -27,6 +28,7 @@ struct Payload<'a> {
     source: Option<String>,
     reason: Option<String>,
     prompt: Option<Text>,
+    prompt_id: Option<String>,
     tool_name: Option<String>,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
@@ -112,8 +114,10 @@ impl Payload<'_> {
                 "startup" => Opening::Launch,
                 "clear" => Opening::Clear,
                 "compact" => Opening::Compacted,
+                "fork" => Opening::Fork,
                 _ => Opening::Resume,
             }),
+            ("SessionEnd", _) if self.clears_for_plan() => Event::EndForPlan,
             ("SessionEnd", _) => Event::End { may_clear: required(&self.reason, "reason")? == "clear" },
             ("UserPromptSubmit", _) => {
                 let text = &required(&self.prompt, "prompt")?.0;
@@ -140,6 +144,11 @@ impl Payload<'_> {
             ("ModClear", _) => Event::Clearing { job: None, report: ClearerReport::Idle },
             _ => return Ok(None),
         }))
+    }
+
+    fn clears_for_plan(&self) -> bool {
+        let (Some(transcript), Some(prompt_id)) = (&self.transcript_path, &self.prompt_id) else { return false };
+        self.reason.as_deref() == Some("clear") && lineage::clears_for_plan(transcript, prompt_id)
     }
 
     /// All background work outlives a clear here. Only subagents are waited for, since their work would be missing from

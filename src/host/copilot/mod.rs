@@ -3,6 +3,7 @@
 mod archive;
 mod carry_over;
 mod clearing;
+mod compaction;
 mod context;
 mod database;
 mod dialogs;
@@ -10,6 +11,7 @@ mod extension;
 mod history;
 mod index;
 mod launch;
+mod lineage;
 mod output;
 mod pastes;
 mod paths;
@@ -30,7 +32,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
-use crate::rotation::{Basis, CompactionPoint, HostLimits, HostQuirks, Reply, ToolNames};
+use crate::rotation::{Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, Reply, Session, ToolNames};
 
 pub struct Copilot;
 
@@ -61,7 +63,6 @@ impl Host for Copilot {
             output_limit: None,
             slow_transcript_bytes: Some(500_000_000),
             adds_prompt_text_later: context::has_second_hook(),
-            keeps_prompts: true,
             swap_tool: Some(extension::TOOL),
             tool_names: ToolNames { completion: "task_complete", schedules: "manage_schedule" },
         }
@@ -69,6 +70,14 @@ impl Host for Copilot {
 
     fn launch(&self, _project: &Path) -> Launch {
         launch::describe()
+    }
+
+    fn fork(&self, session: &Session) -> Option<Fork> {
+        lineage::fork(session)
+    }
+
+    fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt> {
+        compaction::kept_prompts(&session.transcript, session.leg.origin.began().offset)
     }
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {

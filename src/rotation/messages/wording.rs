@@ -368,6 +368,8 @@ fn appendix_lines(snapshot: &mut Snapshot) {
 fn users_words(snapshot: &mut Snapshot) {
     snapshot.add_lines("WordsAreHistory PinnedMessagesStand", &words::preface(true));
     snapshot.add("AfterCompaction", words::after_compaction(false));
+    snapshot.add("AfterCompactionThatQuotes", words::after_compaction(true));
+    snapshot.add("AfterPlan", words::AFTER_PLAN);
     snapshot.add("EarlierWordsLost", words::EARLIER_ARE_LOST.trim());
     snapshot.add("WordsFileLost", words::FILE_IS_LOST);
     for (name, kind) in [

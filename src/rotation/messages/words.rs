@@ -11,6 +11,9 @@ pub const EARLIER_ARE_LOST: &str =
 pub const FILE_IS_LOST: &str =
     "the file with your earlier messages cannot be read, so the agent has not been given them. Its pins are there.";
 
+pub const AFTER_PLAN: &str = "The user has accepted a plan, and the conversation that led to it was cleared. Here is what \
+                              they said in it, in their own words. The planning that they asked for is done.";
+
 pub fn preface(has_pinned: bool) -> String {
     let history = "\nThe words tag has the user's own messages, exactly as typed and oldest first. They are history, so \
                    do nothing again that has been done. A message marked as open has no final answer yet: finish \
@@ -21,9 +24,14 @@ pub fn preface(has_pinned: bool) -> String {
     format!("{history}{}", if has_pinned { pinned } else { "" })
 }
 
-pub fn after_compaction(has_typed_pins: bool) -> String {
+pub fn after_compaction(host_keeps_some: bool) -> String {
+    let left_out = if host_keeps_some { " Messages that are quoted whole with the summary are left out." } else { "" };
+    format!("This conversation was summarised, so here is what the user said, in their own words.{left_out}")
+}
+
+pub fn without_handover(occasion: &str, has_typed_pins: bool) -> String {
     let pins = if has_typed_pins { format!(" {}", pins::STANDING) } else { String::new() };
-    format!("This conversation was summarised, so here is what the user said, in their own words.{pins}")
+    format!("{occasion}{pins}")
 }
 
 pub(super) fn occasion(kind: &MessageKind) -> String {
@@ -41,6 +49,11 @@ fn heading(key: &str, number: usize, message: &UserMessage, pin: Option<usize>) 
     let open = if message.is_open { ", open" } else { "" };
     let pin = pin.map_or_else(String::new, |pin| format!(", pinned as rule {pin}"));
     format!("--- {key} message {number}{open}{pin} ({})\n", occasion(&message.kind))
+}
+
+/// Whether a delivery has all of this message, from the end of its heading on.
+pub fn shows_whole(delivery: &str, message: &UserMessage) -> bool {
+    delivery.contains(&format!("({})\n{}\n", occasion(&message.kind), message.text))
 }
 
 /// For the file that a cut names.

@@ -18,7 +18,12 @@ impl Step<'_> {
         };
         self.deliver_or_withhold(&mut earlier);
         let pins = earlier.chain.pins.all().len();
-        if pins > 0 && self.session.chain.previous_session.is_none() {
+        if self.session.chain.previous_session.is_some() {
+            return;
+        }
+        if earlier.lineage.has_ended_for_plan() {
+            self.follow_plan(&earlier);
+        } else if pins > 0 {
             self.tell_user(pins::left_behind(pins));
         }
     }

@@ -14,6 +14,9 @@ impl Step<'_> {
         }
         // The host was ended in the middle of a swap.
         self.settle_swap(Obstacle::UserActivity);
+        if opening == Opening::Fork {
+            self.start_as_fork(self.facts.event_time);
+        }
         self.receive_handover();
         self.come_to_front();
         self.name_settings_faults();
@@ -24,8 +27,14 @@ impl Step<'_> {
         self.note_method();
     }
 
+    pub fn end_for_plan(&mut self) {
+        self.end(true);
+        self.session.lineage.end(true);
+    }
+
     pub fn end(&mut self, may_clear: bool) {
         self.session.lifecycle.end();
+        self.session.lineage.end(false);
         self.session.attempts.session_ended();
         self.session.inbox.discard_parts();
         // A session that was never used shows itself only now, and has to be noted as the one before the next. But a
@@ -40,7 +49,10 @@ impl Step<'_> {
 
     pub fn prompt(&mut self, prompt: &Prompt) {
         if self.session.lifecycle.open() {
-            self.find_earlier_session(self.infer_opening());
+            match self.facts.host.fork(self.session) {
+                Some(fork) => self.start_as_fork(fork.at),
+                None => self.find_earlier_session(self.infer_opening()),
+            }
         }
         if self.session.attempts.has_ordered_swap() && self.swaps_by_tool() {
             if *prompt == Prompt::SwapDelivery {

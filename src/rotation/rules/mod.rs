@@ -8,6 +8,7 @@ mod delivery;
 mod freshness;
 mod guard;
 mod lifecycle;
+mod lineage;
 mod method;
 mod parts;
 mod pins;

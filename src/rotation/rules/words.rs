@@ -8,11 +8,11 @@ use crate::handover::words::{self, joined};
 use crate::handover::{MessageKind, UserMessage};
 use crate::rotation::messages::{self, frame};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Budget, Effect, Facts, Millis, Session};
+use crate::rotation::{Budget, Effect, Facts, KeptPrompt, Millis, Session};
 use crate::text::digest;
 
 /// The messages of the legs before the session's present one. `None` if their file cannot be read.
-fn earlier_words(session: &Session, facts: Facts) -> Option<Vec<UserMessage>> {
+pub(super) fn earlier_words(session: &Session, facts: Facts) -> Option<Vec<UserMessage>> {
     let first = |text: &str| UserMessage { kind: MessageKind::Prompt, text: text.into(), at: None, is_open: false };
     match session.chain.words.earlier() {
         Some(key) => facts.store.words(key),
@@ -23,6 +23,15 @@ fn earlier_words(session: &Session, facts: Facts) -> Option<Vec<UserMessage>> {
 /// The chain's first message, if that was typed before the session's present leg.
 pub fn first_prompt(session: &Session, facts: Facts) -> Option<String> {
     earlier_words(session, facts)?.into_iter().next().map(|message| message.text)
+}
+
+/// Whether the prompt is this message, or a swap's delivery that quotes it whole.
+fn holds(prompt: &KeptPrompt, message: &UserMessage) -> bool {
+    if frame::is_swap_delivery(&prompt.text) {
+        message.at < prompt.at && messages::words::shows_whole(&prompt.text, message)
+    } else {
+        message.at == prompt.at && prompt.text.contains(&message.text)
+    }
 }
 
 impl Step<'_> {
@@ -79,10 +88,15 @@ impl Step<'_> {
 
     /// Joins another session's chain. Returns that chain's words.
     pub(super) fn inherit_words(&mut self, source: &Session) -> Vec<UserMessage> {
-        let (own, theirs) = (earlier_words(self.session, self.facts).unwrap_or_default(), self.words_of(source));
-        let key = self.save_words(joined(own, theirs.clone()));
-        self.session.chain.words.replace(key);
+        let theirs = self.words_of(source);
+        self.add_earlier_words(theirs.clone());
         theirs
+    }
+
+    pub(super) fn add_earlier_words(&mut self, messages: Vec<UserMessage>) {
+        let own = earlier_words(self.session, self.facts).unwrap_or_default();
+        let key = self.save_words(joined(own, messages));
+        self.session.chain.words.replace(key);
     }
 
     /// Frames the documents, with the words in the place of the one that is tagged so. The words alone are cut to fit
@@ -161,17 +175,27 @@ impl Step<'_> {
 
     /// What the host's summary may have lost.
     pub(super) fn restated_words_and_pins(&mut self, output_limit: Option<usize>) -> Vec<String> {
-        let messages = match self.facts.host.quirks(self.session).keeps_prompts {
-            true => earlier_words(self.session, self.facts).unwrap_or_default(),
-            false => self.words_of(self.session),
-        };
+        let (mut messages, kept) = (self.words_of(self.session), self.facts.host.kept_prompts(self.session));
+        messages.retain(|message| !kept.iter().any(|prompt| holds(prompt, message)));
+        let occasion = messages::words::after_compaction(!kept.is_empty());
+        self.framed_words_and_pins(&occasion, &self.session.clone(), messages, output_limit)
+    }
+
+    /// The words and the pins, with no handover. Empty if there are neither.
+    pub(super) fn framed_words_and_pins(
+        &mut self,
+        occasion: &str,
+        source: &Session,
+        messages: Vec<UserMessage>,
+        output_limit: Option<usize>,
+    ) -> Vec<String> {
         let pins = self.session.chain.pins.all();
         if messages.is_empty() && pins.is_empty() {
             return Vec::new();
         }
         let typed = messages::pins::typed(pins);
-        let preface = messages::words::after_compaction(!typed.is_empty());
+        let preface = messages::words::without_handover(occasion, !typed.is_empty());
         let documents = vec![(frame::WORDS, String::new()), (frame::PINS, typed)];
-        self.frame_with_words(&preface, documents, &self.session.clone(), messages, output_limit)
+        self.frame_with_words(&preface, documents, source, messages, output_limit)
     }
 }

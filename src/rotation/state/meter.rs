@@ -38,6 +38,10 @@ impl Meter {
         self.start
     }
 
+    pub fn compacted_at(&self) -> Option<Millis> {
+        self.compacted_at
+    }
+
     pub fn why_blind(&self) -> Option<&str> {
         if let MeterHealth::Blind(cause) = &self.health { Some(cause) } else { None }
     }

@@ -7,6 +7,7 @@ pub mod guard;
 pub mod handover;
 pub mod inbox;
 pub mod lifecycle;
+pub mod lineage;
 pub mod meter;
 pub mod origin;
 pub mod pins;

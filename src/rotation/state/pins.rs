@@ -142,6 +142,14 @@ impl Pins {
         refused
     }
 
+    pub fn are_due(&self) -> bool {
+        self.agent_is_behind
+    }
+
+    pub fn make_due(&mut self) {
+        self.agent_is_behind = true;
+    }
+
     pub fn were_delivered(&mut self) {
         self.agent_is_behind = false;
     }

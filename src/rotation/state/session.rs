@@ -7,6 +7,7 @@ use super::guard::Guard;
 use super::handover::{Handover, KnownFile};
 use super::inbox::Inbox;
 use super::lifecycle::{Attendance, Lifecycle};
+use super::lineage::Lineage;
 use super::meter::Meter;
 use super::origin::Origin;
 use super::pins::Pins;
@@ -39,6 +40,7 @@ pub struct Session {
     pub last_list: Vec<SessionId>,
 
     pub lifecycle: Lifecycle,
+    pub lineage: Lineage,
     pub file: KnownFile,
     pub inbox: Inbox,
     pub attempts: Attempts,
@@ -85,6 +87,7 @@ impl Session {
             method: None,
             last_list: Vec::new(),
             lifecycle: Lifecycle::default(),
+            lineage: Lineage::default(),
             file: KnownFile::default(),
             inbox: Inbox::default(),
             attempts: Attempts::default(),

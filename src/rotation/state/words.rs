@@ -22,6 +22,10 @@ impl Words {
         self.first_prompt.as_deref()
     }
 
+    pub fn are_due(&self) -> bool {
+        self.are_due
+    }
+
     /// At a delivery. The messages under this key include all that were kept so far.
     pub fn replace(&mut self, key: Option<String>) {
         self.are_due = false;

@@ -1,0 +1,200 @@
+//! Where the user's words and pins go without a handover: into a fork, after a plan, and through a compaction.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::messages::{Message, assert_lacks, assert_says};
+use crate::notes::{framed, texts_of_words};
+use crate::sandbox::{Host, Sandbox, on_both_hosts};
+use crate::session::{Said, Session};
+
+const PINS: [&str; 1] = ["1. Use tabs.\n"];
+
+fn say(session: &Session, text: &str) -> Said {
+    let said = session.prompt(text);
+    session.log_prompt(text);
+    said
+}
+
+/// A session that has taken over from another, and whose agent has seen its pin.
+fn parent(sandbox: &Sandbox) -> Session<'_> {
+    let first = sandbox.launch();
+    first.command("pin Use tabs.");
+    say(&first, "First.");
+    first.hand_over("x");
+    let parent = first.clear();
+    say(&parent, "Second.");
+    parent
+}
+
+/// Gives `fork` these rows of its parent's, and names the parent as the host does.
+fn copy_into(fork: &Session, parent: &Session, rows: &str) {
+    fork.append(rows);
+    let note = format!("Forked from \"a (b) as c\" ({}) as \"a (fork)\" ({}).", parent.id, fork.id);
+    fork.log(parent.host().pick(
+        json!({ "type": "system", "forkedFrom": { "sessionId": parent.id } }),
+        json!({ "type": "session.info", "data": { "infoType": "fork", "message": note } }),
+    ));
+}
+
+fn start_fork(fork: &Session) {
+    if fork.host() == Host::Claude {
+        fork.send("SessionStart-resume", json!({ "source": "fork" })).assert_silent();
+    }
+}
+
+fn rows_of(session: &Session) -> String {
+    fs::read_to_string(session.transcript()).unwrap()
+}
+
+/// In the parent's terminal, where a session after a clear would take its handover.
+fn fork_of<'a>(parent: &Session<'a>, rows: &str) -> Session<'a> {
+    let fork = parent.unstarted_successor();
+    copy_into(&fork, parent, rows);
+    start_fork(&fork);
+    fork
+}
+
+/// The words and the pins that the session's own handover takes along.
+fn passed_on(session: &Session) -> (Vec<String>, Vec<String>) {
+    session.hand_over("y");
+    let delivery = session.clear().opening.agent;
+    (texts_of_words(&delivery), framed("pins", &delivery))
+}
+
+fn compact(session: &Session) -> Said {
+    match session.host() {
+        Host::Claude => session.parts("SessionStart-compact", 1..=8),
+        Host::Copilot => session.hook(&["preCompact"], session.payload("agentStop", json!({})).to_string().as_bytes()),
+    }
+}
+
+#[test]
+fn a_fork_inherits_what_came_before_it_and_is_sent_nothing() {
+    on_both_hosts(|sandbox| {
+        let parent = parent(sandbox);
+        parent.hand_over("It waits.");
+        let fork = fork_of(&parent, &rows_of(&parent));
+        parent.log_prompt("Later, in the parent.");
+        say(&fork, "Third.").assert_silent();
+        let (words, pins) = passed_on(&fork);
+        assert_eq!(words, ["First.", "Second.", "Third."]);
+        assert_eq!(pins, PINS);
+    });
+}
+
+#[test]
+fn a_fork_of_a_fork_has_the_pins_of_the_nearer_one() {
+    on_both_hosts(|sandbox| {
+        let parent = parent(sandbox);
+        let fork = fork_of(&parent, &rows_of(&parent));
+        fork.command("pin No force.");
+        let second = fork_of(&fork, &rows_of(&fork));
+        // The agent had not been shown that pin yet.
+        assert_eq!(framed("pins", &say(&second, "Third.").agent), ["1. Use tabs.\n2. No force.\n"]);
+        assert_lacks(parent.command("status").answer(), "No force.");
+    });
+}
+
+#[test]
+fn a_message_that_a_fork_has_rewound_is_dropped() {
+    on_both_hosts(|sandbox| {
+        let parent = parent(sandbox);
+        let rows = rows_of(&parent);
+        say(&parent, "A wrong turn.");
+        let fork = fork_of(&parent, &rows);
+        say(&fork, "A better one.");
+        assert_eq!(passed_on(&fork).0, ["First.", "Second.", "A better one."]);
+    });
+}
+
+#[test]
+fn a_parent_that_is_named_late_gives_only_its_words_from_before_the_fork() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let parent = parent(&sandbox);
+    parent.grow(20_000);
+    compact(&parent);
+    let fork = sandbox.unstarted(sandbox.new_terminal());
+    start_fork(&fork);
+    say(&parent, "Later, in the parent.");
+    parent.grow(20_000);
+    compact(&parent);
+    fork.prompt("Third.").assert_silent();
+    // The copy begins at the first compaction.
+    let mut reply = fork.usage_row(20_000);
+    reply["requestSessionId"] = parent.id.as_str().into();
+    fork.log(reply);
+    fork.log_prompt("Third.");
+    fork.read().assert_silent();
+    let (words, pins) = passed_on(&fork);
+    assert_eq!(words, ["First.", "Second.", "Third."]);
+    assert_eq!(pins, PINS);
+}
+
+#[test]
+fn a_fork_of_a_session_that_rotate_never_saw_has_its_own_transcripts_words() {
+    on_both_hosts(|sandbox| {
+        let parent = sandbox.unstarted(sandbox.new_terminal());
+        parent.log_prompt("First.");
+        let fork = fork_of(&parent, &rows_of(parent.grow(20_000)));
+        say(&fork, "Second.").assert_silent();
+        let (words, pins) = passed_on(&fork);
+        assert_eq!(words, ["First.", "Second."]);
+        assert_eq!(pins, [""; 0]);
+    });
+}
+
+#[test]
+fn a_fork_gets_the_words_that_a_compaction_has_just_dropped() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let parent = parent(&sandbox);
+    compact(&parent);
+    let said = fork_of(&parent, &rows_of(&parent)).prompt("Third.");
+    assert_eq!(texts_of_words(&said.agent), ["First."]);
+    assert_eq!(framed("pins", &said.agent), PINS);
+}
+
+#[test]
+fn only_a_clear_from_the_dialog_for_a_plan_takes_words_and_pins_along() {
+    // The prompt of the turn is "turn". A typed `/clear` has an id of its own.
+    for (last_call, prompt_id, is_for_plan) in
+        [("ExitPlanMode", "turn", true), ("ExitPlanMode", "typed", false), ("Bash", "turn", false)]
+    {
+        let sandbox = Sandbox::new(Host::Claude);
+        let mut planner = parent(&sandbox);
+        planner.log(json!({ "type": "user", "isSidechain": false, "promptId": "turn", "isMeta": true }));
+        for name in ["ExitPlanMode", last_call] {
+            let call = json!({ "type": "tool_use", "id": name, "name": name });
+            planner.log(json!({ "type": "assistant", "isSidechain": false, "message": { "content": [call] } }));
+        }
+        planner.overrides["prompt_id"] = prompt_id.into();
+        let said = planner.cleared().opening;
+        if is_for_plan {
+            assert_eq!(texts_of_words(&said.agent), ["First.", "Second."]);
+            assert_eq!(framed("pins", &said.agent), PINS);
+            assert_eq!(said.user, "");
+        } else {
+            assert_eq!(said.agent, "");
+            assert_says(&said.user, Message::PinsLeftBehind);
+        }
+    }
+}
+
+#[test]
+fn copilot_is_sent_the_prompts_that_its_compaction_cuts_or_leaves_out() {
+    let cases: [(&[usize], &[usize]); 3] =
+        [(&[9000, 9000, 11_900], &[]), (&[9000, 9000, 12_100], &[0]), (&[100, 10, 7000, 12_000, 11_900], &[1, 2])];
+    for (sizes, sent) in cases {
+        let sandbox = Sandbox::new(Host::Copilot);
+        let session = sandbox.launch();
+        session.grow(20_000);
+        let texts: Vec<_> = ('a'..).zip(sizes).map(|(letter, size)| letter.to_string().repeat(*size)).collect();
+        for text in &texts {
+            say(&session, text);
+        }
+        compact(&session);
+        let expected: Vec<_> = sent.iter().map(|index| texts[*index].clone()).collect();
+        assert_eq!(texts_of_words(&session.read().agent), expected);
+    }
+}
