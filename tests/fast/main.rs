@@ -15,6 +15,7 @@ mod doctor;
 mod extension;
 mod fallback;
 mod faults;
+mod frames;
 mod freshness;
 mod guard;
 #[cfg(target_os = "linux")]

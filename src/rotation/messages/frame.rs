@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+pub use super::inert::inert;
 use super::{age, cause, signed};
 use crate::rotation::state::handover::Handover;
 use crate::rotation::{Activity, AfterClear, CarryOver, Cause, Millis, Session, ToolNames};
@@ -41,8 +42,7 @@ pub fn swap_preface(carried: &CarryOver, after: AfterClear, tools: ToolNames) ->
         preface += &format!(" To stop, call {}.", tools.completion);
     }
     if let Some(objective) = &carried.objective {
-        preface +=
-            &format!("\nThe user has set this goal, and it still applies: {}", inert(&json!(objective).to_string()));
+        preface += &format!("\nThe user has set this goal, and it still applies: {}", json!(objective));
     }
     preface
 }
@@ -90,7 +90,7 @@ fn later_events(since: &[Activity]) -> String {
     };
     let entry = |activity: &Activity| match activity.cause {
         Cause::Tool(_) => format!("\n- {}", cause(&activity.cause)),
-        _ => format!("\n- {}: \"{}\"", cause(&activity.cause), inert(&excerpt(&activity.excerpt, 150))),
+        _ => format!("\n- {}: \"{}\"", cause(&activity.cause), excerpt(&activity.excerpt, 150)),
     };
     since[left_out..].iter().map(entry).fold(heading, |text, entry| text + &entry)
 }
@@ -120,18 +120,4 @@ pub fn label(preface: &str, number: usize, total: usize) -> String {
 pub fn tagged(tag: &str, key: &str, (number, total): (usize, usize), piece: &str) -> String {
     let line_end = if piece.ends_with('\n') { "" } else { "\n" };
     format!("\n<{tag}-{key} part=\"{number}/{total}\">\n{piece}{line_end}</{tag}-{key}>")
-}
-
-/// Escapes anything in a text that would open or close one of rotate's tags, or the tag that a host puts around a
-/// hook's output.
-pub fn inert(text: &str) -> String {
-    let is_frame_tag = |after_bracket: &str| {
-        let name: String = after_bracket.trim_start_matches(['/', ' ']).chars().take(16).collect();
-        let name = name.to_ascii_lowercase().replace('_', "-");
-        let is_ours = |tag: &&str| name.strip_prefix(*tag).is_some_and(|rest| rest.starts_with('-'));
-        name.starts_with("system-reminder") || [HANDOVER, WORDS, PINS, APPENDIX].iter().any(is_ours)
-    };
-    let mut pieces = text.split('<');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| text + if is_frame_tag(piece) { "&lt;" } else { "<" } + piece)
 }

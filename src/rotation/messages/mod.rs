@@ -7,6 +7,7 @@ pub mod appendix;
 pub mod carry_over;
 pub mod clearing;
 pub mod frame;
+mod inert;
 pub mod list;
 pub mod pins;
 pub mod status;
@@ -24,8 +25,9 @@ use crate::text::{excerpt, grouped};
 /// Starts every message to the agent. When a host sends such a message back as a prompt, rotate recognises it by this.
 pub const SIGNATURE: &str = "[rotate] ";
 
+/// All that the agent is told outside rotate's tags passes through here, so no message has to escape what it quotes.
 pub fn signed(text: &str) -> String {
-    format!("{SIGNATURE}{text}")
+    format!("{SIGNATURE}{}", inert::inert(text))
 }
 
 /// Where the agent is to put its handover.

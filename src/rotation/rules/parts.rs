@@ -28,7 +28,7 @@ pub fn fitted(preface: &str, documents: &[(&str, String)], limit: Option<usize>)
 fn frame_cut(preface: &str, documents: &[(&str, String)], limit: Option<usize>, at_line_ends: bool) -> Vec<String> {
     let texts: Vec<_> = documents.iter().map(|(_, text)| frame::inert(text)).collect();
     let room = limit.map_or(usize::MAX, |limit| limit - LABEL_ROOM);
-    let first_room = room.saturating_sub(preface.encode_utf16().count());
+    let first_room = room.saturating_sub(frame::inert(preface).encode_utf16().count());
     let count = |pieces: &[Piece]| pieces.last().map_or(1, |(part, ..)| part + 1);
     let pieces = cut(&texts, first_room, room, at_line_ends);
 

@@ -1,5 +1,6 @@
 //! One event while it is being applied, and the ways to answer it.
 
+use crate::rotation::messages::frame::inert;
 use crate::rotation::messages::signed;
 use crate::rotation::{Effect, Facts, Outcome, Session, Settings, Verdict};
 use crate::text::printable;
@@ -24,8 +25,9 @@ impl<'a> Step<'a> {
         self.out.reply.tell_agent(text.as_ref());
     }
 
+    /// An answer is for the user, but a host may keep it in the conversation as a command's output.
     pub(super) fn answer(&mut self, text: impl AsRef<str>) {
-        self.out.reply.verdict = Some(Verdict::Answer(printable(text.as_ref())));
+        self.out.reply.verdict = Some(Verdict::Answer(inert(&printable(text.as_ref()))));
     }
 
     pub(super) fn deny(&mut self, reason: impl AsRef<str>) {
