@@ -48,7 +48,7 @@ named_in_snapshot! {
         // To the agent: the check's answer
         Valid EndTurn WorkOn DeclareComplete CouldNotSave Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules
         BackReference Invalid FaultLine FixInFile FixInReply SectionMissing SectionEmpty NoFirstStep HoldsSecret
-        FileTooLarge GiveAnswer ReportAndComplete SwapFollows CallToSwap FixInTool
+        FileTooLarge GiveAnswer ReportAndComplete SwapFollows CallToSwap FixInTool LikelySecret
         // To the agent: around a delivered handover
         TakingOver WrittenByAgent CheckItFirst AskedToResume Reconstructed TakenBefore MarkedOutdated LaterEvent
         FullTranscript EventsLeftOut LaterEvents QuotedMaterial RulesWithdrawn FirstPart LaterPart Interrupted

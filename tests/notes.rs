@@ -44,10 +44,21 @@ pub fn framed(name: &str, text: &str) -> Vec<String> {
     vec![parts.into_iter().map(|(_, body)| body).collect()]
 }
 
+fn random(length: usize) -> String {
+    "q7Xz2Lm9Kp4Vb8Nc3Rt6Wy1Hd5Gf0Js".chars().cycle().take(length).collect()
+}
+
+fn key(prefix: [&str; 2], length: usize) -> String {
+    prefix.concat() + &random(length)
+}
+
 /// A made-up key of each common kind, put together here so that no scanner trips on the source.
 pub fn keys() -> Vec<(&'static str, String)> {
-    let random = |length: usize| "q7Xz2Lm9Kp4Vb8Nc3Rt6Wy1Hd5Gf0Js".chars().cycle().take(length).collect::<String>();
-    let key = |prefix: [&str; 2], length| prefix.concat() + &random(length);
+    [sure_keys(), likely_keys()].concat()
+}
+
+/// The kinds that refuse a handover.
+pub fn sure_keys() -> Vec<(&'static str, String)> {
     let armour = |word: &str| format!("-----{word} OPENSSH {} KEY-----", "PRIVATE");
     vec![
         ("private key", format!("{}\n{}\n{}", armour("BEGIN"), random(70), armour("END"))),
@@ -61,6 +72,12 @@ pub fn keys() -> Vec<(&'static str, String)> {
         ("Google API key", key(["AI", "za"], 35)),
         ("Stripe key", key(["sk_", "live_"], 24)),
         ("package registry token", key(["np", "m_"], 36)),
+    ]
+}
+
+/// The kinds that only draw a warning.
+pub fn likely_keys() -> Vec<(&'static str, String)> {
+    vec![
         ("JSON web token", [key(["ey", "J"], 20), key(["ey", "J"], 30), random(43)].join(".")),
         ("password in a URL", format!("postgres://app:{}@db/app", random(16))),
         ("bearer token", key(["Authorization: ", "Bearer "], 40)),

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Finish, Format, current_project, print_styled, warn};
-use crate::handover::{self, Fault, MAX_FILE_BYTES};
+use crate::handover::{self, Claims, Fault, MAX_FILE_BYTES};
 use crate::settings;
 use crate::sys::files;
 use crate::text::{grouped, printable};
@@ -32,21 +32,32 @@ pub fn run(file: &Path, format: Format) -> Result<Finish> {
         Err(fault) => vec![fault.clone()],
     };
 
-    let chars = text.as_ref().ok().map(|text| text.chars().count());
+    let likely_secrets = Claims::of(text.as_deref().unwrap_or_default()).likely_secrets();
+    let warnings: Vec<_> = likely_secrets.into_iter().map(|(line, kind)| Fault::likely_secret(kind, line)).collect();
+
+    if !format.json && faults.len() + warnings.len() > 0 {
+        let source = printable(&handover::secrets::redact(text.as_deref().unwrap_or_default()));
+        let errors = faults.iter().map(|fault| render(Level::ERROR, fault, &name, &source));
+        let warnings = warnings.iter().map(|warning| render(Level::WARNING, warning, &name, &source));
+        print_styled(&errors.chain(warnings).collect::<Vec<_>>().join("\n\n"))?;
+    }
     if format.json || faults.is_empty() {
-        let report =
-            json!({ "valid": faults.is_empty(), "chars": chars, "max_chars": settings.max_chars, "faults": faults });
+        let chars = text.as_ref().ok().map(|text| text.chars().count());
+        let report = json!({
+            "valid": faults.is_empty(),
+            "chars": chars,
+            "max_chars": settings.max_chars,
+            "faults": faults,
+            "warnings": warnings,
+        });
         let [chars, limit] = [chars.unwrap_or(0), settings.max_chars].map(|count| grouped(count as u64));
         format.print(&report, || format!("{name} is valid and ready to hand over ({chars} of {limit} characters)."))?;
-    } else {
-        let source = printable(&handover::secrets::redact(text.as_deref().unwrap_or_default()));
-        print_styled(&faults.iter().map(|fault| render(fault, &name, &source)).collect::<Vec<_>>().join("\n\n"))?;
     }
     Ok(if faults.is_empty() { Finish::Success } else { Finish::Finding })
 }
 
-fn render(fault: &Fault, name: &str, source: &str) -> String {
-    let title = Level::ERROR.primary_title(&fault.message).id(fault.code);
+fn render(level: Level, fault: &Fault, name: &str, source: &str) -> String {
+    let title = level.primary_title(&fault.message).id(fault.code);
     let group = match source.lines().nth(fault.line - 1) {
         Some(line) => {
             let snippet = Snippet::source(line).path(name).line_start(fault.line);

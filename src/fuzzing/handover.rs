@@ -84,6 +84,7 @@ fn a_refusal_is_usable(text: &str, faults: &[Fault]) {
 fn claims_are_its_own(text: &str) {
     let claims = Claims::of(text);
     claims.nothing_runs();
+    assert!(claims.first_step().chars().count() <= 80);
     let listed = claims.listed_paths();
     assert!(listed.len() <= 100 && listed.iter().all(|listed| text.contains(&listed.path)));
     for rule in claims.standing_rules() {

@@ -4,11 +4,12 @@ use once_cell::sync::Lazy;
 use regex::bytes::Regex;
 
 use super::outline::{self, Chapter};
-use super::{Fault, Section};
+use super::step_one::step_one;
+use super::{Fault, Section, secrets};
 use crate::text::{excerpt, line_of};
 
 /// More secrets than this would not fit in a hook's output. The check after the next write reports the rest.
-const MAX_NAMED_SECRETS: usize = 40;
+pub(super) const MAX_NAMED_SECRETS: usize = 40;
 
 /// What is known of a valid handover.
 #[derive(Debug, PartialEq)]
@@ -37,7 +38,7 @@ pub fn check(text: &str, max_chars: usize) -> Result<Checked, Vec<Fault>> {
         faults.extend(note.section_faults(section));
     }
     faults.extend(note.order_faults());
-    let secrets = super::secrets::find(text).into_iter().take(MAX_NAMED_SECRETS);
+    let secrets = secrets::sure(text).into_iter().take(MAX_NAMED_SECRETS);
     faults.extend(secrets.map(|(range, kind)| Fault::secret(kind, line_of(text, range.start))));
     if chars > max_chars {
         faults.push(Fault::too_long(chars, max_chars, note.longest()));
@@ -47,8 +48,9 @@ pub fn check(text: &str, max_chars: usize) -> Result<Checked, Vec<Fault>> {
     if !faults.is_empty() {
         return Err(faults);
     }
-    let prose = |section| note.all(section).map(|chapter| outline::prose(note.body(chapter))).collect::<String>();
-    Ok(Checked { goal: excerpt(&prose(Section::Goal), 120), chars, first_step: first_step(&prose(Section::NextSteps)) })
+    let body = |section| note.all(section).next().map_or("", |chapter| note.body(chapter));
+    let goal = excerpt(&secrets::redact(&outline::prose(body(Section::Goal))), 120);
+    Ok(Checked { goal, chars, first_step: first_step(&step_one(body(Section::NextSteps)).unwrap_or_default()) })
 }
 
 struct Note<'a> {
@@ -86,18 +88,18 @@ impl Note<'_> {
         let doubled = chapters.next().map(|second| Fault::doubled(section, self.line(second), self.line(chapter)));
         let body = self.body(chapter);
         let prose = outline::prose(body);
-        if prose.is_empty() {
+        let step = if section == Section::NextSteps { step_one(body) } else { None };
+        if prose.is_empty() && step.is_none() {
             return doubled.into_iter().chain([Fault::empty(section, self.line(chapter))]).collect();
         }
 
         let line_at = |offset: usize| line_of(self.text, chapter.body.start + offset);
         let first = outline::first_visible(body).unwrap_or(0);
-        let step_one = || outline::prose(body[first..].lines().next().unwrap_or_default());
-        let is_only_placeholder =
-            is_placeholder(&prose) || (section == Section::NextSteps && is_placeholder(&step_one()));
+        let step_line = step.as_deref().and_then(|step| step.lines().next()).unwrap_or_default();
+        let is_only_placeholder = is_placeholder(&prose) || is_placeholder(step_line.trim_end());
         let template = body.find(&format!("<{}>", section.holds())).or(is_only_placeholder.then_some(first));
         let template = template.map(|offset| Fault::template(section, line_at(offset)));
-        let no_step = section == Section::NextSteps && !opens_with_step_one(&body[first..]);
+        let no_step = section == Section::NextSteps && step.is_none();
         [doubled, template, no_step.then(|| Fault::no_first_step(line_at(first)))].into_iter().flatten().collect()
     }
 
@@ -145,21 +147,63 @@ fn is_placeholder(prose: &str) -> bool {
     PLACEHOLDER.is_match(prose.as_bytes())
 }
 
-fn first_step(steps: &str) -> FirstStep {
-    // The words may follow a few other characters, such as an emoji or a number that Markdown did not read as a list
-    // marker.
+fn first_step(step: &str) -> FirstStep {
+    // The words may follow a few other characters, such as an emoji.
     static NO_WORK: Lazy<Regex> =
         Lazy::new(|| Regex::new(r"(?i-u)^[^a-z]{0,12}(?:(done)|ask\s+the\s+user)\b").expect("a valid pattern"));
     NO_WORK
-        .captures(steps.as_bytes())
+        .captures(step.as_bytes())
         .map_or(FirstStep::Work, |words| words.get(1).map_or(FirstStep::AskTheUser, |_| FirstStep::Done))
 }
 
-fn opens_with_step_one(body: &str) -> bool {
-    // The step's text must follow the number, on the same line or indented below it. `1.5 GB` is not a step.
-    static STEP_ONE: Lazy<Regex> = Lazy::new(|| {
-        Regex::new(r"(?-u)^[*_]{0,3}1[*_]{0,3}[.)][*_]{0,3}(?:[^\s\d*_]|[ \t]+\S|\s*\n[ \t]+\S)")
-            .expect("a valid pattern")
-    });
-    STEP_ONE.is_match(body.trim_start().as_bytes())
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::handover::Claims;
+
+    fn note(steps: &str) -> String {
+        let section = |section: Section| {
+            format!("## {}\n{}\n\n", section.title(), if section == Section::NextSteps { steps } else { "Text." })
+        };
+        format!("# Handover\n{}", Section::ALL.map(section).concat())
+    }
+
+    #[test]
+    fn step_one_is_read_alike_however_it_is_numbered() {
+        let forms = "1. @¦1) @¦1.) @¦1: @¦1 - @¦1 — @¦(1) @¦[1] @¦#1: @¦01. @¦1\\. @¦1.@¦1.\t@¦    1. @¦1.\n   @¦> 1. @¦\
+            **1.** @¦**1.**@¦**1**. @¦**1** @¦**1. @**¦1. **@**¦_1. @_¦<b>1.</b> @¦1. <!-- now --> @¦1. ### @¦\
+            ### 1. @¦### 1. @\nIn `a.py`.¦#### 1 @¦### Step 1: @¦### Step 1\n@¦### Step 1\n\n- @¦## 1. @\nMore.\n## 2. Then¦\
+            Step 1: @¦STEP 1. @¦Step 1 @¦Step #1 - @¦Step one: @¦**Step 1:** @¦**Step 1** – @¦**Step 1**\n@¦\
+            - [ ] 1. @¦1. [ ] @¦- [x] **Step 1:** @¦- 1. @¦* **1)** @¦• 1. @¦👉 1. @¦1. @\n2. Then¦1.\n   - @¦\
+            １．@¦（１）@¦1、@¦一、@¦① @¦❶ @¦1\u{fe0f}\u{20e3} @¦١. @¦1.\u{a0}@¦第一步：@¦步骤1：@¦ステップ１：@¦\
+            Schritt 1: @¦Étape 1 : @¦Шаг 1. @¦Phase 1: @¦| # | Step |\n|---|---|\n| 1 | @";
+        for form in forms.split('¦') {
+            for (words, expected) in
+                [("Fix it", FirstStep::Work), ("Done", FirstStep::Done), ("Ask the user", FirstStep::AskTheUser)]
+            {
+                let text = note(&form.replace('@', words));
+                assert_eq!(check(&text, 8000).map(|checked| checked.first_step), Ok(expected), "{form:?}");
+                assert_eq!(Claims::of(&text).first_step(), words, "{form:?}");
+            }
+            let faults = check(&note(&form.replace('@', "TODO")), 8000).unwrap_err();
+            assert_eq!(Vec::from_iter(faults.iter().map(|fault| fault.code)), ["template-text"], "{form:?}");
+        }
+    }
+
+    #[test]
+    fn a_one_that_numbers_no_step_is_refused() {
+        let openings = "1 test fails¦1.5 GB¦1:30 is late¦1-2 hours¦1-based¦10. Go¦11) Go¦v1. Go¦Fix 1 test¦Step 2: Go¦\
+            Step 12: Go¦### 2. Go\nNow.¦- [ ] Go¦一些事情¦Step 1:\nStep 2: Go";
+        for opening in openings.split('¦') {
+            let faults = check(&note(opening), 8000).expect_err(opening);
+            assert_eq!(Vec::from_iter(faults.iter().map(|fault| fault.code)), ["first-step"], "{opening:?}");
+        }
+    }
+
+    #[test]
+    fn the_lines_that_are_copied_from_a_handover_are_masked() {
+        let text = note("1. Set DB_PASSWORD=hunter22").replacen("Text.", "Set DB_PASSWORD=hunter22", 1);
+        let masked = "Set DB_PASSWORD=[redacted assigned secret]";
+        assert_eq!([check(&text, 8000).unwrap().goal, Claims::of(&text).first_step()], [masked; 2]);
+    }
 }

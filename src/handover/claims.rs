@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use pulldown_cmark::HeadingLevel;
 
-use super::Section;
+use super::check::MAX_NAMED_SECRETS;
 use super::outline::{self, Chapter};
+use super::{Section, secrets};
 use crate::text::{excerpt, line_of};
 
 const MAX_LISTED_PATHS: usize = 100;
@@ -49,8 +50,14 @@ impl<'a> Claims<'a> {
     /// The start of step 1, as one line.
     pub fn first_step(&self) -> String {
         let steps = self.body(|chapter| chapter.section() == Some(Section::NextSteps));
-        let mut lines = steps.lines().map(outline::prose);
-        excerpt(&lines.find(|line| !line.is_empty()).unwrap_or_default(), 80)
+        let step = super::step_one::step_one(steps).unwrap_or_default();
+        excerpt(&secrets::redact(step.lines().next().unwrap_or_default()), 80)
+    }
+
+    /// The line and the kind of each likely secret. A sure one would have refused the handover.
+    pub fn likely_secrets(&self) -> Vec<(usize, &'static str)> {
+        let found = secrets::likely(self.text).into_iter().take(MAX_NAMED_SECRETS);
+        found.map(|(range, kind)| (line_of(self.text, range.start), kind)).collect()
     }
 
     /// The bullets under `## Standing rules`, as written.

@@ -80,6 +80,12 @@ impl Fault {
         Self::new("secret", line, message, "remove it, and say where it is kept instead")
     }
 
+    /// This one is only a warning: it refuses nothing.
+    pub fn likely_secret(kind: &str, line: usize) -> Self {
+        let message = format!("this line may hold a secret ({kind})");
+        Self::new("likely-secret", line, message, "if it does, remove it, and say where it is kept instead")
+    }
+
     pub(super) fn too_long(chars: usize, max_chars: usize, longest: Option<(&str, usize, usize)>) -> Self {
         let [chars, limit, excess] = [chars, max_chars, chars - max_chars].map(|count| grouped(count as u64));
         let message = format!("the handover has {chars} characters, {excess} over the limit of {limit}");

@@ -11,6 +11,7 @@ mod recovered;
 mod reply;
 pub mod secrets;
 mod section;
+mod step_one;
 pub mod words;
 
 pub use check::{Checked, FirstStep, check};

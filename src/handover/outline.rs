@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use super::section::{Section, is_title};
+use super::step_one::step_one;
 
 /// A heading of level 1 or 2, with everything up to the next one.
 pub struct Chapter {
@@ -45,12 +46,15 @@ pub fn after_front_matter(text: &str) -> usize {
 pub fn chapters_from(text: &str, start: usize) -> Vec<Chapter> {
     let mut chapters = headings(text, start);
     close_bodies(&mut chapters, text.len());
-    // Markdown reads a line directly above `---` as a heading. If that would leave a section empty, treat it as text.
-    let mut after_empty_section = false;
+    // Two kinds of heading count as text if they would leave a section empty: a line directly above `---`, which
+    // Markdown reads as a heading, and step 1.
+    let mut empty_section = None;
     chapters.retain(|chapter| {
         let underlined = !text[chapter.heading.clone()].starts_with('#') && chapter.level == HeadingLevel::H2;
-        let is_text = after_empty_section && underlined && chapter.section().is_none();
-        after_empty_section = chapter.section().is_some() && text[chapter.body.clone()].trim().is_empty();
+        let is_step = empty_section == Some(Section::NextSteps)
+            && step_one(&text[chapter.heading.start..chapter.body.end]).is_some();
+        let is_text = empty_section.is_some() && (underlined || is_step) && chapter.section().is_none();
+        empty_section = if text[chapter.body.clone()].trim().is_empty() { chapter.section() } else { None };
         !is_text
     });
     close_bodies(&mut chapters, text.len());

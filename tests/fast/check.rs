@@ -54,6 +54,7 @@ fn harmless_variations_are_forgiven() {
         ("1. Finish", "1.\n   Finish"),
         ("1. Finish", "1. 3 tests fail. Finish"),
         ("1. Finish it.", "1.完成する"),
+        ("1. Finish it.", "### 1. Convert the importer\nStart in `import.py`."),
     ] {
         assert_eq!(faults(changed(from, to)), [""; 0], "{to:?}");
     }

@@ -270,8 +270,9 @@ fn check_answers(snapshot: &mut Snapshot) {
         running: one("‹items›"),
         not_pinned: one("‹items›"),
         back_references: vec![(line, "‹phrase›")],
+        likely_secrets: vec![(line, "‹kind›")],
     };
-    let names = "Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules BackReference";
+    let names = "Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules BackReference LikelySecret";
     snapshot.add_lines(names, &warnings::on_write(&findings));
 
     let faults = [Fault { code: "", line, message: "‹fault›".into(), fix: "‹fix›".into() }];

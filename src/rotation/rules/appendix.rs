@@ -23,6 +23,7 @@ impl Step<'_> {
             running: if claims.nothing_runs() { history.running } else { Vec::new() },
             not_pinned,
             back_references: claims.back_references(),
+            likely_secrets: claims.likely_secrets(),
         })
     }
 

@@ -154,7 +154,7 @@ impl Step<'_> {
         let (source, handover) = (self.session.clone(), self.session.handover()?.clone());
         let tools = self.facts.host.quirks(self.session).tool_names;
         let preface = frame::swap_preface(handover.carry_over(), after_clear, tools);
-        let preface = refusals.iter().fold(preface, |preface, refusal| preface + "\n" + &frame::inert(refusal));
+        let preface = refusals.iter().fold(preface, |preface, refusal| preface + "\n" + refusal);
         Some(self.framed(&source, &handover, &preface, "", self.words_of(&source), None).concat())
     }
 

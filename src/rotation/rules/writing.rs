@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::handover::{self, Claims, Fault};
-use crate::rotation::messages::{Destination, Next, agent, frame, signed, user};
+use crate::rotation::messages::{Destination, Next, agent, signed, user};
 use crate::rotation::state::handover::{Content, Handover};
 use crate::rotation::{Cause, Effect, Method, Mode, Obstacle, Session, TranscriptMark, Verdict};
 
@@ -74,7 +74,7 @@ impl Step<'_> {
         self.tell_agent(agent::valid(chars, self.settings.max_chars, &warnings, &next));
         for refusal in not_pinned.refusals {
             self.tell_user(&refusal);
-            self.tell_agent(frame::inert(&refusal));
+            self.tell_agent(refusal);
         }
         self.effect(Effect::RemoveSetAside);
     }

@@ -73,7 +73,7 @@ impl Pins {
             None if count >= MAX_PINS || total + chars > MAX_TOTAL_CHARS => return Err(PinRefusal::Full),
             None => {}
         }
-        if let Some((_, kind)) = secrets::find(rule).first() {
+        if let Some((_, kind)) = secrets::sure(rule).first() {
             return Err(PinRefusal::Secret(kind));
         }
         self.pins.push(Pin { text: rule.to_owned(), quote: None });

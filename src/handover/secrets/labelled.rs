@@ -1,0 +1,277 @@
+//! Values that a name, a header or a command's option marks as secret.
+
+use std::ops::Range;
+
+use super::names::{Holds, holds};
+use super::randomness::{is_stand_in, looks_random};
+use super::{Secret, contains, is_among, run_of};
+
+pub fn find(text: &[u8]) -> Vec<Secret> {
+    let mut reader = Reader { text, read_to_space: 0, command: None };
+    let mut found = Vec::new();
+    let mut before = 0..0;
+    let mut at = 0;
+    while at < text.len() {
+        let name = at..at + run_of(&text[at..], is_in_name).len();
+        if name.is_empty() {
+            if text[at] == b'\n' && !text[..at].ends_with(b"\\") {
+                reader.command = None;
+            }
+            // The letter of `\n` is not part of the name after it.
+            at += if matches!(text[at..], [b'\\', b'n' | b't', ..]) { 2 } else { 1 };
+            continue;
+        }
+        let word_before = if before.end + 1 == at && text[before.end] == b' ' { &text[before] } else { &[] };
+        at = name.end;
+        if let Some(secret) = reader.after_option(name.clone()).or_else(|| reader.after_name(name.clone(), word_before))
+        {
+            at = secret.0.end;
+            found.push(secret);
+        }
+        before = name;
+    }
+    found
+}
+
+struct Reader<'a> {
+    text: &'a [u8],
+    /// Where the last value that was read up to white space ended. None is read twice, which keeps the search linear.
+    read_to_space: usize,
+    /// The last command on this line that takes a password after a one-letter option.
+    command: Option<Command>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Command {
+    /// `-u user:password`
+    Curl,
+    /// `-ppassword`
+    Mysql,
+    /// `-p password`
+    Login,
+    /// `-a password`
+    Redis,
+}
+
+/// How a value is tied to its name.
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    /// By `=`, `:` and their like, or as an option's argument.
+    Assigned,
+    /// By no more than a space, a comma or the word "is".
+    Beside,
+}
+
+impl Reader<'_> {
+    fn after_option(&mut self, word: Range<usize>) -> Option<Secret> {
+        let rest = &self.text[word.end..];
+        let start = match (&self.text[word.clone()], self.command) {
+            (b"-u" | b"--user", Some(Command::Curl)) => {
+                let login = run_of(rest.strip_prefix(b" ")?, |byte| byte.is_ascii_graphic() && byte != b':');
+                let colon = word.end + 1 + login.len();
+                (self.text.get(colon) == Some(&b':')).then_some(colon + 1)?
+            }
+            ([b'-', b'p', ..], Some(Command::Mysql)) => word.start + 2,
+            (b"-p", Some(Command::Login)) | (b"-a", Some(Command::Redis)) if rest.starts_with(b" ") => word.end + 1,
+            (word, _) => {
+                self.command = match word {
+                    b"curl" => Some(Command::Curl),
+                    b"mysql" | b"mysqldump" | b"mysqladmin" | b"mariadb" => Some(Command::Mysql),
+                    b"login" | b"sshpass" | b"mongosh" => Some(Command::Login),
+                    b"redis-cli" => Some(Command::Redis),
+                    _ => self.command,
+                };
+                return None;
+            }
+        };
+        let value = self.value(start, Holds::Password, false);
+        is_secret(&self.text[value.clone()], Holds::Password, Link::Assigned).then_some((value, "assigned secret"))
+    }
+
+    fn after_name(&mut self, name: Range<usize>, word_before: &[u8]) -> Option<Secret> {
+        let text = self.text;
+        let holds = holds(&text[name.clone()], word_before)?;
+        let (rest, mut link) = after_link(&text[name.end..])?;
+        if text[name.start] == b'-' {
+            link = Link::Assigned;
+        }
+        let token = after_scheme(rest);
+        let is_bearer = token.is_some() || text[name.clone()].eq_ignore_ascii_case(b"bearer");
+        let start = text.len() - token.unwrap_or(rest).len();
+
+        let is_variable =
+            start == name.end + 1 && text[name.end] == b'=' && !text[name].iter().any(u8::is_ascii_lowercase);
+        let value = self.value(start, holds, is_variable && holds != Holds::PerhapsSecret);
+        // A call, an index or a type's parameters follow a name in code.
+        let is_code = matches!(
+            text[value.end..],
+            [b'(' | b'[' | b'<', b'"' | b'\'' | b')' | b'_' | b'a'..=b'z' | b'A'..=b'Z', ..]
+        );
+        let kind = if is_bearer { "bearer token" } else { "assigned secret" };
+        (!is_code && is_secret(&text[value.clone()], holds, link)).then_some((value, kind))
+    }
+
+    /// The place of the value that starts here, without its quotes. `is_variable` is for `NAME=value`, as in an
+    /// environment file, where a value may hold any symbol.
+    fn value(&mut self, start: usize, holds: Holds, is_variable: bool) -> Range<usize> {
+        let rest = &self.text[start..];
+        if let [b'\\', quote @ (b'"' | b'\''), ..] | [quote @ (b'"' | b'\'' | b'`'), ..] = *rest {
+            let is_escaped = rest[0] == b'\\';
+            let start = start + 1 + usize::from(is_escaped);
+            let is_inside = |byte: u8| byte.is_ascii_graphic() && byte != quote && !(is_escaped && byte == b'\\');
+            return start..start + run_of(&self.text[start..], is_inside).len();
+        }
+        let mut value = if is_variable && start >= self.read_to_space {
+            let word = up_to_space(rest);
+            self.read_to_space = start + word.len();
+            word
+        } else {
+            // Within a URL, `&` starts the next parameter.
+            let takes_symbols = holds == Holds::Password;
+            let ends_parameter = takes_symbols && is_followed_by_parameter(rest);
+            let is_symbol = |byte| {
+                matches!(byte, b'!' | b'@' | b'#' | b'$' | b'^' | b'*' | b'?') || (byte == b'&' && !ends_parameter)
+            };
+            let body = run_of(rest, |byte| is_in_token(byte) || (takes_symbols && is_symbol(byte)));
+            let padding = run_of(&rest[body.len()..], |byte| byte == b'=').len().min(2);
+            &rest[..body.len() + padding]
+        };
+        while let [kept @ .., b'.' | b',' | b';' | b'"' | b'\'' | b'`'] | [kept @ .., b'*', b'*'] = value {
+            value = kept;
+        }
+        start..start + value.len()
+    }
+}
+
+fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+fn is_in_token(byte: u8) -> bool {
+    is_in_name(byte) || matches!(byte, b'+' | b'/' | b'~' | b'%')
+}
+
+/// Whether the value at the start of a text is followed by `&name=`.
+fn is_followed_by_parameter(text: &[u8]) -> bool {
+    let Some(rest) = text[run_of(text, is_in_token).len()..].strip_prefix(b"&") else { return false };
+    rest[run_of(rest, is_in_name).len()..].starts_with(b"=")
+}
+
+/// A word ends at white space, and also where it would if the text is a string within JSON.
+fn up_to_space(text: &[u8]) -> &[u8] {
+    let ends_here = |at: &usize| match text[*at..] {
+        [b'\\', b'n' | b'r' | b'"', ..] | [b'"' | b'\'', b',' | b']' | b'}' | b')', ..] => true,
+        _ => !text[*at].is_ascii_graphic(),
+    };
+    &text[..(0..text.len()).find(ends_here).unwrap_or(text.len())]
+}
+
+/// What follows the signs that tie a name to its value.
+fn after_link(after_name: &[u8]) -> Option<(&[u8], Link)> {
+    // The name may be quoted, in bold, or an index.
+    let mut rest = skip(after_name, b"\"'`*\\");
+    if rest.len() < after_name.len() {
+        rest = skip(rest, b"])");
+    }
+    if let Some(value) = after_value_field(rest) {
+        return Some((value, Link::Assigned));
+    }
+    let sign = skip(rest, b" \t");
+    let value = match sign {
+        [b':', b':', ..] => return None,
+        [b':' | b'?' | b'=', b'=', value @ ..] | [b'=', b'>', value @ ..] | [b'=', value @ ..] => value,
+        // The last one is the full-width colon.
+        [b':', value @ ..] | [b'i', b's', b':', value @ ..] | [0xef, 0xbc, 0x9a, value @ ..] => {
+            after_type(value).unwrap_or(value)
+        }
+        [b'>', value @ ..] if sign.len() == rest.len() => return Some((value, Link::Assigned)),
+        [b',' | b'|', value @ ..] | [b'i', b's', b' ', value @ ..] => return Some((skip(value, b" "), Link::Beside)),
+        _ if sign.len() == rest.len() => return None,
+        _ => match after_type(sign) {
+            Some(value) => value,
+            None => return Some((sign, Link::Beside)),
+        },
+    };
+    let value = skip(value.strip_prefix(b"**").unwrap_or(value), b" \t");
+    // An indented value may stand on the next line.
+    let value = match value {
+        [b'|' | b'>', b'-', b'\n', next @ ..] | [b'|' | b'>', b'\n', next @ ..] => skip(next, b" \t"),
+        [b'\n', b' ' | b'\t', next @ ..] => skip(next, b" \t"),
+        _ => value,
+    };
+    Some((value, Link::Assigned))
+}
+
+/// For a name and a value in two fields: `name: API_KEY` above `value: …`, and the same in JSON or XML.
+fn after_value_field(text: &[u8]) -> Option<&[u8]> {
+    let field = skip(text, b" \t\r\n,\"'\\");
+    let rest = field.strip_prefix(b"value").or(field.strip_prefix(b"Value"))?;
+    match skip(rest, b" \"'\\") {
+        [b':' | b'=', value @ ..] => Some(skip(value, b" ")),
+        _ => None,
+    }
+}
+
+/// For a declaration with a type, such as `API_KEY: &str = "…"`.
+fn after_type(text: &[u8]) -> Option<&[u8]> {
+    let text = skip(text, b" &");
+    let text = text.strip_prefix(b"'static ").unwrap_or(text);
+    let (name, rest) = text.split_at(run_of(text, |byte| byte.is_ascii_alphabetic()).len());
+    if matches!(name, b"str" | b"string" | b"String") { skip(rest, b" ").strip_prefix(b"=") } else { None }
+}
+
+/// What follows the scheme in the value of an `Authorization` header.
+fn after_scheme(value: &[u8]) -> Option<&[u8]> {
+    let value = skip(value, b"\"'`\\");
+    let (scheme, rest) = value.split_at(run_of(value, |byte| byte.is_ascii_alphabetic()).len());
+    let is_scheme = matches!(
+        scheme,
+        b"Bearer" | b"bearer" | b"Basic" | b"basic" | b"Token" | b"token" | b"Bot" | b"ApiKey" | b"SSWS"
+    );
+    if is_scheme { rest.strip_prefix(b" ") } else { None }
+}
+
+fn skip<'a>(text: &'a [u8], bytes: &[u8]) -> &'a [u8] {
+    &text[run_of(text, |byte| is_among(byte, bytes)).len()..]
+}
+
+fn is_secret(value: &[u8], holds: Holds, link: Link) -> bool {
+    let least_bytes = match (holds, link) {
+        (Holds::Password, _) => 7,
+        (Holds::Secret, Link::Assigned) => 10,
+        (Holds::Secret, Link::Beside) | (Holds::PerhapsSecret, Link::Assigned) => 16,
+        (Holds::PerhapsSecret, Link::Beside) => 24,
+    };
+    if value.len() < least_bytes || is_stand_in(value) || contains(value, b"://") {
+        return false;
+    }
+    let is_hash_or_uuid = value.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
+    match holds {
+        Holds::Password => is_chosen_password(value) || (looks_random(value) && !is_made_of_parts(value)),
+        Holds::Secret if is_hash_or_uuid => looks_random(value),
+        Holds::Secret => looks_random(value) && !is_made_of_parts(value),
+        Holds::PerhapsSecret => {
+            let is_token = value.iter().all(|&byte| is_in_token(byte) || byte == b'=');
+            is_token && !is_hash_or_uuid && looks_random(value) && !is_made_of_parts(value)
+        }
+    }
+}
+
+/// A word with digits after it, and perhaps a symbol: `hunter2`, `Summer2024!`.
+fn is_chosen_password(value: &[u8]) -> bool {
+    let word = run_of(value, |byte| byte.is_ascii_alphabetic());
+    let ending = &value[word.len()..];
+    let is_variable = word.eq_ignore_ascii_case(b"password") && ending.len() == 1;
+    let is_ending = ending.iter().all(|byte| byte.is_ascii_digit() || b"!@#$%^&*?".contains(byte));
+    word.len() >= 4 && is_ending && ending.iter().any(u8::is_ascii_digit) && !is_variable
+}
+
+/// A path, a field or a resource's name, such as `wildcard-tls-2h9d7k5f8m`: short parts, none in mixed case.
+fn is_made_of_parts(value: &[u8]) -> bool {
+    let is_plain = |part: &[u8]| {
+        let is_mixed = part.iter().any(u8::is_ascii_lowercase) && part.iter().skip(1).any(u8::is_ascii_uppercase);
+        part.len() < 12 && !is_mixed && part.iter().all(u8::is_ascii_alphanumeric)
+    };
+    let is_separator = |byte: &u8| b"_-./".contains(byte);
+    value.iter().any(is_separator) && value.split(is_separator).all(is_plain)
+}

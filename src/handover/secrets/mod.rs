@@ -1,0 +1,119 @@
+//! Finds and masks keys, tokens and passwords.
+//!
+//! A secret is *sure* if its form alone gives it away, and *likely* if only its place does, as in `API_KEY=…`. Each
+//! finder reads the text once, from left to right. None uses a regex, since compiling a hundred of them would take a
+//! hook longer than all its other work.
+
+mod labelled;
+mod names;
+mod private_key;
+mod randomness;
+#[cfg(test)]
+mod tests;
+mod url;
+mod vendors;
+
+use std::ops::Range;
+use std::path::Path;
+
+/// A secret's place in a text, and the name of its kind.
+pub type Secret = (Range<usize>, &'static str);
+
+/// Where findings overlap, the later grade here names the kind.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Grade {
+    Likely,
+    Sure,
+}
+
+/// The secrets of both grades, in order and without overlaps.
+pub fn find(text: &str) -> Vec<Secret> {
+    graded(text).into_iter().map(|(secret, _)| secret).collect()
+}
+
+/// The private keys, and the keys in a vendor's form. Only these may refuse anything.
+pub fn sure(text: &str) -> Vec<Secret> {
+    of_grade(text, Grade::Sure)
+}
+
+/// The values that stand where a secret would, and look like one.
+pub fn likely(text: &str) -> Vec<Secret> {
+    of_grade(text, Grade::Likely)
+}
+
+fn of_grade(text: &str, wanted: Grade) -> Vec<Secret> {
+    graded(text).into_iter().filter(|(_, grade)| *grade == wanted).map(|(secret, _)| secret).collect()
+}
+
+fn graded(text: &str) -> Vec<(Secret, Grade)> {
+    let bytes = text.as_bytes();
+    let mut found = vendors::find(bytes);
+    found.extend(private_key::find(bytes).into_iter().map(|secret| (secret, Grade::Sure)));
+    found.extend(url::find(bytes).into_iter().chain(labelled::find(bytes)).map(|secret| (secret, Grade::Likely)));
+
+    found.sort_by_key(|((range, _), _)| range.start);
+    found.dedup_by(|((next, next_kind), next_grade), ((range, kind), grade)| {
+        let overlaps = next.start < range.end;
+        if overlaps {
+            range.end = range.end.max(next.end);
+            if next_grade > grade {
+                *kind = next_kind;
+                *grade = *next_grade;
+            }
+        }
+        overlaps
+    });
+    found
+}
+
+/// The text with each secret of either grade replaced by the name of its kind. Line breaks are kept, so line numbers
+/// stay the same.
+pub fn redact(text: &str) -> String {
+    let mut redacted = String::with_capacity(text.len());
+    let mut copied = 0;
+    for ((range, kind), _) in graded(text) {
+        redacted.extend([&text[copied..range.start], "[redacted ", kind, "]"]);
+        redacted.extend(text[range.clone()].matches('\n'));
+        copied = range.end;
+    }
+    redacted + &text[copied..]
+}
+
+/// The start of `text`, for as long as its bytes pass the test.
+fn run_of(text: &[u8], test: impl Fn(u8) -> bool) -> &[u8] {
+    &text[..text.iter().position(|&byte| !test(byte)).unwrap_or(text.len())]
+}
+
+/// For a few bytes, this is several times as fast as `contains`, which calls `memchr`.
+#[inline]
+fn is_among(byte: u8, bytes: &[u8]) -> bool {
+    bytes.iter().fold(false, |is_among, &other| is_among | (other == byte))
+}
+
+fn contains(text: &[u8], part: &[u8]) -> bool {
+    text.windows(part.len()).any(|window| window[0] == part[0] && window == part)
+}
+
+fn is_random_word(word: &str) -> bool {
+    word.len() >= 8 && word.as_bytes().split(|byte| b"_.".contains(byte)).any(randomness::looks_random)
+}
+
+/// A plan's path, with each random-looking word in its name replaced by `*`. A host builds that name from the start of
+/// a prompt, which may hold a secret.
+pub fn plan_path(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let words: Vec<_> = name.split('-').map(|word| if is_random_word(word) { "*" } else { word }).collect();
+    clip(&path.with_file_name(words.join("-")).to_string_lossy(), 300)
+}
+
+/// The start of a text, redacted, with a note if the rest was cut. A secret that crosses the cut is still found.
+pub fn clip(text: &str, max_chars: usize) -> String {
+    let start = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset);
+    let examined = start(text, max_chars + 2000);
+    let redacted = redact(&text[..examined]);
+    let kept = start(&redacted, max_chars);
+    match redacted[kept..].chars().count() + text[examined..].chars().count() {
+        0 => redacted,
+        left_out => format!("{} [cut: {} more characters]", &redacted[..kept], crate::text::grouped(left_out as u64)),
+    }
+}
