@@ -101,7 +101,8 @@ fn claims_are_its_own(text: &str) {
 fn no_secret_is_left(text: &str) {
     let redacted = secrets::redact(text);
     assert_eq!(redacted.matches('\n').count(), text.matches('\n').count(), "findings point at lines of this");
-    assert_eq!(secrets::find(&redacted), [], "{redacted:?}");
+    // A mask changes what stands beside a value, and so can make that value a likely secret.
+    assert_eq!(secrets::sure(&redacted), [], "{redacted:?}");
 
     // A key on a line of its own has to be found, whatever text is around it.
     let keys = notes::keys();

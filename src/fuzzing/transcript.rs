@@ -68,7 +68,7 @@ fn scans_agree_with_a_plain_reading(host: &dyn Archive, path: &Path, input: &[u8
 fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
     let history = history::read(host.transcript_format(), host, path, &Default::default(), Duration::from_secs(60));
     assert!(history.gap.is_none());
-    assert!(history.messages.iter().all(|message| secrets::find(&message.text).is_empty()));
+    assert!(history.messages.iter().all(|message| secrets::sure(&message.text).is_empty()));
     let activity = transcript::activity_since(host.transcript_format(), path, TranscriptMark { at: 0, offset: 0 });
     let texts = history
         .todos
@@ -78,7 +78,7 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
     for text in texts {
         assert!(text.chars().count() < 1300, "{text:?}");
         // A word that was cut in half may look like a secret, so cut texts are not checked.
-        assert!(text.contains(" [cut: ") || secrets::find(text).is_empty(), "{text:?}");
+        assert!(text.contains(" [cut: ") || secrets::sure(text).is_empty(), "{text:?}");
     }
 
     let call = Call::internal("1".to_owned().try_into().expect("an id"), Event::NextPart);

@@ -33,7 +33,10 @@ fn plain_lines(markdown: &str) -> Option<String> {
                     *number += 1;
                 }
             }
-            Event::Html(html) | Event::InlineHtml(html) if is_only_markup(&html) => {}
+            Event::Html(html) | Event::InlineHtml(html) if is_bold_tag(&html) => {}
+            Event::Html(html) | Event::InlineHtml(html) if html.trim_start().starts_with("<!--") => {
+                text += html.split_once("-->").map_or("", |(_, after)| after);
+            }
             Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => text += &words,
             Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph | TagEnd::Heading(_)) => text.push('\n'),
             _ => {}
@@ -42,8 +45,8 @@ fn plain_lines(markdown: &str) -> Option<String> {
     Some(text)
 }
 
-fn is_only_markup(html: &str) -> bool {
-    html.trim_start().starts_with("<!--") || matches!(html, "<b>" | "</b>" | "<strong>" | "</strong>")
+fn is_bold_tag(html: &str) -> bool {
+    matches!(html, "<b>" | "</b>" | "<strong>" | "</strong>")
 }
 
 fn without_table_header(section: &str) -> &str {

@@ -13,22 +13,20 @@ pub fn find(text: &[u8]) -> Vec<Secret> {
     let mut at = 0;
     while at < text.len() {
         let name = at..at + run_of(&text[at..], is_in_name).len();
-        if name.is_empty() {
-            if text[at] == b'\n' && !text[..at].ends_with(b"\\") {
-                reader.command = None;
-            }
+        let secret = if name.is_empty() {
             // The letter of `\n` is not part of the name after it.
             at += if matches!(text[at..], [b'\\', b'n' | b't', ..]) { 2 } else { 1 };
-            continue;
-        }
-        let word_before = if before.end + 1 == at && text[before.end] == b' ' { &text[before] } else { &[] };
-        at = name.end;
-        if let Some(secret) = reader.after_option(name.clone()).or_else(|| reader.after_name(name.clone(), word_before))
-        {
+            reader.at_sign(name.start)
+        } else {
+            let word_before = if before.end + 1 == at && text[before.end] == b' ' { &text[before] } else { &[] };
+            before = name.clone();
+            at = name.end;
+            reader.after_option(name.clone()).or_else(|| reader.after_name(name, word_before))
+        };
+        if let Some(secret) = secret {
             at = secret.0.end;
             found.push(secret);
         }
-        before = name;
     }
     found
 }
@@ -37,7 +35,7 @@ struct Reader<'a> {
     text: &'a [u8],
     /// Where the last value that was read up to white space ended. None is read twice, which keeps the search linear.
     read_to_space: usize,
-    /// The last command on this line that takes a password after a one-letter option.
+    /// The last command on this line that takes a secret with no name of its own.
     command: Option<Command>,
 }
 
@@ -51,18 +49,34 @@ enum Command {
     Login,
     /// `-a password`
     Redis,
+    /// The header `Cookie: name=value; name=value`
+    Cookie,
 }
 
 /// How a value is tied to its name.
 #[derive(Clone, Copy, PartialEq)]
 enum Link {
-    /// By `=`, `:` and their like, or as an option's argument.
+    /// By `=`, `:`, "is" and their like, or as the argument of an option or a constant.
     Assigned,
-    /// By no more than a space, a comma or the word "is".
+    /// By no more than a space, a comma, a line break or a few words.
     Beside,
 }
 
 impl Reader<'_> {
+    /// For a byte outside any name: a line's end, or the colon after a word for "password" in another script.
+    fn at_sign(&mut self, at: usize) -> Option<Secret> {
+        let (before, rest) = self.text.split_at(at);
+        if rest[0] == b'\n' && !before.ends_with(b"\\") {
+            self.command = None;
+        }
+        let is_colon = rest[0] == b':' || rest.starts_with("：".as_bytes());
+        let words = "密码 密碼 パスワード 비밀번호 пароль Пароль";
+        if is_colon && !before.last()?.is_ascii() && words.split(' ').any(|word| before.ends_with(word.as_bytes())) {
+            return self.value_of(at..at, Holds::Password);
+        }
+        None
+    }
+
     fn after_option(&mut self, word: Range<usize>) -> Option<Secret> {
         let rest = &self.text[word.end..];
         let start = match (&self.text[word.clone()], self.command) {
@@ -79,6 +93,7 @@ impl Reader<'_> {
                     b"mysql" | b"mysqldump" | b"mysqladmin" | b"mariadb" => Some(Command::Mysql),
                     b"login" | b"sshpass" | b"mongosh" => Some(Command::Login),
                     b"redis-cli" => Some(Command::Redis),
+                    b"Cookie" | b"cookie" | b"Set-Cookie" if rest.starts_with(b":") => Some(Command::Cookie),
                     _ => self.command,
                 };
                 return None;
@@ -89,24 +104,29 @@ impl Reader<'_> {
     }
 
     fn after_name(&mut self, name: Range<usize>, word_before: &[u8]) -> Option<Secret> {
+        let is_cookie = self.command == Some(Command::Cookie) && self.text.get(name.end) == Some(&b'=');
+        let holds = holds(&self.text[name.clone()], word_before).or(is_cookie.then_some(Holds::PerhapsSecret))?;
+        self.value_of(name, holds)
+    }
+
+    fn value_of(&mut self, name: Range<usize>, holds: Holds) -> Option<Secret> {
         let text = self.text;
-        let holds = holds(&text[name.clone()], word_before)?;
+        let is_constant = !text[name.clone()].iter().any(u8::is_ascii_lowercase);
         let (rest, mut link) = after_link(&text[name.end..])?;
-        if text[name.start] == b'-' {
+        if text[name.start] == b'-' || is_constant {
             link = Link::Assigned;
         }
         let token = after_scheme(rest);
         let is_bearer = token.is_some() || text[name.clone()].eq_ignore_ascii_case(b"bearer");
+        if is_bearer {
+            link = Link::Assigned;
+        }
         let start = text.len() - token.unwrap_or(rest).len();
 
-        let is_variable =
-            start == name.end + 1 && text[name.end] == b'=' && !text[name].iter().any(u8::is_ascii_lowercase);
+        let is_variable = is_constant && start == name.end + 1 && text[name.end] == b'=';
         let value = self.value(start, holds, is_variable && holds != Holds::PerhapsSecret);
-        // A call, an index or a type's parameters follow a name in code.
-        let is_code = matches!(
-            text[value.end..],
-            [b'(' | b'[' | b'<', b'"' | b'\'' | b')' | b'_' | b'a'..=b'z' | b'A'..=b'Z', ..]
-        );
+        // A call or an index follows a name in code.
+        let is_code = matches!(text[value.end..], [b'(' | b'[', ..]);
         let kind = if is_bearer { "bearer token" } else { "assigned secret" };
         (!is_code && is_secret(&text[value.clone()], holds, link)).then_some((value, kind))
     }
@@ -185,7 +205,9 @@ fn after_link(after_name: &[u8]) -> Option<(&[u8], Link)> {
             after_type(value).unwrap_or(value)
         }
         [b'>', value @ ..] if sign.len() == rest.len() => return Some((value, Link::Assigned)),
-        [b',' | b'|', value @ ..] | [b'i', b's', b' ', value @ ..] => return Some((skip(value, b" "), Link::Beside)),
+        [b'i', b's', b' ', value @ ..] => value,
+        [b',' | b'|', value @ ..] => return Some((skip(value, b" "), Link::Beside)),
+        [b'f', b'o', b'r', b' ', phrase @ ..] => return Some((after_phrase(phrase)?, Link::Beside)),
         _ if sign.len() == rest.len() => return None,
         _ => match after_type(sign) {
             Some(value) => value,
@@ -197,9 +219,17 @@ fn after_link(after_name: &[u8]) -> Option<(&[u8], Link)> {
     let value = match value {
         [b'|' | b'>', b'-', b'\n', next @ ..] | [b'|' | b'>', b'\n', next @ ..] => skip(next, b" \t"),
         [b'\n', b' ' | b'\t', next @ ..] => skip(next, b" \t"),
+        [b'\n', ..] if sign[0] == b':' => return Some((skip(value, b"\n`"), Link::Beside)),
         _ => value,
     };
     Some((value, Link::Assigned))
+}
+
+/// For "the password for the test server is …".
+fn after_phrase(text: &[u8]) -> Option<&[u8]> {
+    let phrase = run_of(&text[..text.len().min(32)], |byte| is_in_name(byte) || byte == b' ');
+    let value = (0..=phrase.len()).find_map(|at| text[at..].strip_prefix(b" is ").or(text[at..].strip_prefix(b": ")));
+    value.map(|value| skip(value, b" "))
 }
 
 /// For a name and a value in two fields: `name: API_KEY` above `value: …`, and the same in JSON or XML.
@@ -242,11 +272,15 @@ fn is_secret(value: &[u8], holds: Holds, link: Link) -> bool {
         (Holds::Secret, Link::Beside) | (Holds::PerhapsSecret, Link::Assigned) => 16,
         (Holds::PerhapsSecret, Link::Beside) => 24,
     };
-    if value.len() < least_bytes || is_stand_in(value) || contains(value, b"://") {
+    // A number in code, or the public address of a cryptocurrency's "token".
+    let is_number = value.len() <= 42 && value.starts_with(b"0x");
+    if value.len() < least_bytes || is_number || is_stand_in(value) || contains(value, b"://") {
         return false;
     }
     let is_hash_or_uuid = value.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
     match holds {
+        // A commit's id can stand beside any word.
+        _ if is_hash_or_uuid && link == Link::Beside => false,
         Holds::Password => is_chosen_password(value) || (looks_random(value) && !is_made_of_parts(value)),
         Holds::Secret if is_hash_or_uuid => looks_random(value),
         Holds::Secret => looks_random(value) && !is_made_of_parts(value),
@@ -270,8 +304,8 @@ fn is_chosen_password(value: &[u8]) -> bool {
 fn is_made_of_parts(value: &[u8]) -> bool {
     let is_plain = |part: &[u8]| {
         let is_mixed = part.iter().any(u8::is_ascii_lowercase) && part.iter().skip(1).any(u8::is_ascii_uppercase);
-        part.len() < 12 && !is_mixed && part.iter().all(u8::is_ascii_alphanumeric)
+        part.len() <= 12 && !is_mixed && part.iter().all(u8::is_ascii_alphanumeric)
     };
-    let is_separator = |byte: &u8| b"_-./".contains(byte);
+    let is_separator = |byte: &u8| b"_-./:".contains(byte);
     value.iter().any(is_separator) && value.split(is_separator).all(is_plain)
 }

@@ -95,7 +95,8 @@ fn contains(text: &[u8], part: &[u8]) -> bool {
 }
 
 fn is_random_word(word: &str) -> bool {
-    word.len() >= 8 && word.as_bytes().split(|byte| b"_.".contains(byte)).any(randomness::looks_random)
+    let mut runs = word.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+    runs.any(|run| run.len() >= 8 && randomness::looks_random(run))
 }
 
 /// A plan's path, with each random-looking word in its name replaced by `*`. A host builds that name from the start of

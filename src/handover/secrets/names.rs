@@ -45,7 +45,7 @@ pub fn holds(name: &[u8], word_before: &[u8]) -> Option<Holds> {
     }
     // An id or encoded data can spell any short word by chance.
     let is_data = |part: &[u8]| part.len() >= 16 && super::randomness::looks_random(part);
-    if holds.is_some() && name.split(|byte| b"_-.".contains(byte)).any(is_data) { None } else { holds }
+    if holds.is_some() && name.rsplit(|byte| b"_-.".contains(byte)).next().is_some_and(is_data) { None } else { holds }
 }
 
 fn lower_case<'a>(text: &[u8], buffer: &'a mut [u8; MAX_NAME_BYTES]) -> &'a [u8] {
@@ -106,5 +106,6 @@ fn is_about_a_secret(word: &[u8]) -> bool {
     matches!(word,
         b"id" | b"ids" | b"uuid" | b"name" | b"ref" | b"arn" | b"file" | b"path" | b"dir" | b"url" | b"uri"
         | b"endpoint" | b"address" | b"type" | b"algorithm" | b"version" | b"prefix" | b"pattern" | b"regex"
-        | b"hash" | b"sha" | b"digest" | b"checksum" | b"fingerprint" | b"commit" | b"chars" | b"alphabet" | b"public")
+        | b"hash" | b"sha" | b"digest" | b"checksum" | b"fingerprint" | b"commit" | b"chars" | b"alphabet" | b"public"
+        | b"ttl" | b"timeout" | b"lifetime" | b"expires" | b"expiry" | b"at" | b"format" | b"hasher")
 }

@@ -33,7 +33,9 @@ pub fn looks_random(value: &[u8]) -> bool {
 /// For what follows a vendor's prefix. Less is asked here, since the prefix has already said much.
 pub fn could_be_generated(value: &[u8]) -> bool {
     let (breaks, pairs) = count_breaks(value);
-    breaks >= 3 && breaks * 3 >= pairs
+    // Sixteen capitals, as in an AWS key, have few breaks too often for a share to be asked of them.
+    let is_short_capitals = value.len() == 16 && !value.iter().any(u8::is_ascii_lowercase);
+    breaks >= 3 && (breaks * 3 >= pairs || is_short_capitals)
 }
 
 /// The breaks, and the pairs of neighbours that were looked at.
