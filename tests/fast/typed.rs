@@ -46,7 +46,7 @@ fn claude_codes_recorded_rows_give_each_message_once() {
     session.append(session.recorded("typed.jsonl"));
     let subagent = session.transcript().with_extension("").join("subagents/agent-a.jsonl");
     write(&subagent, session.recorded("typed-for-subagent.jsonl"));
-    let paste: String = (0..12).map(|line| format!("line {line} <b> & </pasted_content>\n")).collect();
+    let paste: String = (0..12).map(|line| format!("line {line} <b> & &lt;/pasted_content>\n")).collect();
     let prompt = &Message::AsPrompt;
     assert_words(
         &delivered_words(session),
@@ -103,7 +103,8 @@ fn copilots_recorded_events_give_each_message_once() {
 fn on_claude_code_no_tool_hook_or_editor_speaks_for_the_user() {
     let sandbox = Sandbox::new(Host::Claude);
     let session = sandbox.launch();
-    let rejected: Value = serde_json::from_str(session.recorded("typed-in-dialog.jsonl").lines().nth(2).unwrap()).unwrap();
+    let rejected: Value =
+        serde_json::from_str(session.recorded("typed-in-dialog.jsonl").lines().nth(2).unwrap()).unwrap();
     let wording = rejected["message"]["content"][0]["content"].as_str().unwrap();
     let call = |id, name| claude_row("assistant", json!([{ "id": id, "name": name, "input": {} }]), json!({}));
     let result = |id: &str, text: &str, fields| {
@@ -151,7 +152,7 @@ fn on_copilot_only_its_own_paste_files_are_read_and_only_the_user_answers() {
         let response = json!({ "responseKind": "user_input", "question": "Push?", "answer": answer });
         session.log(event("human_response.recorded", json!({ "actor": actor, "response": response })));
     }
-    let prompt = format!("The paste. and {}", tags[1]);
+    let prompt = format!("The paste. and {}", tags[1].replace('<', "&lt;"));
     assert_words(&delivered_words(session), &[(&prompt, &Message::AsPrompt), ("No.", &"Push?")]);
 }
 
@@ -163,7 +164,11 @@ fn a_reply_is_no_answer_if_the_agent_is_sent_back_to_work() {
             session.log_prompt("The task.");
             log_answer(&session, "Done.");
             if sandbox.host == Host::Claude {
-                session.log(claude_row("user", format!("Stop hook feedback:\n{reason}").into(), json!({ "isMeta": true })));
+                session.log(claude_row(
+                    "user",
+                    format!("Stop hook feedback:\n{reason}").into(),
+                    json!({ "isMeta": true }),
+                ));
             } else {
                 session.log(event("hook.end", json!({ "output": { "decision": "block", "reason": reason } })));
                 session.log_prompt(reason);
@@ -181,7 +186,10 @@ fn an_objective_is_open_until_the_task_is_complete_and_stands_once() {
     let mut session = sandbox.launch();
     for success in [false, true] {
         // The second time, it is rotate that sets it again.
-        session.log(event("user.message", json!({ "content": "Autopilot objective: Win.", "source": "autopilot-objective" })));
+        session.log(event(
+            "user.message",
+            json!({ "content": "Autopilot objective: Win.", "source": "autopilot-objective" }),
+        ));
         log_answer(&session, "Half way.");
         session.log(event("user.message", json!({ "content": "", "source": "autopilot" })));
         session.log(event("session.task_complete", json!({ "summary": "Won.", "success": success })));

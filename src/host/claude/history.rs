@@ -122,7 +122,9 @@ impl HistoryReader for Claude {
             ("assistant", _) if body.model == Some("<synthetic>") => {}
             ("assistant", _) => read_reply(&row, &body, reading),
             ("user", _) if row.is_compact_summary => {
-                if !row.is_sidechain && let Some(conversation) = &mut reading.chronicle.conversation {
+                if !row.is_sidechain
+                    && let Some(conversation) = &mut reading.chronicle.conversation
+                {
                     let text = texts(body.content).concat();
                     if !frame::is_swap_delivery(&text) {
                         conversation.summary = Some(summary_within(&text).to_owned());
@@ -160,7 +162,8 @@ fn texts(content: Option<&RawValue>) -> Vec<String> {
 /// The host puts instructions to the model before and after a summary.
 fn summary_within(text: &str) -> &str {
     let summary = text.split_once("Summary:\n").map_or(text, |(_, summary)| summary);
-    let instructions = ["\nIf you need specific details from before compaction", "\nContinue the conversation from where"];
+    let instructions =
+        ["\nIf you need specific details from before compaction", "\nContinue the conversation from where"];
     &summary[..instructions.iter().filter_map(|start| summary.rfind(start)).min().unwrap_or(summary.len())]
 }
 

@@ -52,7 +52,8 @@ fn without_paste_tags(mut text: &str) -> String {
         }
         text = after.trim_start_matches('\n');
         let paste = if text.is_empty() { paste.strip_suffix('\n').unwrap_or(paste) } else { paste };
-        typed += &paste.replace("<\\pasted_content", "<pasted_content").replace("<\\/pasted_content", "</pasted_content");
+        typed +=
+            &paste.replace("<\\pasted_content", "<pasted_content").replace("<\\/pasted_content", "</pasted_content");
     }
     typed + text
 }
