@@ -2,6 +2,7 @@
 
 mod chart;
 mod check;
+mod choice;
 mod demo;
 mod doctor;
 mod extensions;
@@ -72,8 +73,9 @@ enum Command {
     List(Format),
     /// Print one handover
     Show {
-        /// Its session's id, or a unique prefix of it
-        id: String,
+        /// Its row in `rotate list`, or its id or a unique prefix of that; by default this project's newest
+        #[arg(value_name = "N or ID")]
+        choice: Option<String>,
         #[command(flatten)]
         format: Format,
     },
@@ -134,7 +136,7 @@ pub fn run() -> ExitCode {
         Command::Check { file, format } => check::run(&file, format),
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
-        Command::Show { id, format } => show::run(&id, format),
+        Command::Show { choice, format } => show::run(choice.as_deref(), format),
         Command::Recover { session, format } => recover::run(session.as_deref(), format),
         Command::Repair(args) => repair::run(args),
         Command::Merge(args) => merge::run(args),

@@ -1,13 +1,11 @@
-//! `rotate show ID`
+//! `rotate show [N or ID]`
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::{Finish, Format, print_styled, up_to_date, warn};
-use crate::live_facts::LiveFacts;
+use super::{Finish, Format, choice, print_styled, warn};
 use crate::report::HandoverReport;
 use crate::rotation::messages::status;
-use crate::rotation::{SessionId, find_handover};
 use crate::store::Store;
 use crate::sys;
 use crate::text::printable;
@@ -19,20 +17,10 @@ struct Shown<'a> {
     text: &'a str,
 }
 
-pub fn run(prefix: &str, format: Format) -> Result<Finish> {
-    let store = Store::open()?;
-    // A present leg that has no handover yet gets no number, so a bare id means the leg before it.
-    let current_leg = |id: &SessionId| {
-        store
-            .readable_session(id)
-            .filter(|session| session.handover().is_some())
-            .map(|session| session.leg.origin.number())
-    };
-    let id = find_handover(&Vec::from_iter(store.record_ids()), prefix, current_leg)?;
-    let session = store.session(&id)?.map(|session| up_to_date(session, LiveFacts::new(&store, None).facts()));
-    let handover = session.as_ref().and_then(|session| session.handover());
-    let handover = handover.with_context(|| format!("session {} has no handover", id.short()))?;
-    let shown = Shown { report: session.as_ref().and_then(HandoverReport::of), text: &handover.content().text };
+pub fn run(choice: Option<&str>, format: Format) -> Result<Finish> {
+    let session = choice::handover(&Store::open()?, choice)?;
+    let handover = session.handover().context("the handover has gone")?;
+    let shown = Shown { report: HandoverReport::of(&session), text: &handover.content().text };
     // This goes to standard error, so that the output is the handover alone.
     if !handover.is_ready() && !format.json {
         warn(&format!("this handover is {}", status::handover(handover, sys::now())));

@@ -95,6 +95,12 @@ impl fmt::Display for SessionId {
     }
 }
 
+/// The row of a list that the user's choice names, counted from 1. An id may start with digits too, but is taken for one
+/// only from the fourth digit on.
+pub fn row_number(choice: &str) -> Option<usize> {
+    choice.parse().ok().filter(|_| choice.len() <= 3)
+}
+
 /// The one id that equals `prefix` or starts with it, in any letter case.
 pub fn find_by_prefix(ids: impl IntoIterator<Item = SessionId>, prefix: &str) -> Result<SessionId, IdError> {
     let starts = |id: &SessionId| id.0.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));

@@ -34,7 +34,7 @@ pub use carry_over::*;
 pub use decide::decide;
 pub use event::*;
 pub use facts::*;
-pub use id::{SessionId, find_by_prefix, find_handover};
+pub use id::{SessionId, find_by_prefix, find_handover, row_number};
 pub use outcome::*;
 pub use rules::*;
 pub use settings::*;

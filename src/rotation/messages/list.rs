@@ -87,6 +87,13 @@ pub fn resume_list(all: &Choices, now: Millis) -> String {
     )
 }
 
+pub fn no_row(number: usize, rows: usize) -> String {
+    match rows {
+        0 => "this project has no handovers".into(),
+        _ => format!("`rotate list` has no row {number}; its last is {rows}"),
+    }
+}
+
 /// `None` if there are no such sessions.
 pub fn from_newer_version(sessions: &[SessionId]) -> Option<String> {
     const NAMED: usize = 5;
