@@ -79,6 +79,30 @@ fn each_leg_is_kept_listed_shown_and_resumed_by_itself() {
 }
 
 #[test]
+fn what_the_user_said_after_the_last_swap_is_resumed_too() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    for (prompt, goal) in [("First.", "One."), ("Second.", "Two.")] {
+        session.log_prompt(prompt);
+        swap(&session, goal);
+    }
+    session.log_prompt("Third.");
+    session.command("pin Never push.");
+    let resume = |leg: &str| {
+        let said = sandbox.launch().command(&format!("resume {}{leg}", &session.id[..8]));
+        (said.delivered().concat(), texts_of_words(&said.agent).join(" "), framed("pins", &said.agent).concat())
+    };
+    let newest = (note("Two."), "First. Second. Third.".to_owned(), "1. Never push.\n".to_owned());
+    assert_eq!([&resume(""), &resume(".2")], [&newest; 2]);
+    assert_eq!(resume(".1"), (note("One."), "First.".into(), String::new()));
+
+    sandbox.close_terminals();
+    let (rebuilt, words, pins) = resume("");
+    assert_has(&rebuilt, "# Handover (reconstructed)");
+    assert_eq!((words, pins), (newest.1, newest.2));
+}
+
+#[test]
 fn legs_count_toward_archive_keep() {
     let sandbox = with_mod();
     sandbox.set("ROTATE_ARCHIVE_KEEP", "2");

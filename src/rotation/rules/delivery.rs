@@ -63,6 +63,14 @@ impl Step<'_> {
         self.facts.store.session(id).map(|session| reviewed(session, self.facts, self.settings))
     }
 
+    /// The record whose words and pins go with a handover. For a session's newest ended leg that is the session's own,
+    /// since the user may have said more after the swap.
+    pub(super) fn with_latest_words(&self, source: &Session) -> Session {
+        let id = source.id.session();
+        let session = if id == self.session.id { Some(self.session.clone()) } else { self.facts.store.session(&id) };
+        session.filter(|session| session.previous_leg().as_ref() == Some(&source.id)).unwrap_or_else(|| source.clone())
+    }
+
     /// Puts the handover of `source` in this session's inbox, and passes the chain on. The caller saves `source`.
     pub(super) fn deliver(&mut self, source: &mut Session, by_command: bool) {
         let Some(handover) = source.handover().cloned() else { return };
@@ -75,8 +83,9 @@ impl Step<'_> {
         if source.id != self.session.id {
             self.session.chain.previous_session = Some(source.id.clone());
         }
-        self.inherit_pins(source);
-        let words = self.inherit_words(source);
+        let latest = self.with_latest_words(source);
+        self.inherit_pins(&latest);
+        let words = self.inherit_words(&latest);
 
         let since_write = match handover.outdated_by() {
             Some(_) => self.facts.transcript.activity_since(source, content.written),

@@ -1,6 +1,7 @@
 //! `/rotate resume`: the list of what can be resumed, and the user's choice from it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Step, reviewed};
@@ -85,11 +86,17 @@ impl Step<'_> {
                 let shown = if self.session.last_list.is_empty() { all() } else { self.session.last_list.clone() };
                 number.checked_sub(1).and_then(|index| shown.into_iter().nth(index)).ok_or(user::no_number(number))?
             }
-            _ => match find_handover(&Vec::from_iter(handovers()), choice, current_leg) {
-                Err(IdError::Unknown(_)) => find_by_prefix(offered.clone(), choice).map(|id| id.of_reconstruction()),
-                found => found,
+            _ => {
+                let handovers = Vec::from_iter(handovers());
+                let sessions = BTreeSet::from_iter(handovers.iter().map(SessionId::session).chain(offered.clone()));
+                match find_by_prefix(sessions, choice) {
+                    // A rebuilt handover also has what the session did after its last one.
+                    Ok(id) if offered.contains(&id) => Ok(id.of_reconstruction()),
+                    Err(error @ IdError::Ambiguous(..)) => Err(error),
+                    _ => find_handover(&handovers, choice, current_leg),
+                }
+                .map_err(|error| error.to_string())?
             }
-            .map_err(|error| error.to_string())?,
         };
         let to_rebuild = offered.iter().find(|offered| offered.of_reconstruction() == id);
         if let Some(rebuilt) = to_rebuild.and_then(|id| self.reconstruct(id)) {
