@@ -27,18 +27,47 @@ async function ask($, event, fields) {
 }
 
 /**
- * Lets the hooks know whether auto-compaction is on, and returns the size at which it starts.
+ * The swap that the binary has ordered. It is set for as long as the host's limits are overridden. `overtakenBy` is a
+ * message that has reached the old context since.
+ * @type {{ messages: string[], overtakenBy?: string } | undefined}
+ */
+let swap;
+/** Whether the compaction that the host is finishing is a swap. */
+let hasSwapped = false;
+/** A handler that is waiting when the user presses Esc still runs to its end. This count tells it of that. */
+let turnsEnded = 0;
+/** @type {Promise<unknown>} */
+let lastStep = Promise.resolve();
+
+/**
+ * Handlers run side by side. So whatever reads or changes the host's limits waits here for the step before it.
+ * @template Result
+ * @param {() => Promise<Result>} step
+ */
+function inOrder(step) {
+  const result = lastStep.then(step);
+  lastStep = result.catch(() => {});
+  return result;
+}
+
+/**
+ * Lets the hooks know whether auto-compaction is on, and returns the size at which it starts. During a swap that size
+ * is not the user's, so there is no result.
  * @param {Engine} $
  */
-async function readCompaction($) {
-  const breakdown = (await $.session.usage({ breakdown: "summary" }).catch(() => undefined))?.context.breakdown;
-  await $.env.set("CLAUDE_ROTATE_COMPACTS", breakdown?.isAutoCompactEnabled ? "1" : undefined);
-  return breakdown?.autoCompactThreshold;
+function readCompaction($) {
+  return inOrder(async () => {
+    if (swap) return undefined;
+    const breakdown = (await $.session.usage({ breakdown: "summary" }).catch(() => undefined))?.context.breakdown;
+    await $.env.set("CLAUDE_ROTATE_COMPACTS", breakdown?.isAutoCompactEnabled ? "1" : undefined);
+    return { auto_compact_threshold: breakdown?.autoCompactThreshold };
+  });
 }
 
 /** @param {Engine} $ */
 async function reportCompactionPoint($) {
-  await ask($, "ModUsage", { auto_compact_threshold: await readCompaction($) });
+  const report = await readCompaction($);
+  if (report) await ask($, "ModUsage", report);
 }
 
 /**
@@ -68,21 +97,30 @@ async function restoreCompaction($) {
 }
 
 /**
- * The swap that the binary has ordered. `overtakenBy` is a message that has reached the old context since.
- * @type {{ messages: string[], overtakenBy?: string } | undefined}
+ * @param {Engine} $
+ * @param {string[]} messages
+ * @param {number} turn The count of ended turns when the swap was asked for.
  */
-let swap;
-/** Whether the compaction that the host is finishing is a swap. */
-let hasSwapped = false;
-/** A handler that is waiting when the user presses Esc still runs to its end. This count tells it of that. */
-let turnsEnded = 0;
+function beginSwap($, messages, turn) {
+  return inOrder(async () => {
+    if (turn !== turnsEnded) return;
+    swap = { messages };
+    await restoreCompaction($);
+    await forceCompaction($);
+  });
+}
 
-/** @param {Engine} $ */
-async function endSwap($) {
-  const ordered = swap;
-  swap = undefined;
-  await restoreCompaction($);
-  return ordered;
+/**
+ * Puts the user's limits back, and returns the swap that was under way.
+ * @param {Engine} $
+ */
+function endSwap($) {
+  return inOrder(async () => {
+    await restoreCompaction($);
+    const ordered = swap;
+    swap = undefined;
+    return ordered;
+  });
 }
 
 /** @param {import("./mod").On} on */
@@ -96,11 +134,7 @@ function registerSwap(on) {
     );
     if (e.agent_id !== undefined || !namesHandover) return result;
     const reply = await ask($, "ModCallsDone", { tool_calls: e.tool_calls, permission_mode: e.permission_mode });
-    if (reply.swap !== undefined) {
-      swap = { messages: reply.swap };
-      await forceCompaction($);
-      if (turn !== turnsEnded) await endSwap($);
-    }
+    if (reply.swap !== undefined) await beginSwap($, reply.swap, turn);
     const context = reply.hookSpecificOutput?.additionalContext;
     return context ? { ...result, additionalContext: [...(result.additionalContext ?? []), context] } : result;
   });
@@ -162,7 +196,7 @@ export function register(on) {
 
   on("session.start", async ($, e, next) => {
     await $.env.set("CLAUDE_ROTATE_MOD", "1");
-    await restoreCompaction($);
+    await endSwap($);
     await readCompaction($);
     return next(e);
   });
@@ -191,7 +225,7 @@ export function register(on) {
     if (e.agentId === undefined) {
       turnsEnded += 1;
       hasSwapped = false;
-      if (swap) await endSwap($);
+      await endSwap($);
       // This has to reach the binary before the user's next prompt does.
       if (e.reason === "aborted") await ask($, "ModInterrupted", {});
       $.clock.after(100, () => obey($, session_id));

@@ -293,7 +293,9 @@ fn the_mods_override_is_not_taken_for_the_users() {
         let session = sandbox.launch();
         session.prompt("Work");
         session.grow(20_000).shell().assert_silent();
+        report(&session, "ModUsage", json!({ "auto_compact_threshold": 967_000 })).assert_silent();
         assert_eq!(session.status()["budget"]["tokens"], budget);
+        assert_ne!(session.status()["budget"]["basis"], "reported");
     }
 }
 

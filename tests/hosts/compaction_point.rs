@@ -1,11 +1,11 @@
 //! The size at which Claude Code compacts, held against what rotate reads from its settings.
 
 use std::fs;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
 
-use crate::rig::{Host, Request, Rig, text, write};
+use crate::rig::{Host, Request, Rig, succeeded, text, write};
 
 fn rig() -> Rig {
     let mut rig = Rig::installed(Host::Claude);
@@ -92,4 +92,9 @@ fn a_percentage_lowers_the_point_that_the_host_reports() {
     assert_compacts_at(&rig, &[], 196_000, "chosen_window");
     rig.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "50");
     assert_compacts_at(&rig, &["--autocompact", "200"], 90_000, "chosen_window");
+}
+
+#[test]
+fn the_mods_override_never_leaks_however_its_handlers_overlap() {
+    succeeded(Command::new("node").arg("tests/hosts/mod_races.mjs").output().unwrap());
 }

@@ -15,6 +15,8 @@ const REPLY_RESERVE: u64 = 20_000;
 /// The compaction window on models whose context window is larger.
 const DEFAULT_WINDOW: u64 = 400_000;
 const SMALLEST_CHOSEN_WINDOW: u64 = 100_000;
+/// For the moment of a swap, the mod overrides the host's variables, and keeps the user's values in this one.
+const USERS_LIMITS: &str = "CLAUDE_ROTATE_USERS_LIMITS";
 
 pub fn point(limits: HostLimits) -> CompactionPoint {
     let percent = chosen_percent();
@@ -55,9 +57,13 @@ fn chosen_percent() -> Option<f64> {
     (percent > 0.0 && percent <= 100.0).then_some(percent)
 }
 
-/// For the moment of a swap, the mod overrides these variables, and keeps the user's values in one of its own.
+/// While this holds, the point at which the host says it will compact is rotate's own.
+pub fn is_overridden() -> bool {
+    env::var_os(USERS_LIMITS).is_some()
+}
+
 fn users_value(variable: &str) -> Option<String> {
-    match env::var("CLAUDE_ROTATE_USERS_LIMITS") {
+    match env::var(USERS_LIMITS) {
         Ok(kept) => serde_json::from_str::<HashMap<String, String>>(&kept).ok()?.remove(variable),
         Err(_) => env::var(variable).ok(),
     }

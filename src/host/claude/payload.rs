@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::kinds::{is_read_only, is_write, prompt_cause};
-use super::lineage;
 use super::transcript::Counts;
+use super::{compaction, lineage};
 use crate::host::wire::{Text, named_handovers, parse_line, parse_raw, required};
 use crate::host::{Call, Location, Stated, StatusInput};
 use crate::rotation::{
@@ -128,7 +128,7 @@ impl Payload<'_> {
             ("PermissionRequest", _) => Event::Permission(self.tool()?),
             ("PostToolUse", _) => Event::AfterTool(self.tool()?),
             ("Stop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
-            ("ModUsage", _) => Event::LimitsReported,
+            ("ModUsage", _) if !compaction::is_overridden() => Event::LimitsReported,
             ("ModCallsDone", _) => Event::Swap(self.calls_done()?),
             ("ModOvertaken", _) => {
                 let is_report = required(&self.prompt, "prompt")?.0.contains("<task-notification>");
