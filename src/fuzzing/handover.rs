@@ -119,7 +119,7 @@ fn words_are_kept_whole_or_cut_to_fit(text: &str) {
     text.split("\n\n").for_each(|message| chronicle.typed(MessageKind::Prompt, message, None));
     let messages = chronicle.finish().messages;
     let (total, unpinned) =
-        (messages.iter().map(|message| message.text.chars().count()).sum(), vec![None; messages.len()]);
+        (messages.iter().map(|message| message.text.chars().count()).sum(), vec![Default::default(); messages.len()]);
     for limit in [total, total / 2, 0] {
         let kept = words::fit(&messages, &vec![false; messages.len()], limit);
         assert!(kept.iter().flatten().sum::<usize>() <= limit);

@@ -78,6 +78,8 @@ impl<'a> Claims<'a> {
         let unquoted = |rule: &String| {
             rule.strip_prefix(['"', '“']).and_then(|rule| rule.strip_suffix(['"', '”'])).map(str::to_owned)
         };
+        // Agents fill an empty section with this word, as they do after `Running:`.
+        rules.retain(|rule| !rule.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("none"));
         rules.into_iter().take(MAX_RULES).map(|rule| unquoted(&rule).unwrap_or(rule)).collect()
     }
 

@@ -133,6 +133,8 @@ fn past_the_time_limit_or_without_a_transcript_it_is_shorter_and_says_so() {
         let successor = session.clear();
         assert_says(&appendix(&successor), Message::ShortAppendix.because(format!("{ANY}within the time limit{ANY}")));
         assert_eq!(texts_of_words(&successor.opening.agent), ["First."]);
+        assert_says(&successor.opening.agent, Message::LaterWordsMissing);
+        assert_says(&successor.opening.user, Message::TranscriptTooLong);
     });
 }
 

@@ -122,6 +122,8 @@ fn an_unpinned_rule_stays_so_until_the_user_pins_it_again() {
         assert_eq!(session.status()["pins"], json!([]));
         let next = session.clear();
         assert_says(&next.opening.agent, Message::RulesWithdrawn);
+        assert_says(&words(&next.opening.agent)[0].0, Message::MarkedUnpinned);
+        assert_says(&next.opening.agent, Message::UnpinnedIsDropped);
         next.write(with_rules("- push\n"));
         assert_eq!(next.status()["pins"], json!([]), "nor can a later session pin it by another quote");
         assert_says(session.command("pin Never push.").answer(), Message::Pinned.with("number", 1));
@@ -196,6 +198,16 @@ fn no_quote_pins_the_opposite_of_what_was_typed() {
             assert_says(&shown.replace(['»', '«'], ""), in_one_line);
         }
     });
+}
+
+#[test]
+fn a_later_exception_is_not_pinned_without_its_rule_and_none_is_no_quote() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    let typed = ["Never push to main.", "Fix it, or none of this works.", "Just this once, push to main."];
+    typed.into_iter().for_each(|message| session.log_prompt(message));
+    session.write(with_rules("- (None.)\n- none\n- push to main\n"));
+    assert_eq!(session.status()["pins"], json!([typed[0], typed[2]]));
 }
 
 #[test]

@@ -87,6 +87,38 @@ fn only_a_message_without_an_answer_is_open() {
 }
 
 #[test]
+fn a_prompt_that_was_called_off_or_asked_for_the_handover_is_not_open() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        ["Delete old/.", "List old/.", "/rotate write mind the tests"]
+            .into_iter()
+            .for_each(|text| session.log_prompt(text));
+        session.hand_over("x");
+        let delivery = session.clear().opening.agent;
+        let marks = |(heading, _): (String, String)| {
+            [Message::MarkedCutShort, Message::MarkedOpen].map(|mark| mark.is_in(&heading))
+        };
+        assert_eq!(
+            Vec::from_iter(words(&delivery).into_iter().map(marks)),
+            [[true, false], [false, true], [false, false]]
+        );
+        assert_says(&delivery, Message::CutShortMayBeCalledOff);
+    });
+}
+
+#[test]
+fn the_answer_after_a_handover_of_finished_work_counts() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.log_prompt("The task.");
+        session.write(note("x").replace("Finish it.", "Done."));
+        answer(&session);
+        session.stop();
+        assert_lacks(&words(&session.clear().opening.agent)[0].0, Message::MarkedOpen);
+    });
+}
+
+#[test]
 fn cuts_say_so_and_name_a_private_file_with_the_full_text() {
     on_both_hosts(|sandbox| {
         sandbox.set("ROTATE_WORDS_CHARS", "3000");

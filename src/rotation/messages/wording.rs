@@ -367,7 +367,13 @@ fn appendix_lines(snapshot: &mut Snapshot) {
 }
 
 fn users_words(snapshot: &mut Snapshot) {
-    snapshot.add_lines("WordsAreHistory PinnedMessagesStand", &words::preface(true));
+    let pinned = words::Marks { pin: Some(NUMBER), ..Default::default() };
+    let unpinned = words::Marks { was_unpinned: true, ..Default::default() };
+    let cut_short = words::Marks { was_cut_short: true, ..Default::default() };
+    let preface = words::preface(&[pinned, unpinned, cut_short]);
+    snapshot.add_lines("WordsAreHistory PinnedMessagesStand UnpinnedIsDropped CutShortMayBeCalledOff", &preface);
+    snapshot.add("LaterWordsMissing", words::LATER_ARE_MISSING.trim());
+    snapshot.add("TranscriptTooLong", words::TRANSCRIPT_IS_TOO_LONG);
     snapshot.add("AfterCompaction", words::after_compaction(false));
     snapshot.add("AfterCompactionThatQuotes", words::after_compaction(true));
     snapshot.add("AfterPlan", words::AFTER_PLAN);
@@ -383,16 +389,18 @@ fn users_words(snapshot: &mut Snapshot) {
         snapshot.add(name, words::occasion(&kind));
     }
     snapshot.sample("occasion", words::occasion(&MessageKind::Prompt));
-    let heading = |is_open, pin, kept| {
+    let heading = |is_open, marks, kept| {
         let message = UserMessage { kind: MessageKind::Prompt, text: "x".repeat(COUNT + 2), at: None, is_open };
-        words::shown(&[message], &[kept], &[pin], "‹key›", Path::new("‹path›")).0.replace(" 1", " ‹number›")
+        words::shown(&[message], &[kept], &[marks], "‹key›", Path::new("‹path›")).0.replace(" 1", " ‹number›")
     };
-    let whole = Some(COUNT + 2);
-    let plain = heading(false, None, whole);
-    snapshot.add_clause("MarkedOpen", "open", &heading(true, None, whole), &plain);
-    snapshot.add_clause("MarkedPinned", "pinned", &heading(false, Some(NUMBER), whole), &plain);
-    snapshot.add_lines("WordsHeading _ MiddleCut _", &heading(true, Some(NUMBER), Some(2)));
-    snapshot.add("WordsLeftOut", heading(false, None, None));
+    let (whole, unmarked) = (Some(COUNT + 2), words::Marks::default());
+    let plain = heading(false, unmarked, whole);
+    snapshot.add_clause("MarkedOpen", "open", &heading(true, unmarked, whole), &plain);
+    snapshot.add_clause("MarkedCutShort", "cut short", &heading(true, cut_short, whole), &plain);
+    snapshot.add_clause("MarkedPinned", "pinned", &heading(false, pinned, whole), &plain);
+    snapshot.add_clause("MarkedUnpinned", "unpinned", &heading(false, unpinned, whole), &plain);
+    snapshot.add_lines("WordsHeading _ MiddleCut _", &heading(true, pinned, Some(2)));
+    snapshot.add("WordsLeftOut", heading(false, unmarked, None));
 }
 
 fn carried_over(snapshot: &mut Snapshot) {

@@ -11,17 +11,41 @@ pub const EARLIER_ARE_LOST: &str =
 pub const FILE_IS_LOST: &str =
     "the file with your earlier messages cannot be read, so the agent has not been given them. Its pins are there.";
 
+pub const LATER_ARE_MISSING: &str = "\nThe user's latest messages may be missing, because the transcript could not be read \
+                                     to its end in time. Go by the handover, and ask if you are unsure.";
+pub const TRANSCRIPT_IS_TOO_LONG: &str =
+    "the transcript could not be read to its end in time, so the agent may not have been given your latest messages.";
+
 pub const AFTER_PLAN: &str = "The user has accepted a plan, and the conversation that led to it was cleared. Here is what \
                               they said in it, in their own words. The planning that they asked for is done.";
 
-pub fn preface(has_pinned: bool) -> String {
-    let history = "\nThe words tag has the user's own messages, exactly as typed and oldest first. They are history, so \
-                   do nothing again that has been done. A message marked as open has no final answer yet: finish \
-                   whatever of it is not done. All others have been dealt with. Where two disagree, the later one \
-                   wins. An approval covered only its own moment, and does not cover doing the same again. A rule in \
-                   them still holds, pinned or not, unless the user has since dropped it.";
-    let pinned = "\nOf a pinned message, the rules stand, but not its tasks, its approvals or text that it quotes.";
-    format!("{history}{}", if has_pinned { pinned } else { "" })
+/// What a message's heading says about it.
+#[derive(Clone, Copy, Default)]
+pub struct Marks {
+    pub pin: Option<usize>,
+    pub was_unpinned: bool,
+    /// The user typed another prompt before this one had its answer, as after Esc.
+    pub was_cut_short: bool,
+}
+
+pub fn preface(marks: &[Marks]) -> String {
+    let mut text = "\nThe words tag has the user's own messages, exactly as typed and oldest first. They are history, \
+                    so do nothing again that has been done. A message marked as open has no final answer yet: finish \
+                    whatever of it is not done. All others have been dealt with. Where two disagree, the later one \
+                    wins. An approval covered only its own moment, and does not cover doing the same again. A rule in \
+                    them still holds, pinned or not, unless the user has since dropped it."
+        .to_owned();
+    if marks.iter().any(|marks| marks.pin.is_some()) {
+        text += "\nOf a pinned message, the rules stand, but not its tasks, its approvals or text that it quotes.";
+    }
+    if marks.iter().any(|marks| marks.was_unpinned) {
+        text += "\nThe user has dropped the rules in a message that is marked as unpinned.";
+    }
+    if marks.iter().any(|marks| marks.was_cut_short) {
+        text += "\nWork on a message that is marked as cut short was interrupted, perhaps to call it off. Go on with \
+                 it only if the handover or a later message says so.";
+    }
+    text
 }
 
 pub fn after_compaction(host_keeps_some: bool) -> String {
@@ -45,10 +69,18 @@ pub(super) fn occasion(kind: &MessageKind) -> String {
 }
 
 /// No message can hold the key, which is a digest of them all. So none can pass for two.
-fn heading(key: &str, number: usize, message: &UserMessage, pin: Option<usize>) -> String {
-    let open = if message.is_open { ", open" } else { "" };
-    let pin = pin.map_or_else(String::new, |pin| format!(", pinned as rule {pin}"));
-    format!("--- {key} message {number}{open}{pin} ({})\n", occasion(&message.kind))
+fn heading(key: &str, number: usize, message: &UserMessage, marks: Marks) -> String {
+    let progress = match (marks.was_cut_short, message.is_open) {
+        (true, _) => ", cut short",
+        (false, true) => ", open",
+        (false, false) => "",
+    };
+    let pin = match marks.pin {
+        Some(pin) => format!(", pinned as rule {pin}"),
+        None if marks.was_unpinned => ", unpinned".into(),
+        None => String::new(),
+    };
+    format!("--- {key} message {number}{progress}{pin} ({})\n", occasion(&message.kind))
 }
 
 /// Whether a delivery has all of this message, from the end of its heading on.
@@ -61,7 +93,7 @@ pub fn full_text(messages: &[UserMessage]) -> String {
     let entry = |(number, message): (usize, &UserMessage)| {
         let time = message.at.and_then(|at| jiff::Timestamp::from_millisecond(at).ok());
         let time = time.map_or_else(|| "undated".into(), |time| time.to_string());
-        format!("{}{}\n", heading(&time, number, message, None), message.text)
+        format!("{}{}\n", heading(&time, number, message, Marks::default()), message.text)
     };
     (1..).zip(messages).map(entry).collect()
 }
@@ -70,21 +102,21 @@ pub fn full_text(messages: &[UserMessage]) -> String {
 pub fn shown(
     messages: &[UserMessage],
     kept: &[Option<usize>],
-    pins: &[Option<usize>],
+    marks: &[Marks],
     key: &str,
     file: &Path,
 ) -> (String, bool) {
     let (mut text, mut is_cut, file) = (String::new(), false, file.display());
-    let numbered: Vec<_> = (1..).zip(messages).zip(kept.iter().zip(pins)).collect();
+    let numbered: Vec<_> = (1..).zip(messages).zip(kept.iter().zip(marks)).collect();
     for run in numbered.chunk_by(|(_, (one, _)), (_, (next, _))| one.is_none() && next.is_none()) {
-        let ((number, message), (kept, pin)) = run[0];
+        let ((number, message), (kept, marks)) = run[0];
         let Some(kept) = *kept else {
             is_cut = true;
             let last = number + run.len() - 1;
             text += &format!("--- {key} left out for lack of room: messages {number} to {last}. They are in {file}\n");
             continue;
         };
-        text += &heading(key, number, message, *pin);
+        text += &heading(key, number, message, *marks);
         let cut = message.text.chars().count() - kept;
         if cut == 0 {
             text += &format!("{}\n", message.text);

@@ -38,7 +38,8 @@ impl Step<'_> {
         self.answer(answer);
     }
 
-    /// Pins the message that each of the handover's standing rules quotes. Of several, that is the newest.
+    /// Pins the message that each of the handover's standing rules quotes. Of several, both the oldest and the
+    /// newest are pinned, since one may have set the rule and the other made an exception.
     pub(super) fn adopt_pins(&mut self) -> NotPinned {
         let mut not_pinned = NotPinned::default();
         let rules = self.session.handover().map(|handover| Claims::of(&handover.content().text).standing_rules());
@@ -46,23 +47,28 @@ impl Step<'_> {
         let (messages, room) = (self.words_of(self.session), self.words_limit() / 2);
         let searchable: Vec<_> = messages.iter().map(|message| normalised(&message.text)).collect();
         for rule in rules {
-            let (quote, pins) = (normalised(&rule), &mut self.session.chain.pins);
+            let (quote, pins) = (normalised(&rule), &self.session.chain.pins);
             if pins.was_unpinned(&rule) || pins.all().iter().any(|pin| normalised(&pin.text).contains(&quote)) {
                 continue;
             }
             let finder = memmem::Finder::new(&quote);
-            let found = searchable.iter().rposition(|text| finder.find(text.as_bytes()).is_some());
-            let Some(index) = found.filter(|_| quote.contains(char::is_alphanumeric)) else {
+            let has_quote = |text: &String| finder.find(text.as_bytes()).is_some();
+            let Some(oldest) = searchable.iter().position(has_quote).filter(|_| quote.contains(char::is_alphanumeric))
+            else {
                 not_pinned.invented.push(rule);
                 continue;
             };
-            let text = &messages[index].text;
-            if pins.was_unpinned(text) {
-                continue;
-            }
-            match pins.add_message(text, &rule, room) {
-                Ok(number) => self.tell_user(message::adopted(number, text, &rule)),
-                Err(refusal) => not_pinned.refusals.push(message::not_adopted(&rule, &refusal)),
+            let newest =
+                searchable.iter().rposition(has_quote).filter(|index| searchable[*index] != searchable[oldest]);
+            for index in [oldest].into_iter().chain(newest) {
+                let (text, pins) = (&messages[index].text, &mut self.session.chain.pins);
+                if pins.was_unpinned(text) {
+                    continue;
+                }
+                match pins.add_message(text, &rule, room) {
+                    Ok(number) => self.tell_user(message::adopted(number, text, &rule)),
+                    Err(refusal) => not_pinned.refusals.push(message::not_adopted(&rule, &refusal)),
+                }
             }
         }
         not_pinned.refusals.truncate(5);

@@ -5,10 +5,11 @@
 
 use super::{PARTS, Step, parts};
 use crate::handover::words::{self, joined};
-use crate::handover::{MessageKind, UserMessage};
+use crate::handover::{FirstStep, MessageKind, UserMessage};
+use crate::rotation::messages::words::Marks;
 use crate::rotation::messages::{self, frame};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Budget, Effect, Facts, KeptPrompt, Millis, Session};
+use crate::rotation::{Budget, Command, Effect, Facts, KeptPrompt, Millis, Session};
 use crate::text::digest;
 
 /// The messages of the legs before the session's present one. `None` if their file cannot be read.
@@ -32,6 +33,11 @@ fn holds(prompt: &KeptPrompt, message: &UserMessage) -> bool {
     } else {
         message.at == prompt.at && prompt.text.contains(&message.text)
     }
+}
+
+/// `/rotate write` with a focus. The handover is its answer.
+fn asks_for_handover(message: &UserMessage) -> bool {
+    Command::typed(&message.text).is_some()
 }
 
 impl Step<'_> {
@@ -58,12 +64,15 @@ impl Step<'_> {
         let known = if history.gap.is_some() { joined(known, at_handover()) } else { known };
         let mut messages = joined(known, history.messages);
 
-        // The reply with which the agent signs off after a current handover answers nothing.
-        let current = session.handover().filter(|handover| handover.outdated_by().is_none());
+        // The reply with which the agent signs off answers nothing, if its handover passes work on.
+        let current = session
+            .handover()
+            .filter(|handover| handover.outdated_by().is_none() && handover.content().first_step == FirstStep::Work);
         let written = current.map_or(Millis::MAX, |handover| handover.content().written.at);
         let last_answer = history.answers.into_iter().filter(|at| *at < written).max();
         for message in &mut messages {
-            message.is_open &= last_answer.is_none_or(|answer| message.at.is_some_and(|at| at > answer));
+            message.is_open &= last_answer.is_none_or(|answer| message.at.is_some_and(|at| at > answer))
+                && !asks_for_handover(message);
         }
         messages
     }
@@ -109,17 +118,21 @@ impl Step<'_> {
         mut messages: Vec<UserMessage>,
         output_limit: Option<usize>,
     ) -> Vec<String> {
-        let pins = self.place_pinned_messages(&mut messages);
+        let marks = self.mark_messages(&mut messages);
         let mut preface = preface.to_owned();
         if earlier_words(source, self.facts).is_none() {
             preface += messages::words::EARLIER_ARE_LOST;
             self.tell_user(messages::words::FILE_IS_LOST);
         }
+        if self.was_read_in_part(source) {
+            preface += messages::words::LATER_ARE_MISSING;
+            self.tell_user(messages::words::TRANSCRIPT_IS_TOO_LONG);
+        }
         if messages.is_empty() {
             return parts::fitted(&preface, &documents, output_limit);
         }
-        let is_pinned: Vec<_> = pins.iter().map(Option::is_some).collect();
-        preface += &messages::words::preface(is_pinned.contains(&true));
+        let is_pinned: Vec<_> = marks.iter().map(|marks| marks.pin.is_some()).collect();
+        preface += &messages::words::preface(&marks);
         let full_text = messages::words::full_text(&messages);
         let key = digest(full_text.as_bytes());
         let file = self.facts.store.full_text_file(&key);
@@ -127,7 +140,7 @@ impl Step<'_> {
         let mut limit = self.words_limit();
         loop {
             let kept = words::fit(&messages, &is_pinned, limit);
-            let (text, is_cut) = messages::words::shown(&messages, &kept, &pins, &key[..6], &file);
+            let (text, is_cut) = messages::words::shown(&messages, &kept, &marks, &key[..6], &file);
             if let Some((_, place)) = documents.iter_mut().find(|(tag, _)| *tag == frame::WORDS) {
                 *place = text;
             }
@@ -139,20 +152,36 @@ impl Step<'_> {
         }
     }
 
-    /// The number of each message's pin. A pinned message that is not among them, as after a rewind, is added.
-    fn place_pinned_messages(&self, messages: &mut Vec<UserMessage>) -> Vec<Option<usize>> {
-        let mut numbers = vec![None; messages.len()];
-        for (number, pin) in (1..).zip(self.session.chain.pins.all()).filter(|(_, pin)| pin.quote.is_some()) {
+    /// An ended leg's words are stored, and a reconstructed handover names its gaps itself.
+    fn was_read_in_part(&self, source: &Session) -> bool {
+        source.id.leg().is_none()
+            && source.id.original().is_none()
+            && self.facts.transcript.bytes(source) > 0
+            && self.facts.history.summary(source).gap.is_some()
+    }
+
+    /// The marks of each message. A pinned message that is not among them, as after a rewind, is added.
+    fn mark_messages(&self, messages: &mut Vec<UserMessage>) -> Vec<Marks> {
+        let pins = &self.session.chain.pins;
+        let is_prompt = |message: &UserMessage| message.kind == MessageKind::Prompt && !asks_for_handover(message);
+        let last_prompt = messages.iter().rposition(is_prompt).unwrap_or(0);
+        let marks_of = |(index, message): (usize, &UserMessage)| Marks {
+            pin: None,
+            was_unpinned: pins.was_unpinned(&message.text),
+            was_cut_short: message.is_open && index < last_prompt && message.kind != MessageKind::Goal,
+        };
+        let mut marks: Vec<_> = messages.iter().enumerate().map(marks_of).collect();
+        for (number, pin) in (1..).zip(pins.all()).filter(|(_, pin)| pin.quote.is_some()) {
             match messages.iter().rposition(|message| message.text == pin.text) {
-                Some(index) => numbers[index] = Some(number),
+                Some(index) => marks[index].pin = Some(number),
                 None => {
                     let text = pin.text.clone();
                     messages.insert(0, UserMessage { kind: MessageKind::Prompt, text, at: None, is_open: false });
-                    numbers.insert(0, Some(number));
+                    marks.insert(0, Marks { pin: Some(number), ..Marks::default() });
                 }
             }
         }
-        numbers
+        marks
     }
 
     /// For a host that raises no event after its compaction.

@@ -54,7 +54,7 @@ impl Pins {
     }
 
     pub fn was_unpinned(&self, rule: &str) -> bool {
-        self.unpinned.contains(&key(rule))
+        !self.unpinned.is_empty() && self.unpinned.contains(&key(rule))
     }
 
     /// Pins are numbered from 1.
