@@ -37,14 +37,16 @@ start_build() {
 }
 [ -n "$host" ] && [ -n "$folder" ] && [ -n "$cargo" ] && [ -f "$root/Cargo.toml" ] && [ ! -e "$log" ] && start_build
 
-# Check the command line too, because after a reboot another program may have the same process id.
+# The process id alone proves nothing, because after a reboot another program may have it. But the build holds a pipe
+# open, and a write to a pipe fails when nobody does. Opening it for reading too, for a moment, avoids a wait.
 is_building() {
-  { cat "/proc/$builder/cmdline" || ps -ww -o args= -p "$builder"; } 2>/dev/null | grep -aq launcher/build.sh
+  pipe=$folder/running
+  (kill -0 "$builder" && [ -e "$pipe" ] && exec 4<>"$pipe" && exec 5>"$pipe" && exec 4<&- && echo >&5) 2>/dev/null
 }
 
-bundle="or install the release bundle, which needs no Rust"
+bundle="or, with no Rust, remove the marketplace and add it again with #release after the repository's URL"
 if [ ! -f "$root/Cargo.toml" ]; then
-  state=no-source advice="this copy of the plugin has no binary that runs here, and no source. Unpack the release bundle again, or add the repository as the marketplace."
+  state=no-source advice="this copy of the plugin has no binary that runs here, and no source. Install it again; or, to build it here, add the repository's URL without #release as the marketplace."
 elif [ -n "$folder" ] && { read -r _ builder <"$log"; } 2>/dev/null && is_building; then
   state=building advice="a build of version $version has started in the background. It takes a few minutes, and then works with no further step. Its log is $log"
 elif [ -n "$builder" ]; then

@@ -241,6 +241,7 @@ fn another_program_with_the_builds_process_id_is_no_build() {
     let sandbox = Sandbox::new(Host::Claude);
     let plugin = Plugin { data: sandbox.home.join("a \"name\" %s\\\tto escape"), ..Plugin::new(&sandbox) };
     write(&plugin.log(), format!("process {}\n", std::process::id()));
+    assert!(Command::new("mkfifo").arg(plugin.log().with_file_name("running")).status().unwrap().success());
     let notice = plugin.prompt("Hello");
     assert_has(&notice, "failed or was stopped");
     assert_has(&notice, "a \"name\" %s\\ to escape");
@@ -259,6 +260,22 @@ fn an_unwritable_data_folder_and_a_bundle_for_another_platform_are_named() {
     put_program(&plugin.root.join("libexec/another/rotate"), "echo wrong");
     assert_has(&plugin.prompt("/rotate write"), "no binary that runs here");
     assert_eq!(cargo.builds(), 0);
+}
+
+#[test]
+fn git_bash_runs_the_windows_binary_or_names_the_branch_that_has_it() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let plugin = Plugin::new(&sandbox);
+    let cargo = plugin.cargo();
+    sandbox.set("OSTYPE", "msys");
+    let refused = plugin.shell(&["doctor"]);
+    assert_eq!(refused.code, Some(2));
+    assert_has(&refused.stderr, "#release");
+    assert_eq!((&*plugin.prompt("Hello"), cargo.builds()), ("", 0));
+
+    put_program(&bundled_binary(&plugin.root), "echo another system");
+    put_program(&plugin.root.join("bin/rotate.exe"), r#"echo "Windows: $1""#);
+    assert_eq!(plugin.shell(&["two words"]).stdout, "Windows: two words\n");
 }
 
 #[test]
@@ -309,7 +326,7 @@ fn nothing_of_the_project_and_no_other_rotate_is_run() {
     let (project, ran) = (&sandbox.project, sandbox.home.join("ran"));
     let impostor = project.join("impostor");
     put_program(&impostor, &format!(r#"echo "$0" >>{}"#, quoted(&ran)));
-    let tools = "rotate cargo cat env find grep ln mkdir mv nice nohup ps readlink rm sed setsid sh tr uname";
+    let tools = "rotate cargo cat env find grep ln mkdir mkfifo mv nice nohup readlink rm sed setsid sh tr uname";
     let folders =
         ["", "bin", "rust/bin", &format!("rotate-builds/{}/{VERSION}/bin", platform())].map(|name| project.join(name));
     for (folder, name) in folders.iter().flat_map(|folder| tools.split(' ').map(move |name| (folder, name))) {

@@ -33,6 +33,8 @@ mod meter;
 mod notes;
 mod packaging;
 mod pins;
+#[cfg(target_os = "linux")]
+mod publishing;
 mod races;
 mod recover;
 mod repair;

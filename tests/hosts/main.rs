@@ -80,6 +80,7 @@ scenarios! {
         a_git_url_is_built_and_then_upgraded,
         a_folder_is_upgraded_and_uninstalled,
         a_bundle_needs_no_rust_and_is_upgraded,
+        the_release_branch_is_installed_upgraded_and_removed,
         rotate_install_is_upgraded_and_leaves_a_newer_record_alone,
         no_cargo_a_failed_build_and_a_killed_one,
         three_swaps_in_a_terminal,

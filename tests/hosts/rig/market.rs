@@ -7,10 +7,16 @@ use super::git_server::GitServer;
 use super::stand_in::{self, Cargo, quoted};
 use super::{Host, Rig, succeeded, text};
 
-/// A folder that is a marketplace, and the server if the host is to clone it.
+/// A folder that is a marketplace, and how the host gets it.
 pub struct Market {
     pub folder: PathBuf,
-    server: Option<GitServer>,
+    route: Route,
+}
+
+enum Route {
+    Folder,
+    DefaultBranch(GitServer),
+    ReleaseBranch(GitServer),
 }
 
 impl Rig {
@@ -38,28 +44,49 @@ impl Rig {
     pub fn market(&self, fill: impl FnOnce(&std::path::Path)) -> Market {
         let folder = self.home.join("the plügin's source");
         fill(&folder);
-        Market { folder, server: None }
+        Market { folder, route: Route::Folder }
     }
 
     pub fn served(&self, market: Market) -> Market {
         self.commit(&market);
-        Market { server: Some(GitServer::start(&market.folder)), ..market }
+        Market { route: Route::DefaultBranch(GitServer::start(&market.folder)), ..market }
+    }
+
+    /// As the release branch of a repository whose default branch has no plugin.
+    pub fn published(&self, market: Market) -> Market {
+        self.sh(&format!("git clone -q --bare . {}", quoted(&self.origin())));
+        self.publish(&market);
+        Market { route: Route::ReleaseBranch(GitServer::start(&self.origin())), ..market }
     }
 
     /// The two commands that a user types.
     pub fn add(&self, market: &Market) {
-        self.plugin(&["marketplace", "add", &market.server.as_ref().map_or(text(&market.folder), GitServer::url)]);
+        let source = match &market.route {
+            Route::Folder => text(&market.folder),
+            Route::DefaultBranch(server) => server.url(),
+            Route::ReleaseBranch(server) => format!("{}#release", server.url()),
+        };
+        self.plugin(&["marketplace", "add", &source]);
         self.plugin(&["install", "rotate@rotate"]);
     }
 
     /// Releases the next version, and types the two commands that fetch it.
     pub fn upgrade(&self, market: &Market) {
         stand_in::raise_version(&market.folder);
-        if market.server.is_some() {
-            self.commit(market);
+        match market.route {
+            Route::Folder => {}
+            Route::DefaultBranch(_) => self.commit(market),
+            Route::ReleaseBranch(_) => self.publish(market),
         }
         self.plugin(&["marketplace", "update", "rotate"]);
         self.plugin(&["update", "rotate@rotate"]);
+    }
+
+    /// The two commands that take the plugin away.
+    pub fn remove(&self) {
+        self.plugin(&["uninstall", "rotate@rotate"]);
+        self.plugin(&["marketplace", "remove", "rotate"]);
+        assert!(!self.plugin(&["list", "--json"]).contains("rotate"));
     }
 
     pub fn plugin(&self, args: &[&str]) -> String {
@@ -79,6 +106,15 @@ impl Rig {
     #[track_caller]
     pub fn await_build(&self, version: &str) {
         self.until("the build", || self.is_built(version).then_some(()));
+    }
+
+    fn origin(&self) -> PathBuf {
+        self.scratch("origin.git")
+    }
+
+    fn publish(&self, market: &Market) {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/publish-branch");
+        succeeded(self.command(script).arg(&market.folder).arg(self.origin()).output().unwrap());
     }
 
     fn commit(&self, market: &Market) {

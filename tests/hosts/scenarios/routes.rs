@@ -66,9 +66,7 @@ pub fn a_folder_is_upgraded_and_uninstalled(host: Host) {
     upgrade_builds_again(&rig, &terminal, &market, &cargo);
 
     assert!(rig.rotate(&["uninstall"]).contains("`plugin uninstall rotate@rotate`"));
-    rig.plugin(&["uninstall", "rotate@rotate"]);
-    rig.plugin(&["marketplace", "remove", "rotate"]);
-    assert!(!rig.plugin(&["list", "--json"]).contains("rotate"));
+    rig.remove();
     assert_eq!(rig.build_folder("").exists(), host == Host::Copilot, "only Claude Code removes the data folder");
     assert!(market.folder.join("bin/rotate").exists());
 }
@@ -84,12 +82,58 @@ pub fn a_bundle_needs_no_rust_and_is_upgraded(host: Host) {
     a_handover_outlasts(&rig, &terminal, || {
         fs::remove_dir_all(&market.folder).unwrap();
         put_bundle(&market.folder);
-        let next = format!(r#"echo >{}; exec {} "$@""#, quoted(&used), quoted(env!("CARGO_BIN_EXE_rotate").as_ref()));
-        put_program(&stand_in::bundled_binary(&market.folder), &next);
+        note_each_run(&market, &used);
         rig.upgrade(&market);
     });
     assert!(used.exists());
     assert!(!rig.build_folder("").exists());
+}
+
+pub fn the_release_branch_is_installed_upgraded_and_removed(host: Host) {
+    let rig = Rig::without_rust(host);
+    let market = rig.market(put_bundle);
+    write(&market.folder.join("bin/rotate.exe"), "MZ\nbytes that git takes for text\n");
+    live_with_the_release_branch(&rig, market);
+}
+
+fn live_with_the_release_branch(rig: &Rig, market: Market) {
+    // As Git for Windows does.
+    rig.sh("git config --global core.autocrlf true && ! command -v cargo");
+    let market = rig.published(market);
+    rig.add(&market);
+    if rig.host == Host::Copilot {
+        rig.sh("copilot config enabledFeatureFlags.EXTENSIONS true");
+    }
+    let cached = format!(".claude/plugins/cache/rotate/rotate/{VERSION}");
+    let installed = rig.home.join(rig.host.pick(&*cached, ".copilot/installed-plugins/rotate/rotate"));
+    for file in ["bin/rotate.exe", "skills/rotate/SKILL.md"] {
+        assert!(fs::read(installed.join(file)).unwrap() == fs::read(market.folder.join(file)).unwrap(), "{file}");
+    }
+    let terminal = rig.open(&[]);
+    rotates_by_itself(rig, &terminal);
+
+    let used = rig.scratch("the next binary ran");
+    note_each_run(&market, &used);
+    a_handover_outlasts(rig, &terminal, || rig.upgrade(&market));
+    terminal.exit();
+    // Claude Code's open session has kept the earlier version.
+    let fresh = rig.open(&[]);
+    fresh.command("/rotate status", Message::StatusBudget);
+    assert!(used.exists() && !rig.build_folder("").exists());
+    fresh.exit();
+
+    rig.remove();
+    fs::remove_file(&used).unwrap();
+    tools_run(rig, &rig.open(&[]));
+    assert!(!used.exists());
+    assert!(rig.rotate(&["list"]).contains("Outlast the upgrade."), "the handovers stay");
+}
+
+/// Has the bundle's binary make a file whenever it runs.
+fn note_each_run(market: &Market, file: &Path) {
+    let binary = stand_in::bundled_binary(&market.folder);
+    fs::rename(&binary, binary.with_extension("itself")).unwrap();
+    put_program(&binary, &format!(r#"echo >{}; exec "$0.itself" "$@""#, quoted(file)));
 }
 
 pub fn rotate_install_is_upgraded_and_leaves_a_newer_record_alone(host: Host) {
@@ -145,8 +189,7 @@ pub fn the_real_bundle_rotates(host: Host) {
     let rig = Rig::without_rust(host);
     let archive = quoted(&prepared(&format!("bundle/rotate-{VERSION}.tar.gz")));
     let unpack = |folder: &Path| format!("mkdir {0} && tar -xzf {archive} -C {0} --strip-components 1", quoted(folder));
-    rig.add(&rig.market(|folder| drop(rig.sh(&unpack(folder)))));
-    rotates_by_itself(&rig, &rig.open(&[]));
+    live_with_the_release_branch(&rig, rig.market(|folder| drop(rig.sh(&unpack(folder)))));
 }
 
 /// The real cargo, with the crates on disk since there is no network here.
