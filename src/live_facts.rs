@@ -13,7 +13,7 @@ use crate::repair::progress;
 use crate::rotation::*;
 use crate::store::{FailingCaller, Store, handover_file};
 use crate::sys::process::Process;
-use crate::sys::{self, files, folders, git};
+use crate::sys::{self, files, folders, git, lines};
 use crate::terminal::Pane;
 use crate::text::digest;
 use crate::{recovery, settings};
@@ -48,6 +48,7 @@ struct Known {
     histories: Memo<SessionId, History>,
     words: Memo<String, Option<Vec<UserMessage>>>,
     first_prompts: Memo<SessionId, Option<String>>,
+    at_limit: Memo<SessionId, bool>,
     recovered: Memo<SessionId, RecoveredSession>,
     recent: Memo<PathBuf, Vec<(Session, Millis)>>,
     digests: Memo<PathBuf, Option<String>>,
@@ -165,6 +166,11 @@ impl TranscriptFacts for LiveFacts<'_> {
         self.catch_up(session);
         let read = || transcript::activity_since(format(session), &session.transcript, mark);
         self.known.activity.get((session.id.clone(), mark), read)
+    }
+
+    fn is_at_usage_limit(&self, session: &Session) -> bool {
+        let read = || lines::find_last(&session.transcript, format(session).limit_needles, format(session).hit_limit);
+        self.known.at_limit.get(session.id.clone(), || read().unwrap_or(false))
     }
 
     fn is_stop_hooks_prompt(&self, session: &Session) -> bool {

@@ -86,7 +86,7 @@ named_in_snapshot! {
         PinnedMessagesAreFull
         // The list of handovers
         NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow
-        UnseenSessions UnseenSessionRow HowToResume
+        UnseenSessions UnseenSessionRow HowToResume LimitedSessions LimitedSessionRow ClearedSessions ClearedSessionRow
         // The status
         NotMeasured NoBudgetYet NoBandYet StatusNoHandover CannotMeasure StatusProblem StatusUnseen BudgetFromSetting
         BudgetFromReported BudgetFromChosenWindow BudgetFromWindow BudgetFromGuess FollowedBy HandoverState

@@ -75,6 +75,9 @@ pub struct TranscriptFormat {
     pub usage: fn(&[u8]) -> Option<Option<Usage>>,
     /// An id for the main agent's model call that this line shows, whether or not it has a size.
     pub model_call: fn(&[u8]) -> Option<String>,
+    pub limit_needles: &'static [&'static str],
+    /// Whether the main agent's request was refused at a usage limit, if this line shows how one ended.
+    pub hit_limit: fn(&[u8]) -> Option<bool>,
     pub activity_needles: &'static [&'static str],
     /// What happened in this line. It shows rotate what raises no hook, such as a `!command`.
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
@@ -89,6 +92,8 @@ impl TranscriptFormat {
         usage_needles: &[],
         usage: |_| None,
         model_call: |_| None,
+        limit_needles: &[],
+        hit_limit: |_| None,
         activity_needles: &[],
         entries: |_| None,
         subagent_files: |_| Vec::new(),

@@ -213,6 +213,7 @@ impl HostFacts for Stage {
 impl TranscriptFacts for Stage {
     always! {
         why_no_size(&Session) -> Option<String> = None;
+        is_at_usage_limit(&Session) -> bool = false;
         is_stop_hooks_prompt(&Session) -> bool = false;
     }
 

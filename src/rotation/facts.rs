@@ -61,6 +61,8 @@ pub trait TranscriptFacts {
     fn bytes(&self, session: &Session) -> u64;
     /// Oldest first.
     fn activity_since(&self, session: &Session, mark: TranscriptMark) -> Vec<Activity>;
+    /// Whether the provider refused the main agent's last request because of a rate limit or a quota.
+    fn is_at_usage_limit(&self, session: &Session) -> bool;
     /// Whether nobody typed the prompt of this event, since it is the reason of a Stop hook that blocked.
     fn is_stop_hooks_prompt(&self, session: &Session) -> bool;
     /// Whether a prompt after `offset` took this text to the model. `None` if the transcript shows no prompt there.

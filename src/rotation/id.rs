@@ -84,6 +84,11 @@ impl SessionId {
         self.0.starts_with(RECONSTRUCTION)
     }
 
+    /// In any letter case.
+    pub fn starts_with(&self, prefix: &str) -> bool {
+        self.0.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+    }
+
     pub fn short(&self) -> &str {
         self.0.get(..8).unwrap_or(&self.0)
     }
@@ -103,8 +108,7 @@ pub fn row_number(choice: &str) -> Option<usize> {
 
 /// The one id that equals `prefix` or starts with it, in any letter case.
 pub fn find_by_prefix(ids: impl IntoIterator<Item = SessionId>, prefix: &str) -> Result<SessionId, IdError> {
-    let starts = |id: &SessionId| id.0.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
-    let mut matches: Vec<_> = ids.into_iter().filter(starts).collect();
+    let mut matches: Vec<_> = ids.into_iter().filter(|id| id.starts_with(prefix)).collect();
     match (matches.iter().position(|id| id.0.len() == prefix.len()), matches.len()) {
         (Some(exact), _) => Ok(matches.swap_remove(exact)),
         (None, 1) => Ok(matches.swap_remove(0)),

@@ -79,9 +79,9 @@ fn only_a_session_that_died_without_a_current_handover_is_offered() {
 
         let list = fresh.command("resume").answer().to_owned();
         let offers = Message::DeadSessions.rest_after(&list).unwrap();
-        let offered =
+        let is_offered =
             [&died, &outdated, &ready, &left, &unused, &live].map(|session| offers.contains(&session.id[..8]));
-        assert_eq!(offered, [true, true, false, false, false, false], "{list}");
+        assert_eq!(is_offered, [true, true, false, false, false, false], "{list}");
         assert_has(offers, &format!("3  {}", &outdated.id[..8]));
 
         let said = fresh.command("resume 3");
@@ -94,6 +94,75 @@ fn only_a_session_that_died_without_a_current_handover_is_offered() {
         );
         assert_has(&sandbox.launch().command(&format!("resume {}", &died.id[..8])).delivered()[0], "`slug.py`");
         assert_lacks(fresh.command("resume").answer(), Message::DeadSessions);
+    });
+}
+
+/// The sessions that the list offers in a row of this kind.
+fn offered<const N: usize>(list: &str, row: Message, sessions: [&Session; N]) -> [bool; N] {
+    sessions.map(|session| list.lines().any(|line| row.is_in(line) && line.contains(&session.id[..8])))
+}
+
+#[test]
+fn a_session_that_was_cleared_without_a_handover_is_offered() {
+    on_both_hosts(|sandbox| {
+        let [cleared, closed, outdated, pruned] = [(); 4].map(|()| worked(sandbox, true));
+        cleared.command("pin Never push.");
+        cleared.clear();
+        closed.send(sandbox.host.pick("SessionEnd-clear", "sessionEnd.clear-or-exit"), json!({}));
+        outdated.hand_over("Written early.");
+        outdated.shell();
+        outdated.clear();
+        pruned.hand_over("Taken.");
+        pruned.clear();
+        pruned.edit_record(|record| {
+            (record["handover"], record["retired"]) = (json!(null), json!(false));
+        });
+        sandbox.close_terminals();
+        let (just_cleared, at_work) = (worked(sandbox, true), worked(sandbox, true));
+        let fresh = just_cleared.cleared();
+
+        let list = fresh.command("resume").answer().to_owned();
+        let sessions = [&cleared, &just_cleared, &closed, &outdated, &pruned, &at_work];
+        assert_eq!(offered(&list, Message::ClearedSessionRow, sessions), [true, true, false, false, false, false]);
+        let said = fresh.command(&format!("resume {}", &cleared.id[..8]));
+        assert_has(&said.delivered()[0], "`slug.py`");
+        assert_eq!(framed("pins", &said.agent), ["1. Never push.\n"]);
+        assert_eq!(offered(fresh.command("resume").answer(), Message::ClearedSessionRow, [&cleared]), [false]);
+        assert_eq!(fresh.command(&format!("resume {}", outdated.id)).delivered(), [note("Written early.")]);
+    });
+}
+
+#[test]
+fn a_session_at_a_usage_limit_is_offered_until_it_works_again() {
+    on_both_hosts(|sandbox| {
+        let refuse = |session: &Session, kind: &str| {
+            session
+                .log(serde_json::from_str(&session.recorded("usage-limit.jsonl").replace("rate_limit", kind)).unwrap());
+        };
+        let [closed, open, went_on, failed, ready] = [(); 5].map(|()| worked(sandbox, true));
+        let mut printing = sandbox.unstarted(sandbox.new_terminal());
+        printing.print_mode = true;
+        let printing = printing.started("SessionStart-startup").prompted();
+        printing.log_prompt("Work overnight.");
+        ready.hand_over("Current.");
+        for session in [&closed, &open, &went_on, &ready, &printing] {
+            refuse(session, "rate_limit");
+        }
+        refuse(&failed, "authentication");
+        went_on.grow(30_000);
+        closed.send(sandbox.host.pick("SessionEnd-clear", "sessionEnd.clear-or-exit"), json!({}));
+
+        let fresh = sandbox.launch();
+        let listed = || {
+            let sessions = [&closed, &open, &printing, &went_on, &failed, &ready];
+            offered(fresh.command("resume").answer(), Message::LimitedSessionRow, sessions)
+        };
+        assert_eq!(listed(), [true, true, true, false, false, false]);
+        assert_has(&fresh.command(&format!("resume {}", open.id)).delivered()[0], "`slug.py`");
+        assert!(!listed()[1]);
+        open.log_prompt("Try again.");
+        refuse(&open, "rate_limit");
+        assert!(listed()[1], "it has gone further since it was rebuilt");
     });
 }
 

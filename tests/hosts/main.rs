@@ -70,6 +70,7 @@ scenarios! {
         handover_and_pins_cross_to_the_other_host,
         status_line_shows_the_gauge,
         killed_session_is_recovered,
+        work_goes_on_at_the_other_host_after_a_clear_or_a_usage_limit,
         killed_session_is_recovered_from_a_damaged_log_in_a_moved_project,
         every_whole_repair_gives_the_model_its_history_back,
         a_session_in_use_is_not_repaired,

@@ -98,6 +98,8 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     usage_needles: &["\"assistant\"", "\"compact_boundary\""],
     usage,
     model_call,
+    limit_needles: &["\"assistant\""],
+    hit_limit,
     activity_needles: &["\"timestamp\""],
     entries,
     subagent_files,
@@ -124,6 +126,18 @@ fn usage(line: &[u8]) -> Option<Option<Usage>> {
 fn model_call(line: &[u8]) -> Option<String> {
     let message = parse_line::<Row>(line).filter(|row| row.r#type == "assistant" && !row.is_sidechain)?.message?;
     if message.model == Some("<synthetic>") { None } else { message.id.map(str::to_owned) }
+}
+
+fn hit_limit(line: &[u8]) -> Option<bool> {
+    #[derive(Deserialize)]
+    struct Failure<'a> {
+        error: &'a str,
+    }
+    parse_line::<Row>(line).filter(|row| row.r#type == "assistant" && !row.is_sidechain)?;
+    match parse_line::<Failure>(line) {
+        Some(failure) => Some(matches!(failure.error, "rate_limit" | "billing_error")),
+        None => model_call(line).map(|_| false),
+    }
 }
 
 fn entries(line: &[u8]) -> Option<TimedEntries> {

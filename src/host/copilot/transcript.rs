@@ -42,6 +42,7 @@ struct Data<'a> {
     content: Option<Text>,
     source: Option<String>,
     info_type: Option<String>,
+    error_type: Option<String>,
     /// Absent from a prompt that a hook answered.
     delivery: Option<String>,
     #[serde(alias = "newMode")]
@@ -98,6 +99,8 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     ],
     usage,
     model_call,
+    limit_needles: &["\"session.error\"", "\"session.usage_record\""],
+    hit_limit,
     // The end of the hook that took a handover shows that no rewind has removed its write.
     activity_needles: &[
         "\"user.message\"",
@@ -132,6 +135,15 @@ fn usage(line: &[u8]) -> Option<Option<Usage>> {
 
 fn model_call(line: &[u8]) -> Option<String> {
     main_agents(line).filter(|line| line.r#type == "assistant.turn_start")?.timestamp.map(str::to_owned)
+}
+
+fn hit_limit(line: &[u8]) -> Option<bool> {
+    match main_agents(line)? {
+        Line { r#type: "session.error", data, .. } => {
+            matches!(data.error_type.as_deref(), Some("rate_limit" | "quota")).then_some(true)
+        }
+        _ => usage(line)?.map(|_| false),
+    }
 }
 
 fn entries(line: &[u8]) -> Option<TimedEntries> {

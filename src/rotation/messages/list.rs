@@ -15,13 +15,23 @@ pub struct Choices {
     pub older: usize,
 }
 
-/// A session without a handover, whose host has died or cannot be seen.
+/// A session that has stopped without a current handover.
 pub struct Offer {
     pub id: SessionId,
     pub host: String,
     pub last_active: Millis,
     pub first_prompt: String,
-    pub perhaps_live: bool,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// The provider refused its last request. Its host may still be open.
+    UsageLimit,
+    Died,
+    /// Its host cannot be seen from here.
+    Unseen,
+    Cleared,
 }
 
 /// Two lines for each session's handover, numbered from 1, within 80 columns.
@@ -58,19 +68,32 @@ fn entries(entries: Vec<([String; 5], String)>, first: usize) -> String {
 /// `None` if there is nothing to choose.
 pub fn choices(Choices { sessions, offers, .. }: &Choices, now: Millis) -> Option<String> {
     let offer = |offer: &Offer| {
-        let state = if offer.perhaps_live { PERHAPS_LIVE } else { "died" };
+        let state = match offer.ending {
+            Ending::UsageLimit => "usage limit",
+            Ending::Died => "died",
+            Ending::Unseen => PERHAPS_LIVE,
+            Ending::Cleared => "cleared",
+        };
         let row = [offer.id.short().into(), age(offer.last_active, now), offer.host.clone(), "-".into(), state.into()];
         (row, offer.first_prompt.clone())
     };
     let mut sections = Vec::from_iter((!sessions.is_empty()).then(|| numbered(sessions, now)));
     let mut next_number = sessions.len() + 1;
-    for group in offers.chunk_by(|one, other| one.perhaps_live == other.perhaps_live) {
-        let heading = match group[0].perhaps_live {
-            true => {
+    for group in offers.chunk_by(|one, other| one.ending == other.ending) {
+        let heading = match group[0].ending {
+            Ending::UsageLimit => {
+                "These sessions stopped at a usage limit. rotate can rebuild a handover from their files. If you take \
+                 one that is still open, close it, so that the work is not done twice:"
+            }
+            Ending::Cleared => {
+                "These sessions were cleared or left for another, without a handover. rotate can rebuild one from \
+                 their files:"
+            }
+            Ending::Unseen => {
                 "These sessions have no handover, and rotate cannot tell whether they still run. It can rebuild one \
                  from their files:"
             }
-            false => "These sessions died without a handover. rotate can rebuild one from their files:",
+            Ending::Died => "These sessions died without a handover. rotate can rebuild one from their files:",
         };
         sections.push(format!("{heading}\n{}", entries(group.iter().map(offer).collect(), next_number)));
         next_number += group.len();

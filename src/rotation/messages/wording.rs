@@ -591,17 +591,20 @@ fn lists(snapshot: &mut Snapshot) {
     for (name, sample) in [("number", "1"), ("number", "2"), ("number", "3"), ("state", ready().state_name())] {
         snapshot.sample(name, sample);
     }
-    let offer = |perhaps_live| {
+    snapshot.sample("number", "4");
+    snapshot.sample("number", "5");
+    let endings = [list::Ending::UsageLimit, list::Ending::Died, list::Ending::Unseen, list::Ending::Cleared];
+    let offer = |ending| {
         let (host, first_prompt) = ("‹host›".into(), "‹prompt›".into());
-        list::Offer { id: id("aaaaaaaa"), host, last_active: 0, first_prompt, perhaps_live }
+        list::Offer { id: id("aaaaaaaa"), host, last_active: 0, first_prompt, ending }
     };
     let [all_shown, some_older] = [0, COUNT].map(|older| {
-        let (sessions, offers) = (vec![session("r-aaaaaa", Some(ready()))], vec![offer(false), offer(true)]);
+        let (sessions, offers) = (vec![session("r-aaaaaa", Some(ready()))], Vec::from(endings.map(offer)));
         list::resume_list(&list::Choices { sessions, offers, older }, NOW)
     });
     snapshot.add_clause("OlderHandovers", "older", &some_older, &all_shown);
-    let names =
-        "HandoverRow ReconstructedGoal DeadSessions DeadSessionRow _ UnseenSessions UnseenSessionRow _ HowToResume";
+    let names = "HandoverRow ReconstructedGoal LimitedSessions LimitedSessionRow _ DeadSessions DeadSessionRow _ \
+        UnseenSessions UnseenSessionRow _ ClearedSessions ClearedSessionRow _ HowToResume";
     snapshot.add_lines(names, &some_older);
 }
 

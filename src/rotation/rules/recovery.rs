@@ -1,4 +1,4 @@
-//! Sessions that ended without a current handover.
+//! Sessions that stopped without a current handover.
 //!
 //! A reconstructed handover is stored under an id of its own. So it replaces nothing that an agent wrote, and no
 //! `/clear` can deliver it unasked.
@@ -7,10 +7,14 @@ use std::path::Path;
 
 use super::{Step, reviewed, words};
 use crate::handover::{Draft, FirstStep, RecoveredSession};
-use crate::rotation::messages::list::Offer;
+use crate::rotation::messages::list::{Ending, Offer};
 use crate::rotation::state::handover::{Content, Handover, HandoverState};
 use crate::rotation::{Facts, Liveness, Millis, Session, SessionId, TranscriptMark};
 use crate::text::excerpt;
+
+/// How many sessions of each kind the list offers, in its order. Most clears are meant to leave the work behind.
+const LISTED_OFFERS: [(Ending, usize); 4] =
+    [(Ending::UsageLimit, 3), (Ending::Died, 5), (Ending::Unseen, 5), (Ending::Cleared, 3)];
 
 #[derive(Debug, thiserror::Error)]
 pub enum RecoveryError {
@@ -70,20 +74,43 @@ pub fn reconstruction(
 }
 
 impl Step<'_> {
-    /// This project's sessions that have no current handover, and whose host has died or, after those, cannot be seen.
-    /// An offer may take a read of its transcript, so each is made only when the caller gets to it.
-    pub(super) fn recovery_offers(&self) -> impl Iterator<Item = Offer> {
-        let mut sessions = self.facts.store.recent_sessions(&self.session.project);
-        sessions.retain(|(session, _)| self.may_have_died(session));
-        let is_unseen = |session: &Session| self.facts.liveness_of(session) == Liveness::Unknown;
-        sessions.sort_by_cached_key(|(session, _)| is_unseen(session));
-        let offer = move |(session, last_active): (Session, Millis)| {
-            let first_prompt =
-                words::first_prompt(&session, self.facts).or_else(|| self.facts.history.first_prompt(&session))?;
-            let perhaps_live = is_unseen(&session);
-            Some(Offer { id: session.id, host: session.host, last_active, first_prompt, perhaps_live })
+    /// This project's latest sessions that could be rebuilt, a few for each way of stopping.
+    pub(super) fn recovery_offers(&self) -> Vec<Offer> {
+        let stopped = self.stopped_sessions();
+        let latest = |(ending, count): (Ending, usize)| {
+            let sessions = stopped.iter().filter(move |(.., other)| *other == ending);
+            sessions.filter_map(|stopped| self.offer(stopped)).take(count)
         };
-        sessions.into_iter().filter(|(session, _)| !self.has_current_handover(session)).filter_map(offer)
+        LISTED_OFFERS.into_iter().flat_map(latest).collect()
+    }
+
+    /// Every session that could be rebuilt, listed or not, whose id starts like this.
+    pub(super) fn offered_ids(&self, prefix: &str) -> Vec<SessionId> {
+        let matching = self.stopped_sessions().into_iter().filter(|(session, ..)| session.id.starts_with(prefix));
+        matching.filter_map(|stopped| Some(self.offer(&stopped)?.id)).collect()
+    }
+
+    /// Each with the time it last worked, newest first.
+    fn stopped_sessions(&self) -> Vec<(Session, Millis, Ending)> {
+        let recent = self.facts.store.recent_sessions(&self.session.project);
+        // Its handover has been taken, and pruned since.
+        let was_followed = |session: &Session| {
+            let follows = |(later, _): &(Session, Millis)| later.chain.previous_session.as_ref() == Some(&session.id);
+            session.handover().is_none() && recent.iter().any(follows)
+        };
+        let left = recent.iter().filter(|(session, _)| session.id != self.session.id && !was_followed(session));
+        left.filter_map(|(session, at)| Some((session.clone(), *at, self.ending_of(session)?))).collect()
+    }
+
+    /// This may take a read of the transcript.
+    fn offer(&self, (session, last_active, ending): &(Session, Millis, Ending)) -> Option<Offer> {
+        if self.has_current_handover(session, *ending) {
+            return None;
+        }
+        let first_prompt =
+            words::first_prompt(session, self.facts).or_else(|| self.facts.history.first_prompt(session))?;
+        let (id, host) = (session.id.clone(), session.host.clone());
+        Some(Offer { id, host, last_active: *last_active, first_prompt, ending: *ending })
     }
 
     pub(super) fn reconstruct(&self, id: &SessionId) -> Option<Result<Session, RecoveryError>> {
@@ -92,15 +119,32 @@ impl Step<'_> {
         Some(reconstruction(&original, &recovered, &self.session.project, self.facts, self.settings.max_chars))
     }
 
-    fn may_have_died(&self, other: &Session) -> bool {
-        let was_at_work = other.process.is_some() && !other.lifecycle.has_ended() && !other.lifecycle.is_replaced();
-        other.id != self.session.id
-            && was_at_work
-            && other.attendance.is_offered_for_recovery()
-            && self.facts.liveness_of(other) != Liveness::Running
+    /// `None` if the session is at work, was closed in the usual way, or has passed its work on.
+    fn ending_of(&self, other: &Session) -> Option<Ending> {
+        let shares_transcript = other.id.leg().is_some() || other.id.is_reconstruction();
+        if shares_transcript || other.lifecycle.is_replaced() || other.lineage.has_ended_for_plan() {
+            return None;
+        }
+        if self.facts.transcript.is_at_usage_limit(other) {
+            return Some(Ending::UsageLimit);
+        }
+        let process = other.process.as_ref().filter(|_| other.attendance.is_offered_for_recovery())?;
+        // A host may report a clear and an exit alike, and late. But after a clear its process goes on.
+        let has_successor = || {
+            self.session.process.as_ref().is_some_and(|own| own.is_same_as(process))
+                || self.facts.store.foreground(other).is_some_and(|front| front.session != other.id)
+        };
+        let was_cleared = match (other.lifecycle.has_ended(), self.facts.host.liveness(process)) {
+            (false, Liveness::Ended) => return Some(Ending::Died),
+            (false, Liveness::Unknown) => return Some(Ending::Unseen),
+            (true, Liveness::Running) => true,
+            _ => has_successor(),
+        };
+        // An outdated or dropped handover is in the list already, and the user has been told how to get it.
+        (was_cleared && other.handover().is_none()).then_some(Ending::Cleared)
     }
 
-    fn has_current_handover(&self, other: &Session) -> bool {
+    fn has_current_handover(&self, other: &Session, ending: Ending) -> bool {
         let current = |session: Session| reviewed(session, self.facts, self.settings).leg.handover;
         // A handover that stayed behind when the project was copied to another disk is in no list here.
         let is_listed = |handover: &Handover| {
@@ -110,7 +154,11 @@ impl Step<'_> {
         };
         let own = current(other.clone()).filter(is_listed);
         let rebuilt = self.facts.store.session(&other.id.of_reconstruction()).map(current);
-        own.is_some_and(|handover| !matches!(handover.state(), HandoverState::Outdated { .. }))
+        let is_current = |handover: Handover| match ending {
+            Ending::UsageLimit => handover.outdated_by().is_none(),
+            _ => !matches!(handover.state(), HandoverState::Outdated { .. }),
+        };
+        own.is_some_and(is_current)
             || rebuilt.is_some_and(|handover| handover.is_none_or(|handover| handover.outdated_by().is_none()))
     }
 }

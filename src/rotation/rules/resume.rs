@@ -8,11 +8,9 @@ use super::{Step, reviewed};
 use crate::rotation::id::IdError;
 use crate::rotation::messages::list::{self, Choices};
 use crate::rotation::messages::user;
-use crate::rotation::{Cause, Effect, Session, SessionId, StoreFacts, find_by_prefix, find_handover};
+use crate::rotation::{Cause, Effect, Session, SessionId, StoreFacts, find_by_prefix, find_handover, row_number};
 
 const LIST_LENGTH: usize = 20;
-/// How many sessions without a handover the list offers to recover.
-const LISTED_OFFERS: usize = 5;
 
 /// The sessions whose handover can be resumed in a project, newest handover first. That includes those from before the
 /// project's folder was moved.
@@ -41,7 +39,7 @@ impl Step<'_> {
             false => reviewed(session, self.facts, self.settings),
         };
         let sessions: Vec<_> = sessions.into_iter().take(length).map(up_to_date).collect();
-        let offers: Vec<_> = self.recovery_offers().take(LISTED_OFFERS).collect();
+        let offers = self.recovery_offers();
         let ids = sessions.iter().map(|session| session.id.clone());
         self.session.last_list = ids.chain(offers.iter().map(|offer| offer.id.of_reconstruction())).collect();
         Choices { sessions, offers, older }
@@ -76,30 +74,12 @@ impl Step<'_> {
     }
 
     fn choose(&mut self, choice: &str) -> Result<Session, String> {
-        let handovers = || self.resumable().into_iter().map(|session| session.id);
-        let offered: Vec<_> = self.recovery_offers().map(|offer| offer.id).collect();
-        let current_leg = |id: &SessionId| Some(self.facts.store.session(id)?.leg.origin.number());
-        let id = match choice.parse::<usize>() {
-            // An id may start with digits too, but no list has a thousand rows.
-            Ok(number) if choice.len() <= 3 => {
-                let all = || handovers().chain(offered.iter().map(SessionId::of_reconstruction)).collect();
-                let shown = if self.session.last_list.is_empty() { all() } else { self.session.last_list.clone() };
-                number.checked_sub(1).and_then(|index| shown.into_iter().nth(index)).ok_or(user::no_number(number))?
-            }
-            _ => {
-                let handovers = Vec::from_iter(handovers());
-                let sessions = BTreeSet::from_iter(handovers.iter().map(SessionId::session).chain(offered.clone()));
-                match find_by_prefix(sessions, choice) {
-                    // A rebuilt handover also has what the session did after its last one.
-                    Ok(id) if offered.contains(&id) => Ok(id.of_reconstruction()),
-                    Err(error @ IdError::Ambiguous(..)) => Err(error),
-                    _ => find_handover(&handovers, choice, current_leg),
-                }
-                .map_err(|error| error.to_string())?
-            }
+        let id = match row_number(choice) {
+            Some(number) => self.id_in_row(number).ok_or(user::no_number(number))?,
+            None => self.id_starting_with(choice).map_err(|error| error.to_string())?,
         };
-        let to_rebuild = offered.iter().find(|offered| offered.of_reconstruction() == id);
-        if let Some(rebuilt) = to_rebuild.and_then(|id| self.reconstruct(id)) {
+        let to_rebuild = id.original().filter(|original| self.offered_ids(&original.to_string()).contains(original));
+        if let Some(rebuilt) = to_rebuild.and_then(|id| self.reconstruct(&id)) {
             return rebuilt.map_err(|error| error.to_string());
         }
         let source = if id == self.session.id {
@@ -109,5 +89,27 @@ impl Step<'_> {
             self.reviewed_session(&id)
         };
         source.filter(|source| source.handover().is_some()).ok_or_else(|| user::gone(&id))
+    }
+
+    /// Of the list that was last shown, or else of the one that would be.
+    fn id_in_row(&self, number: usize) -> Option<SessionId> {
+        let mut rows = self.session.last_list.clone();
+        if rows.is_empty() {
+            rows.extend(self.resumable().into_iter().map(|session| session.id));
+            rows.extend(self.recovery_offers().iter().map(|offer| offer.id.of_reconstruction()));
+        }
+        rows.into_iter().nth(number.checked_sub(1)?)
+    }
+
+    fn id_starting_with(&self, prefix: &str) -> Result<SessionId, IdError> {
+        let handovers = Vec::from_iter(self.resumable().into_iter().map(|session| session.id));
+        let offered = self.offered_ids(prefix);
+        let sessions = BTreeSet::from_iter(handovers.iter().map(SessionId::session).chain(offered.clone()));
+        match find_by_prefix(sessions, prefix) {
+            // A rebuilt handover also has what the session did after its last one.
+            Ok(id) if offered.contains(&id) => Ok(id.of_reconstruction()),
+            Err(error @ IdError::Ambiguous(..)) => Err(error),
+            _ => find_handover(&handovers, prefix, |id| Some(self.facts.store.session(id)?.leg.origin.number())),
+        }
     }
 }

@@ -43,7 +43,7 @@ impl Attendance {
         self == Self::Interactive
     }
 
-    /// Whether `/rotate resume` offers to rebuild the session after its host has died.
+    /// Whether `/rotate resume` offers to rebuild the session after its host has died, or after a clear.
     pub fn is_offered_for_recovery(self) -> bool {
         self == Self::Interactive
     }

@@ -143,6 +143,16 @@ impl Request {
         self.answer("", calls.into());
     }
 
+    /// Answers that a limit is used up for the next two hours. Neither host waits that long to try again.
+    pub fn refuse(self, status: u16, kind: &str, message: &str) {
+        let body = serde_json::json!({ "type": "error", "error": { "type": kind, "message": message } });
+        let mut response = Response::from_string(body.to_string()).with_status_code(status);
+        for (name, value) in [("content-type", "application/json"), ("retry-after", "7200")] {
+            response.add_header(Header::from_bytes(name, value).unwrap());
+        }
+        let _ = self.http.respond(response);
+    }
+
     fn answer(self, text: &str, calls: Vec<Call>) {
         let tokens = self.tokens.load(Ordering::SeqCst);
         let (kind, body) = wire::answer(self.http.url(), &self.body, text, calls, tokens);

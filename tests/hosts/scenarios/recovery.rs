@@ -1,4 +1,4 @@
-//! Sessions that died without a handover.
+//! Sessions that died, were cleared or met a usage limit, without a handover.
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::record::await_on_disk;
-use crate::messages::Message;
-use crate::notes::{delivered, holds_a_key, keys};
+use crate::messages::{Expected, Message};
+use crate::notes::{delivered, framed, holds_a_key, keys, words};
 use crate::rig::{Call, Host, Rig, text, write};
 
 fn rig_with_todos(host: Host) -> Rig {
@@ -122,4 +122,41 @@ pub fn killed_session_is_recovered_from_the_index(host: Host) {
     assert!(unseen.contains("- `linker.rs`"));
     assert_eq!(index(), before);
     assert!(take_offer(&rig, "linker").contains("come from the host's index"));
+}
+
+pub fn work_goes_on_at_the_other_host_after_a_clear_or_a_usage_limit(host: Host) {
+    let rig = Rig::installed(host);
+    let terminal = rig.open(&[]);
+    terminal.finish(terminal.ask("Build the lexer"));
+    terminal.clear();
+    terminal.command("/rotate resume", Message::ClearedSessions);
+    terminal.command("/rotate pin Never push.", Message::Pinned.with("rule", "Never push."));
+    terminal.ask("Build the parser").call(rig.shell_call("ls missing-parser"));
+    rig.request().refuse(429, "rate_limit_error", "Wait for two hours");
+    await_on_disk(&rig, "Wait for two hours");
+
+    let other = rig.other_host();
+    let taker = other.open(&[]);
+    taker.command("/rotate resume", Message::LimitedSessions);
+    taker.sees(format!("{} Build the parser", Message::LimitedSessionRow.with("number", 1)));
+    taker.sees(format!("{} Build the lexer", Message::ClearedSessionRow.with("number", 2)));
+    let request = taker.ask("/rotate resume 1").has(Message::Reconstructed);
+    let text = request.whole_text();
+    assert!(delivered(&text)[0].contains("- ls missing-parser") && !text.contains("two hours"), "{text}");
+    assert_eq!(framed("pins", &text), ["1. Never push.\n"]);
+    let [(heading, prompt)] = words(&text).try_into().unwrap();
+    assert!(Message::MarkedOpen.is_in(&heading) && prompt == "Build the parser", "{heading}: {prompt}");
+    request.call(other.shell_call("touch parser.rs"));
+    taker.finish(other.request());
+    assert!(rig.project.join("parser.rs").exists());
+    let request = taker.ask("/rotate resume 2").has(Message::Reconstructed);
+    assert!(delivered(&request.news())[0].contains("- User: Build the lexer"));
+    taker.finish(request);
+
+    // Credit that is used up is another error than a rate limit.
+    let (status, kind) = host.pick((400, "invalid_request_error"), (402, "billing_error"));
+    terminal.await_idle();
+    terminal.ask("Try again").refuse(status, kind, "Your credit balance is too low");
+    await_on_disk(&rig, "balance is too low");
+    taker.command("/rotate resume", Message::LimitedSessions);
 }
