@@ -150,6 +150,31 @@ fn the_copy_of_copilots_index_is_private() {
     assert!(!made.is_empty() && made.iter().all(|call| call.contains(", 0700)")), "{trace}");
 }
 
+/// All that asks about processes goes through `/proc` here. So an event that does not look there asks no other system
+/// either.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_ordinary_event_starts_no_child_and_looks_at_no_process() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch().prompted();
+        session.grow(50_000);
+        let costly_calls = |recording: &str| {
+            let hook = session.hook_command(&[recording.split(['-', '.']).next().unwrap()]);
+            let mut traced = crate::sandbox::wrapped(&hook, &["strace", "-e", "trace=%process,%file"]);
+            let payload = session.payload(recording, json!({})).to_string();
+            let trace = crate::sandbox::run(&mut traced, payload.as_bytes()).stderr;
+            // Rust's own start-up reads the maps.
+            let calls = trace.lines().filter(|call| !call.contains("/proc/self/maps"));
+            let is_costly = |call: &&str| ["clone", "fork(", "\"/proc"].iter().any(|sign| call.contains(sign));
+            calls.filter(is_costly).collect::<Vec<_>>().join("\n")
+        };
+        let ordinary =
+            sandbox.host.pick(["PreToolUse-Bash", "PostToolUse-Bash"], ["preToolUse.bash", "postToolUse.bash"]);
+        assert_eq!(ordinary.map(costly_calls), ["", ""]);
+        assert_has(&costly_calls(sandbox.host.pick("UserPromptSubmit", "userPromptSubmitted")), "/proc/");
+    });
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn nothing_slow_happens_under_the_lock() {

@@ -45,9 +45,9 @@ mod secrets;
 mod session;
 mod settings;
 mod stored;
-#[cfg(target_os = "linux")]
 mod swap;
 mod typed;
+#[cfg(target_os = "linux")]
 mod unseen;
 mod views;
 mod wording;

@@ -1,36 +1,28 @@
-//! Processes on macOS, from `ps`.
+//! Processes on macOS, from the kernel's `sysctl`. The crates for this leave out a process's terminal, or load the
+//! system's frameworks into every hook.
 
-use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
+use std::io::{self, ErrorKind};
+use std::ptr::null_mut;
+
+use libc::{CTL_KERN, KERN_PROC, KERN_PROC_ALL, KERN_PROC_PID, KERN_PROCARGS2, c_int};
 
 use super::Process;
+use super::macos_records::{self, Record};
+pub use super::macos_records::{is_same_start, started_at};
 pub use super::unix::{detach, device, own_parent, pid_is_taken};
 use crate::rotation::ProcessSpace;
-use crate::sys::child;
 
 pub fn find(pid: u32) -> Option<Process> {
-    list(&["-p", &pid.to_string()]).pop()
+    Record::all_in(&record_of(pid)).find_map(describe)
 }
 
 pub fn all() -> Vec<Process> {
-    list(&["-A"])
+    Record::all_in(&ask(&mut [CTL_KERN, KERN_PROC, KERN_PROC_ALL, 0])).filter_map(describe).collect()
 }
 
+/// Unlike [`find`], this also sees a process that has ended and that its parent has not collected yet.
 pub fn is_visible(pid: u32) -> bool {
-    find(pid).is_some()
-}
-
-pub fn started_at(started: &str) -> Option<i64> {
-    // The day has one or two digits, so split by the fixed length of the time and year after it.
-    let (day, time) = started.get(3..)?.split_at_checked(started.len().checked_sub(13)?)?;
-    let time = format!("{day} {time} +0000");
-    jiff::Timestamp::strptime("%b%d %H%M%S%Y %z", time).ok().map(|time| time.as_millisecond())
-}
-
-/// Claude Code records the time as `ps` prints it.
-pub fn is_same_start(started: &str, recorded: &str) -> bool {
-    started == recorded.replace([' ', ':'], "")
+    !record_of(pid).is_empty()
 }
 
 /// There are no pid namespaces.
@@ -43,19 +35,37 @@ pub fn is_from_another_boot(_started: &str) -> bool {
     false
 }
 
-fn list(selection: &[&str]) -> Vec<Process> {
-    let mut ps = Command::new("ps");
-    ps.args(["-ww", "-o", "pid=,ppid=,stat=,tty=,lstart=,args="]).args(selection).env("LC_ALL", "C").env("TZ", "UTC");
-    child::output(&mut ps, Duration::from_secs(2)).unwrap_or_default().lines().filter_map(parse).collect()
+fn record_of(pid: u32) -> Vec<u8> {
+    ask(&mut [CTL_KERN, KERN_PROC, KERN_PROC_PID, pid.cast_signed()])
 }
 
-fn parse(line: &str) -> Option<Process> {
-    let mut words = line.split_whitespace();
-    let (pid, parent) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-    let (state, terminal) = (words.next()?, words.next()?);
-    let is_in_front = state.contains('+') && !state.starts_with('T');
-    let reads_terminal = if is_in_front { device(&Path::new("/dev").join(terminal)) } else { None };
-    let started = words.by_ref().take(5).collect::<String>().replace(':', "");
-    let args = words.map(str::to_owned).collect();
-    (!state.starts_with('Z')).then_some(Process { pid, parent, started, args, reads_terminal })
+fn describe(record: Record) -> Option<Process> {
+    record.process(macos_records::arguments(&ask(&mut [CTL_KERN, KERN_PROCARGS2, record.pid().cast_signed()])))
+}
+
+/// The kernel's answer, which is empty if it has none or refuses.
+fn ask(question: &mut [c_int]) -> Vec<u8> {
+    loop {
+        let Ok(length) = sysctl(question, &mut []) else { return Vec::new() };
+        let mut answer = vec![0; length];
+        match sysctl(question, &mut answer) {
+            // The table of processes has grown between the two calls.
+            Err(error) if error.kind() == ErrorKind::OutOfMemory && question[1] == KERN_PROC => {}
+            written => {
+                answer.truncate(written.unwrap_or(0));
+                return answer;
+            }
+        }
+    }
+}
+
+/// Returns how much of `answer` was written or, if it is empty, how long it has to be.
+#[allow(unsafe_code, reason = "the standard library and rustix do not have this call")]
+fn sysctl(question: &mut [c_int], answer: &mut [u8]) -> io::Result<usize> {
+    let mut length = answer.len();
+    let place = if answer.is_empty() { null_mut() } else { answer.as_mut_ptr().cast() };
+    // SAFETY: each pointer is null, or comes from a slice and is passed with that slice's length.
+    let status =
+        unsafe { libc::sysctl(question.as_mut_ptr(), question.len() as u32, place, &mut length, null_mut(), 0) };
+    if status == 0 { Ok(length) } else { Err(io::Error::last_os_error()) }
 }

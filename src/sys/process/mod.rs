@@ -1,5 +1,7 @@
 //! Facts about other processes. Each system has a module of its own, and all of them offer the same functions.
 
+#[cfg(any(target_os = "macos", test))]
+mod macos_records;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;

@@ -73,7 +73,7 @@ fn an_open_entry_is_use_while_an_older_copilot_runs_or_before_its_first_prompt()
     copilot.wait().unwrap();
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 #[test]
 fn claudes_record_of_a_process_is_use_unless_another_has_its_pid() {
     let sandbox = Sandbox::new(Host::Claude);
@@ -83,7 +83,13 @@ fn claudes_record_of_a_process_is_use_unless_another_has_its_pid() {
         let record = json!({ "pid": pid, "sessionId": saved.session.id, "procStart": start });
         write(&sandbox.home.join(format!(".claude/sessions/{pid}.json")), record.to_string());
     };
-    register(fs::read_to_string(format!("/proc/{pid}/stat")).unwrap().split(' ').nth(21).unwrap());
+    if cfg!(target_os = "linux") {
+        register(fs::read_to_string(format!("/proc/{pid}/stat")).unwrap().split(' ').nth(21).unwrap());
+    } else {
+        let mut ps = Command::new("ps");
+        ps.args(["-o", "lstart=", "-p", &pid.to_string()]).env("LC_ALL", "C").env("TZ", "UTC");
+        register(str::from_utf8(&ps.output().unwrap().stdout).unwrap().trim());
+    }
     assert_refused(&saved, &["--apply", "--force"], "is in use");
     register("1");
     assert_eq!(saved.repair(&["--apply"]).code, Some(0));
