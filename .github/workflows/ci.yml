@@ -20,28 +20,28 @@ jobs:
       - run: rustup update stable
       - run: .ci/run
 
-  # The scenarios on the real hosts need Linux's network namespaces, so macOS runs the other tests.
-  macos:
-    runs-on: macos-15
-    timeout-minutes: 30
+  # The scenarios on the real hosts need Linux's network namespaces, so these systems run the other tests.
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [macos-15, windows-2025]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      - run: rustup update stable
-      - run: cargo test --locked
+      - run: rustup update stable --no-self-update
+      - run: cargo test --locked --no-fail-fast
 
-  release:
+  bundle:
     if: github.ref_type == 'tag'
-    needs: [linux, macos]
+    needs: [linux, other-systems]
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
-    permissions:
-      contents: write
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - name: Hold the tag to the version
-        run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - name: Allow the tests their private network
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: rustup update stable
@@ -49,9 +49,46 @@ jobs:
         with:
           init-shell: none
       - run: scripts/test-release
-      - name: Publish the bundle
-        env:
-          GH_TOKEN: ${{ github.token }}
-        run: >-
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes
-          target/bundle/rotate-*.tar.gz target/bundle/SHA256SUMS
+      - uses: actions/upload-artifact@v4
+        with:
+          name: bundle
+          path: |
+            target/bundle/rotate-*.tar.gz
+            target/bundle/SHA256SUMS
+
+  # The binaries are all built on x86-64 Linux. None is published before it has run on its own system.
+  try-bundle:
+    needs: bundle
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [ubuntu-24.04-arm, macos-15, windows-2025]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: bundle
+          path: target/bundle
+      - run: scripts/try-bundle target/bundle/rotate-*.tar.gz
+        shell: bash
+
+  publish:
+    needs: try-bundle
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          name: bundle
+          path: target/bundle
+      - run: gh auth setup-git
+      - run: scripts/publish "$GITHUB_REF_NAME" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
