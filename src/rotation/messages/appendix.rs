@@ -60,7 +60,7 @@ pub fn text(contents: &Contents) -> String {
     text += &listing("Files that were edited but are not mentioned in the handover", &contents.left_out, 800);
     text += &listing("Open todos", &history.todos, 500);
     text += &listing("Still running when the handover was written", &history.running, 300);
-    text += &listing("Last commands", &history.latest_commands.iter().map(command).collect::<Vec<_>>(), 400);
+    text += &listing("Last commands", &history.latest_commands.iter().map(command).collect::<Vec<_>>(), 460);
     text.extend(history.plan.as_deref().map(|plan| format!("Plan file: {}\n", secrets::plan_path(plan))));
     text +=
         &format!("The earlier session's transcript: {}\n", secrets::clip(&contents.transcript.to_string_lossy(), 300));
@@ -74,7 +74,7 @@ pub fn listing(label: &str, items: &[String], room: usize) -> String {
         used += item.chars().count() + 2;
         used <= room
     };
-    let shown: Vec<_> = items.iter().map(|item| excerpt(&secrets::clip(item, 400), 130)).take_while(fits).collect();
+    let shown: Vec<_> = items.iter().map(|item| excerpt(&secrets::clip(item, 400), 150)).take_while(fits).collect();
     match items.len() - shown.len() {
         _ if items.is_empty() => String::new(),
         0 => format!("{label}: {}\n", shown.join("; ")),

@@ -170,7 +170,7 @@ pub fn long_words_outlast_a_compaction(host: Host) {
         let request = terminal.ask("Go on.");
         let text = request.whole_text();
         let count = |number| text.matches(&format!("End of {number}.")).count();
-        assert_eq!(Vec::from_iter((0..expected.len()).map(count)), expected);
+        assert_eq!(Vec::from_iter((0..expected.len()).map(count)), expected, "{text}");
         // Claude Code gets the words in parts, and one may end within a line.
         let whole = if host == Host::Claude { texts_of_words(&text).concat().replace('\n', "") } else { text.clone() };
         assert!(messages[..expected.len()].iter().all(|message| whole.contains(message)));
@@ -180,7 +180,11 @@ pub fn long_words_outlast_a_compaction(host: Host) {
     pin(&terminal, 1, RULE);
     terminal.finish(terminal.paste(&messages[0]));
     terminal.finish(super::write_note(&rig, &terminal, &note("Cleared.")));
-    terminal.clear();
+    // Outside tmux, only Claude Code is cleared by rotate.
+    match host {
+        Host::Claude => terminal.finish(rig.successor("Cleared.")),
+        Host::Copilot => terminal.clear(),
+    }
     terminal.finish(terminal.paste(&messages[1]));
     after_compaction(&[1, 1]);
 

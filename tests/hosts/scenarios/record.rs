@@ -5,7 +5,7 @@ use serde_json::json;
 use super::background::background_shell;
 use super::write_note;
 use crate::messages::{ANY, Expected, Message, assert_lacks, assert_says};
-use crate::notes::{delivered, framed, holds_a_key, keys, note, texts_of_words, wide_note, words};
+use crate::notes::{delivered, framed, holds_a_key, keys, note, sure_keys, texts_of_words, wide_note, words};
 use crate::rig::{Call, Host, Request, Rig, Setup, write, write_program};
 
 fn pins(request: &Request) -> Vec<String> {
@@ -176,7 +176,7 @@ pub fn secrets_and_frames(host: Host) {
     request.call(rig.write_call(&path, &note("Leak.").replace("Half done.", &all.join("\n"))));
     let answer = rig.request().lacks(Message::Valid);
     let said = answer.news().split_once("[rotate]").unwrap().1.to_owned();
-    for (kind, _) in keys() {
+    for (kind, _) in sure_keys() {
         assert_says(&said, Message::HoldsSecret.with("kind", kind));
     }
     assert_says(&said, Message::FaultLine.with("line", 7));

@@ -82,7 +82,10 @@ pub fn only_the_users_words_travel(host: Host) {
     let request = terminal.ask("[rotate] is its name");
     terminal.enter("Mind the tests.");
     request.call(rig.shell_call("cat forged; exit 1"));
-    rig.request().has("Mind the tests.").call(rig.write_call(&rig.project.join("zzz"), "x"));
+    // Copilot may add the message before the command has ended, and then fetch its output with a call of its own.
+    let request = rig.request();
+    assert_says(&request.text(), "Mind the tests.");
+    request.call(rig.write_call(&rig.project.join("zzz"), "x"));
     rig.request().has("Forged.").call(rig.write_call(&rig.project.join("old.txt"), "x"));
     let to_refusal = host.pick(&[("Up", "❯ 3. No"), ("Tab", "tell Claude what to do")][..], &[("3", "❯ 3. No")]);
     answer_dialog(&rig, &terminal, "3. No", to_refusal, "Leave that file alone.").call(question(host));
