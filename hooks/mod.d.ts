@@ -10,8 +10,16 @@ export interface Engine {
     get(name: string): Promise<string | undefined>;
     set(name: string, value: string | undefined): Promise<unknown>;
   };
-  process: { run(argv: string[], init: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }> };
+  process: {
+    run(
+      argv: string[],
+      init: { stdin: string; env?: Record<string, string>; timeoutMs: number },
+    ): Promise<{ stdout: string }>;
+    hookEnv(): Promise<Record<string, string>>;
+  };
   session: {
+    cwd(): Promise<string>;
+    info(): Promise<{ transcriptPath: string }>;
     id(): Promise<string>;
     usage(options: { breakdown: "summary" }): Promise<{ context: { breakdown?: Breakdown } }>;
   };
@@ -32,6 +40,8 @@ interface Events {
     result: { additionalContext?: string[] };
   };
   "classic.SessionStart": { input: { agent_id?: string }; result: object };
+  "command.run": { input: { args: string }; result: { text?: string; isTextDisplayOnly?: true } };
+  "prompt.submit": { input: { origin: { kind: string } }; result: { drop?: string } };
   "session.append": { input: { agentId?: string; message: { content: unknown } }; result: object };
   "session.compact": {
     input: { agentId?: string; trigger: "manual" | "auto" | "plugin" | "precompute" };
@@ -56,7 +66,7 @@ type Handler<Name extends keyof Events> = (
   $: Engine,
   e: Events[Name]["input"],
   next: Next<Name>,
-) => Promise<Events[Name]["result"]>;
+) => Events[Name]["result"] | Promise<Events[Name]["result"]>;
 
 export interface On {
   <Name extends keyof Events>(name: Name, handler: Handler<Name>): void;
@@ -66,6 +76,7 @@ export interface On {
 /** What `rotate hook claude …` prints. */
 export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt" | "goal"; text: string }) & {
   systemMessage?: string;
+  reason?: string;
   swap?: string[];
   hookSpecificOutput?: { additionalContext?: string; decision?: { behavior: string } };
 };

@@ -1,7 +1,8 @@
 // @ts-check
 // The Claude Code mod. It does what command hooks cannot: it replaces the context in place, runs /clear, tells the
 // binary where the host really compacts, lets the binary approve the handover's write in modes that raise no
-// PermissionRequest, and makes a rewind visible in the transcript. All decisions are made by the binary.
+// PermissionRequest, shows the binary's answers as command output, and makes a rewind visible in the transcript. All
+// decisions are made by the binary.
 
 /** @typedef {import("./mod").Engine} Engine */
 
@@ -10,14 +11,15 @@
  * @param {Engine} $
  * @param {string} event
  * @param {object} fields
+ * @param {Record<string, string>} [env]
  * @returns {Promise<import("./mod").HookReply>}
  */
-async function ask($, event, fields) {
+async function ask($, event, fields, env) {
   try {
     const stdin = JSON.stringify({ session_id: await $.session.id(), ...fields });
     const argv = [`${$.plugin.root}/bin/rotate`, "hook", "claude", event];
     /** @type {import("./mod").HookReply} */
-    const reply = JSON.parse((await $.process.run(argv, { stdin, timeoutMs: 10_000 })).stdout || "{}");
+    const reply = JSON.parse((await $.process.run(argv, { stdin, env, timeoutMs: 10_000 })).stdout || "{}");
     // The host puts the plugin's name before the line.
     if (reply.systemMessage) $.ui.log(reply.systemMessage.replace(/^rotate: /, ""));
     return reply;
@@ -187,12 +189,54 @@ async function obey($, session_id) {
   else if (reply.order) $.clock.after(reply.order === "wait" ? 100 : 0, () => obey($, session_id));
 }
 
+/**
+ * The binary's answer to `/rotate …`. If there is none, it has changed nothing, and the hooks take the command.
+ * @param {Engine} $
+ * @param {string} args
+ */
+async function answerTo($, args) {
+  try {
+    const transcript_path = (await $.session.info()).transcriptPath || undefined;
+    const fields = { prompt: `/rotate ${args}`, cwd: await $.session.cwd(), transcript_path };
+    return (await ask($, "ModCommand", fields, await $.process.hookEnv())).reason;
+  } catch {
+    // An older host lacks some of these calls.
+    return undefined;
+  }
+}
+
+/** @param {import("./mod").On} on */
+function registerCommands(on) {
+  // The terminal, Remote Control, and `-p` or an editor.
+  const typedIn = ["composer", "bridge", "sdk"];
+
+  on("command.run", { command: "rotate:rotate", origin: { kind: typedIn } }, async ($, e, next) => {
+    const text = await answerTo($, e.args);
+    return text === undefined ? next(e) : { text, isTextDisplayOnly: true };
+  });
+
+  // The agent can schedule a prompt, and the hooks cannot tell that from a typed one.
+  on("prompt.submit", { text: /^[\s\x85]*\/rotate(:rotate)?([\s\x85]|$)/ }, (_, e, next) =>
+    typedIn.includes(e.origin.kind) ? next(e) : { drop: "/rotate counts only when you type it." },
+  );
+
+  // The host draws a command's output as Markdown, which would drop signs from pins and paths.
+  on("ui.render", { component: "CommandOutput", props: { command: "rotate:rotate" } }, (_, e, next) => {
+    // The plugin's name, which the host puts first, would shift a table's first row.
+    const text = e.props.text.replace(/^rotate: /, "");
+    let fence = "```";
+    while (text.includes(fence)) fence += "`";
+    return next({ ...e, props: { ...e.props, text: `${fence}\n${text}\n${fence}` } });
+  });
+}
+
 /** @param {import("./mod").On} on */
 export function register(on) {
   // The host's compaction point is wrong until the first reply, so it is read at each turn's first tool call.
   let reportedThisTurn = false;
 
   registerSwap(on);
+  registerCommands(on);
 
   on("session.start", async ($, e, next) => {
     await $.env.set("CLAUDE_ROTATE_MOD", "1");

@@ -87,6 +87,11 @@ named_in_snapshot! {
         // The list of handovers
         NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow
         UnseenSessions UnseenSessionRow HowToResume LimitedSessions LimitedSessionRow ClearedSessions ClearedSessionRow
+        // What happens next
+        HowFull HowFullComesLater HowFullIsUnknown SessionHasEnded NextOff LineOff NextRotating LineRotating NextReady
+        LineReady NextReleased LineReleased NextStopped LineStopped NextBlind LineBlind NextGuessing LineGuessing
+        NextNoRotation LineNoRotation NextByItselfLater LineByItselfLater NextByItselfNow LineByItselfNow
+        NextByHandLater LineByHandLater NextByHandNow LineByHandNow
         // The status
         NotMeasured NoBudgetYet NoBandYet StatusNoHandover CannotMeasure StatusProblem StatusUnseen BudgetFromSetting
         BudgetFromReported BudgetFromChosenWindow BudgetFromWindow BudgetFromGuess FollowedBy HandoverState

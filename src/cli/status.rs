@@ -11,10 +11,10 @@ use crate::live_facts::LiveFacts;
 use crate::report::SessionReport;
 use crate::rotation::messages::list;
 use crate::rotation::messages::status::{self, Overview};
-use crate::rotation::{DAY, Facts, Liveness, Session, find_by_prefix, overview};
+use crate::rotation::{DAY, Facts, Liveness, Session, find_by_prefix, overview, status_text};
 use crate::store::Store;
-use crate::sys;
 use crate::text::{excerpt, grouped, table};
+use crate::{settings, sys};
 
 /// How long the list goes on showing a fault, or an ended session's attempts to clear.
 const RECENT_MILLIS: i64 = DAY;
@@ -50,7 +50,8 @@ fn print_one(prefix: &str, store: &Store, facts: Facts, format: Format) -> Resul
     format.print(&Detail { report: SessionReport::of(&session, &overview), timeline }, || {
         let heading = format!("Session {} ({})\nin {}", session.id, session.host, session.project.display());
         let chart = session.budget.map(|budget| chart::draw(timeline, &budget, facts.now));
-        format!("{heading}\n\n{}{}", status::status(&session, &overview, facts.now), chart.unwrap_or_default())
+        let status = status_text(&session, &overview, &settings::load(&session.project), facts.now);
+        format!("{heading}\n\n{status}{}", chart.unwrap_or_default())
     })
 }
 
@@ -98,7 +99,7 @@ fn running(all: &[Shown]) -> String {
     match rows.len() {
         1 if with_liveness(all, Liveness::Unknown).count() > 0 => "No live session can be seen from here.".into(),
         1 => "No live sessions.".into(),
-        _ => format!("{}\nBands ahead: w warn, f force, h hard.", table(&rows)),
+        _ => table(&rows),
     }
 }
 

@@ -9,7 +9,8 @@ use super::gauge::gauge;
 use super::{Finish, Format};
 use crate::live_facts::LiveFacts;
 use crate::report::BudgetReport;
-use crate::rotation::{Band, Budget, TranscriptFacts};
+use crate::rotation::messages::outlook::Outlook;
+use crate::rotation::{Band, Budget, TranscriptFacts, outlook};
 use crate::store::Store;
 use crate::sys::{files, git};
 use crate::{host, settings};
@@ -41,14 +42,17 @@ pub fn run(format: Format) -> Result<Finish> {
 
     let band = tokens.map(|tokens| budget.band(tokens));
     let state = session.as_ref().and_then(|session| Some(session.handover()?.state_name()));
+    let outlook = session.as_ref().and_then(|session| outlook(session, tokens, budget, &settings));
+    let leg = session.as_ref().map(|session| session.leg.origin.number());
     let pins = session.map_or(0, |session| session.chain.pins.all().len());
-    let report = json!({ "enabled": settings.enabled, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band.map(Band::name), "handover": state, "pins": pins });
+    let report = json!({ "enabled": settings.enabled, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band.map(Band::name), "handover": state, "pins": pins, "leg": leg });
     format.print(&report, || {
         let size =
             tokens.map_or("-".into(), |tokens| format!("{} {}%", gauge(tokens, &budget, 10), budget.percent(tokens)));
         let extras = [
-            band.filter(|band| *band > Band::Quiet).map(|band| band.name().to_owned()),
-            state.map(|state| format!("handover {state}")),
+            outlook.as_ref().map(Outlook::in_brief),
+            state.filter(|state| *state != "ready").map(|state| format!("handover {state}")),
+            leg.map(|leg| format!("leg {leg}")),
             (pins > 0).then(|| format!("{pins} pinned")),
         ];
         let line = std::iter::once(size).chain(extras.into_iter().flatten()).collect::<Vec<_>>().join(" · ");

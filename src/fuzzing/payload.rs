@@ -9,7 +9,7 @@ use crate::host::{Call, Host};
 use crate::rotation::{Event, Prompt, SessionId};
 
 const CLAUDE_EVENTS: &str = "SessionStart SessionEnd UserPromptSubmit UserPromptExpansion PreToolUse \
-                             PermissionRequest PostToolUse Stop ModUsage ModClear";
+                             PermissionRequest PostToolUse Stop ModUsage ModClear ModCommand";
 const COPILOT_EVENTS: &str =
     "userPromptSubmitted preToolUse permissionRequest postToolUse agentStop preCompact sessionEnd";
 

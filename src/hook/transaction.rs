@@ -11,7 +11,7 @@ use super::{identify, lost_parts};
 use crate::host::{self, Call, Host};
 use crate::live_facts::LiveFacts;
 use crate::rotation::{
-    self, Effect, Event, FileFacts, HostFacts, Mode, Opening, Outcome, Reply, Session, Settings, SwapReport,
+    self, Effect, Event, FileFacts, HostFacts, Mode, Opening, Outcome, Reply, Session, Settings, SwapReport, Verdict,
 };
 use crate::settings;
 use crate::store::{LoadError, Receipt, Store, Writer, handover_file};
@@ -37,6 +37,9 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
         let mut session = identify::session(host, call, stored.clone())?;
         let settings = settings.get_or_init(|| settings::load(&session.project));
         let outcome = rotation::decide(&mut session, &call.event, part, live.facts(), settings);
+        if call.is_only_for_answer && !matches!(outcome.reply.verdict, Some(Verdict::Answer(_))) {
+            return None;
+        }
         let never_used = stored.is_none() && matches!(call.event, Event::End { .. });
         let changed = settings.enabled && !never_used && stored.as_ref() != Some(&session);
         Some(Decision { stored, session, changed, outcome, settings })

@@ -131,6 +131,8 @@ pub struct Call {
     pub window: Option<u64>,
     /// The size at which the host says that it compacts, with `Event::LimitsReported`.
     pub reported_point: Option<u64>,
+    /// It counts only if rotate answers it without the model. Otherwise the host sends it again, as a prompt.
+    pub is_only_for_answer: bool,
     pub stated: Stated,
 }
 
@@ -144,6 +146,7 @@ impl Call {
             place: None,
             window: None,
             reported_point: None,
+            is_only_for_answer: false,
             stated: Stated::default(),
         }
     }

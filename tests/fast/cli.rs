@@ -55,7 +55,7 @@ fn status_shows_the_live_sessions() {
         });
         assert_eq!(listed, json!([handover]));
         assert_eq!(sandbox.rotate(&["status", "--json"]).json(), json!([status]));
-        assert_has(&sandbox.rotate(&["status"]).stdout, "██████████████wwffhh  70%  70,000  ready     my prøject");
+        assert_has(&sandbox.rotate(&["status"]).stdout, "██████████████░░░░░░  70%  70,000  ready     my prøject");
         assert_says(
             &sandbox.rotate(&["status", &session.id[..8]]).stdout,
             Message::StatusHandover.with("state", "ready").with("age", Message::JustNow),

@@ -300,6 +300,24 @@ fn the_mods_override_is_not_taken_for_the_users() {
 }
 
 #[test]
+fn a_command_from_the_mod_counts_only_if_it_is_answered() {
+    let sandbox = with_mod();
+    let earlier = sandbox.launch();
+    earlier.hand_over("Earlier.");
+    let session = sandbox.launch().prompted();
+    session.hand_over("Mine.");
+    let typed = |line: &str| report(&session, "ModCommand", json!({ "prompt": line }));
+    assert_says(typed("/rotate pin Never push.").answer(), Message::Pinned);
+    let record = fs::read(session.record()).unwrap();
+
+    // The host sends these again as prompts.
+    typed("/rotate write").assert_silent();
+    typed(&format!("/rotate resume {}", earlier.id)).assert_silent();
+    assert_eq!(fs::read(session.record()).unwrap(), record);
+    assert_eq!(sandbox.states(), ["ready"; 2]);
+}
+
+#[test]
 fn status_names_the_method_and_how_to_get_a_better_one() {
     for (variable, value, method, remedy) in [
         ("CLAUDE_ROTATE_MOD", "", Message::RotatesNotByItself, "claude update".to_owned()),

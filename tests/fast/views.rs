@@ -1,9 +1,14 @@
 //! What people look at: the gauge, the chart, the list, the status line.
 
+use std::fmt::Display;
+
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
+use crate::messages::{Expected, Message, assert_says};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, run};
+use crate::session::Session;
+use crate::swap::{swap, with_mod};
 
 #[test]
 fn the_chart_shows_the_chain_with_its_rotations_and_compactions() {
@@ -61,6 +66,73 @@ fn every_view_fits_80_columns() {
     });
 }
 
+/// Sees that the status in a shell, the status line and `/rotate status` agree, and returns the opening and the line.
+#[track_caller]
+fn assert_outlook(sandbox: &Sandbox, session: &Session, sentences: impl Display, words: impl Display) -> [String; 2] {
+    let input = json!({ "session_id": session.id, "cwd": sandbox.project, "transcript_path": session.transcript() });
+    let line = run(&mut sandbox.command(&["statusline"]), input.to_string().as_bytes()).stdout;
+    assert_says(&line, words);
+    assert_says(&sandbox.rotate(&["status", &session.id]).stdout, &sentences);
+    let opening = session.command("status").answer().split_once("\n\n").unwrap().0.to_owned();
+    assert_says(&opening, sentences);
+    [opening, line]
+}
+
+#[test]
+fn the_status_and_its_line_say_what_happens_next() {
+    use Message::*;
+    let sandbox = with_mod();
+    let session = sandbox.launch().prompted();
+    let says = |sentences: Message, words: Message| assert_outlook(&sandbox, &session, sentences, words);
+    let rotates_at = |percent: u64| {
+        let [sentences, words] = [NextByItselfLater, LineByItselfLater].map(|said| said.with("percent", percent));
+        assert_outlook(&sandbox, &session, sentences, words)
+    };
+    assert_says(&rotates_at(65)[0], HowFullComesLater);
+    session.grow(30_000).read();
+    assert!(rotates_at(65)[0].starts_with(&HowFull.with("percent", 30).to_string()));
+    session.grow(70_000).read();
+    says(NextByItselfNow, LineByItselfNow);
+
+    // A leg that starts large gets room to work first.
+    sandbox.set("ROTATE_MIN_WORK_TOKENS", "20000");
+    swap(&session, "One.");
+    session.grow(55_000).read();
+    assert_has(&rotates_at(75)[1], "· leg 2");
+
+    sandbox.set("ROTATE_AUTO_CLEAR", "false");
+    session.prompt("Go on");
+    assert_says(&says(NextByHandLater, LineByHandLater)[0], AutoClearIsOff);
+    session.grow(78_000).read();
+    says(NextByHandNow, LineByHandNow);
+    session.hand_over("Two.");
+    says(NextReady, LineReady);
+    session.prompt("Go on");
+    session.command("release");
+    says(NextReleased, LineReleased);
+}
+
+#[test]
+fn the_status_says_when_no_rotation_will_come() {
+    use Message::*;
+    let sandbox = with_mod();
+    sandbox.set("ROTATE_MAX_ROTATIONS", "1");
+    let session = sandbox.launch().prompted();
+    swap(&session, "One.");
+    assert_outlook(&sandbox, &session, NextStopped, LineStopped);
+
+    let sandbox = Sandbox::new(Host::Claude);
+    let mut session = sandbox.launch();
+    session.print_mode = true;
+    session.prompt("Work");
+    assert_has(&assert_outlook(&sandbox, &session, NextNoRotation, LineNoRotation)[0], "claude update");
+
+    sandbox.set("ROTATE_BUDGET_TOKENS", "");
+    let session = sandbox.launch().prompted();
+    session.grow(30_000);
+    assert_outlook(&sandbox, &session, NextGuessing, LineGuessing);
+}
+
 #[test]
 fn the_status_line_works_from_either_hosts_input() {
     on_both_hosts(|sandbox| {
@@ -70,7 +142,7 @@ fn the_status_line_works_from_either_hosts_input() {
         sandbox.set("ROTATE_BUDGET_TOKENS", "");
         assert_eq!(
             line(&input),
-            sandbox.host.pick("rotate ██████wwfh 59%\n", "rotate ██████wwfh 62%\n"),
+            sandbox.host.pick("rotate ██████░░░░ 59%\n", "rotate ██████░░░░ 62%\n"),
             "an unknown session"
         );
 
@@ -78,7 +150,7 @@ fn the_status_line_works_from_either_hosts_input() {
         input["session_id"] = session.id.clone().into();
         session.hand_over("x");
         session.command("pin Never push.");
-        assert_eq!(line(&input), "rotate ████████fh 83% · force · handover ready · 1 pinned\n");
+        assert_eq!(line(&input), "rotate ████████░░ 83% · handover ready, type /clear · leg 1 · 1 pinned\n");
         session.append(sandbox.host.recorded("compacted.jsonl"));
         assert_has(&line(&input), sandbox.host.pick(" 2% ", " 24% "));
         sandbox.set("ROTATE_ENABLED", "false");

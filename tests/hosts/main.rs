@@ -92,6 +92,7 @@ scenarios! {
     claude: [
         every_permission_mode_writes_without_a_dialog,
         mods_off,
+        answers_are_plain_output_and_only_for_what_is_typed,
         true_compaction_point,
         entering_a_worktree,
         long_task_outside_tmux,

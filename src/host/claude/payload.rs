@@ -80,6 +80,7 @@ struct Cron {
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
     let payload: Payload = serde_json::from_slice(payload)?;
     let may_come_from_mod = event.starts_with("Mod") || event == "PermissionRequest";
+    let is_only_for_answer = event == "ModCommand";
     let Some(event) = payload.event(event)? else { return Ok(None) };
     if !may_come_from_mod {
         required(&payload.cwd, "cwd")?;
@@ -96,6 +97,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         place: if from_main { place } else { None },
         window: if from_main { payload.context_window.and_then(|window| window.context_window_size) } else { None },
         reported_point: payload.auto_compact_threshold,
+        is_only_for_answer,
         stated: Stated {
             mode: if payload.permission_mode.as_deref() == Some("plan") { Mode::Plan } else { Mode::Normal },
             never_asks: payload.permission_mode.as_deref() == Some("dontAsk"),
@@ -119,7 +121,7 @@ impl Payload<'_> {
             }),
             ("SessionEnd", _) if self.clears_for_plan() => Event::EndForPlan,
             ("SessionEnd", _) => Event::End { may_clear: required(&self.reason, "reason")? == "clear" },
-            ("UserPromptSubmit", _) => {
+            ("UserPromptSubmit" | "ModCommand", _) => {
                 let text = &required(&self.prompt, "prompt")?.0;
                 Event::Prompt(Prompt::known_by_text(text).unwrap_or_else(|| Prompt::Input(prompt_cause(text))))
             }

@@ -46,6 +46,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         place,
         window: None,
         reported_point: None,
+        is_only_for_answer: false,
         stated: Stated { mode, ..Stated::default() },
     }))
 }

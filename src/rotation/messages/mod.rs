@@ -9,6 +9,7 @@ pub mod clearing;
 pub mod frame;
 mod inert;
 pub mod list;
+pub mod outlook;
 pub mod pins;
 pub mod status;
 pub mod user;

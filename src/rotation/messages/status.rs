@@ -1,10 +1,11 @@
 //! One session's status, as `/rotate status` and `rotate status SESSION` show it.
 
 use super::list::PERHAPS_LIVE;
+use super::outlook::Outlook;
 use super::{age, cause, clearing, pins, size};
 use crate::rotation::state::attempt::Attempt;
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Basis, Budget, ContextSize, Liveness, Method, MethodInUse, Millis, Session};
+use crate::rotation::{Basis, Budget, ContextSize, Liveness, Method, Millis, Session};
 use crate::text::{excerpt, grouped, table};
 
 pub const AUTO_CLEAR_IS_OFF: &str = "To rotate in place, set auto_clear to true.";
@@ -20,7 +21,29 @@ pub struct Overview {
     pub problems: Vec<String>,
 }
 
-pub fn status(session: &Session, overview: &Overview, now: Millis) -> String {
+/// Plain words first, and then the figures.
+pub fn status(session: &Session, overview: &Overview, outlook: Option<&Outlook>, now: Millis) -> String {
+    let outlook = outlook.filter(|_| overview.liveness != Liveness::Ended);
+    let remedy = session.method.as_ref().and_then(|in_use| in_use.remedy.clone());
+    let (urgent, optional) = if outlook.is_some_and(Outlook::needs_remedy) { (remedy, None) } else { (None, remedy) };
+    let opening = [Some(how_full(session, overview)), outlook.map(Outlook::in_full), urgent];
+    format!(
+        "{}\n\n{}",
+        Vec::from_iter(opening.into_iter().flatten()).join("\n"),
+        rows(session, overview, optional, now)
+    )
+}
+
+pub(super) fn how_full(session: &Session, overview: &Overview) -> String {
+    match overview.tokens.zip(session.budget) {
+        _ if overview.liveness == Liveness::Ended => "This session has ended.".into(),
+        Some((tokens, budget)) => format!("The context is {}% full.", budget.percent(tokens)),
+        None if overview.problems.is_empty() => "The context is measured from the model's first reply on.".into(),
+        None => "rotate cannot tell how full the context is.".into(),
+    }
+}
+
+pub(super) fn rows(session: &Session, overview: &Overview, remedy: Option<String>, now: Millis) -> String {
     let context = match (overview.tokens, session.budget) {
         (Some(tokens), Some(budget)) => size(ContextSize { tokens, budget }),
         (Some(tokens), None) => format!("{} tokens", grouped(tokens)),
@@ -40,8 +63,8 @@ pub fn status(session: &Session, overview: &Overview, now: Millis) -> String {
         ["Band".into(), bands.unwrap_or_else(unknown)],
         ["Handover".into(), session.handover().map_or("none".into(), |kept| handover(kept, now))],
     ];
-    if let Some(MethodInUse { method: in_use, remedy }) = &session.method {
-        rows.push(["Rotates".into(), method(*in_use).into()]);
+    if let Some(in_use) = &session.method {
+        rows.push(["Rotates".into(), method(in_use.method).into()]);
         rows.extend(remedy.iter().flat_map(|remedy| remedy.lines()).map(|line| [String::new(), line.into()]));
     }
     if session.leg.origin.is_swap() {

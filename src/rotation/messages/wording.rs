@@ -43,6 +43,7 @@ fn the_snapshot_holds_every_message() {
     snapshot.section("Pins", pin_messages);
     snapshot.section("The list of handovers", lists);
     snapshot.section("The status", status_rows);
+    snapshot.section("What happens next", outlooks);
     let file = expect_test::expect_file![concat!(env!("CARGO_MANIFEST_DIR"), "/src/rotation/messages/wording.txt")];
     file.assert_eq(&format!("{}\n", snapshot.text.trim_end()));
 }
@@ -608,9 +609,43 @@ fn lists(snapshot: &mut Snapshot) {
     snapshot.add_lines(names, &some_older);
 }
 
+fn outlooks(snapshot: &mut Snapshot) {
+    use super::outlook::Outlook::*;
+    let mut session = session("aaaaaaaa", None);
+    session.budget = Some(BUDGET);
+    let percent = BUDGET.percent(SIZE.tokens);
+    snapshot.sample("percent", percent);
+    snapshot.sample("obstacle", clearing::obstacle(&Obstacle::SameHandover));
+    for (name, tokens, liveness, problems) in [
+        ("HowFull", Some(SIZE.tokens), Liveness::Running, Vec::new()),
+        ("HowFullComesLater", None, Liveness::Running, Vec::new()),
+        ("HowFullIsUnknown", None, Liveness::Running, one("‹problem›")),
+        ("SessionHasEnded", None, Liveness::Ended, Vec::new()),
+    ] {
+        snapshot.add(name, status::how_full(&session, &status::Overview { tokens, liveness, problems }));
+    }
+    for (name, outlook) in [
+        ("Off", Off),
+        ("Rotating", Rotating),
+        ("Ready", Ready),
+        ("Released", Released),
+        ("Stopped", Stopped(Obstacle::SameHandover)),
+        ("Blind", Blind),
+        ("Guessing", Guessing),
+        ("NoRotation", NoRotation),
+        ("ByItselfLater", Handover { at_percent: Some(percent), by_itself: true }),
+        ("ByItselfNow", Handover { at_percent: None, by_itself: true }),
+        ("ByHandLater", Handover { at_percent: Some(percent), by_itself: false }),
+        ("ByHandNow", Handover { at_percent: None, by_itself: false }),
+    ] {
+        snapshot.add(&format!("Next{name}"), outlook.in_full());
+        snapshot.add(&format!("Line{name}"), outlook.in_brief());
+    }
+}
+
 fn status_rows(snapshot: &mut Snapshot) {
     let text = |session: &Session, tokens, liveness, problems| {
-        status::status(session, &status::Overview { tokens, liveness, problems }, NOW)
+        status::rows(session, &status::Overview { tokens, liveness, problems }, None, NOW)
     };
     let mut session = session("aaaaaaaa", None);
     let names = "NotMeasured NoBudgetYet NoBandYet StatusNoHandover";

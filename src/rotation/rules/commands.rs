@@ -1,10 +1,10 @@
 //! The `/rotate` commands that the user types.
 
-use super::Step;
+use super::{Step, outlook};
 use crate::rotation::messages::status::{self, Overview};
 use crate::rotation::messages::{agent, user};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Cause, Command, Event, Facts, Outcome, Prompt, Session};
+use crate::rotation::{Cause, Command, Event, Facts, Millis, Outcome, Prompt, Session, Settings};
 
 impl Step<'_> {
     pub fn while_disabled(mut self, event: &Event) -> Outcome {
@@ -42,13 +42,23 @@ impl Step<'_> {
             Command::Status => {
                 self.review();
                 self.measure();
-                self.answer(status::status(self.session, &overview(self.session, self.facts), self.facts.now));
+                self.answer(status_text(
+                    self.session,
+                    &overview(self.session, self.facts),
+                    self.settings,
+                    self.facts.now,
+                ));
             }
             Command::Pin { rule } => self.pin(rule),
             Command::Unpin { choice } => self.unpin(choice),
             Command::Unknown => self.answer(user::USAGE),
         }
     }
+}
+
+pub fn status_text(session: &Session, overview: &Overview, settings: &Settings, now: Millis) -> String {
+    let outlook = session.budget.and_then(|budget| outlook(session, overview.tokens, budget, settings));
+    status::status(session, overview, outlook.as_ref(), now)
 }
 
 /// What a status report shows besides the session's own state.

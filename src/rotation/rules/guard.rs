@@ -223,12 +223,7 @@ impl Step<'_> {
             && self.next() != Next::Nothing
     }
 
-    /// A session that began with a handover gets room first. Otherwise it could hand over at once, and so on for ever.
     fn needs_room_to_work(&self, size: ContextSize) -> bool {
-        let Start::FromHandover(start) = self.session.leg.meter.start() else { return false };
-        // Claude Code stops a turn after three swaps in a row that came within two model calls of the one before. A leg
-        // that has to grow before it is asked takes at least three.
-        let room = self.settings.min_work_tokens.max(u64::from(self.session.leg.origin.is_swap()));
-        size.tokens < start.unwrap_or(size.tokens).saturating_add(room)
+        size.tokens < self.session.leg.room_ends_at(size.tokens, self.settings.min_work_tokens)
     }
 }

@@ -10,6 +10,7 @@ mod guard;
 mod lifecycle;
 mod lineage;
 mod method;
+mod outlook;
 mod parts;
 mod pins;
 mod recovery;
@@ -22,8 +23,9 @@ mod tools;
 mod words;
 mod writing;
 
-pub use commands::overview;
+pub use commands::{overview, status_text};
 pub use freshness::reviewed;
+pub use outlook::outlook;
 pub use parts::{MAX_CHARS_CEILING, PARTS};
 pub use recovery::reconstruction;
 pub use reply::has_room_for_part;

@@ -8,7 +8,7 @@ use super::handover::{Handover, KnownFile};
 use super::inbox::Inbox;
 use super::lifecycle::{Attendance, Lifecycle};
 use super::lineage::Lineage;
-use super::meter::Meter;
+use super::meter::{Meter, Start};
 use super::origin::Origin;
 use super::pins::Pins;
 use super::request::Request;
@@ -58,6 +58,17 @@ pub struct Leg {
     pub guard: Guard,
     pub request: Request,
     pub handover: Option<Handover>,
+}
+
+impl Leg {
+    /// The size below which no handover is asked for. A leg that began with one gets room first. Otherwise it could hand
+    /// over at once, and so on for ever.
+    pub fn room_ends_at(&self, tokens: u64, min_work_tokens: u64) -> u64 {
+        let Start::FromHandover(start) = self.meter.start() else { return 0 };
+        // Claude Code stops a turn after three swaps in a row that came within two model calls of the one before. A leg
+        // that has to grow before it is asked takes at least three.
+        start.unwrap_or(tokens).saturating_add(min_work_tokens.max(u64::from(self.origin.is_swap())))
+    }
 }
 
 /// What all the legs that rotations link have in common. A delivery passes it on to the next leg.

@@ -75,6 +75,8 @@ pub fn mods_off(host: Host) {
     let budget = || rig.rotate_json(&["status"])[0]["budget"].clone();
 
     let terminal = rig.open(&[]);
+    terminal.command("/rotate status", Message::NextByHandLater);
+    terminal.sees("blocked by hook");
     hands_over_by_file(&rig, &terminal, "No mod.");
     assert_eq!((&budget()["tokens"], &budget()["basis"]), (&json!(217_000), &json!("chosen_window")));
     terminal.exit();

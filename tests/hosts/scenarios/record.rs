@@ -223,5 +223,5 @@ pub fn status_line_shows_the_gauge(host: Host) {
     let terminal = rig.open(&[]);
     terminal.command("/rotate pin Never push.", Message::Pinned.with("number", 1));
     terminal.finish(terminal.ask("Work").at(50_000));
-    terminal.sees("rotate █████·wwfh 50% · 1 pinned");
+    terminal.sees("rotate █████░░░░░ 50% · handover at 65%, then type /clear · leg 1 · 1 pinned");
 }

@@ -1,0 +1,78 @@
+//! What happens next in a session, in sentences for the status and in a few words for the status line.
+
+use super::clearing;
+use crate::rotation::Obstacle;
+
+pub enum Outlook {
+    Off,
+    Rotating,
+    Ready,
+    Released,
+    /// The chain has run away.
+    Stopped(Obstacle),
+    /// The size cannot be read.
+    Blind,
+    /// The budget is a guess.
+    Guessing,
+    /// Nothing rotates by itself, and nobody is there to type `/clear`.
+    NoRotation,
+    Handover {
+        /// The share of the budget at which the agent is asked. `None` if it has been reached.
+        at_percent: Option<u64>,
+        by_itself: bool,
+    },
+}
+
+impl Outlook {
+    /// Whether the host or the settings keep rotate from rotating by itself.
+    pub fn needs_remedy(&self) -> bool {
+        matches!(self, Self::NoRotation | Self::Handover { by_itself: false, .. })
+    }
+
+    pub fn in_full(&self) -> String {
+        match self {
+            Self::Off => "rotate is off here, so the work goes on until the host compacts.".into(),
+            Self::Rotating => "The handover is ready, and rotate is about to start a fresh context.".into(),
+            Self::Ready => "The handover is ready. Type /clear to continue from it in a fresh session.".into(),
+            Self::Released => "You have released this session, so rotate only warns.\n\
+                               To hand over, type /rotate write, and then /clear."
+                .into(),
+            Self::Stopped(why) => format!("No rotation follows until you type, because {}.", clearing::obstacle(why)),
+            Self::Blind => "So it will not ask for a handover. To get one, type /rotate write.".into(),
+            Self::Guessing => "That is a guess, so rotate only warns until the host names the model's window.\n\
+                               To have it act now, set budget_tokens."
+                .into(),
+            Self::NoRotation => {
+                "No fresh context can take over here, so the work goes on until the host compacts.".into()
+            }
+            Self::Handover { at_percent, by_itself } => {
+                let when = match at_percent {
+                    Some(percent) => format!("At {percent}% the agent is asked to write a handover."),
+                    None => "A handover is due, and the agent is asked for one as it works.".into(),
+                };
+                // The mod is not told the mode with a command.
+                let then = match by_itself {
+                    true => "The work then goes on by itself in a fresh context, except in plan mode.",
+                    false => "rotate cannot start a fresh context by itself here, so you then type /clear.",
+                };
+                format!("{when}\n{then}")
+            }
+        }
+    }
+
+    pub fn in_brief(&self) -> String {
+        match self {
+            Self::Off => "off".into(),
+            Self::Rotating => "rotating".into(),
+            Self::Ready => "handover ready, type /clear".into(),
+            Self::Released | Self::Guessing => "only warns".into(),
+            Self::Stopped(_) => "stopped until you type".into(),
+            Self::Blind => "cannot measure".into(),
+            Self::NoRotation => "cannot rotate here".into(),
+            Self::Handover { at_percent: Some(percent), by_itself: true } => format!("rotates by itself at {percent}%"),
+            Self::Handover { at_percent: None, by_itself: true } => "rotates by itself soon".into(),
+            Self::Handover { at_percent: Some(percent), .. } => format!("handover at {percent}%, then type /clear"),
+            Self::Handover { at_percent: None, .. } => "handover due, then type /clear".into(),
+        }
+    }
+}
