@@ -109,6 +109,7 @@ fn live_with_the_release_branch(rig: &Rig, market: Market) {
     for file in ["bin/rotate.exe", "skills/rotate/SKILL.md"] {
         assert!(fs::read(installed.join(file)).unwrap() == fs::read(market.folder.join(file)).unwrap(), "{file}");
     }
+    rig.sh(&format!("{} doctor", quoted(&installed.join("bin/rotate"))));
     let terminal = rig.open(&[]);
     rotates_by_itself(rig, &terminal);
 
