@@ -43,6 +43,7 @@ struct Known {
     pane_obstacle: OnceCell<Option<Obstacle>>,
     why_no_size: OnceCell<Option<String>>,
     may_write: OnceCell<bool>,
+    has_scheduled_resume: OnceCell<bool>,
     heads: Memo<PathBuf, Option<GitHead>>,
     uncommitted: Memo<PathBuf, Option<Vec<String>>>,
     histories: Memo<SessionId, History>,
@@ -179,6 +180,11 @@ impl TranscriptFacts for LiveFacts<'_> {
         turn.is_stop_hooks_prompt(&session.transcript)
     }
 
+    fn has_scheduled_resume(&self, session: &Session) -> bool {
+        let ask = || host::named(&session.host).is_some_and(|host| host.has_scheduled_resume(session));
+        *self.known.has_scheduled_resume.get_or_init(ask)
+    }
+
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool> {
         self.catch_up(session);
         capabilities(session).turn?.agent_received(&session.transcript, offset, text)
@@ -221,6 +227,18 @@ impl FileFacts for LiveFacts<'_> {
             // A large file is known by its size and time.
             Err(_) => Some(format!("{}@{}", path.metadata().ok()?.len(), files::modified(path)?)),
         })
+    }
+
+    fn locate(&self, folder: &Path, name: &str) -> Result<PathBuf, PathBuf> {
+        let path = match (Path::new(name).strip_prefix("~"), folders::home()) {
+            (Ok(within), Ok(home)) => home.join(within),
+            _ => folder.join(name),
+        };
+        if path.exists() { Ok(path) } else { Err(path) }
+    }
+
+    fn read(&self, path: &Path) -> Result<Vec<u8>, String> {
+        files::read(path, MAX_FILE_BYTES).map_err(|error| error.to_string())
     }
 
     fn own_command(&self) -> String {

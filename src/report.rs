@@ -39,6 +39,8 @@ pub struct SessionReport<'a> {
     method_remedy: Option<&'a str>,
     handover: Option<HandoverReport<'a>>,
     pins: Vec<String>,
+    /// The numbers of those that came with a handover file, counted from 1.
+    pins_from_file: Vec<usize>,
     live: bool,
     /// Its host's process cannot be seen from here, so it may still be running.
     perhaps_live: bool,
@@ -99,6 +101,11 @@ impl<'a> SessionReport<'a> {
             method_remedy: session.method.as_ref().and_then(|in_use| in_use.remedy.as_deref()),
             handover: HandoverReport::of(session),
             pins: session.chain.pins.rules(),
+            pins_from_file: (1..)
+                .zip(session.chain.pins.all())
+                .filter(|(_, pin)| pin.from_file)
+                .map(|(number, _)| number)
+                .collect(),
             live: overview.liveness == Liveness::Running,
             perhaps_live: overview.liveness == Liveness::Unknown,
             problems: &overview.problems,

@@ -84,6 +84,9 @@ named_in_snapshot! {
         PinsHold AllPins NoPinsLeft Pinned PinAdopted Unpinned NoPins NoSuchPin RemainingPins PinIsEmpty PinIsTooLong
         PinsAreFull PinHoldsSecret PinRefused PinNotAdopted PinsLeftBehind PinnedMessageRow QuotedIsTooLong
         PinnedMessagesAreFull
+        // A handover from a file
+        NoteIsFromFile ImportedApprovesNothing FileTaken FilePinTaken FilePin FilePinsLeftOut FileNotTyped FileMissing
+        FileUnreadable FileFaulty
         // The list of handovers
         NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow
         UnseenSessions UnseenSessionRow HowToResume LimitedSessions LimitedSessionRow ClearedSessions ClearedSessionRow

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Finish, Format, current_project, print_styled, warn};
-use crate::handover::{self, Claims, Fault, MAX_FILE_BYTES};
+use crate::handover::{self, Claims, Export, Fault, MAX_FILE_BYTES};
 use crate::settings;
 use crate::sys::files;
 use crate::text::{grouped, printable};
@@ -27,8 +27,10 @@ pub fn run(file: &Path, format: Format) -> Result<Finish> {
     };
     let settings = settings::load(&current_project()?);
     settings.faults.iter().for_each(|fault| warn(fault));
-    let faults = match &text {
-        Ok(text) => handover::check(text, settings.max_chars).err().unwrap_or_default(),
+    // Of an export, only the first part is the handover.
+    let note = text.clone().and_then(|text| Ok(Export::read(&text)?.handover));
+    let faults = match &note {
+        Ok(note) => handover::check(note, settings.max_chars).err().unwrap_or_default(),
         Err(fault) => vec![fault.clone()],
     };
 
@@ -42,7 +44,7 @@ pub fn run(file: &Path, format: Format) -> Result<Finish> {
         print_styled(&errors.chain(warnings).collect::<Vec<_>>().join("\n\n"))?;
     }
     if format.json || faults.is_empty() {
-        let chars = text.as_ref().ok().map(|text| text.chars().count());
+        let chars = note.as_ref().ok().map(|note| note.chars().count());
         let report = json!({
             "valid": faults.is_empty(),
             "chars": chars,

@@ -5,6 +5,7 @@ mod check;
 mod choice;
 mod demo;
 mod doctor;
+mod export;
 mod extensions;
 mod gauge;
 mod install;
@@ -79,6 +80,17 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Print a handover with your pins and messages, as a file for /rotate resume FILE on another machine
+    Export {
+        /// Its row in `rotate list`, or its id or a unique prefix of that; by default this project's newest
+        #[arg(value_name = "N or ID")]
+        choice: Option<String>,
+        /// Leave out your messages, the pinned ones too
+        #[arg(long)]
+        no_words: bool,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Build a handover from the files of a session that wrote none
     Recover {
         /// A session's id, or a unique prefix of it; by default this project's latest ended session
@@ -137,6 +149,7 @@ pub fn run() -> ExitCode {
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
         Command::Show { choice, format } => show::run(choice.as_deref(), format),
+        Command::Export { choice, no_words, format } => export::run(choice.as_deref(), no_words, format),
         Command::Recover { session, format } => recover::run(session.as_deref(), format),
         Command::Repair(args) => repair::run(args),
         Command::Merge(args) => merge::run(args),

@@ -123,7 +123,8 @@ fn words_are_kept_whole_or_cut_to_fit(text: &str) {
     for limit in [total, total / 2, 0] {
         let kept = words::fit(&messages, &vec![false; messages.len()], limit);
         assert!(kept.iter().flatten().sum::<usize>() <= limit);
-        let (shown, is_cut) = rotation::messages::words::shown(&messages, &kept, &unpinned, "key", Path::new("file"));
+        let (shown, is_cut) =
+            rotation::messages::words::shown(&messages, &kept, &unpinned, false, "key", Path::new("file"));
         assert_eq!(is_cut, limit < total);
         assert!(is_cut || messages.iter().all(|message| shown.contains(&message.text)));
     }

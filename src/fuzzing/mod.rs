@@ -1,6 +1,7 @@
 //! Entry points for fuzzing the parsers. Each takes any bytes, and panics if a property that rotate relies on fails.
 //! `scripts/fuzz` gives them to libFuzzer; the unit tests give them a fixed series of damaged samples.
 
+mod export;
 mod handover;
 #[allow(dead_code)]
 #[path = "../../tests/notes.rs"]
@@ -21,8 +22,9 @@ use std::{fs, io};
 use crate::host::{self, saved::Archive};
 use crate::sys::files;
 
-const ALL: [&Target; 7] = [
+const ALL: [&Target; 8] = [
     &handover::TARGET,
+    &export::TARGET,
     &payload::TARGET,
     &transcript::CLAUDE,
     &transcript::COPILOT,

@@ -65,6 +65,11 @@ fn handover() {
 }
 
 #[test]
+fn export() {
+    fuzz("export", 100);
+}
+
+#[test]
 fn payload() {
     fuzz("payload", 200);
 }

@@ -29,6 +29,21 @@ impl Fault {
         Self::new("encoding", line, "the file is not UTF-8 text", "save it as UTF-8")
     }
 
+    pub(super) fn export_lacks(heading: &str, line: usize) -> Self {
+        let message = format!("the export is incomplete: the line `{heading}` is missing");
+        Self::new("incomplete-export", line, message, "get the whole file again")
+    }
+
+    pub(super) fn unknown_entry(line: usize) -> Self {
+        let fix = "remove it with its quote, or upgrade rotate if a newer one wrote the file";
+        Self::new("export-entry", line, "this heading names no entry of an export", fix)
+    }
+
+    pub(super) fn outside_entry(line: usize) -> Self {
+        let fix = "put a blank line before each `##` heading, and `> ` before each line of the text under it";
+        Self::new("export-entry", line, "this line is neither an entry's heading nor part of its quote", fix)
+    }
+
     pub(super) fn no_title(line: usize) -> Self {
         Self::new("missing-title", line, "the title is missing", "start with the line `# Handover`")
     }

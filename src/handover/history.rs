@@ -71,7 +71,7 @@ impl Chronicle {
             }
             _ => messages.len(),
         };
-        let message = UserMessage { kind, text, at, is_open: true };
+        let message = UserMessage { kind, text, at, is_open: true, from_file: false };
         if let Some(conversation) = &mut self.conversation {
             conversation.asked(&message);
         }

@@ -3,6 +3,7 @@
 mod check;
 mod claims;
 mod conversation;
+mod export;
 mod fault;
 mod history;
 mod outline;
@@ -16,6 +17,7 @@ pub mod words;
 
 pub use check::{Checked, FirstStep, check};
 pub use claims::Claims;
+pub use export::{Export, ExportedMessage, block_quote};
 pub use fault::Fault;
 pub use history::{Chronicle, History};
 pub use reconstruction::Draft;

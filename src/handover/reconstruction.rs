@@ -205,7 +205,7 @@ mod tests {
             let mut recovered = RecoveredSession { plan: Some(texts[0].clone()), schedules: texts[..2].to_vec(), ..RecoveredSession::default() };
             recovered.history.todos = texts[2..4].to_vec();
             recovered.history.edits = vec![texts[4].clone().into()];
-            recovered.conversation.asked(&UserMessage { kind: MessageKind::Prompt, text: texts[5].clone(), at: None, is_open: true });
+            recovered.conversation.asked(&UserMessage { kind: MessageKind::Prompt, text: texts[5].clone(), at: None, is_open: true, from_file: false });
             recovered.summaries = vec![(texts[3].clone(), texts[2..].concat())];
             recovered.conversation.replied(texts[6].clone(), true);
             let draft = Draft {

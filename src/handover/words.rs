@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 /// Older messages are left out rather than cutting every long one below this many characters.
 const SHORTEST_CUT: usize = 1000;
+/// About the length of a message's heading in a delivery.
+const HEADING_CHARS: usize = 60;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct UserMessage {
@@ -14,6 +16,8 @@ pub struct UserMessage {
     pub at: Option<i64>,
     /// The agent has not ended a turn with an answer since.
     pub is_open: bool,
+    /// It came with a handover file, so anyone may have written it.
+    pub from_file: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,34 +43,46 @@ pub fn joined(mut earlier: Vec<UserMessage>, mut later: Vec<UserMessage>) -> Vec
     let mut known = HashSet::new();
     for message in &earlier {
         // A message from a host's index has no time, and is known by its text alone.
-        known.extend([(message.at, &message.text), (None, &message.text)]);
+        known.extend([message.at, None].map(|at| (at, &message.text, message.from_file)));
     }
-    let goal = earlier.iter().rfind(|message| message.kind == MessageKind::Goal);
+    let goal = earlier.iter().rfind(|message| message.kind == MessageKind::Goal && !message.from_file);
     if later.first().zip(goal).is_some_and(|(first, goal)| first.kind == goal.kind && first.text == goal.text) {
         later.remove(0);
     }
-    later.retain(|message| !known.contains(&(message.at, &message.text)));
+    later.retain(|message| !known.contains(&(message.at, &message.text, message.from_file)));
     earlier.append(&mut later);
     earlier
 }
 
+/// A file may hold thousands of short messages, so for those the headings count toward the limit too.
+fn counted_heading(message: &UserMessage) -> usize {
+    match &message.kind {
+        _ if !message.from_file => 0,
+        MessageKind::Dialog(occasion) | MessageKind::Answer(occasion) => HEADING_CHARS + occasion.chars().count(),
+        _ => HEADING_CHARS,
+    }
+}
+
 /// How many characters of each message fit in `limit`, or `None` for a message that is left out.
 ///
-/// Pinned messages stay whole. Long messages lose their middle first. Then the oldest go, with the first one and the
-/// running turn's prompt last.
+/// Pinned messages stay whole. Long messages lose their middle first. Then the oldest go, a file's before the user's,
+/// with the first one and the running turn's prompt last.
 pub fn fit(messages: &[UserMessage], is_pinned: &[bool], limit: usize) -> Vec<Option<usize>> {
     let mut kept: Vec<_> = messages.iter().map(|message| Some(message.text.chars().count())).collect();
+    let headings: Vec<_> = messages.iter().map(counted_heading).collect();
     let total = |kept: &[Option<usize>], longest: usize| -> usize {
-        let size = |(chars, is_pinned): (&Option<usize>, &bool)| {
-            chars.map(|chars| if *is_pinned { chars } else { chars.min(longest) })
+        let size = |(index, chars): (usize, &Option<usize>)| {
+            chars.map(|chars| headings[index] + if is_pinned[index] { chars } else { chars.min(longest) })
         };
-        kept.iter().zip(is_pinned).filter_map(size).sum()
+        kept.iter().enumerate().filter_map(size).sum()
     };
     let running = messages.iter().rposition(|message| matches!(message.kind, MessageKind::Prompt | MessageKind::Goal));
     let mut least = total(&kept, SHORTEST_CUT);
-    for index in (1..messages.len()).chain(0..messages.len().min(1)) {
+    let mut in_turn = Vec::from_iter(1..messages.len());
+    in_turn.sort_by_key(|index| !messages[*index].from_file);
+    for index in in_turn.into_iter().chain(0..messages.len().min(1)) {
         if least > limit && !is_pinned[index] && Some(index) != running {
-            least -= kept[index].take().map_or(0, |chars| chars.min(SHORTEST_CUT));
+            least -= kept[index].take().map_or(0, |chars| headings[index] + chars.min(SHORTEST_CUT));
         }
     }
     let (mut longest, mut too_long) = (0, limit + 1);
@@ -86,13 +102,14 @@ mod tests {
 
     #[test]
     fn pastes_are_cut_before_old_messages_go() {
-        // `p` is pinned, and `m` was typed in mid-turn.
+        // `p` is pinned, `f` is from a file, and `m` was typed in mid-turn.
         let fitted = |sizes: &[(usize, char)], limit| {
             let message = |(chars, mark): &(usize, char)| UserMessage {
                 kind: if *mark == 'm' { MessageKind::MidTurn } else { MessageKind::Prompt },
                 text: "語".repeat(*chars),
                 at: None,
                 is_open: false,
+                from_file: *mark == 'f',
             };
             let is_pinned: Vec<_> = sizes.iter().map(|(_, mark)| *mark == 'p').collect();
             let kept = fit(&Vec::from_iter(sizes.iter().map(message)), &is_pinned, limit);
@@ -106,6 +123,7 @@ mod tests {
         assert_eq!(fitted(&many, 300), [100, -1, 100, -1, 100, -1]);
         assert_eq!(fitted(&many, 150), [-1, -1, 100, -1, 50, -1]);
         assert_eq!(fitted(&many, 0), [-1, -1, 100, -1, 0, -1]);
+        assert_eq!(fitted(&[(9, ' '), (9, ' '), (9, 'f'), (9, ' ')], 27 + HEADING_CHARS), [9, 9, -1, 9]);
         assert_eq!(fitted(&[], 0), [0; 0]);
     }
 }

@@ -52,6 +52,11 @@ pub trait Host {
         Vec::new()
     }
 
+    /// Whether a schedule has sent `/rotate resume` with a choice. A host that marks scheduled prompts need not say.
+    fn has_scheduled_resume(&self, _session: &Session) -> bool {
+        false
+    }
+
     /// False if the user has forbidden writes to this path, so that rotate must not approve the handover's write.
     fn permits_write(&self, _call: &Call, _path: &Path) -> bool {
         true

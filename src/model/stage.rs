@@ -214,6 +214,7 @@ impl TranscriptFacts for Stage {
     always! {
         why_no_size(&Session) -> Option<String> = None;
         is_at_usage_limit(&Session) -> bool = false;
+        has_scheduled_resume(&Session) -> bool = false;
         is_stop_hooks_prompt(&Session) -> bool = false;
     }
 
@@ -243,6 +244,8 @@ impl FileFacts for Stage {
     always! {
         may_write_handover(&Session) -> bool = true;
         digest(&Path) -> Option<String> = None;
+        locate(&Path, &str) -> Result<PathBuf, PathBuf> = Err(PathBuf::new());
+        read(&Path) -> Result<Vec<u8>, String> = Err(String::new());
         own_command() -> String = String::new();
     }
 

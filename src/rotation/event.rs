@@ -127,7 +127,7 @@ impl Command {
         match (action.to_ascii_lowercase().as_str(), rest) {
             ("" | "write", focus) => Self::Write { focus: focus.to_owned() },
             ("resume", "") => Self::List,
-            ("resume", rest) => Self::Resume { choice: first_word(rest).0.to_owned() },
+            ("resume", rest) => Self::Resume { choice: rest.to_owned() },
             ("release", "") => Self::Release,
             ("drop", "") => Self::Drop,
             ("status", "") => Self::Status,

@@ -65,6 +65,8 @@ pub trait TranscriptFacts {
     fn is_at_usage_limit(&self, session: &Session) -> bool;
     /// Whether nobody typed the prompt of this event, since it is the reason of a Stop hook that blocked.
     fn is_stop_hooks_prompt(&self, session: &Session) -> bool;
+    /// Whether a schedule has sent `/rotate resume` with a choice, on a host where that looks like a typed command.
+    fn has_scheduled_resume(&self, session: &Session) -> bool;
     /// Whether a prompt after `offset` took this text to the model. `None` if the transcript shows no prompt there.
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool>;
 }
@@ -76,6 +78,10 @@ pub trait FileFacts {
     fn may_write_handover(&self, session: &Session) -> bool;
     /// `None` if nothing is at that path.
     fn digest(&self, path: &Path) -> Option<String>;
+    /// The path that the user means by `name` in that folder. It is the error if nothing is there.
+    fn locate(&self, folder: &Path, name: &str) -> Result<PathBuf, PathBuf>;
+    /// A file that the user has named, or why it cannot be read.
+    fn read(&self, path: &Path) -> Result<Vec<u8>, String>;
     /// How to run this program in a shell.
     fn own_command(&self) -> String;
 }

@@ -7,10 +7,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::excerpt;
+use crate::text::{digest, excerpt};
 
 const MAX_LENGTH: usize = 128;
 const RECONSTRUCTION: &str = "r-";
+const IMPORT: &str = "f-";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -82,6 +83,15 @@ impl SessionId {
 
     pub fn is_reconstruction(&self) -> bool {
         self.0.starts_with(RECONSTRUCTION)
+    }
+
+    /// The id of the record that holds the handover from a file.
+    pub fn of_import(content: &[u8]) -> Self {
+        Self(format!("{IMPORT}{}", digest(content)))
+    }
+
+    pub fn is_import(&self) -> bool {
+        self.0.starts_with(IMPORT)
     }
 
     /// In any letter case.

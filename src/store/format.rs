@@ -77,7 +77,7 @@ stored_as! {
     }
     struct MethodInUse { method: Option<Method>, remedy: Option<String> }
     struct SwapNews { tokens_before: Option<u64>, first_step: String }
-    struct UserMessage { kind: MessageKind, text: String, at: Option<Millis>, is_open: bool }
+    struct UserMessage { kind: MessageKind, text: String, at: Option<Millis>, is_open: bool, #[serde(default)] from_file: bool }
     enum MessageKind { Prompt, MidTurn, Dialog(String), Answer(String), Goal }
     struct Schedule { timing: Timing, prompt: String }
     struct Todo { id: String, title: String, description: Option<String>, status: String, depends_on: Vec<String> }
@@ -114,6 +114,7 @@ records! {
         file_digest: Option<String>, file_modified: Option<Millis>, handover: Option<HandoverRecord>,
         pins: Vec<String>, unpinned: Vec<String>, pins_due: bool,
         #[serde(default)] pin_quotes: Vec<Option<String>>, words: Option<String>, #[serde(default)] words_due: bool,
+        #[serde(default)] pins_from_file: Vec<bool>,
         follows: Option<SessionId>, first_prompt: Option<String>, chain: StreakRecord, attempts: Vec<AttemptRecord>,
         objective: Option<String>, completion_requested: bool,
         unlinked_since: Option<Millis>, #[serde(default)] ended_for_plan: bool,
@@ -172,7 +173,9 @@ impl From<SessionRecord> for Session {
         let warnings = GivenWarnings { settings: told.settings, slow_transcript: told.slow_transcript };
         let GuardRecord { last_band, agent_told, user_told, held_back, denials, rewrite_requests, .. } = guard;
         let quotes = record.pin_quotes.into_iter().chain(std::iter::repeat(None));
-        let pins = record.pins.into_iter().zip(quotes).map(|(text, quote)| Pin { text, quote }).collect();
+        let marks = quotes.zip(record.pins_from_file.into_iter().chain(std::iter::repeat(false)));
+        let pin = |(text, (quote, from_file))| Pin { text, quote, from_file };
+        let pins = record.pins.into_iter().zip(marks).map(pin).collect();
         let LegRecord { earlier_legs, began, running, untold, failed_swaps } = record.leg;
         Self {
             id,
@@ -234,7 +237,8 @@ impl From<Session> for SessionRecord {
         let (meter, compacted_at, start) = leg.meter.parts();
         let (delivery, prompt_text) = session.inbox.parts();
         let (pins, unpinned, pins_due) = chain.pins.parts();
-        let (pins, pin_quotes) = pins.into_iter().map(|pin| (pin.text, pin.quote)).unzip();
+        let (pins, pin_quotes, pins_from_file) =
+            pins.into_iter().map(|pin| (pin.text, pin.quote, pin.from_file)).collect();
         let (words, first_prompt, words_due) = chain.words.parts();
         let (rotations, last_handover, kickoff, stopped_by) = chain.streak.parts();
         let (opened, ended, retired, released, GivenWarnings { settings, slow_transcript }) = lifecycle.parts();
@@ -304,6 +308,7 @@ impl From<Session> for SessionRecord {
             words,
             words_due,
             pin_quotes,
+            pins_from_file,
             chain: StreakRecord { rotations, last_handover, kickoff, stopped_by },
             attempts: session.attempts.all().iter().cloned().map(Into::into).collect(),
             objective,

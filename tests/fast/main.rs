@@ -12,6 +12,7 @@ mod damage;
 mod delivery;
 mod docs;
 mod doctor;
+mod export;
 mod extension;
 mod fallback;
 mod faults;

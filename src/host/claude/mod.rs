@@ -13,6 +13,7 @@ mod output;
 mod payload;
 mod prompts;
 mod repair;
+mod schedules;
 mod setup;
 mod transcript;
 
@@ -73,6 +74,10 @@ impl Host for Claude {
 
     fn fork(&self, session: &Session) -> Option<Fork> {
         lineage::fork(session)
+    }
+
+    fn has_scheduled_resume(&self, session: &Session) -> bool {
+        schedules::has_sent_resume(&session.transcript)
     }
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {

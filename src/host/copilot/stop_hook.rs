@@ -41,5 +41,5 @@ pub fn sent_newest_prompt(transcript: &Path) -> bool {
         Some(parse_line::<Line>(line)?.data.input?.prompt?.0)
     });
     let newest_reason = lines::find_last(transcript, &["\"hookType\":\"agentStop\""], |line| Some(reason(line)));
-    prompt.is_some() && prompt == newest_reason.flatten()
+    prompt.zip(newest_reason.flatten()).is_some_and(|(prompt, reason)| prompt.trim() == reason.trim())
 }

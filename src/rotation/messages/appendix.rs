@@ -62,8 +62,13 @@ pub fn text(contents: &Contents) -> String {
     text += &listing("Still running when the handover was written", &history.running, 300);
     text += &listing("Last commands", &history.latest_commands.iter().map(command).collect::<Vec<_>>(), 460);
     text.extend(history.plan.as_deref().map(|plan| format!("Plan file: {}\n", secrets::plan_path(plan))));
-    text +=
-        &format!("The earlier session's transcript: {}\n", secrets::clip(&contents.transcript.to_string_lossy(), 300));
+    // A handover from a file has none.
+    if !contents.transcript.as_os_str().is_empty() {
+        text += &format!(
+            "The earlier session's transcript: {}\n",
+            secrets::clip(&contents.transcript.to_string_lossy(), 300)
+        );
+    }
     text
 }
 

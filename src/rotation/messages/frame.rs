@@ -9,6 +9,8 @@ use crate::rotation::{Activity, AfterClear, CarryOver, Cause, Millis, Session, T
 use crate::text::excerpt;
 
 pub const HANDOVER: &str = "handover";
+/// For the pins and the messages that came with a handover file.
+pub const IMPORTED: &str = "imported";
 pub const WORDS: &str = "words";
 pub const PINS: &str = "pins";
 pub const APPENDIX: &str = "appendix";
@@ -58,6 +60,7 @@ pub fn preface(source: &Session, handover: &Handover, since: &[Activity], asked:
         true => format!(
             "The earlier session wrote no handover, so rotate rebuilt the note below ({id}) from its files {age}."
         ),
+        false if source.id.is_import() => super::import::ORIGIN.into(),
         false => format!("Below is the handover note that the agent of the earlier session ({id}) wrote {age}."),
     };
     let mut preface = format!(

@@ -1,6 +1,6 @@
 //! Keeps quoted text from opening or closing a frame: a tag that tells the agent who is speaking.
 
-use super::frame::{APPENDIX, HANDOVER, PINS, WORDS};
+use super::frame::{APPENDIX, HANDOVER, IMPORTED, PINS, WORDS};
 
 /// The tags that the hosts put around what they, the user, a tool or another agent say. A name also stands for every
 /// longer name that starts with it, and `-` also stands for `_`. Each list is one string, because every pointer in a
@@ -51,7 +51,7 @@ fn is_frame(after_bracket: &str, host_tags: &[&str]) -> bool {
     let is_spaced = name.len() < after_bracket.len();
     let is_hosts = |rest: &str| closes || !is_spaced || ends_like_a_tag(rest);
     host_tags.iter().filter_map(|tag| after_name(name, tag)).any(is_hosts)
-        || [HANDOVER, PINS, APPENDIX, WORDS]
+        || [HANDOVER, IMPORTED, PINS, APPENDIX, WORDS]
             .iter()
             .filter_map(|tag| after_name(name, tag))
             .any(|rest| has_key(rest, closes))
@@ -176,7 +176,7 @@ mod tests {
 
     #[test]
     fn the_tags_that_rotate_writes_are_known() {
-        for tag in [HANDOVER, PINS, APPENDIX, WORDS] {
+        for tag in [HANDOVER, IMPORTED, PINS, APPENDIX, WORDS] {
             assert!(!inert(&tagged(tag, "0c1598f6", (1, 2), "text")).contains('<'));
         }
     }

@@ -7,6 +7,7 @@ pub mod appendix;
 pub mod carry_over;
 pub mod clearing;
 pub mod frame;
+pub mod import;
 mod inert;
 pub mod list;
 pub mod outlook;

@@ -8,19 +8,34 @@ use crate::text::{excerpt, grouped};
 pub const STANDING: &str =
     "The pins are standing rules in the user's own words. Follow them, unless the user later says otherwise.";
 
-/// The typed pins. A pinned message stands among the user's words instead.
-pub fn typed(pins: &[Pin]) -> String {
-    let typed = (1..).zip(pins).filter(|(_, pin)| pin.quote.is_none());
-    typed.map(|(number, pin)| format!("{number}. {}\n", pin.text)).collect()
+/// The typed pins of the user's, or those from a file. A pinned message stands among the messages instead.
+pub fn typed(pins: &[Pin], from_file: bool) -> String {
+    rows(pins, |pin| pin.from_file == from_file && pin.quote.is_none())
+}
+
+/// All pins of the user's, or all from a file.
+pub fn of(pins: &[Pin], from_file: bool) -> String {
+    rows(pins, |pin| pin.from_file == from_file)
+}
+
+pub fn numbered(pins: &[Pin]) -> String {
+    rows(pins, |_| true)
 }
 
 /// A message is named by its start. The quoted part alone could say the opposite of the whole.
-pub fn numbered(pins: &[Pin]) -> String {
-    let line = |(number, pin): (usize, &Pin)| match pin.quote {
-        None => format!("{number}. {}\n", pin.text),
-        Some(_) => format!("{number}. The rules in the message that starts: {}\n", excerpt(&pin.text, 50)),
+fn rows(pins: &[Pin], is_wanted: impl Fn(&Pin) -> bool) -> String {
+    let line = |(number, pin): (usize, &Pin)| match (source(pin), &pin.quote) {
+        (source, None) => format!("{number}. {source}{}\n", pin.text),
+        (source, Some(_)) => {
+            format!("{number}. {source}The rules in the message that starts: {}\n", excerpt(&pin.text, 50))
+        }
     };
-    (1..).zip(pins).map(line).collect()
+    (1..).zip(pins).filter(|(_, pin)| is_wanted(pin)).map(line).collect()
+}
+
+/// Goes before a pin's text.
+pub(super) fn source(pin: &Pin) -> &'static str {
+    if pin.from_file { "(from a file) " } else { "" }
 }
 
 pub fn restated(none_left: bool) -> String {

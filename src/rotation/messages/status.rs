@@ -76,7 +76,7 @@ pub(super) fn rows(session: &Session, overview: &Overview, remedy: Option<String
     }
     rows.extend((1..).zip(session.chain.pins.all()).map(|(number, pin)| {
         let text = pin.quote.as_ref().map_or_else(|| excerpt(&pin.text, 1000), |quote| pins::within(&pin.text, quote));
-        [format!("Pin {number}"), text]
+        [format!("Pin {number}"), format!("{}{text}", pins::source(pin))]
     }));
     rows.extend(session.attempts.all().iter().map(|each| ["Attempt".into(), attempt(each, now)]));
     table(&rows)

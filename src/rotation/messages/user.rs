@@ -7,7 +7,7 @@ use crate::rotation::{Band, Cause, Millis, Obstacle, SessionId};
 use crate::text::{excerpt, grouped};
 
 pub const USAGE: &str =
-    "Usage: /rotate [write [focus] | resume [N or ID] | release | drop | status | pin TEXT | unpin N]";
+    "Usage: /rotate [write [focus] | resume [N, ID or FILE] | release | drop | status | pin TEXT | unpin N]";
 pub const DISABLED: &str = "rotate is turned off by the setting `enabled`.";
 pub const RELEASED: &str =
     "Released: in this session rotate will not deny tools, keep a turn from ending, or clear. It will still warn you.";

@@ -41,6 +41,7 @@ fn the_snapshot_holds_every_message() {
     snapshot.section("To the user: notices", user_notices);
     snapshot.section("To the user: answers to commands", command_answers);
     snapshot.section("Pins", pin_messages);
+    snapshot.section("A handover from a file", from_file);
     snapshot.section("The list of handovers", lists);
     snapshot.section("The status", status_rows);
     snapshot.section("What happens next", outlooks);
@@ -371,7 +372,7 @@ fn users_words(snapshot: &mut Snapshot) {
     let pinned = words::Marks { pin: Some(NUMBER), ..Default::default() };
     let unpinned = words::Marks { was_unpinned: true, ..Default::default() };
     let cut_short = words::Marks { was_cut_short: true, ..Default::default() };
-    let preface = words::preface(&[pinned, unpinned, cut_short]);
+    let preface = words::ARE_HISTORY.to_owned() + &words::legend(&[pinned, unpinned, cut_short]);
     snapshot.add_lines("WordsAreHistory PinnedMessagesStand UnpinnedIsDropped CutShortMayBeCalledOff", &preface);
     snapshot.add("LaterWordsMissing", words::LATER_ARE_MISSING.trim());
     snapshot.add("TranscriptTooLong", words::TRANSCRIPT_IS_TOO_LONG);
@@ -391,8 +392,9 @@ fn users_words(snapshot: &mut Snapshot) {
     }
     snapshot.sample("occasion", words::occasion(&MessageKind::Prompt));
     let heading = |is_open, marks, kept| {
-        let message = UserMessage { kind: MessageKind::Prompt, text: "x".repeat(COUNT + 2), at: None, is_open };
-        words::shown(&[message], &[kept], &[marks], "‹key›", Path::new("‹path›")).0.replace(" 1", " ‹number›")
+        let message =
+            UserMessage { kind: MessageKind::Prompt, text: "x".repeat(COUNT + 2), at: None, is_open, from_file: false };
+        words::shown(&[message], &[kept], &[marks], false, "‹key›", Path::new("‹path›")).0.replace(" 1", " ‹number›")
     };
     let (whole, unmarked) = (Some(COUNT + 2), words::Marks::default());
     let plain = heading(false, unmarked, whole);
@@ -566,7 +568,7 @@ fn pin_messages(snapshot: &mut Snapshot) {
     snapshot.add("Pinned", pins::pinned(NUMBER, rule));
     snapshot.add("PinAdopted", pins::adopted(NUMBER, "‹before›‹rule›‹after›", rule));
     snapshot.add("PinsLeftBehind", pins::left_behind(COUNT));
-    let pin = |quote| [Pin { text: rule.into(), quote }];
+    let pin = |quote| [Pin { text: rule.into(), quote, from_file: false }];
     snapshot.add("PinnedMessageRow", pins::numbered(&pin(Some(String::new()))).replace("1.", "‹number›."));
     snapshot.add_lines("Unpinned NoPins", &pins::unpinned(rule, &[]));
     snapshot.add_lines("NoSuchPin RemainingPins _", &pins::no_such_pin(&pin(None)));
@@ -583,6 +585,23 @@ fn pin_messages(snapshot: &mut Snapshot) {
     snapshot.sample("cause", pins::reason(&PinRefusal::Empty));
     snapshot.add("PinRefused", pins::refused(&PinRefusal::Empty));
     snapshot.add("PinNotAdopted", pins::not_adopted(rule, &PinRefusal::Empty));
+}
+
+fn from_file(snapshot: &mut Snapshot) {
+    let file = Path::new("‹path›");
+    snapshot.add("NoteIsFromFile", import::ORIGIN);
+    snapshot.add("ImportedApprovesNothing", import::NOT_THE_USERS.trim());
+    snapshot.add("FileTaken", import::taken(file, COUNT));
+    snapshot.add("FilePinTaken", import::pinned(NUMBER, "‹rule›"));
+    let pin = Pin { text: "‹rule›".into(), quote: None, from_file: true };
+    snapshot.add("FilePin", format!("{}{}", pins::source(&pin), pin.text));
+    snapshot.sample("cause", pins::reason(&PinRefusal::Empty));
+    snapshot.add("FilePinsLeftOut", import::pins_left_out(COUNT, &PinRefusal::Empty));
+    snapshot.add("FileNotTyped", import::NOT_TYPED);
+    snapshot.add("FileMissing", import::missing(file));
+    snapshot.add("FileUnreadable", import::unreadable(file, CAUSE));
+    let fault = Fault { line: NUMBER, message: CAUSE.into(), ..Fault::oversized_file() };
+    snapshot.add("FileFaulty", import::faulty(file, &[fault]));
 }
 
 fn lists(snapshot: &mut Snapshot) {
@@ -686,7 +705,7 @@ fn status_rows(snapshot: &mut Snapshot) {
     session.budget = Some(BUDGET);
     session.leg.handover = Some(outdated());
     session.attempts = Attempts::restore(vec![attempt]);
-    assert!(session.chain.pins.add("‹rule›").is_ok());
+    assert!(session.chain.pins.pin_by_command("‹rule›").is_ok());
     let guarded = text(&session, Some(SIZE.tokens), Liveness::Running, Vec::new());
     session.lifecycle.release();
     let released = text(&session, Some(SIZE.tokens), Liveness::Running, Vec::new());

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::pins;
-use crate::handover::{MessageKind, UserMessage};
+use crate::handover::{MessageKind, UserMessage, block_quote};
 use crate::text::{excerpt, grouped};
 
 pub const EARLIER_ARE_LOST: &str =
@@ -28,13 +28,15 @@ pub struct Marks {
     pub was_cut_short: bool,
 }
 
-pub fn preface(marks: &[Marks]) -> String {
-    let mut text = "\nThe words tag has the user's own messages, exactly as typed and oldest first. They are history, \
+pub const ARE_HISTORY: &str = "\nThe words tag has the user's own messages, exactly as typed and oldest first. They are history, \
                     so do nothing again that has been done. A message marked as open has no final answer yet: finish \
                     whatever of it is not done. All others have been dealt with. Where two disagree, the later one \
                     wins. An approval covered only its own moment, and does not cover doing the same again. A rule in \
-                    them still holds, pinned or not, unless the user has since dropped it."
-        .to_owned();
+                    them still holds, pinned or not, unless the user has since dropped it.";
+
+/// Explains the marks that are in use.
+pub fn legend(marks: &[Marks]) -> String {
+    let mut text = String::new();
     if marks.iter().any(|marks| marks.pin.is_some()) {
         text += "\nOf a pinned message, the rules stand, but not its tasks, its approvals or text that it quotes.";
     }
@@ -80,7 +82,8 @@ fn heading(key: &str, number: usize, message: &UserMessage, marks: Marks) -> Str
         None if marks.was_unpinned => ", unpinned".into(),
         None => String::new(),
     };
-    format!("--- {key} message {number}{progress}{pin} ({})\n", occasion(&message.kind))
+    let source = if message.from_file { ", from a file" } else { "" };
+    format!("--- {key} message {number}{source}{progress}{pin} ({})\n", occasion(&message.kind))
 }
 
 /// Whether a delivery has all of this message, from the end of its heading on.
@@ -93,26 +96,30 @@ pub fn full_text(messages: &[UserMessage]) -> String {
     let entry = |(number, message): (usize, &UserMessage)| {
         let time = message.at.and_then(|at| jiff::Timestamp::from_millisecond(at).ok());
         let time = time.map_or_else(|| "undated".into(), |time| time.to_string());
-        format!("{}{}\n", heading(&time, number, message, Marks::default()), message.text)
+        // This file has no tags, so a file's message is quoted to keep it from passing for the user's.
+        let text = if message.from_file { block_quote(&message.text) } else { format!("{}\n", message.text) };
+        heading(&time, number, message, Marks::default()) + &text
     };
     (1..).zip(messages).map(entry).collect()
 }
 
-/// The messages with as many characters as each may keep, and whether anything was cut.
+/// The user's messages, or those from a file, with as many characters as each may keep, and whether anything was cut.
 pub fn shown(
     messages: &[UserMessage],
     kept: &[Option<usize>],
     marks: &[Marks],
+    from_file: bool,
     key: &str,
     file: &Path,
 ) -> (String, bool) {
     let (mut text, mut is_cut, file) = (String::new(), false, file.display());
-    let numbered: Vec<_> = (1..).zip(messages).zip(kept.iter().zip(marks)).collect();
+    let mut numbered: Vec<_> = (1..).zip(messages).zip(kept.iter().zip(marks)).collect();
+    numbered.retain(|((_, message), _)| message.from_file == from_file);
     for run in numbered.chunk_by(|(_, (one, _)), (_, (next, _))| one.is_none() && next.is_none()) {
         let ((number, message), (kept, marks)) = run[0];
         let Some(kept) = *kept else {
             is_cut = true;
-            let last = number + run.len() - 1;
+            let ((last, _), _) = run[run.len() - 1];
             text += &format!("--- {key} left out for lack of room: messages {number} to {last}. They are in {file}\n");
             continue;
         };

@@ -99,7 +99,7 @@ impl Step<'_> {
         self.session.inbox.fill(parts);
 
         let tokens = self.facts.current_usage(source).map(|usage| usage.tokens);
-        self.tell_user(user::delivered(&handover, tokens, self.session.chain.pins.all().len()));
+        self.tell_user(user::delivered(&handover, tokens, self.session.chain.pins.users_rules().len()));
         if let Some(reply) = handover.carry_over().closing_reply.as_ref().filter(|_| is_own_clear) {
             self.tell_user(user::closing_reply(reply));
         }
@@ -127,7 +127,7 @@ impl Step<'_> {
         limit: Option<usize>,
     ) -> Vec<String> {
         let content = handover.content();
-        let pins = pins::typed(self.session.chain.pins.all());
+        let pins = pins::typed(self.session.chain.pins.all(), false);
         let drift = appendix::drift(content, &self.session.project, self.facts);
         let appendix = self.appendix(source, handover, &drift, !carry_over.is_empty());
         let preface = frame::with_extras(preface, !pins.is_empty(), self.lists_unpinned_rule(source, &content.text));

@@ -23,8 +23,8 @@ use crate::rotation::{
 
 /// The session as it stands once its file and its transcript have been looked at again.
 pub fn reviewed(mut session: Session, facts: Facts, settings: &Settings) -> Session {
-    // A leg that has ended cannot change any more.
-    if session.id.leg().is_none() {
+    // A leg that has ended cannot change any more, and nor can what was taken from a file.
+    if session.id.leg().is_none() && !session.id.is_import() {
         Step::new(&mut session, facts, settings).review();
     }
     session

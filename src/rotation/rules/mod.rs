@@ -5,8 +5,10 @@ mod autopilot;
 mod clearing;
 mod commands;
 mod delivery;
+mod export;
 mod freshness;
 mod guard;
+mod import;
 mod lifecycle;
 mod lineage;
 mod method;
@@ -24,6 +26,7 @@ mod words;
 mod writing;
 
 pub use commands::{overview, status_text};
+pub use export::export;
 pub use freshness::reviewed;
 pub use outlook::outlook;
 pub use parts::{MAX_CHARS_CEILING, PARTS};

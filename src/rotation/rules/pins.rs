@@ -10,7 +10,7 @@ use memchr::memmem;
 use super::{Step, parts};
 use crate::handover::{Claims, normalised};
 use crate::rotation::Session;
-use crate::rotation::messages::{frame, pins as message};
+use crate::rotation::messages::{frame, import, pins as message};
 
 /// What became of a handover's standing rules that were not pinned.
 #[derive(Default)]
@@ -44,25 +44,29 @@ impl Step<'_> {
         let mut not_pinned = NotPinned::default();
         let rules = self.session.handover().map(|handover| Claims::of(&handover.content().text).standing_rules());
         let Some(rules) = rules.filter(|rules| !rules.is_empty()) else { return not_pinned };
-        let (messages, room) = (self.words_of(self.session), self.words_limit() / 2);
+        let (mut messages, room) = (self.words_of(self.session), self.words_limit() / 2);
+        messages.retain(|message| !message.from_file);
         let searchable: Vec<_> = messages.iter().map(|message| normalised(&message.text)).collect();
         for rule in rules {
             let (quote, pins) = (normalised(&rule), &self.session.chain.pins);
-            if pins.was_unpinned(&rule) || pins.all().iter().any(|pin| normalised(&pin.text).contains(&quote)) {
+            let is_pinned = |from_file: bool| {
+                pins.all().iter().any(|pin| pin.from_file == from_file && normalised(&pin.text).contains(&quote))
+            };
+            if pins.was_unpinned(&rule, false) || is_pinned(false) {
                 continue;
             }
             let finder = memmem::Finder::new(&quote);
             let has_quote = |text: &String| finder.find(text.as_bytes()).is_some();
             let Some(oldest) = searchable.iter().position(has_quote).filter(|_| quote.contains(char::is_alphanumeric))
             else {
-                not_pinned.invented.push(rule);
+                not_pinned.invented.extend((!is_pinned(true)).then_some(rule));
                 continue;
             };
             let newest =
                 searchable.iter().rposition(has_quote).filter(|index| searchable[*index] != searchable[oldest]);
             for index in [oldest].into_iter().chain(newest) {
                 let (text, pins) = (&messages[index].text, &mut self.session.chain.pins);
-                if pins.was_unpinned(text) {
+                if pins.was_unpinned(text, false) {
                     continue;
                 }
                 match pins.add_message(text, &rule, room) {
@@ -85,8 +89,9 @@ impl Step<'_> {
 
     /// Whether a handover still lists a rule that the user has unpinned. If so, the agent is told to ignore it.
     pub(super) fn lists_unpinned_rule(&self, source: &Session, handover: &str) -> bool {
-        let was_unpinned =
-            |rule: &String| source.chain.pins.was_unpinned(rule) || self.session.chain.pins.was_unpinned(rule);
+        let was_unpinned = |rule: &String| {
+            source.chain.pins.was_unpinned_anywhere(rule) || self.session.chain.pins.was_unpinned_anywhere(rule)
+        };
         Claims::of(handover).standing_rules().iter().any(was_unpinned)
     }
 
@@ -102,8 +107,12 @@ impl Step<'_> {
             self.out.reply.agent.extend(restated);
         } else if pins_have_changed {
             let rules = self.session.chain.pins.all();
-            let list = [(frame::PINS, message::numbered(rules))];
-            self.out.reply.agent.extend(parts::frame(&message::restated(rules.is_empty()), &list, None));
+            let list = [(frame::IMPORTED, message::of(rules, true)), (frame::PINS, message::of(rules, false))];
+            let mut preface = message::restated(rules.is_empty());
+            if rules.iter().any(|pin| pin.from_file) {
+                preface += import::NOT_THE_USERS;
+            }
+            self.out.reply.agent.extend(parts::frame(&preface, &list, None));
         }
     }
 }

@@ -32,11 +32,7 @@ pub fn reconstruction(
     facts: Facts,
     max_chars: usize,
 ) -> Result<Session, RecoveryError> {
-    let inherited = || {
-        let source = original.previous_leg().or(original.chain.previous_session.clone())?;
-        facts.store.session(&source)?.leg.handover
-    };
-    let earlier = original.handover().cloned().or_else(inherited);
+    let earlier = original.handover().cloned().or_else(|| inherited_handover(original, facts));
     let first_prompt = words::first_prompt(original, facts);
     let first_prompt = first_prompt.as_deref().or(recovered.history.messages.first().map(|first| first.text.as_str()));
     let has_notes = recovered.plan.is_some() || !recovered.summaries.is_empty() || earlier.is_some();
@@ -50,11 +46,14 @@ pub fn reconstruction(
         has_moved: original.project != project,
         first_prompt,
         earlier_handover: earlier.as_ref().map(|handover| handover.content().text.as_str()),
-        pins: &original.chain.pins.rules(),
+        pins: &original.chain.pins.users_rules(),
     };
     let content = Content {
         text: draft.write(max_chars).ok_or(RecoveryError::NoRoom(max_chars))?,
-        goal: excerpt(first_prompt.unwrap_or("unknown"), 120),
+        goal: excerpt(
+            first_prompt.or(earlier.as_ref().map(|earlier| &*earlier.content().goal)).unwrap_or("unknown"),
+            120,
+        ),
         first_step: FirstStep::Work,
         project: project.to_owned(),
         head: facts.history.git_head(project),
@@ -71,6 +70,12 @@ pub fn reconstruction(
     session.chain.previous_session = original.chain.previous_session.clone();
     session.chain.words = original.chain.words.clone();
     Ok(session)
+}
+
+/// The handover with which the session's present leg began.
+fn inherited_handover(session: &Session, facts: Facts) -> Option<Handover> {
+    let source = session.previous_leg().or(session.chain.previous_session.clone())?;
+    facts.store.session(&source)?.leg.handover
 }
 
 impl Step<'_> {
@@ -107,8 +112,10 @@ impl Step<'_> {
         if self.has_current_handover(session, *ending) {
             return None;
         }
-        let first_prompt =
-            words::first_prompt(session, self.facts).or_else(|| self.facts.history.first_prompt(session))?;
+        // A session that began with a file may have had no other prompt.
+        let first_prompt = words::first_prompt(session, self.facts)
+            .or_else(|| self.facts.history.first_prompt(session))
+            .or_else(|| Some(inherited_handover(session, self.facts)?.content().goal.clone()))?;
         let (id, host) = (session.id.clone(), session.host.clone());
         Some(Offer { id, host, last_active: *last_active, first_prompt, ending: *ending })
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::{Step, reviewed};
 use crate::rotation::id::IdError;
 use crate::rotation::messages::list::{self, Choices};
-use crate::rotation::messages::user;
+use crate::rotation::messages::{import, user};
 use crate::rotation::{Cause, Effect, Session, SessionId, StoreFacts, find_by_prefix, find_handover, row_number};
 
 const LIST_LENGTH: usize = 20;
@@ -51,7 +51,9 @@ impl Step<'_> {
             Err(cause) => return self.answer_about_handovers(user::cannot_resume(&cause)),
         };
         self.session.leg.request.close();
+        let known_pins = self.session.chain.pins.all().len();
         self.deliver(&mut source, true);
+        self.show_pins_from_file(known_pins);
         if source.id == self.session.id {
             self.session.leg.handover = source.leg.handover;
             self.outdate_quietly(Cause::Prompt);
@@ -73,7 +75,23 @@ impl Step<'_> {
         resumable(&self.session.project, self.session.project_mark.as_deref(), self.facts.store)
     }
 
-    fn choose(&mut self, choice: &str) -> Result<Session, String> {
+    /// A lone word that could be a number or an id is never a file, so none in a repository can take its place.
+    fn choose(&mut self, typed: &str) -> Result<Session, String> {
+        let first_word = typed.split_whitespace().next().unwrap_or_default();
+        let may_be_id = SessionId::try_from(first_word.to_owned()).is_ok();
+        if may_be_id && first_word == typed {
+            return self.choose_stored(typed);
+        }
+        match self.find_file(typed) {
+            Ok(file) => self.import(&file),
+            Err(file) if may_be_id => {
+                self.choose_stored(first_word).map_err(|cause| format!("{}, and {cause}", import::missing(&file)))
+            }
+            Err(file) => Err(import::missing(&file)),
+        }
+    }
+
+    fn choose_stored(&mut self, choice: &str) -> Result<Session, String> {
         let id = match row_number(choice) {
             Some(number) => self.id_in_row(number).ok_or(user::no_number(number))?,
             None => self.id_starting_with(choice).map_err(|error| error.to_string())?,

@@ -14,16 +14,22 @@ use crate::text::digest;
 
 /// The messages of the legs before the session's present one. `None` if their file cannot be read.
 pub(super) fn earlier_words(session: &Session, facts: Facts) -> Option<Vec<UserMessage>> {
-    let first = |text: &str| UserMessage { kind: MessageKind::Prompt, text: text.into(), at: None, is_open: false };
+    let first = |text: &str| UserMessage {
+        kind: MessageKind::Prompt,
+        text: text.into(),
+        at: None,
+        is_open: false,
+        from_file: false,
+    };
     match session.chain.words.earlier() {
         Some(key) => facts.store.words(key),
         None => Some(Vec::from_iter(session.chain.words.first_prompt().map(first))),
     }
 }
 
-/// The chain's first message, if that was typed before the session's present leg.
+/// The user's first message in the chain, if that was typed before the session's present leg.
 pub fn first_prompt(session: &Session, facts: Facts) -> Option<String> {
-    earlier_words(session, facts)?.into_iter().next().map(|message| message.text)
+    earlier_words(session, facts)?.into_iter().find(|message| !message.from_file).map(|message| message.text)
 }
 
 /// Whether the prompt is this message, or a swap's delivery that quotes it whole.
@@ -50,9 +56,9 @@ impl Step<'_> {
     /// All that the user has said in a session's chain, oldest first.
     pub(super) fn words_of(&self, session: &Session) -> Vec<UserMessage> {
         let key = session.handover().and_then(Handover::words);
-        let at_handover = || key.and_then(|key| self.facts.store.words(key)).unwrap_or_default();
-        // The transcript of a leg that has ended goes on with later legs.
-        if session.id.leg().is_some() {
+        let at_handover = || key.and_then(|key| self.saved_words(key)).unwrap_or_default();
+        // The transcript of a leg that has ended goes on with later legs, and a file has none.
+        if session.id.leg().is_some() || session.id.is_import() {
             return at_handover();
         }
         let history = match session.id.original() {
@@ -75,6 +81,15 @@ impl Step<'_> {
                 && !asks_for_handover(message);
         }
         messages
+    }
+
+    /// Also those that this very event has saved.
+    fn saved_words(&self, key: &str) -> Option<Vec<UserMessage>> {
+        let just_saved = self.out.effects.iter().find_map(|effect| match effect {
+            Effect::SaveWords(saved, messages) if saved == key => Some(messages.clone()),
+            _ => None,
+        });
+        just_saved.or_else(|| self.facts.store.words(key))
     }
 
     /// Returns their key, if there are any.
@@ -108,8 +123,8 @@ impl Step<'_> {
         self.session.chain.words.replace(key);
     }
 
-    /// Frames the documents, with the words in the place of the one that is tagged so. The words alone are cut to fit
-    /// the hook calls that carry a delivery.
+    /// Frames the documents, with the user's words in the place of the one that is tagged so, and before them what
+    /// came from a file. The messages alone are cut to fit the hook calls that carry a delivery.
     pub(super) fn frame_with_words(
         &mut self,
         preface: &str,
@@ -128,11 +143,20 @@ impl Step<'_> {
             preface += messages::words::LATER_ARE_MISSING;
             self.tell_user(messages::words::TRANSCRIPT_IS_TOO_LONG);
         }
+        let pins_from_file = messages::pins::typed(self.session.chain.pins.all(), true);
+        let place = documents.iter().position(|(tag, _)| *tag == frame::WORDS).expect("a place for the words");
+        documents.insert(place, (frame::IMPORTED, pins_from_file.clone()));
+        if !pins_from_file.is_empty() || messages.iter().any(|message| message.from_file) {
+            preface += messages::import::NOT_THE_USERS;
+        }
         if messages.is_empty() {
             return parts::fitted(&preface, &documents, output_limit);
         }
         let is_pinned: Vec<_> = marks.iter().map(|marks| marks.pin.is_some()).collect();
-        preface += &messages::words::preface(&marks);
+        if messages.iter().any(|message| !message.from_file) {
+            preface += messages::words::ARE_HISTORY;
+        }
+        preface += &messages::words::legend(&marks);
         let full_text = messages::words::full_text(&messages);
         let key = digest(full_text.as_bytes());
         let file = self.facts.store.full_text_file(&key);
@@ -140,12 +164,12 @@ impl Step<'_> {
         let mut limit = self.words_limit();
         loop {
             let kept = words::fit(&messages, &is_pinned, limit);
-            let (text, is_cut) = messages::words::shown(&messages, &kept, &marks, &key[..6], &file);
-            if let Some((_, place)) = documents.iter_mut().find(|(tag, _)| *tag == frame::WORDS) {
-                *place = text;
-            }
+            let [(imported, is_file_cut), (own, is_cut)] = [true, false]
+                .map(|from_file| messages::words::shown(&messages, &kept, &marks, from_file, &key[..6], &file));
+            documents[place].1 = format!("{pins_from_file}{imported}");
+            documents[place + 1].1 = own;
             if parts::frame(&preface, &documents, output_limit).len() <= PARTS || limit == 0 {
-                self.out.effects.extend(is_cut.then_some(Effect::SaveFullText(key, full_text)));
+                self.out.effects.extend((is_cut || is_file_cut).then_some(Effect::SaveFullText(key, full_text)));
                 return parts::fitted(&preface, &documents, output_limit);
             }
             limit = limit * 7 / 8;
@@ -161,22 +185,25 @@ impl Step<'_> {
     }
 
     /// The marks of each message. A pinned message that is not among them, as after a rewind, is added.
-    fn mark_messages(&self, messages: &mut Vec<UserMessage>) -> Vec<Marks> {
+    pub(super) fn mark_messages(&self, messages: &mut Vec<UserMessage>) -> Vec<Marks> {
         let pins = &self.session.chain.pins;
         let is_prompt = |message: &UserMessage| message.kind == MessageKind::Prompt && !asks_for_handover(message);
         let last_prompt = messages.iter().rposition(is_prompt).unwrap_or(0);
         let marks_of = |(index, message): (usize, &UserMessage)| Marks {
             pin: None,
-            was_unpinned: pins.was_unpinned(&message.text),
+            was_unpinned: pins.was_unpinned(&message.text, message.from_file),
             was_cut_short: message.is_open && index < last_prompt && message.kind != MessageKind::Goal,
         };
         let mut marks: Vec<_> = messages.iter().enumerate().map(marks_of).collect();
         for (number, pin) in (1..).zip(pins.all()).filter(|(_, pin)| pin.quote.is_some()) {
-            match messages.iter().rposition(|message| message.text == pin.text) {
+            match messages.iter().rposition(|message| message.text == pin.text && message.from_file == pin.from_file) {
                 Some(index) => marks[index].pin = Some(number),
                 None => {
-                    let text = pin.text.clone();
-                    messages.insert(0, UserMessage { kind: MessageKind::Prompt, text, at: None, is_open: false });
+                    let (text, from_file) = (pin.text.clone(), pin.from_file);
+                    messages.insert(
+                        0,
+                        UserMessage { kind: MessageKind::Prompt, text, at: None, is_open: false, from_file },
+                    );
                     marks.insert(0, Marks { pin: Some(number), ..Marks::default() });
                 }
             }
@@ -222,7 +249,7 @@ impl Step<'_> {
         if messages.is_empty() && pins.is_empty() {
             return Vec::new();
         }
-        let typed = messages::pins::typed(pins);
+        let typed = messages::pins::typed(pins, false);
         let preface = messages::words::without_handover(occasion, !typed.is_empty());
         let documents = vec![(frame::WORDS, String::new()), (frame::PINS, typed)];
         self.frame_with_words(&preface, documents, source, messages, output_limit)

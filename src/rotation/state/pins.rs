@@ -9,6 +9,8 @@ pub const MAX_PIN_CHARS: usize = 500;
 pub const MAX_TOTAL_CHARS: usize = 4000;
 /// For a pinned message. There can be [`MAX_PINS`] of those too.
 pub const MAX_MESSAGE_CHARS: usize = 4000;
+/// Every event reads the record that holds these.
+const MAX_UNPINNED_IN_FILE: usize = 200;
 
 owner! {
     #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +29,8 @@ pub struct Pin {
     pub text: String,
     /// For a message: the part of it that the agent quoted as a rule.
     pub quote: Option<String>,
+    /// It came with a handover file, so it is not in the user's own words.
+    pub from_file: bool,
 }
 
 pub enum PinRefusal {
@@ -39,12 +43,24 @@ pub enum PinRefusal {
     MessagesFull(usize),
 }
 
-/// Rules that differ only in spacing or a final full stop are the same rule.
-fn key(rule: &str) -> String {
-    digest(normalised(rule).as_bytes())
+/// Rules that differ only in spacing or a final full stop are the same rule. A file's rule is never the user's, so a
+/// file can neither stand in for one of their pins nor block one.
+fn key(rule: &str, from_file: bool) -> String {
+    digest(normalised(rule).as_bytes()) + if from_file { "-file" } else { "" }
+}
+
+impl Pin {
+    fn key(&self) -> String {
+        key(&self.text, self.from_file)
+    }
 }
 
 impl Pins {
+    /// No pins yet, but the rules that a file says were unpinned.
+    pub fn unpinned_in_file<'a>(rules: impl Iterator<Item = &'a String>) -> Self {
+        Self::restore(Vec::new(), rules.take(MAX_UNPINNED_IN_FILE).map(|rule| key(rule, true)).collect(), false)
+    }
+
     pub fn all(&self) -> &[Pin] {
         &self.pins
     }
@@ -53,48 +69,49 @@ impl Pins {
         self.pins.iter().map(|pin| pin.text.clone()).collect()
     }
 
-    pub fn was_unpinned(&self, rule: &str) -> bool {
-        !self.unpinned.is_empty() && self.unpinned.contains(&key(rule))
+    /// Without those from a file.
+    pub fn users_rules(&self) -> Vec<String> {
+        self.pins.iter().filter(|pin| !pin.from_file).map(|pin| pin.text.clone()).collect()
     }
 
-    /// Pins are numbered from 1.
-    pub fn number_of(&self, rule: &str) -> Option<usize> {
-        let wanted = key(rule);
-        self.pins.iter().position(|pin| key(&pin.text) == wanted).map(|index| index + 1)
+    pub fn was_unpinned(&self, rule: &str, from_file: bool) -> bool {
+        !self.unpinned.is_empty() && self.unpinned.contains(&key(rule, from_file))
     }
 
-    /// Returns the pin's number, also if the rule was pinned already.
-    pub fn add(&mut self, rule: &str) -> Result<usize, PinRefusal> {
-        let (chars, (count, total)) = (rule.chars().count(), self.size(false));
-        match self.number_of(rule) {
-            Some(number) => return Ok(number),
-            None if chars == 0 => return Err(PinRefusal::Empty),
-            None if chars > MAX_PIN_CHARS => return Err(PinRefusal::TooLong),
-            None if count >= MAX_PINS || total + chars > MAX_TOTAL_CHARS => return Err(PinRefusal::Full),
-            None => {}
-        }
-        if let Some((_, kind)) = secrets::sure(rule).first() {
-            return Err(PinRefusal::Secret(kind));
-        }
-        self.pins.push(Pin { text: rule.to_owned(), quote: None });
-        Ok(self.pins.len())
+    /// For a rule in a handover, which does not say whose it is.
+    pub fn was_unpinned_anywhere(&self, rule: &str) -> bool {
+        self.was_unpinned(rule, false) || self.was_unpinned(rule, true)
     }
 
-    /// Pins a whole message, so that no lead-in or "never" can be cut off from the rule that is quoted. `room` is for
-    /// all pinned messages together.
-    pub fn add_message(&mut self, message: &str, quote: &str, room: usize) -> Result<usize, PinRefusal> {
-        let (chars, (count, total)) = (message.chars().count(), self.size(true));
-        if chars > MAX_MESSAGE_CHARS {
+    /// Returns the pin's number, counted from 1, also if it was pinned already. `room` is for all pinned messages
+    /// together.
+    pub fn add(&mut self, pin: Pin, room: usize) -> Result<usize, PinRefusal> {
+        let (chars, is_message, key) = (pin.text.chars().count(), pin.quote.is_some(), pin.key());
+        if is_message && chars > MAX_MESSAGE_CHARS {
             return Err(PinRefusal::MessageTooLong);
         }
-        if let Some(number) = self.number_of(message) {
-            return Ok(number);
+        if let Some(index) = self.pins.iter().position(|known| known.key() == key) {
+            return Ok(index + 1);
         }
-        if count >= MAX_PINS || total + chars > room {
-            return Err(PinRefusal::MessagesFull(room));
+        let (count, total) = self.size(is_message);
+        let is_full = |room: usize| count >= MAX_PINS || total + chars > room;
+        let refusal = match is_message {
+            _ if chars == 0 => Some(PinRefusal::Empty),
+            true => is_full(room).then_some(PinRefusal::MessagesFull(room)),
+            false if chars > MAX_PIN_CHARS => Some(PinRefusal::TooLong),
+            false if is_full(MAX_TOTAL_CHARS) => Some(PinRefusal::Full),
+            false => secrets::sure(&pin.text).first().map(|(_, kind)| PinRefusal::Secret(kind)),
+        };
+        if let Some(refusal) = refusal {
+            return Err(refusal);
         }
-        self.pins.push(Pin { text: message.to_owned(), quote: Some(quote.to_owned()) });
+        self.pins.push(pin);
         Ok(self.pins.len())
+    }
+
+    /// Pins a whole message, so that no lead-in or "never" can be cut off from the rule that is quoted.
+    pub fn add_message(&mut self, message: &str, quote: &str, room: usize) -> Result<usize, PinRefusal> {
+        self.add(Pin { text: message.to_owned(), quote: Some(quote.to_owned()), from_file: false }, room)
     }
 
     /// How many pinned messages or typed pins there are, and their characters.
@@ -105,8 +122,8 @@ impl Pins {
 
     /// `/rotate pin`. The command never reaches the model, so the agent has to be told later.
     pub fn pin_by_command(&mut self, rule: &str) -> Result<usize, PinRefusal> {
-        let number = self.add(rule)?;
-        self.unpinned.retain(|unpinned| *unpinned != key(rule));
+        let number = self.add(Pin { text: rule.to_owned(), quote: None, from_file: false }, 0)?;
+        self.unpinned.retain(|unpinned| *unpinned != key(rule, false));
         self.agent_is_behind = true;
         Ok(number)
     }
@@ -114,7 +131,7 @@ impl Pins {
     /// `/rotate unpin`. Returns the text that had this number.
     pub fn unpin(&mut self, number: usize) -> Option<String> {
         let pin = self.pins.remove(number.checked_sub(1).filter(|index| *index < self.pins.len())?);
-        self.unpinned.extend(pin.quote.iter().chain([&pin.text]).map(|text| key(text)));
+        self.unpinned.extend(pin.quote.iter().chain([&pin.text]).map(|text| key(text, pin.from_file)));
         self.agent_is_behind = true;
         Some(pin.text)
     }
@@ -127,15 +144,12 @@ impl Pins {
         let room = room.max(earlier.size(true).1);
         let mut refused = Vec::new();
         for pin in &earlier.pins {
-            let added = match &pin.quote {
-                _ if self.was_unpinned(&pin.text) => continue,
-                Some(quote) => self.add_message(&pin.text, quote, room),
-                None => self.add(&pin.text),
-            };
-            refused.extend(added.err().map(|refusal| (pin.text.as_str(), refusal)));
+            if !self.was_unpinned(&pin.text, pin.from_file) {
+                refused.extend(self.add(pin.clone(), room).err().map(|refusal| (pin.text.as_str(), refusal)));
+            }
         }
         let is_news = |unpinned: &&String| {
-            !self.unpinned.contains(unpinned) && self.pins.iter().all(|pin| key(&pin.text) != **unpinned)
+            !self.unpinned.contains(unpinned) && self.pins.iter().all(|pin| pin.key() != **unpinned)
         };
         let news: Vec<_> = earlier.unpinned.iter().filter(is_news).cloned().collect();
         self.unpinned.extend(news);
