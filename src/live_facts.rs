@@ -198,13 +198,13 @@ impl FileFacts for LiveFacts<'_> {
 
     fn target(&self, session: &Session, path: &Path) -> Target {
         let (real, own) = (files::resolve(path), session.handover_path());
-        let settings_files = folders::user_settings().into_iter().chain([settings::project_file(&session.project)]);
-        let mut protected = settings_files.chain([self.store.root().to_owned()]);
+        let settings_files = settings::files_of(session);
+        let mut protected = settings_files.iter().filter_map(settings::Source::file).chain([self.store.root()]);
         if real == files::resolve(&own) {
             if handover_file::has_symlink(&own) || path.is_symlink() { Target::Elsewhere } else { Target::OwnHandover }
         } else if handover_file::is_handover(&real) {
             Target::OthersHandover
-        } else if protected.any(|place| real.starts_with(files::resolve(&place))) {
+        } else if protected.any(|place| real.starts_with(files::resolve(place))) {
             Target::Protected
         } else {
             Target::Elsewhere

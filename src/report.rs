@@ -34,6 +34,7 @@ pub struct SessionReport<'a> {
     budget: Option<BudgetReport>,
     band: Option<&'static str>,
     released: bool,
+    off: bool,
     /// How it rotates by itself, if it does.
     method: Option<&'static str>,
     method_remedy: Option<&'a str>,
@@ -97,6 +98,7 @@ impl<'a> SessionReport<'a> {
             budget: session.budget.map(BudgetReport::of),
             band: session.budget.zip(overview.tokens).map(|(budget, tokens)| budget.band(tokens).name()),
             released: session.lifecycle.is_released(),
+            off: session.lifecycle.is_off(),
             method: session.method.as_ref().and_then(|in_use| in_use.method).map(Method::name),
             method_remedy: session.method.as_ref().and_then(|in_use| in_use.remedy.as_deref()),
             handover: HandoverReport::of(session),
@@ -118,6 +120,7 @@ impl BudgetReport {
     pub fn of(Budget { tokens, basis, warn, force, hard }: Budget) -> Self {
         let basis = match basis {
             Basis::Setting => "setting",
+            Basis::Chain => "chain",
             Basis::Reported => "reported",
             Basis::ChosenWindow => "chosen_window",
             Basis::Window => "window",

@@ -62,6 +62,19 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
+/// Reads `150000`, `150,000`, `150k` or `0.15m`. `1,5m` and `150.000` mean different things in different countries, so
+/// they are refused.
+pub fn whole_number(text: &str) -> Option<u64> {
+    let text = text.trim();
+    let units = [(['k', 'K'], 3), (['m', 'M'], 6)];
+    let with_unit = units.into_iter().find_map(|(unit, zeros)| Some((text.strip_suffix(unit)?.trim_end(), zeros)));
+    let (number, zeros) = with_unit.unwrap_or((text, 0));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let mut groups = whole.split([',', '_']);
+    let is_clear = !groups.next()?.is_empty() && groups.all(|group| group.len() == 3) && fraction.len() <= zeros;
+    is_clear.then(|| format!("{}{fraction:0<zeros$}", whole.replace([',', '_'], "")))?.parse().ok()
+}
+
 /// Lines up rows in columns. The last column is left as it is.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
     let widths: [usize; N] =
@@ -88,6 +101,17 @@ mod tests {
         assert_eq!(excerpt(" a\n\tb \u{1b}[2J ", 20), "a b \u{fffd}[2J");
         assert_eq!(excerpt("日本語の文章", 8), "日本語…");
         assert_eq!(excerpt("four", 4), "four");
+    }
+
+    #[test]
+    fn a_size_is_read_as_people_write_it_unless_that_is_ambiguous() {
+        for text in ["150000", " 150,000 ", "150_000", "150k", "150 K", "0.15m", "0.15M"] {
+            assert_eq!(whole_number(text), Some(150_000), "{text}");
+        }
+        for text in ["", "k", ".m", "1,5m", "150.000", "1.0001k", "-1k", "1e5", "150kb", "1.-5m", "99999999999999999m"]
+        {
+            assert_eq!(whole_number(text), None, "{text}");
+        }
     }
 
     #[test]

@@ -75,7 +75,7 @@ named_in_snapshot! {
         UserContext UserInfoNotice UserWarnNotice UserForceNotice UserHardNotice UserValid UserValidReply NoneSaved
         Outdated DeliveredFrom DeliveredWithPins DeliveredOutdated Delivered UserDrift WithheldAsOutdated
         WithheldAsTaken WithheldAsForeign NotDelivered Waiting Displaced UserInterrupted Replaced SettingsFaults
-        LargeStart SlowTranscript OutOfOrder Blind CallsFail UserThenSwap UserThenClear UserThenUserClears
+        SlowTranscript OutOfOrder Blind CallsFail UserThenSwap UserThenClear UserThenUserClears
         UserKeepWorkingNotice NextTurnSwaps
         // To the user: answers to commands
         Usage Disabled Released Dropped NothingToDrop CannotResume NoSuchNumber NoLongerKept UnknownId AmbiguousId
@@ -87,6 +87,9 @@ named_in_snapshot! {
         // A handover from a file
         NoteIsFromFile ImportedApprovesNothing FileTaken FilePinTaken FilePin FilePinsLeftOut FileNotTyped FileMissing
         FileUnreadable FileFaulty
+        // Steering: help, budget, off and on, instructions
+        Help HelpInShell TurnedOff TurnedOn OnAgain OffForAgent BudgetIs HowToSetBudget BudgetIsCapped HowToResetBudget
+        BadBudget BudgetFromChain BudgetTooSmall NoBudgetHelps FurtherSections UsersInstructions
         // The list of handovers
         NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow
         UnseenSessions UnseenSessionRow HowToResume LimitedSessions LimitedSessionRow ClearedSessions ClearedSessionRow

@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::{Finish, Format, current_project, print_styled, warn};
+use super::{Finish, Format, print_styled, warn};
 use crate::handover::{self, Claims, Export, Fault, MAX_FILE_BYTES};
 use crate::settings;
 use crate::sys::files;
@@ -25,7 +25,7 @@ pub fn run(file: &Path, format: Format) -> Result<Finish> {
         Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(Fault::oversized_file()),
         bytes => handover::decode(&bytes.with_context(|| format!("cannot read {name}"))?),
     };
-    let settings = settings::load(&current_project()?);
+    let settings = settings::load(&std::env::current_dir()?);
     settings.faults.iter().for_each(|fault| warn(fault));
     // Of an export, only the first part is the handover.
     let note = text.clone().and_then(|text| Ok(Export::read(&text)?.handover));

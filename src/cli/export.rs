@@ -15,7 +15,7 @@ use crate::store::Store;
 pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finish> {
     let store = Store::open()?;
     let session = choice::handover(&store, choice)?;
-    let (live, settings) = (LiveFacts::new(&store, None), settings::load(&session.project));
+    let (live, settings) = (LiveFacts::new(&store, None), settings::of(&session));
     let mut export = export(&session, live.facts(), &settings).context("the handover has gone")?;
     if no_words {
         export.messages.clear();

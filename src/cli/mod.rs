@@ -3,6 +3,7 @@
 mod chart;
 mod check;
 mod choice;
+mod config;
 mod demo;
 mod doctor;
 mod export;
@@ -102,6 +103,8 @@ enum Command {
     Repair(repair::Args),
     /// Put one Copilot session's history before another's
     Merge(merge::Args),
+    /// Show the settings with their sources, or change one
+    Config(config::Args),
     /// Check the hosts, the plugin, the settings and recent sessions, and say how to fix each fault
     Doctor(Format),
     /// Print one line for a host's status line, from its input
@@ -153,6 +156,7 @@ pub fn run() -> ExitCode {
         Command::Recover { session, format } => recover::run(session.as_deref(), format),
         Command::Repair(args) => repair::run(args),
         Command::Merge(args) => merge::run(args),
+        Command::Config(args) => config::run(args),
         Command::Doctor(format) => doctor::run(format),
         Command::Statusline(format) => statusline::run(format),
         Command::Completions { shell } => completions(shell),
@@ -213,6 +217,6 @@ fn current_project() -> Result<PathBuf> {
 
 /// The session, updated with what its handover file and its transcript show now.
 fn up_to_date(session: crate::rotation::Session, facts: crate::rotation::Facts) -> crate::rotation::Session {
-    let settings = crate::settings::load(&session.project);
+    let settings = crate::settings::of(&session);
     crate::rotation::reviewed(session, facts, &settings)
 }

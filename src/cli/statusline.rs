@@ -12,7 +12,7 @@ use crate::report::BudgetReport;
 use crate::rotation::messages::outlook::Outlook;
 use crate::rotation::{Band, Budget, TranscriptFacts, outlook};
 use crate::store::Store;
-use crate::sys::{files, git};
+use crate::sys::files;
 use crate::{host, settings};
 
 pub fn run(format: Format) -> Result<Finish> {
@@ -36,16 +36,17 @@ pub fn run(format: Format) -> Result<Finish> {
     if limits.window.is_none() {
         limits.see_window(input.window);
     }
-    let project = session.as_ref().map_or_else(|| git::worktree_root(&input.cwd), |session| session.project.clone());
-    let settings = settings::load(&project);
-    let budget = Budget::new(&settings, host.compaction_point(limits));
+    let settings = session.as_ref().map_or_else(|| settings::load(&input.cwd), settings::of);
+    let is_on = settings.enabled && !session.as_ref().is_some_and(|session| session.lifecycle.is_off());
+    let chain_budget = session.as_ref().and_then(|session| session.chain.budget.tokens());
+    let budget = Budget::new(&settings, chain_budget, host.compaction_point(limits));
 
     let band = tokens.map(|tokens| budget.band(tokens));
     let state = session.as_ref().and_then(|session| Some(session.handover()?.state_name()));
     let outlook = session.as_ref().and_then(|session| outlook(session, tokens, budget, &settings));
     let leg = session.as_ref().map(|session| session.leg.origin.number());
     let pins = session.map_or(0, |session| session.chain.pins.all().len());
-    let report = json!({ "enabled": settings.enabled, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band.map(Band::name), "handover": state, "pins": pins, "leg": leg });
+    let report = json!({ "enabled": is_on, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band.map(Band::name), "handover": state, "pins": pins, "leg": leg });
     format.print(&report, || {
         let size =
             tokens.map_or("-".into(), |tokens| format!("{} {}%", gauge(tokens, &budget, 10), budget.percent(tokens)));
@@ -56,7 +57,7 @@ pub fn run(format: Format) -> Result<Finish> {
             (pins > 0).then(|| format!("{pins} pinned")),
         ];
         let line = std::iter::once(size).chain(extras.into_iter().flatten()).collect::<Vec<_>>().join(" · ");
-        format!("rotate {}", if settings.enabled { &line } else { "off" })
+        format!("rotate {}", if is_on { &line } else { "off" })
     })?;
     Ok(Finish::Success)
 }

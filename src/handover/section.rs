@@ -42,7 +42,7 @@ impl Section {
         Self::ALL.map(Self::title).join(", ")
     }
 
-    pub(super) fn named(heading: &str) -> Option<Self> {
+    pub fn named(heading: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|section| is_named(heading, section.title()))
     }
 }

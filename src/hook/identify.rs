@@ -21,6 +21,7 @@ pub fn session(host: &dyn Host, call: &Call, stored: Option<Session>) -> Option<
             let fresh = || Session::new(call.session.clone(), host.name(), project.clone(), place.transcript.clone());
             let mut session = stored.unwrap_or_else(fresh);
             session.project = project;
+            session.subfolder = host.subfolder(&place.cwd);
             session.transcript = place.transcript.clone();
             if moved {
                 session.project_mark = folders::mark(&session.project);

@@ -35,7 +35,7 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
     let (live, settings) = (LiveFacts::new(&store, Some(call)), OnceCell::new());
     let decide = |stored: Option<Session>| {
         let mut session = identify::session(host, call, stored.clone())?;
-        let settings = settings.get_or_init(|| settings::load(&session.project));
+        let settings = settings.get_or_init(|| settings::of(&session));
         let outcome = rotation::decide(&mut session, &call.event, part, live.facts(), settings);
         if call.is_only_for_answer && !matches!(outcome.reply.verdict, Some(Verdict::Answer(_))) {
             return None;

@@ -42,6 +42,11 @@ pub trait Host {
         git::worktree_root(cwd)
     }
 
+    /// Where the host was started, relative to the root of its worktree.
+    fn subfolder(&self, cwd: &Path) -> PathBuf {
+        git::subfolder(cwd)
+    }
+
     /// Where the session was forked from, so that it inherits the user's words and pins.
     fn fork(&self, _session: &Session) -> Option<Fork> {
         None

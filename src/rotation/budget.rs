@@ -36,6 +36,8 @@ pub struct CompactionPoint {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Basis {
     Setting,
+    /// `/rotate budget`.
+    Chain,
     Reported,
     ChosenWindow,
     Window,
@@ -68,14 +70,21 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(settings: &Settings, point: CompactionPoint) -> Self {
-        let cap = settings.budget_tokens.unwrap_or(DEFAULT_BUDGET_TOKENS);
-        let beats_guess = point.basis == Basis::Guess && settings.budget_tokens.is_some();
+    pub fn new(settings: &Settings, of_chain: Option<u64>, point: CompactionPoint) -> Self {
+        let chosen = of_chain.or(settings.budget_tokens);
+        let cap = chosen.unwrap_or(DEFAULT_BUDGET_TOKENS);
+        let beats_guess = point.basis == Basis::Guess && chosen.is_some();
+        let chosen_by = if of_chain.is_some() { Basis::Chain } else { Basis::Setting };
         let (tokens, basis) =
-            if beats_guess || cap < point.tokens { (cap, Basis::Setting) } else { (point.tokens.max(1), point.basis) };
+            if beats_guess || cap < point.tokens { (cap, chosen_by) } else { (point.tokens.max(1), point.basis) };
         let [warn, force, hard] = [settings.warn_percent, settings.force_percent, settings.hard_percent]
             .map(|percent| (tokens * percent).div_ceil(100));
         Self { tokens, basis, warn, force, hard }
+    }
+
+    /// The size at which the quiet band ends.
+    pub fn first_band(&self) -> u64 {
+        self.warn.min(self.force).min(self.hard)
     }
 
     pub fn band(&self, tokens: u64) -> Band {

@@ -9,9 +9,13 @@ use super::state::session::Session;
 
 /// Applies one event to its session. `part` says which part of a delivery this hook call carries.
 pub fn decide(session: &mut Session, event: &Event, part: usize, facts: Facts, settings: &Settings) -> Outcome {
+    let is_off = session.lifecycle.is_off();
     let mut step = Step::new(session, facts, settings);
     if !settings.enabled {
         return step.while_disabled(event);
+    }
+    if is_off {
+        return step.while_off(event, part);
     }
     step.link_fork();
     match event {

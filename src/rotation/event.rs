@@ -101,7 +101,7 @@ impl Prompt {
     }
 }
 
-/// A typed `/rotate …`.
+/// A typed `/rotate …`. `actions.rs` says how each is spelled.
 #[derive(Debug, PartialEq)]
 pub enum Command {
     Write { focus: String },
@@ -112,6 +112,10 @@ pub enum Command {
     Status,
     Pin { rule: String },
     Unpin { choice: String },
+    Budget { size: String },
+    Off,
+    On,
+    Help,
     Unknown,
 }
 
@@ -121,24 +125,9 @@ impl Command {
         let (name, arguments) = first_word(prompt);
         matches!(name, "/rotate" | "/rotate:rotate").then(|| Self::with_arguments(arguments))
     }
-
-    pub fn with_arguments(arguments: &str) -> Self {
-        let (action, rest) = first_word(arguments);
-        match (action.to_ascii_lowercase().as_str(), rest) {
-            ("" | "write", focus) => Self::Write { focus: focus.to_owned() },
-            ("resume", "") => Self::List,
-            ("resume", rest) => Self::Resume { choice: rest.to_owned() },
-            ("release", "") => Self::Release,
-            ("drop", "") => Self::Drop,
-            ("status", "") => Self::Status,
-            ("pin", rule) => Self::Pin { rule: rule.to_owned() },
-            ("unpin", choice) => Self::Unpin { choice: choice.to_owned() },
-            _ => Self::Unknown,
-        }
-    }
 }
 
-fn first_word(text: &str) -> (&str, &str) {
+pub(super) fn first_word(text: &str) -> (&str, &str) {
     let text = text.trim();
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }

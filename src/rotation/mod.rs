@@ -16,6 +16,7 @@
 #[macro_use]
 mod owner;
 
+mod actions;
 mod budget;
 mod carry_over;
 mod decide;

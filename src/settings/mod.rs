@@ -1,56 +1,138 @@
-//! Settings, resolved once a run: defaults, the user's file, the project's file, the environment.
+//! Settings, resolved once a run: defaults, the user's file, the project's files, the environment.
 
-mod keys;
+mod edit;
 
+use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use crate::rotation::Settings;
-use crate::sys::{files, folders};
+use crate::rotation::{Author, KEYS, Key, Session, Settings};
+use crate::sys::{files, folders, git};
 use crate::text::excerpt;
+pub use edit::edit;
 
 const MAX_FILE_BYTES: u64 = 1_000_000;
+const PROJECT_FILE: &str = ".claude/rotate.json";
 
-/// Where a value comes from. A project's file may have come with a cloned repository, so it is trusted less.
-#[derive(Clone, Copy, PartialEq)]
-enum Source {
-    User,
-    Project,
+/// Where a value comes from.
+#[derive(Clone, PartialEq)]
+pub enum Source {
+    UserFile(PathBuf),
+    ProjectFile(PathBuf),
+    Variable(String),
 }
 
-pub fn project_file(project: &Path) -> PathBuf {
-    project.join(".claude/rotate.json")
+impl Source {
+    pub fn file(&self) -> Option<&Path> {
+        match self {
+            Self::UserFile(path) | Self::ProjectFile(path) => Some(path),
+            Self::Variable(_) => None,
+        }
+    }
+
+    pub fn author(&self) -> Author {
+        if matches!(self, Self::ProjectFile(_)) { Author::Project } else { Author::User }
+    }
+}
+
+impl Display for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::UserFile(path) | Self::ProjectFile(path) => path.display().fmt(formatter),
+            Self::Variable(name) => name.fmt(formatter),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Resolved {
+    pub settings: Settings,
+    /// Each value that was taken, in order.
+    pub sources: Vec<(&'static str, Source)>,
+}
+
+/// The files that apply in a folder, whether or not they exist: the user's, then the project's from its root down.
+fn files_down_to(project: &Path, subfolder: &Path) -> Vec<Source> {
+    let in_project = subfolder.ancestors().map(|folder| Source::ProjectFile(project.join(folder).join(PROJECT_FILE)));
+    let mut files: Vec<_> = in_project.chain(folders::user_settings().map(Source::UserFile)).collect();
+    files.reverse();
+    files
+}
+
+pub fn files_in(folder: &Path) -> Vec<Source> {
+    files_down_to(&git::worktree_root(folder), &git::subfolder(folder))
+}
+
+pub fn files_of(session: &Session) -> Vec<Source> {
+    files_down_to(&session.project, &session.subfolder)
+}
+
+/// The settings of a host that would be started in this folder.
+pub fn load(folder: &Path) -> Settings {
+    resolve(&files_in(folder)).settings
+}
+
+pub fn of(session: &Session) -> Settings {
+    resolve(&files_of(session)).settings
 }
 
 /// Never fails. A bad file or value is ignored and listed in [`Settings::faults`], and the other settings still apply.
-pub fn load(project: &Path) -> Settings {
-    let mut settings = Settings::default();
-    if let Ok(path) = folders::user_settings() {
-        apply_file(&mut settings, &path, Source::User);
-    }
-    apply_file(&mut settings, &project_file(project), Source::Project);
-    apply_environment(&mut settings);
-    let Settings { warn_percent: warn, force_percent: force, hard_percent: hard, .. } = settings;
+pub fn resolve(files: &[Source]) -> Resolved {
+    let mut resolved = Resolved::of_files(files);
+    resolved.apply_environment();
+    let Settings { warn_percent: warn, force_percent: force, hard_percent: hard, .. } = resolved.settings;
     if warn > force || force > hard {
-        settings.faults.push(format!(
+        resolved.settings.faults.push(format!(
             "warn_percent, force_percent and hard_percent are {warn}, {force} and {hard}: they do not rise, so a band is skipped"
         ));
     }
-    settings
+    resolved
 }
 
-fn apply_file(settings: &mut Settings, path: &Path, source: Source) {
-    let entries = read_entries(path).unwrap_or_else(|cause| {
-        settings.faults.push(format!("{} is ignored: {cause}", path.display()));
-        Map::new()
-    });
-    for (key, value) in entries.iter().filter(|(key, _)| *key != "$schema") {
-        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        if let Err(cause) = keys::set(settings, &key.to_ascii_lowercase(), &value, source) {
-            settings.faults.push(format!("{}: \"{}\" is ignored: {cause}", path.display(), excerpt(key, 40)));
+impl Resolved {
+    pub fn of_files(files: &[Source]) -> Self {
+        let mut resolved = Self::default();
+        for source in files {
+            resolved.apply_file(source);
         }
+        resolved
+    }
+
+    fn apply_file(&mut self, source: &Source) {
+        let Some(path) = source.file() else { return };
+        let entries = read_entries(path).unwrap_or_else(|cause| {
+            self.settings.faults.push(format!("{source} is ignored: {cause}"));
+            Map::new()
+        });
+        for (name, value) in entries.iter().filter(|(name, _)| *name != "$schema") {
+            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            if let Err(cause) = Key::named(name).and_then(|key| self.set(key, &value, source)) {
+                self.settings.faults.push(format!("{source}: \"{}\" is ignored: {cause}", excerpt(name, 40)));
+            }
+        }
+    }
+
+    /// Other programs use names that start with `ROTATE_` too, so only the known ones are looked at.
+    fn apply_environment(&mut self) {
+        if let Some(patience) = for_tests("ROTATE_TEST_PATIENCE_MS") {
+            self.settings.clear_patience = patience.into();
+        }
+        for key in KEYS {
+            let variable = format!("ROTATE_{}", key.name.to_ascii_uppercase());
+            if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty())
+                && let Err(cause) = self.set(key, &value.to_string_lossy(), &Source::Variable(variable.clone()))
+            {
+                self.settings.faults.push(format!("{variable} is ignored: {cause}"));
+            }
+        }
+    }
+
+    fn set(&mut self, key: &Key, value: &str, source: &Source) -> Result<(), String> {
+        (key.set)(&mut self.settings, value, source.author())?;
+        self.sources.push((key.name, source.clone()));
+        Ok(())
     }
 }
 
@@ -59,19 +141,6 @@ fn read_entries(path: &Path) -> Result<Map<String, Value>, String> {
         Value::Object(entries) => Ok(entries),
         Value::Null => Ok(Map::new()),
         _ => Err("it must hold one JSON object".into()),
-    }
-}
-
-/// Other programs use names that start with `ROTATE_` too, so only the known ones are looked at.
-fn apply_environment(settings: &mut Settings) {
-    settings.clear_patience = for_tests("ROTATE_TEST_PATIENCE_MS").map_or(settings.clear_patience, i64::from);
-    for key in keys::ALL {
-        let variable = format!("ROTATE_{}", key.to_ascii_uppercase());
-        if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty())
-            && let Err(cause) = keys::set(settings, key, &value.to_string_lossy(), Source::User)
-        {
-            settings.faults.push(format!("{variable} is ignored: {cause}"));
-        }
     }
 }
 

@@ -20,6 +20,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::envelope::Record;
 use crate::handover::{FirstStep, MessageKind, UserMessage};
 use crate::rotation::state::attempt::{Attempt, AttemptStage, Attempts, Failure};
+use crate::rotation::state::budget::ChainBudget;
 use crate::rotation::state::guard::Guard;
 use crate::rotation::state::handover::{Content, Handover, HandoverState, KnownFile};
 use crate::rotation::state::inbox::{Delivery, Inbox, PromptText};
@@ -82,7 +83,7 @@ stored_as! {
     struct Schedule { timing: Timing, prompt: String }
     struct Todo { id: String, title: String, description: Option<String>, status: String, depends_on: Vec<String> }
     enum Timing { Every(Millis), Cron(String), Once(Millis), SelfPaced }
-    enum Basis { Setting, Reported, ChosenWindow, Window, Guess }
+    enum Basis { Setting, Chain, Reported, ChosenWindow, Window, Guess }
     enum Band { Quiet, Warn, Force, Hard }
     enum MeterHealth { Working, Missing(u8), Blind(String) }
     enum AskedBy { Guard, User, UserToContinue, HoldBack }
@@ -117,6 +118,7 @@ records! {
         #[serde(default)] pins_from_file: Vec<bool>,
         follows: Option<SessionId>, first_prompt: Option<String>, chain: StreakRecord, attempts: Vec<AttemptRecord>,
         objective: Option<String>, completion_requested: bool,
+        #[serde(default)] subfolder: PathBuf, #[serde(default)] off: bool, chain_budget: Option<u64>,
         unlinked_since: Option<Millis>, #[serde(default)] ended_for_plan: bool,
         awaits: Option<SessionId>, outbox: Vec<Option<String>>, prompt_text: Option<PromptText>, listed: Vec<SessionId>,
         #[serde(default)] leg: LegRecord, method: Option<MethodInUse>, #[serde(default)] driven: bool,
@@ -187,9 +189,17 @@ impl From<SessionRecord> for Session {
             budget,
             attendance: Attendance::of(record.attended, record.driven),
             limits: record.gauge,
+            subfolder: record.subfolder,
             method: record.method,
             last_list: record.listed,
-            lifecycle: Lifecycle::restore(record.opened, record.ended, record.retired, guard.released, warnings),
+            lifecycle: Lifecycle::restore(
+                record.opened,
+                record.ended,
+                record.retired,
+                guard.released,
+                record.off,
+                warnings,
+            ),
             lineage: Lineage::restore(record.unlinked_since, record.ended_for_plan),
             file: KnownFile::restore(record.file_digest, record.file_modified),
             inbox: Inbox::restore(delivery, record.prompt_text),
@@ -221,7 +231,7 @@ impl From<SessionRecord> for Session {
                 streak: Streak::restore(chain.rotations, chain.last_handover, chain.kickoff, chain.stopped_by),
                 previous_session: record.follows,
                 words: Words::restore(record.words, record.first_prompt, record.words_due),
-                warned_of_large_start: told.crowded_start,
+                budget: ChainBudget::restore(record.chain_budget, told.crowded_start),
             },
         }
     }
@@ -241,7 +251,8 @@ impl From<Session> for SessionRecord {
             pins.into_iter().map(|pin| (pin.text, pin.quote, pin.from_file)).collect();
         let (words, first_prompt, words_due) = chain.words.parts();
         let (rotations, last_handover, kickoff, stopped_by) = chain.streak.parts();
-        let (opened, ended, retired, released, GivenWarnings { settings, slow_transcript }) = lifecycle.parts();
+        let (opened, ended, retired, released, off, GivenWarnings { settings, slow_transcript }) = lifecycle.parts();
+        let (chain_budget, crowded_start) = chain.budget.parts();
         let (unlinked_since, ended_for_plan) = session.lineage.parts();
         let (file_digest, file_modified) = session.file.parts();
         let (objective, completion_requested) = session.autopilot.parts();
@@ -274,7 +285,10 @@ impl From<Session> for SessionRecord {
             opened,
             ended,
             retired,
-            told: ToldRecord { settings, slow_transcript, crowded_start: chain.warned_of_large_start },
+            told: ToldRecord { settings, slow_transcript, crowded_start },
+            subfolder: session.subfolder,
+            off,
+            chain_budget,
             gauge: session.limits,
             guard: GuardRecord {
                 last_band,

@@ -13,6 +13,11 @@ pub fn worktree_root(folder: &Path) -> PathBuf {
     folder.ancestors().find(|root| root.join(".git").exists()).unwrap_or(&folder).to_owned()
 }
 
+/// The way from that root down to the folder.
+pub fn subfolder(folder: &Path) -> PathBuf {
+    files::resolve(folder).strip_prefix(worktree_root(folder)).map(Path::to_owned).unwrap_or_default()
+}
+
 /// Whether `root` was made by `git worktree add`. A submodule also has a `.git` file, but without `/worktrees/` in it.
 pub fn is_linked_worktree(root: &Path) -> bool {
     files::read(&root.join(".git"), 4096).is_ok_and(|link| memchr::memmem::find(&link, b"/worktrees/").is_some())

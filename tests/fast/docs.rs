@@ -28,9 +28,9 @@ fn commands(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
     names.map(|name| (name.clone(), flags(&name))).collect()
 }
 
-/// The `/rotate` actions that the usage line in the host lists.
+/// The `/rotate` actions that the help in the host lists.
 fn actions(sandbox: &Sandbox) -> Vec<String> {
-    found(r"(?:rotate \[|\| )([a-z]+)", sandbox.launch().command("unheard-of").answer())
+    found(r"^/rotate ([a-z]+)", sandbox.launch().command("help").answer())
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn the_manual_has_every_command_and_flag() {
         );
     }
     let actions = actions(&sandbox);
-    assert_eq!(actions.len(), 7);
+    assert!(actions.len() > 10);
     actions.iter().for_each(|action| assert_has(page, &format!("`/rotate {action}")));
 }
 

@@ -195,7 +195,7 @@ fn a_successor_gets_room_to_work_and_the_user_hears_once_that_it_is_tight() {
         first.hand_over("One.");
         let second = first.clear();
         let said = second.grow(75_000).grow(91_000).shell().and(second.stop());
-        assert_says(&said.user, Message::LargeStart.with("tokens", "75,000").with("force", "80,000"));
+        assert_says(&said.user, Message::BudgetTooSmall.with("tokens", "75,000").with("warn", "65,000"));
         assert_says(&said.user, Message::UserContext.with("tokens", "91,000"));
         assert_eq!(said.agent, "");
         said.assert_no_verdict();
@@ -203,7 +203,7 @@ fn a_successor_gets_room_to_work_and_the_user_hears_once_that_it_is_tight() {
         assert_eq!(denials(second.grow(95_000)), 3);
 
         second.hand_over("Two.");
-        assert_lacks(&second.clear().grow(75_000).shell().user, Message::LargeStart);
+        assert_lacks(&second.clear().grow(75_000).shell().user, Message::BudgetTooSmall);
     });
 }
 

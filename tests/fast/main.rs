@@ -7,6 +7,7 @@ mod check;
 mod clearing;
 mod cli;
 mod commands;
+mod config;
 #[path = "../damage.rs"]
 mod damage;
 mod delivery;
@@ -45,6 +46,7 @@ mod sandbox;
 mod secrets;
 mod session;
 mod settings;
+mod steering;
 mod stored;
 mod swap;
 mod typed;

@@ -43,7 +43,7 @@ fn a_bad_entry_costs_only_itself() {
     for (entry, complaint) in [
         (r#""max_char": 1"#, r#""max_char" is ignored: there is no such setting"#),
         (r#""warn_percent": 101"#, "`101` is not a whole number from 1 to 100"),
-        (r#""budget_tokens": "200k""#, "`200k` is not a whole number"),
+        (r#""budget_tokens": "1,5m""#, "`1,5m` is not a whole number"),
         (r#""max_denials": -1"#, "`-1` is not a whole number"),
         (r#""enabled": [true]"#, "`[true]` is not one of true, false"),
         (r#""clear_with": "sh -c x""#, "is not one of auto, in_place, native, keys, respawn"),

@@ -20,7 +20,7 @@ pub fn run(format: Format) -> Result<Finish> {
     let project = current_project()?;
     let store = Store::open()?;
     let found = plugin::hosts_on_path();
-    let settings = settings::load(&project);
+    let settings = settings::load(&std::env::current_dir()?);
     let mut findings = hosts::check(&found, &project, &settings);
     findings.extend(mcp::check(&found, &project));
     findings.extend(own_files::check(&settings, &store));

@@ -62,6 +62,11 @@ impl Host for Claude {
         }
     }
 
+    /// `cwd` follows the agent's `cd`.
+    fn subfolder(&self, cwd: &Path) -> PathBuf {
+        git::subfolder(folders::from_env("CLAUDE_PROJECT_DIR").as_deref().unwrap_or(cwd))
+    }
+
     fn launch(&self, project: &Path) -> Launch {
         let process = Process::named_by("CLAUDE_PID");
         Launch {

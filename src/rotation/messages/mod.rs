@@ -13,6 +13,7 @@ pub mod list;
 pub mod outlook;
 pub mod pins;
 pub mod status;
+pub mod steering;
 pub mod user;
 pub mod warnings;
 #[cfg(test)]
@@ -21,7 +22,7 @@ pub mod words;
 
 use std::path::PathBuf;
 
-use super::{Basis, Cause, ContextSize, HostLimits, Millis};
+use super::{Basis, Cause, ContextSize, HostLimits, Instructions, Millis};
 use crate::text::{excerpt, grouped};
 
 /// Starts every message to the agent. When a host sends such a message back as a prompt, rotate recognises it by this.
@@ -36,6 +37,7 @@ pub fn signed(text: &str) -> String {
 pub struct Destination {
     pub path: PathBuf,
     pub max_chars: usize,
+    pub instructions: Instructions,
     /// The agent cannot write the file, so it has to give the handover as its reply.
     pub as_reply: bool,
     /// This context has just been shown what a handover looks like.

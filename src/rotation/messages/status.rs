@@ -104,6 +104,7 @@ pub fn handover(handover: &Handover, now: Millis) -> String {
 pub(super) fn budget(budget: Budget) -> String {
     let basis = match budget.basis {
         Basis::Setting => "from the setting budget_tokens",
+        Basis::Chain => "from /rotate budget, for this context and those that follow it",
         Basis::Reported => "where the host says it will compact",
         Basis::ChosenWindow => "where the host compacts with your auto-compact window",
         Basis::Window => "where the host compacts with this model's window",

@@ -6,9 +6,8 @@ use crate::rotation::state::origin::SwapNews;
 use crate::rotation::{Band, Cause, Millis, Obstacle, SessionId};
 use crate::text::{excerpt, grouped};
 
-pub const USAGE: &str =
-    "Usage: /rotate [write [focus] | resume [N, ID or FILE] | release | drop | status | pin TEXT | unpin N]";
-pub const DISABLED: &str = "rotate is turned off by the setting `enabled`.";
+pub const DISABLED: &str =
+    "rotate is turned off by the setting `enabled`. In a shell, `rotate config enabled` shows where that is set.";
 pub const RELEASED: &str =
     "Released: in this session rotate will not deny tools, keep a turn from ending, or clear. It will still warn you.";
 pub const DROPPED: &str =
@@ -134,16 +133,6 @@ pub fn settings_faults(faults: &[String]) -> String {
         more => format!("; and {more} more"),
     };
     format!("settings: {}{more}.", named.join("; "))
-}
-
-pub fn large_start(start: u64, force: u64) -> String {
-    format!(
-        "this session started at {} tokens, and rotate asks for a handover at {}, which leaves little room to work. \
-         Raise budget_tokens, choose a model with a larger window, or load fewer MCP servers, skills and instruction \
-         files.",
-        grouped(start),
-        grouped(force)
-    )
 }
 
 pub fn slow_transcript(bytes: u64) -> String {

@@ -111,7 +111,13 @@ fn one(item: &str) -> Vec<String> {
 
 fn destination(as_reply: bool) -> Destination {
     Destination {
-        path: "‹path›".into(), max_chars: LIMIT, as_reply, form_is_known: false, swaps: false, tool: None
+        path: "‹path›".into(),
+        max_chars: LIMIT,
+        instructions: Instructions::default(),
+        as_reply,
+        form_is_known: false,
+        swaps: false,
+        tool: None,
     }
 }
 
@@ -212,6 +218,8 @@ fn requests(snapshot: &mut Snapshot) {
     snapshot.add("GiveToTool", place(&swap(Some("‹tool›"))));
     snapshot.add("GiveAsReply", place(reply));
     snapshot.add("HandoverForm", agent::form(LIMIT));
+    let instructions = Instructions { text: "‹text›".into(), sections: one("‹name›") };
+    snapshot.add_lines("FurtherSections UsersInstructions _", &agent::instructions(&instructions));
     snapshot.sample("directions", agent::directions(file));
     snapshot.add_part("Context", &agent::context(Some(SIZE)));
     snapshot.add_part("UserDecides", agent::USER_DECIDES);
@@ -538,7 +546,9 @@ fn user_notices(snapshot: &mut Snapshot) {
 
     snapshot.add("Replaced", user::REPLACED);
     snapshot.add("SettingsFaults", user::settings_faults(&one("‹items›")));
-    snapshot.add("LargeStart", user::large_start(SIZE.tokens, BUDGET.force));
+    snapshot.sample("workable", "330k");
+    snapshot.add("BudgetTooSmall", steering::budget_too_small(SIZE.tokens, BUDGET, Some(330_000)));
+    snapshot.add("NoBudgetHelps", steering::budget_too_small(SIZE.tokens, BUDGET, None));
     snapshot.sample("megabytes", 555);
     snapshot.add("SlowTranscript", user::slow_transcript(555_000_000));
     snapshot.add("OutOfOrder", user::out_of_order(CAUSE));
@@ -547,7 +557,17 @@ fn user_notices(snapshot: &mut Snapshot) {
 }
 
 fn command_answers(snapshot: &mut Snapshot) {
-    snapshot.add("Usage", user::USAGE);
+    snapshot.add("Usage", steering::NO_SUCH_ACTION);
+    snapshot.add_lines("Help _ HelpInShell", &steering::help("‹actions›"));
+    snapshot.add("TurnedOff", steering::TURNED_OFF);
+    snapshot.add("TurnedOn", steering::TURNED_ON);
+    snapshot.add("OnAgain", steering::ON_AGAIN);
+    snapshot.add("OffForAgent", steering::OFF_FOR_AGENT);
+    snapshot.sample("basis", status::budget(BUDGET));
+    snapshot.sample("asked", grouped(999_999));
+    snapshot.add_lines("BudgetIs HowToSetBudget", &steering::budget(BUDGET, None));
+    snapshot.add_lines("BudgetIsCapped HowToResetBudget", &steering::budget(BUDGET, Some(999_999)));
+    snapshot.add("BadBudget", steering::bad_budget(CAUSE));
     snapshot.add("Disabled", user::DISABLED);
     snapshot.add("Released", user::RELEASED);
     snapshot.add("Dropped", user::DROPPED);
@@ -672,7 +692,7 @@ fn status_rows(snapshot: &mut Snapshot) {
     let names = "CannotMeasure _ _ _ StatusProblem StatusUnseen";
     snapshot.add_lines(names, &text(&session, None, Liveness::Unknown, one("‹problem›")));
 
-    for basis in [Basis::Setting, Basis::Reported, Basis::ChosenWindow, Basis::Window, Basis::Guess] {
+    for basis in [Basis::Setting, Basis::Chain, Basis::Reported, Basis::ChosenWindow, Basis::Window, Basis::Guess] {
         snapshot.add(&format!("BudgetFrom{basis:?}"), status::budget(Budget { basis, ..BUDGET }));
     }
     snapshot.sample("basis", status::budget(BUDGET));

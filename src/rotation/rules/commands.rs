@@ -2,7 +2,7 @@
 
 use super::{Step, outlook};
 use crate::rotation::messages::status::{self, Overview};
-use crate::rotation::messages::{agent, user};
+use crate::rotation::messages::{agent, steering, user};
 use crate::rotation::state::handover::Handover;
 use crate::rotation::{Cause, Command, Event, Facts, Millis, Outcome, Prompt, Session, Settings};
 
@@ -51,7 +51,13 @@ impl Step<'_> {
             }
             Command::Pin { rule } => self.pin(rule),
             Command::Unpin { choice } => self.unpin(choice),
-            Command::Unknown => self.answer(user::USAGE),
+            Command::Budget { size } => self.budget_command(size),
+            Command::Off => self.turn_off(),
+            Command::On => self.turn_on(),
+            Command::Help => self.answer(steering::help(&Command::help())),
+            Command::Unknown => {
+                self.answer(format!("{} {}", steering::NO_SUCH_ACTION, steering::help(&Command::help())))
+            }
         }
     }
 }

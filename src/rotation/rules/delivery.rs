@@ -79,7 +79,7 @@ impl Step<'_> {
         let is_own_clear = attempt.is_some();
         let streak = attempt.as_ref().map(|attempt| source.chain.streak.continued(&content.text, attempt.after_clear));
         self.session.chain.streak = streak.unwrap_or_default();
-        self.session.chain.warned_of_large_start |= source.chain.warned_of_large_start;
+        self.session.chain.budget.inherit(&source.chain.budget);
         if source.id != self.session.id {
             self.session.chain.previous_session = Some(source.id.clone());
         }

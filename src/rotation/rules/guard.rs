@@ -4,19 +4,15 @@ use super::Step;
 use crate::rotation::messages::{Destination, Next, agent, clearing, user};
 use crate::rotation::state::meter::Start;
 use crate::rotation::state::request::AskedBy;
-use crate::rotation::{Band, Basis, Budget, ContextSize, Effect, Mode};
+use crate::rotation::{Band, Basis, ContextSize, Effect, Mode};
 
 impl Step<'_> {
-    pub(super) fn refresh_budget(&mut self) {
-        self.session.budget = Some(Budget::new(self.settings, self.facts.host.compaction_point(self.session)));
-    }
-
     /// Reads the size. A band that it now lies below will give its notice again. An unknown size changes nothing.
     pub(super) fn measure(&mut self) -> Option<ContextSize> {
         let usage = self.facts.current_usage(self.session);
         self.session.limits.see_window(usage.and_then(|usage| usage.window));
-        self.refresh_budget();
-        let size = ContextSize { tokens: usage?.tokens, budget: self.session.budget? };
+        let budget = self.refresh_budget();
+        let size = ContextSize { tokens: usage?.tokens, budget };
         self.session.leg.guard.see_band(size.band());
 
         let needs_first = self.session.leg.meter.start() == Start::FromHandover(None);
@@ -24,12 +20,8 @@ impl Step<'_> {
         if let Some(first) = first {
             self.report_swap(Some(first.tokens));
         }
-        if let Some(start) = self.session.leg.meter.see_size(size.tokens, first.map(|usage| usage.tokens))
-            && start.saturating_add(self.settings.min_work_tokens) > size.budget.force
-            && size.budget.basis != Basis::Guess
-            && !std::mem::replace(&mut self.session.chain.warned_of_large_start, true)
-        {
-            self.tell_user(user::large_start(start, size.budget.force));
+        if let Some(start) = self.session.leg.meter.see_size(size.tokens, first.map(|usage| usage.tokens)) {
+            self.name_small_budget(start, budget);
         }
         Some(size)
     }
@@ -192,6 +184,10 @@ impl Step<'_> {
     fn notify_user(&mut self, size: ContextSize) {
         if self.session.leg.guard.tell_user(size.band()) {
             self.tell_user(user::notice(size, self.enforced_band(size), self.next()));
+            // A chain's first context is looked at only now, so that ordinary events need not read its start.
+            if let Some(start) = self.starting_size() {
+                self.name_small_budget(start, size.budget);
+            }
             if let Some(why) = self.runaway().filter(|_| self.next() == Next::Nothing) {
                 self.tell_user(user::chain_stopped(&why));
             }

@@ -180,7 +180,7 @@ impl Step<'_> {
         self.effect(Effect::Prune);
     }
 
-    fn come_to_front(&mut self) {
+    pub(super) fn come_to_front(&mut self) {
         if let (Some(handover), Some(process)) = (&mut self.session.leg.handover, &self.session.process) {
             handover.note_seen_in(process);
         }

@@ -2,6 +2,7 @@
 
 mod appendix;
 mod autopilot;
+mod budget;
 mod clearing;
 mod commands;
 mod delivery;
@@ -12,6 +13,7 @@ mod import;
 mod lifecycle;
 mod lineage;
 mod method;
+mod off;
 mod outlook;
 mod parts;
 mod pins;

@@ -67,6 +67,7 @@ pub fn reconstruction(
     handover.set_words(original.handover().and_then(Handover::words).map(str::to_owned));
     session.leg.handover = Some(handover);
     session.chain.pins = original.chain.pins.clone();
+    session.chain.budget = original.chain.budget.clone();
     session.chain.previous_session = original.chain.previous_session.clone();
     session.chain.words = original.chain.words.clone();
     Ok(session)

@@ -55,7 +55,7 @@ impl Step<'_> {
     }
 
     /// For a host on which a second hook adds the text to the prompt.
-    fn pass_on_prompt_text(&mut self, event: &Event) {
+    pub(super) fn pass_on_prompt_text(&mut self, event: &Event) {
         if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::Stop { .. }) {
             self.check_prompt_text_arrived(event);
         }

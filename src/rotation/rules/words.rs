@@ -49,7 +49,8 @@ fn asks_for_handover(message: &UserMessage) -> bool {
 impl Step<'_> {
     /// The most characters of the user's words in one delivery.
     pub(super) fn words_limit(&self) -> usize {
-        let budget = Budget::new(self.settings, self.facts.host.compaction_point(self.session));
+        let point = self.facts.host.compaction_point(self.session);
+        let budget = Budget::new(self.settings, self.session.chain.budget.tokens(), point);
         self.settings.words_chars.min(budget.tokens as usize * 4 / 10)
     }
 

@@ -19,6 +19,7 @@ impl Step<'_> {
         Destination {
             path: self.session.handover_path(),
             max_chars: self.settings.max_chars,
+            instructions: self.settings.instructions.clone(),
             as_reply: !may_write,
             swaps,
             form_is_known: false,

@@ -60,6 +60,8 @@ owner! {
         replaced: bool,
         /// The user has typed `/rotate release`.
         released: bool,
+        /// The user has typed `/rotate off`.
+        off: bool,
         warnings: GivenWarnings,
     }
 }
@@ -83,6 +85,10 @@ impl Lifecycle {
 
     pub fn is_released(&self) -> bool {
         self.released
+    }
+
+    pub fn is_off(&self) -> bool {
+        self.off
     }
 
     pub fn warnings(&self) -> &GivenWarnings {
@@ -109,6 +115,20 @@ impl Lifecycle {
 
     pub fn release(&mut self) {
         self.released = true;
+    }
+
+    pub fn turn_off(&mut self) {
+        self.off = true;
+    }
+
+    /// A release still holds after this.
+    pub fn end_silence(&mut self) {
+        self.off = false;
+    }
+
+    pub fn turn_on(&mut self) {
+        self.off = false;
+        self.released = false;
     }
 
     /// Returns whether the faults differ from those that were last named.

@@ -3,6 +3,7 @@
 //! The owners know nothing of each other, and the rules in the folder above combine them.
 
 pub mod attempt;
+pub mod budget;
 pub mod guard;
 pub mod handover;
 pub mod inbox;

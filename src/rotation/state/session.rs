@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::attempt::Attempts;
+use super::budget::ChainBudget;
 use super::guard::Guard;
 use super::handover::{Handover, KnownFile};
 use super::inbox::Inbox;
@@ -29,6 +30,8 @@ pub struct Session {
     pub project: PathBuf,
     /// Identifies the project's folder, even after it is moved to another place on its disk.
     pub project_mark: Option<String>,
+    /// Where the host was started, relative to the project. Empty for its root.
+    pub subfolder: PathBuf,
     pub transcript: PathBuf,
     pub process: Option<HostProcess>,
     pub attendance: Attendance,
@@ -79,8 +82,7 @@ pub struct Chain {
     /// The session whose handover this one took last.
     pub previous_session: Option<SessionId>,
     pub words: Words,
-    /// The user has been told that sessions start with little room to work.
-    pub warned_of_large_start: bool,
+    pub budget: ChainBudget,
 }
 
 impl Session {
@@ -90,6 +92,7 @@ impl Session {
             host: host.to_owned(),
             project,
             project_mark: None,
+            subfolder: PathBuf::new(),
             transcript,
             process: None,
             attendance: Attendance::Interactive,

@@ -1,0 +1,136 @@
+//! `rotate config [KEY [VALUE]]`
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::{Value, json};
+
+use super::{Finish, Format, warn};
+use crate::rotation::{Author, KEYS, Key};
+use crate::settings::{self, Resolved, Source};
+use crate::sys::{files, folders, git};
+use crate::text::{excerpt, grouped, table};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The setting to show or change; by default all are shown
+    key: Option<String>,
+    /// Its new value, such as 150k
+    #[arg(allow_negative_numbers = true)]
+    value: Option<String>,
+    /// Change the project's file instead of your own; with no key, show only what the project sets
+    #[arg(long)]
+    project: bool,
+    /// Remove the key from the file
+    #[arg(long, requires = "key", conflicts_with = "value")]
+    unset: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn run(args: Args) -> Result<Finish> {
+    let here = std::env::current_dir()?;
+    let files = settings::files_in(&here);
+    let named = |name: &str| {
+        Key::named(name).map_err(|cause| anyhow!("{}: {cause}. `rotate config` lists them all.", excerpt(name, 40)))
+    };
+    let key = args.key.as_deref().map(named).transpose()?;
+    let mut changed = None;
+    if let Some(key) = key.filter(|_| args.value.is_some() || args.unset) {
+        let file =
+            if args.project { project_file(&files, &here)? } else { Source::UserFile(folders::user_settings()?) };
+        change(key, args.value.as_deref(), &file, &files).with_context(|| format!("{file} was not changed"))?;
+        changed = Some(file);
+    }
+
+    let resolved = settings::resolve(&files);
+    resolved.settings.faults.iter().for_each(|fault| warn(fault));
+    let Some(key) = key else {
+        let mut entries: Vec<_> = KEYS.iter().map(|key| Entry::of(key, &resolved)).collect();
+        entries.retain(|entry| !args.project || entry.sources.iter().any(|source| source.author() == Author::Project));
+        args.format.print(&Vec::from_iter(entries.iter().map(Entry::report)), || list(&entries))?;
+        return Ok(if resolved.settings.faults.is_empty() { Finish::Success } else { Finish::Finding });
+    };
+    let entry = Entry::of(key, &resolved);
+    let last_line = match changed {
+        None => key.plain_meaning(),
+        Some(file) if args.unset => format!("It is not set in {file} now."),
+        Some(file) if entry.sources.contains(&&file) => "It applies at once, also in sessions that are running.".into(),
+        Some(file) => format!("Your value is saved in {file}, but does not apply here, since that source wins."),
+    };
+    let text = || format!("{} is {} ({})\n{last_line}", key.name, entry.shown_value(), entry.shown_sources());
+    args.format.print(&entry.report(), text).map(|()| Finish::Success)
+}
+
+/// The nearest one that exists, or else the one at the project's root.
+fn project_file(files: &[Source], here: &Path) -> Result<Source> {
+    let mut candidates = files.iter().filter(|file| file.author() == Author::Project);
+    let nearest = candidates.clone().rfind(|file| file.file().is_some_and(Path::exists));
+    let file = nearest.or(candidates.next()).context("this folder is in no project")?;
+    // A cloned repository could otherwise have any JSON file of the user's changed.
+    let is_inside = file.file().is_some_and(|path| files::resolve(path).starts_with(git::worktree_root(here)));
+    ensure!(is_inside, "{file} was not changed: a link leads it out of the project");
+    Ok(file.clone())
+}
+
+fn change(key: &Key, text: Option<&str>, file: &Source, files: &[Source]) -> Result<()> {
+    // What a project may set depends on what the files before its own have set.
+    let earlier: Vec<_> = files.iter().take_while(|other| *other != file).cloned().collect();
+    let check = |text| (key.set)(&mut Resolved::of_files(&earlier).settings, text, file.author());
+    let value = text.map(check).transpose().map_err(|cause| anyhow!("{}: {cause}", key.name))?;
+    settings::edit(file.file().context("it is no file")?, key, value.as_ref())
+}
+
+struct Entry<'a> {
+    key: &'a Key,
+    value: Value,
+    /// Those that make up the value. None for a default.
+    sources: Vec<&'a Source>,
+}
+
+impl<'a> Entry<'a> {
+    fn of(key: &'a Key, resolved: &'a Resolved) -> Self {
+        let all = resolved.sources.iter().filter(|(name, _)| *name == key.name).map(|(_, source)| source);
+        // Only instructions add up.
+        let sources = if key.name == "instructions" { all.collect() } else { all.rev().take(1).collect() };
+        Self { key, value: (key.get)(&resolved.settings), sources }
+    }
+
+    fn report(&self) -> Value {
+        let source = match self.sources.last() {
+            None => "default",
+            Some(Source::UserFile(_)) => "user",
+            Some(Source::ProjectFile(_)) => "project",
+            Some(Source::Variable(_)) => "environment",
+        };
+        let from: Vec<_> = self.sources.iter().map(ToString::to_string).collect();
+        json!({ "key": self.key.name, "value": self.value, "source": source, "from": from })
+    }
+
+    fn shown_value(&self) -> String {
+        match &self.value {
+            Value::String(text) if text.is_empty() => "none".into(),
+            Value::String(text) => text.clone(),
+            other => other.as_u64().map_or_else(|| other.to_string(), grouped),
+        }
+    }
+
+    fn shown_sources(&self) -> String {
+        let home = folders::home().ok();
+        let short = |source: &&Source| match source.file().and_then(|path| path.strip_prefix(home.as_ref()?).ok()) {
+            Some(in_home) => Path::new("~").join(in_home).display().to_string(),
+            None => source.to_string(),
+        };
+        let sources: Vec<_> = self.sources.iter().map(short).collect();
+        if sources.is_empty() { "default".into() } else { sources.join(" and ") }
+    }
+}
+
+fn list(entries: &[Entry]) -> String {
+    if entries.is_empty() {
+        return "This project sets nothing.".into();
+    }
+    let row = |entry: &Entry| [entry.key.name.into(), excerpt(&entry.shown_value(), 24), entry.shown_sources()];
+    let rows = table(&Vec::from_iter(entries.iter().map(row)));
+    format!("{rows}\n\n`rotate config KEY` explains one, and `rotate config KEY VALUE` sets it.")
+}

@@ -1,0 +1,89 @@
+//! The actions of `/rotate`. One table both parses them and lists them, so the help cannot leave one out.
+
+use super::event::{Command, first_word};
+use crate::text::table;
+
+struct Action {
+    name: &'static str,
+    /// An action that has none is not taken if words follow it: `/rotate drop the table` drops nothing.
+    arguments: &'static str,
+    effect: &'static str,
+    command: fn(&str) -> Command,
+}
+
+const ACTIONS: &[Action] = &[
+    Action {
+        name: "write",
+        arguments: "[focus]",
+        effect: "Hand over now; `write continue` also works on",
+        command: |focus| Command::Write { focus: focus.into() },
+    },
+    Action {
+        name: "resume",
+        arguments: "[N, ID or FILE]",
+        effect: "List the handovers, or continue from one",
+        command: |rest| match rest {
+            "" => Command::List,
+            _ => Command::Resume { choice: rest.into() },
+        },
+    },
+    Action {
+        name: "status",
+        arguments: "",
+        effect: "How full the context is, and what comes next",
+        command: |_| Command::Status,
+    },
+    Action {
+        name: "budget",
+        arguments: "[SIZE]",
+        effect: "Show or set this chain's budget, as in 150k",
+        command: |size| Command::Budget { size: size.into() },
+    },
+    Action {
+        name: "pin",
+        arguments: "TEXT",
+        effect: "Give a rule to every later context",
+        command: |rule| Command::Pin { rule: rule.into() },
+    },
+    Action {
+        name: "unpin",
+        arguments: "N",
+        effect: "Drop such a rule",
+        command: |choice| Command::Unpin { choice: choice.into() },
+    },
+    Action {
+        name: "drop",
+        arguments: "",
+        effect: "Withdraw the handover, for a clean /clear",
+        command: |_| Command::Drop,
+    },
+    Action {
+        name: "release",
+        arguments: "",
+        effect: "Only warn in this session, and do not rotate",
+        command: |_| Command::Release,
+    },
+    Action { name: "off", arguments: "", effect: "Say and do nothing in this session", command: |_| Command::Off },
+    Action { name: "on", arguments: "", effect: "Undo `off` and `release`", command: |_| Command::On },
+    Action { name: "help", arguments: "", effect: "Show this list", command: |_| Command::Help },
+];
+
+impl Command {
+    pub fn with_arguments(arguments: &str) -> Self {
+        let (name, rest) = match first_word(arguments) {
+            ("", _) => ("write", ""),
+            ("--help" | "-h" | "?", rest) => ("help", rest),
+            words => words,
+        };
+        let fits = |action: &&Action| {
+            action.name.eq_ignore_ascii_case(name) && (rest.is_empty() || !action.arguments.is_empty())
+        };
+        ACTIONS.iter().find(fits).map_or(Self::Unknown, |action| (action.command)(rest))
+    }
+
+    /// Each action in a line.
+    pub fn help() -> String {
+        let row = |action: &Action| [format!("/rotate {} {}", action.name, action.arguments), action.effect.into()];
+        table(&Vec::from_iter(ACTIONS.iter().map(row)))
+    }
+}

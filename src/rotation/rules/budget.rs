@@ -1,0 +1,62 @@
+//! `/rotate budget`, and the warning that a budget leaves no room to work.
+
+use super::Step;
+use crate::rotation::messages::steering;
+use crate::rotation::settings::Kind;
+use crate::rotation::state::meter::Start;
+use crate::rotation::{BUDGET_RANGE, Basis, Budget};
+
+impl Step<'_> {
+    pub(super) fn refresh_budget(&mut self) -> Budget {
+        let point = self.facts.host.compaction_point(self.session);
+        *self.session.budget.insert(Budget::new(self.settings, self.session.chain.budget.tokens(), point))
+    }
+
+    pub(super) fn budget_command(&mut self, size: &str) {
+        if size.eq_ignore_ascii_case("default") {
+            self.session.chain.budget.choose(None);
+        } else if !size.is_empty() {
+            match BUDGET_RANGE.parse(size) {
+                Ok(tokens) => self.session.chain.budget.choose(Some(tokens)),
+                Err(cause) => return self.answer(steering::bad_budget(&cause)),
+            }
+        }
+        let budget = self.refresh_budget();
+        let mut answer = steering::budget(budget, self.session.chain.budget.tokens());
+        if let Some(warning) = self.starting_size().and_then(|start| self.too_small(start, budget)) {
+            self.session.chain.budget.note_too_small();
+            answer += &format!("\nBut {warning}");
+        }
+        self.answer(answer);
+    }
+
+    pub(super) fn starting_size(&self) -> Option<u64> {
+        match self.session.leg.meter.start() {
+            Start::FromHandover(Some(tokens)) => Some(tokens),
+            _ => self.facts.transcript.first_usage(self.session).map(|usage| usage.tokens),
+        }
+    }
+
+    /// Tells the user once in a chain. `start` is the size at a context's first model call.
+    pub(super) fn name_small_budget(&mut self, start: u64, budget: Budget) {
+        if let Some(warning) = self.too_small(start, budget)
+            && self.session.chain.budget.note_too_small()
+        {
+            self.tell_user(warning);
+        }
+    }
+
+    fn too_small(&self, start: u64, budget: Budget) -> Option<String> {
+        let least_work = self.settings.min_work_tokens;
+        if budget.basis == Basis::Guess || start.saturating_add(least_work) <= budget.first_band() {
+            return None;
+        }
+        let percent = self.settings.warn_percent.min(self.settings.force_percent).min(self.settings.hard_percent);
+        let budget_for = |work: u64| start.saturating_add(work).saturating_mul(100).div_ceil(percent);
+        let point = self.facts.host.compaction_point(self.session);
+        let most = if point.basis == Basis::Guess { BUDGET_RANGE.1 } else { point.tokens.min(BUDGET_RANGE.1) };
+        // Later contexts start larger, with a handover and the user's words, so the least would soon be too small too.
+        let roomy = budget_for(start.max(2 * least_work)).min(most).next_multiple_of(10_000).min(most / 1000 * 1000);
+        Some(steering::budget_too_small(start, budget, (roomy >= budget_for(least_work)).then_some(roomy)))
+    }
+}

@@ -1,0 +1,148 @@
+//! Every setting, declared once. The struct, its defaults, the parser, `rotate config`, the schema and the manual's
+//! table all come from here. After a change, run `UPDATE_EXPECT=1 cargo test --lib settings` to rewrite the last two.
+
+use serde_json::Value;
+
+use super::instructions::{Instructions, TextOrSections};
+use super::kinds::{Choice, Kind, Number, Optional, Switch};
+use super::{AfterClear, ClearWith};
+use crate::rotation::MAX_CHARS_CEILING;
+
+pub const DEFAULT_BUDGET_TOKENS: u64 = 400_000;
+pub const BUDGET_RANGE: Number = Number(1000, 100_000_000);
+
+/// One setting, for code that knows it only by its name.
+pub struct Key {
+    pub name: &'static str,
+    /// In Markdown.
+    pub meaning: &'static str,
+    pub get: fn(&Settings) -> Value,
+    /// Returns the value as a file would hold it, or why it was not taken.
+    pub set: fn(&mut Settings, &str, Author) -> Result<Value, String>,
+    #[cfg(test)]
+    pub(super) schema: fn() -> Value,
+}
+
+/// A project's file may have come with a cloned repository, so it is trusted less.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Author {
+    User,
+    Project,
+}
+
+macro_rules! settings {
+    ($(
+        $(#[doc = $meaning:literal])+
+        $name:ident: $type:ty = $default:expr, $kind:expr
+        $(, project_cannot $what:literal if |$old:pat_param, $new:pat_param| $loosens:expr)?;
+    )*) => {
+        #[derive(Debug)]
+        pub struct Settings {
+            $(pub $name: $type,)*
+            /// How long an attempt to clear waits for running work, in milliseconds.
+            pub clear_patience: i64,
+            /// What was wrong with the sources, one sentence each.
+            pub faults: Vec<String>,
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($name: $default,)* clear_patience: 60_000, faults: Vec::new() }
+            }
+        }
+
+        pub static KEYS: &[Key] = &[$(Key {
+            name: stringify!($name),
+            meaning: concat!($($meaning,)+ $(" A project's file cannot ", $what, ".")?).trim_ascii_start(),
+            get: |settings| $kind.to_json(&settings.$name),
+            set: |settings, text, _author| {
+                let value: $type = $kind.parse(text)?;
+                $(
+                    let ($old, $new) = (&settings.$name, &value);
+                    if _author == Author::Project && $loosens {
+                        return Err(concat!("a project's file cannot ", $what).into());
+                    }
+                )?
+                let json = $kind.to_json(&value);
+                $kind.apply(value, &mut settings.$name);
+                Ok(json)
+            },
+            #[cfg(test)]
+            schema: || Kind::<$type>::schema(&$kind),
+        }),*];
+    };
+}
+
+const CLEAR_WITH: Choice<ClearWith> = Choice(&[
+    ("auto", ClearWith::Auto),
+    ("in_place", ClearWith::InPlace),
+    ("native", ClearWith::Native),
+    ("keys", ClearWith::Keys),
+    ("respawn", ClearWith::Respawn),
+]);
+const AFTER_CLEAR: Choice<AfterClear> = Choice(&[("continue", AfterClear::Continue), ("wait", AfterClear::Wait)]);
+
+settings! {
+    /// `false` turns rotate off.
+    enabled: bool = true, Switch;
+    /// The most that a context may use. The host's compaction point applies if it is lower.
+    // It is `None` until the user sets it, since a chosen budget is enforced even where the window is unknown.
+    budget_tokens: Option<u64> = None, Optional(BUDGET_RANGE, DEFAULT_BUDGET_TOKENS);
+    /// Where the warn band starts, as a share of the budget.
+    warn_percent: u64 = 65, Number(1, 100);
+    /// Where the force band starts.
+    force_percent: u64 = 80, Number(1, 100);
+    /// Where the hard band starts. If the three do not rise, the higher band wins.
+    hard_percent: u64 = 90, Number(1, 100);
+    /// How many tool calls the hard band denies before it only informs.
+    max_denials: u64 = 3, Number(0, 100);
+    /// How many tokens a fresh context may add before the guard warns its agent, so that rotation cannot loop.
+    min_work_tokens: u64 = 20_000, Number(0, 100_000_000);
+    /// The handover's size limit, in characters.
+    max_chars: usize = 8000, Number(200, MAX_CHARS_CEILING);
+    /// How many characters of [your own words](record.md#your-words) a delivery holds. A tenth of the budget applies
+    /// if that is less, at four characters a token.
+    words_chars: usize = 24_000, Number(0, 200_000);
+    /// How many delivered handovers each worktree keeps. Undelivered ones are removed
+    /// [by age](storage.md#the-state-folder).
+    archive_keep: usize = 50, Number(0, 10_000);
+    /// Whether rotate [rotates in place](rotating.md) or [clears](clearing.md) by itself.
+    auto_clear: bool = true, Switch,
+        project_cannot "turn it back on" if |old, new| *new && !*old;
+    /// How rotate gets a fresh context.
+    clear_with: ClearWith = ClearWith::Auto, CLEAR_WITH,
+        project_cannot "choose respawn" if |_, new| *new == ClearWith::Respawn;
+    /// `wait` makes every fresh context wait for you, where you attend.
+    after_clear: AfterClear = AfterClear::Continue, AFTER_CLEAR,
+        project_cannot "turn it back to continue" if |old, new| *new == AfterClear::Continue && new != old;
+    /// How many rotations may follow each other without a prompt from you.
+    max_rotations: u64 = 25, Number(0, 10_000),
+        project_cannot "raise it" if |old, new| new > old;
+    /// [What the agent is told](#instructions) with each request for a handover.
+    instructions: Instructions = Instructions::default(), TextOrSections,
+        project_cannot "give text, only a list of further sections such as [\"Test results\"]"
+        if |_, new| !new.text.is_empty();
+}
+
+impl Key {
+    /// The error names a likely key, if there is one.
+    pub fn named(name: &str) -> Result<&'static Self, String> {
+        KEYS.iter().find(|key| key.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let name = name.to_ascii_lowercase().replace(['-', '_', ' '], "");
+            match KEYS.iter().find(|key| name.len() > 3 && key.name.replace('_', "").contains(&name)) {
+                Some(key) => format!("there is no such setting, but there is {}", key.name),
+                None => "there is no such setting".into(),
+            }
+        })
+    }
+
+    /// The meaning without its links.
+    pub fn plain_meaning(&self) -> String {
+        use pulldown_cmark::Event::{Code, Text};
+        let words = pulldown_cmark::Parser::new(self.meaning).filter_map(|event| match event {
+            Text(words) | Code(words) => Some(words.into_string()),
+            _ => None,
+        });
+        words.collect()
+    }
+}
