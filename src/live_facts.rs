@@ -117,8 +117,8 @@ impl HostFacts for LiveFacts<'_> {
         self.known.last_reply.get_or_init(|| turn.last_reply(&session.transcript)).clone()
     }
 
-    fn shell_folder(&self) -> Option<PathBuf> {
-        Some(self.call?.place.as_ref()?.cwd.clone())
+    fn shell_folder(&self, session: &Session) -> Option<PathBuf> {
+        Some(self.call.filter(|call| call.session == session.id)?.place.as_ref()?.cwd.clone())
     }
 
     fn liveness(&self, process: &HostProcess) -> Liveness {
@@ -241,6 +241,10 @@ impl FileFacts for LiveFacts<'_> {
         files::read(path, MAX_FILE_BYTES).map_err(|error| error.to_string())
     }
 
+    fn worktrees(&self, project: &Path) -> Vec<PathBuf> {
+        Vec::from_iter(git::worktrees(project))
+    }
+
     fn own_command(&self) -> String {
         sys::child::own_command()
     }
@@ -266,8 +270,11 @@ impl StoreFacts for LiveFacts<'_> {
     fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)> {
         self.known.recent.get(project.to_owned(), || {
             let mut sessions: Vec<_> = self.store.latest_sessions(RECENT_SESSIONS).collect();
-            sessions
-                .retain(|(session, _)| folders::is_same(&session.project, session.project_mark.as_deref(), project));
+            let worktrees = git::worktrees(project);
+            sessions.retain(|(session, _)| {
+                worktrees.contains(&session.project)
+                    || folders::is_same(&session.project, session.project_mark.as_deref(), project)
+            });
             for (session, last_active) in &mut sessions {
                 *last_active = files::modified(&session.transcript).unwrap_or(*last_active);
             }

@@ -56,7 +56,7 @@ named_in_snapshot! {
         // To the agent: the appendix
         BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandFailed
         ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath
-        SlowGit
+        SlowGit WrittenIn PathsStartAt
         // To the agent: the user's words
         WordsAreHistory PinnedMessagesStand AfterCompaction EarlierWordsLost WordsFileLost AsPrompt AsMidTurn AsDialog
         AsAnswer AsGoal MarkedOpen MarkedPinned WordsHeading MiddleCut WordsLeftOut

@@ -106,7 +106,8 @@ impl Draft<'_> {
     }
 
     fn risks(&self, unit: usize) -> String {
-        let moved = self.has_moved.then(|| format!("The session worked in {}, which has gone.", self.folder.display()));
+        let moved =
+            self.has_moved.then(|| format!("The session worked in {}, not in this folder.", self.folder.display()));
         let known = moved.iter().chain(&self.recovered.gaps);
         "- The last step may be half done, and files changed by shell commands are not listed.\n".to_owned()
             + &list("", known, 20 * unit)

@@ -192,7 +192,7 @@ impl HostFacts for Stage {
     always! {
         compaction_point(&Session) -> CompactionPoint = CompactionPoint { tokens: 200_000, basis: Basis::Window };
         last_reply(&Session) -> Option<String> = None;
-        shell_folder() -> Option<std::path::PathBuf> = None;
+        shell_folder(&Session) -> Option<std::path::PathBuf> = None;
         liveness(&HostProcess) -> Liveness = Liveness::Running;
     }
 
@@ -246,6 +246,7 @@ impl FileFacts for Stage {
         digest(&Path) -> Option<String> = None;
         locate(&Path, &str) -> Result<PathBuf, PathBuf> = Err(PathBuf::new());
         read(&Path) -> Result<Vec<u8>, String> = Err(String::new());
+        worktrees(&Path) -> Vec<PathBuf> = Vec::new();
         own_command() -> String = String::new();
     }
 

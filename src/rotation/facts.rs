@@ -33,7 +33,7 @@ pub trait HostFacts {
     /// The text with which the agent has just ended its turn.
     fn last_reply(&self, session: &Session) -> Option<String>;
     /// Where the agent's shell stands, if this event says so.
-    fn shell_folder(&self) -> Option<PathBuf>;
+    fn shell_folder(&self, session: &Session) -> Option<PathBuf>;
     fn liveness(&self, process: &HostProcess) -> Liveness;
     /// `None` if the session is no fork, or the host has not named its parent yet.
     fn fork(&self, session: &Session) -> Option<Fork>;
@@ -82,6 +82,8 @@ pub trait FileFacts {
     fn locate(&self, folder: &Path, name: &str) -> Result<PathBuf, PathBuf>;
     /// A file that the user has named, or why it cannot be read.
     fn read(&self, path: &Path) -> Result<Vec<u8>, String>;
+    /// The project, and the other worktrees of its repository.
+    fn worktrees(&self, project: &Path) -> Vec<PathBuf>;
     /// How to run this program in a shell.
     fn own_command(&self) -> String;
 }
@@ -90,7 +92,7 @@ pub trait StoreFacts {
     fn session(&self, id: &SessionId) -> Option<Session>;
     /// The session that is in front in this session's host process, or was last.
     fn foreground(&self, session: &Session) -> Option<ForegroundSession>;
-    /// The sessions that have a handover in a project, newest handover first.
+    /// The sessions that have a handover in any of a project's worktrees, newest handover first.
     fn handovers(&self, project: &Path) -> Vec<Session>;
     /// The same, for the sessions whose record only a newer rotate can read.
     fn handovers_of_newer_version(&self, project: &Path) -> Vec<SessionId>;

@@ -48,8 +48,9 @@ impl Batch<'_> {
     pub fn save(&mut self, session: &Session) -> Result<()> {
         // The index comes first: an extra entry does no harm, but a missing one would hide a handover.
         if let Some(handover) = session.handover() {
-            let entry = self.store.index_folder(&handover.content().project).join(session.id.to_string());
-            files::append(&entry).with_context(|| cannot_write(&entry))?;
+            for entry in self.store.index_entries(&handover.content().project, &session.id) {
+                files::append(&entry).with_context(|| cannot_write(&entry))?;
+            }
         }
         self.put(&self.store.session_file(&session.id), &SessionRecord::from(session.clone()))
     }

@@ -139,8 +139,8 @@ records! {
         rotations: u64, last_handover: Option<String>, kickoff: Option<AfterClear>, stopped_by: Option<Obstacle>,
     }
     struct HandoverRecord {
-        text: String, goal: String, first_step: FirstStep, project: PathBuf, head: Option<GitHead>,
-        files: Vec<(String, Option<String>)>, written: TranscriptMark, carried: CarryOver,
+        text: String, goal: String, first_step: FirstStep, project: PathBuf, worktree: Option<PathBuf>,
+        head: Option<GitHead>, files: Vec<(String, Option<String>)>, written: TranscriptMark, carried: CarryOver,
         #[serde(default)] seen_in: Vec<HostProcess>, announced: bool, words: Option<String>,
         outdated: Option<Cause>, dropped: bool, delivered_to: Option<SessionId>, user_told: bool,
     }
@@ -336,14 +336,14 @@ impl From<Session> for SessionRecord {
 
 impl From<HandoverRecord> for Handover {
     fn from(record: HandoverRecord) -> Self {
-        let HandoverRecord { text, goal, first_step, project, head, files, written, user_told, .. } = record;
+        let HandoverRecord { text, goal, first_step, project, worktree, head, files, written, user_told, .. } = record;
         let state = match (record.delivered_to, record.outdated) {
             (Some(to), outdated_by) => HandoverState::Delivered { to, outdated_by },
             (None, outdated_by) if record.dropped => HandoverState::Dropped { outdated_by },
             (None, Some(cause)) => HandoverState::Outdated { cause, user_told },
             (None, None) => HandoverState::Ready { clear_considered: user_told },
         };
-        let content = Content { text, goal, first_step, project, head, files, written };
+        let content = Content { text, goal, first_step, project, worktree, head, files, written };
         Self::restore(content, state, record.carried, record.seen_in, record.announced, record.words)
     }
 }
@@ -351,7 +351,7 @@ impl From<HandoverRecord> for Handover {
 impl From<Handover> for HandoverRecord {
     fn from(handover: Handover) -> Self {
         let (
-            Content { text, goal, first_step, project, head, files, written },
+            Content { text, goal, first_step, project, worktree, head, files, written },
             state,
             carried,
             seen_in,
@@ -369,6 +369,7 @@ impl From<Handover> for HandoverRecord {
             goal,
             first_step,
             project,
+            worktree,
             head,
             files,
             written,

@@ -8,7 +8,7 @@
 //! | `sessions/ID.corrupt` | A record that could not be read, kept for the user |
 //! | `words/KEY.json`, `words/KEY.txt` | The user's messages in a chain up to some leg, and the text that a cut names |
 //! | `seats/` | For each host process, the session that the user has open there |
-//! | `projects/` | For each project, an empty file for each session that has a handover there |
+//! | `projects/` | For each worktree, an empty file for each session that has a handover there |
 //! | `failures/` | For each host process, how many hook calls could not be used, and why |
 //! | `extensions/` | For each Copilot session, whether its agent has rotate's tool. The host's adapter keeps these. |
 //! | `receipts/` | An empty file for each part of a delivery that is on its way to the host |
@@ -32,6 +32,7 @@ mod receipt;
 mod words;
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -39,7 +40,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::rotation::{ForegroundSession, HostProcess, Millis, Session, SessionId};
-use crate::sys::{files, folders, locks};
+use crate::sys::{files, folders, git, locks};
 use crate::text::digest;
 pub use envelope::LoadError;
 pub use failures::FailingCaller;
@@ -104,10 +105,11 @@ impl Store {
         records.filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned().try_into().ok())
     }
 
-    /// From the project's index, which may also list a session whose handover has gone.
+    /// From the indexes of the project's worktrees, which may also list a session whose handover has gone.
     pub fn ids_with_handover(&self, project: &Path) -> impl Iterator<Item = SessionId> {
-        let entries = files::entries(&self.index_folder(project));
-        entries.filter_map(|path| SessionId::try_from(path.file_name()?.to_str()?.to_owned()).ok())
+        let entries = git::worktrees(project).into_iter().flat_map(|root| files::entries(&self.index_folder(&root)));
+        let names: BTreeSet<_> = entries.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
+        names.into_iter().filter_map(|name| SessionId::try_from(name).ok())
     }
 
     /// Those of the sessions whose record a newer rotate wrote.
@@ -115,11 +117,13 @@ impl Store {
         ids.filter(|id| matches!(self.session(id), Err(LoadError::Newer(..)))).collect()
     }
 
-    /// The sessions that have a handover in a project, newest handover first.
+    /// The sessions that have a handover in any of a project's worktrees, or in one that has been removed. Newest handover first.
     pub fn handovers(&self, project: &Path) -> Vec<Session> {
         let mut sessions: Vec<_> =
             self.ids_with_handover(project).filter_map(|id| self.readable_session(&id)).collect();
-        sessions.retain(|session| session.handover().is_some_and(|handover| handover.content().project == project));
+        let worktrees = git::worktrees(project);
+        let belongs = |written_in: &PathBuf| worktrees.contains(written_in) || !written_in.exists();
+        sessions.retain(|session| session.handover().is_some_and(|handover| belongs(&handover.content().project)));
         sessions.sort_by_key(|session| Reverse(session.handover().map(|handover| handover.content().written.at)));
         sessions
     }
@@ -150,6 +154,11 @@ impl Store {
 
     fn foreground_file(&self, host: &str, process: &HostProcess) -> PathBuf {
         self.root.join("seats").join(process_file_name(host, process))
+    }
+
+    /// A handover is listed under the main worktree too, so that it is still found once its own has been removed.
+    fn index_entries(&self, project: &Path, id: &SessionId) -> BTreeSet<PathBuf> {
+        [project, &git::main_worktree(project)].map(|root| self.index_folder(root).join(id.to_string())).into()
     }
 
     /// Holds one empty file for each session with a handover in the project.

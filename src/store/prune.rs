@@ -37,7 +37,10 @@ impl Store {
     }
 
     fn prune_handovers(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
-        let expired = expired_handovers(self.handovers(project), keep_delivered, now);
+        // Each worktree keeps its own, or a busy one would push out the others'.
+        let mut own = self.handovers(project);
+        own.retain(|session| session.has_handover_of(project));
+        let expired = expired_handovers(own, keep_delivered, now);
         for mut session in expired.into_iter().filter(|session| !self.is_on_its_way(session)) {
             let (file, text) = (session.handover_path(), session.handover().map(|kept| kept.content().text.clone()));
             let writer = self.lock()?;
@@ -49,7 +52,7 @@ impl Store {
                 Some(_) => files::remove(&self.session_file(&session.id))?,
                 None => writer.save(&session)?,
             }
-            files::remove(&self.index_folder(project).join(session.id.to_string()))?;
+            self.index_entries(project, &session.id).iter().try_for_each(|entry| files::remove(entry))?;
             drop(writer);
             handover_file::remove_unchanged(&file, &text.unwrap_or_default());
         }

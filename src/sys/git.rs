@@ -1,5 +1,6 @@
 //! The few facts that rotate needs from git.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -21,6 +22,35 @@ pub fn subfolder(folder: &Path) -> PathBuf {
 /// Whether `root` was made by `git worktree add`. A submodule also has a `.git` file, but without `/worktrees/` in it.
 pub fn is_linked_worktree(root: &Path) -> bool {
     files::read(&root.join(".git"), 4096).is_ok_and(|link| memchr::memmem::find(&link, b"/worktrees/").is_some())
+}
+
+/// The repository's main worktree, or its own folder if it has none. It is read from git's files, which is quicker
+/// than running git.
+pub fn main_worktree(root: &Path) -> PathBuf {
+    match common_folder(root) {
+        Some(common) if common.ends_with(".git") => common.parent().map_or(common.clone(), Path::to_owned),
+        common => common.unwrap_or_else(|| root.to_owned()),
+    }
+}
+
+/// `root` and the other worktrees of its repository, as far as git still knows them.
+pub fn worktrees(root: &Path) -> BTreeSet<PathBuf> {
+    let common = common_folder(root).unwrap_or_else(|| root.join(".git"));
+    let linked = files::entries(&common.join("worktrees"))
+        .filter_map(|entry| Some(path_in(&entry, "gitdir", "")?.parent()?.to_owned()));
+    linked.chain([root.to_owned(), main_worktree(root)]).collect()
+}
+
+/// What all the worktrees share. `None` if `root` holds that itself, as `.git`.
+fn common_folder(root: &Path) -> Option<PathBuf> {
+    let own = path_in(root, ".git", "gitdir: ")?;
+    path_in(&own, "commondir", "").or(Some(own))
+}
+
+/// The path that one of git's files holds, which may be relative to the file's folder.
+fn path_in(folder: &Path, name: &str, prefix: &str) -> Option<PathBuf> {
+    let text = String::from_utf8(files::read(&folder.join(name), 8192).ok()?).ok()?;
+    Some(files::resolve(&folder.join(text.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']))))
 }
 
 /// `None` outside a repository, and where git is missing or hangs.

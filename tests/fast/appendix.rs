@@ -1,6 +1,7 @@
 //! The appendix, the notes at a write, and drift.
 
 use std::fs;
+use std::hash::Hasher;
 use std::process::Command;
 
 use serde_json::json;
@@ -248,4 +249,59 @@ fn it_repeats_nothing_that_the_handover_says_and_names_nothing_of_rotates() {
     ] {
         assert_says(&appendix, line.ending_the_line());
     }
+}
+
+#[test]
+fn paths_are_looked_for_where_the_host_was_started_and_at_the_root() {
+    on_both_hosts(|sandbox| {
+        git(sandbox, "mkdir -p web/src web/docs lib; touch web/src/a.js web/docs/b.md web/other.js lib/c.js d.txt");
+        let mut session = sandbox.unstarted(sandbox.new_terminal());
+        session.start_in("web");
+        let session = session.prompted();
+        for path in ["web/src/a.js", "web/docs/b.md", "web/other.js", "lib/c.js", "d.txt"] {
+            log_edit(&session, path);
+        }
+        let said = session.write(touching("- ./src/a.js\n- docs/\n- ../lib/c.js\n- d.txt\n- src/none.js"));
+        assert_says(&said.agent, Message::UnnamedEdits.with("items", "web/other.js").ending_the_line());
+        assert_says(&said.agent, Message::AbsentPaths.with("items", "src/none.js").ending_the_line());
+        write(&sandbox.project.join("lib/c.js"), "changed");
+        let appendix = appendix(&session.clear());
+        assert_says(&appendix, Message::Drift.with("items", Message::FileDiffers.with("path", "lib/c.js")));
+        assert_says(&appendix, Message::WrittenIn.with("path", sandbox.project.join("web").display()));
+
+        let settings = sandbox.project.join("web/.claude/rotate.json");
+        assert_says(session.grow(70_000).write_to(&settings, "{}").denial(), Message::Protected);
+    });
+}
+
+#[test]
+fn worktrees_share_one_list_but_keep_and_announce_only_their_own() {
+    let mut sandbox = Sandbox::new(Host::Claude);
+    let script = "git commit -qm one --allow-empty && git worktree add -q ../old && git worktree add -q ../new";
+    git(&sandbox, &format!("{script} && git init -q ../other"));
+    let [main, old, new, other] = ["my prøject", "old", "new", "other"].map(|name| sandbox.home.join(name));
+    sandbox.project = old.clone();
+    sandbox.launch().hand_over("As the first release stored it.");
+    // That release listed a handover only under its own worktree.
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(main.as_os_str().as_encoded_bytes());
+    fs::remove_dir_all(sandbox.state().join(format!("projects/{:016x}", hasher.finish()))).unwrap();
+
+    sandbox.project = new.clone();
+    let writer = sandbox.launch();
+    writer.opening.assert_silent();
+    writer.hand_over("In the new one.");
+    writer.clear();
+    sandbox.project = main.clone();
+    sandbox.set("ROTATE_ARCHIVE_KEEP", "0");
+    sandbox.launch().opening.assert_silent();
+    for (project, count) in [(other, 0), (old, 2), (new, 2), (main, 2)] {
+        sandbox.project = project;
+        assert_eq!(sandbox.states().len(), count, "{:?}", sandbox.project);
+    }
+    git(&sandbox, "git worktree remove --force ../new");
+    assert_eq!(sandbox.states(), ["delivered", "ready"]);
+    let said = sandbox.launch().command("resume 2");
+    assert_eq!(said.delivered(), [note("As the first release stored it.")]);
+    assert_says(&said.agent, Message::WrittenIn.with("path", sandbox.home.join("old").display()));
 }

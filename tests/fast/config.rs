@@ -84,7 +84,7 @@ fn what_is_refused_leaves_every_file_as_it_was() {
     refuses(&["max_chars", "1k", "--project"], "out of the project");
     fs::set_permissions(sandbox.user_settings(), fs::Permissions::from_mode(0o400)).unwrap();
     refuses(&["max_chars", "1k"], "read-only");
-    for (broken, cause) in [("{\n \"max_chars\": ", "line 2"), ("[]", "one JSON object")] {
+    for (broken, cause) in [("{\n \"max_chars\": ", "unexpected end of input"), ("[]", "one JSON object")] {
         fs::remove_file(sandbox.user_settings()).unwrap();
         write(&sandbox.user_settings(), broken);
         refuses(&["max_chars", "1k"], cause);

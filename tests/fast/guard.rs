@@ -55,7 +55,7 @@ fn each_crossing_gives_one_notice_with_all_the_facts() {
 fn parallel_hooks_give_one_notice() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        session.grow(70_000);
+        session.grow(20_000).grow(70_000);
         let said = std::thread::scope(|scope| {
             let reads: Vec<_> = (0..12).map(|_| scope.spawn(|| session.read())).collect();
             reads.into_iter().map(|read| read.join().unwrap()).fold(Said::default(), Said::and)
@@ -68,7 +68,7 @@ fn parallel_hooks_give_one_notice() {
 fn a_warning_first_seen_at_a_stop_reaches_the_agent_with_the_next_prompt() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        let at_stop = session.grow(70_000).stop();
+        let at_stop = session.grow(20_000).grow(70_000).stop();
         assert_eq!((at_stop.user.lines().count(), &*at_stop.agent), (1, ""));
         at_stop.assert_no_verdict();
         let at_prompt = session.prompt("More");

@@ -31,7 +31,7 @@ fn sixty_four_hooks_give_one_notice_three_denials_and_one_delivery() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch().prompted();
         let call = |_| session.send(sandbox.host.pick("PreToolUse-Bash", "preToolUse.bash"), json!({}));
-        session.grow(70_000);
+        session.grow(20_000).grow(70_000);
         let said = all_said(call);
         assert_eq!([said.agent.matches("70,000").count(), said.user.matches("70,000").count()], [1, 1]);
         session.grow(95_000);

@@ -24,6 +24,7 @@ pub struct Session<'a> {
     /// Fields laid over every payload.
     pub overrides: Value,
     pub print_mode: bool,
+    launched_in: Option<PathBuf>,
     terminal: u32,
 }
 
@@ -188,7 +189,15 @@ impl Sandbox {
     pub fn unstarted(&self, terminal: u32) -> Session<'_> {
         static NEXT: AtomicU32 = AtomicU32::new(0xa000_0000);
         let id = format!("{:x}-7e92-4299-aba4-089b3d113344", NEXT.fetch_add(1, Ordering::SeqCst));
-        Session { sandbox: self, id, opening: Said::default(), overrides: json!({}), print_mode: false, terminal }
+        Session {
+            sandbox: self,
+            id,
+            opening: Said::default(),
+            overrides: json!({}),
+            print_mode: false,
+            launched_in: None,
+            terminal,
+        }
     }
 }
 
@@ -250,7 +259,7 @@ impl<'a> Session<'a> {
         match (self.host(), self.print_mode) {
             (Host::Claude, print) => command
                 .env("CLAUDE_PID", terminal)
-                .env("CLAUDE_PROJECT_DIR", &self.sandbox.project)
+                .env("CLAUDE_PROJECT_DIR", self.launched_in.as_ref().unwrap_or(&self.sandbox.project))
                 .env("CLAUDE_CODE_ENTRYPOINT", if print { "sdk-cli" } else { "cli" }),
             (Host::Copilot, false) => command.env("COPILOT_LOADER_PID", terminal),
             (Host::Copilot, true) => &mut command,
@@ -419,6 +428,12 @@ impl<'a> Session<'a> {
         self.log(json!({ "type": "assistant.message", "data": { "content": reply } }));
         self.log(json!({ "type": "hook.start", "data": { "hookType": "agentStop" } }));
         self.hook(&["agentStop"], payload.to_string().as_bytes())
+    }
+
+    /// The host was started in this folder of the project.
+    pub fn start_in(&mut self, subfolder: &str) {
+        self.launched_in = Some(self.sandbox.project.join(subfolder));
+        self.overrides["cwd"] = json!(self.launched_in);
     }
 
     pub fn enter_plan_mode(&mut self) {

@@ -47,6 +47,8 @@ scenarios! {
         plan_mode_takes_the_reply,
         deny_rule_is_respected,
         launch_in_a_subfolder,
+        worktrees_share_one_list,
+        budget_off_on_help_and_instructions,
         faults_never_stop_a_tool,
         install_twice_then_uninstall,
         long_task_with_keys,

@@ -9,6 +9,10 @@ use crate::text::excerpt;
 
 pub struct Contents<'a> {
     pub history: &'a History,
+    /// Where the writer's host was started, if that is not the root of the taker's project.
+    pub written_in: Option<&'a Path>,
+    /// The worktree that the facts describe, if the taker's host was not started at its root.
+    pub root: Option<&'a Path>,
     pub left_out: Vec<String>,
     pub head: Option<GitHead>,
     pub uncommitted: Option<Vec<String>>,
@@ -48,6 +52,13 @@ pub(super) fn command((command, succeeded): &(String, bool)) -> String {
 pub fn text(contents: &Contents) -> String {
     let Contents { history, .. } = contents;
     let mut text = history.gap.map_or_else(String::new, |gap| format!("This appendix is shorter than usual: {gap}.\n"));
+    let shown = |folder: &Path| secrets::clip(&folder.to_string_lossy(), 300);
+    if let Some(folder) = contents.written_in {
+        text += &format!("The handover's relative paths may start where its session was started: {}\n", shown(folder));
+    }
+    if let Some(root) = contents.root {
+        text += &format!("The git facts and relative paths below are those of this folder: {}\n", shown(root));
+    }
     text += &listing("Changed since the handover was written", &contents.drift.entries(), 500);
     if let Some(head) = &contents.head {
         text += &format!("Git: branch {}, commit {}.\n", name(&head.branch), name(&head.commit));

@@ -31,7 +31,7 @@ impl Outlook {
 
     pub fn in_full(&self) -> String {
         match self {
-            Self::Off => "rotate is off here, so the work goes on until the host compacts.".into(),
+            Self::Off => "rotate is off here, so the host will compact. To turn it on, type /rotate on.".into(),
             Self::Rotating => "The handover is ready, and rotate is about to start a fresh context.".into(),
             Self::Ready => "The handover is ready. Type /clear to continue from it in a fresh session.".into(),
             Self::Released => "You have released this session, so rotate only warns.\n\
@@ -40,7 +40,7 @@ impl Outlook {
             Self::Stopped(why) => format!("No rotation follows until you type, because {}.", clearing::obstacle(why)),
             Self::Blind => "So it will not ask for a handover. To get one, type /rotate write.".into(),
             Self::Guessing => "That is a guess, so rotate only warns until the host names the model's window.\n\
-                               To have it act now, set budget_tokens."
+                               To have it act now, set a budget, as in /rotate budget 150k."
                 .into(),
             Self::NoRotation => {
                 "No fresh context can take over here, so the work goes on until the host compacts.".into()

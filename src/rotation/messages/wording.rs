@@ -131,6 +131,7 @@ fn ready() -> Handover {
         goal: "‹goal›".into(),
         first_step: FirstStep::Work,
         project: PathBuf::new(),
+        worktree: None,
         head: Some(git_head()),
         files: Vec::new(),
         written: TranscriptMark { at: 0, offset: 0 },
@@ -363,6 +364,8 @@ fn appendix_lines(snapshot: &mut Snapshot) {
         let (history, drift, left_out, transcript) = (&history, &drift, one("‹items›"), Path::new("‹path›"));
         appendix::text(&appendix::Contents {
             history,
+            written_in: Some(transcript),
+            root: Some(transcript),
             left_out,
             head: Some(git_head()),
             uncommitted,
@@ -370,8 +373,8 @@ fn appendix_lines(snapshot: &mut Snapshot) {
             transcript,
         })
     };
-    let names =
-        "ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath";
+    let names = "ShortAppendix WrittenIn PathsStartAt Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands \
+         PlanPath TranscriptPath";
     snapshot.add_lines(names, &text(Some(one("‹items›"))));
     snapshot.add("SlowGit", text(None).lines().nth(3).unwrap());
 }

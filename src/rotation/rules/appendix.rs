@@ -1,7 +1,7 @@
 //! What rotate takes from the transcript and the project instead of from the agent: the warnings about a handover that
 //! was just written, and the appendix that is delivered with it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Step;
 use crate::handover::{Claims, History};
@@ -18,7 +18,7 @@ impl Step<'_> {
         let is_absent = |path: &String| content.files.iter().any(|(listed, digest)| listed == path && digest.is_none());
         let listed = claims.listed_paths().into_iter().filter(|listed| !listed.is_gone).map(|listed| listed.path);
         warnings::on_write(&Findings {
-            left_out: claims.left_out(&history.edits, &content.project),
+            left_out: left_out(content, &claims, &history.edits),
             absent: listed.filter(is_absent).collect(),
             running: if claims.nothing_runs() { history.running } else { Vec::new() },
             not_pinned,
@@ -57,16 +57,24 @@ impl Step<'_> {
             )
         });
         history.latest_commands.retain(|(command, succeeded)| !(*succeeded && content.text.contains(command.as_str())));
-        let left_out = claims.left_out(&history.edits, &content.project);
-        let uncommitted = self.facts.history.uncommitted_files(&self.session.project).map(|files| {
-            let paths: Vec<_> = files.iter().rev().map(|file| content.project.join(file)).collect();
-            let mut unnamed = claims.left_out(&paths, &content.project);
-            unnamed.retain(|file| !left_out.contains(file));
+        let root = root_of(content, &self.session.project, self.facts);
+        let edited = left_out(content, &claims, &history.edits);
+        let uncommitted = self.facts.history.uncommitted_files(root).map(|files| {
+            let paths: Vec<_> = files.iter().rev().map(|file| written_root(content).join(file)).collect();
+            let mut unnamed = left_out(content, &claims, &paths);
+            unnamed.retain(|file| !edited.contains(file));
             unnamed
         });
+        // A project that has been moved is still the same one.
+        let has_gone = self.facts.files.digest(&content.project).is_none();
+        let project = if has_gone { &self.session.project } else { &content.project };
+        let written_in: PathBuf = project.join(&source.subfolder).components().collect();
+        let started_in = self.session.project.join(&self.session.subfolder);
         appendix::text(&Contents {
-            left_out,
-            head: self.facts.history.git_head(&self.session.project),
+            written_in: (written_in != self.session.project).then_some(written_in.as_path()),
+            root: (root != started_in).then_some(root),
+            left_out: edited,
+            head: self.facts.history.git_head(root),
             uncommitted,
             drift,
             transcript: &source.transcript,
@@ -75,8 +83,30 @@ impl Step<'_> {
     }
 }
 
+fn written_root(content: &Content) -> &Path {
+    content.worktree.as_deref().unwrap_or(&content.project)
+}
+
+/// The worktree in which the work goes on, for a taker in `project`.
+fn root_of<'a>(content: &'a Content, project: &'a Path, facts: Facts) -> &'a Path {
+    content.worktree.as_deref().filter(|worktree| facts.files.digest(worktree).is_some()).unwrap_or(project)
+}
+
+/// The files that the handover does not mention, from the root of its worktree. Those that the agent left behind in the
+/// session's own worktree are named in full.
+fn left_out(content: &Content, claims: &Claims, files: &[PathBuf]) -> Vec<String> {
+    let root = written_root(content);
+    let outside: Vec<_> = files.iter().filter(|file| !file.starts_with(root)).cloned().collect();
+    let in_full = |file: String| content.project.join(file).to_string_lossy().into_owned();
+    let mut unnamed = claims.left_out(files, root);
+    unnamed.extend(claims.left_out(&outside, &content.project).into_iter().map(in_full));
+    unnamed.retain(|file| !content.files.iter().any(|(listed, _)| Path::new(file).starts_with(listed)));
+    unnamed
+}
+
 /// What has changed in the project since the handover was written. Where git does not answer, nothing is known to have.
 pub fn drift(content: &Content, project: &Path, facts: Facts) -> Drift {
+    let project = root_of(content, project, facts);
     let heads = content.head.clone().zip(facts.history.git_head(project));
     let changed = content.files.iter().filter(|(path, digest)| facts.files.digest(&project.join(path)) != *digest);
     Drift {

@@ -92,9 +92,10 @@ impl Step<'_> {
         self.out.effects.extend(faults.into_iter().map(Effect::Log));
         let autopilot = self.in_autopilot();
         let objective = if autopilot || self.has_goals() { objective } else { None };
+        let shell_folder = self.facts.host.shell_folder(self.session);
         if let Some(handover) = &mut self.session.leg.handover {
             let earlier = handover.carry_over().clone();
-            let shell_folder = self.facts.host.shell_folder().or(earlier.shell_folder);
+            let shell_folder = shell_folder.or(earlier.shell_folder);
             handover.set_carry_over(CarryOver {
                 autopilot,
                 objective,
@@ -132,7 +133,7 @@ impl Step<'_> {
         if attempt.is_some_and(|attempt| attempt.method == Method::Respawn) {
             carried.agent = None;
         }
-        let (here, files) = (self.facts.host.shell_folder(), self.facts.files);
+        let (here, files) = (self.facts.host.shell_folder(self.session), self.facts.files);
         carried.shell_folder.take_if(|folder| here.as_ref() == Some(folder) || files.digest(folder).is_none());
 
         // These texts may name files in the old session's folder.

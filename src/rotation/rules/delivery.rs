@@ -45,9 +45,11 @@ impl Step<'_> {
 
     /// Tells a fresh launch of the newest ready handover, unless an earlier launch was told of it.
     pub(super) fn announce_waiting_handover(&mut self) {
-        let sessions =
-            self.facts.store.handovers(&self.session.project).into_iter().filter(Session::has_ready_handover);
+        let mut sessions = self.facts.store.handovers(&self.session.project);
+        // Another worktree has another task, and its own next launch should hear of it.
+        sessions.retain(|session| session.has_ready_handover() && session.has_handover_of(&self.session.project));
         let mut unannounced = sessions
+            .into_iter()
             .take_while(|session| !session.handover().is_some_and(Handover::is_announced))
             .map(|session| reviewed(session, self.facts, self.settings));
         if let Some(mut session) = unannounced.find(Session::has_ready_handover)

@@ -28,7 +28,7 @@ fn spellings(typed: &str) -> Vec<String> {
 impl Step<'_> {
     /// The first path that exists, or else the one to name in an error.
     pub(super) fn find_file(&self, typed: &str) -> Result<PathBuf, PathBuf> {
-        let folder = self.facts.host.shell_folder().unwrap_or_else(|| self.session.project.clone());
+        let folder = self.facts.host.shell_folder(self.session).unwrap_or_else(|| self.session.project.clone());
         let mut missing = PathBuf::new();
         for name in spellings(typed) {
             match self.facts.files.locate(&folder, &name) {
@@ -65,6 +65,7 @@ impl Step<'_> {
             goal: checked.goal,
             first_step: checked.first_step,
             project,
+            worktree: None,
             head: (branch.is_some() || commit.is_some()).then_some(GitHead { branch, commit }),
             files: Vec::new(),
             written: TranscriptMark { at: self.facts.now, offset: 0 },

@@ -7,6 +7,7 @@ mod clearing;
 mod commands;
 mod delivery;
 mod export;
+mod folders;
 mod freshness;
 mod guard;
 mod import;

@@ -6,7 +6,7 @@ use crate::rotation::{Basis, Budget, Session, Settings};
 
 /// `None` before the first prompt, which shows what the host allows.
 pub fn outlook(session: &Session, tokens: Option<u64>, budget: Budget, settings: &Settings) -> Option<Outlook> {
-    if !settings.enabled {
+    if !settings.enabled || session.lifecycle.is_off() {
         return Some(Outlook::Off);
     }
     if session.attempts.latest().is_some_and(Attempt::is_open) {

@@ -56,6 +56,7 @@ pub fn reconstruction(
         ),
         first_step: FirstStep::Work,
         project: project.to_owned(),
+        worktree: None,
         head: facts.history.git_head(project),
         files: Vec::new(),
         written: TranscriptMark { at: facts.now, offset: facts.transcript.bytes(original) },
@@ -156,7 +157,7 @@ impl Step<'_> {
         let current = |session: Session| reviewed(session, self.facts, self.settings).leg.handover;
         // A handover that stayed behind when the project was copied to another disk is in no list here.
         let is_listed = |handover: &Handover| {
-            handover.content().project == self.session.project
+            self.facts.files.worktrees(&self.session.project).contains(&handover.content().project)
                 || other.worked_in(self.session.project_mark.as_deref())
                 || handover.delivered_to().is_some()
         };

@@ -1,7 +1,7 @@
 //! Asking for a handover, checking what the agent writes, and keeping a valid one.
 
 use super::Step;
-use crate::handover::{self, Claims, Fault};
+use crate::handover::{self, Fault};
 use crate::rotation::messages::{Destination, Next, agent, signed, user};
 use crate::rotation::state::handover::{Content, Handover};
 use crate::rotation::{Cause, Effect, Method, Mode, Obstacle, Session, TranscriptMark, Verdict};
@@ -140,11 +140,11 @@ impl Step<'_> {
     /// Makes a valid text the session's ready handover, and returns its length in characters.
     fn accept(&mut self, text: String, written: TranscriptMark) -> Result<usize, Vec<Fault>> {
         let handover::Checked { goal, chars, first_step } = handover::check(&text, self.settings.max_chars)?;
+        let worktree = self.other_worktree_in_use();
+        let root = worktree.as_ref().unwrap_or(&self.session.project);
+        let (files, head) = (self.listed_files(&text, root), self.facts.history.git_head(root));
         let Session { project, process, attempts, leg, .. } = &mut *self.session;
-        let with_digest = |path: String| (path.clone(), self.facts.files.digest(&project.join(path)));
-        let files = Claims::of(&text).listed_paths().into_iter().map(|listed| with_digest(listed.path)).collect();
-        let head = self.facts.history.git_head(project);
-        let content = Content { text, goal, first_step, project: project.clone(), head, files, written };
+        let content = Content { text, goal, first_step, project: project.clone(), worktree, head, files, written };
         leg.handover = Some(Handover::accept(content, leg.handover.take(), process.as_ref()));
         leg.request.finish();
         attempts.stop(Obstacle::Rewritten);

@@ -35,8 +35,10 @@ pub struct Content {
     pub goal: String,
     pub first_step: FirstStep,
     pub project: PathBuf,
+    /// Another worktree of the repository, if the agent worked there. `head` and `files` are then that one's.
+    pub worktree: Option<PathBuf>,
     pub head: Option<GitHead>,
-    /// Each path under "Files touched", with the digest of what was there.
+    /// Each path under "Files touched", from the worktree's root, with the digest of what was there.
     pub files: Vec<(String, Option<String>)>,
     pub written: TranscriptMark,
 }

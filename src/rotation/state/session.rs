@@ -1,6 +1,6 @@
 //! How the pieces of state are grouped: by leg, by session and by chain.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::attempt::Attempts;
 use super::budget::ChainBudget;
@@ -117,6 +117,11 @@ impl Session {
 
     pub fn has_ready_handover(&self) -> bool {
         self.handover().is_some_and(Handover::is_ready)
+    }
+
+    /// Whether it has a handover that was written in this very worktree.
+    pub fn has_handover_of(&self, project: &Path) -> bool {
+        self.handover().is_some_and(|handover| handover.content().project == project)
     }
 
     /// The id of its present leg's handover, as lists show it. A session that has only one leg needs no number.

@@ -44,16 +44,6 @@ pub fn deny_rule_is_respected(host: Host) {
     hands_over_by_reply(&rig, &terminal, request, "By reply.");
 }
 
-pub fn launch_in_a_subfolder(host: Host) {
-    let rig = Rig::installed(host);
-    rig.sh("mkdir -p sub/deeper");
-    let terminal = rig.open_in(&rig.project.join("sub"), &[], &[]);
-    terminal.ask("Go down").call(rig.shell_call("cd deeper"));
-    terminal.finish(rig.request());
-    hands_over_by_file(&rig, &terminal, "From below.");
-    assert_eq!(rig.sh("find . -name rotation"), "./.claude/rotation\n");
-}
-
 pub fn every_permission_mode_writes_without_a_dialog(host: Host) {
     let rig = Rig::installed(host);
     for mode in ["acceptEdits", "auto", "dontAsk"] {

@@ -108,7 +108,7 @@ pub fn killed_session_is_recovered_from_a_damaged_log_in_a_moved_project(host: H
 
     let handover = take_offer(&rig, "parser");
     assert_whole(&handover, "parser");
-    assert!(handover.contains("my prøject, which has gone"));
+    assert!(handover.contains("my prøject, not in this folder"));
 }
 
 pub fn killed_session_is_recovered_from_the_index(host: Host) {
