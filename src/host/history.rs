@@ -35,6 +35,8 @@ pub struct Reading {
     early_words: EarlyResults<Option<Millis>>,
     /// What hooks have told the host to say, on a host that then stores it as the user's or the agent's message.
     pub hook_texts: Vec<String>,
+    /// The prompts that the agent has scheduled, on a host that does not always mark them when it sends them.
+    pub scheduled: Vec<String>,
 }
 
 pub enum Pending {
@@ -99,6 +101,7 @@ impl Reading {
             early: EarlyResults::default(),
             early_words: EarlyResults::default(),
             hook_texts: Vec::new(),
+            scheduled: Vec::new(),
         }
     }
 

@@ -123,6 +123,9 @@ fn on_claude_code_no_tool_hook_or_editor_speaks_for_the_user() {
         session.log(result(id, text, fields));
     }
     session.log(claude_row("user", "[rotate] Not typed.".into(), json!({})));
+    let schedule = json!([{ "id": "6", "name": "CronCreate", "input": { "prompt": "Check CI." } }]);
+    session.log(claude_row("assistant", schedule, json!({})));
+    session.log(claude_row("user", "Check CI.".into(), json!({})));
     let blocks = ["<ide_opened_file>a.rs</ide_opened_file>", "One.", "Two."].map(|text| json!({ "text": text }));
     session.log(claude_row("user", json!(blocks), json!({ "origin": { "kind": "human", "tool_use_id": "1" } })));
     session.log_prompt("/compactly, please");

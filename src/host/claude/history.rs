@@ -73,6 +73,7 @@ struct Input {
     command: Option<Text>,
     description: Option<Text>,
     url: Option<Text>,
+    prompt: Option<Text>,
     #[serde(alias = "shell_id")]
     task_id: Option<String>,
     todos: Option<Vec<Todo>>,
@@ -197,7 +198,7 @@ fn read_prompt(row: &Row, body: &Body, reading: &mut Reading) {
     let is_hosts = row.is_sidechain || body.is_meta || row.prompt_source == Some("system") || is_human == Some(false);
     if !is_hosts
         && let Some((kind, text)) = prompts::message(&blocks, kind)
-        && (is_human == Some(true) || !text.starts_with(SIGNATURE))
+        && (is_human == Some(true) || !(text.starts_with(SIGNATURE) || reading.scheduled.contains(&text)))
     {
         reading.prompted(kind, text, millis(row.timestamp));
     }
@@ -212,6 +213,10 @@ fn read_call(block: Block, reading: &mut Reading) {
         "Agent" => input.description.map(|description| Pending::Subagent(description.0)),
         "TaskStop" | "KillShell" => {
             reading.chronicle.running.retain(|id, _| Some(id) != input.task_id.as_ref());
+            None
+        }
+        "CronCreate" | "ScheduleWakeup" => {
+            reading.scheduled.extend(input.prompt.map(|prompt| prompt.0));
             None
         }
         "TodoWrite" => {
