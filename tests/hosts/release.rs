@@ -22,6 +22,18 @@ fn a_cold_build_rotates_on_copilot() {
 }
 
 #[test]
+#[ignore = "run by scripts/test-long"]
+fn to_and_from_the_last_release_on_claude() {
+    scenarios::nothing_is_lost_to_or_from_the_last_release(Host::Claude);
+}
+
+#[test]
+#[ignore = "run by scripts/test-long"]
+fn to_and_from_the_last_release_on_copilot() {
+    scenarios::nothing_is_lost_to_or_from_the_last_release(Host::Copilot);
+}
+
+#[test]
 #[ignore = "run by scripts/picture"]
 fn picture() {
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rotation.svg");
