@@ -15,7 +15,7 @@ const ACTIONS: &[Action] = &[
     Action {
         name: "write",
         arguments: "[focus]",
-        effect: "Hand over now; `write continue` also works on",
+        effect: "Hand over and wait, or go on: write continue",
         command: |focus| Command::Write { focus: focus.into() },
     },
     Action {
@@ -64,7 +64,7 @@ const ACTIONS: &[Action] = &[
         command: |_| Command::Release,
     },
     Action { name: "off", arguments: "", effect: "Say and do nothing in this session", command: |_| Command::Off },
-    Action { name: "on", arguments: "", effect: "Undo `off` and `release`", command: |_| Command::On },
+    Action { name: "on", arguments: "", effect: "Undo off and release", command: |_| Command::On },
     Action { name: "help", arguments: "", effect: "Show this list", command: |_| Command::Help },
 ];
 

@@ -13,7 +13,7 @@ pub const OFF_FOR_AGENT: &str = "The user has turned rotate off in this session,
                                  for one, tell them to type /rotate write.";
 
 pub fn help(actions: &str) -> String {
-    format!("These are rotate's actions:\n{actions}\nIn a shell, `rotate config` changes the settings for good.")
+    format!("These are rotate's actions:\n{actions}\nTo change the settings for good, run rotate config in a shell.")
 }
 
 /// `asked` is the chain's own budget, if it has one.
@@ -40,8 +40,8 @@ pub fn bad_budget(cause: &str) -> String {
 pub fn budget_too_small(start: u64, budget: Budget, workable: Option<u64>) -> String {
     let remedy = match workable.map(|tokens| tokens / 1000) {
         Some(thousands) => format!(
-            "A budget of {thousands}k would work: type /rotate budget {thousands}k, or keep it for good with `rotate \
-             config budget_tokens {thousands}k` in a shell."
+            "A budget of {thousands}k would work: type /rotate budget {thousands}k, or keep it for good by running \
+             this in a shell: rotate config budget_tokens {thousands}k"
         ),
         None => "A larger budget would not help, since the host compacts too early. Give the host a larger window, or \
                  load fewer MCP servers, skills and instruction files."

@@ -51,9 +51,11 @@ pub fn launch_in_a_subfolder(host: Host) {
     terminal.finish(answer.has(Message::AbsentPaths.with("items", "src/no.js").ending_the_line()));
     write(&folder.join("src/page.js"), "new");
     terminal.clear();
-    let request = terminal.ask("Go on").has(Message::FileDiffers.with("path", "apps/web/src/page.js"));
+    let request = terminal.ask("Go on");
     assert_eq!(delivered(&request.text()), [text]);
-    terminal.finish(request.has(Message::WrittenIn.with("path", folder.display())));
+    assert_says(&request.whole_text(), Message::FileDiffers.with("path", "apps/web/src/page.js"));
+    assert_says(&request.whole_text(), Message::WrittenIn.with("path", folder.display()));
+    terminal.finish(request);
     assert_eq!(rig.sh("find . -name rotation"), "./.claude/rotation\n");
 }
 
@@ -71,7 +73,7 @@ pub fn worktrees_share_one_list(host: Host) {
     terminal.finish(rig.write_handover(terminal.ask("/rotate write"), &note("On the side.")));
     terminal.clear();
     let request = terminal.ask("Go on");
-    let appendix = framed("appendix", &request.text()).concat();
+    let appendix = framed("appendix", &request.whole_text()).concat();
     assert_says(&appendix, Message::GitHead.with("branch", "side"));
     assert_says(&appendix, Message::PathsStartAt.with("path", tree.display()));
     assert_says(&appendix, Message::Uncommitted.with("items", "in-side.txt"));
