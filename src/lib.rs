@@ -10,6 +10,7 @@ mod job;
 mod live_facts;
 #[cfg(test)]
 mod model;
+mod paths;
 mod recovery;
 mod repair;
 mod report;

@@ -16,7 +16,7 @@ use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git, lines};
 use crate::terminal::Pane;
 use crate::text::digest;
-use crate::{recovery, settings};
+use crate::{paths, recovery, settings};
 
 /// How many of the latest records, of all projects, are searched for sessions that died.
 const RECENT_SESSIONS: usize = 500;
@@ -197,14 +197,15 @@ impl FileFacts for LiveFacts<'_> {
     }
 
     fn target(&self, session: &Session, path: &Path) -> Target {
-        let (real, own) = (files::resolve(path), session.handover_path());
+        let real_form = |path: &Path| paths::folded(&files::resolve(path)).into_owned();
+        let (real, own) = (real_form(path), session.handover_path());
         let settings_files = settings::files_of(session);
         let mut protected = settings_files.iter().filter_map(settings::Source::file).chain([self.store.root()]);
-        if real == files::resolve(&own) {
+        if real == real_form(&own) {
             if handover_file::has_symlink(&own) || path.is_symlink() { Target::Elsewhere } else { Target::OwnHandover }
         } else if handover_file::is_handover(&real) {
             Target::OthersHandover
-        } else if protected.any(|place| real.starts_with(files::resolve(place))) {
+        } else if protected.any(|place| real.starts_with(real_form(place))) {
             Target::Protected
         } else {
             Target::Elsewhere
@@ -246,7 +247,7 @@ impl FileFacts for LiveFacts<'_> {
     }
 
     fn own_command(&self) -> String {
-        sys::child::own_command()
+        sys::shell::own_command()
     }
 }
 

@@ -61,7 +61,7 @@ fn merge(args: &Args) -> Result<Finish> {
         return undo(&into, Some(&from.id), args.force, args.format);
     }
     let merge = Merge::plan(&from, &into)?;
-    let summary = &merge.summary;
+    let summary = &merge.summary.clone();
     let sessions = format!("{} {}", from.id.short(), into.id.short());
     let mut shown = describe(summary);
     let mut backup = None;

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::host;
 use crate::host::setup::{Plugin, Setup};
+use crate::paths::comparable;
 use crate::sys::child;
 
 pub const MARKETPLACE: &str = "rotate";
@@ -39,7 +40,7 @@ pub const FILES: &[(&str, &str)] = embedded![
     "skills/session-repair/references/resume.md",
     "skills/session-repair/references/windows-notifications.md"
 ];
-pub const PROGRAM: &str = "bin/rotate";
+pub const PROGRAM: &str = if cfg!(windows) { r"bin\rotate.exe" } else { "bin/rotate" };
 
 /// A host whose program is on PATH.
 pub struct FoundHost {
@@ -82,7 +83,9 @@ impl FoundHost {
     pub fn marketplace_is(&self, folder: &Path) -> Result<Option<bool>> {
         let listed = self.listed(&["plugin", "marketplace", "list", "--json"])?;
         let source = |entry: &Value| entry[self.host.marketplace_folder_field()].as_str().map(str::to_owned);
-        let is_folder = |entry| source(entry).is_some_and(|source| source.ends_with(&*folder.to_string_lossy()));
+        let is_folder = |entry| {
+            source(entry).is_some_and(|source| comparable(&source).ends_with(&*comparable(&folder.to_string_lossy())))
+        };
         Ok(listed.iter().find(|entry| entry["name"] == MARKETPLACE).map(is_folder))
     }
 

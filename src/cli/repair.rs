@@ -85,7 +85,9 @@ pub(super) fn unless_refused(done: Result<Finish>, format: Format) -> Result<Fin
 }
 
 fn report(saved: &Saved, args: &Args) -> Result<Finish> {
-    let find = |folder: &PathBuf| folder.canonicalize().with_context(|| format!("cannot find {}", folder.display()));
+    let find = |folder: &PathBuf| {
+        crate::sys::files::canonicalize(folder).with_context(|| format!("cannot find {}", folder.display()))
+    };
     let moved_to = args.moved_to.as_ref().map(find).transpose()?;
     ensure!(moved_to.as_ref().is_none_or(|folder| folder.is_dir()), "--moved-to takes a folder");
     let (findings, backup) = match args.apply {

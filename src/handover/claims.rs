@@ -7,6 +7,7 @@ use pulldown_cmark::HeadingLevel;
 use super::check::MAX_NAMED_SECRETS;
 use super::outline::{self, Chapter};
 use super::{Section, secrets};
+use crate::paths;
 use crate::text::{excerpt, line_of};
 
 const MAX_LISTED_PATHS: usize = 100;
@@ -96,10 +97,11 @@ impl<'a> Claims<'a> {
                 .split('`')
                 .enumerate()
                 .flat_map(|(index, piece)| piece.split(move |c| index % 2 == 0 && " ：、，".contains(c)));
-            for (position, path) in words.filter(|word| !word.is_empty()).map(bare_path).enumerate() {
+            for (position, path) in words.filter(|word| !word.is_empty()).map(paths::with_slashes).enumerate() {
+                let path = bare_path(&path);
                 let has_ending = path.rsplit('/').next().is_some_and(|name| name.contains('.'));
                 let is_path = if position == 0 { path.contains(['/', '.']) } else { path.contains('/') && has_ending };
-                if is_path && !path.contains(['*', '{', '<', '(', '~', ':']) && path != "n/a" {
+                if is_path && !without_drive(path).contains(['*', '{', '<', '(', '~', ':']) && path != "n/a" {
                     listed.push(Listed { path: path.to_owned(), is_gone });
                 }
             }
@@ -112,12 +114,14 @@ impl<'a> Claims<'a> {
     pub fn left_out(&self, edits: &[PathBuf], project: &Path) -> Vec<String> {
         let folders: Vec<_> =
             self.listed_paths().into_iter().map(|listed| listed.path).filter(|path| path.ends_with('/')).collect();
-        let relative = edits.iter().rev().filter_map(|path| path.strip_prefix(project).ok());
-        let paths =
-            relative.filter(|path| !path.starts_with(super::FOLDER)).map(|path| path.to_string_lossy().into_owned());
-        paths
-            .filter(|path| !self.names(path, project) && !folders.iter().any(|folder| path.starts_with(folder)))
-            .collect()
+        let (text, root) = (paths::comparable(self.text), paths::folded(project));
+        let is_left_out = |path: &String| {
+            let path = paths::comparable(path);
+            !Path::new(&*path).starts_with(super::FOLDER)
+                && !names(&text, &path, &root)
+                && !folders.iter().any(|folder| path.starts_with(&*paths::comparable(folder)))
+        };
+        edits.iter().rev().filter_map(|path| paths::within(path, project)).filter(is_left_out).collect()
     }
 
     /// Phrases that only make sense within the conversation, each with its line.
@@ -126,22 +130,26 @@ impl<'a> Claims<'a> {
         BACK_REFERENCES.into_iter().filter_map(|phrase| Some((line_of(&lower, lower.find(phrase)?), phrase))).collect()
     }
 
-    /// Whether the text mentions the path, in full or by its last components. The same file name in another folder does
-    /// not count.
-    fn names(&self, path: &str, project: &Path) -> bool {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        let is_path_letter = |c: char| c.is_alphanumeric() || "/._-".contains(c);
-        self.text.match_indices(name).any(|(offset, _)| {
-            let (before, after) = (&self.text[..offset], &self.text[offset + name.len()..]);
-            let folder = before[before.trim_end_matches(is_path_letter).len()..].trim_start_matches("./");
-            let is_ours = project.join(path).ends_with(format!("{}{name}", folder.trim_start_matches('/')));
-            is_ours && !after.starts_with(|c: char| c.is_ascii_alphanumeric())
-        })
-    }
-
     fn body(&self, test: impl Fn(&Chapter) -> bool) -> &str {
         self.chapters.iter().find(|chapter| test(chapter)).map_or("", |chapter| &self.text[chapter.body.clone()])
     }
+}
+
+/// Whether the text mentions the path, in full or by its last components. The same file name in another folder does
+/// not count.
+fn names(text: &str, path: &str, project: &Path) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_path_letter = |c: char| c.is_alphanumeric() || "/._-".contains(c);
+    text.match_indices(name).any(|(offset, _)| {
+        let (before, after) = (&text[..offset], &text[offset + name.len()..]);
+        let folder = before[before.trim_end_matches(is_path_letter).len()..].trim_start_matches("./");
+        let is_ours = project.join(path).ends_with(format!("{}{name}", folder.trim_start_matches('/')));
+        is_ours && !after.starts_with(|c: char| c.is_ascii_alphanumeric())
+    })
+}
+
+fn without_drive(path: &str) -> &str {
+    if Path::new(path).is_absolute() { path.split_once(":/").map_or(path, |(_, rest)| rest) } else { path }
 }
 
 /// The text of a bullet or a numbered item.

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::conversation::{Conversation, keep_latest};
 use super::secrets::{clip, redact};
 use super::{FILE_PREFIX, MessageKind, UserMessage};
+use crate::paths;
 use crate::text::digest;
 
 const LATEST_COMMANDS: usize = 3;
@@ -150,6 +151,5 @@ impl Chronicle {
 
 /// Whether a command runs rotate, or touches a handover's file.
 fn is_rotates_own(command: &str) -> bool {
-    let program = shlex::Shlex::new(command).next().unwrap_or_default();
-    program.rsplit('/').next() == Some("rotate") || command.contains(&format!("rotation/{FILE_PREFIX}"))
+    paths::program_of(command) == "rotate" || paths::comparable(command).contains(&format!("rotation/{FILE_PREFIX}"))
 }

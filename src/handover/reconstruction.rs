@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::secrets::{clip, plan_path, redact};
 use super::{RecoveredSession, Section, check, outline};
+use crate::paths;
 use crate::text::{excerpt, grouped, printable};
 
 /// A quote of fewer characters than this would be useless.
@@ -100,9 +101,9 @@ impl Draft<'_> {
         let RecoveredSession { history, kept_files, .. } = self.recovered;
         let is_project_file = |path: &&PathBuf| Some(*path) != history.plan.as_ref() && !kept_files.contains(path);
         let edits = history.edits.iter().rev().filter(is_project_file);
-        let paths = edits.map(|path| path.strip_prefix(self.folder).unwrap_or(path));
-        let paths = paths.filter(|path| !path.starts_with(super::FOLDER));
-        list("Changed by file tools", paths.map(|path| format!("`{}`", path.display())), 6 * unit)
+        let paths = edits.map(|path| paths::within(path, self.folder).unwrap_or_else(|| path.display().to_string()));
+        let paths = paths.filter(|path| !Path::new(path).starts_with(super::FOLDER));
+        list("Changed by file tools", paths.map(|path| format!("`{path}`")), 6 * unit)
     }
 
     fn risks(&self, unit: usize) -> String {

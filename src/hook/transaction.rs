@@ -147,8 +147,8 @@ impl Decision<'_> {
             }
         }
         let carries_part = self.delivers(event) && !self.outcome.reply.agent.is_empty();
-        let receipt = carries_part.then(|| batch.open_receipt(&self.session.id)).transpose()?;
-        batch.commit().map(|()| receipt)
+        let receipt = carries_part.then(|| batch.add_receipt(&self.session.id)).transpose()?;
+        batch.commit().map(|()| receipt.map(|path| writer.hold_receipt(path)))
     }
 
     fn carry_out(&self, effect: &Effect, store: &Store) -> Result<()> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem::Finder;
 
+use crate::paths;
 use crate::sys::files;
 
 pub struct ReferencedFiles<'a> {
@@ -33,6 +34,9 @@ impl<'a> ReferencedFiles<'a> {
     }
 
     pub fn search(&mut self, text: &str) {
+        // In a log's JSON, each backslash of a Windows path is doubled.
+        let text = paths::with_slashes(text);
+        let text = if cfg!(windows) { text.replace("//", "/").into() } else { text };
         for (finder, entries) in self.unnamed.iter_mut().filter(|(_, entries)| !entries.is_empty()) {
             for (before, from_here) in finder.find_iter(text.as_bytes()).map(|at| text.split_at(at)) {
                 let found = entries.extract_if(.., |entry| entry.is_named_by(before, from_here, self.folder));
@@ -59,7 +63,7 @@ impl<'a> ReferencedFiles<'a> {
                 continue;
             };
             let is_folder = path.is_dir() && !path.is_symlink();
-            found.push(Entry { path: name.to_string_lossy().into(), is_folder });
+            found.push(Entry { path: paths::with_slashes(&name.to_string_lossy()).into(), is_folder });
             if is_folder {
                 pending.extend(files::entries(&path));
             }

@@ -30,27 +30,39 @@ pub struct Change<'a> {
     pub files: &'a [FileChange],
 }
 
-impl Change<'_> {
+/// A change that only lacks its renames. It borrows no log, because Windows may refuse to replace an open file.
+pub struct Staged {
+    backup: PathBuf,
+    files: Vec<StagedFile>,
+    gone: Vec<PathBuf>,
+}
+
+impl Staged {
     /// Returns the backup's folder.
-    pub fn apply(&self, backups: &Backups, force: bool) -> Result<PathBuf> {
+    pub fn put_in_place(self) -> Result<PathBuf> {
+        let Self { backup, files, gone } = self;
+        let finish = || {
+            files.into_iter().try_for_each(StagedFile::put_in_place)?;
+            anyhow::Ok(gone.iter().try_for_each(|file| transfer::remove_if_there(file))?)
+        };
+        finish().with_context(|| format!("only partly done; --undo restores the session from {}", backup.display()))?;
+        Ok(backup)
+    }
+}
+
+impl Change<'_> {
+    pub fn stage(self, backups: &Backups, force: bool) -> Result<Staged> {
         StagedFile::clear_leftovers(self.saved);
         let backup = backups.start()?;
-        let staged_files = match self.prepare(&backup, force) {
+        let files = match self.prepare(&backup, force) {
             Ok(staged_files) => staged_files,
             Err(error) => {
                 backup.discard();
                 return Err(if error.is::<Refusal>() { error } else { error.context("nothing was changed") });
             }
         };
-        let finish = || {
-            staged_files.into_iter().try_for_each(StagedFile::put_in_place)?;
-            let mut gone = self.files.iter().filter(|file| matches!(file.content, Content::Gone));
-            anyhow::Ok(gone.try_for_each(|file| transfer::remove_if_there(&file.path))?)
-        };
-        finish().with_context(|| {
-            format!("only partly done; --undo restores the session from {}", backup.folder.display())
-        })?;
-        Ok(backup.folder)
+        let gone = self.files.iter().filter(|file| matches!(file.content, Content::Gone));
+        Ok(Staged { backup: backup.folder, files, gone: gone.map(|file| file.path.clone()).collect() })
     }
 
     /// Does every step that leaves the session unchanged, and returns the staged files.

@@ -73,7 +73,9 @@ pub fn repair_session(saved: &Saved, moved_to: Option<&Path>, force: bool) -> Re
         _ => Vec::new(),
     };
     let change = Change { saved, merged_from: None, log: log.as_ref(), edits: &edits, parts, files: &files };
-    Ok((findings, Some(change.apply(&backups, force)?)))
+    let staged = change.stage(&backups, force)?;
+    drop(log);
+    Ok((findings, Some(staged.put_in_place()?)))
 }
 
 /// Examines a log that is not the session's own yet, so no deleted records are looked for.

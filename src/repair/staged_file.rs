@@ -40,7 +40,7 @@ impl StagedFile {
     pub fn put_in_place(self) -> Result<()> {
         let folder = self.target.parent().unwrap_or(&self.target);
         files::make_private_folder(folder)
-            .and_then(|()| fs::rename(&self.path, &self.target))
+            .and_then(|()| files::rename(&self.path, &self.target))
             .and_then(|()| transfer::sync(folder))
             .with_context(|| format!("cannot replace {}", self.target.display()))
     }

@@ -4,7 +4,6 @@
 //! to `committed/` makes the change final. The files are then moved into place; after a kill, the next writer does
 //! that.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +11,7 @@ use anyhow::{Context, Result};
 
 use super::envelope::{self, Record};
 use super::format::SessionRecord;
-use super::{Receipt, Store, Writer};
+use super::{Store, Writer};
 use crate::rotation::{ForegroundSession, Session, SessionId};
 use crate::sys::files;
 
@@ -60,9 +59,11 @@ impl Batch<'_> {
         self.put(&self.store.foreground_file(&session.host, process), front)
     }
 
-    pub fn open_receipt(&mut self, session: &SessionId) -> Result<Receipt> {
+    /// The caller locks the receipt after the commit, because Windows renames no folder that holds an open file.
+    pub fn add_receipt(&mut self, session: &SessionId) -> Result<PathBuf> {
         let path = self.store.new_receipt_file(session);
-        self.stage(&path).and_then(|staged| Receipt::open(&staged, &path)).with_context(|| cannot_write(&path))
+        self.stage(&path).and_then(|staged| files::append(&staged)).with_context(|| cannot_write(&path))?;
+        Ok(path)
     }
 
     fn put(&mut self, path: &Path, record: &impl Record) -> Result<()> {
@@ -78,7 +79,7 @@ impl Batch<'_> {
         let committed = self.store.root.join(COMMITTED);
         // Anything still at that path would make the rename fail.
         self.store.finish_batch()?;
-        fs::rename(self.store.root.join(STAGED), &committed).with_context(|| cannot_write(&committed))?;
+        files::rename(&self.store.root.join(STAGED), &committed).with_context(|| cannot_write(&committed))?;
         // The change is final from here on, so a failure must not keep the reply back.
         self.store.finish_batch().or_else(|error| {
             self.store.log(&format!("{error:#}"));
@@ -97,7 +98,7 @@ impl Batch<'_> {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
         let name = path.strip_prefix(&self.store.root).map_err(io::Error::other)?;
-        Ok(staged.join(name.to_string_lossy().replace('/', SEPARATOR)))
+        Ok(staged.join(name.to_string_lossy().replace(std::path::is_separator, SEPARATOR)))
     }
 }
 

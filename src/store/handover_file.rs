@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::handover::{self, FILE_PREFIX, FOLDER, Fault, MAX_FILE_BYTES};
+use crate::paths;
 use crate::rotation::FileSnapshot;
 use crate::sys::{self, files, owner};
 use crate::text::digest;
@@ -16,6 +17,7 @@ pub fn has_symlink(handover: &Path) -> bool {
 
 /// Whether a path has the form of some session's handover.
 pub fn is_handover(path: &Path) -> bool {
+    let path = paths::folded(path);
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     name.starts_with(FILE_PREFIX)
         && name.ends_with(".md")
@@ -60,7 +62,7 @@ pub fn make_folder(handover: &Path) -> io::Result<()> {
 }
 
 pub fn move_aside(handover: &Path) -> io::Result<()> {
-    if handover.is_file() { fs::rename(handover, previous(handover)) } else { Ok(()) }
+    if handover.is_file() { files::rename(handover, &previous(handover)) } else { Ok(()) }
 }
 
 /// Saves a text that the agent gave to rotate's tool, as its file tool would have.
@@ -70,7 +72,7 @@ pub fn write(handover: &Path, text: &str) -> io::Result<()> {
 }
 
 pub fn keep_as(handover: &Path, name: &Path) -> io::Result<()> {
-    if handover.is_file() && !has_symlink(handover) { fs::rename(handover, name) } else { Ok(()) }
+    if handover.is_file() && !has_symlink(handover) { files::rename(handover, name) } else { Ok(()) }
 }
 
 /// Removes a pruned handover's file, unless it differs from the checked copy.

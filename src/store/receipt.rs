@@ -1,38 +1,44 @@
 //! Shows whether a part of a delivery reached the host.
 //!
-//! Saving that a part is taken and printing it cannot be one step. So an empty, locked file is committed with the
-//! record and removed after the printing. A receipt that is not locked was left by a hook that died in between.
+//! Saving that a part is taken and printing it cannot be one step. So an empty file is committed with the record,
+//! locked before the store's lock is released, and removed after the printing. A receipt that is not locked then was
+//! left by a hook that died in between.
 
 use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
-use super::Store;
+use super::{LOCK_PATIENCE, Store, Writer};
 use crate::rotation::SessionId;
 use crate::sys::{self, files, locks};
 
 pub struct Receipt {
     path: PathBuf,
-    _lock: File,
+    _lock: Option<File>,
 }
 
 impl Receipt {
-    /// The lock moves with the file, from `staged` to `path`.
-    pub(super) fn open(staged: &Path, path: &Path) -> io::Result<Self> {
-        Ok(Self { path: path.to_owned(), _lock: locks::take(staged, Duration::ZERO)? })
-    }
-
     /// If this fails, the user is later warned of a loss that did not happen, which does no harm.
     pub fn close(self) {
         let _ = fs::remove_file(&self.path);
     }
 }
 
+impl Writer<'_> {
+    /// The part is taken by now, so it has to be printed even if the lock fails.
+    pub fn hold_receipt(&self, path: PathBuf) -> Receipt {
+        Receipt { _lock: locks::take(&path, LOCK_PATIENCE).ok(), path }
+    }
+}
+
 impl Store {
     /// Takes over the receipts that dead hooks have left for a session.
     pub fn abandoned_receipts(&self, session: &SessionId) -> Vec<Receipt> {
-        let take = |path: PathBuf| Some(Receipt { _lock: locks::take_existing(&path)?, path });
+        let Some(_writer) =
+            self.receipt_files(session).find(|path| !locks::is_held(path)).and_then(|_| self.lock().ok())
+        else {
+            return Vec::new();
+        };
+        let take = |path: PathBuf| Some(Receipt { _lock: Some(locks::take_existing(&path)?), path });
         self.receipt_files(session).filter_map(take).collect()
     }
 

@@ -41,16 +41,7 @@ fn written(mut file: std::fs::File) -> Result<String> {
 
 pub fn find_on_path(program: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
-    std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| super::files::is_program(file))
-}
-
-/// How to run this program in a shell.
-pub fn own_command() -> String {
-    std::env::current_exe().map_or("rotate".into(), |path| shell_word(&path.to_string_lossy()))
-}
-
-pub fn shell_word(text: &str) -> String {
-    shlex::try_quote(text).unwrap_or_default().into_owned()
+    std::env::split_paths(&path).find_map(|folder| super::native::program_at(&folder.join(program)))
 }
 
 /// Starts this program again in the background. The child gets none of this process's streams, because the host would

@@ -1,16 +1,13 @@
 //! Bounded reads and atomic writes.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
-use rustix::fs::{Access, OFlags};
-
-use super::owner;
+pub use super::native::{canonicalize, is_private, rename};
+use super::{native, owner};
 
 pub const PRIVATE: u32 = 0o600;
-const PRIVATE_FOLDER: u32 = 0o700;
 pub const READABLE: u32 = 0o644;
 pub const PROGRAM: u32 = 0o755;
 /// No supported system accepts a longer path.
@@ -18,7 +15,7 @@ pub const MAX_PATH_BYTES: usize = 4096;
 
 /// Opens a regular file. A FIFO in its place is an error rather than a hang.
 pub fn open(path: &Path) -> io::Result<File> {
-    let file = with_flags(OFlags::NONBLOCK).read(true).open(path)?;
+    let file = native::options().read(true).open(path)?;
     if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("not a regular file")) }
 }
 
@@ -59,16 +56,19 @@ pub fn too_large(limit: u64) -> io::Error {
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(make_parent(path)?)?;
     draft.write_all(content)?;
-    draft.as_file().set_permissions(Permissions::from_mode(mode))?;
+    native::set_mode(draft.as_file(), mode)?;
     owner::pass_on_file(draft.as_file(), path);
     draft.as_file().sync_data()?;
-    draft.persist(path)?;
+    // `persist` would not wait for a reader on Windows.
+    let mut draft = draft.into_temp_path();
+    rename(&draft, path)?;
+    draft.disable_cleanup(true);
     Ok(())
 }
 
 /// Writes a private file, and waits until it is on the disk.
 pub fn write_durably(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut file = append(path)?;
+    let mut file = open_own(path, native::own_file_options().write(true))?;
     file.set_len(0)?;
     file.write_all(content)?;
     file.sync_data()
@@ -77,11 +77,15 @@ pub fn write_durably(path: &Path, content: &[u8]) -> io::Result<()> {
 /// Opens one of rotate's private files for appending, and creates it if needed. Anything at that path that is not a
 /// regular file is removed first.
 pub fn append(path: &Path) -> io::Result<File> {
+    open_own(path, native::own_file_options().append(true))
+}
+
+fn open_own(path: &Path, options: &mut fs::OpenOptions) -> io::Result<File> {
     make_parent(path)?;
     if is_not_regular_file(path) {
         remove(path)?;
     }
-    let file = own_file().create(true).open(path)?;
+    let file = options.create(true).open(path)?;
     if file.metadata()?.len() == 0 {
         owner::pass_on_file(&file, path);
     }
@@ -105,25 +109,13 @@ pub fn remove(path: &Path) -> io::Result<()> {
 /// Renames `from` to `to`, even if the target's folder is missing or one of the two is not a regular file. For two
 /// regular files it is atomic.
 pub fn move_over(from: &Path, to: &Path) -> io::Result<()> {
-    fs::rename(from, to).or_else(|_| {
+    rename(from, to).or_else(|_| {
         make_parent(to)?;
         if is_not_regular_file(from) || is_not_regular_file(to) {
             remove(to)?;
         }
-        fs::rename(from, to)
+        rename(from, to)
     })
-}
-
-pub(super) fn own_file() -> OpenOptions {
-    let mut options = with_flags(OFlags::NONBLOCK | OFlags::NOFOLLOW);
-    options.append(true).mode(PRIVATE);
-    options
-}
-
-fn with_flags(flags: OFlags) -> OpenOptions {
-    let mut options = File::options();
-    options.custom_flags(flags.bits() as i32);
-    options
 }
 
 /// Creates the missing folders above a path as private folders, and returns the path's parent.
@@ -137,7 +129,7 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
     let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.is_dir();
     let missing: Vec<_> = path.ancestors().take_while(is_missing).collect();
     for folder in missing.into_iter().rev() {
-        match DirBuilder::new().mode(PRIVATE_FOLDER).create(folder) {
+        match native::create_private_folder(folder) {
             Ok(()) => owner::pass_on(folder),
             // Another process created it first.
             Err(_) if folder.is_dir() => {}
@@ -149,14 +141,14 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
 
 /// The folder and its content are deleted when the value is dropped.
 pub fn private_temporary_folder() -> io::Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("rotate-").permissions(Permissions::from_mode(PRIVATE_FOLDER)).tempdir()
+    native::private_temporary_folder(tempfile::Builder::new().prefix("rotate-"))
 }
 
 /// Like `canonicalize`, but the path need not exist: symlinks are followed in the part that exists, and `..` is
 /// resolved in the rest.
 pub fn resolve(path: &Path) -> PathBuf {
     let mut ancestors = path.ancestors().filter(|folder| folder.as_os_str().len() <= MAX_PATH_BYTES);
-    let existing = ancestors.find_map(|folder| Some((fs::canonicalize(folder).ok()?, path.strip_prefix(folder).ok()?)));
+    let existing = ancestors.find_map(|folder| Some((canonicalize(folder).ok()?, path.strip_prefix(folder).ok()?)));
     let Some((mut real, rest)) = existing else { return path.to_owned() };
     let mut went_up = false;
     for component in rest.components() {
@@ -172,16 +164,11 @@ pub fn resolve(path: &Path) -> PathBuf {
 /// Whether this user could create the path, judged by the nearest folder above it that exists.
 pub fn can_create(path: &Path) -> bool {
     let nearest = path.ancestors().skip(1).find(|folder| folder.exists());
-    nearest.is_some_and(|folder| folder.is_dir() && rustix::fs::access(folder, Access::WRITE_OK).is_ok())
-}
-
-/// Whether only its owner may use it.
-pub fn is_private(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| found.mode() & 0o077 == 0)
+    nearest.is_some_and(|folder| folder.is_dir() && native::can_write_in(folder))
 }
 
 pub fn is_program(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
+    native::program_at(path).is_some()
 }
 
 /// A folder's entries; none if it cannot be read.

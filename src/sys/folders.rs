@@ -1,10 +1,13 @@
 //! Where rotate's own files live.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
+
+use super::native;
+
+pub const HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 
 /// A path from the environment. An empty variable counts as unset.
 pub fn from_env(name: &str) -> Option<PathBuf> {
@@ -20,24 +23,24 @@ pub fn state() -> Result<PathBuf> {
     match from_env("ROTATE_HOME") {
         Some(folder) if folder.is_absolute() => Ok(folder),
         Some(folder) => Ok(home()?.join(folder.strip_prefix("~").unwrap_or(&folder))),
-        None => platform().map(|base| base.state_dir().unwrap_or_else(|| base.data_dir()).join("rotate")),
+        None => platform().map(|base| own(base.state_dir().unwrap_or_else(|| base.data_dir()), "rotate")),
     }
 }
 
 pub fn user_settings() -> Result<PathBuf> {
-    Ok(platform()?.config_dir().join("rotate/config.json"))
+    Ok(own(platform()?.config_dir(), "rotate/config.json"))
 }
 
 /// The local marketplace that `rotate install` registers.
 pub fn marketplace() -> Result<PathBuf> {
-    Ok(platform()?.data_dir().join("rotate/marketplace"))
+    Ok(own(platform()?.data_dir(), "rotate/marketplace"))
 }
 
-/// An id for a folder that stays the same when it is moved: its inode number and its creation time. The number alone
+/// An id for a folder that stays the same when it is moved: its number in the file system and its creation time. The number alone
 /// would not do, because it is soon reused.
 pub fn mark(folder: &Path) -> Option<String> {
     let metadata = folder.metadata().ok()?;
-    Some(format!("{}@{}", metadata.ino(), super::millis(metadata.created().ok()?)))
+    Some(format!("{}@{}", native::folder_number(folder, &metadata)?, super::millis(metadata.created().ok()?)))
 }
 
 /// Whether `now` is the folder that was at `then`, perhaps moved. A move to another disk changes the [`mark`], so the
@@ -48,6 +51,12 @@ pub fn is_same(then: &Path, then_mark: Option<&str>, now: &Path) -> bool {
     then == now || (!then.exists() && looks_alike())
 }
 
+/// The defaults are written with `/`, so the path is put together anew with this system's separator.
+fn own(base: PathBuf, name: &str) -> PathBuf {
+    base.join(name).components().collect()
+}
+
+/// The same folders on every system, as Claude Code has it.
 fn platform() -> Result<impl BaseStrategy> {
-    etcetera::choose_base_strategy().context("cannot find the home folder")
+    etcetera::base_strategy::Xdg::new().context("cannot find the home folder")
 }

@@ -1,12 +1,8 @@
 //! Everything needed to start a running program again.
 
 use std::ffi::OsString;
-use std::fs;
 use std::io;
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,9 +18,15 @@ pub struct Invocation {
 impl Invocation {
     /// Only Linux shows another process's environment.
     pub const IS_SUPPORTED: bool = cfg!(target_os = "linux");
+}
 
+#[cfg(unix)]
+impl Invocation {
     /// Reads the program, folder and environment of a running process. The caller fills in `args`.
     pub fn of(pid: u32) -> io::Result<Self> {
+        use std::fs;
+        use std::os::unix::ffi::OsStringExt;
+
         let entry = |name: &str| format!("/proc/{pid}/{name}");
         let variable = |pair: &[u8]| {
             let (name, value) = pair.split_at(pair.iter().position(|byte| *byte == b'=')?);
@@ -39,6 +41,20 @@ impl Invocation {
 
     /// Replaces this process with the program, and returns only if that fails.
     pub fn exec(self) -> io::Error {
+        use std::os::unix::process::CommandExt;
+        use std::process::Command;
+
         Command::new(self.program).args(self.args).current_dir(self.folder).env_clear().envs(self.environment).exec()
+    }
+}
+
+#[cfg(windows)]
+impl Invocation {
+    pub fn of(_pid: u32) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn exec(self) -> io::Error {
+        io::ErrorKind::Unsupported.into()
     }
 }

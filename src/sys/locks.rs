@@ -1,18 +1,21 @@
 //! Locks on files. The system releases a lock when the process that holds it dies.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::files::{self, append, own_file};
+use super::files::{self, append};
+use super::native::{self, is_at};
 
 /// Whether some process holds an exclusive lock on the file.
 pub fn is_held(path: &Path) -> bool {
-    files::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    match files::open(path) {
+        Ok(file) => matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)),
+        Err(error) => native::is_sharing_refused(&error),
+    }
 }
 
 /// Takes an exclusive lock, held until the file is dropped.
@@ -52,10 +55,5 @@ fn held() -> io::Error {
 
 /// Takes the lock of a file that exists, if it is free.
 pub fn take_existing(path: &Path) -> Option<File> {
-    own_file().open(path).ok().filter(|file| file.try_lock().is_ok() && is_at(file, path))
-}
-
-fn is_at(file: &File, path: &Path) -> bool {
-    let identity = |found: io::Result<fs::Metadata>| found.ok().map(|found| (found.dev(), found.ino()));
-    identity(file.metadata()) == identity(path.symlink_metadata())
+    native::own_file_options().append(true).open(path).ok().filter(|file| file.try_lock().is_ok() && is_at(file, path))
 }

@@ -1,12 +1,12 @@
 //! The terminal that output goes to.
 
-use std::os::fd::AsFd;
+use super::native::Stream;
 
 /// The terminal's width. `None` if standard output is a pipe or a file.
 pub fn columns() -> Option<usize> {
     columns_of(std::io::stdout())
 }
 
-pub fn columns_of(stream: impl AsFd) -> Option<usize> {
-    rustix::termios::tcgetwinsize(stream).ok().map(|size| size.ws_col.into()).filter(|columns| *columns > 0)
+pub fn columns_of(stream: impl Stream) -> Option<usize> {
+    terminal_size::terminal_size_of(stream).map(|(width, _)| width.0.into())
 }

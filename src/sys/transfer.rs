@@ -3,26 +3,24 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown, symlink};
 use std::path::Path;
 
-use super::{files, owner};
+use super::{files, native, owner};
 
 /// Replaces the content of `bytes` with a range of the file. A range that does not fit in memory is an error.
 pub fn read_range(file: &File, range: Range<u64>, bytes: &mut Vec<u8>) -> io::Result<()> {
     let length = (range.end - range.start) as usize;
     bytes.try_reserve_exact(length.saturating_sub(bytes.len()))?;
     bytes.resize(length, 0);
-    file.read_exact_at(bytes, range.start)
+    native::read_exact_at(file, bytes, range.start)
 }
 
 /// Creates an empty file with the mode and owner of `model`. If `model` does not exist, the file is private.
 pub fn create_like(path: &Path, model: &Path) -> io::Result<File> {
     remove_if_there(path)?;
-    let file = File::options().write(true).create_new(true).mode(files::PRIVATE).open(path)?;
+    let file = native::own_file_options().write(true).create_new(true).open(path)?;
     if let Ok(model) = model.metadata() {
-        // This fails for anyone but root, and only root would otherwise change the file's owner.
-        let _ = fchown(&file, Some(model.uid()), Some(model.gid()));
+        owner::copy_from(&model, &file);
         file.set_permissions(model.permissions())?;
     } else {
         owner::pass_on_file(&file, path);
@@ -53,7 +51,7 @@ pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
         fs::read_dir(from)?
             .try_for_each(|entry| entry.and_then(|entry| copy_tree(&entry.path(), &to.join(entry.file_name()))))
     } else if kind.is_symlink() {
-        symlink(fs::read_link(from)?, to).map(|()| owner::pass_on(to))
+        native::symlink(fs::read_link(from)?, to).map(|()| owner::pass_on(to))
     } else if kind.is_file() {
         copy_file(from, to)
     } else {
@@ -72,5 +70,5 @@ pub fn keep_as(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Waits until a file's content, or a folder's list of names, is on the disk.
 pub fn sync(path: &Path) -> io::Result<()> {
-    File::open(path)?.sync_all()
+    native::sync(path)
 }

@@ -30,9 +30,12 @@ pub struct Look {
 }
 
 impl Pane {
+    /// Windows has no tmux that could tell whether the host is in front of a pane.
+    pub const IS_SUPPORTED: bool = cfg!(unix);
+
     /// The pane that the environment names. [`Pane::look`] checks that the host is really in it.
     pub fn current() -> Option<Self> {
-        let socket = std::env::var("TMUX").ok()?.rsplitn(3, ',').nth(2)?.into();
+        let socket = std::env::var("TMUX").ok().filter(|_| Self::IS_SUPPORTED)?.rsplitn(3, ',').nth(2)?.into();
         let id = std::env::var("TMUX_PANE").ok()?;
         id.strip_prefix('%')?.parse::<u32>().ok().map(|_| Self { socket, id })
     }

@@ -47,9 +47,7 @@ fn touching(files: &str) -> String {
 fn a_recorded_session_gives_its_prompts_edits_commands_todos_and_plan() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
-        let recorded =
-            sandbox.host.recorded("session.jsonl").replace("/home/user/project", sandbox.project.to_str().unwrap());
-        session.append(recorded.replace("/home/user", sandbox.home.to_str().unwrap()));
+        session.append(sandbox.recorded("session.jsonl"));
         let plan = sandbox.host.pick(
             sandbox.home.join(".claude/plans/plan-a-slugify-function-deep-puppy.md"),
             session.transcript().with_file_name("plan.md"),
@@ -99,6 +97,52 @@ fn a_subagents_edits_count_on_claude_code() {
     );
     write(&session.transcript(), "");
     assert_has(&session.write(note("x")).agent, "by_agent.rs");
+}
+
+#[test]
+fn powershell_is_a_shell() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        let rotates_own =
+            if cfg!(windows) { r"& 'C:\a b\bin\Rotate.EXE' status" } else { "& '/a b/bin/rotate' status" };
+        for input in ["Invoke-Pester", rotates_own].map(|command| json!({ "command": command })) {
+            let row =
+                |kind: &str, block| json!({ "type": kind, "isSidechain": false, "message": { "content": [block] } });
+            let event = |kind: &str, data| json!({ "type": format!("tool.execution_{kind}"), "data": data });
+            let rows = sandbox.host.pick(
+                [
+                    row("assistant", json!({ "id": "t", "name": "PowerShell", "input": input })),
+                    row("user", json!({ "type": "tool_result", "tool_use_id": "t" })),
+                ],
+                [
+                    event("start", json!({ "toolCallId": "t", "toolName": "powershell", "arguments": input })),
+                    event(
+                        "complete",
+                        json!({ "toolCallId": "t", "success": true, "shellExecution": { "exitCode": 0 } }),
+                    ),
+                ],
+            );
+            rows.into_iter().for_each(|row| session.log(row));
+        }
+        session.hand_over("x");
+        let commands = Message::LastCommands.with("items", Message::CommandPassed.with("command", "Invoke-Pester"));
+        assert_says(&appendix(&session.clear()), commands.ending_the_line());
+    });
+}
+
+#[cfg(windows)]
+#[test]
+fn a_file_is_named_in_any_spelling() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    for path in [r"src\a\Main.rs", r"docs\x.md", r"src\b\main.rs"] {
+        write(&sandbox.project.join(path), "x");
+        log_edit(&session, &sandbox.project.join(path).to_str().unwrap().to_lowercase());
+    }
+    let lost = format!(r"{}\lost.rs", sandbox.project.display());
+    let answer = session.write(touching(&format!("- SRC\\A\\Main.rs:40\n- `Docs\\`: all\n- `{lost}`"))).agent;
+    assert_says(&answer, Message::UnnamedEdits.with("items", "src/b/main.rs").ending_the_line());
+    assert_says(&answer, Message::AbsentPaths.with("items", lost.replace('\\', "/")).ending_the_line());
 }
 
 #[test]
@@ -161,6 +205,7 @@ fn notes_name_only_what_is_amiss() {
     });
 }
 
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
 #[test]
 fn drift_is_reported_only_where_there_is_some() {
     on_both_hosts(|sandbox| {
@@ -187,6 +232,7 @@ fn drift_is_reported_only_where_there_is_some() {
     });
 }
 
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
 #[test]
 fn a_git_that_hangs_when_asked_for_the_commit_is_no_change() {
     let sandbox = Sandbox::new(Host::Claude);
@@ -202,6 +248,7 @@ fn a_git_that_hangs_when_asked_for_the_commit_is_no_change() {
     assert_lacks(&told, Message::GitHead);
 }
 
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
 #[test]
 fn a_worktree_and_a_missing_git_still_deliver() {
     for host in Host::ALL {
@@ -218,6 +265,7 @@ fn a_worktree_and_a_missing_git_still_deliver() {
     }
 }
 
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
 #[test]
 fn it_repeats_nothing_that_the_handover_says_and_names_nothing_of_rotates() {
     let sandbox = Sandbox::new(Host::Claude);

@@ -257,6 +257,7 @@ fn a_stopped_chain_stays_stopped_until_the_user_types() {
     assert_says(&guards_handover(&second, &note("Same.")).user, Message::ClearingNow);
 }
 
+#[cfg_attr(windows, ignore = "Windows has no tmux")]
 #[test]
 fn a_tmux_that_does_not_answer_is_named_and_starts_no_job() {
     let sandbox = Sandbox::new(Host::Copilot);

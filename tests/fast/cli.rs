@@ -1,7 +1,6 @@
 //! The commands in a shell.
 
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use serde_json::json;
@@ -9,6 +8,7 @@ use serde_json::json;
 use crate::messages::{Expected, Message, assert_says, unwrapped};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+use crate::system::{put_script, symlink};
 
 #[test]
 fn the_demo_plays_a_rotation_and_leaves_nothing() {
@@ -174,26 +174,24 @@ fn install_with_no_host_says_so_and_writes_nothing() {
 fn one_failing_host_does_not_keep_the_other_from_being_installed() {
     let sandbox = Sandbox::new(Host::Claude);
     sandbox.set("PATH", sandbox.home.to_str().unwrap());
-    for (host, script) in [("claude", "echo 'not today' >&2; exit 1"), ("copilot", "echo '[]'")] {
-        write(&sandbox.home.join(host), format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(sandbox.home.join(host), std::fs::Permissions::from_mode(0o755)).unwrap();
-    }
+    put_script(&sandbox.home, "claude", ["echo 'not today' >&2; exit 1", "echo not today>&2\nexit 1"]);
+    put_script(&sandbox.home, "copilot", ["echo '[]'", "echo []"]);
     let run = sandbox.rotate(&["install"]);
     assert_eq!(run.code, Some(1));
     assert_has(&run.stdout, "not today");
     assert_has(&run.stdout, "GitHub Copilot CLI: installed");
 }
 
+#[cfg_attr(windows, ignore = "Wine has no symlinks, and Windows lets few users make one")]
 #[test]
 fn uninstall_names_the_folder_that_it_removes_and_follows_no_link() {
     let sandbox = Sandbox::new(Host::Claude);
     sandbox.set("PATH", sandbox.home.to_str().unwrap());
-    write(&sandbox.home.join("claude"), "#!/bin/sh\necho '[]'\n");
-    std::fs::set_permissions(sandbox.home.join("claude"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    put_script(&sandbox.home, "claude", ["echo '[]'", "echo []"]);
     let (link, work) = (sandbox.home.join(".local/share/rotate/marketplace"), sandbox.project.join("work.rs"));
     write(&work, "");
     std::fs::create_dir_all(link.parent().unwrap()).unwrap();
-    std::os::unix::fs::symlink(&sandbox.project, &link).unwrap();
+    symlink(&sandbox.project, &link).unwrap();
     assert_has(&sandbox.rotate(&["uninstall"]).stdout, &format!("Removed {}", link.display()));
     assert_eq!([link.exists(), work.exists()], [false, true]);
 }

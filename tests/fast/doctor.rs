@@ -1,15 +1,14 @@
 //! `rotate doctor` on faults in files. `tests/hosts` has those that involve a host.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
-use std::process::{Command, Stdio};
+#[cfg(unix)]
+use std::{io::Write, os::unix::fs::PermissionsExt, path::Path, process::Command};
 
 use serde_json::{Value, json};
 
 use crate::notes::{holds_a_key, keys};
-use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, run, wrapped, write};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+use crate::system::{put_script, run_in_shell};
 
 /// The findings of one check that are not `ok`.
 fn findings(sandbox: &Sandbox, check: &str) -> Vec<Value> {
@@ -25,9 +24,7 @@ fn cure(sandbox: &Sandbox, check: &str, words: &str) {
     let faults = || Vec::from_iter(findings(sandbox, check).into_iter().filter(|found| found["severity"] == "fault"));
     let [fault] = faults().try_into().unwrap();
     assert_has(fault["message"].as_str().unwrap(), words);
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", fault["command"].as_str().unwrap()]).env_clear().env("HOME", &sandbox.home);
-    assert!(shell.current_dir(&sandbox.project).output().unwrap().status.success());
+    run_in_shell(sandbox, fault["command"].as_str().unwrap());
     assert!(faults().is_empty());
 }
 
@@ -59,13 +56,6 @@ fn settings_state_and_the_log() {
     write(&sandbox.state().join("faults.log"), "2020-01-01T00:00:00Z long ago\n");
     assert!(findings(&sandbox, "faults").is_empty());
 
-    fs::set_permissions(sandbox.state(), fs::Permissions::from_mode(0o755)).unwrap();
-    cure(&sandbox, "state", "is open to others");
-    fs::set_permissions(sandbox.state().join("sessions"), fs::Permissions::from_mode(0o500)).unwrap();
-    // Outside `scripts/isolate`, root writes everywhere.
-    if File::create(sandbox.state().join("sessions/probe")).is_err() {
-        cure(&sandbox, "state", "cannot be written");
-    }
     write(&session.record(), "{");
     cure(&sandbox, "state", "is corrupt");
     write(&session.record(), r#"{ "format": 1000 }"#);
@@ -74,7 +64,23 @@ fn settings_state_and_the_log() {
     assert_has(&findings(&sandbox, "state")[0].to_string(), "cannot be made");
 }
 
+#[cfg(unix)] // The remedies on Windows run `icacls`, which does nothing under Wine.
+#[test]
+fn state_with_wrong_permissions() {
+    let sandbox = Sandbox::new(Host::Claude);
+    sandbox.launch();
+    without_hosts(&sandbox);
+    fs::set_permissions(sandbox.state(), fs::Permissions::from_mode(0o755)).unwrap();
+    cure(&sandbox, "state", "is open to others");
+    fs::set_permissions(sandbox.state().join("sessions"), fs::Permissions::from_mode(0o500)).unwrap();
+    // Outside `scripts/isolate`, root writes everywhere.
+    if File::create(sandbox.state().join("sessions/probe")).is_err() {
+        cure(&sandbox, "state", "cannot be written");
+    }
+}
+
 /// Gives a folder to another user. Only the real root user can, so for anyone else these tests stop early.
+#[cfg(unix)]
 fn give_away(path: &Path) -> bool {
     let given = Command::new("chown").args(["-R", "12345:54321"]).arg(path).output().unwrap().status.success();
     if !given {
@@ -84,6 +90,7 @@ fn give_away(path: &Path) -> bool {
     given
 }
 
+#[cfg(unix)] // On Windows a file's owner locks nobody out.
 #[test]
 fn state_that_another_user_owns_needs_chown() {
     let sandbox = Sandbox::new(Host::Claude);
@@ -102,7 +109,10 @@ fn state_that_another_user_owns_needs_chown() {
 /// user namespace has it again.
 #[cfg(target_os = "linux")]
 fn run_as_full_root(command: &Command, input: &str) {
-    let mut wrapper = wrapped(command, &["unshare", "--user", "sh", "-c", r#"echo; read _; exec "$@""#, "sh"]);
+    use std::{io::Read, process::Stdio};
+
+    let mut wrapper =
+        crate::sandbox::wrapped(command, &["unshare", "--user", "sh", "-c", r#"echo; read _; exec "$@""#, "sh"]);
     let mut child = wrapper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     for map in ["uid_map", "gid_map"] {
@@ -129,7 +139,7 @@ fn what_root_makes_in_a_users_folders_is_that_users() {
         run_as_full_root(&sandbox.command(&["repair", &damaged.id, "--apply"]), "");
 
         let mut find = Command::new("find");
-        let owners = run(find.arg(&sandbox.home).args(["-printf", "%U:%G %P\n"]), b"").stdout;
+        let owners = crate::sandbox::run(find.arg(&sandbox.home).args(["-printf", "%U:%G %P\n"]), b"").stdout;
         assert!(Command::new("chown").args(["-R", "0:0"]).arg(&sandbox.home).status().unwrap().success());
         for made in [&format!("sessions/{}.json", live.id), "manifest.json", ".claude/rotation"] {
             assert_has(&owners, made);
@@ -152,9 +162,7 @@ fn an_old_host_is_told_which_part_it_lacks() {
     ] {
         let sandbox = Sandbox::new(host);
         without_hosts(&sandbox);
-        let program = sandbox.home.join("programs").join(host.name());
-        write(&program, format!("#!/bin/sh\necho {version}\n"));
-        fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+        put_script(&sandbox.home.join("programs"), host.name(), [&*format!("echo {version}"); 2]);
         let found = findings(&sandbox, "host");
         assert_eq!(found.len(), expected.len(), "{found:?}");
         for (finding, (severity, words)) in found.iter().zip(expected) {
@@ -188,22 +196,18 @@ fn mcp_entries_are_named_and_never_quoted_or_started() {
     on_both_hosts(|sandbox| {
         without_hosts(sandbox);
         let programs = sandbox.home.join("programs");
-        fs::create_dir(&programs).unwrap();
-        std::os::unix::fs::symlink("/usr/bin/true", programs.join(sandbox.host.name())).unwrap();
+        put_script(&programs, sandbox.host.name(), ["", ""]);
+        let program = put_script(&programs, "server", [r#": >"$1""#, "echo started>%1"]);
         let users = sandbox.home.join(sandbox.host.pick(".claude.json", ".copilot/mcp-config.json"));
         let (key, started) = (&keys()[2].1, sandbox.home.join("started"));
         for (name, server, fault) in [
-            (
-                "sound_1-a",
-                json!({ "command": "/usr/bin/touch", "args": [started], "env": { "TOKEN": "${TOKEN}" } }),
-                "",
-            ),
+            ("sound_1-a", json!({ "command": "server", "args": [started], "env": { "TOKEN": "${TOKEN}" } }), ""),
             ("remote", json!({ "url": "https://example.com", "headers": { "Authorization": "Bearer ${TOKEN}" } }), ""),
-            ("my server", json!({ "command": "/bin/sh" }), "has a name"),
+            ("my server", json!({ "command": program }), "has a name"),
             ("a", json!({ "command": "nowhere" }), "Install the program"),
             ("a", json!({ "command": "~/bin/server --stdio" }), "No shell runs it"),
-            ("a", json!({ "command": "/bin/sh", "env": { "ANY": key } }), "(GitHub token) under"),
-            ("a", json!({ "command": "/bin/sh", "args": ["--token", &key[4..]] }), "(assigned secret)"),
+            ("a", json!({ "command": program, "env": { "ANY": key } }), "(GitHub token) under"),
+            ("a", json!({ "command": program, "args": ["--token", &key[4..]] }), "(assigned secret)"),
             ("a", json!({ "headers": { "Authorization": format!("Bearer {}", &key[4..]) } }), "(bearer token)"),
             ("a", json!({ "url": format!("https://example.com/?api_key={}", &key[4..]) }), "(assigned secret)"),
         ] {

@@ -163,7 +163,7 @@ fn status_gives_the_remedy_wherever_the_tool_is_missing() {
     names(&session, "copilot config --rm extensions.mode");
     write(&settings, r#"{ "enabledFeatureFlags": { "EXTENSIONS": true } }"#);
 
-    let mut extension = Command::new("sleep").arg("600").spawn().unwrap();
+    let mut extension = Command::new(env!("CARGO_BIN_EXE_rotate")).stdin(std::process::Stdio::piped()).spawn().unwrap();
     report_tool(&session, false, extension.id());
     names(&session, "let the agent have the tool");
     report_tool(&session, true, extension.id());
@@ -176,7 +176,8 @@ fn status_gives_the_remedy_wherever_the_tool_is_missing() {
 /// Puts a stand-in for the host on PATH. It logs its `config` calls, and says that the flag has this value.
 fn stand_in_host(sandbox: &Sandbox, value: &str) {
     let script = format!(r#"case $1 in config) echo "$*" >>"$HOME/calls"; echo {value} ;; *) echo '[]' ;; esac"#);
-    crate::launcher::stand_in::put_program(&sandbox.home.join("bin/copilot"), &script);
+    let batch = format!("if not %1==config (echo []& exit)\n>>\"%USERPROFILE%\\calls\" echo %*\necho.{value}");
+    crate::system::put_script(&sandbox.home.join("bin"), "copilot", [&script, &batch]);
     sandbox.set("PATH", sandbox.home.join("bin").to_str().unwrap());
 }
 

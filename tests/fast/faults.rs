@@ -1,7 +1,6 @@
 //! A hook exits 0 whatever happens. `Session::hook` asserts that for every call.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::json;
@@ -9,6 +8,7 @@ use serde_json::json;
 use crate::messages::{Message, assert_says};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+use crate::system::is_private;
 
 #[test]
 fn junk_is_logged_and_answered_only_with_one_line_to_the_user() {
@@ -102,6 +102,7 @@ fn a_held_lock_delays_a_hook_but_never_stops_it() {
     assert_has(&sandbox.faults(), "holds the lock");
 }
 
+#[cfg_attr(windows, ignore = "no FIFO can stand in a folder")]
 #[test]
 fn a_fifo_in_a_files_place_does_not_hang() {
     on_both_hosts(|sandbox| {
@@ -130,12 +131,12 @@ fn state_and_handovers_are_private_to_the_user() {
         sandbox.rotate(&["hook"]);
         let (mut pending, mut seen) = (vec![sandbox.state()], 0);
         while let Some(path) = pending.pop() {
-            assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+            assert!(is_private(&path), "{path:?}");
             pending.extend(fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
             seen += 1;
         }
         assert!(seen > 8);
-        assert_eq!(fs::metadata(sandbox.project.join(".claude/rotation")).unwrap().permissions().mode() & 0o077, 0);
+        assert!(is_private(&sandbox.project.join(".claude/rotation")));
     });
 }
 

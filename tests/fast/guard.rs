@@ -176,10 +176,13 @@ fn from_the_warn_band_the_agent_cannot_change_settings_or_state() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();
         session.grow(60_000).write_to(&sandbox.project_settings(), "{}").assert_no_verdict();
-        std::os::unix::fs::symlink(sandbox.project_settings(), sandbox.project.join("link")).unwrap();
+        let other_name = sandbox.project.join(if cfg!(windows) { r".CLAUDE\Rotate.json" } else { "link" });
+        if !other_name.exists() {
+            crate::system::symlink(sandbox.project_settings(), &other_name).unwrap();
+        }
         session.grow(66_000);
         let roundabout = sandbox.project.join(".git/../.claude/rotate.json");
-        for path in [sandbox.user_settings(), session.record(), sandbox.project.join("link"), roundabout] {
+        for path in [sandbox.user_settings(), session.record(), other_name, roundabout] {
             assert_says(session.write_to(&path, "{}").denial(), Message::Protected);
         }
         session.write_to(&sandbox.project.join("main.rs"), "x").assert_no_verdict();

@@ -24,6 +24,7 @@ mod guard;
 mod interrupt;
 #[cfg(target_os = "linux")]
 mod kills;
+#[cfg(unix)] // Windows runs no launcher.
 mod launcher;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -49,10 +50,13 @@ mod settings;
 mod steering;
 mod stored;
 mod swap;
+mod system;
 mod typed;
 #[cfg(target_os = "linux")]
 mod unseen;
 mod views;
+#[cfg(windows)]
+mod windows;
 mod wording;
 mod words;
 mod writing;

@@ -148,8 +148,9 @@ fn claudes_compaction_point_comes_from_the_best_source() {
 
 /// The budget of a session on a model of 1M tokens, in a host that was started with these arguments.
 fn budget_with_flags(sandbox: &Sandbox, flags: &[&str]) -> String {
-    let mut shell = Command::new("sh");
-    let mut host = shell.args(["-c", "echo; read _"]).args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let mut shell = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    let script = if cfg!(windows) { ["/k", "rem"] } else { ["-c", "echo; read _"] };
+    let mut host = shell.args(script).args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
     let host = host.as_mut().unwrap();
     host.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
     let found = budget(&sandbox.unstarted(host.id()).prompted());

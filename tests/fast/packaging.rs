@@ -24,6 +24,7 @@ fn the_launcher_and_every_manifest_have_the_packages_version() {
     assert!(!text(".claude-plugin/marketplace.json").contains("\"version\""), "the manifests alone give it");
 }
 
+#[cfg_attr(windows, ignore = "it needs git, which Wine lacks")]
 #[test]
 fn cargo_install_from_git_finds_one_package() {
     let mut git = std::process::Command::new("git");
@@ -58,7 +59,7 @@ fn claudes_delivering_events_have_an_entry_for_every_part() {
 #[test]
 fn install_writes_every_skill_and_command_and_the_extension() {
     let sandbox = Sandbox::new(Host::Claude);
-    std::os::unix::fs::symlink("/usr/bin/true", sandbox.home.join("claude")).unwrap();
+    crate::system::put_script(&sandbox.home, "claude", ["", ""]);
     sandbox.set("PATH", sandbox.home.to_str().unwrap());
     sandbox.rotate(&["install"]);
     for folder in ["skills", "commands", "extensions/rotate"] {

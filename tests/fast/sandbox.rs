@@ -64,15 +64,22 @@ impl Sandbox {
     /// The budget is 100,000 tokens, so that a size reads as a percentage.
     pub fn new(host: Host) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let home = folder.path().canonicalize().unwrap().join("hömé dir");
+        let home = real(folder.path()).join("hömé dir");
         let project = home.join("my prøject");
         for name in ["objects", "refs"] {
             fs::create_dir_all(project.join(".git").join(name)).unwrap();
         }
         write(&project.join(".git/HEAD"), "ref: refs/heads/main\n");
         let sandbox = Self { host, home, project, env: Mutex::default(), terminals: Mutex::default(), _folder: folder };
-        sandbox.set("HOME", sandbox.home.to_str().unwrap());
-        sandbox.set("PATH", "/usr/bin:/bin");
+        if cfg!(windows) {
+            sandbox.set("USERPROFILE", sandbox.home.to_str().unwrap());
+            for name in ["PATH", "SystemRoot", "TEMP"] {
+                sandbox.set(name, &std::env::var(name).unwrap());
+            }
+        } else {
+            sandbox.set("HOME", sandbox.home.to_str().unwrap());
+            sandbox.set("PATH", "/usr/bin:/bin");
+        }
         sandbox.set("ROTATE_BUDGET_TOKENS", "100000");
         // As Copilot's hooks file does.
         sandbox.set("COPILOT_ROTATE_TRANSFORMS", "1");
@@ -92,7 +99,7 @@ impl Sandbox {
     }
 
     pub fn state(&self) -> PathBuf {
-        self.home.join(".local/state/rotate")
+        join(&self.home, ".local/state/rotate")
     }
 
     /// The record of which session is in front, in a sandbox that has had one terminal.
@@ -105,15 +112,16 @@ impl Sandbox {
     }
 
     pub fn user_settings(&self) -> PathBuf {
-        self.home.join(".config/rotate/config.json")
+        join(&self.home, ".config/rotate/config.json")
     }
 
     pub fn project_settings(&self) -> PathBuf {
-        self.project.join(".claude/rotate.json")
+        join(&self.project, ".claude/rotate.json")
     }
 
     pub fn new_terminal(&self) -> u32 {
-        let process = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        // With no arguments, it only reads its input.
+        let process = Command::new(env!("CARGO_BIN_EXE_rotate")).stdin(Stdio::piped()).spawn().unwrap();
         let mut terminals = self.terminals.lock().unwrap();
         terminals.push(process);
         terminals.last().unwrap().id()
@@ -155,6 +163,16 @@ pub fn run(command: &mut Command, input: &[u8]) -> Run {
     let output = child.wait_with_output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Run { code: output.status.code(), stdout, stderr }
+}
+
+/// Joins a relative path that is written with `/`, and gives it this system's separator.
+pub fn join(folder: &Path, relative: &str) -> PathBuf {
+    folder.join(relative).components().collect()
+}
+
+/// As a host names it: with no link in it, and on Windows with no `\\?\` before it.
+pub fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap().to_str().unwrap().trim_start_matches(r"\\?\").into()
 }
 
 pub fn write(path: &Path, content: impl AsRef<[u8]>) {

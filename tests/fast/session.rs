@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::messages::{Message, assert_says};
 use crate::notes;
-use crate::sandbox::{Host, Sandbox, run, write};
+use crate::sandbox::{Host, Sandbox, join, run, write};
 
 const TRANSFORMED_PROMPT: &str = "A prompt, with another plugin's text.";
 
@@ -182,6 +182,21 @@ fn appended_to_prompt(line: &Value) -> String {
 }
 
 impl Sandbox {
+    /// A recorded file, with its paths moved into this sandbox.
+    pub fn recorded(&self, file: &str) -> String {
+        let text = self.host.recorded(file);
+        let mut pieces = text.split("/home/user");
+        let start = pieces.next().unwrap().to_owned();
+        pieces.fold(start, |text, piece| {
+            let (folder, piece) =
+                piece.strip_prefix("/project").map_or((&self.home, piece), |rest| (&self.project, rest));
+            let after = piece.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "/._-".contains(c));
+            let path =
+                format!("{}{}", folder.display(), piece[..piece.len() - after.len()].replace('/', MAIN_SEPARATOR_STR));
+            text + &if file.contains(".json") { path.replace('\\', r"\\") } else { path } + after
+        })
+    }
+
     pub fn launch(&self) -> Session<'_> {
         self.unstarted(self.new_terminal()).started("SessionStart-startup")
     }
@@ -207,16 +222,16 @@ impl<'a> Session<'a> {
     }
 
     pub fn path(&self) -> PathBuf {
-        self.sandbox.project.join(format!(".claude/rotation/handover-{}.md", self.id))
+        join(&self.sandbox.project, &format!(".claude/rotation/handover-{}.md", self.id))
     }
 
     pub fn record(&self) -> PathBuf {
-        self.sandbox.state().join(format!("sessions/{}.json", self.id))
+        join(&self.sandbox.state(), &format!("sessions/{}.json", self.id))
     }
 
     pub fn transcript(&self) -> PathBuf {
         let claude = format!(".claude/projects/p/{}.jsonl", self.id);
-        self.sandbox.home.join(self.host().pick(claude, format!(".copilot/session-state/{}/events.jsonl", self.id)))
+        join(&self.sandbox.home, &self.host().pick(claude, format!(".copilot/session-state/{}/events.jsonl", self.id)))
     }
 
     pub fn status(&self) -> Value {
@@ -225,9 +240,7 @@ impl<'a> Session<'a> {
 
     /// A recorded file, moved into this session.
     pub fn recorded(&self, file: &str) -> String {
-        let text = self.host().recorded(file).replace("/home/user/project", self.sandbox.project.to_str().unwrap());
-        let text = text.replace("/home/user", self.sandbox.home.to_str().unwrap());
-        text.replace("5f0c2a1e-7b3d-4c69-9a42-0d8e6f1b2c73", &self.id)
+        self.sandbox.recorded(file).replace("5f0c2a1e-7b3d-4c69-9a42-0d8e6f1b2c73", &self.id)
     }
 
     /// A recorded payload, moved into this session.
@@ -399,7 +412,7 @@ impl<'a> Session<'a> {
 
     /// Gives the file a later time than all that has happened, however coarse the file system's clock is.
     pub fn touch_handover(&self) {
-        let file = File::open(self.path()).unwrap();
+        let file = File::options().write(true).open(self.path()).unwrap();
         file.set_modified(file.metadata().unwrap().modified().unwrap() + Duration::from_secs(10)).unwrap();
     }
 

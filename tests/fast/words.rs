@@ -1,7 +1,6 @@
 //! The user's own words, from leg to leg.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -136,7 +135,7 @@ fn cuts_say_so_and_name_a_private_file_with_the_full_text() {
         assert_says(&framed("words", &session.opening.agent)[0], Message::MiddleCut);
         let file = file_of_cut(&session.opening.agent);
         assert!(fs::read_to_string(&file).unwrap().contains(&"x".repeat(100_000)));
-        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
+        assert!(crate::system::is_private(&file));
         assert!(contents(&sandbox.state()).values().all(|bytes| !holds_a_key(&String::from_utf8_lossy(bytes))));
 
         (0..40).for_each(|number| session.log_prompt(&format!("{number:<100}")));

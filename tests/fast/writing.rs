@@ -1,13 +1,13 @@
 //! Getting a handover written: approval, the check's answer, replies and shell writes.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
 use crate::messages::{Expected, Message, assert_says};
 use crate::notes::{faulty_note, note};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+use crate::system::symlink;
 
 #[test]
 fn only_this_sessions_handover_is_approved() {
@@ -25,6 +25,7 @@ fn only_this_sessions_handover_is_approved() {
     });
 }
 
+#[cfg_attr(windows, ignore = "Wine has no symlinks, and Windows lets few users make one")]
 #[test]
 fn a_symlink_is_never_approved_followed_or_read() {
     for link in [".claude", ".claude/rotation", "the file"] {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::cli::print_styled;
-use crate::sys::files;
+use crate::sys::{files, folders};
 use crate::text::grouped;
 
 const SESSION: &str = "a1f04c2e";
@@ -74,8 +74,10 @@ impl FakeHost {
         payload["cwd"] = json!(self.home.join("project"));
         payload["context_window"] = json!({ "context_window_size": 200_000 });
         let mut hook = Command::new(std::env::current_exe()?);
-        hook.args(["hook", "claude", event]).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        hook.env("HOME", &self.home).env("CLAUDE_PID", std::process::id().to_string());
+        hook.args(["hook", "claude", event]).env_clear();
+        // Windows loads some of its own libraries through the second.
+        hook.envs(["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        hook.env(folders::HOME_VARIABLE, &self.home).env("CLAUDE_PID", std::process::id().to_string());
         // The mod would set these.
         hook.env("CLAUDE_ROTATE_MOD", "1").env("CLAUDE_ROTATE_COMPACTS", "1");
         let mut child = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;

@@ -9,8 +9,7 @@ use super::installation::{self, Surroundings, numbers};
 use crate::cli::plugin::{self, FoundHost, PLUGIN};
 use crate::host::setup::{Need, Plugin, read_manifest};
 use crate::rotation::Settings;
-use crate::sys::child::shell_word;
-use crate::sys::folders;
+use crate::sys::{folders, shell};
 
 pub fn check(found: &[FoundHost], project: &Path, settings: &Settings) -> Vec<Finding> {
     if found.is_empty() {
@@ -121,5 +120,5 @@ fn rotates_too(found: &FoundHost, plugin: &Plugin) -> bool {
 }
 
 fn plugin_command(found: &FoundHost, verb: &str, id: &str) -> String {
-    format!("{} plugin {verb} {}", found.host.name(), shell_word(id))
+    format!("{} plugin {verb} {}", found.host.name(), shell::word(id))
 }

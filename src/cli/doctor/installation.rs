@@ -22,6 +22,12 @@ const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The time limit that the hosts give a hook.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+const INSTALL_A_BINARY: &str = "Run the host's `plugin marketplace remove rotate`, then install this program instead";
+
+#[derive(Debug, thiserror::Error)]
+#[error("the plugin was installed from its source, which is not built by itself on Windows")]
+struct NotBuilt;
+
 /// Where the plugin is to run.
 pub struct Surroundings<'a> {
     /// `None` if the host does not say.
@@ -38,6 +44,9 @@ pub fn check(host: &dyn Setup, plugin: &Plugin, around: &Surroundings) -> Vec<Fi
     };
     let is_own = folders::marketplace().is_ok_and(|own| files::resolve(&own) == files::resolve(folder));
     let broken = |check, error: anyhow::Error| match is_own {
+        _ if error.is::<NotBuilt>() => {
+            Finding::fault(check, error.to_string(), INSTALL_A_BINARY).with_rotate_command("install")
+        }
         true => {
             Finding::fault(check, format!("{error:#}"), "Write the plugin's files again").with_rotate_command("install")
         }
@@ -82,6 +91,7 @@ fn read_files(host: &dyn Setup, folder: &Path, plugin: &Plugin) -> Result<(Value
         }
     }
     let program = folder.join(PROGRAM);
+    ensure!(!cfg!(windows) || program.exists() || !folder.join("Cargo.toml").exists(), NotBuilt);
     ensure!(files::is_program(&program), "{} is missing, or cannot be run", program.display());
     ensure!(plugin.errors.is_empty(), "the host reports: {}", plugin.errors.join("; "));
     Ok((manifest, wiring))

@@ -45,7 +45,7 @@ fn bad_command(server: &Value, project: &Path) -> Option<(String, &'static str)>
     // The hosts expand variables in a command, so a command that has one cannot be checked here.
     let command = server["command"].as_str().filter(|command| !command.contains("${"))?;
     let on_own_path = |path: &str| std::env::split_paths(path).any(|folder| files::is_program(&folder.join(command)));
-    let can_start = match command.contains('/') {
+    let can_start = match command.contains(std::path::is_separator) {
         true => files::is_program(&project.join(command)),
         false => child::find_on_path(command).is_some() || server["env"]["PATH"].as_str().is_some_and(on_own_path),
     };

@@ -15,6 +15,7 @@ use crate::live_facts::LiveFacts;
 use crate::rotation::{Liveness, overview};
 use crate::settings;
 use crate::store::Store;
+use crate::terminal::Pane;
 
 pub fn run(format: Format) -> Result<Finish> {
     let project = current_project()?;
@@ -22,6 +23,14 @@ pub fn run(format: Format) -> Result<Finish> {
     let found = plugin::hosts_on_path();
     let settings = settings::load(&std::env::current_dir()?);
     let mut findings = hosts::check(&found, &project, &settings);
+    if !Pane::IS_SUPPORTED {
+        let message = "Windows has no tmux, so rotate never types /clear or restarts a host here";
+        findings.push(Finding::note(
+            "tmux",
+            message,
+            "Rotating in place needs neither; otherwise type /clear when asked",
+        ));
+    }
     findings.extend(mcp::check(&found, &project));
     findings.extend(own_files::check(&settings, &store));
     findings.extend(problems_in_live_sessions(&store));

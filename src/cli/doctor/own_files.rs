@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Finding;
 use crate::rotation::{DAY, Settings};
 use crate::store::{LoadError, Store};
-use crate::sys::child::shell_word;
-use crate::sys::{self, files, folders, owner};
+use crate::sys::{self, files, folders, owner, shell};
 
 pub fn check(settings: &Settings, store: &Store) -> Vec<Finding> {
     let mut findings: Vec<_> =
@@ -27,10 +26,6 @@ pub fn check(settings: &Settings, store: &Store) -> Vec<Finding> {
     findings
 }
 
-fn quoted(path: &Path) -> String {
-    shell_word(&path.to_string_lossy())
-}
-
 fn owned_by_another(root: &Path) -> Option<Finding> {
     let (culprit, to_take) = match first_inaccessible(root) {
         Some(culprit) => (culprit, root),
@@ -46,7 +41,10 @@ fn owned_by_another(root: &Path) -> Option<Finding> {
         }
     };
     let message = format!("{} belongs to another user, as after a run with sudo or in a container", culprit.display());
-    Some(Finding::fault("state", message, "Make it yours again").with_command(owner::command_to_take(&quoted(to_take))))
+    Some(
+        Finding::fault("state", message, "Make it yours again")
+            .with_command(owner::command_to_take(&shell::path(to_take))),
+    )
 }
 
 fn first_inaccessible(path: &Path) -> Option<PathBuf> {
@@ -64,10 +62,10 @@ fn folder(root: &Path) -> Finding {
             Finding::fault("state", about("cannot be made"), "Remove what is in its way, or set ROTATE_HOME")
         }
         (true, false) => Finding::fault("state", about("cannot be written"), "Make it writable")
-            .with_command(format!("chmod -R u+rwX {}", quoted(root))),
+            .with_command(shell::make_writable(root)),
         (true, true) if !files::is_private(root) => {
             Finding::fault("state", about("is open to others"), "Make it private")
-                .with_command(format!("chmod 700 {}", quoted(root)))
+                .with_command(shell::make_private(root))
         }
         _ => Finding::ok("state", about("is private and writable")),
     }
@@ -77,7 +75,7 @@ fn record(error: LoadError) -> Finding {
     let fault = |remedy| Finding::fault("state", error.to_string(), remedy);
     match &error {
         LoadError::Newer(..) => fault("Use the newer rotate"),
-        LoadError::Unreadable(path, _) => fault("Make it readable").with_command(format!("chmod 600 {}", quoted(path))),
+        LoadError::Unreadable(path, _) => fault("Make it readable").with_command(shell::make_private(path)),
         LoadError::Corrupt(path, _) => {
             fault("Rename it; its handover can still be read there").with_command(move_command(path, "corrupt"))
         }
@@ -93,5 +91,5 @@ fn recent_faults(store: &Store) -> Finding {
 }
 
 fn move_command(path: &Path, new_extension: &str) -> String {
-    format!("mv {} {}", quoted(path), quoted(&path.with_extension(new_extension)))
+    format!("mv {} {}", shell::path(path), shell::path(&path.with_extension(new_extension)))
 }

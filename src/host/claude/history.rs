@@ -209,7 +209,7 @@ fn read_call(block: Block, reading: &mut Reading) {
     let input = parse_raw::<Input>(block.input).unwrap_or_default();
     let pending = match name {
         name if is_write(name) => input.file_path.map(Pending::Edit),
-        "Bash" => input.command.map(|command| Pending::Command(command.0)),
+        "Bash" | "PowerShell" => input.command.map(|command| Pending::Command(command.0)),
         "Agent" => input.description.map(|description| Pending::Subagent(description.0)),
         "TaskStop" | "KillShell" => {
             reading.chronicle.running.retain(|id, _| Some(id) != input.task_id.as_ref());

@@ -11,8 +11,13 @@ use crate::sys::{files, folders};
 use crate::text;
 
 /// Where an organisation puts the settings that no user can override.
-const MANAGED_FOLDER: &str =
-    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
 
 /// False in print mode, and in a background session.
 pub fn is_attended() -> bool {

@@ -179,7 +179,10 @@ impl Payload<'_> {
             let mut tool = self.classify(call.tool_name.clone(), call.tool_input);
             // A command that has printed something may have done more than write the handover.
             let output = parse_raw::<Text>(call.tool_response).unwrap_or_default().0;
-            if !matches!(output.trim(), "" | "(Bash completed with no output)") {
+            if !matches!(
+                output.trim(),
+                "" | "(Bash completed with no output)" | "(PowerShell completed with no output)"
+            ) {
                 tool.named_handovers.clear();
             }
             tool

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Claude, launch};
 use crate::host::setup::{Finding, Need, Plugin, Setup, SwapGap, Wiring, read_config, read_manifest};
+use crate::paths;
 
 const MODS_SINCE: &str = "2.1.287";
 
@@ -86,7 +87,7 @@ impl Setup for Claude {
     }
 
     fn mcp_files(&self, project: &Path) -> Vec<(PathBuf, String)> {
-        let key = project.to_string_lossy().replace('~', "~0").replace('/', "~1");
+        let key = paths::with_slashes(&project.to_string_lossy()).replace('~', "~0").replace('/', "~1");
         let own = ["/mcpServers".into(), format!("/projects/{key}/mcpServers")];
         let users = own.into_iter().filter_map(|pointer| Some((launch::users_file()?, pointer)));
         users.chain([(project.join(".mcp.json"), "/mcpServers".into())]).collect()

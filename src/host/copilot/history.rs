@@ -101,7 +101,9 @@ impl HistoryReader for Copilot {
             "tool.execution_start" => {
                 let Some((id, tool)) = data.tool_call_id.zip(data.tool_name) else { return };
                 let call = match parse_raw(data.arguments).unwrap_or_default() {
-                    Arguments { command: Some(command), .. } if tool == "bash" && agent_id.is_none() => {
+                    Arguments { command: Some(command), .. }
+                        if matches!(tool, "bash" | "powershell") && agent_id.is_none() =>
+                    {
                         Pending::Command(command.0)
                     }
                     Arguments { command, path } => path.or(command).map_or(Pending::Other, |on| Pending::Named(on.0)),

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::host::Launch;
+use crate::paths::with_slashes;
 use crate::sys::process::Process;
 
 /// Absent in print mode, unless it is inherited.
@@ -25,7 +26,8 @@ fn host_process() -> Option<Process> {
     // An extension runs in the host's own program, so only its parent tells the two apart.
     let extensions_parent = std::env::var("COPILOT_EXTENSION_PARENT_PID").ok().and_then(|pid| pid.parse().ok());
     let is_between = |process: &Process| {
-        matches!(process.program_name(), "bash" | "sh") || Some(process.parent) == extensions_parent
+        matches!(&*process.program_name(), "bash" | "sh" | "pwsh" | "powershell")
+            || Some(process.parent) == extensions_parent
     };
     let caller = Process::ancestors().take(3).find(|process| !is_between(process));
     caller.filter(|process| process.program_name().starts_with("copilot")).or_else(|| Process::named_by(LOADER_PID))
@@ -43,7 +45,7 @@ fn covers(rule: &str, path: &Path) -> bool {
     let Some(pattern) = rule.strip_prefix("write(").and_then(|rest| rest.strip_suffix(')')) else {
         return rule == "write";
     };
-    let (path, pattern) = (path.to_string_lossy().to_lowercase(), pattern.to_lowercase());
+    let (path, pattern) = (with_slashes(&path.to_string_lossy()).to_lowercase(), with_slashes(pattern).to_lowercase());
     let is_wild = pattern.contains(['*', '?']);
     let mut pieces = pattern.split(['/', '*', '?']).filter(|piece| !matches!(*piece, "" | "." | ".." | "~"));
     pieces.all(|piece| if is_wild { path.contains(piece) } else { path.split('/').any(|name| name == piece) })

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::paths::{join, with_slashes};
 use crate::rotation::SessionId;
 use crate::sys::folders;
 
 /// Whether a path within a session's folder holds the host's state rather than the agent's work.
 pub fn is_hosts_own(file: &Path) -> bool {
     let names = ["events.jsonl", "session.db", "workspace.yaml", "autopilot-objective.json", "checkpoints/index.md"];
-    names.iter().chain(&["inuse.", "rewind-file-snapshots", "."]).any(|start| file.to_string_lossy().starts_with(start))
+    let file = file.to_string_lossy();
+    names.iter().chain(&["inuse.", "rewind-file-snapshots", "."]).any(|start| with_slashes(&file).starts_with(start))
 }
 
 pub fn root() -> Result<PathBuf> {
@@ -18,5 +20,5 @@ pub fn root() -> Result<PathBuf> {
 }
 
 pub fn transcript_of(session: &SessionId) -> Result<PathBuf> {
-    Ok(root()?.join(format!("session-state/{session}/events.jsonl")))
+    Ok(join(&root()?, &format!("session-state/{session}/events.jsonl")))
 }

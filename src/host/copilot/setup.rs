@@ -11,6 +11,7 @@ use super::{Copilot, paths};
 use crate::host::setup::{
     Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, read_config, read_manifest,
 };
+use crate::sys::child;
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";
 
@@ -77,8 +78,8 @@ impl Setup for Copilot {
     fn wiring(&self, folder: &Path, manifest: &Value) -> Result<Wiring> {
         let name = manifest["hooks"].as_str().context("plugin.json names no hooks file")?;
         let hooks = read_manifest(folder, name)?;
-        let line = hooks["hooks"]["userPromptSubmitted"][0]["bash"].as_str();
-        let mut prompt_hook = Command::new("bash");
+        let (key, mut prompt_hook) = hook_shell();
+        let line = hooks["hooks"]["userPromptSubmitted"][0][key].as_str();
         prompt_hook.args(["-c", line.with_context(|| format!("{name} has no entry for a prompt"))?]);
         prompt_hook.env("PLUGIN_ROOT", folder);
         Ok(Wiring { prompt_hook, clears_natively: false })
@@ -138,6 +139,16 @@ impl Setup for Copilot {
         }
         findings
     }
+}
+
+/// The key of the line that Copilot takes from a hook's entry on this system, and the shell that it gives it to.
+fn hook_shell() -> (&'static str, Command) {
+    if !cfg!(windows) {
+        return ("bash", Command::new("bash"));
+    }
+    let mut shell = Command::new(child::find_on_path("pwsh").unwrap_or("powershell".into()));
+    shell.args(["-NoProfile", "-NoLogo"]);
+    ("powershell", shell)
 }
 
 fn own_file(name: &str) -> Value {

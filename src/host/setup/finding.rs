@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::handover::secrets::{clip, redact};
 use crate::host::{self, Host};
-use crate::sys::child;
+use crate::sys::shell;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,7 +54,7 @@ impl Finding {
 
     /// Adds one of rotate's own commands. It names the program by its full path, because rotate may not be on PATH.
     pub fn with_rotate_command(self, arguments: &str) -> Self {
-        self.with_command(format!("{} {arguments}", child::own_command()))
+        self.with_command(format!("{} {arguments}", shell::own_command()))
     }
 
     pub fn text(&self) -> String {

@@ -9,7 +9,7 @@ use crate::host::saved::Saved;
 use crate::repair::backup::digest;
 
 /// Each path is relative to its own session's folder.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Copied {
     pub from: PathBuf,
     pub to: PathBuf,

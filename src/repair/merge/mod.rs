@@ -30,7 +30,7 @@ pub struct Merge<'a> {
     pub summary: Summary,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Summary {
     pub from: About,
     pub into: About,
@@ -48,7 +48,7 @@ pub struct Summary {
     pub files_left_out: Vec<PathBuf>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct About {
     pub session: SessionId,
     pub repository: Option<String>,
@@ -187,8 +187,8 @@ impl<'a> Merge<'a> {
     }
 
     /// Returns the backup's folder.
-    pub fn apply(&self, force: bool) -> Result<PathBuf> {
-        let Self { from, into, .. } = self;
+    pub fn apply(self, force: bool) -> Result<PathBuf> {
+        let Self { from, into, .. } = &self;
         let backups = Backups::lock(&into.saved.id)?;
         self.refuse_if_unsafe(force)?;
         from.log.refuse_if_changed(&from.saved.transcript)?;
@@ -205,8 +205,11 @@ impl<'a> Merge<'a> {
         };
         let files: Vec<_> = self.summary.files.iter().map(copy).collect();
         let merged_from = Some(from.saved.id.clone());
-        Change { saved: into.saved, merged_from, log: Some(&into.log), edits: &into.edits, parts, files: &files }
-            .apply(&backups, force)
+        let change =
+            Change { saved: into.saved, merged_from, log: Some(&into.log), edits: &into.edits, parts, files: &files };
+        let staged = change.stage(&backups, force)?;
+        drop(self);
+        staged.put_in_place()
     }
 }
 

@@ -137,11 +137,13 @@ impl Step<'_> {
         carried.shell_folder.take_if(|folder| here.as_ref() == Some(folder) || files.digest(folder).is_none());
 
         // These texts may name files in the old session's folder.
-        let (old, new, mut texts) = (format!("/{}/", source.id), format!("/{}/", self.session.id), Vec::new());
+        let (old, new, mut texts) = (&source.id, &self.session.id, Vec::new());
+        let moved =
+            |text: String, slash| text.replace(&format!("{slash}{old}{slash}"), &format!("{slash}{new}{slash}"));
         for text in
             carried.objective.iter_mut().chain(carried.schedules.iter_mut().map(|schedule| &mut schedule.prompt))
         {
-            texts.push(std::mem::replace(text, text.replace(&old, &new)));
+            texts.push(std::mem::replace(text, ['/', '\\'].into_iter().fold(text.clone(), moved)));
         }
         if !texts.is_empty() {
             self.effect(Effect::CopyReferencedFiles { from: source.transcript.clone(), texts });

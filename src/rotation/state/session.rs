@@ -135,7 +135,7 @@ impl Session {
     }
 
     pub fn handover_path(&self) -> PathBuf {
-        self.project.join(FOLDER).join(format!("{FILE_PREFIX}{}.md", self.id))
+        crate::paths::join(&self.project, FOLDER).join(format!("{FILE_PREFIX}{}.md", self.id))
     }
 
     /// Whether it worked in the folder with this mark, whatever that folder's name was at the time.

@@ -4,6 +4,7 @@
 mod macos_records;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
 mod system;
 #[cfg(unix)]
 mod unix;
@@ -97,8 +98,8 @@ impl Process {
         system::all().into_iter().filter(|found| found.args.iter().any(|arg| arg.contains(word))).collect()
     }
 
-    pub fn program_name(&self) -> &str {
-        self.args.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+    pub fn program_name(&self) -> String {
+        self.args.first().map(|path| crate::paths::program_name(path)).unwrap_or_default()
     }
 
     /// The values given to a long option, as `--name=a` or `--name a b`.
@@ -130,7 +131,7 @@ mod tests {
         assert_eq!(Process::ancestors().next().map(|parent| parent.pid), Some(me.parent));
         let age = crate::sys::now() - me.started_at().unwrap();
         assert!((0..3_600_000).contains(&age), "{age}");
-        assert!(Process::mentioning(me.program_name()).iter().any(|found| found.pid == me.pid));
+        assert!(Process::mentioning(&me.program_name()).iter().any(|found| found.pid == me.pid));
         let known = HostProcess::from(me);
         assert_eq!(Process::liveness(&known), Liveness::Running);
         let earlier = HostProcess { started: known.started.clone() + "0", ..known };

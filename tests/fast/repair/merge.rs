@@ -93,10 +93,13 @@ fn what_is_unsafe_is_refused_and_what_is_half_done_is_said() {
     write(&from.folder().join("workspace.yaml"), from.session.recorded("workspace.yaml").replace("textkit", "other"));
     assert_has(&refusal(&from), "different repositories");
 
-    std::os::unix::fs::symlink("nowhere", from.folder().join("plan.md")).unwrap();
-    let partly = merge(&from, &into, &["--apply", "--yes", "--force"], "");
-    assert_eq!(partly.code, Some(1));
-    ["Cannot copy plan.md", "Only partly merged"].iter().for_each(|words| assert_has(&partly.stdout, words));
+    // Wine has no symlinks, and Windows lets few users make one.
+    if cfg!(unix) {
+        crate::system::symlink("nowhere", from.folder().join("plan.md")).unwrap();
+        let partly = merge(&from, &into, &["--apply", "--yes", "--force"], "");
+        assert_eq!(partly.code, Some(1));
+        ["Cannot copy plan.md", "Only partly merged"].iter().for_each(|words| assert_has(&partly.stdout, words));
+    }
 
     let sandbox = Sandbox::new(Host::Claude);
     assert_has(&merge(&Saved::new(&sandbox), &Saved::new(&sandbox), &[], "").stderr, "those cannot be merged");

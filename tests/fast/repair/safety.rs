@@ -1,7 +1,6 @@
 //! When a session is left alone, and what an interrupted change leaves.
 
 use std::fs::{self, File};
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Command, Stdio};
 
 use jiff::Timestamp;
@@ -23,9 +22,11 @@ fn a_repair_keeps_the_logs_mode_and_is_not_undone_once_the_session_has_gone_on()
         let saved = Saved::new(sandbox);
         saved.suffer("glued");
         let (log, damaged) = (saved.session.transcript(), saved.files());
-        fs::set_permissions(&log, fs::Permissions::from_mode(0o640)).unwrap();
+        #[cfg(unix)]
+        fs::set_permissions(&log, std::os::unix::fs::PermissionsExt::from_mode(0o640)).unwrap();
+        let permissions = log.metadata().unwrap().permissions();
         let backup = saved.report(&["--apply"]).1["backup"].as_str().unwrap().to_owned();
-        assert_eq!(fs::metadata(&log).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(log.metadata().unwrap().permissions(), permissions);
 
         saved.session.log_prompt("One more thing");
         assert_refused(&saved, &["--undo"], "has gone on since");
@@ -55,7 +56,11 @@ fn copilots_held_lock_is_use_and_a_stale_one_with_a_reused_pid_is_not() {
 fn an_open_entry_is_use_while_an_older_copilot_runs_or_before_its_first_prompt() {
     let sandbox = Sandbox::new(Host::Copilot);
     let (saved, program) = (Saved::new(&sandbox), sandbox.home.join("copilot"));
-    symlink("/bin/sh", &program).unwrap();
+    let program = program.with_extension(std::env::consts::EXE_EXTENSION);
+    match cfg!(windows) {
+        true => drop(fs::copy(env!("CARGO_BIN_EXE_rotate"), &program).unwrap()),
+        false => crate::system::symlink("/bin/sh", &program).unwrap(),
+    }
     let mut copilot = Command::new(program).stdin(Stdio::piped()).spawn().unwrap();
     let opened_at = |time: Timestamp, refreshed: Timestamp| {
         let list = json!({ &saved.session.id: { "openedAt": time, "refreshedAt": refreshed, "working": false } });

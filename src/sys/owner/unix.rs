@@ -1,6 +1,6 @@
 //! Keeps rotate's files the user's own, so that a run as root (through sudo or in a container) does not lock them out.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::os::unix::fs::{MetadataExt, fchown, lchown};
 use std::path::Path;
 
@@ -20,6 +20,12 @@ pub fn pass_on(path: &Path) {
     if let Some((user, group)) = new_owner(path) {
         let _ = lchown(path, Some(user), Some(group));
     }
+}
+
+/// Gives a new file the owner of the one that it is to replace.
+pub fn copy_from(model: &Metadata, file: &File) {
+    // This fails for anyone but root, and only root would otherwise change the file's owner.
+    let _ = fchown(file, Some(model.uid()), Some(model.gid()));
 }
 
 fn new_owner(path: &Path) -> Option<(u32, u32)> {

@@ -1,0 +1,89 @@
+//! Files on Linux and macOS. `windows.rs` offers the same functions.
+
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::io;
+pub use std::os::fd::AsFd as Stream;
+pub use std::os::unix::fs::symlink;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Access, OFlags};
+
+use super::files::PRIVATE;
+
+const PRIVATE_FOLDER: u32 = 0o700;
+
+/// Opening a FIFO with these does not hang.
+pub fn options() -> OpenOptions {
+    with_flags(OFlags::NONBLOCK)
+}
+
+/// A new file is private, and a symlink is not followed.
+pub fn own_file_options() -> OpenOptions {
+    let mut options = with_flags(OFlags::NONBLOCK | OFlags::NOFOLLOW);
+    options.mode(PRIVATE);
+    options
+}
+
+fn with_flags(flags: OFlags) -> OpenOptions {
+    let mut options = File::options();
+    options.custom_flags(flags.bits() as i32);
+    options
+}
+
+pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(mode))
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(PRIVATE_FOLDER).create(path)
+}
+
+pub fn private_temporary_folder(builder: &mut tempfile::Builder) -> io::Result<tempfile::TempDir> {
+    builder.permissions(Permissions::from_mode(PRIVATE_FOLDER)).tempdir()
+}
+
+/// Whether only its owner may use it.
+pub fn is_private(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.mode() & 0o077 == 0)
+}
+
+pub fn can_write_in(folder: &Path) -> bool {
+    rustix::fs::access(folder, Access::WRITE_OK).is_ok()
+}
+
+pub fn program_at(path: &Path) -> Option<PathBuf> {
+    (path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()).then(|| path.to_owned())
+}
+
+pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path)
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)
+}
+
+pub fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(bytes, offset)
+}
+
+pub fn sync(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+/// The number by which the file system knows a folder.
+pub fn folder_number(_folder: &Path, metadata: &Metadata) -> Option<u64> {
+    Some(metadata.ino())
+}
+
+/// Whether an open file is still the one at its path.
+pub fn is_at(file: &File, path: &Path) -> bool {
+    let identity = |found: io::Result<Metadata>| found.ok().map(|found| (found.dev(), found.ino()));
+    identity(file.metadata()) == identity(path.symlink_metadata())
+}
+
+/// No process can keep others from opening a file.
+pub fn is_sharing_refused(_error: &io::Error) -> bool {
+    false
+}

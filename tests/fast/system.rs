@@ -1,0 +1,65 @@
+//! What the tests have to do differently on each system.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::sandbox::{Sandbox, write};
+
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+/// Puts a program of this name in a folder: the first script on Unix, and the second as a `.cmd` file on Windows.
+pub fn put_script(folder: &Path, name: &str, [sh, cmd]: [&str; 2]) -> PathBuf {
+    if cfg!(windows) {
+        // As npm installs a program.
+        write(&folder.join(name), "#!/bin/sh\n");
+        let path = folder.join(format!("{name}.cmd"));
+        write(&path, format!("@echo off\n{cmd}\n").replace('\n', "\r\n"));
+        return path;
+    }
+    // Another process writes it, or a child that this one forks meanwhile would keep it open for writing.
+    let (path, put) =
+        (folder.join(name), r#"mkdir -p "${1%/*}" && printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod +x "$1""#);
+    assert!(Command::new("/bin/sh").args(["-c", put, "sh"]).arg(&path).arg(sh).status().unwrap().success());
+    path
+}
+
+/// Runs a command that rotate has printed, in the shell that it is meant for.
+pub fn run_in_shell(sandbox: &Sandbox, line: &str) {
+    let mut shell = Command::new(if cfg!(windows) { "pwsh" } else { "/bin/sh" });
+    if cfg!(windows) {
+        shell.env("USERPROFILE", &sandbox.home).arg("-NoProfile");
+    } else {
+        shell.env_clear().env("HOME", &sandbox.home);
+    }
+    let output = shell.args(["-c", line]).current_dir(&sandbox.project).output().unwrap();
+    assert!(output.status.success(), "{line}: {output:?}");
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::fs::PermissionsExt;
+    pub use std::os::unix::fs::symlink;
+
+    pub fn is_private(path: &std::path::Path) -> bool {
+        path.metadata().unwrap().permissions().mode() & 0o077 == 0
+    }
+}
+
+#[cfg(windows)]
+mod windows {
+    pub use std::os::windows::fs::symlink_file as symlink;
+
+    use windows_permissions::constants::{SeObjectType, SecurityInformation};
+
+    /// Whether only this user, the system and the administrators are admitted.
+    pub fn is_private(path: &std::path::Path) -> bool {
+        let (kind, part) = (SeObjectType::SE_FILE_OBJECT, SecurityInformation::Dacl);
+        let found = windows_permissions::wrappers::GetNamedSecurityInfo(path, kind, part).unwrap();
+        let (rules, user) = (found.dacl().unwrap(), windows_permissions::utilities::current_process_sid().unwrap());
+        let mut admitted = (0..rules.len()).map(|index| rules.get_ace(index).unwrap().sid().unwrap().to_string());
+        admitted.all(|sid| [&user.to_string(), "S-1-5-18", "S-1-5-32-544"].contains(&&*sid))
+    }
+}
