@@ -58,7 +58,6 @@ fn the_completion_that_rotate_asks_for_finishes_nothing_even_if_the_handover_is_
     );
 }
 
-#[cfg_attr(windows, ignore = "Windows has no tmux")]
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "only Linux can respawn a host")]
 fn what_would_lose_the_objective_or_stall_stops_the_clear() {

@@ -1,8 +1,8 @@
 //! `rotate doctor` on faults in files. `tests/hosts` has those that involve a host.
 
-use std::fs::{self, File};
+use std::fs::File;
 #[cfg(unix)]
-use std::{io::Write, os::unix::fs::PermissionsExt, path::Path, process::Command};
+use std::{fs, io::Write, os::unix::fs::PermissionsExt, path::Path, process::Command};
 
 use serde_json::{Value, json};
 

@@ -110,7 +110,7 @@ mod tests {
     #[test]
     fn a_record_gives_the_process_and_the_start_that_ps_prints() {
         let found = process(&[]).unwrap();
-        assert_eq!((found.pid, found.parent, found.program_name()), (4242, 77, "copilot"));
+        assert_eq!((found.pid, found.parent, &*found.program_name()), (4242, 77, "copilot"));
         assert!(is_same_start(&found.started, "Sun Mar  1 04:14:37 2026"), "{}", found.started);
         assert!(!is_same_start(&found.started, "Sun Mar  1 04:14:38 2026"));
         assert_eq!(started_at(&found.started), Some(1_772_338_477_000));
