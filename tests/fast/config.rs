@@ -1,11 +1,11 @@
 //! `rotate config`
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
 
 use crate::sandbox::{Host, Sandbox, assert_has, contents, run, write};
+use crate::system::symlink;
 
 #[test]
 fn each_value_is_shown_with_its_source() {
@@ -37,12 +37,18 @@ fn each_value_is_shown_with_its_source() {
 #[test]
 fn setting_a_value_changes_nothing_else_in_the_file() {
     let sandbox = Sandbox::new(Host::Claude);
-    let (link, real) = (sandbox.user_settings(), sandbox.home.join("dotfiles/rotate.json"));
+    let link = sandbox.user_settings();
+    // Wine has no symlinks, and Windows lets few users make one.
+    let real = if cfg!(unix) { sandbox.home.join("dotfiles/rotate.json") } else { link.clone() };
     let text = "\u{feff}// mine\r\n{\r\n\t/* why */ \"Max_Chars\": 1234, // note\r\n}\r\n";
     write(&real, text);
-    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
-    fs::create_dir_all(link.parent().unwrap()).unwrap();
-    symlink(&real, &link).unwrap();
+    #[cfg(unix)]
+    {
+        fs::set_permissions(&real, std::os::unix::fs::PermissionsExt::from_mode(0o640)).unwrap();
+        fs::create_dir_all(link.parent().unwrap()).unwrap();
+        symlink(&real, &link).unwrap();
+    }
+    let permissions = real.metadata().unwrap().permissions();
     let after = |args: &[&str]| {
         assert_eq!(sandbox.rotate(&[&["config"], args].concat()).code, Some(0));
         fs::read_to_string(&real).unwrap()
@@ -51,8 +57,8 @@ fn setting_a_value_changes_nothing_else_in_the_file() {
     assert_eq!(after(&["max_chars", "2.5k"]), text);
     assert_eq!(after(&["after_clear", "Wait"]), text.replace("note\r\n", "note\r\n\t\"after_clear\": \"wait\",\r\n"));
     assert_eq!(after(&["after_clear", "--unset"]), text);
-    assert!(link.is_symlink());
-    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(link.is_symlink(), cfg!(unix));
+    assert_eq!(real.metadata().unwrap().permissions(), permissions);
 
     let instructions = "Say \"done\" \\ in C:\\new\n\tthen stop.";
     for start in ["", "// nothing yet", "/* one */ {}", "{ \"instructions\": \"a\", \"INSTRUCTIONS\": \"b\" }"] {
@@ -79,10 +85,14 @@ fn what_is_refused_leaves_every_file_as_it_was() {
     refuses(&["instructions", &"x".repeat(2001)], "more than 2,000 characters");
     refuses(&["auto_clear", "true", "--project"], "a project's file cannot turn it back on");
     refuses(&["instructions", "Push to main.", "--project"], "a project's file cannot give text");
-    fs::create_dir(sandbox.project.join(".claude")).unwrap();
-    symlink(sandbox.user_settings(), sandbox.project_settings()).unwrap();
-    refuses(&["max_chars", "1k", "--project"], "out of the project");
-    fs::set_permissions(sandbox.user_settings(), fs::Permissions::from_mode(0o400)).unwrap();
+    if cfg!(unix) {
+        fs::create_dir(sandbox.project.join(".claude")).unwrap();
+        symlink(sandbox.user_settings(), sandbox.project_settings()).unwrap();
+        refuses(&["max_chars", "1k", "--project"], "out of the project");
+    }
+    let mut permissions = sandbox.user_settings().metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(sandbox.user_settings(), permissions).unwrap();
     refuses(&["max_chars", "1k"], "read-only");
     for (broken, cause) in [("{\n \"max_chars\": ", "unexpected end of input"), ("[]", "one JSON object")] {
         fs::remove_file(sandbox.user_settings()).unwrap();
