@@ -60,10 +60,8 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     owner::pass_on_file(draft.as_file(), path);
     draft.as_file().sync_data()?;
     // `persist` would not wait for a reader on Windows.
-    let mut draft = draft.into_temp_path();
-    rename(&draft, path)?;
-    draft.disable_cleanup(true);
-    Ok(())
+    let draft = draft.into_temp_path().keep()?;
+    rename(&draft, path).inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 
 /// Writes a private file, and waits until it is on the disk.

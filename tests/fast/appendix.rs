@@ -299,6 +299,7 @@ fn it_repeats_nothing_that_the_handover_says_and_names_nothing_of_rotates() {
     }
 }
 
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
 #[test]
 fn paths_are_looked_for_where_the_host_was_started_and_at_the_root() {
     on_both_hosts(|sandbox| {
@@ -322,6 +323,7 @@ fn paths_are_looked_for_where_the_host_was_started_and_at_the_root() {
     });
 }
 
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
 #[test]
 fn worktrees_share_one_list_but_keep_and_announce_only_their_own() {
     let mut sandbox = Sandbox::new(Host::Claude);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Step;
 use crate::handover::{Claims, FOLDER};
+use crate::paths;
 
 impl Step<'_> {
     /// Another worktree of the repository, if the agent works there: its shell stands in it, or its last edit was in
@@ -32,7 +33,7 @@ impl Step<'_> {
         let start = session.project.join(&session.subfolder);
         let find = |path: String| {
             let from_start = without_dots(&start.join(&path));
-            let from_start = from_start.strip_prefix(root).unwrap_or(&from_start).to_string_lossy().into_owned();
+            let from_start = paths::within(&from_start, root).unwrap_or_else(|| from_start.display().to_string());
             let mut places = Vec::from_iter((start != root && !from_start.is_empty()).then_some(from_start));
             places.insert(if root == session.project { places.len() } else { 0 }, path.clone());
             let mut found = places.into_iter().map(|place| (facts.files.digest(&root.join(&place)), place));
