@@ -97,7 +97,7 @@ named_in_snapshot! {
         HowFull HowFullComesLater HowFullIsUnknown SessionHasEnded NextOff LineOff NextRotating LineRotating NextReady
         LineReady NextReleased LineReleased NextStopped LineStopped NextBlind LineBlind NextGuessing LineGuessing
         NextNoRotation LineNoRotation NextByItselfLater LineByItselfLater NextByItselfNow LineByItselfNow
-        NextByHandLater LineByHandLater NextByHandNow LineByHandNow
+        NextByHandLater LineByHandLater NextByHandNow LineByHandNow LineBudgetTooSmall
         // The status
         NotMeasured NoBudgetYet NoBandYet StatusNoHandover CannotMeasure StatusProblem StatusUnseen BudgetFromSetting
         BudgetFromReported BudgetFromChosenWindow BudgetFromWindow BudgetFromGuess FollowedBy HandoverState

@@ -50,7 +50,7 @@ fn print_one(prefix: &str, store: &Store, facts: Facts, format: Format) -> Resul
     format.print(&Detail { report: SessionReport::of(&session, &overview), timeline }, || {
         let heading = format!("Session {} ({})\nin {}", session.id, session.host, session.project.display());
         let chart = session.budget.map(|budget| chart::draw(timeline, &budget, facts.now));
-        let status = status_text(&session, &overview, &settings::of(&session), facts.now);
+        let status = status_text(&session, &overview, facts, &settings::of(&session));
         format!("{heading}\n\n{status}{}", chart.unwrap_or_default())
     })
 }

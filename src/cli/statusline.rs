@@ -9,8 +9,8 @@ use super::gauge::gauge;
 use super::{Finish, Format};
 use crate::live_facts::LiveFacts;
 use crate::report::BudgetReport;
-use crate::rotation::messages::outlook::Outlook;
-use crate::rotation::{Band, Budget, TranscriptFacts, outlook};
+use crate::rotation::messages::outlook::{BUDGET_IS_TOO_SMALL, Outlook};
+use crate::rotation::{Band, Budget, TranscriptFacts, budget_warning, outlook};
 use crate::store::Store;
 use crate::sys::files;
 use crate::{host, settings};
@@ -26,7 +26,8 @@ pub fn run(format: Format) -> Result<Finish> {
 
     // The input's size is newer than the transcript's, except just after a compaction, which the input may not show
     // yet.
-    let recorded = session.as_ref().and_then(|session| LiveFacts::new(&store, None).usage(session));
+    let live = LiveFacts::new(&store, None);
+    let recorded = session.as_ref().and_then(|session| live.usage(session));
     let compacted = recorded.filter(|usage| usage.at.is_none());
     let tokens = compacted
         .map(|usage| usage.tokens)
@@ -44,6 +45,8 @@ pub fn run(format: Format) -> Result<Finish> {
     let band = tokens.map(|tokens| budget.band(tokens));
     let state = session.as_ref().and_then(|session| Some(session.handover()?.state_name()));
     let outlook = session.as_ref().and_then(|session| outlook(session, tokens, budget, &settings));
+    let is_too_small = outlook.as_ref().is_some_and(Outlook::needs_room)
+        && session.as_ref().is_some_and(|session| budget_warning(session, budget, live.facts(), &settings).is_some());
     let leg = session.as_ref().map(|session| session.leg.origin.number());
     let pins = session.map_or(0, |session| session.chain.pins.all().len());
     let report = json!({ "enabled": is_on, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band.map(Band::name), "handover": state, "pins": pins, "leg": leg });
@@ -52,6 +55,7 @@ pub fn run(format: Format) -> Result<Finish> {
             tokens.map_or("-".into(), |tokens| format!("{} {}%", gauge(tokens, &budget, 10), budget.percent(tokens)));
         let extras = [
             outlook.as_ref().map(Outlook::in_brief),
+            is_too_small.then(|| BUDGET_IS_TOO_SMALL.to_owned()),
             state.filter(|state| *state != "ready").map(|state| format!("handover {state}")),
             leg.map(|leg| format!("leg {leg}")),
             (pins > 0).then(|| format!("{pins} pinned")),

@@ -110,6 +110,26 @@ fn the_status_and_its_line_say_what_happens_next() {
     session.prompt("Go on");
     session.command("release");
     says(NextReleased, LineReleased);
+    session.command("off");
+    says(NextOff, LineOff);
+    sandbox.set("ROTATE_ENABLED", "false");
+    assert_says(&sandbox.rotate(&["status", &session.id]).stdout, Disabled);
+}
+
+#[test]
+fn the_status_follows_a_chains_budget_and_names_one_that_is_too_small() {
+    use Message::*;
+    let sandbox = with_mod();
+    let session = sandbox.launch().prompted();
+    session.grow(30_000).read();
+    session.command("budget 50k");
+    let [opening, line] = assert_outlook(&sandbox, &session, BudgetTooSmall, LineBudgetTooSmall);
+    assert_says(&opening, HowFull.with("percent", 60));
+    assert_has(&line, " 60% ");
+    session.command("budget 150k");
+    for said in assert_outlook(&sandbox, &session, HowFull.with("percent", 20), LineByItselfLater) {
+        assert!(!said.contains("too small"), "{said}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What rotate does after the user rewinds the conversation.
 
 use crate::messages::{Cause, Expected, Message};
-use crate::notes::{delivered, framed, note};
+use crate::notes::{delivered, note, texts_of_words};
 use crate::rig::{Host, Rig, Terminal};
 
 /// Rewinds to just before the last prompt, which both hosts then put back in the input box.
@@ -52,8 +52,8 @@ fn undone_turns_no_longer_count(host: Host) {
     terminal.finish(request);
     terminal.sees(Message::WithheldAsOutdated.because(Cause::Rewind));
 
-    let appendix = framed("appendix", &terminal.ask("/rotate resume 1").whole_text()).concat();
-    assert!(appendix.contains("Add a cache") && !appendix.to_lowercase().contains("drop"), "{appendix}");
+    let words = texts_of_words(&terminal.ask("/rotate resume 1").whole_text()).concat();
+    assert!(words.contains("Add a cache") && !words.to_lowercase().contains("drop"), "{words}");
     assert_eq!(rig.faults(), "");
 }
 

@@ -1,9 +1,13 @@
 //! What happens next in a session, in sentences for the status and in a few words for the status line.
 
-use super::clearing;
+use super::{clearing, user};
 use crate::rotation::Obstacle;
 
+pub const BUDGET_IS_TOO_SMALL: &str = "budget too small";
+
 pub enum Outlook {
+    /// By the settings.
+    Disabled,
     Off,
     Rotating,
     Ready,
@@ -29,8 +33,14 @@ impl Outlook {
         matches!(self, Self::NoRotation | Self::Handover { by_itself: false, .. })
     }
 
+    /// Whether a budget that is too small matters.
+    pub fn needs_room(&self) -> bool {
+        matches!(self, Self::Handover { .. } | Self::Stopped(_))
+    }
+
     pub fn in_full(&self) -> String {
         match self {
+            Self::Disabled => user::DISABLED.into(),
             Self::Off => "rotate is off here, so the host will compact. To turn it on, type /rotate on.".into(),
             Self::Rotating => "The handover is ready, and rotate is about to start a fresh context.".into(),
             Self::Ready => "The handover is ready. Type /clear to continue from it in a fresh session.".into(),
@@ -62,7 +72,7 @@ impl Outlook {
 
     pub fn in_brief(&self) -> String {
         match self {
-            Self::Off => "off".into(),
+            Self::Disabled | Self::Off => "off".into(),
             Self::Rotating => "rotating".into(),
             Self::Ready => "handover ready, type /clear".into(),
             Self::Released | Self::Guessing => "only warns".into(),

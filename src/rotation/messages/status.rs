@@ -22,11 +22,19 @@ pub struct Overview {
 }
 
 /// Plain words first, and then the figures.
-pub fn status(session: &Session, overview: &Overview, outlook: Option<&Outlook>, now: Millis) -> String {
+pub fn status(
+    session: &Session,
+    overview: &Overview,
+    outlook: Option<&Outlook>,
+    budget_warning: Option<&str>,
+    now: Millis,
+) -> String {
     let outlook = outlook.filter(|_| overview.liveness != Liveness::Ended);
     let remedy = session.method.as_ref().and_then(|in_use| in_use.remedy.clone());
     let (urgent, optional) = if outlook.is_some_and(Outlook::needs_remedy) { (remedy, None) } else { (None, remedy) };
-    let opening = [Some(how_full(session, overview)), outlook.map(Outlook::in_full), urgent];
+    let too_small = budget_warning.filter(|_| outlook.is_some_and(Outlook::needs_room));
+    let too_small = too_small.map(|warning| format!("But {warning}"));
+    let opening = [Some(how_full(session, overview)), outlook.map(Outlook::in_full), urgent, too_small];
     format!(
         "{}\n\n{}",
         Vec::from_iter(opening.into_iter().flatten()).join("\n"),

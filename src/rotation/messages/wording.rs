@@ -683,6 +683,7 @@ fn outlooks(snapshot: &mut Snapshot) {
         snapshot.add(&format!("Next{name}"), outlook.in_full());
         snapshot.add(&format!("Line{name}"), outlook.in_brief());
     }
+    snapshot.add("LineBudgetTooSmall", super::outlook::BUDGET_IS_TOO_SMALL);
 }
 
 fn status_rows(snapshot: &mut Snapshot) {

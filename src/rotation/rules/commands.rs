@@ -1,10 +1,10 @@
 //! The `/rotate` commands that the user types.
 
-use super::{Step, outlook};
+use super::{Step, budget_warning, outlook};
 use crate::rotation::messages::status::{self, Overview};
 use crate::rotation::messages::{agent, steering, user};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Cause, Command, Event, Facts, Millis, Outcome, Prompt, Session, Settings};
+use crate::rotation::{Cause, Command, Event, Facts, Outcome, Prompt, Session, Settings};
 
 impl Step<'_> {
     pub fn while_disabled(mut self, event: &Event) -> Outcome {
@@ -42,12 +42,7 @@ impl Step<'_> {
             Command::Status => {
                 self.review();
                 self.measure();
-                self.answer(status_text(
-                    self.session,
-                    &overview(self.session, self.facts),
-                    self.settings,
-                    self.facts.now,
-                ));
+                self.answer(status_text(self.session, &overview(self.session, self.facts), self.facts, self.settings));
             }
             Command::Pin { rule } => self.pin(rule),
             Command::Unpin { choice } => self.unpin(choice),
@@ -62,9 +57,10 @@ impl Step<'_> {
     }
 }
 
-pub fn status_text(session: &Session, overview: &Overview, settings: &Settings, now: Millis) -> String {
+pub fn status_text(session: &Session, overview: &Overview, facts: Facts, settings: &Settings) -> String {
     let outlook = session.budget.and_then(|budget| outlook(session, overview.tokens, budget, settings));
-    status::status(session, overview, outlook.as_ref(), now)
+    let warning = session.budget.and_then(|budget| budget_warning(session, budget, facts, settings));
+    status::status(session, overview, outlook.as_ref(), warning.as_deref(), facts.now)
 }
 
 /// What a status report shows besides the session's own state.

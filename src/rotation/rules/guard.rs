@@ -1,6 +1,7 @@
 //! The guard: it measures the context, gives each band's notice once, keeps a turn going, and denies tools.
 
 use super::Step;
+use super::budget::starting_size;
 use crate::rotation::messages::{Destination, Next, agent, clearing, user};
 use crate::rotation::state::meter::Start;
 use crate::rotation::state::request::AskedBy;
@@ -185,7 +186,7 @@ impl Step<'_> {
         if self.session.leg.guard.tell_user(size.band()) {
             self.tell_user(user::notice(size, self.enforced_band(size), self.next()));
             // A chain's first context is looked at only now, so that ordinary events need not read its start.
-            if let Some(start) = self.starting_size() {
+            if let Some(start) = starting_size(self.session, self.facts) {
                 self.name_small_budget(start, size.budget);
             }
             if let Some(why) = self.runaway().filter(|_| self.next() == Next::Nothing) {

@@ -28,6 +28,7 @@ mod tools;
 mod words;
 mod writing;
 
+pub use budget::budget_warning;
 pub use commands::{overview, status_text};
 pub use export::export;
 pub use freshness::reviewed;

@@ -6,7 +6,10 @@ use crate::rotation::{Basis, Budget, Session, Settings};
 
 /// `None` before the first prompt, which shows what the host allows.
 pub fn outlook(session: &Session, tokens: Option<u64>, budget: Budget, settings: &Settings) -> Option<Outlook> {
-    if !settings.enabled || session.lifecycle.is_off() {
+    if !settings.enabled {
+        return Some(Outlook::Disabled);
+    }
+    if session.lifecycle.is_off() {
         return Some(Outlook::Off);
     }
     if session.attempts.latest().is_some_and(Attempt::is_open) {
@@ -31,7 +34,8 @@ pub fn outlook(session: &Session, tokens: Option<u64>, budget: Budget, settings:
     if !by_itself && !session.attendance.may_interrupt() {
         return Some(Outlook::NoRotation);
     }
-    let due = budget.warn.max(tokens.map_or(0, |tokens| session.leg.room_ends_at(tokens, settings.min_work_tokens)));
+    let due =
+        budget.first_band().max(tokens.map_or(0, |tokens| session.leg.room_ends_at(tokens, settings.min_work_tokens)));
     let at_percent = tokens.is_none_or(|tokens| tokens < due).then(|| budget.percent(due));
     Some(Outlook::Handover { at_percent, by_itself })
 }
