@@ -50,7 +50,7 @@ impl Outlook {
             Self::Stopped(why) => format!("No rotation follows until you type, because {}.", clearing::obstacle(why)),
             Self::Blind => "So it will not ask for a handover. To get one, type /rotate write.".into(),
             Self::Guessing => "That is a guess, so rotate only warns until the host names the model's window.\n\
-                               To have it act now, set a budget, as in /rotate budget 150k."
+                               To have it act now, set a budget, as in /rotate budget 200k."
                 .into(),
             Self::NoRotation => {
                 "No fresh context can take over here, so the work goes on until the host compacts.".into()
