@@ -8,7 +8,7 @@ use once_cell::unsync::OnceCell;
 
 use crate::handover::{History, MAX_FILE_BYTES, RecoveredSession, UserMessage};
 use crate::host::saved::Saved;
-use crate::host::{self, Call, Capabilities, TranscriptFormat, history, transcript};
+use crate::host::{self, Call, Capabilities, TranscriptFormat, history, spending, transcript};
 use crate::repair::progress;
 use crate::rotation::*;
 use crate::store::{FailingCaller, Store, handover_file};
@@ -47,6 +47,8 @@ struct Known {
     heads: Memo<PathBuf, Option<GitHead>>,
     uncommitted: Memo<PathBuf, Option<Vec<String>>>,
     histories: Memo<SessionId, History>,
+    spent: Memo<SessionId, Vec<Spent>>,
+    commits: Memo<(PathBuf, Millis), Option<Vec<Commit>>>,
     words: Memo<String, Option<Vec<UserMessage>>>,
     first_prompts: Memo<SessionId, Option<String>>,
     at_limit: Memo<SessionId, bool>,
@@ -131,6 +133,10 @@ impl HostFacts for LiveFacts<'_> {
 
     fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt> {
         host::named(&session.host).map(|host| host.kept_prompts(session)).unwrap_or_default()
+    }
+
+    fn time_zone(&self) -> jiff::tz::TimeZone {
+        jiff::tz::TimeZone::try_system().unwrap_or(jiff::tz::TimeZone::UTC)
     }
 }
 
@@ -292,6 +298,10 @@ impl StoreFacts for LiveFacts<'_> {
         self.store.full_text_file(key)
     }
 
+    fn log_entry(&self, key: &str) -> Option<LogEntry> {
+        self.store.log_entry(key)
+    }
+
     fn why_calls_fail(&self, session: &Session) -> Option<String> {
         self.store.repeated_failure(FailingCaller::Host(&session.host, session.process.as_ref()))
     }
@@ -359,6 +369,19 @@ impl HistoryFacts for LiveFacts<'_> {
         let saved = Saved::new(archive, session.id.clone(), session.transcript.clone());
         let deadline = Instant::now() + 2 * settings::history_patience();
         self.known.recovered.get(session.id.clone(), || recovery::gather(&saved, Some(deadline), &progress::none))
+    }
+
+    fn spent(&self, session: &Session) -> Vec<Spent> {
+        self.known.spent.get(session.id.clone(), || {
+            let deadline = Instant::now() + settings::history_patience();
+            spending::read(format(session), &session.transcript, session.leg.origin.began(), deadline)
+                .unwrap_or_default()
+        })
+    }
+
+    fn commits(&self, project: &Path, since: Millis) -> Option<Vec<Commit>> {
+        self.git_head(project)?;
+        self.known.commits.get((project.to_owned(), since), || git::commits_since(project, since))
     }
 
     fn git_head(&self, project: &Path) -> Option<GitHead> {

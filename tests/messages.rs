@@ -93,6 +93,11 @@ named_in_snapshot! {
         // The list of handovers
         NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow
         UnseenSessions UnseenSessionRow HowToResume LimitedSessions LimitedSessionRow ClearedSessions ClearedSessionRow
+        // The log, and showing a handover
+        LogTitle LogGoal EarlierLegsMissing LogColumns LogCommit LogFiles LogCompaction LogStep LogTotals LogCost
+        PartialTotals LogLegend HowToShow ReopenLeg OtherChain FoldedLegs EndingSwap EndingOwnClear EndingUsersClear
+        EndingResumed EndingRebuilt EndingPlan EndingOpen EndingPerhapsOpen EndingUsageLimit EndingClosed EndingDied
+        NoWork NoSuchLog NoRowAtAll NoRow NotTakenYet DeliveryNotKept AsTakenBy ShownHandover CannotShow
         // What happens next
         HowFull HowFullComesLater HowFullIsUnknown SessionHasEnded NextOff LineOff NextRotating LineRotating NextReady
         LineReady NextReleased LineReleased NextStopped LineStopped NextBlind LineBlind NextGuessing LineGuessing

@@ -11,6 +11,7 @@ mod extensions;
 mod gauge;
 mod install;
 mod list;
+mod log;
 mod merge;
 mod plugin;
 mod recover;
@@ -73,11 +74,24 @@ enum Command {
     },
     /// List this project's handovers, newest first
     List(Format),
+    /// Tell what a chain of rotations did and cost, leg by leg
+    Log {
+        /// The id of any session in the chain, or a unique prefix of it; by default this project's latest
+        session: Option<String>,
+        /// Give the details of every leg, and not only of the newest
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Print one handover
     Show {
         /// Its row in `rotate list`, or its id or a unique prefix of that; by default this project's newest
         #[arg(value_name = "N or ID")]
         choice: Option<String>,
+        /// Print all that the context which took it was given: the handover, your words, the pins and the appendix
+        #[arg(long)]
+        full: bool,
         #[command(flatten)]
         format: Format,
     },
@@ -151,7 +165,8 @@ pub fn run() -> ExitCode {
         Command::Check { file, format } => check::run(&file, format),
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
-        Command::Show { choice, format } => show::run(choice.as_deref(), format),
+        Command::Log { session, all, format } => log::run(session.as_deref(), all, format),
+        Command::Show { choice, full, format } => show::run(choice.as_deref(), full, format),
         Command::Export { choice, no_words, format } => export::run(choice.as_deref(), no_words, format),
         Command::Recover { session, format } => recover::run(session.as_deref(), format),
         Command::Repair(args) => repair::run(args),

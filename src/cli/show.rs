@@ -1,11 +1,12 @@
-//! `rotate show [N or ID]`
+//! `rotate show [N or ID] [--full]`
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::{Finish, Format, choice, print_styled, warn};
 use crate::report::HandoverReport;
-use crate::rotation::messages::status;
+use crate::rotation::SessionId;
+use crate::rotation::messages::{show, status};
 use crate::store::Store;
 use crate::sys;
 use crate::text::printable;
@@ -15,19 +16,35 @@ struct Shown<'a> {
     #[serde(flatten)]
     report: Option<HandoverReport<'a>>,
     text: &'a str,
+    /// Only with `--full`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delivery: Option<Delivery<'a>>,
 }
 
-pub fn run(choice: Option<&str>, format: Format) -> Result<Finish> {
+#[derive(Serialize)]
+struct Delivery<'a> {
+    taker: &'a SessionId,
+    messages: &'a [String],
+}
+
+pub fn run(choice: Option<&str>, full: bool, format: Format) -> Result<Finish> {
     let session = choice::handover(&Store::open()?, choice)?;
     let handover = session.handover().context("the handover has gone")?;
-    let shown = Shown { report: HandoverReport::of(&session), text: &handover.content().text };
+    let delivery = full.then(|| show::delivery(handover)).transpose().map_err(anyhow::Error::msg)?;
+    let text = delivery.map_or_else(|| handover.content().text.clone(), |(_, messages)| messages.join("\n"));
     // This goes to standard error, so that the output is the handover alone.
-    if !handover.is_ready() && !format.json {
-        warn(&format!("this handover is {}", status::handover(handover, sys::now())));
+    let about = match delivery {
+        Some((taker, _)) => Some(show::as_taken_by(taker)),
+        None => (!handover.is_ready()).then(|| status::handover(handover, sys::now())),
+    };
+    if let Some(about) = about.filter(|_| !format.json) {
+        warn(&format!("this handover is {about}"));
     }
+    let delivery = delivery.map(|(taker, messages)| Delivery { taker, messages });
+    let shown = Shown { report: HandoverReport::of(&session), text: &handover.content().text, delivery };
     match sys::terminal::columns().filter(|_| !format.json) {
-        Some(columns) => print_styled(&for_reading(&printable(shown.text), columns.min(100)))?,
-        None => format.print(&shown, || shown.text.strip_suffix('\n').unwrap_or(shown.text).to_owned())?,
+        Some(columns) => print_styled(&for_reading(&printable(&text), columns.min(100)))?,
+        None => format.print(&shown, || text.strip_suffix('\n').unwrap_or(&text).to_owned())?,
     }
     Ok(Finish::Success)
 }

@@ -121,7 +121,11 @@ impl Decision<'_> {
         let changes_record = |effect: &Effect| {
             matches!(
                 effect,
-                Effect::Save(_) | Effect::SetForeground(_) | Effect::SaveWords(..) | Effect::SaveFullText(..)
+                Effect::Save(_)
+                    | Effect::SetForeground(_)
+                    | Effect::SaveWords(..)
+                    | Effect::SaveFullText(..)
+                    | Effect::SaveLogEntry(..)
             )
         };
         self.changed || self.outcome.effects.iter().any(changes_record)
@@ -143,6 +147,7 @@ impl Decision<'_> {
                 Effect::SetForeground(front) => batch.set_foreground(&self.session, front)?,
                 Effect::SaveWords(key, messages) => writer.save_words(key, messages)?,
                 Effect::SaveFullText(key, text) => writer.save_full_text(key, text)?,
+                Effect::SaveLogEntry(key, entry) => writer.save_log_entry(key, entry)?,
                 _ => {}
             }
         }
@@ -155,7 +160,11 @@ impl Decision<'_> {
         let path = self.session.handover_path();
         let in_project = |error: std::io::Error| anyhow::anyhow!("cannot make way for {}: {error}", path.display());
         match effect {
-            Effect::Save(_) | Effect::SetForeground(_) | Effect::SaveWords(..) | Effect::SaveFullText(..) => {}
+            Effect::Save(_)
+            | Effect::SetForeground(_)
+            | Effect::SaveWords(..)
+            | Effect::SaveFullText(..)
+            | Effect::SaveLogEntry(..) => {}
             Effect::MakeFolder => handover_file::make_folder(&path).map_err(in_project)?,
             Effect::MoveFileAside => handover_file::move_aside(&path).map_err(in_project)?,
             Effect::RemoveSetAside => handover_file::remove_previous(&path),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::row_links::Tree;
 use crate::rotation::{
     BackgroundWork, Cause, CompactionPoint, Event, Fork, HostLimits, HostQuirks, KeptPrompt, Millis, Mode, Reply,
-    Session, SessionId, Usage,
+    Session, SessionId, Spent, Usage,
 };
 use crate::sys::git;
 use crate::sys::process::Process;
@@ -88,6 +88,8 @@ pub struct TranscriptFormat {
     pub limit_needles: &'static [&'static str],
     /// Whether the main agent's request was refused at a usage limit, if this line shows how one ended.
     pub hit_limit: fn(&[u8]) -> Option<bool>,
+    /// The model call or the compaction that this line shows, for the log. It has the usage needles too.
+    pub spent: fn(&[u8]) -> Option<Spent>,
     pub activity_needles: &'static [&'static str],
     /// What happened in this line. It shows rotate what raises no hook, such as a `!command`.
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
@@ -104,6 +106,7 @@ impl TranscriptFormat {
         model_call: |_| None,
         limit_needles: &[],
         hit_limit: |_| None,
+        spent: |_| None,
         activity_needles: &[],
         entries: |_| None,
         subagent_files: |_| Vec::new(),

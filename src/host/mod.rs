@@ -18,6 +18,7 @@ pub mod rewinds;
 mod row_links;
 pub mod saved;
 pub mod setup;
+pub mod spending;
 pub mod transcript;
 mod wire;
 

@@ -187,6 +187,7 @@ impl HostFacts for Stage {
     always! {
         fork(&Session) -> Option<Fork> = None;
         kept_prompts(&Session) -> Vec<KeptPrompt> = Vec::new();
+        time_zone() -> jiff::tz::TimeZone = jiff::tz::TimeZone::UTC;
     }
 
     always! {
@@ -264,6 +265,7 @@ impl StoreFacts for Stage {
     always! {
         handovers_of_newer_version(&Path) -> Vec<SessionId> = Vec::new();
         why_calls_fail(&Session) -> Option<String> = None;
+        log_entry(&str) -> Option<LogEntry> = None;
         full_text_file(&str) -> PathBuf = PathBuf::new();
     }
 
@@ -322,6 +324,8 @@ impl ClearingFacts for Stage {
 impl HistoryFacts for Stage {
     always! {
         recover(&Session) -> RecoveredSession = RecoveredSession::default();
+        spent(&Session) -> Vec<Spent> = Vec::new();
+        commits(&Path, Millis) -> Option<Vec<Commit>> = None;
         git_head(&Path) -> Option<GitHead> = None;
         uncommitted_files(&Path) -> Option<Vec<String>> = None;
     }

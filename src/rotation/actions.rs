@@ -34,6 +34,18 @@ const ACTIONS: &[Action] = &[
         command: |_| Command::Status,
     },
     Action {
+        name: "log",
+        arguments: "[ID] [--all]",
+        effect: "What each context of this work did and cost",
+        command: |rest| choice_and_flag(rest, "all", |choice, all| Command::Log { choice, all }),
+    },
+    Action {
+        name: "show",
+        arguments: "[N or ID] [--full]",
+        effect: "Print a handover, or all that its taker got",
+        command: |rest| choice_and_flag(rest, "full", |choice, full| Command::Show { choice, full }),
+    },
+    Action {
         name: "budget",
         arguments: "[SIZE]",
         effect: "Show or set this chain's budget, as in 150k",
@@ -67,6 +79,16 @@ const ACTIONS: &[Action] = &[
     Action { name: "on", arguments: "", effect: "Undo off and release", command: |_| Command::On },
     Action { name: "help", arguments: "", effect: "Show this list", command: |_| Command::Help },
 ];
+
+/// Takes at most one word, and the flag on either side of it, with or without its dashes.
+fn choice_and_flag(arguments: &str, flag: &str, command: fn(Option<String>, bool) -> Command) -> Command {
+    let is_flag = |word: &&str| word.trim_start_matches('-').eq_ignore_ascii_case(flag);
+    let (flags, words): (Vec<_>, Vec<_>) = arguments.split_whitespace().partition(is_flag);
+    match words[..] {
+        [] | [_] => command(words.first().map(|word| (*word).to_owned()), !flags.is_empty()),
+        _ => Command::Unknown,
+    }
+}
 
 impl Command {
     pub fn with_arguments(arguments: &str) -> Self {

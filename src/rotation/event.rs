@@ -107,6 +107,8 @@ pub enum Command {
     Write { focus: String },
     List,
     Resume { choice: String },
+    Log { choice: Option<String>, all: bool },
+    Show { choice: Option<String>, full: bool },
     Release,
     Drop,
     Status,

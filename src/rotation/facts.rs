@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::budget::CompactionPoint;
 use super::carry_over::{CarryOverReading, ToolNames};
 use super::id::SessionId;
+use super::log::{Commit, LogEntry, Spent};
 use super::settings::AvailableMethods;
 use super::state::session::Session;
 use super::values::{
@@ -39,6 +40,8 @@ pub trait HostFacts {
     fn fork(&self, session: &Session) -> Option<Fork>;
     /// The prompts that still stand in the context, whole, after the host's own compaction.
     fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt>;
+    /// The user's.
+    fn time_zone(&self) -> jiff::tz::TimeZone;
 }
 
 pub struct KeptPrompt {
@@ -102,6 +105,7 @@ pub trait StoreFacts {
     fn words(&self, key: &str) -> Option<Vec<UserMessage>>;
     /// Where [`super::Effect::SaveFullText`] puts the text with this key.
     fn full_text_file(&self, key: &str) -> PathBuf;
+    fn log_entry(&self, key: &str) -> Option<LogEntry>;
     /// Why hook calls from the session's host process have failed again and again, if they have.
     fn why_calls_fail(&self, session: &Session) -> Option<String>;
 }
@@ -120,6 +124,10 @@ pub trait HistoryFacts {
     fn summary(&self, session: &Session) -> History;
     fn first_prompt(&self, session: &Session) -> Option<String>;
     fn recover(&self, session: &Session) -> RecoveredSession;
+    /// From where the present leg begins in the transcript. Empty if that cannot be read to its end.
+    fn spent(&self, session: &Session) -> Vec<Spent>;
+    /// The commits that were made in this worktree since then, oldest first.
+    fn commits(&self, project: &Path, since: Millis) -> Option<Vec<Commit>>;
     fn git_head(&self, project: &Path) -> Option<GitHead>;
     fn uncommitted_files(&self, project: &Path) -> Option<Vec<String>>;
 }

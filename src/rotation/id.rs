@@ -127,6 +127,12 @@ pub fn find_by_prefix(ids: impl IntoIterator<Item = SessionId>, prefix: &str) ->
     }
 }
 
+/// The session that `choice` names, also as the id of one of its handovers.
+pub fn find_session(ids: impl IntoIterator<Item = SessionId>, choice: &str) -> Result<SessionId, IdError> {
+    let prefix = split_leg(choice).0;
+    find_by_prefix(ids, prefix.strip_prefix(RECONSTRUCTION).unwrap_or(prefix))
+}
+
 /// The record that `choice` names among those with a handover. A bare id means the newest leg. `current_leg` gives the
 /// number of the leg that a session is in.
 pub fn find_handover(

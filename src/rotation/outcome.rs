@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::log::LogEntry;
 use super::messages;
 use super::state::attempt::Order;
 use super::state::session::Session;
@@ -63,6 +64,8 @@ pub enum Effect {
     SaveWords(String, Vec<UserMessage>),
     /// Store them as a text for the agent to read, since a delivery has cut them.
     SaveFullText(String, String),
+    /// Store a leg's entry in the log under this key, which is a digest of it.
+    SaveLogEntry(String, Box<LogEntry>),
     SetForeground(ForegroundSession),
     /// Make the handover's folder.
     MakeFolder,

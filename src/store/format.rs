@@ -41,6 +41,10 @@ impl Record for SessionRecord {
 
 impl Record for ForegroundSession {}
 
+impl Record for LogEntry {
+    const FORMAT: u32 = 2;
+}
+
 impl Record for Vec<UserMessage> {
     const FORMAT: u32 = 2;
     const MAX_BYTES: u64 = 1_000_000_000;
@@ -80,6 +84,18 @@ stored_as! {
     struct SwapNews { tokens_before: Option<u64>, first_step: String }
     struct UserMessage { kind: MessageKind, text: String, at: Option<Millis>, is_open: bool, #[serde(default)] from_file: bool }
     enum MessageKind { Prompt, MidTurn, Dialog(String), Answer(String), Goal }
+    struct LogEntry {
+        earlier: Vec<String>, follows_gap: bool, session: SessionId, leg: u32, host: String, began: Option<Millis>,
+        ended: Option<Millis>, spending: Option<Spending>, compactions: Vec<Compaction>, commits: Option<Vec<Commit>>,
+        files: Option<Vec<String>>, handed_on: Option<HandedOn>, ending: LegEnding,
+    }
+    struct Spending {
+        calls: u64, subagent_calls: u64, input: u64, cached: u64, output: u64, peak: u64, last_call: (Millis, String),
+    }
+    struct Compaction { at: Millis, tokens_before: u64 }
+    struct Commit { at: Millis, hash: String, subject: String }
+    struct HandedOn { id: SessionId, written: Millis, goal: String, first_step: String }
+    enum LegEnding { Swap, OwnClear, UsersClear, Resumed, Rebuilt, Plan, Open, PerhapsOpen, UsageLimit, Closed, Died }
     struct Schedule { timing: Timing, prompt: String }
     struct Todo { id: String, title: String, description: Option<String>, status: String, depends_on: Vec<String> }
     enum Timing { Every(Millis), Cron(String), Once(Millis), SelfPaced }
@@ -117,6 +133,7 @@ records! {
         #[serde(default)] pin_quotes: Vec<Option<String>>, words: Option<String>, #[serde(default)] words_due: bool,
         #[serde(default)] pins_from_file: Vec<bool>,
         follows: Option<SessionId>, first_prompt: Option<String>, chain: StreakRecord, attempts: Vec<AttemptRecord>,
+        #[serde(default)] log: Vec<String>,
         objective: Option<String>, completion_requested: bool,
         #[serde(default)] subfolder: PathBuf, #[serde(default)] off: bool, chain_budget: Option<u64>,
         unlinked_since: Option<Millis>, #[serde(default)] ended_for_plan: bool,
@@ -142,6 +159,7 @@ records! {
         text: String, goal: String, first_step: FirstStep, project: PathBuf, worktree: Option<PathBuf>,
         head: Option<GitHead>, files: Vec<(String, Option<String>)>, written: TranscriptMark, carried: CarryOver,
         #[serde(default)] seen_in: Vec<HostProcess>, announced: bool, words: Option<String>,
+        delivery: Option<Vec<String>>, log_entry: Option<String>,
         outdated: Option<Cause>, dropped: bool, delivered_to: Option<SessionId>, user_told: bool,
     }
     struct AttemptRecord {
@@ -232,6 +250,7 @@ impl From<SessionRecord> for Session {
                 previous_session: record.follows,
                 words: Words::restore(record.words, record.first_prompt, record.words_due),
                 budget: ChainBudget::restore(record.chain_budget, told.crowded_start),
+                log: record.log,
             },
         }
     }
@@ -318,6 +337,7 @@ impl From<Session> for SessionRecord {
             file_modified,
             handover: leg.handover.map(Into::into),
             follows: chain.previous_session,
+            log: chain.log,
             first_prompt,
             words,
             words_due,
@@ -344,7 +364,8 @@ impl From<HandoverRecord> for Handover {
             (None, None) => HandoverState::Ready { clear_considered: user_told },
         };
         let content = Content { text, goal, first_step, project, worktree, head, files, written };
-        Self::restore(content, state, record.carried, record.seen_in, record.announced, record.words)
+        let HandoverRecord { carried, seen_in, announced, words, delivery, log_entry, .. } = record;
+        Self::restore(content, state, carried, seen_in, announced, words, delivery, log_entry)
     }
 }
 
@@ -357,6 +378,8 @@ impl From<Handover> for HandoverRecord {
             seen_in,
             announced,
             words,
+            delivery,
+            log_entry,
         ) = handover.parts();
         let (outdated, dropped, delivered_to, user_told) = match state {
             HandoverState::Ready { clear_considered } => (None, false, None, clear_considered),
@@ -377,6 +400,8 @@ impl From<Handover> for HandoverRecord {
             seen_in,
             announced,
             words,
+            delivery,
+            log_entry,
             outdated,
             dropped,
             delivered_to,

@@ -7,6 +7,7 @@
 //! | `sessions/ID.N.json` | That session as it was when a swap ended its leg N, with that leg's handover |
 //! | `sessions/ID.corrupt` | A record that could not be read, kept for the user |
 //! | `words/KEY.json`, `words/KEY.txt` | The user's messages in a chain up to some leg, and the text that a cut names |
+//! | `legs/KEY.json` | One ended leg's entry in its chain's log |
 //! | `seats/` | For each host process, the session that the user has open there |
 //! | `projects/` | For each worktree, an empty file for each session that has a handover there |
 //! | `failures/` | For each host process, how many hook calls could not be used, and why |
@@ -22,10 +23,12 @@
 //! agent writes, `.claude/rotation/handover-ID.md` in the project. A swap renames that to `handover-ID.N.md`.
 
 mod batch;
+mod by_digest;
 mod envelope;
 mod failures;
 mod format;
 pub mod handover_file;
+mod legs;
 mod log;
 mod prune;
 mod receipt;

@@ -102,7 +102,7 @@ impl Store {
         others.filter(|file| is_old(file)).try_for_each(|file| remove_if_still_old(&file))?;
         // A chain that goes on names a new file at each leg in which the user typed, so most are soon unused.
         let is_stale = |path: &Path| files::modified(path).is_some_and(|used| now - used > UNUSED_WORDS_LIFE);
-        for file in self.unused_words(is_stale) {
+        for file in self.unused_words(is_stale).into_iter().chain(self.unused_log_entries(is_stale)) {
             let _writer = self.lock()?;
             if is_stale(&file) {
                 files::remove(&file)?;

@@ -6,7 +6,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{child, files};
-use crate::rotation::GitHead;
+use crate::handover::secrets::clip;
+use crate::rotation::{Commit, GitHead, Millis};
+use crate::text::excerpt;
 
 /// The root of the worktree that holds a folder; outside git, the folder itself.
 pub fn worktree_root(folder: &Path) -> PathBuf {
@@ -65,6 +67,34 @@ pub fn head(root: &Path) -> Option<GitHead> {
 pub fn uncommitted(root: &Path) -> Option<Vec<String>> {
     let status = git(root, &["status", "--porcelain", "--no-renames", "-z"])?;
     Some(status.split_terminator('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+}
+
+/// The commits that were made in this worktree from that second on, oldest first. They come from the reflog, which leaves
+/// out what a pull, a rebase or a change of branch has only brought along. `None` if git keeps no reflog.
+pub fn commits_since(root: &Path, since: Millis) -> Option<Vec<Commit>> {
+    let log = ["log", "--walk-reflogs", "--no-show-signature", "--encoding=UTF-8", "--date=unix", "-z"];
+    let range = ["--format=%gd%x00%gs%x00%h%x00%s", &format!("--since=@{} +0000", since / 1000), "HEAD", "--"];
+    let reflog = git(root, &[&log[..], &range].concat())?;
+    if reflog.is_empty() {
+        git(root, &["reflog", "exists", "HEAD"])?;
+    }
+    let fields: Vec<_> = reflog.split('\0').collect();
+    let (mut commits, mut head) = (Vec::<Commit>::new(), "");
+    for [selector, action, hash, subject] in fields.as_chunks().0.iter().rev() {
+        let seconds: Millis = selector.strip_prefix("HEAD@{")?.strip_suffix('}')?.parse().ok()?;
+        if action.starts_with("commit (amend)") {
+            commits.pop_if(|amended| amended.hash == head);
+        }
+        let (command, outcome) = action.split_once(": ").unwrap_or((action, ""));
+        if matches!(command.split(' ').next(), Some("commit" | "cherry-pick" | "revert" | "am"))
+            || outcome.starts_with("Merge made by")
+        {
+            let subject = excerpt(&clip(subject, 400), 200);
+            commits.push(Commit { at: seconds.saturating_mul(1000), hash: (*hash).to_owned(), subject });
+        }
+        head = hash;
+    }
+    Some(commits)
 }
 
 fn git(root: &Path, args: &[&str]) -> Option<String> {

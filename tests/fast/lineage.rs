@@ -174,6 +174,7 @@ fn only_a_clear_from_the_dialog_for_a_plan_takes_words_and_pins_along() {
             assert_eq!(texts_of_words(&said.agent), ["First.", "Second."]);
             assert_eq!(framed("pins", &said.agent), PINS);
             assert_eq!(said.user, "");
+            assert_eq!(sandbox.rotate(&["log", &planner.id, "--json"]).json()["legs"][1]["ending"], "plan");
         } else {
             assert_eq!(said.agent, "");
             assert_says(&said.user, Message::PinsLeftBehind);

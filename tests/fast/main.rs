@@ -29,6 +29,7 @@ mod launcher;
 #[cfg(target_os = "linux")]
 mod limits;
 mod lineage;
+mod log;
 #[path = "../messages.rs"]
 mod messages;
 mod meter;

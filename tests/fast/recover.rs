@@ -158,6 +158,7 @@ fn a_session_at_a_usage_limit_is_offered_until_it_works_again() {
             offered(fresh.command("resume").answer(), Message::LimitedSessionRow, sessions)
         };
         assert_eq!(listed(), [true, true, true, false, false, false]);
+        assert_eq!(sandbox.rotate(&["log", &open.id, "--json"]).json()["legs"][0]["ending"], "usage_limit");
         assert_has(&fresh.command(&format!("resume {}", open.id)).delivered()[0], "`slug.py`");
         assert!(!listed()[1]);
         open.log_prompt("Try again.");

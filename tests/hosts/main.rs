@@ -70,6 +70,7 @@ scenarios! {
         an_accepted_plan_keeps_words_and_pins,
         long_words_outlast_a_compaction,
         handover_and_pins_cross_to_the_other_host,
+        the_log_follows_a_chain_to_the_other_host,
         an_export_is_taken_in_another_home_on_the_other_host,
         no_agent_hook_or_schedule_gets_a_file_taken,
         status_line_shows_the_gauge,

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::kinds::{is_read_only, prompt_cause};
 use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
-use crate::rotation::{Cause, Usage};
+use crate::rotation::{Cause, ModelCall, Spent, Usage};
 use crate::sys::files;
 
 /// How the `user` rows start that echo the host's own commands and output.
@@ -50,6 +50,7 @@ pub struct Counts {
     input_tokens: Option<u64>,
     cache_creation_input_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
     /// The passes of a reply that took several, as with an advisor. The counts above are then sums.
     iterations: Option<Vec<Counts>>,
     /// The kind of such a pass.
@@ -100,6 +101,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     model_call,
     limit_needles: &["\"assistant\""],
     hit_limit,
+    spent,
     activity_needles: &["\"timestamp\""],
     entries,
     subagent_files,
@@ -138,6 +140,26 @@ fn hit_limit(line: &[u8]) -> Option<bool> {
         Some(failure) => Some(matches!(failure.error, "rate_limit" | "billing_error")),
         None => model_call(line).map(|_| false),
     }
+}
+
+fn spent(line: &[u8]) -> Option<Spent> {
+    // Most of a transcript is copies of whole requests, and those lack this field.
+    memchr::memmem::find(line, b"\"isSidechain\"")?;
+    let row = parse_line::<Row>(line)?;
+    let at = millis(row.timestamp)?;
+    if row.subtype == Some("compact_boundary") {
+        return (!row.is_sidechain).then_some(Spent::Compaction(at));
+    }
+    let message = row.message.filter(|message| row.r#type == "assistant" && message.model != Some("<synthetic>"))?;
+    let counts = message.usage?;
+    Some(Spent::Call(ModelCall {
+        id: message.id.or(row.timestamp)?.to_owned(),
+        at,
+        input: counts.input(),
+        cached: counts.cache_read_input_tokens.unwrap_or(0),
+        output: counts.output_tokens.unwrap_or(0),
+        size: (!row.is_sidechain).then(|| counts.total()),
+    }))
 }
 
 fn entries(line: &[u8]) -> Option<TimedEntries> {

@@ -30,5 +30,8 @@ pub fn encode(reply: &Reply) -> String {
 
 /// Copilot renders an answer as Markdown, which would eat a goal's asterisks and a table's spacing.
 fn verbatim(text: &str) -> String {
-    if text.contains('\n') { format!("```text\n{text}\n```") } else { text.to_owned() }
+    // A handover may hold a fence of its own.
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    if text.contains('\n') { format!("{fence}text\n{text}\n{fence}") } else { text.to_owned() }
 }

@@ -11,7 +11,7 @@ use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
 use crate::host::transcript::TurnReader;
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::rotation::messages::frame;
-use crate::rotation::{Cause, Command, Millis, Mode, Usage};
+use crate::rotation::{Cause, Command, Millis, Mode, ModelCall, Spent, Usage};
 use crate::sys::lines;
 
 /// Copilot writes its lines up to about 0.3 s late.
@@ -23,6 +23,7 @@ const AFTER_CLEAR: &str = "session-memory-rollover";
 #[serde(rename_all = "camelCase")]
 struct Line<'a> {
     r#type: &'a str,
+    id: Option<&'a str>,
     timestamp: Option<&'a str>,
     /// Set on a subagent's events, which share the file.
     agent_id: Option<&'a str>,
@@ -61,8 +62,16 @@ struct Data<'a> {
 #[serde(rename_all = "camelCase")]
 struct Record {
     input_tokens: Option<u64>,
+    cache_read_tokens: Option<u64>,
+    output_tokens: Option<u64>,
     max_prompt_tokens: Option<u64>,
     interaction_type: Option<String>,
+}
+
+impl Record {
+    fn is_turn(&self) -> bool {
+        self.interaction_type.as_deref().is_none_or(|kind| kind == "conversation-agent")
+    }
 }
 
 /// A tool's arguments, or a notification's kind.
@@ -101,6 +110,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     model_call,
     limit_needles: &["\"session.error\"", "\"session.usage_record\""],
     hit_limit,
+    spent,
     // The end of the hook that took a handover shows that no rewind has removed its write.
     activity_needles: &[
         "\"user.message\"",
@@ -123,9 +133,7 @@ fn usage(line: &[u8]) -> Option<Option<Usage>> {
         // After a swap of rotate's own, the meter voids the old size, once that has been noted for the user.
         "session.context_cleared" if !data.content.is_some_and(|text| frame::is_swap_delivery(&text.0)) => Some(None),
         "session.usage_record" => {
-            let is_turn =
-                |record: &Record| record.interaction_type.as_deref().is_none_or(|kind| kind == "conversation-agent");
-            let record = data.usage.filter(is_turn)?;
+            let record = data.usage.filter(Record::is_turn)?;
             let tokens = record.input_tokens.filter(|tokens| *tokens > 0)?;
             Some(Some(Usage { tokens, window: record.max_prompt_tokens, at: millis(timestamp) }))
         }
@@ -143,6 +151,29 @@ fn hit_limit(line: &[u8]) -> Option<bool> {
             matches!(data.error_type.as_deref(), Some("rate_limit" | "quota")).then_some(true)
         }
         _ => usage(line)?.map(|_| false),
+    }
+}
+
+fn spent(line: &[u8]) -> Option<Spent> {
+    let Line { r#type, id, timestamp, agent_id, data } = parse_line(line)?;
+    let at = millis(timestamp)?;
+    match r#type {
+        "session.compaction_complete" if agent_id.is_none() && data.success != Some(false) => {
+            Some(Spent::Compaction(at))
+        }
+        "session.usage_record" => {
+            let record = data.usage.filter(|record| agent_id.is_some() || record.is_turn())?;
+            let input = record.input_tokens.unwrap_or(0);
+            Some(Spent::Call(ModelCall {
+                id: id.or(timestamp)?.to_owned(),
+                at,
+                size: agent_id.is_none().then_some(input),
+                input,
+                cached: record.cache_read_tokens.unwrap_or(0),
+                output: record.output_tokens.unwrap_or(0),
+            }))
+        }
+        _ => None,
     }
 }
 

@@ -60,10 +60,12 @@ pub fn chain_stopped(why: &Obstacle) -> String {
     format!("no further rotation follows until you type a prompt, because {}.", clearing::obstacle(why))
 }
 
-pub fn swapped(news: &SwapNews, tokens: Option<u64>, leg: &SessionId) -> String {
+/// `kept` is the leg that has ended, if its handover is kept.
+pub fn swapped(news: &SwapNews, tokens: Option<u64>, kept: Option<&SessionId>) -> String {
     let before = news.tokens_before.map_or_else(String::new, |tokens| format!(" from {} tokens", grouped(tokens)));
     let after = tokens.map_or_else(String::new, |tokens| format!(" to {} tokens", grouped(tokens)));
-    format!("rotated in place{before}{after} (rotate show {}). Next: {}", leg.label(), news.first_step)
+    let command = kept.map_or_else(String::new, |leg| format!(" (rotate show {})", leg.label()));
+    format!("rotated in place{before}{after}{command}. Next: {}", news.first_step)
 }
 
 pub fn closing_reply(reply: &str) -> String {

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::carry_over::ObjectiveFate;
-use super::{carry_over, *};
+use super::{carry_over, log, *};
 use crate::handover::{self, Fault, FirstStep, History, MessageKind, UserMessage};
 use crate::rotation::id::IdError;
 use crate::rotation::state::attempt::{Attempt, AttemptStage, Attempts, Failure};
@@ -43,6 +43,7 @@ fn the_snapshot_holds_every_message() {
     snapshot.section("Pins", pin_messages);
     snapshot.section("A handover from a file", from_file);
     snapshot.section("The list of handovers", lists);
+    snapshot.section("The log, and showing a handover", log_and_show);
     snapshot.section("The status", status_rows);
     snapshot.section("What happens next", outlooks);
     let file = expect_test::expect_file![concat!(env!("CARGO_MANIFEST_DIR"), "/src/rotation/messages/wording.txt")];
@@ -492,9 +493,9 @@ fn clears(snapshot: &mut Snapshot) {
     snapshot.add("ChainStopped", user::chain_stopped(&any()));
     snapshot.add("ClosingReply", user::closing_reply("‹reply›"));
     let news = SwapNews { tokens_before: Some(BUDGET.force), first_step: "‹step›".into() };
-    let line = user::swapped(&news, Some(SIZE.tokens), &id("aaaaaaaa"));
+    let line = user::swapped(&news, Some(SIZE.tokens), Some(&id("aaaaaaaa")));
     let with_sizes = line.replace(&grouped(BUDGET.force), "‹before›").replace(&grouped(SIZE.tokens), "‹after›");
-    let without = user::swapped(&SwapNews { tokens_before: None, ..news }, None, &id("aaaaaaaa"));
+    let without = user::swapped(&SwapNews { tokens_before: None, ..news }, None, Some(&id("aaaaaaaa")));
     snapshot.add_clause("SwapSizes", "sizes", &with_sizes, &without);
     snapshot.add("Swapped", with_sizes);
 
@@ -684,6 +685,69 @@ fn outlooks(snapshot: &mut Snapshot) {
         snapshot.add(&format!("Line{name}"), outlook.in_brief());
     }
     snapshot.add("LineBudgetTooSmall", super::outlook::BUDGET_IS_TOO_SMALL);
+}
+
+fn log_and_show(snapshot: &mut Snapshot) {
+    let entry = |session: &str, ending| LogEntry {
+        earlier: Vec::new(),
+        follows_gap: false,
+        session: id(session),
+        leg: 1,
+        host: "‹host›".into(),
+        began: None,
+        ended: None,
+        spending: None,
+        compactions: Vec::new(),
+        commits: None,
+        files: None,
+        handed_on: None,
+        ending,
+    };
+    let handed_on =
+        HandedOn { id: id("aaaaaaaa"), written: 0, goal: "‹goal›".into(), first_step: "‹step›".into() };
+    let known = LogEntry {
+        began: Some(0),
+        ended: Some(NOW),
+        spending: Some(Spending {
+            calls: 30,
+            subagent_calls: 9,
+            input: 900,
+            cached: 810,
+            output: 60,
+            ..Spending::default()
+        }),
+        compactions: vec![Compaction { at: 0, tokens_before: 500 }],
+        commits: Some(vec![Commit { at: 0, hash: "‹commit›".into(), subject: "‹subject›".into() }]),
+        files: Some(one("‹path›")),
+        handed_on: Some(handed_on),
+        ..entry("aaaaaaaa", LegEnding::UsersClear)
+    };
+    let kept = Some(KeptHandover { state: "delivered", taker: Some(id("bbbbbbbb")) });
+    let unknown = || LoggedLeg { entry: entry("bbbbbbbb", LegEnding::Open), kept: None };
+    let text = |legs, other: Option<&SessionId>| {
+        let chain = ChainLog { project: "‹project›".into(), legs, has_gap: true, not_rotated: None };
+        log::text(&chain, false, other, &jiff::tz::TimeZone::UTC)
+    };
+    let whole = text(vec![LoggedLeg { entry: known, kept }, unknown()], Some(&id("aaaaaaaa")));
+    let names = "LogTitle LogGoal EarlierLegsMissing _ LogColumns _ _ LogCommit LogFiles LogCompaction LogStep _ _ _ \
+                 LogTotals LogCost PartialTotals LogLegend HowToShow ReopenLeg OtherChain";
+    snapshot.add_lines(names, &whole.replace("leg 1", "leg ‹number›").replace("leg 2", "leg ‹number›"));
+    let long = text((0..COUNT + log::DETAILED_LEGS).map(|_| unknown()).collect(), None);
+    snapshot.add("FoldedLegs", long.lines().last().unwrap());
+    use LegEnding::*;
+    for each in [Swap, OwnClear, UsersClear, Resumed, Rebuilt, Plan, Open, PerhapsOpen, UsageLimit, Closed, Died] {
+        snapshot.add(&format!("Ending{each:?}"), log::ending(each));
+    }
+    snapshot.add("NoWork", log::NO_WORK);
+    snapshot.add("NoSuchLog", log::no_such_session(CAUSE));
+
+    snapshot.add("NoRowAtAll", list::no_row(1, 0));
+    snapshot.add("NoRow", list::no_row(NUMBER, COUNT));
+    snapshot.add("NotTakenYet", show::delivery(&ready()).unwrap_err());
+    snapshot.add("DeliveryNotKept", show::delivery(&taken(ready())).unwrap_err());
+    snapshot.add("AsTakenBy", show::as_taken_by(&id("bbbbbbbb")));
+    snapshot.add("ShownHandover", show::answer(&session("aaaaaaaa", Some(ready())), false, NOW).unwrap());
+    snapshot.add("CannotShow", show::cannot_show(CAUSE));
 }
 
 fn status_rows(snapshot: &mut Snapshot) {

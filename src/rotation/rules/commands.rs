@@ -26,6 +26,8 @@ impl Step<'_> {
             }
             Command::List => self.show_list(),
             Command::Resume { choice } => self.resume(choice),
+            Command::Log { choice, all } => self.show_log(choice.as_deref(), *all),
+            Command::Show { choice, full } => self.show_handover(choice.as_deref(), *full),
             Command::Release => {
                 self.session.lifecycle.release();
                 self.answer(user::RELEASED);

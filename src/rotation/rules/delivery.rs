@@ -4,7 +4,7 @@ use super::{Step, appendix, reviewed};
 use crate::handover::UserMessage;
 use crate::rotation::messages::{frame, pins, user};
 use crate::rotation::state::handover::{Handover, HandoverState};
-use crate::rotation::{Effect, Session, SessionId};
+use crate::rotation::{Effect, LegEnding, Session, SessionId};
 
 /// The UTF-16 units for the preface and the carried items together, where a host limits a hook's output. With the
 /// sentences around them, that stays under the 8,000 for which `parts.rs` has room.
@@ -88,6 +88,8 @@ impl Step<'_> {
         let latest = self.with_latest_words(source);
         self.inherit_pins(&latest);
         let words = self.inherit_words(&latest);
+        let clear = if is_own_clear { LegEnding::OwnClear } else { LegEnding::UsersClear };
+        self.inherit_log(&latest, if by_command { LegEnding::Resumed } else { clear });
 
         let since_write = match handover.outdated_by() {
             Some(_) => self.facts.transcript.activity_since(source, content.written),
@@ -98,7 +100,7 @@ impl Step<'_> {
         let room = limit.map_or(usize::MAX, |_| PREFACE_ROOM.saturating_sub(preface.encode_utf16().count()));
         let carry_over = self.inherit_carry_over(source, attempt.as_ref(), room);
         let parts = self.framed(source, &handover, &preface, &carry_over, words, limit);
-        self.session.inbox.fill(parts);
+        self.session.inbox.fill(parts.clone());
 
         let tokens = self.facts.current_usage(source).map(|usage| usage.tokens);
         self.tell_user(user::delivered(&handover, tokens, self.session.chain.pins.users_rules().len()));
@@ -115,6 +117,7 @@ impl Step<'_> {
         }
         if let Some(handover) = &mut source.leg.handover {
             handover.deliver_to(self.session.id.clone());
+            handover.keep_delivery(parts);
         }
     }
 

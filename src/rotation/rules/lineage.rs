@@ -4,7 +4,7 @@
 use super::Step;
 use super::words::earlier_words;
 use crate::handover::UserMessage;
-use crate::rotation::{Millis, Session, messages};
+use crate::rotation::{LegEnding, Millis, Session, messages};
 
 impl Step<'_> {
     pub(super) fn start_as_fork(&mut self, forked_at: Millis) {
@@ -33,6 +33,7 @@ impl Step<'_> {
         let words_are_due = parent.chain.words.are_due() || self.session.chain.words.are_due();
         self.session.chain.budget.inherit(&parent.chain.budget);
         self.inherit_pins(parent);
+        self.session.chain.log.extend(parent.chain.log.iter().cloned());
         self.add_earlier_words(self.words_not_copied(parent, forked_at));
         if pins_are_due {
             self.session.chain.pins.make_due();
@@ -59,6 +60,7 @@ impl Step<'_> {
     pub(super) fn follow_plan(&mut self, planner: &Session) {
         self.session.chain.budget.inherit(&planner.chain.budget);
         self.inherit_pins(planner);
+        self.inherit_log(planner, LegEnding::Plan);
         let words = self.inherit_words(planner);
         let limit = self.facts.host.quirks(self.session).output_limit;
         let parts = self.framed_words_and_pins(messages::words::AFTER_PLAN, planner, words, limit);

@@ -91,7 +91,7 @@ impl Step<'_> {
         }
     }
 
-    fn choose_stored(&mut self, choice: &str) -> Result<Session, String> {
+    pub(super) fn choose_stored(&mut self, choice: &str) -> Result<Session, String> {
         let id = match row_number(choice) {
             Some(number) => self.id_in_row(number).ok_or(user::no_number(number))?,
             None => self.id_starting_with(choice).map_err(|error| error.to_string())?,

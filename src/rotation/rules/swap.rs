@@ -143,6 +143,7 @@ impl Step<'_> {
         let Some(handover) = &mut self.session.leg.handover else { return };
         handover.set_carry_over(CarryOver { surviving: running, ..handover.carry_over().clone() });
         self.out.reply.agent.clear();
+        self.log_leg_before_swap();
         let delivery = self.swap_delivery(after_clear);
         self.out.reply.verdict = delivery.map(|text| Verdict::Swap(text, after_clear.first_prompt()));
     }
@@ -155,7 +156,9 @@ impl Step<'_> {
         let tools = self.facts.host.quirks(self.session).tool_names;
         let preface = frame::swap_preface(handover.carry_over(), after_clear, tools);
         let preface = refusals.iter().fold(preface, |preface, refusal| preface + "\n" + refusal);
-        Some(self.framed(&source, &handover, &preface, "", self.words_of(&source), None).concat())
+        let delivery = self.framed(&source, &handover, &preface, "", self.words_of(&source), None).concat();
+        self.session.leg.handover.as_mut()?.keep_delivery(vec![delivery.clone()]);
+        Some(delivery)
     }
 
     fn only_hands_over(&self, call: &Tool) -> bool {
@@ -173,6 +176,7 @@ impl Step<'_> {
         // What came after the write is read with the new leg, so a row that the host wrote late is not missed.
         let began = TranscriptMark { at: self.facts.now, offset: handover.content().written.offset };
         let origin = self.session.leg.origin.next(began, handover.carry_over().surviving.clone(), news);
+        self.session.chain.log = Vec::from_iter(handover.log_entry().map(str::to_owned));
         let ended = self.ended_leg();
         self.out.effects.extend([Effect::KeepFileAs(ended.handover_path()), Effect::Save(Box::new(ended))]);
         self.effect(Effect::Prune);
@@ -204,7 +208,7 @@ impl Step<'_> {
     /// Tells the user of the swap that began this leg, once. `tokens` is the size at the leg's first model call.
     pub(super) fn report_swap(&mut self, tokens: Option<u64>) {
         if let Some((news, leg)) = self.session.leg.origin.take_news().zip(self.session.previous_leg()) {
-            self.tell_user(user::swapped(&news, tokens, &leg));
+            self.tell_user(user::swapped(&news, tokens, (self.settings.archive_keep > 0).then_some(&leg)));
         }
     }
 }

@@ -25,6 +25,10 @@ owner! {
         announced: bool,
         /// Names the stored messages of the user's up to this handover, which outlast the transcript.
         words: Option<String>,
+        /// The messages in which it was last sent to a context.
+        delivery: Option<Vec<String>>,
+        /// Names the stored entry of its leg, which joins the chain's log if the swap with this handover is made.
+        log_entry: Option<String>,
     }
 }
 
@@ -74,7 +78,8 @@ impl Handover {
             Some(earlier) => (earlier.carry_over, written_here()),
             None => (CarryOver::default(), written_here()),
         };
-        Self::restore(content, HandoverState::Ready { clear_considered: false }, carry_over, seen_in, false, None)
+        let state = HandoverState::Ready { clear_considered: false };
+        Self::restore(content, state, carry_over, seen_in, false, None, None, None)
     }
 
     pub fn content(&self) -> &Content {
@@ -99,6 +104,22 @@ impl Handover {
 
     pub fn set_words(&mut self, key: Option<String>) {
         self.words = key;
+    }
+
+    pub fn delivery(&self) -> Option<&[String]> {
+        self.delivery.as_deref()
+    }
+
+    pub fn keep_delivery(&mut self, messages: Vec<String>) {
+        self.delivery = Some(messages);
+    }
+
+    pub fn log_entry(&self) -> Option<&str> {
+        self.log_entry.as_deref()
+    }
+
+    pub fn set_log_entry(&mut self, key: String) {
+        self.log_entry = Some(key);
     }
 
     pub fn is_announced(&self) -> bool {

@@ -83,6 +83,8 @@ pub struct Chain {
     pub previous_session: Option<SessionId>,
     pub words: Words,
     pub budget: ChainBudget,
+    /// Names the stored entries of the legs just before this one. They name the rest of the log.
+    pub log: Vec<String>,
 }
 
 impl Session {

@@ -49,6 +49,9 @@ pub fn a_fork_inherits_words_and_pins(host: Host) {
     assert_eq!(delivered(&request.text()), [note("Round 1.")], "only the copy of the parent's context has one");
     let words = ["Before the swap.", "Before the fork.", "In the fork."];
     terminal.finish(swap_and_expect(&rig, request, 2, &words, "1. Use tabs.\n"));
+    let logged = |leg: usize| rig.rotate_json(&["log"])["legs"][leg]["model_calls"].clone();
+    rig.until("the fork's last call", || (logged(2) == 1).then_some(()));
+    assert_eq!([logged(0), logged(1)], [4, 6], "the copy of an earlier leg is not counted again");
     if host == Host::Copilot {
         return;
     }
