@@ -81,8 +81,9 @@ impl Host for Claude {
         lineage::fork(session)
     }
 
+    /// The mod stops such a prompt before any hook runs.
     fn has_scheduled_resume(&self, session: &Session) -> bool {
-        schedules::has_sent_resume(&session.transcript)
+        !launch::has_mod() && schedules::has_sent_resume(&session.transcript)
     }
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {

@@ -57,9 +57,13 @@ pub fn no_agent_hook_or_schedule_gets_a_file_taken(host: Host) {
     let blocks_once =
         format!("mkdir ~/once 2>/dev/null && echo '{}'; true", json!({ "decision": "block", "reason": LINE }));
     match host {
-        Host::Claude => rig.edit_json(&host.settings_file(&rig), |settings| {
-            settings["hooks"] = json!({ "Stop": [{ "hooks": [{ "type": "command", "command": blocks_once }] }] });
-        }),
+        Host::Claude => {
+            // The mod refuses every command that nobody typed, which `commands.rs` shows.
+            rig.turn_mods_off();
+            rig.edit_json(&host.settings_file(&rig), |settings| {
+                settings["hooks"] = json!({ "Stop": [{ "hooks": [{ "type": "command", "command": blocks_once }] }] });
+            });
+        }
         Host::Copilot => {
             let hooks = json!({ "version": 1, "hooks": { "agentStop": [{ "type": "command", "bash": blocks_once }] } });
             write(&rig.home.join(".copilot/hooks/other.json"), &hooks.to_string());
