@@ -26,7 +26,10 @@ pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finis
         "with your messages the file would be over {} MB, which /rotate resume does not read; --no-words leaves them out",
         MAX_FILE_BYTES / 1_000_000
     );
-    let warnings = warnings(&session, &export.handover, no_words);
+    let mut warnings = warnings(&session, &export.handover, no_words);
+    if !no_words && session.chain.words.earlier().is_some_and(|key| store.words(key).is_none()) {
+        warnings.push("your messages from earlier contexts may be missing, because their file is lost.".into());
+    }
     let handover = HandoverReport::of(&session);
     let report =
         json!({ "handover": handover, "pins": pins, "messages": messages, "warnings": warnings, "text": text });

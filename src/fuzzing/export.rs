@@ -27,6 +27,7 @@ fn filled_with(text: &str) -> Export {
         handover: notes::note(text).trim_end().into(),
         branch: Some(text.into()),
         commit: Some(text.into()),
+        folder: Some(text.into()),
         pins: vec![text.into()],
         unpinned_rules: vec![text.into()],
         messages: kinds.enumerate().map(message).collect(),

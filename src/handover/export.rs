@@ -18,6 +18,8 @@ pub struct Export {
     pub handover: String,
     pub branch: Option<String>,
     pub commit: Option<String>,
+    /// Where in the project its session was started, with `/` between names. The handover's paths may start there.
+    pub folder: Option<String>,
     /// Those that were typed as pins. A pinned message is marked among the messages.
     pub pins: Vec<String>,
     /// The rules that the handover still lists, although the user has unpinned them.
@@ -47,6 +49,7 @@ impl Export {
         };
         self.branch.iter().for_each(|branch| add("Branch", branch));
         self.commit.iter().for_each(|commit| add("Commit", commit));
+        self.folder.iter().for_each(|folder| add("Folder", folder));
         (1..).zip(&self.pins).for_each(|(number, pin)| add(&format!("Pin {number}"), pin));
         self.unpinned_rules.iter().for_each(|rule| add("Unpinned rule", rule));
         for (number, ExportedMessage { message, is_pinned, was_unpinned }) in (1..).zip(&self.messages) {
@@ -88,6 +91,7 @@ impl Export {
             match Vec::from_iter(words.iter().map(String::as_str))[..] {
                 ["branch"] => export.branch = Some(text),
                 ["commit"] => export.commit = Some(text),
+                ["folder"] => export.folder = Some(text),
                 ["pin"] => export.pins.push(text),
                 ["unpinned", "rule"] => export.unpinned_rules.push(text),
                 ["question"] => question = text,

@@ -78,6 +78,26 @@ fn a_handover_crosses_to_another_home_with_its_pins_and_words() {
 }
 
 #[test]
+fn the_folder_where_the_session_began_goes_along_if_the_taker_has_it() {
+    let (sandbox, other) = (Sandbox::new(Host::Claude), Sandbox::new(Host::Claude));
+    worked(&sandbox).edit_record(|record| record["subfolder"] = "crates/lexer".into());
+    let (text, folder) = (sandbox.rotate(&["export"]).stdout, other.project.join("crates/lexer"));
+    let appendix = |text: &str| framed("appendix", &take(&other.launch(), text).agent).concat();
+    assert!(!appendix(&text).contains("lexer"));
+    fs::create_dir_all(&folder).unwrap();
+    assert_has(&appendix(&text), folder.to_str().unwrap());
+    assert!(!appendix(&text.replace("crates/lexer", "..")).contains("/.."));
+}
+
+#[test]
+fn lost_words_are_named() {
+    let sandbox = with_mod();
+    swap(&worked(&sandbox).clear(), "Swapped.");
+    fs::remove_dir_all(sandbox.state().join("words")).unwrap();
+    assert_has(&sandbox.rotate(&["export"]).stderr, "their file is lost");
+}
+
+#[test]
 fn no_words_leaves_out_pinned_messages_too_and_secrets_never_leave() {
     let sandbox = Sandbox::new(Host::Copilot);
     let session = worked(&sandbox);

@@ -18,10 +18,12 @@ pub fn export(source: &Session, facts: Facts, settings: &Settings) -> Option<Exp
     let pins = &step.session.chain.pins;
     let mut unpinned_rules = Claims::of(&content.text).standing_rules();
     unpinned_rules.retain(|rule| pins.was_unpinned_anywhere(rule));
+    let folder = Vec::from_iter(source.subfolder.iter().map(|name| name.to_string_lossy())).join("/");
     Some(Export {
         handover: content.text.clone(),
         branch: content.head.as_ref().and_then(|head| head.branch.clone()),
         commit: content.head.as_ref().and_then(|head| head.commit.clone()),
+        folder: (!folder.is_empty()).then_some(folder),
         pins: pins.all().iter().filter(|pin| pin.quote.is_none()).map(|pin| pin.text.clone()).collect(),
         unpinned_rules,
         messages: marked.collect(),

@@ -3,7 +3,7 @@
 //! Anyone may have written the file. So its pins and messages are marked as the file's for good, and reach the agent in
 //! a tag of their own. Like a reconstruction, the handover is stored under an id of its own.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::Step;
 use crate::handover::{self, Claims, Export, normalised};
@@ -55,6 +55,11 @@ impl Step<'_> {
         let id = SessionId::of_import(&[project.as_os_str().as_encoded_bytes(), &bytes].concat());
         let mut source = Session::new(id, HOST, project.clone(), PathBuf::new());
         source.lifecycle.end();
+        let is_in_project = |folder: &PathBuf| {
+            folder.components().all(|part| matches!(part, Component::Normal(_)))
+                && self.facts.files.digest(&project.join(folder)).is_some()
+        };
+        source.subfolder = export.folder.as_ref().map(PathBuf::from).filter(is_in_project).unwrap_or_default();
         self.tell_user(message::taken(file, export.messages.len()));
         source.chain.pins = self.pins_of_file(&export);
 
