@@ -292,9 +292,9 @@ impl StoreFacts for Stage {
         sessions
     }
 
+    /// So none is offered for rebuilding, which the model leaves out.
     fn recent_sessions(&self, _project: &Path) -> Vec<(Session, Millis)> {
-        let last_active = |session: &Session| self.slot(session).transcript.last().map(|(at, _)| *at);
-        self.records().filter_map(|session| Some((session.clone(), last_active(session)?))).collect()
+        Vec::new()
     }
 }
 

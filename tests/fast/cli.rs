@@ -51,7 +51,7 @@ fn status_shows_the_live_sessions() {
             "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "tokens": 70_000, "band": "warn",
             "budget": { "tokens": 100_000, "basis": "setting", "warn": 65_000, "force": 80_000, "hard": 90_000 },
             "released": false, "off": false, "handover": handover, "live": true, "perhaps_live": false, "problems": [], "pins": [], "attempts": [],
-            "leg": 1, "method": null, "method_remedy": session.status()["method_remedy"],
+            "pins_from_file": [], "leg": 1, "method": null, "method_remedy": session.status()["method_remedy"],
         });
         assert_eq!(listed, json!([handover]));
         assert_eq!(sandbox.rotate(&["status", "--json"]).json(), json!([status]));
