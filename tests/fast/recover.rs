@@ -114,8 +114,9 @@ fn a_session_that_was_cleared_without_a_handover_is_offered() {
         outdated.clear();
         pruned.hand_over("Taken.");
         pruned.clear();
-        pruned.edit_record(|record| {
-            (record["handover"], record["retired"]) = (json!(null), json!(false));
+        pruned.edit_record(|stored| {
+            stored["record"]["handover"] = json!(null);
+            stored["record"]["retired"] = json!(false);
         });
         sandbox.close_terminals();
         let (just_cleared, at_work) = (worked(sandbox, true), worked(sandbox, true));
