@@ -1,4 +1,5 @@
-//! The cost of each event in the quiet band, against `/bin/true` in the same run.
+//! The cost of each event in the quiet band, against `/bin/true` in the same run. Both are started by a loop in
+//! `sh`: a heavier harness would add its own time to both, and so flatter the ratio.
 
 #[path = "../tests/messages.rs"]
 mod messages;
@@ -15,16 +16,17 @@ mod session;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
 use std::time::Instant;
 
-use sandbox::{Host, Sandbox, repository, timed, write};
+use sandbox::{Host, Sandbox, repository, run, timed, wrapped, write};
 use serde_json::json;
 use session::Session;
 
-const ROUNDS: usize = 200;
-const TRANSCRIPTS: [usize; 4] = [20_000, 20_000_000, 200_000_000, 2_000_000_000];
-const STORES: [usize; 2] = [10, 10_000];
+const ROUNDS: usize = 9;
+const STARTS_IN_LOOP: u32 = 100;
+/// The bytes of the transcript and the number of stored sessions, for a light load and a heavy one.
+const LOADS: [(usize, usize); 2] = [(20_000, 10), (2_000_000_000, 10_000)];
 const MAX_PEAK_KB: u64 = 8000;
 /// Two medians of the same work differ by up to this much.
 const NOISE: f64 = 1.08;
@@ -39,89 +41,57 @@ const BUILDS: [(&str, &str, f64); 3] = [
 /// The first two of each host are the tool events.
 fn recordings(host: Host) -> &'static [&'static str] {
     host.pick(
-        &[
-            "PreToolUse-Bash",
-            "PostToolUse-Bash",
-            "PermissionRequest-Write",
-            "UserPromptSubmit",
-            "Stop",
-            "SessionStart-startup",
-            "SessionEnd-clear",
-        ],
-        &[
-            "preToolUse.bash",
-            "postToolUse.bash",
-            "permissionRequest.write",
-            "userPromptSubmitted",
-            "agentStop",
-            "sessionEnd.clear-or-exit",
-        ],
+        &["PreToolUse-Bash", "PostToolUse-Bash", "UserPromptSubmit", "Stop"],
+        &["preToolUse.bash", "postToolUse.bash", "userPromptSubmitted", "agentStop"],
     )
 }
 
 struct Case {
     command: Command,
     payload: PathBuf,
-    /// The session's record before the event, for an event that changes it.
-    before: Option<(PathBuf, Option<Vec<u8>>)>,
-    millis: Vec<f64>,
 }
 
 impl Case {
     fn event(session: &Session, recording: &str, program: &str) -> Self {
         let event = recording.split(['-', '.']).next().unwrap();
-        let (like, mut command) = (session.hook_command(&[event]), Command::new(repository().join(program)));
-        command
-            .args(like.get_args())
-            .env_clear()
-            .envs(like.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        command.current_dir(&session.sandbox.project);
-        let payload = session.sandbox.home.join(format!("{}-{event}.json", session.id));
-        let other_file = json!({ "file_path": session.sandbox.project.join("src/main.rs") });
-        let fields = if event.ends_with("Request") {
-            json!({ "tool_input": other_file, "toolInput": other_file })
-        } else {
-            json!({})
-        };
-        write(&payload, session.payload(recording, fields).to_string());
-        let before = match event {
-            "SessionStart" => Some((session.record(), None)),
-            "SessionEnd" | "sessionEnd" => Some((session.record(), fs::read(session.record()).ok())),
-            _ => None,
-        };
-        Self { command, payload, before, millis: Vec::new() }
+        let payload = session.sandbox.home.join(format!("{event}.json"));
+        write(&payload, session.payload(recording, json!({})).to_string());
+        let program = repository().join(program);
+        Self { command: session.hook_command(&[]), payload }.beside(&[
+            program.to_str().unwrap(),
+            "hook",
+            session.host().name(),
+            event,
+        ])
     }
 
     /// The same surroundings for another program.
     fn beside(&self, words: &[&str]) -> Self {
         let mut command = Command::new(words[0]);
-        command
-            .args(&words[1..])
-            .env_clear()
-            .envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        command.current_dir(self.command.get_current_dir().unwrap());
-        Self { command, payload: self.payload.clone(), before: None, millis: Vec::new() }
+        command.args(&words[1..]).current_dir(self.command.get_current_dir().unwrap());
+        command.env_clear().envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Self { command, payload: self.payload.clone() }
     }
 
-    fn time(&mut self) {
-        match &self.before {
-            Some((record, Some(bytes))) => write(record, bytes),
-            Some((record, None)) => fs::remove_file(record).unwrap(),
-            None => {}
-        }
-        self.command.stdin(File::open(&self.payload).unwrap()).stdout(Stdio::null());
+    /// The milliseconds of one start.
+    fn time(&self, starts: u32) -> f64 {
+        let script = format!(r#"for _ in {}; do "$@" <"$0" || exit; done"#, "x ".repeat(starts as usize));
+        let mut shell = wrapped(&self.command, &["/bin/sh", "-c", &script, self.payload.to_str().unwrap()]);
         let start = Instant::now();
-        assert!(self.command.status().unwrap().success());
-        self.millis.push(start.elapsed().as_secs_f64() * 1000.0);
+        let run = run(&mut shell, b"");
+        let millis = start.elapsed().as_secs_f64() * 1000.0;
+        assert_eq!((run.code, &*run.stdout), (Some(0), ""), "{:?} is no quiet event", self.command);
+        millis / f64::from(starts)
     }
 
-    /// The median time, and the peak size.
-    fn cost(&mut self) -> (f64, u64) {
-        self.millis.sort_by(f64::total_cmp);
-        let (run, _, peak) = timed(&self.command, &fs::read(&self.payload).unwrap());
-        assert_eq!(run.stdout, "", "{:?} is no quiet event", self.command);
-        (self.millis[self.millis.len() / 2], peak)
+    fn peak(&self) -> u64 {
+        timed(&self.command, &fs::read(&self.payload).unwrap()).2
     }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 /// Every size ends in the same lines.
@@ -144,24 +114,28 @@ fn with_store(host: Host, sessions: usize) -> Sandbox {
     sandbox
 }
 
-fn in_mid_work<'a>(sandbox: &'a Sandbox, transcript: &Path) -> Session<'a> {
-    let session = sandbox.launch();
+/// A session that has inherited more of the user's words than a delivery can hold, and all the pins that there can be.
+fn in_mid_work(sandbox: &Sandbox, bytes: usize) -> Session<'_> {
+    let earlier = sandbox.launch();
+    for number in 1..=200 {
+        earlier.log_prompt(&format!("Message {number}. {}", "Keep the tests passing. ".repeat(50)));
+    }
+    for number in 1..=20 {
+        earlier.command(&format!("pin Rule {number}. {}", "Never push. ".repeat(15)));
+    }
+    earlier.hand_over("Ship it.");
+    let session = earlier.clear();
+    assert!(["Message 200.", "Rule 20."].iter().all(|words| session.opening.agent.contains(words)));
+
     fs::create_dir_all(session.transcript().parent().unwrap()).unwrap();
-    fs::hard_link(transcript, session.transcript()).unwrap();
+    write_transcript(&session.transcript(), &sandbox.host.recorded("compacted.jsonl"), bytes);
+    // A prompt as the host logs it, by which rotate knows that the delivery has arrived.
+    if sandbox.host == Host::Copilot {
+        session.log(json!({ "type": "user.message", "data": { "transformedContent": session.opening.agent } }));
+    }
     session.prompt("Go on").and(session.shell());
     // A hook that fails early would be fast too.
-    assert_eq!(
-        session
-            .sandbox
-            .rotate(&["status", "--json"])
-            .json()
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|status| status["id"] == session.id)
-            .unwrap()["band"],
-        "quiet"
-    );
+    assert_eq!(session.status()["band"], "quiet");
     session
 }
 
@@ -170,74 +144,39 @@ fn interpreter(program: &str, script: [&str; 2]) -> String {
 }
 
 fn main() -> ExitCode {
-    let folder = tempfile::tempdir().unwrap();
-    let sandboxes = Host::ALL.map(|host| STORES.map(|sessions| with_store(host, sessions)));
-    let mut rows = Vec::new();
-    for stores in &sandboxes {
-        let host = stores[0].host;
-        let transcripts = TRANSCRIPTS.map(|bytes| folder.path().join(format!("{}-{bytes}", host.name())));
-        transcripts
-            .iter()
-            .zip(TRANSCRIPTS)
-            .for_each(|(path, bytes)| write_transcript(path, &host.recorded("compacted.jsonl"), bytes));
-        let sessions = || {
-            Vec::from_iter(stores.iter().flat_map(|sandbox| transcripts.iter().map(|path| in_mid_work(sandbox, path))))
-        };
-        let (working, opening) = (sessions(), sessions());
-        for (index, recording) in recordings(host).iter().enumerate() {
-            let sessions = if recording.to_lowercase().starts_with("session") { &opening } else { &working };
-            for (build, (_, program, _)) in BUILDS.iter().enumerate() {
-                let cases = Vec::from_iter(sessions.iter().map(|session| Case::event(session, recording, program)));
-                rows.push((
-                    build,
-                    format!("{} {}", host.name(), recording.split(['-', '.']).next().unwrap()),
-                    index < 2,
-                    cases,
-                ));
-            }
-        }
-    }
+    let sandboxes = Host::ALL.map(|host| LOADS.map(|(_, sessions)| with_store(host, sessions)));
+    let sessions = sandboxes.each_ref().map(|pair| [0, 1].map(|load| in_mid_work(&pair[load], LOADS[load].0)));
+    let example = Case::event(&sessions[0][0], "Stop", BUILDS[0].1);
+    let unit = example.beside(&["/bin/true"]);
+
     // A version manager's shim would be timed too.
-    let (python, node) = (
-        interpreter("python3", ["-c", "import sys; print(sys.executable)"]),
-        interpreter("node", ["-p", "process.execPath"]),
-    );
-    let mut others =
-        [&["/bin/true"][..], &[&python, "-c", ""], &[&node, "-e", ""]].map(|words| rows[0].3[0].beside(words));
-
-    // The time of a start depends on what ran just before it. So the order is random, and `/bin/true` has as many
-    // turns as each build: none of them finds the processor's caches warmer than another.
-    let mut trues = Vec::from_iter(
-        rows.iter().filter(|row| row.0 == 0).flat_map(|row| &row.3).map(|case| case.beside(&["/bin/true"])),
-    );
-    let cases = rows.iter_mut().flat_map(|row| &mut row.3).chain(&mut trues).chain(&mut others);
-    let (mut cases, mut random) = (Vec::from_iter(cases), fastrand::Rng::with_seed(1));
-    for _ in 0..ROUNDS {
-        random.shuffle(&mut cases);
-        cases.iter_mut().for_each(|case| case.time());
+    let python = interpreter("python3", ["-c", "import sys; print(sys.executable)"]);
+    let node = interpreter("node", ["-p", "process.execPath"]);
+    let (mut report, mut met) = (String::new(), true);
+    for (label, words, starts) in [
+        ("/bin/true", &["/bin/true"][..], 1000),
+        ("python3", &[&python, "-c", ""], 20),
+        ("node", &[&node, "-e", ""], 20),
+    ] {
+        let case = example.beside(words);
+        report += &format!("{label:28} {:6.2} ms {:6} KB\n", case.time(starts), case.peak());
     }
-    others[0].millis.extend(trues.into_iter().flat_map(|case| case.millis));
+    report += "Each row: the time against /bin/true at 20 KB with 10 sessions, and at 2 GB with 10,000.\n";
 
-    let costs = others.each_mut().map(Case::cost);
-    let (mut report, mut met, (unit, unit_peak)) = (String::new(), true, costs[0]);
-    let line = |label: &str, (millis, peak): (f64, u64)| {
-        format!(
-            "{label:28} {millis:6.2} ms {:5.2} x {peak:6} KB {:4.1} x",
-            millis / unit,
-            peak as f64 / unit_peak as f64
-        )
-    };
-    ["/bin/true", "python3", "node"].iter().zip(costs).for_each(|(label, cost)| report += &(line(label, cost) + "\n"));
-    report += "Each row: the worst case, then the time against /bin/true for 20 KB, 20 MB, 200 MB, 2 GB with 10 | 10,000 sessions.\n";
-    for (build, (name, _, target)) in BUILDS.iter().enumerate() {
+    for (name, program, target) in BUILDS {
         report += &format!("\n{name} (target for a tool event: {target} x)\n");
-        for (_, label, is_tool_event, cases) in rows.iter_mut().filter(|row| row.0 == build) {
-            let costs = Vec::from_iter(cases.iter_mut().map(Case::cost));
-            let worst = costs.iter().fold((0.0f64, 0), |worst, cost| (worst.0.max(cost.0), worst.1.max(cost.1)));
-            let ratios = Vec::from_iter(costs.iter().map(|cost| format!("{:.2}", cost.0 / unit)));
-            report += &format!("{}   {} | {}\n", line(label, worst), ratios[..4].join(" "), ratios[4..].join(" "));
-            met &= !*is_tool_event
-                || (worst.0 / unit <= *target && worst.0 <= costs[0].0 * NOISE && worst.1 < MAX_PEAK_KB);
+        for pair in &sessions {
+            for (index, recording) in recordings(pair[0].host()).iter().enumerate() {
+                let cases = pair.each_ref().map(|session| Case::event(session, recording, program));
+                // The loops take turns, so that a slow moment of the machine hits both sides of a ratio.
+                let round = |_| [&cases[0], &unit, &cases[1]].map(|case| case.time(STARTS_IN_LOOP));
+                let rounds = Vec::from_iter((0..ROUNDS).map(round));
+                let ratio = |of: usize| median(rounds.iter().map(|round| round[of] / round[1]).collect());
+                let (light, heavy, peak) = (ratio(0), ratio(2), cases[0].peak().max(cases[1].peak()));
+                let label = format!("{} {}", pair[0].host().name(), recording.split(['-', '.']).next().unwrap());
+                report += &format!("{label:28} {light:4.2} x {heavy:4.2} x {peak:6} KB\n");
+                met &= index >= 2 || (light.max(heavy) <= target && heavy <= light * NOISE && peak < MAX_PEAK_KB);
+            }
         }
     }
     assert!(sandboxes.iter().flatten().all(|sandbox| sandbox.faults().is_empty()));

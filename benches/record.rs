@@ -1,5 +1,5 @@
-//! What a write's check and a delivery cost on long transcripts: both read the whole record. And what they cost
-//! with a huge prompt, in which each of the handover's bullets is looked up.
+//! What a check and a delivery cost after 2 GB of earlier legs, against 2 MB, with the same last leg. And what they
+//! cost with a huge prompt, in which each of the handover's bullets is looked up.
 
 #[path = "../tests/messages.rs"]
 mod messages;
@@ -13,61 +13,125 @@ mod sandbox;
 #[allow(dead_code)]
 mod session;
 
-use std::fs;
+use std::fs::File;
 use std::io::Write;
 use std::process::ExitCode;
 
 use messages::{Message, assert_lacks, assert_says};
-use sandbox::{Host, Sandbox, assert_has, run, timed, wrapped, write};
-use serde_json::json;
+use sandbox::{Host, Sandbox, assert_has, contents, restore, run, timed, wrapped, write};
+use serde_json::{Value, json};
 use session::Session;
 
 const ROUNDS: usize = 15;
-const MAX_MS: f64 = 50.0;
+const SIZES: [usize; 2] = [2_000_000, 2_000_000_000];
+const MAX_GROWTH: f64 = 2.0;
 const MAX_PEAK_KB: u64 = 30_000;
 const PROMPT_BYTES: usize = 5_000_000;
 const MAX_CPU_SECONDS: f64 = 1.0;
 
-/// Runs one hook entry under GNU `time`, and returns its milliseconds, its peak size and its output.
-fn measure(session: &Session, recording: &str, fields: serde_json::Value) -> (f64, u64, String) {
-    let hook = session.hook_command(&[recording.split(['-', '.']).next().unwrap()]);
-    let (run, seconds, peak) = timed(&hook, session.payload(recording, fields).to_string().as_bytes());
-    (seconds * 1000.0, peak, run.stdout)
+/// The milliseconds of some hook calls together, the peak size among them, and all their output.
+#[derive(Default)]
+struct Cost {
+    millis: f64,
+    peak: u64,
+    output: String,
 }
 
-/// The median time and the largest size, of the check and of the delivery.
-fn costs(host: Host, bytes: usize) -> [(f64, u64); 2] {
-    let sandbox = Sandbox::new(host);
-    let recorded = host.recorded("session.jsonl").replace("/home/user/project", sandbox.project.to_str().unwrap());
-    let transcript = sandbox.home.join("transcript");
-    write(&transcript, recorded.repeat(bytes.div_ceil(recorded.len())));
-    let content = notes::note("Ship it.") + "\n## Standing rules\n- Use only the standard library.\n";
-
-    let mut samples = [Vec::new(), Vec::new()];
-    for _ in 0..ROUNDS {
-        let terminal = sandbox.new_terminal();
-        let (writer, successor) = (sandbox.unstarted(terminal), sandbox.unstarted(terminal));
-        writer.command("write");
-        fs::create_dir_all(writer.transcript().parent().unwrap()).unwrap();
-        fs::hard_link(&transcript, writer.transcript()).unwrap();
-        write(&writer.path(), &content);
-
-        let fields = json!({ "tool_input": { "file_path": writer.path() }, "toolArgs": { "path": writer.path() } });
-        let check = measure(&writer, host.pick("PostToolUse-Write", "postToolUse.create"), fields);
-        let delivery = measure(&successor, host.pick("SessionStart-clear", "userPromptSubmitted"), json!({}));
-        assert_says(&check.2, Message::PinAdopted);
-        assert_has(&delivery.2, "test_slug.py");
-        assert_lacks(&delivery.2, Message::ShortAppendix);
-        samples.iter_mut().zip([check, delivery]).for_each(|(samples, sample)| samples.push(sample));
+impl Cost {
+    fn and_hook(self, session: &Session, event: &str, payload: Value) -> Self {
+        // Copilot logs each hook, and rotate may wait for that line.
+        if session.host() == Host::Copilot {
+            session.log(json!({ "type": "hook.start", "data": { "hookType": event } }));
+        }
+        let (run, seconds, peak) = timed(&session.hook_command(&[event]), payload.to_string().as_bytes());
+        Self { millis: self.millis + seconds * 1000.0, peak: self.peak.max(peak), output: self.output + &run.stdout }
     }
-    samples.map(|mut samples| {
-        samples.sort_by(|a, b| a.0.total_cmp(&b.0));
-        (samples[ROUNDS / 2].0, samples.iter().map(|sample| sample.1).max().unwrap())
-    })
+
+    fn and_recorded(self, session: &Session, recording: &str, fields: Value) -> Self {
+        self.and_hook(session, recording.split(['-', '.']).next().unwrap(), session.payload(recording, fields))
+    }
+}
+
+/// Fills the context, and writes the handover that is then asked for.
+fn check(session: &Session, content: &str) -> Cost {
+    session.grow(20_000).read();
+    session.grow(85_000).read();
+    write(&session.path(), content);
+    let fields = json!({ "tool_input": { "file_path": session.path() }, "toolArgs": { "path": session.path() } });
+    Cost::default().and_recorded(session, session.host().pick("PostToolUse-Write", "postToolUse.create"), fields)
+}
+
+/// Plays the part of the mod or the extension, from the order to the start of the next leg.
+fn swap(session: &Session) -> Cost {
+    let call = json!({ "tool_name": "Write", "tool_input": { "file_path": session.path() } });
+    let payload = json!({ "session_id": session.id, "sessionId": session.id, "tool_calls": [call] });
+    let order = Cost::default().and_hook(session, session.host().pick("ModCallsDone", "extensionCall"), payload);
+    let answer: Value = serde_json::from_str(order.output.lines().last().unwrap()).unwrap();
+    match session.host() {
+        Host::Claude => order.and_hook(session, "ModSwapped", json!({ "session_id": session.id })),
+        Host::Copilot => order.and_recorded(session, "userPromptSubmitted", json!({ "prompt": answer["swap"] })),
+    }
+}
+
+/// From the end of the turn to the delivery after `/clear`.
+fn clear(session: &Session) -> Cost {
+    let host = session.host();
+    let stop = Cost::default().and_recorded(session, host.pick("Stop", "agentStop"), json!({}));
+    stop.and_recorded(&session.unstarted_successor(), host.pick("SessionStart-clear", "userPromptSubmitted"), json!({}))
+}
+
+/// A session in its second leg. The first was the recorded session over and over, and the second is that once.
+fn in_second_leg(sandbox: &Sandbox, bytes: usize) -> Session<'_> {
+    sandbox.set("CLAUDE_ROTATE_MOD", "1");
+    sandbox.set("CLAUDE_ROTATE_COMPACTS", "1");
+    // The first leg is read whole, so that both sizes leave the same behind.
+    sandbox.set("ROTATE_TEST_HISTORY_MS", "600000");
+    let session = sandbox.launch();
+    let hook = session.hook_command(&[]);
+    if let Some((_, Some(pid))) = hook.get_envs().find(|(name, _)| *name == "COPILOT_LOADER_PID") {
+        let pid: u32 = pid.to_str().unwrap().parse().unwrap();
+        let report = json!({ "sessionId": session.id, "offered": true, "pid": std::process::id(), "hostPid": pid });
+        Cost::default().and_hook(&session, "extensionTools", report);
+    }
+    session.prompt("Do the long task.");
+    let recorded = session.recorded("session.jsonl");
+    (0..bytes.div_ceil(recorded.len())).for_each(|_| session.append(&recorded));
+    File::open(session.transcript()).unwrap().sync_all().unwrap();
+    check(&session, &notes::note("The first leg."));
+    swap(&session);
+    sandbox.set("ROTATE_TEST_HISTORY_MS", "");
+    session.append(recorded.replace("slug.py", "later.py"));
+    session
+}
+
+/// The costs of a check, a swap and a clear. It leaves the session as it was.
+fn round(session: &Session) -> [Cost; 3] {
+    let folders = [session.sandbox.state(), session.sandbox.project.clone()].map(|folder| (contents(&folder), folder));
+    let length = session.transcript().metadata().unwrap().len();
+    let go_back = || {
+        folders.iter().for_each(|(files, folder)| restore(folder, files));
+        File::options().write(true).open(session.transcript()).unwrap().set_len(length).unwrap();
+    };
+    let content = notes::note("Ship it.") + "\n## Standing rules\n- Use only the standard library.\n";
+    let (checked, swapped) = (check(session, &content), swap(session));
+    assert!(session.path().with_extension("2.md").exists(), "the second leg has not ended");
+    go_back();
+    check(session, &content);
+    let cleared = clear(session);
+    assert_eq!(session.sandbox.faults(), "");
+    go_back();
+
+    assert_says(&checked.output, Message::PinAdopted);
+    for delivery in [&swapped, &cleared] {
+        assert_has(&delivery.output, "Ship it.");
+        assert_has(&delivery.output, "test_later.py");
+        assert_lacks(&delivery.output, Message::ShortAppendix);
+    }
+    [checked, swapped, cleared]
 }
 
 /// Runs one hook entry, and returns its seconds of CPU and its output.
-fn cpu_seconds(session: &Session, recording: &str, fields: serde_json::Value) -> (f64, String) {
+fn cpu_seconds(session: &Session, recording: &str, fields: Value) -> (f64, String) {
     let hook = session.hook_command(&[recording.split(['-', '.']).next().unwrap()]);
     let payload = session.payload(recording, fields).to_string();
     let run = run(&mut wrapped(&hook, &["/usr/bin/time", "-f", "%U %S"]), payload.as_bytes());
@@ -111,21 +175,26 @@ fn costs_of_huge_prompt(host: Host) -> [f64; 2] {
 fn main() -> ExitCode {
     let (mut report, mut met) = (String::new(), true);
     for host in Host::ALL {
-        let [small, large] = [20_000_000, 200_000_000].map(|bytes| costs(host, bytes));
-        for (label, ((ms, peak), (large_ms, large_peak))) in
-            ["check", "delivery"].into_iter().zip(small.into_iter().zip(large))
-        {
-            let case = format!("{} {label}", host.name());
-            report +=
-                &format!("{case:17} 20 MB: {ms:5.1} ms {peak:6} KB   200 MB: {large_ms:5.1} ms {large_peak:6} KB\n");
-            met &= ms < MAX_MS && peak < MAX_PEAK_KB && large_ms <= 10.0 * ms;
+        let sandboxes = SIZES.map(|_| Sandbox::new(host));
+        let sessions = [0, 1].map(|size| in_second_leg(&sandboxes[size], SIZES[size]));
+        let rounds = Vec::from_iter((0..ROUNDS).map(|_| sessions.each_ref().map(round)));
+        for (step, label) in ["check", "swap", "clear"].into_iter().enumerate() {
+            let [small, large] = [0, 1].map(|size| {
+                let mut millis = Vec::from_iter(rounds.iter().map(|round| round[size][step].millis));
+                millis.sort_by(f64::total_cmp);
+                millis[ROUNDS / 2]
+            });
+            let peak = rounds.iter().flatten().map(|costs| costs[step].peak).max().unwrap();
+            let (case, growth) = (format!("{} {label}", host.name()), large / small);
+            report += &format!("{case:17} 2 MB: {small:5.1} ms, 2 GB: {large:5.1} ms = {growth:.2} x, {peak:6} KB\n");
+            met &= growth <= MAX_GROWTH && peak < MAX_PEAK_KB;
         }
         let [check, delivery] = costs_of_huge_prompt(host);
         report += &format!("{:17} 5 MB prompt: check {check:.2} s of CPU, delivery {delivery:.2} s\n", host.name());
         met &= check.max(delivery) < MAX_CPU_SECONDS;
     }
     let verdict = if met { "met" } else { "MISSED" };
-    report += &format!("Targets {verdict}: under {MAX_MS} ms and {MAX_PEAK_KB} KB at 20 MB, at most linear beyond,\n");
+    report += &format!("Targets {verdict}: at most {MAX_GROWTH} x at 2 GB, under {MAX_PEAK_KB} KB,\n");
     report += &format!("and under {MAX_CPU_SECONDS} s of CPU with the 5 MB prompt.\n");
     std::io::stdout().write_all(report.as_bytes()).unwrap();
     if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }

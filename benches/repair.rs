@@ -1,4 +1,5 @@
-//! `recover`, `repair` and `repair --apply` on long logs, each with damage at its second line and at its last.
+//! `recover`, `repair` and `repair --apply` on long logs, against `wc -l` on the same file in the same run. Each log
+//! has damage at its second line and at its last.
 
 #[path = "../tests/messages.rs"]
 mod messages;
@@ -14,17 +15,18 @@ mod session;
 
 use std::fs::File;
 use std::io::Write;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
+use std::time::Instant;
 
 use sandbox::{Host, Sandbox, assert_has, timed, write};
 use session::Session;
 
 const ROUNDS: usize = 3;
-const MAX_SECONDS: f64 = 5.0;
 const MAX_PEAK_KB: u64 = 100_000;
 const MAX_GROWTH: f64 = 12.0;
-const COMMANDS: [(&[&str], &str); 3] =
-    [(&["recover"], "slug.py"), (&["repair"], "nul-middle"), (&["repair", "--apply"], "is repaired")];
+/// Each with words that its output has to hold, and its target against `wc -l`.
+const COMMANDS: [(&[&str], &str, f64); 3] =
+    [(&["recover"], "slug.py", 10.0), (&["repair"], "nul-middle", 10.0), (&["repair", "--apply"], "is repaired", 25.0)];
 
 /// The recorded session over and over, each time with ids of its own.
 fn write_log(session: &Session, bytes: usize) {
@@ -45,38 +47,66 @@ fn write_log(session: &Session, bytes: usize) {
     File::open(session.transcript()).unwrap().sync_all().unwrap();
 }
 
-/// The median seconds and the largest size of each command.
-fn costs(host: Host, bytes: usize) -> [(f64, u64); 3] {
+fn seconds_of(program: &str, args: &[&str], session: &Session) -> f64 {
+    let mut command = Command::new(program);
+    command.args(args).current_dir(&session.sandbox.home).stdin(File::open(session.transcript()).unwrap());
+    let start = Instant::now();
+    assert!(command.output().unwrap().status.success());
+    start.elapsed().as_secs_f64()
+}
+
+fn median(mut seconds: Vec<f64>) -> f64 {
+    seconds.sort_by(f64::total_cmp);
+    seconds[seconds.len() / 2]
+}
+
+/// Median seconds.
+struct Costs {
+    count: f64,
+    /// Of a plain copy that is flushed to the disk, which `--apply` cannot do without.
+    copy: f64,
+    /// Each with its largest size.
+    commands: [(f64, u64); 3],
+}
+
+fn costs(host: Host, bytes: usize) -> Costs {
     let sandbox = Sandbox::new(host);
     let session = sandbox.unstarted(0);
     write_log(&session, bytes);
     write(&session.transcript().with_file_name("workspace.yaml"), format!("id: {}\n", session.id));
-    COMMANDS.map(|(args, proof)| {
+    let mut counts = Vec::new();
+    let commands = COMMANDS.map(|(args, proof, _)| {
         let measure = |_| {
+            counts.push(seconds_of("wc", &["-l"], &session));
             let (run, seconds, peak) = timed(&sandbox.command(&[args, &[&session.id]].concat()), b"");
             assert_has(&run.stdout, proof);
             sandbox.rotate(&["repair", &session.id, "--undo"]);
             (seconds, peak)
         };
-        let mut samples: Vec<_> = (0..ROUNDS).map(measure).collect();
-        samples.sort_by(|a, b| a.0.total_cmp(&b.0));
-        (samples[ROUNDS / 2].0, samples.iter().map(|sample| sample.1).max().unwrap())
-    })
+        let (seconds, peaks): (Vec<_>, Vec<_>) = (0..ROUNDS).map(measure).unzip();
+        (median(seconds), peaks.into_iter().max().unwrap())
+    });
+    let copy = seconds_of("dd", &["of=copy", "bs=1M", "conv=fsync"], &session);
+    Costs { count: median(counts), copy, commands }
 }
 
 fn main() -> ExitCode {
     let (mut report, mut met) = (String::new(), true);
     for host in Host::ALL {
-        let [small, large] = [100_000_000, 1_000_000_000].map(|bytes| costs(host, bytes));
-        for ((args, _), ((short, _), (seconds, peak))) in COMMANDS.iter().zip(small.into_iter().zip(large)) {
-            let case = format!("{} {}", host.name(), args.join(" "));
-            report += &format!("{case:23} 100 MB: {short:4.2} s   1 GB: {seconds:4.2} s {peak:6} KB\n");
-            met &= seconds < MAX_SECONDS && peak < MAX_PEAK_KB && seconds <= MAX_GROWTH * short;
+        let [small, Costs { count, copy, commands }] = [100_000_000, 1_000_000_000].map(|bytes| costs(host, bytes));
+        let name = host.name();
+        report += &format!("{name}, 1 GB: wc -l {count:.2} s, a flushed copy {copy:.2} s = {:.1} x\n", copy / count);
+        for ((args, _, target), ((short, _), (seconds, peak))) in
+            COMMANDS.iter().zip(small.commands.into_iter().zip(commands))
+        {
+            let (case, ratio, growth) = (args.join(" "), seconds / count, seconds / short);
+            report += &format!("  {case:15} {seconds:5.2} s = {ratio:4.1} x (target: {target}), ");
+            report += &format!("{growth:4.1} x the time of 100 MB, {peak:6} KB\n");
+            met &= ratio <= *target && peak < MAX_PEAK_KB && growth <= MAX_GROWTH;
         }
     }
     let verdict = if met { "met" } else { "MISSED" };
-    report +=
-        &format!("Targets {verdict}: under {MAX_SECONDS} s and {MAX_PEAK_KB} KB, at most {MAX_GROWTH} x for 10 x.\n");
+    report += &format!("Targets {verdict}: the ratios, under {MAX_PEAK_KB} KB, at most {MAX_GROWTH} x for 10 x.\n");
     std::io::stdout().write_all(report.as_bytes()).unwrap();
     if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

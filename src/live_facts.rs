@@ -40,6 +40,7 @@ struct Known {
     caught_up: OnceCell<()>,
     work: OnceCell<BackgroundWork>,
     carry_over: Memo<SessionId, CarryOverReading>,
+    lasting_lines: Memo<SessionId, Vec<u64>>,
     pane_obstacle: OnceCell<Option<Obstacle>>,
     why_no_size: OnceCell<Option<String>>,
     may_write: OnceCell<bool>,
@@ -323,7 +324,7 @@ impl ClearingFacts for LiveFacts<'_> {
 
     fn background_work(&self, session: &Session) -> BackgroundWork {
         self.catch_up(session);
-        let ask = || Some(capabilities(session).clearing?.background_work(self.call?, &session.transcript));
+        let ask = || Some(capabilities(session).clearing?.background_work(self.call?, session));
         self.known.work.get_or_init(|| ask().unwrap_or_default()).clone()
     }
 
@@ -338,6 +339,11 @@ impl ClearingFacts for LiveFacts<'_> {
     fn carry_over(&self, session: &Session) -> CarryOverReading {
         let read = || Some(capabilities(session).clearing?.carry_over(session));
         self.known.carry_over.get(session.id.clone(), || read().unwrap_or_default())
+    }
+
+    fn lasting_lines(&self, session: &Session) -> Vec<u64> {
+        let read = || Some(capabilities(session).clearing?.lasting_lines(session));
+        self.known.lasting_lines.get(session.id.clone(), || read().unwrap_or_default())
     }
 }
 

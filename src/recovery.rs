@@ -11,6 +11,7 @@ use crate::host::history::Reading;
 use crate::host::rewinds::Rewinds;
 use crate::host::saved::{self, Archive, Saved};
 use crate::repair::{self, progress};
+use crate::rotation::state::origin::Origin;
 
 pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) -> RecoveredSession {
     let (host, format) = (saved.host, saved.host.transcript_format());
@@ -53,7 +54,7 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
             Err(error) => format!("The log is gone or holds no turn, and the host's index cannot be read: {error:#}."),
         });
     }
-    host.read_beside(&saved.transcript, &mut reading.chronicle);
+    host.read_beside(&saved.transcript, &Origin::default(), &mut reading.chronicle);
     recovered.conversation = reading.chronicle.conversation.take().unwrap_or_default();
     recovered.history = reading.chronicle.finish();
     if !recovered.gaps.is_empty() {

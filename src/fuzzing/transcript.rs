@@ -86,8 +86,9 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
         turn.mode(path);
         turn.last_reply(path);
     }
-    clearing(host.name()).background_work(&call, path);
-    clearing(host.name()).carry_over(&Session::new(call.session, host.name(), Default::default(), path.to_owned()));
+    let session = Session::new(call.session.clone(), host.name(), Default::default(), path.to_owned());
+    clearing(host.name()).background_work(&call, &session);
+    clearing(host.name()).carry_over(&session);
 }
 
 /// A model call of 4321 tokens, and a typed prompt with a key in it.

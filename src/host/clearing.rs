@@ -15,7 +15,7 @@ pub trait Clearing {
     fn obstacle(&self, screen: &Screen, session: &Session) -> Option<Obstacle>;
     /// The line that clears. It takes the successor's prompt along if the host can.
     fn clear_line(&self, prompt: &str) -> String;
-    fn background_work(&self, call: &Call, transcript: &Path) -> BackgroundWork;
+    fn background_work(&self, call: &Call, session: &Session) -> BackgroundWork;
 
     /// What stands in the prompt; `None` if the screen shows no prompt that takes a command.
     fn typed(&self, screen: &Screen) -> Option<String> {
@@ -38,6 +38,11 @@ pub trait Clearing {
 
     fn carry_over(&self, _session: &Session) -> CarryOverReading {
         CarryOverReading::default()
+    }
+
+    /// The offsets of the transcript's lines that set up what is still in effect: carry-over and background work.
+    fn lasting_lines(&self, _session: &Session) -> Vec<u64> {
+        Vec::new()
     }
 
     /// Copies the files that the texts name from beside one transcript to beside another.

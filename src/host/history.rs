@@ -23,7 +23,7 @@ pub trait HistoryReader {
     fn conversation_needles(&self) -> &'static [&'static str];
     fn read_line(&self, line: &[u8], reading: &mut Reading);
     /// Adds what the host keeps outside its transcripts.
-    fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle);
+    fn read_beside(&self, transcript: &Path, origin: &Origin, chronicle: &mut Chronicle);
 }
 
 pub struct Reading {
@@ -203,7 +203,7 @@ pub fn read(
             .filter(|file| files::modified(file).is_none_or(|at| at >= origin.began().at))
             .all(|file| read_in_time(file, &mut Rewinds::default()));
     if complete {
-        reader.read_beside(transcript, &mut reading.chronicle);
+        reader.read_beside(transcript, origin, &mut reading.chronicle);
     }
     reading.chronicle.history.gap = match (transcript.is_file(), complete) {
         (false, _) => Some("the earlier session's transcript is not there"),

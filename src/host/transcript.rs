@@ -7,6 +7,7 @@ use super::adapter::{Entry, TranscriptFormat};
 use super::history::EarlyResults;
 use super::rewinds::{self, Rewinds};
 use crate::handover::secrets::clip;
+use crate::rotation::state::origin::Origin;
 use crate::rotation::{Activity, Cause, Millis, Mode, TranscriptMark, Usage};
 use crate::sys::{files, lines};
 
@@ -42,6 +43,22 @@ pub fn first_usage(format: &TranscriptFormat, path: &Path, since: TranscriptMark
     let is_since = |usage: &Usage| since.at == 0 || usage.at.is_some_and(|at| at > since.at);
     let offset = lines::checked_offset(path, since.offset);
     lines::find_from(path, offset, format.usage_needles, |line| (format.usage)(line)?.filter(is_since))
+}
+
+/// Visits the lasting lines of earlier legs, and then the present leg's lines that hold one of the needles, each with
+/// its offset. If the host has rewritten the file since the leg began, all of it counts as the present leg.
+pub fn each_in_effect(path: &Path, origin: &Origin, needles: &[&str], mut visit: impl FnMut(u64, &[u8])) {
+    let start = lines::checked_offset(path, origin.began().offset);
+    for &offset in origin.lasting_lines().iter().filter(|offset| **offset < start) {
+        lines::find_from(path, offset, lines::EVERY_LINE, |line| {
+            visit(offset, line);
+            Some(())
+        });
+    }
+    lines::find_with_offset(path, start, needles, |offset, line| {
+        visit(offset, line);
+        None::<()>
+    });
 }
 
 /// Oldest first. A reply that takes several rows counts once.

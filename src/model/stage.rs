@@ -301,6 +301,7 @@ impl StoreFacts for Stage {
 impl ClearingFacts for Stage {
     always! {
         background_work(&Session) -> BackgroundWork = BackgroundWork::default();
+        lasting_lines(&Session) -> Vec<u64> = Vec::new();
     }
 
     fn pane_obstacle(&self, session: &Session) -> Option<Obstacle> {

@@ -116,6 +116,8 @@ pub trait ClearingFacts {
     /// What keeps keys from reaching an idle, empty prompt at this moment.
     fn pane_obstacle(&self, session: &Session) -> Option<Obstacle>;
     fn carry_over(&self, session: &Session) -> CarryOverReading;
+    /// The offsets of the transcript's lines that a later leg has to read to know its carry-over and background work.
+    fn lasting_lines(&self, session: &Session) -> Vec<u64>;
 }
 
 /// These take long: they read much of a transcript, or run git.

@@ -143,6 +143,7 @@ records! {
     #[derive(Default)]
     struct LegRecord {
         earlier_legs: u32, began: TranscriptMark, running: Vec<String>, untold: Option<SwapNews>, failed_swaps: u8,
+        #[serde(default)] lasting_lines: Vec<u64>,
     }
     struct ToldRecord { settings: Option<String>, crowded_start: bool, slow_transcript: bool }
     struct GuardRecord {
@@ -196,7 +197,7 @@ impl From<SessionRecord> for Session {
         let marks = quotes.zip(record.pins_from_file.into_iter().chain(std::iter::repeat(false)));
         let pin = |(text, (quote, from_file))| Pin { text, quote, from_file };
         let pins = record.pins.into_iter().zip(marks).map(pin).collect();
-        let LegRecord { earlier_legs, began, running, untold, failed_swaps } = record.leg;
+        let LegRecord { earlier_legs, began, running, lasting_lines, untold, failed_swaps } = record.leg;
         Self {
             id,
             host,
@@ -224,7 +225,7 @@ impl From<SessionRecord> for Session {
             attempts: Attempts::restore(record.attempts.into_iter().map(Into::into).collect()),
             autopilot: Autopilot::restore(record.objective, record.completion_requested),
             leg: Leg {
-                origin: Origin::restore(earlier_legs, began, running, untold),
+                origin: Origin::restore(earlier_legs, began, running, lasting_lines, untold),
                 meter: Meter::restore(record.meter, record.compacted_at, start),
                 guard: Guard::restore(
                     last_band,
@@ -261,7 +262,7 @@ impl From<Session> for SessionRecord {
         let Session { id, host, project, project_mark, transcript, process, budget, lifecycle, leg, chain, .. } =
             session;
         let (last_band, agent_told, user_told, held_back, denials, rewrite_requests, failed_swaps) = leg.guard.parts();
-        let (earlier_legs, began, running, untold) = leg.origin.parts();
+        let (earlier_legs, began, running, lasting_lines, untold) = leg.origin.parts();
         let (stage, origin, writing, rewrite, just_prompted) = leg.request.parts();
         let (meter, compacted_at, start) = leg.meter.parts();
         let (delivery, prompt_text) = session.inbox.parts();
@@ -348,7 +349,7 @@ impl From<Session> for SessionRecord {
             objective,
             completion_requested,
             listed: session.last_list,
-            leg: LegRecord { earlier_legs, began, running, untold, failed_swaps },
+            leg: LegRecord { earlier_legs, began, running, lasting_lines, untold, failed_swaps },
             method: session.method,
         }
     }

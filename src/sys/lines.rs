@@ -69,6 +69,16 @@ pub const EVERY_LINE: &[&str] = &[""];
 /// The first line from `offset` on that holds one of the needles and that `pick` accepts. A line that is too long to
 /// load is skipped.
 pub fn find_from<T>(path: &Path, offset: u64, needles: &[&str], mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+    find_with_offset(path, offset, needles, |_, line| pick(line))
+}
+
+/// Like [`find_from`], but `pick` gets each line's offset too.
+pub fn find_with_offset<T>(
+    path: &Path,
+    offset: u64,
+    needles: &[&str],
+    mut pick: impl FnMut(u64, &[u8]) -> Option<T>,
+) -> Option<T> {
     let file = super::files::open(path).ok()?;
     let mut lines = Lines::new(&file, file.metadata().ok()?.len());
     let finders: Vec<_> = needles.iter().map(memmem::Finder::new).collect();
@@ -77,7 +87,7 @@ pub fn find_from<T>(path: &Path, offset: u64, needles: &[&str], mut pick: impl F
         let end = lines.line_end(start).ok()?;
         if let Ok(line) = lines.rest(start)
             && finders.iter().any(|finder| finder.find(line).is_some())
-            && let Some(found) = pick(line)
+            && let Some(found) = pick(start, line)
         {
             return Some(found);
         }
@@ -118,6 +128,15 @@ fn load(file: &File, line: Range<u64>) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     (line.end - line.start <= LINE_LIMIT && read_range(file, line, &mut bytes).is_ok()).then_some(bytes)
 }
+
+/// The finder for a constant text. It is built only once, since that takes longer than searching a line.
+macro_rules! finder {
+    ($text:expr) => {{
+        static FINDER: once_cell::sync::OnceCell<memchr::memmem::Finder> = once_cell::sync::OnceCell::new();
+        FINDER.get_or_init(|| memchr::memmem::Finder::new($text))
+    }};
+}
+pub(crate) use finder;
 
 pub fn holds(line: &[u8], needles: &[&str]) -> bool {
     needles.iter().any(|needle| memmem::find(line, needle.as_bytes()).is_some())

@@ -72,6 +72,41 @@ fn the_leg_ends_only_when_the_delivery_is_sent() {
 }
 
 #[test]
+fn of_earlier_legs_only_the_lines_that_are_still_in_effect_are_read() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    let log = |kind: &str, data: Value| session.log(json!({ "type": kind, "data": data }));
+    let swap = |goal: &str| {
+        session.grow(20_000).read().and(session.grow(81_000).read());
+        let order = ask(&session, "extensionCall", json!({ "text": note(goal) }));
+        let delivery = order["swap"].as_str().unwrap().to_owned();
+        log_clear(&session, &delivery);
+        session.prompt(&delivery);
+        delivery
+    };
+    let shell = |verdict: &str| log("tool.execution_complete", json!({ "result": { "content": verdict } }));
+    log("subagent.selected", json!({ "agentName": "reviewer" }));
+    for (id, prompt) in [(1, "kept"), (2, "cancelled later")] {
+        log("session.schedule_created", json!({ "id": id, "intervalMs": 60_000, "prompt": prompt }));
+        shell(&format!("<command started in background with shellId: s{id}>"));
+    }
+    log("session.schedule_XXXXXXX", json!({ "id": 3, "intervalMs": 60_000, "prompt": "never read" }));
+    swap("One.");
+    let transcript = fs::read_to_string(session.transcript()).unwrap();
+    write(&session.transcript(), transcript.replace("XXXXXXX", "created"));
+
+    log("session.schedule_cancelled", json!({ "id": 2 }));
+    shell("<command with id: s2 stopped>");
+    swap("Two.");
+    let delivery = swap("Three.");
+    assert_eq!(["shell s1", "shell s2"].map(|shell| delivery.contains(shell)), [true, false], "{delivery}");
+    session.grow(20_000).hand_over("Four.");
+    let opening = session.clear().opening.agent;
+    let carried = ["\"kept\"", "reviewer", "cancelled later", "never read"].map(|text| opening.contains(text));
+    assert_eq!(carried, [true, true, false, false], "{opening}");
+}
+
+#[test]
 fn a_pasted_delivery_is_an_ordinary_prompt() {
     let sandbox = Sandbox::new(Host::Copilot);
     let delivery = order(&asked(&sandbox));

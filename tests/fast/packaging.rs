@@ -67,3 +67,15 @@ fn install_writes_every_skill_and_command_and_the_extension() {
         assert!(installed.values().eq(contents(&repository().join(folder)).values()) && !installed.is_empty());
     }
 }
+
+/// Each library, and the relocations of a program that can load at any address, would slow down every hook call.
+#[test]
+#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), ignore = "only this build is tuned")]
+fn the_program_loads_only_the_c_library_and_has_a_fixed_address() {
+    let program = env!("CARGO_BIN_EXE_rotate");
+    let loaded = String::from_utf8(std::process::Command::new("ldd").arg(program).output().unwrap().stdout).unwrap();
+    let libraries: Vec<_> = loaded.split_whitespace().filter(|word| word.starts_with("lib")).collect();
+    assert_eq!(libraries, ["libc.so.6"]);
+    const FIXED_ADDRESS: u16 = 2;
+    assert_eq!(fs::read(program).unwrap()[16..18], FIXED_ADDRESS.to_ne_bytes(), "the type in the ELF header");
+}

@@ -1,7 +1,5 @@
 //! Claude Code's screen, and how it is cleared.
 
-use std::path::Path;
-
 use super::{Claude, carry_over, launch};
 use crate::host::{Call, Clearing};
 use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session};
@@ -21,7 +19,7 @@ impl Clearing for Claude {
         "/clear".into()
     }
 
-    fn background_work(&self, call: &Call, _transcript: &Path) -> BackgroundWork {
+    fn background_work(&self, call: &Call, _session: &Session) -> BackgroundWork {
         call.stated.work.clone()
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -12,6 +12,8 @@ use crate::handover::{Chronicle, MessageKind};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::rotation::messages::{SIGNATURE, frame};
+use crate::rotation::state::origin;
+use crate::sys::lines::finder;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -104,8 +106,8 @@ impl HistoryReader for Claude {
 
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
         // Results are the bulk of what is left, and few are worth parsing. Within a string, quotes would be escaped.
-        if let Some(id) = string_field(line, "\"tool_use_id\":\"")
-            && memmem::find(line, b"\"type\":\"tool_result\"").is_some()
+        if let Some(id) = string_field(line, finder!("\"tool_use_id\":\""))
+            && finder!("\"type\":\"tool_result\"").find(line).is_some()
         {
             dialogs::read(id, line, reading);
             return reading.answered(id, || outcome(line));
@@ -144,7 +146,7 @@ impl HistoryReader for Claude {
         }
     }
 
-    fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle) {
+    fn read_beside(&self, transcript: &Path, _: &origin::Origin, chronicle: &mut Chronicle) {
         chronicle.history.plan.take_if(|plan| !plan.exists());
         chronicle.history.todos.extend(carry_over::open_tasks(transcript).iter().map(ToString::to_string));
     }
@@ -231,18 +233,19 @@ fn read_call(block: Block, reading: &mut Reading) {
 }
 
 fn outcome(result: &[u8]) -> Outcome {
-    let has = |field: &str| memmem::find(result, field.as_bytes()).is_some();
-    let background_id = if has("\"async_launched\"") { "\"agentId\":\"" } else { "\"backgroundTaskId\":\"" };
+    let has = |field: &Finder| field.find(result).is_some();
+    let background_id =
+        if has(finder!("\"async_launched\"")) { finder!("\"agentId\":\"") } else { finder!("\"backgroundTaskId\":\"") };
     match string_field(result, background_id) {
         Some(id) => Outcome::Running(id.to_owned()),
-        None if !has("\"is_error\":true") => Outcome::Succeeded,
-        None if has("\"Exit code ") => Outcome::Failed,
+        None if !has(finder!("\"is_error\":true")) => Outcome::Succeeded,
+        None if has(finder!("\"Exit code ")) => Outcome::Failed,
         None => Outcome::Refused,
     }
 }
 
 /// The plain string that follows `opening`.
-fn string_field<'a>(line: &'a [u8], opening: &str) -> Option<&'a str> {
-    let value = &line[memmem::find(line, opening.as_bytes())? + opening.len()..];
+fn string_field<'a>(line: &'a [u8], opening: &Finder) -> Option<&'a str> {
+    let value = &line[opening.find(line)? + opening.needle().len()..];
     std::str::from_utf8(&value[..memchr::memchr(b'"', value)?]).ok()
 }

@@ -15,6 +15,7 @@ use crate::host::saved::{self, Archive, Indexed, Saved};
 use crate::host::transcript::TurnReader;
 use crate::host::wire::parse_line;
 use crate::rotation::messages::carry_over::timing;
+use crate::rotation::state::origin::Origin;
 use crate::rotation::{CarryOverReading, Mode, Objective, Schedule, SessionId, Todo};
 use crate::sys::{self, files, lines};
 
@@ -35,7 +36,8 @@ impl Archive for Copilot {
 
     fn salvage(&self, saved: &Saved, recovered: &mut RecoveredSession) {
         let beside = |name: &str| saved.transcript.with_file_name(name);
-        let CarryOverReading { objective, schedules, todos, faults, .. } = carry_over::read(&saved.transcript);
+        let CarryOverReading { objective, schedules, todos, faults, .. } =
+            carry_over::read(&saved.transcript, &Origin::default());
         recovered.gaps.extend(faults);
         match objective {
             Objective::Active(objective) => recovered.objective = Some(objective),

@@ -10,9 +10,11 @@ use serde::Deserialize;
 
 use super::{database, paths};
 use crate::host::referenced_files::ReferencedFiles;
+use crate::host::transcript::each_in_effect;
 use crate::host::wire::{Text, millis, parse_line};
+use crate::rotation::state::origin::Origin;
 use crate::rotation::{CarryOverReading, Millis, Objective, Schedule, Timing};
-use crate::sys::{self, files, lines};
+use crate::sys::{self, files};
 
 #[derive(Deserialize)]
 struct Line<'a> {
@@ -37,21 +39,53 @@ struct Data {
     agent_name: Option<String>,
 }
 
-pub fn read(transcript: &Path) -> CarryOverReading {
-    let (mut found, mut schedules) = (CarryOverReading::default(), BTreeMap::new());
-    let needles = ["\"session.schedule_c", "\"session.permissions_changed\"", "selected\""];
-    lines::each_from(transcript, 0, &needles, |line| {
-        let Some(Line { r#type, timestamp, agent_id, data }) = parse_line(line) else { return };
-        match r#type {
-            "session.schedule_created" => schedules.extend(data.id.zip(schedule(data, millis(timestamp)))),
-            "session.schedule_cancelled" => drop(data.id.and_then(|id| schedules.remove(&id))),
-            "session.permissions_changed" => found.allows_all = data.allow_all_permissions == Some(true),
-            "subagent.selected" | "subagent.deselected" if agent_id.is_none() => found.agent = data.agent_name,
-            _ => {}
-        }
-    });
-    found.schedules = schedules.into_values().collect();
-    found.objective = objective(&transcript.with_file_name("autopilot-objective.json"));
+/// What the transcript shows to be in effect, each with the offset of the line that says so.
+#[derive(Default)]
+pub struct Logged {
+    schedules: BTreeMap<u64, (Schedule, u64)>,
+    allows_all: Option<u64>,
+    agent: Option<(String, u64)>,
+}
+
+impl Logged {
+    pub fn read(transcript: &Path, origin: &Origin) -> Self {
+        let mut logged = Self::default();
+        let needles = ["\"session.schedule_c", "\"session.permissions_changed\"", "selected\""];
+        each_in_effect(transcript, origin, &needles, |offset, line| {
+            let Some(Line { r#type, timestamp, agent_id, data }) = parse_line(line) else { return };
+            let here = Some(offset);
+            match r#type {
+                "session.schedule_created" => {
+                    logged.schedules.extend(data.id.zip(schedule(data, millis(timestamp)).zip(here)));
+                }
+                "session.schedule_cancelled" => drop(data.id.and_then(|id| logged.schedules.remove(&id))),
+                "session.permissions_changed" => {
+                    logged.allows_all = (data.allow_all_permissions == Some(true)).then_some(offset);
+                }
+                "subagent.selected" | "subagent.deselected" if agent_id.is_none() => {
+                    logged.agent = data.agent_name.zip(here);
+                }
+                _ => {}
+            }
+        });
+        logged
+    }
+
+    pub fn offsets(self) -> impl Iterator<Item = u64> {
+        let schedules = self.schedules.into_values().map(|(_, offset)| offset);
+        schedules.chain(self.allows_all).chain(self.agent.map(|(_, offset)| offset))
+    }
+}
+
+pub fn read(transcript: &Path, origin: &Origin) -> CarryOverReading {
+    let logged = Logged::read(transcript, origin);
+    let mut found = CarryOverReading {
+        objective: objective(&transcript.with_file_name("autopilot-objective.json")),
+        schedules: logged.schedules.into_values().map(|(schedule, _)| schedule).collect(),
+        agent: logged.agent.map(|(name, _)| name),
+        allows_all: logged.allows_all.is_some(),
+        ..CarryOverReading::default()
+    };
     let database = transcript.with_file_name("session.db");
     match database.is_file().then(|| database::open_todos(&database)).transpose() {
         Ok(todos) => found.todos = todos.unwrap_or_default(),

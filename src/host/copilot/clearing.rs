@@ -20,8 +20,8 @@ impl Clearing for Copilot {
         format!("/clear {prompt}")
     }
 
-    fn background_work(&self, _call: &Call, transcript: &Path) -> BackgroundWork {
-        work::running(transcript)
+    fn background_work(&self, _call: &Call, session: &Session) -> BackgroundWork {
+        work::running(&session.transcript, &session.leg.origin)
     }
 
     fn can_swap(&self, session: &Session) -> Result<(), Option<&'static str>> {
@@ -39,7 +39,15 @@ impl Clearing for Copilot {
     }
 
     fn carry_over(&self, session: &Session) -> CarryOverReading {
-        carry_over::read(&session.transcript)
+        carry_over::read(&session.transcript, &session.leg.origin)
+    }
+
+    fn lasting_lines(&self, session: &Session) -> Vec<u64> {
+        let (transcript, origin) = (&session.transcript, &session.leg.origin);
+        work::alive(transcript, origin)
+            .offsets()
+            .chain(carry_over::Logged::read(transcript, origin).offsets())
+            .collect()
     }
 
     fn copy_referenced_files(&self, from: &Path, to: &Path, texts: &[String]) -> Result<()> {

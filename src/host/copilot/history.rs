@@ -11,6 +11,7 @@ use crate::handover::{Chronicle, MessageKind};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::rotation::messages::SIGNATURE;
+use crate::rotation::state::origin::Origin;
 use crate::rotation::{Cause, Millis};
 
 #[derive(Deserialize)]
@@ -151,9 +152,9 @@ impl HistoryReader for Copilot {
     }
 
     /// The todos are left out here, since they travel as carry-over.
-    fn read_beside(&self, transcript: &Path, chronicle: &mut Chronicle) {
+    fn read_beside(&self, transcript: &Path, origin: &Origin, chronicle: &mut Chronicle) {
         chronicle.history.plan = Some(transcript.with_file_name("plan.md")).filter(|plan| plan.is_file());
-        chronicle.running = work::alive(transcript).names().map(|name| (name.clone(), name)).collect();
+        chronicle.running = work::alive(transcript, origin).names().map(|name| (name.clone(), name)).collect();
     }
 }
 

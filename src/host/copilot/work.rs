@@ -1,11 +1,12 @@
 //! The subagents and shells that a Copilot session still has running.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::host::repair::Record;
+use crate::host::transcript::each_in_effect;
 use crate::rotation::BackgroundWork;
-use crate::sys::lines;
+use crate::rotation::state::origin::Origin;
 
 /// How a shell tool's result says that the shell runs on, or has ended. Each is followed by the shell's id.
 const RUNS_ON: [&str; 2] = ["<command started in background with shellId: ", "<command with shellId: "];
@@ -13,18 +14,22 @@ const RUNS_ON: [&str; 2] = ["<command started in background with shellId: ", "<c
 const DETACHED: &str = "<command started in detached background with shellId: ";
 const HAS_ENDED: [&str; 2] = ["<shellId: ", "<command with id: "];
 
-/// The ids of what is still running.
+/// The ids of what is still running, each with the offset of the line that says so.
 #[derive(Default)]
 pub struct Alive {
-    subagents: BTreeSet<String>,
-    shells: BTreeSet<String>,
-    detached_shells: BTreeSet<String>,
+    subagents: BTreeMap<String, u64>,
+    shells: BTreeMap<String, u64>,
+    detached_shells: BTreeMap<String, u64>,
 }
 
 impl Alive {
     pub fn names(&self) -> impl Iterator<Item = String> {
-        let shells = self.shells.union(&self.detached_shells).map(|id| format!("shell {id}"));
-        shells.chain(self.subagents.iter().map(|id| format!("subagent {id}")))
+        let shells = self.shells.keys().chain(self.detached_shells.keys()).map(|id| format!("shell {id}"));
+        shells.chain(self.subagents.keys().map(|id| format!("subagent {id}")))
+    }
+
+    pub fn offsets(self) -> impl Iterator<Item = u64> {
+        [self.subagents, self.shells, self.detached_shells].into_iter().flat_map(BTreeMap::into_values)
     }
 
     fn end_shell(&mut self, id: Option<&str>) {
@@ -35,8 +40,8 @@ impl Alive {
     }
 }
 
-pub fn running(transcript: &Path) -> BackgroundWork {
-    let Alive { subagents, shells, .. } = alive(transcript);
+pub fn running(transcript: &Path, origin: &Origin) -> BackgroundWork {
+    let Alive { subagents, shells, .. } = alive(transcript, origin);
     BackgroundWork {
         has_subagents: !subagents.is_empty(),
         has_shells_that_clear_kills: !shells.is_empty(),
@@ -44,9 +49,10 @@ pub fn running(transcript: &Path) -> BackgroundWork {
     }
 }
 
-pub fn alive(transcript: &Path) -> Alive {
+pub fn alive(transcript: &Path, origin: &Origin) -> Alive {
     let mut alive = Alive::default();
-    lines::each_from(transcript, 0, &["\"subagent.", "shellId", "<command with id", "\"session.resume\""], |line| {
+    let needles = ["\"subagent.", "shellId", "<command with id", "\"session.resume\""];
+    each_in_effect(transcript, origin, &needles, |offset, line| {
         // Each hook's record repeats the tool's result.
         if line.starts_with(b"{\"type\":\"hook.") {
             return;
@@ -56,16 +62,17 @@ pub fn alive(transcript: &Path) -> Alive {
         let agent_id = event.head.text("agentId");
         let text_in = |object, field| event.body_object(object)?.text(field);
         match event.kind() {
-            "subagent.started" => alive.subagents.extend(agent_id),
-            "subagent.completed" | "subagent.failed" => alive.subagents.retain(|id| Some(id) != agent_id.as_ref()),
+            "subagent.started" => alive.subagents.extend(agent_id.map(|id| (id, offset))),
+            "subagent.completed" | "subagent.failed" => alive.subagents.retain(|id, _| Some(id) != agent_id.as_ref()),
             "system.notification" => alive.end_shell(text_in("kind", "shellId").as_deref()),
             "tool.execution_complete" if agent_id.is_none() => {
                 // The shell's own output comes first, so only the last line is the host's.
                 let result = text_in("result", "content").unwrap_or_default();
                 let verdict = result.trim_end().lines().next_back().unwrap_or_default();
-                alive.detached_shells.extend(shell_id(verdict, &[DETACHED]).map(str::to_owned));
-                let doomed = shell_id(verdict, &RUNS_ON).filter(|id| !alive.detached_shells.contains(*id));
-                alive.shells.extend(doomed.map(str::to_owned));
+                let here = |id: &str| (id.to_owned(), offset);
+                alive.detached_shells.extend(shell_id(verdict, &[DETACHED]).map(here));
+                let doomed = shell_id(verdict, &RUNS_ON).filter(|id| !alive.detached_shells.contains_key(*id));
+                alive.shells.extend(doomed.map(here));
                 alive.end_shell(shell_id(verdict, &HAS_ENDED));
             }
             "session.resume" => alive = Alive::default(),
@@ -104,7 +111,7 @@ mod tests {
         ] {
             let file = tempfile::NamedTempFile::new().unwrap();
             std::fs::write(&file, lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
-            assert_eq!(running(file.path()).has_shells_that_clear_kills, doomed, "{lines:?}");
+            assert_eq!(running(file.path(), &Origin::default()).has_shells_that_clear_kills, doomed, "{lines:?}");
         }
     }
 }

@@ -7,6 +7,9 @@ use serde::de::IgnoredAny;
 
 use crate::host::wire::Text;
 
+/// Below this many brackets serde_json takes over, since it needs no stack for them.
+const MAX_DEPTH: u8 = 16;
+
 /// The members of a JSON object: each key without its quotes, and each value as raw JSON.
 #[derive(Default)]
 pub struct Object<'a>(Vec<(&'a str, &'a str)>);
@@ -17,17 +20,18 @@ pub struct Record<'a> {
     pub head: Object<'a>,
     /// The member that holds the content. It has nearly all of the bytes, so it is split in the same pass as the head.
     pub body: Option<Object<'a>>,
+    kind: &'a str,
 }
 
 impl<'a> Record<'a> {
     /// `None` unless the text is one JSON object.
     pub fn parse(text: &'a str, body_key: &str) -> Option<Self> {
         let (head, body) = split(text, Some(body_key))?;
-        Some(Self { text, head, body })
+        Some(Self { text, kind: head.word("type").unwrap_or_default(), head, body })
     }
 
     pub fn kind(&self) -> &'a str {
-        self.head.word("type").unwrap_or_default()
+        self.kind
     }
 
     pub fn body_word(&self, key: &str) -> Option<&'a str> {
@@ -55,20 +59,21 @@ impl<'a> Object<'a> {
 
     /// The objects in a JSON array that is known to be valid.
     pub fn list(text: &'a str) -> Vec<Self> {
-        let mut objects = Vec::new();
-        Rest(text).sequence('[', ']', |rest| match rest.trimmed().starts_with('{') {
-            true => rest.object(None).map(|(object, _)| objects.push(object)),
-            false => rest.value().map(drop),
+        let (json, mut objects) = (Json(text), Vec::new());
+        json.sequence(0, b"[]", |at| {
+            let Some((object, end)) = json.object(at, None, &mut None) else { return json.value(at, 0) };
+            objects.push(object);
+            Some(end)
         });
         objects
     }
 
     /// The items of a JSON array, each as raw JSON. `None` if the text is not an array.
     pub fn items(text: &'a str) -> Option<Vec<&'a str>> {
-        let mut rest = Rest(text);
-        let mut items = Vec::new();
-        rest.sequence('[', ']', |rest| rest.value().map(|item| items.push(item)))?;
-        rest.is_empty().then_some(items)
+        let (json, mut items) = (Json(text), Vec::new());
+        let end =
+            json.sequence(0, b"[]", |at| json.value(at, 0).inspect(|&end| items.push(text[at..end].trim_start())))?;
+        json.token(end).is_none().then_some(items)
     }
 
     pub fn members(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
@@ -125,62 +130,113 @@ fn unquoted(json: &str) -> Option<&str> {
 }
 
 fn split<'a>(text: &'a str, body_key: Option<&str>) -> Option<(Object<'a>, Option<Object<'a>>)> {
-    let mut rest = Rest(text);
-    let parts = rest.object(body_key)?;
-    rest.is_empty().then_some(parts)
+    let (json, mut body) = (Json(text), None);
+    let (head, end) = json.object(0, body_key, &mut body)?;
+    json.token(end).is_none().then_some((head, body))
 }
 
-/// The part of a JSON text that is not parsed yet. serde_json validates each value here once; with its `RawValue`,
-/// nested values would be validated twice.
-struct Rest<'a>(&'a str);
+/// A JSON text. Each method takes an offset, and returns the offset after what it has read there, or `None` if that is
+/// invalid. It reads brackets and plain strings itself, since starting serde_json for each of them doubles the time.
+#[derive(Clone, Copy)]
+struct Json<'a>(&'a str);
 
-impl<'a> Rest<'a> {
-    fn object(&mut self, body_key: Option<&str>) -> Option<(Object<'a>, Option<Object<'a>>)> {
+impl<'a> Json<'a> {
+    fn object(self, at: usize, body_key: Option<&str>, body: &mut Option<Object<'a>>) -> Option<(Object<'a>, usize)> {
         let mut members = Vec::with_capacity(24);
-        let mut body = None;
-        self.sequence('{', '}', |rest| {
-            let key = unquoted(rest.value()?)?;
-            rest.take(':')?;
-            if body_key == Some(key) && body.is_none() && rest.trimmed().starts_with('{') {
-                body = Some(rest.object(None)?.0);
-            } else {
-                members.push((key, rest.value()?));
+        let end = self.sequence(at, b"{}", |at| {
+            let (key, after_key) = self.key(at)?;
+            let (first, start) = self.token(after_key)?;
+            if first == b'{' && body_key == Some(key) && body.is_none() {
+                let (object, end) = self.object(start, None, &mut None)?;
+                *body = Some(object);
+                return Some(end);
             }
-            Some(())
+            self.value(start, 0).inspect(|&end| members.push((key, &self.0[start..end])))
         })?;
-        Some((Object(members), body))
+        Some((Object(members), end))
     }
 
-    fn sequence(&mut self, open: char, close: char, mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
-        self.take(open)?;
-        if !self.trimmed().starts_with(close) {
-            item(self)?;
-            while self.take(',').is_some() {
-                item(self)?;
+    #[inline(always)]
+    fn sequence(self, at: usize, brackets: &[u8; 2], mut item: impl FnMut(usize) -> Option<usize>) -> Option<usize> {
+        let mut at = self.sign(at, brackets[0])?;
+        if let Some(end) = self.sign(at, brackets[1]) {
+            return Some(end);
+        }
+        loop {
+            at = item(at)?;
+            match self.sign(at, b',') {
+                Some(next) => at = next,
+                None => return self.sign(at, brackets[1]),
             }
         }
-        self.take(close)
     }
 
-    fn value(&mut self) -> Option<&'a str> {
-        let text = self.trimmed();
-        let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-        values.next()?.ok()?;
-        self.0 = &text[values.byte_offset()..];
-        Some(&text[..values.byte_offset()])
+    /// With its colon.
+    #[inline(always)]
+    fn key(self, at: usize) -> Option<(&'a str, usize)> {
+        let start = self.sign(at, b'"')?;
+        let end = self.rest_of_string(start)?;
+        Some((self.0.get(start..end - 1)?, self.sign(end, b':')?))
     }
 
-    fn take(&mut self, sign: char) -> Option<()> {
-        self.trimmed().strip_prefix(sign).map(|rest| self.0 = rest)
+    #[inline(always)]
+    fn value(self, at: usize, depth: u8) -> Option<usize> {
+        match self.token(at)? {
+            (b'"', start) => self.rest_of_string(start + 1),
+            (b'{' | b'[', start) if depth < MAX_DEPTH => self.nested(start, depth + 1),
+            (_, start) => self.by_serde(start),
+        }
     }
 
-    fn is_empty(&self) -> bool {
-        self.trimmed().is_empty()
+    fn nested(self, at: usize, depth: u8) -> Option<usize> {
+        match self.0.as_bytes()[at] {
+            b'{' => self.sequence(at, b"{}", |at| self.value(self.key(at)?.1, depth)),
+            _ => self.sequence(at, b"[]", |at| self.value(at, depth)),
+        }
     }
 
-    fn trimmed(&self) -> &'a str {
-        &self.0[self.0.bytes().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r')).count()..]
+    #[inline(always)]
+    fn rest_of_string(self, at: usize) -> Option<usize> {
+        plain_length(&self.0.as_bytes()[at..]).map(|length| at + length + 1).or_else(|| self.by_serde(at - 1))
     }
+
+    fn by_serde(self, at: usize) -> Option<usize> {
+        let mut values = serde_json::Deserializer::from_str(&self.0[at..]).into_iter::<IgnoredAny>();
+        values.next()?.ok().map(|_| at + values.byte_offset())
+    }
+
+    #[inline(always)]
+    fn sign(self, at: usize, sign: u8) -> Option<usize> {
+        if self.0.as_bytes().get(at) == Some(&sign) {
+            return Some(at + 1);
+        }
+        self.token(at).and_then(|(byte, at)| (byte == sign).then_some(at + 1))
+    }
+
+    /// The first byte that is not white space, and its own offset.
+    #[inline(always)]
+    fn token(self, mut at: usize) -> Option<(u8, usize)> {
+        loop {
+            match *self.0.as_bytes().get(at)? {
+                b' ' | b'\t' | b'\n' | b'\r' => at += 1,
+                byte => return Some((byte, at)),
+            }
+        }
+    }
+}
+
+/// The number of bytes before the first quote, if no backslash or control character is among them. It tests eight at a
+/// time, and gives up at the last few.
+fn plain_length(bytes: &[u8]) -> Option<usize> {
+    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
+    // Sets the top bit of the first byte that is below the limit, and of none before it.
+    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
+    let length = bytes.as_chunks().0.iter().enumerate().find_map(|(index, chunk)| {
+        let word = u64::from_le_bytes(*chunk);
+        let special = below(word, b' ') | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
+        (special != 0).then(|| index * 8 + special.trailing_zeros() as usize / 8)
+    })?;
+    (bytes[length] == b'"').then_some(length)
 }
 
 #[cfg(test)]
@@ -189,11 +245,17 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn any_depth_of_brackets_is_read() {
+        let nested = |closed| format!(r#"{{"a":{}{}}}"#, "[".repeat(100_000), "]".repeat(closed));
+        assert_eq!([99_999, 100_000].map(|closed| Object::parse(&nested(closed)).is_some()), [false, true]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(2000))]
         #[test]
-        fn a_record_is_whatever_serde_json_takes_for_an_object(at in 0..60usize, cut in 0..3usize, new in "[\\]\\[{}:,\" \t\x0c1t\\\\]{0,2}") {
-            let mut text = String::from(r#"{"a":1,"data":{"b":[true,{}],"c\n":"x"},"d":null,"e":[],"f":{}}"#);
+        fn a_record_is_whatever_serde_json_takes_for_an_object(at in 0..82usize, cut in 0..3usize, new in "[\\]\\[{}:,\" \t\x0c1t\\\\]{0,2}") {
+            let mut text = String::from(r#"{"a":1,"data":{"b":[true,{"g":"over eight bytes"}],"c\n":"x"},"d":null,"e":[],"f":{}}"#);
             text.replace_range(at..at + cut, &new);
             let expected = serde_json::from_str::<serde_json::Map<_, _>>(&text).ok();
             let rejoined = Record::parse(&text, "data").map(|record| serde_json::from_str(&record.with(&[])).unwrap());

@@ -47,6 +47,8 @@ impl Step<'_> {
         let (mut messages, room) = (self.words_of(self.session), self.words_limit() / 2);
         messages.retain(|message| !message.from_file);
         let searchable: Vec<_> = messages.iter().map(|message| normalised(&message.text)).collect();
+        let pins = &self.session.chain.pins;
+        let was_unpinned: Vec<_> = messages.iter().map(|message| pins.was_unpinned(&message.text, false)).collect();
         for rule in rules {
             let (quote, pins) = (normalised(&rule), &self.session.chain.pins);
             let is_pinned = |from_file: bool| {
@@ -64,11 +66,8 @@ impl Step<'_> {
             };
             let newest =
                 searchable.iter().rposition(has_quote).filter(|index| searchable[*index] != searchable[oldest]);
-            for index in [oldest].into_iter().chain(newest) {
+            for index in [oldest].into_iter().chain(newest).filter(|index| !was_unpinned[*index]) {
                 let (text, pins) = (&messages[index].text, &mut self.session.chain.pins);
-                if pins.was_unpinned(text, false) {
-                    continue;
-                }
                 match pins.add_message(text, &rule, room) {
                     Ok(number) => self.tell_user(message::adopted(number, text, &rule)),
                     Err(refusal) => not_pinned.refusals.push(message::not_adopted(&rule, &refusal)),

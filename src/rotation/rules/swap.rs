@@ -175,7 +175,8 @@ impl Step<'_> {
         };
         // What came after the write is read with the new leg, so a row that the host wrote late is not missed.
         let began = TranscriptMark { at: self.facts.now, offset: handover.content().written.offset };
-        let origin = self.session.leg.origin.next(began, handover.carry_over().surviving.clone(), news);
+        let lasting_lines = self.facts.clearing.lasting_lines(self.session);
+        let origin = self.session.leg.origin.next(began, handover.carry_over().surviving.clone(), lasting_lines, news);
         self.session.chain.log = Vec::from_iter(handover.log_entry().map(str::to_owned));
         let ended = self.ended_leg();
         self.out.effects.extend([Effect::KeepFileAs(ended.handover_path()), Effect::Save(Box::new(ended))]);

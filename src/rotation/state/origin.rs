@@ -10,6 +10,8 @@ owner! {
         began: TranscriptMark,
         /// The background work that was running then, one line each.
         running: Vec<String>,
+        /// The offsets of the lines before it that are still in effect, such as the one that set up a schedule.
+        lasting_lines: Vec<u64>,
         untold: Option<SwapNews>,
     }
 }
@@ -39,13 +41,25 @@ impl Origin {
         &self.running
     }
 
+    pub fn lasting_lines(&self) -> &[u64] {
+        &self.lasting_lines
+    }
+
     /// Whether the swap was so recent that no size has been seen since.
     pub fn is_just_swapped(&self) -> bool {
         self.untold.is_some()
     }
 
-    pub fn next(&self, began: TranscriptMark, running: Vec<String>, news: SwapNews) -> Self {
-        Self::restore(self.number(), began, running, Some(news))
+    pub fn next(
+        &self,
+        began: TranscriptMark,
+        running: Vec<String>,
+        mut lasting_lines: Vec<u64>,
+        news: SwapNews,
+    ) -> Self {
+        lasting_lines.retain(|offset| *offset < began.offset);
+        lasting_lines.sort_unstable();
+        Self::restore(self.number(), began, running, lasting_lines, Some(news))
     }
 
     pub fn take_news(&mut self) -> Option<SwapNews> {

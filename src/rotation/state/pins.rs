@@ -86,10 +86,11 @@ impl Pins {
     /// Returns the pin's number, counted from 1, also if it was pinned already. `room` is for all pinned messages
     /// together.
     pub fn add(&mut self, pin: Pin, room: usize) -> Result<usize, PinRefusal> {
-        let (chars, is_message, key) = (pin.text.chars().count(), pin.quote.is_some(), pin.key());
+        let (chars, is_message) = (pin.text.chars().count(), pin.quote.is_some());
         if is_message && chars > MAX_MESSAGE_CHARS {
             return Err(PinRefusal::MessageTooLong);
         }
+        let key = pin.key();
         if let Some(index) = self.pins.iter().position(|known| known.key() == key) {
             return Ok(index + 1);
         }

@@ -1,11 +1,12 @@
 //! The links between the rows of a Claude Code transcript.
 
+use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::host::row_links::{Glance, Link, Parent, Role, Tree};
 use crate::host::wire::{millis, parse_line};
-use crate::sys::lines::holds;
+use crate::sys::lines::{finder, holds};
 
 /// The mod's line after a rewind to the first prompt. The host may wrongly link that row to the last undone one.
 const REWOUND_TO_START: &str = "rotate: none of the earlier turns count any more.";
@@ -47,14 +48,15 @@ pub struct Rows;
 impl Tree for Rows {
     // Within a string the quotes would be escaped, so no text can look like these fields.
     fn glance(&self, line: &[u8]) -> Glance {
-        let has = |field| holds(line, &[field]);
-        if !has("\"parentUuid\"") {
-            if has("\"last-prompt\"") && has("\"explicit\":true") { Glance::RewindNote } else { Glance::Unlinked }
-        } else if has("\"tool_use_id\":") {
+        let has = |field: &Finder| field.find(line).is_some();
+        if !has(finder!("\"parentUuid\"")) {
+            let is_note = has(finder!("\"last-prompt\"")) && has(finder!("\"explicit\":true"));
+            if is_note { Glance::RewindNote } else { Glance::Unlinked }
+        } else if has(finder!("\"tool_use_id\":")) {
             Glance::ToolResult
-        } else if has("\"role\":\"assistant\"") {
+        } else if has(finder!("\"role\":\"assistant\"")) {
             Glance::Reply
-        } else if has("\"isSidechain\":true") {
+        } else if has(finder!("\"isSidechain\":true")) {
             Glance::Unlinked
         } else {
             Glance::Other
@@ -62,7 +64,10 @@ impl Tree for Rows {
     }
 
     fn has_id(&self, line: &[u8], id: &str) -> bool {
-        holds(line, &[&format!("\"uuid\":\"{id}\"")])
+        const OPENING: &str = "\"uuid\":\"";
+        let mut after_id =
+            finder!(OPENING).find_iter(line).map(|at| line[at + OPENING.len()..].strip_prefix(id.as_bytes()));
+        after_id.any(|rest| matches!(rest, Some([b'"', ..])))
     }
 
     fn link(&self, line: &[u8]) -> Option<Link> {
