@@ -8,6 +8,7 @@ macro_rules! owner {
         pub struct $name { $($(#[$doc])* $field: $kind,)* }
 
         impl $name {
+            #[allow(clippy::too_many_arguments, reason = "it takes each field")]
             pub fn restore($($field: $kind),*) -> Self { Self { $($field),* } }
             pub fn parts(self) -> ($($kind,)*) { ($(self.$field,)*) }
         }
