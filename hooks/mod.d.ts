@@ -35,7 +35,7 @@ interface Events {
     input: {
       agent_id?: string;
       permission_mode?: string;
-      tool_calls: { tool_name: string; tool_input?: { file_path?: string; command?: string } }[];
+      tool_calls: object[];
     };
     result: { additionalContext?: string[] };
   };

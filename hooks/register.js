@@ -127,14 +127,12 @@ function endSwap($) {
 
 /** @param {import("./mod").On} on */
 function registerSwap(on) {
-  on("classic.PostToolBatch", async ($, e, next) => {
+  // The host applies a matcher itself, which costs it less than running the handler.
+  const namesHandover = { tool_calls: { tool_input: [{ file_path: /handover-/ }, { command: /handover-/ }] } };
+  on("classic.PostToolBatch", namesHandover, async ($, e, next) => {
     const turn = turnsEnded;
     const result = await next(e);
-    // Only a handover's file is worth starting the binary for.
-    const namesHandover = e.tool_calls.some(({ tool_input: input }) =>
-      String(input?.file_path ?? input?.command).includes("handover-"),
-    );
-    if (e.agent_id !== undefined || !namesHandover) return result;
+    if (e.agent_id !== undefined) return result;
     const reply = await ask($, "ModCallsDone", { tool_calls: e.tool_calls, permission_mode: e.permission_mode });
     if (reply.swap !== undefined) await beginSwap($, reply.swap, turn);
     const context = reply.hookSpecificOutput?.additionalContext;

@@ -40,7 +40,12 @@ pub fn a_swap_keeps_what_the_session_has(host: Host) {
     let subagent = rig.subagent_request();
     terminal.type_text("half a thought");
     let request = rig.swap_once(rig.request(), 1);
-    let request = rig.swap_once(request, 2);
+    // A shell command may write the handover too.
+    let noticed = rig.fill(request, 81_002);
+    write(&rig.project.join("sub/save.sh"), &format!("printf %s '{}' >\"$1\"\n", note("By a shell.")));
+    let save = format!("sh save.sh '{}'", text(&noticed.handover_path()));
+    noticed.call(rig.shell_call(&save));
+    let request = rig.next_leg("By a shell.");
     assert_eq!(framed("pins", &request.text()), ["1. Never push.\n"]);
     // The work was started two legs ago.
     assert_says(&request.whole_text(), Message::WasRunning.with("items", "‹›sh serve.sh"));
