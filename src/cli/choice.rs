@@ -1,28 +1,33 @@
 //! Which handover the user means in a shell.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 
 use super::{current_project, up_to_date};
 use crate::live_facts::LiveFacts;
 use crate::rotation::messages::list;
-use crate::rotation::{Session, SessionId, find_handover, resumable, row_number};
+use crate::rotation::{Session, SessionId, default_handover, find_handover, resumable, row_number};
 use crate::store::Store;
 use crate::sys;
 
 /// The record that holds the handover in this row of `rotate list`, or with this id. By default it is the newest one in
-/// the current project.
+/// the current worktree.
 pub fn handover(store: &Store, choice: Option<&str>) -> Result<Session> {
     let live = LiveFacts::new(store, None);
-    let choice = choice.unwrap_or("1");
-    let session = match row_number(choice) {
-        Some(number) => {
+    let listed = |project: &Path| resumable(project, sys::folders::mark(project).as_deref(), &live);
+    let session = match choice.map(|choice| (choice, row_number(choice))) {
+        None => {
             let project = current_project()?;
-            let listed = resumable(&project, sys::folders::mark(&project).as_deref(), &live);
+            default_handover(listed(&project), &project).with_context(|| list::no_row(1, 0))?
+        }
+        Some((_, Some(number))) => {
+            let listed = listed(&current_project()?);
             let rows = listed.len();
             let row = number.checked_sub(1).and_then(|index| listed.into_iter().nth(index));
             row.with_context(|| list::no_row(number, rows))?
         }
-        None => by_id(store, choice)?,
+        Some((id, None)) => by_id(store, id)?,
     };
     Ok(up_to_date(session, live.facts()))
 }

@@ -11,6 +11,7 @@ use crate::rotation::messages::cause;
 use crate::rotation::{Session, export};
 use crate::settings;
 use crate::store::Store;
+use crate::text::excerpt;
 
 pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finish> {
     let store = Store::open()?;
@@ -36,6 +37,8 @@ pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finis
     format.print(&report, || text.trim_end().to_owned())?;
     if !format.json {
         // These go to standard error, so that standard output holds only the file.
+        let goal = session.handover().map_or("", |handover| &handover.content().goal);
+        warn(&format!("exported {}: {}", session.handover_id().short(), excerpt(goal, 60)));
         warn(&match messages {
             0 => format!("this holds the handover and your typed pins ({pins}), without your messages."),
             _ => format!(

@@ -24,7 +24,7 @@ fn git(sandbox: &Sandbox, script: &str) {
     assert!(shell.status().unwrap().success());
 }
 
-fn log_edit(session: &Session, path: &str) {
+pub fn log_edit(session: &Session, path: &str) {
     let path = session.sandbox.project.join(path);
     let row = |kind: &str, block| json!({ "type": kind, "isSidechain": false, "message": { "content": [block] } });
     let rows = session.host().pick(

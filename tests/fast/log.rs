@@ -202,6 +202,26 @@ fn only_the_legs_own_commits_are_listed_and_their_subjects_stay_text() {
 }
 
 #[test]
+fn work_in_another_worktree_is_logged_but_is_not_exported_from_this_one() {
+    let sandbox = Sandbox::new(Host::Claude);
+    git(&sandbox, "git commit --allow-empty -m First; git worktree add -b side ../side");
+    let (session, side) = (sandbox.launch(), sandbox.project.with_file_name("side"));
+    call(&session, 10_000);
+    git(&sandbox, "git -C ../side commit --allow-empty -m Beside");
+    crate::appendix::log_edit(&session, side.join("a.rs").to_str().unwrap());
+    session.hand_over("Begun here.");
+    let leg = &log(&sandbox)["legs"][0];
+    assert_eq!((&leg["commits"][0]["subject"], &leg["files"]), (&json!("Beside"), &json!(["a.rs"])));
+
+    let other = Sandbox::new(Host::Claude).in_project(&side);
+    other.set("ROTATE_HOME", sandbox.state().to_str().unwrap());
+    other.launch().hand_over("Begun there.");
+    assert_eq!(sandbox.rotate(&["show", "1"]).stdout, note("Begun there."));
+    assert_has(&sandbox.rotate(&["export"]).stderr, "Begun here.");
+    assert_has(session.command("show").answer(), "Begun here.");
+}
+
+#[test]
 fn what_is_not_known_is_left_out() {
     on_both_hosts(|sandbox| {
         assert_eq!(sandbox.rotate(&["log"]).stdout, format!("{}\n", Message::NoWork));

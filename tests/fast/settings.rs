@@ -89,6 +89,7 @@ fn a_project_may_tighten_clearing_but_not_loosen_it() {
         max_chars(&sandbox).1.matches("a project's file cannot").count()
     };
     assert_eq!([refusals(loose, tight), refusals("{}", loose), refusals(tight, loose)], [0, 2, 4]);
+    assert_eq!(refusals("{}", r#"{ "words_chars": 0 }"#), 1, "nor may it keep the user's words from the agent");
 }
 
 #[test]

@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
-use crate::notes::note;
+use crate::notes::{note, texts_of_words};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 use crate::session::Session;
+use crate::swap::{swap, with_mod};
 
 fn budget(session: &Session) -> (u64, String) {
     let budget = &session.status()["budget"];
@@ -167,4 +168,28 @@ fn a_project_can_only_name_sections() {
         assert_has(&session.opening.user, cause);
         assert_lacks(&session.command("write").agent, "evil");
     }
+}
+
+#[test]
+fn a_budget_that_was_set_after_the_last_swap_is_resumed_too() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    swap(&session, "One.");
+    session.command("budget 90k");
+    let taker = sandbox.launch();
+    taker.command("resume 1");
+    assert_eq!(budget(&taker.prompted()).0, 90_000);
+}
+
+#[test]
+fn words_after_a_compaction_while_off_come_in_parts_that_fit() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let (session, long) = (sandbox.launch(), "Line.\n".repeat(3000) + "End.");
+    session.log_prompt(&long);
+    session.command("off");
+    session.parts("SessionStart-compact", 1..=8).assert_silent();
+    session.command("on");
+    let parts = [session.prompt("Go on."), session.read(), session.read()].map(|said| said.agent);
+    assert!(parts.iter().all(|part| part.len() <= 10_000));
+    assert_eq!(texts_of_words(&parts.concat()), [long]);
 }

@@ -189,9 +189,11 @@ impl Promises {
         match next {
             Move::Resume { source, leg } => {
                 let from = &mut self.sessions[source];
+                // The newest ended leg comes with the pins that were made after it.
+                let newest = from.swaps.ended.last().map(|given| Given { has_pin: from.has_pin, ..given.clone() });
                 let found = match (leg, &from.note) {
-                    (Some(leg), _) => Some(from.swaps.ended[leg - 1].clone()),
-                    (None, None) => from.swaps.ended.last().cloned(),
+                    (Some(leg), _) if leg < from.swaps.ended.len() => Some(from.swaps.ended[leg - 1].clone()),
+                    (Some(_), _) | (None, None) => newest,
                     (None, Some(_)) => Some(from.give_handover()),
                 };
                 self.tally.count_if(leg.is_some(), "ended legs resumed");

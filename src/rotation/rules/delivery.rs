@@ -81,11 +81,11 @@ impl Step<'_> {
         let is_own_clear = attempt.is_some();
         let streak = attempt.as_ref().map(|attempt| source.chain.streak.continued(&content.text, attempt.after_clear));
         self.session.chain.streak = streak.unwrap_or_default();
-        self.session.chain.budget.inherit(&source.chain.budget);
         if source.id != self.session.id {
             self.session.chain.previous_session = Some(source.id.clone());
         }
         let latest = self.with_latest_words(source);
+        self.session.chain.budget.inherit(&latest.chain.budget);
         self.inherit_pins(&latest);
         let words = self.inherit_words(&latest);
         let clear = if is_own_clear { LegEnding::OwnClear } else { LegEnding::UsersClear };
@@ -103,7 +103,8 @@ impl Step<'_> {
         self.session.inbox.fill(parts.clone());
 
         let tokens = self.facts.current_usage(source).map(|usage| usage.tokens);
-        self.tell_user(user::delivered(&handover, tokens, self.session.chain.pins.users_rules().len()));
+        let own_pins = self.session.chain.pins.all().iter().filter(|pin| !pin.from_file).count();
+        self.tell_user(user::delivered(&handover, tokens, own_pins));
         if let Some(reply) = handover.carry_over().closing_reply.as_ref().filter(|_| is_own_clear) {
             self.tell_user(user::closing_reply(reply));
         }

@@ -5,27 +5,27 @@ use std::path::{Path, PathBuf};
 use super::Step;
 use crate::handover::{Claims, FOLDER};
 use crate::paths;
+use crate::rotation::{Facts, Session};
+
+/// Another worktree of the repository, if the agent works there: its shell stands in it, or its last edit was in it. Not
+/// every host reveals the shell's folder.
+pub(super) fn other_worktree_in_use(session: &Session, facts: Facts) -> Option<PathBuf> {
+    let worktrees = facts.files.worktrees(&session.project);
+    if worktrees.len() < 2 {
+        return None;
+    }
+    let holding = |path: &Path| {
+        let innermost = worktrees.iter().filter(|root| path.starts_with(root)).max();
+        innermost.filter(|root| **root != session.project).cloned()
+    };
+    let last_edit = || {
+        let edits = facts.history.summary(session).edits;
+        edits.into_iter().rfind(|path| !path.parent().is_some_and(|folder| folder.ends_with(FOLDER)))
+    };
+    facts.host.shell_folder(session).and_then(|folder| holding(&folder)).or_else(|| holding(&last_edit()?))
+}
 
 impl Step<'_> {
-    /// Another worktree of the repository, if the agent works there: its shell stands in it, or its last edit was in
-    /// it. Not every host reveals the shell's folder.
-    pub(super) fn other_worktree_in_use(&self) -> Option<PathBuf> {
-        let worktrees = self.facts.files.worktrees(&self.session.project);
-        if worktrees.len() < 2 {
-            return None;
-        }
-        let holding = |path: &Path| {
-            let innermost = worktrees.iter().filter(|root| path.starts_with(root)).max();
-            innermost.filter(|root| **root != self.session.project).cloned()
-        };
-        let last_edit = || {
-            let edits = self.facts.history.summary(self.session).edits;
-            edits.into_iter().rfind(|path| !path.parent().is_some_and(|folder| folder.ends_with(FOLDER)))
-        };
-        let shell_folder = self.facts.host.shell_folder(self.session);
-        shell_folder.and_then(|folder| holding(&folder)).or_else(|| holding(&last_edit()?))
-    }
-
     /// Each path under "Files touched" with its digest, relative to `root`. An agent writes paths from the folder
     /// where the host was started or from the root, so both are tried. A path that leads nowhere stays as written.
     pub(super) fn listed_files(&self, text: &str, root: &Path) -> Vec<(String, Option<String>)> {

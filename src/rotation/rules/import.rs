@@ -64,7 +64,9 @@ impl Step<'_> {
         source.chain.pins = self.pins_of_file(&export);
 
         let Export { handover: text, branch, commit, messages, .. } = export;
-        let [branch, commit] = [branch, commit].map(|name| name.map(|name| excerpt(&name, 255)));
+        // rotate names these in its own lines, so they must not hold a sentence.
+        let branch = branch.filter(|name| !name.contains(char::is_whitespace)).map(|name| excerpt(&name, 255));
+        let commit = commit.filter(|hash| hash.len() <= 64 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()));
         let content = Content {
             text: printable(&text),
             goal: checked.goal,

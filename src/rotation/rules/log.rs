@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::folders::other_worktree_in_use;
 use super::{Step, reviewed};
 use crate::handover::secrets::clip;
 use crate::handover::{Claims, FOLDER};
@@ -108,8 +109,13 @@ fn present_leg(
     // A rebuilt handover was written long after its leg.
     let written = handed_on.as_ref().filter(|_| ending != LegEnding::Rebuilt).map(|handover| handover.written);
     let ended = own_calls().map(|call| call.at).chain(written).max();
+    let worktree = match session.handover() {
+        Some(handover) => handover.content().worktree.clone(),
+        None => other_worktree_in_use(session, facts),
+    };
+    let root = worktree.as_ref().unwrap_or(&session.project);
     let commits = began.zip(ended).and_then(|(began, ended)| {
-        let commits = facts.history.commits(&session.project, began)?;
+        let commits = facts.history.commits(root, began)?;
         Some(commits.into_iter().filter(|commit| commit.at <= ended).collect())
     });
     let entry = LogEntry {
@@ -123,7 +129,7 @@ fn present_leg(
         spending: own_calls().map(Spending::of).reduce(Spending::plus),
         compactions: compactions(&spent, since),
         commits,
-        files: history.gap.is_none().then(|| edited_files(&history.edits, &session.project)),
+        files: history.gap.is_none().then(|| edited_files(&history.edits, root)),
         handed_on,
         ending,
     };

@@ -39,6 +39,6 @@ pub use outlook::outlook;
 pub use parts::{MAX_CHARS_CEILING, PARTS};
 pub use recovery::reconstruction;
 pub use reply::has_room_for_part;
-pub use resume::resumable;
+pub use resume::{default_handover, resumable};
 pub use retention::{expired_handovers, is_forgettable};
 pub(super) use step::Step;

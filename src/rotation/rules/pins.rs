@@ -98,11 +98,14 @@ impl Step<'_> {
     pub(super) fn restate_pins(&mut self) {
         let pins_have_changed = self.session.chain.pins.take_need_to_restate();
         let restated = if self.session.chain.words.take_need_to_restate() {
-            self.restated_words_and_pins(None)
+            self.restated_words_and_pins(self.facts.host.quirks(self.session).output_limit)
         } else {
             Vec::new()
         };
-        if !restated.is_empty() {
+        if restated.len() > 1 {
+            // This hook call has room for one part at most, so the next ones carry the rest.
+            self.session.inbox.fill(restated);
+        } else if !restated.is_empty() {
             self.out.reply.agent.extend(restated);
         } else if pins_have_changed {
             let rules = self.session.chain.pins.all();

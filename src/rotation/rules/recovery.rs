@@ -46,7 +46,8 @@ pub fn reconstruction(
         has_moved: original.project != project,
         first_prompt,
         earlier_handover: earlier.as_ref().map(|handover| handover.content().text.as_str()),
-        pins: &original.chain.pins.users_rules(),
+        earlier_is_from_file: original.handover().is_none() && source_of(original).is_some_and(|id| id.is_import()),
+        pins: &original.chain.pins.typed_rules(),
     };
     let content = Content {
         text: draft.write(max_chars).ok_or(RecoveryError::NoRoom(max_chars))?,
@@ -76,8 +77,11 @@ pub fn reconstruction(
 
 /// The handover with which the session's present leg began.
 fn inherited_handover(session: &Session, facts: Facts) -> Option<Handover> {
-    let source = session.previous_leg().or(session.chain.previous_session.clone())?;
-    facts.store.session(&source)?.leg.handover
+    facts.store.session(&source_of(session)?)?.leg.handover
+}
+
+fn source_of(session: &Session) -> Option<SessionId> {
+    session.previous_leg().or(session.chain.previous_session.clone())
 }
 
 impl Step<'_> {

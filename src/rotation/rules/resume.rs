@@ -23,6 +23,13 @@ pub fn resumable(project: &Path, project_mark: Option<&str>, store: &dyn StoreFa
     sessions
 }
 
+/// The newest of the resumable handovers that was written in this worktree, since another has another task. If there is
+/// none, the newest of all.
+pub fn default_handover(resumable: Vec<Session>, project: &Path) -> Option<Session> {
+    let own = resumable.iter().position(|session| session.has_handover_of(project));
+    resumable.into_iter().nth(own.unwrap_or(0))
+}
+
 impl Step<'_> {
     pub(super) fn show_list(&mut self) {
         let choices = self.make_list(LIST_LENGTH);

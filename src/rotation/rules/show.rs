@@ -1,6 +1,6 @@
 //! `/rotate show`: a handover for the user to read. It does not count as delivered.
 
-use super::{Step, resumable, reviewed};
+use super::{Step, default_handover, resumable, reviewed};
 use crate::rotation::messages::{list, show};
 use crate::rotation::{Session, SessionId, find_handover, row_number};
 
@@ -24,7 +24,7 @@ impl Step<'_> {
         let id = match choice {
             Some(choice) if row_number(choice).is_some() => return None,
             Some(choice) => find_handover(&ids, choice, current_leg).ok()?,
-            None => ids.first()?.clone(),
+            None => return default_handover(sessions, &self.session.project),
         };
         sessions.into_iter().find(|session| session.id == id)
     }

@@ -140,7 +140,7 @@ impl Step<'_> {
     /// Makes a valid text the session's ready handover, and returns its length in characters.
     fn accept(&mut self, text: String, written: TranscriptMark) -> Result<usize, Vec<Fault>> {
         let handover::Checked { goal, chars, first_step } = handover::check(&text, self.settings.max_chars)?;
-        let worktree = self.other_worktree_in_use();
+        let worktree = super::folders::other_worktree_in_use(self.session, self.facts);
         let root = worktree.as_ref().unwrap_or(&self.session.project);
         let (files, head) = (self.listed_files(&text, root), self.facts.history.git_head(root));
         let Session { project, process, attempts, leg, .. } = &mut *self.session;

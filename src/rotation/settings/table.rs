@@ -102,7 +102,8 @@ settings! {
     max_chars: usize = 8000, Number(200, MAX_CHARS_CEILING);
     /// How many characters of [your own words](record.md#your-words) a delivery holds. A tenth of the budget applies
     /// if that is less, at four characters a token.
-    words_chars: usize = 24_000, Number(0, 200_000);
+    words_chars: usize = 24_000, Number(0, 200_000),
+        project_cannot "lower it" if |old, new| new < old;
     /// How many delivered handovers each worktree keeps. Undelivered ones are removed
     /// [by age](storage.md#the-state-folder).
     archive_keep: usize = 50, Number(0, 10_000);

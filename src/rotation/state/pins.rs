@@ -69,9 +69,9 @@ impl Pins {
         self.pins.iter().map(|pin| pin.text.clone()).collect()
     }
 
-    /// Without those from a file.
-    pub fn users_rules(&self) -> Vec<String> {
-        self.pins.iter().filter(|pin| !pin.from_file).map(|pin| pin.text.clone()).collect()
+    /// Those from `/rotate pin` here. A pinned message is no rule by itself, since it may hold a task too.
+    pub fn typed_rules(&self) -> Vec<String> {
+        self.pins.iter().filter(|pin| !pin.from_file && pin.quote.is_none()).map(|pin| pin.text.clone()).collect()
     }
 
     pub fn was_unpinned(&self, rule: &str, from_file: bool) -> bool {
