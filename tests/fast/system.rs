@@ -28,13 +28,7 @@ pub fn put_script(folder: &Path, name: &str, [sh, cmd]: [&str; 2]) -> PathBuf {
 
 /// Runs a command that rotate has printed, in the shell that it is meant for.
 pub fn run_in_shell(sandbox: &Sandbox, line: &str) {
-    let mut shell = Command::new(if cfg!(windows) { "pwsh" } else { "/bin/sh" });
-    if cfg!(windows) {
-        shell.env("USERPROFILE", &sandbox.home).arg("-NoProfile");
-    } else {
-        shell.env_clear().env("HOME", &sandbox.home);
-    }
-    let output = shell.args(["-c", line]).current_dir(&sandbox.project).output().unwrap();
+    let output = shell(&sandbox.home).args(["-c", line]).current_dir(&sandbox.project).output().unwrap();
     assert!(output.status.success(), "{line}: {output:?}");
 }
 
@@ -43,7 +37,15 @@ mod unix {
     use std::os::unix::fs::PermissionsExt;
     pub use std::os::unix::fs::symlink;
 
-    pub fn is_private(path: &std::path::Path) -> bool {
+    use super::{Command, Path};
+
+    pub fn shell(home: &Path) -> Command {
+        let mut shell = Command::new("/bin/sh");
+        shell.env_clear().env("HOME", home);
+        shell
+    }
+
+    pub fn is_private(path: &Path) -> bool {
         path.metadata().unwrap().permissions().mode() & 0o077 == 0
     }
 }
@@ -51,11 +53,22 @@ mod unix {
 #[cfg(windows)]
 mod windows {
     pub use std::os::windows::fs::symlink_file as symlink;
+    use std::os::windows::process::CommandExt;
 
     use windows_permissions::constants::{SeObjectType, SecurityInformation};
 
+    use super::{Command, Path};
+
+    pub fn shell(home: &Path) -> Command {
+        // PowerShell does nothing without a console, and this gives it one.
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        let mut shell = Command::new("pwsh");
+        shell.arg("-NoProfile").env("USERPROFILE", home).creation_flags(CREATE_NO_WINDOW);
+        shell
+    }
+
     /// Whether only this user, the system and the administrators are admitted.
-    pub fn is_private(path: &std::path::Path) -> bool {
+    pub fn is_private(path: &Path) -> bool {
         let (kind, part) = (SeObjectType::SE_FILE_OBJECT, SecurityInformation::Dacl);
         let found = windows_permissions::wrappers::GetNamedSecurityInfo(path, kind, part).unwrap();
         let (rules, user) = (found.dacl().unwrap(), windows_permissions::utilities::current_process_sid().unwrap());

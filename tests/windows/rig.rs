@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
+use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ use crate::model::{Call, Model, Request};
 /// Wine is slow to start a host, and Copilot unpacks itself first.
 const PATIENCE: Duration = Duration::from_secs(600);
 const API_KEY: &str = "made-up-key-for-the-scripted-model";
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 /// Where `scripts/setup-wine` puts the hosts.
 const PACKAGES: &str = r"Z:\opt\hosts\node_modules";
 
@@ -89,6 +91,8 @@ impl Rig {
         let output = tempfile::NamedTempFile::new_in(&self.home).unwrap();
         let mut command = Command::new(program);
         command.args(args).env_clear().envs(&self.env).current_dir(&self.project).stdin(Stdio::null());
+        // It gets a console of its own. PowerShell does nothing without one.
+        command.creation_flags(CREATE_NO_WINDOW);
         let file = || File::options().append(true).open(&output).unwrap();
         Running { child: command.stdout(file()).stderr(file()).spawn().unwrap(), output }
     }
