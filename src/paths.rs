@@ -26,10 +26,14 @@ pub fn folded(path: &Path) -> Cow<'_, Path> {
     if cfg!(windows) { PathBuf::from(&*comparable(&path.to_string_lossy())).into() } else { path.into() }
 }
 
+pub fn is_within(path: &Path, folder: &Path) -> bool {
+    folded(path).starts_with(folded(folder))
+}
+
 /// The rest of a path that lies in a folder, with `/` for each separator.
 pub fn within(path: &Path, folder: &Path) -> Option<String> {
     let rest = || path.iter().skip(folder.iter().count()).collect::<PathBuf>();
-    folded(path).starts_with(folded(folder)).then(|| with_slashes(&rest().to_string_lossy()).into_owned())
+    is_within(path, folder).then(|| with_slashes(&rest().to_string_lossy()).into_owned())
 }
 
 /// The name by which a shell finds the program at a path.

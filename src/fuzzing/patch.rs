@@ -33,7 +33,7 @@ pub fn run(input: &[u8]) {
     let patched = |patch: &str| writes("apply_patch", json!(patch));
     let found = patched(&text);
     assert!(found.len() <= text.lines().filter(|line| line.starts_with("*** ")).count());
-    assert!(found.iter().all(|(path, _)| path.is_absolute()));
+    assert!(found.iter().all(|(path, _)| path.has_root()));
     assert_eq!(patched(&text.replace('\n', "\r\n")), found);
 
     // As the content of a new file, the text must name no path. At the start of a patch, it must hide no later path.

@@ -48,7 +48,7 @@ pub struct Backup {
 
 impl Backups {
     pub fn lock(session: &SessionId) -> Result<Self> {
-        let folder = folders::state()?.join(format!("backups/{session}"));
+        let folder = folders::state()?.join("backups").join(session.to_string());
         match locks::take(&folder.with_extension("lock"), Duration::ZERO) {
             Err(error) if error.kind() == ErrorKind::TimedOut => {
                 bail!(Refusal::new("another rotate is changing this session"))

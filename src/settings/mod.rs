@@ -55,7 +55,9 @@ pub struct Resolved {
 
 /// The files that apply in a folder, whether or not they exist: the user's, then the project's from its root down.
 fn files_down_to(project: &Path, subfolder: &Path) -> Vec<Source> {
-    let in_project = subfolder.ancestors().map(|folder| Source::ProjectFile(project.join(folder).join(PROJECT_FILE)));
+    let in_project = subfolder
+        .ancestors()
+        .map(|folder| Source::ProjectFile(crate::paths::join(&project.join(folder), PROJECT_FILE)));
     let mut files: Vec<_> = in_project.chain(folders::user_settings().map(Source::UserFile)).collect();
     files.reverse();
     files

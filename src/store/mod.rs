@@ -152,7 +152,7 @@ impl Store {
     }
 
     fn session_file(&self, id: &SessionId) -> PathBuf {
-        self.root.join(format!("sessions/{id}.json"))
+        self.root.join("sessions").join(format!("{id}.json"))
     }
 
     fn foreground_file(&self, host: &str, process: &HostProcess) -> PathBuf {

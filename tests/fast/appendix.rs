@@ -49,7 +49,7 @@ fn a_recorded_session_gives_its_prompts_edits_commands_todos_and_plan() {
         let session = sandbox.launch();
         session.append(sandbox.recorded("session.jsonl"));
         let plan = sandbox.host.pick(
-            sandbox.home.join(".claude/plans/plan-a-slugify-function-deep-puppy.md"),
+            crate::sandbox::join(&sandbox.home, ".claude/plans/plan-a-slugify-function-deep-puppy.md"),
             session.transcript().with_file_name("plan.md"),
         );
         write(&plan, "The plan.");

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::messages::{Expected, Message, assert_says};
-use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, set_modified};
 use crate::session::{Said, Session};
 
 #[test]
@@ -101,7 +101,7 @@ fn a_transcript_that_gives_no_size_is_reported_once_also_after_it_has_given_one(
 fn a_transcript_that_is_elsewhere_is_reported_once() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch().prompted();
-        assert_told(&session, repeated(8, || session.read()), Message::Blind, ".jsonl cannot be read (No such file");
+        assert_told(&session, repeated(8, || session.read()), Message::Blind, ".jsonl cannot be read (");
     });
 }
 
@@ -145,7 +145,7 @@ fn one_odd_event_is_only_logged_and_a_report_is_made_again_after_a_day() {
 
     for record in fs::read_dir(sandbox.state().join("failures")).unwrap() {
         let yesterday = SystemTime::now() - Duration::from_hours(25);
-        fs::File::open(record.unwrap().path()).unwrap().set_modified(yesterday).unwrap();
+        set_modified(&record.unwrap().path(), yesterday).unwrap();
     }
     assert_eq!(session.status()["problems"], json!([]));
     assert_eq!(reports(), 1);

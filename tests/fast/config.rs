@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::sandbox::{Host, Sandbox, assert_has, contents, run, write};
+use crate::sandbox::{Host, Sandbox, assert_has, contents, join, run, write};
 use crate::system::symlink;
 
 #[test]
@@ -26,7 +26,8 @@ fn each_value_is_shown_with_its_source() {
     assert_eq!(entry("instructions")["from"], json!([sandbox.user_settings(), sandbox.project_settings()]));
     assert_eq!(sandbox.rotate(&["config", "--project", "--json"]).json().as_array().unwrap().len(), 2);
 
-    let words = |args: &[&str]| Vec::from_iter(sandbox.rotate(args).stdout.split_whitespace()).join(" ");
+    let words =
+        |args: &[&str]| Vec::from_iter(sandbox.rotate(args).stdout.split_whitespace()).join(" ").replace('\\', "/");
     assert_has(&words(&["config"]), "max_chars 9,000 ~/.config/rotate/config.json words_chars 24,000 default");
     assert_has(&words(&["config", "max_chars"]), "is 9,000 (~/.config/rotate/config.json) The handover's size limit");
     assert_has(&words(&["config", "budget_tokens", "150k"]), "1,000,000 (ROTATE_BUDGET_TOKENS) Your value is saved");
@@ -104,7 +105,7 @@ fn what_is_refused_leaves_every_file_as_it_was() {
 #[test]
 fn a_projects_value_goes_to_the_nearest_file_or_else_to_the_root() {
     let sandbox = Sandbox::new(Host::Claude);
-    let (folder, nearer) = (sandbox.project.join("apps/web"), sandbox.project.join("apps/.claude/rotate.json"));
+    let (folder, nearer) = (join(&sandbox.project, "apps/web"), join(&sandbox.project, "apps/.claude/rotate.json"));
     fs::create_dir_all(&folder).unwrap();
     let set = |value: &str| {
         run(sandbox.command(&["config", "max_chars", value, "--project", "--json"]).current_dir(&folder), b"").json()

@@ -1,6 +1,6 @@
 //! The log of a chain, and `show`.
 
-use std::fs::{self, File};
+use std::fs;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::notes::note;
-use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, write};
+use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, set_modified, write};
 use crate::session::Session;
 use crate::swap::{swap, with_mod};
 
@@ -56,7 +56,7 @@ fn the_log_outlives_handovers_and_transcripts_and_goes_with_its_chain() {
             let legs = contents(&sandbox.state().join("legs")).into_keys();
             for file in legs.chain(records.iter().map(Session::record)) {
                 let long_ago = SystemTime::now() - Duration::from_secs(91 * 24 * 60 * 60);
-                let _ = File::open(file).and_then(|file| file.set_modified(long_ago));
+                let _ = set_modified(&file, long_ago);
             }
             fs::remove_file(sandbox.state().join("swept")).unwrap();
             sandbox.launch().prompted();
@@ -166,6 +166,7 @@ fn a_recorded_session_is_counted_as_its_host_counted_it() {
     assert_eq!(figures, [2, 1, 120_000, 30_000]);
 }
 
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
 #[test]
 fn only_the_legs_own_commits_are_listed_and_their_subjects_stay_text() {
     let sandbox = Sandbox::new(Host::Claude);

@@ -28,7 +28,7 @@ fn recovered(sandbox: &Sandbox, args: &[&str]) -> String {
 fn a_session_that_rotate_never_saw_is_recovered_and_listed() {
     on_both_hosts(|sandbox| {
         let session = worked(sandbox, false);
-        let plan = sandbox.home.join(".claude/plans/plan-a-slugify-function-deep-puppy.md");
+        let plan = crate::sandbox::join(&sandbox.home, ".claude/plans/plan-a-slugify-function-deep-puppy.md");
         write(
             &sandbox.host.pick(plan, session.transcript().with_file_name("plan.md")),
             "\u{feff}# Plan\r\n## Goal\r\nCut at hyphens.",

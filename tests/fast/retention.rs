@@ -1,11 +1,11 @@
 //! What is kept, and for how long.
 
-use std::fs::{self, File};
+use std::fs;
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::sandbox::{Host, Sandbox, run, write};
+use crate::sandbox::{Host, Sandbox, run, set_modified, write};
 use crate::session::Session;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -53,7 +53,7 @@ fn old_records_go_unless_they_hold_a_handover() {
     holding.hand_over("x");
     holding.clear();
     for session in [&plain, &holding] {
-        File::open(session.record()).unwrap().set_modified(SystemTime::now() - 91 * DAY).unwrap();
+        set_modified(&session.record(), SystemTime::now() - 91 * DAY).unwrap();
     }
     fs::remove_file(sandbox.state().join("swept")).unwrap();
     sandbox.launch();
@@ -66,7 +66,7 @@ fn a_killed_jobs_relaunch_file_is_removed() {
     let [old, fresh] = ["old", "fresh"].map(|name| sandbox.state().join(format!("relaunch/{name}.json")));
     write(&old, "{}");
     write(&fresh, "{}");
-    File::open(&old).unwrap().set_modified(SystemTime::now() - Duration::from_secs(61)).unwrap();
+    set_modified(&old, SystemTime::now() - Duration::from_secs(61)).unwrap();
     sandbox.launch().prompted();
     assert_eq!([old.exists(), fresh.exists()], [false, true]);
 }
@@ -77,7 +77,7 @@ fn even_a_print_mode_run_in_another_project_prunes_an_old_handover() {
     let old = sandbox.launch();
     old.hand_over("x");
     backdate(&old, 91);
-    File::open(old.record()).unwrap().set_modified(SystemTime::now() - 91 * DAY).unwrap();
+    set_modified(&old.record(), SystemTime::now() - 91 * DAY).unwrap();
     fs::remove_file(sandbox.state().join("swept")).unwrap();
 
     let mut elsewhere = sandbox.unstarted(sandbox.new_terminal());

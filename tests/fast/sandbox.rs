@@ -180,6 +180,10 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) {
     fs::write(path, content).unwrap();
 }
 
+pub fn set_modified(path: &Path, time: std::time::SystemTime) -> std::io::Result<()> {
+    fs::File::options().write(true).open(path)?.set_modified(time)
+}
+
 /// Every file under a folder, with its bytes.
 pub fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());

@@ -50,6 +50,7 @@ fn is_within(old: &Value, new: &Value) -> bool {
     }
 }
 
+#[cfg_attr(windows, ignore = "0.1.0 did not run on Windows, and what it left has Unix paths")]
 #[test]
 fn version_0_1_0_opens_whole() {
     let sandbox = opened("0.1.0");
@@ -158,6 +159,7 @@ fn kept_json(name: &str) -> Value {
     serde_json::from_slice(&fs::read(kept("0.1.0").join(name)).unwrap()).unwrap()
 }
 
+#[cfg_attr(windows, ignore = "0.1.0 did not run on Windows, and what it left has Unix paths")]
 #[test]
 fn every_json_field_and_exit_code_of_version_0_1_0_is_still_there() {
     assert_kept(&kept_json("outputs.json"), &outputs(env!("CARGO_BIN_EXE_rotate")), "");

@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -84,7 +85,13 @@ impl Rig {
         env.extend(own.iter().chain(&shared).map(|(name, value)| (*name, value.into())));
         write(&home.join(".claude/settings.json"), &json!({ "permissions": { "defaultMode": "default" } }).to_string());
         write(&home.join(".copilot/config.json"), &json!({ "trustedFolders": [project] }).to_string());
-        Self { host, home, project, model, env, _folder: folder }
+        let rig = Self { host, home, project, model, env, _folder: folder };
+        if host == Host::Copilot {
+            // It unpacks itself on first use; once serves all tests.
+            static UNPACKED: Once = Once::new();
+            UNPACKED.call_once(|| drop(rig.start_host(&["plugin", "list"]).succeeds()));
+        }
+        rig
     }
 
     fn start(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Running {

@@ -56,7 +56,7 @@ impl FakeHost {
     /// Returns the new context, which is empty if the old one stays.
     pub fn write_handover(&self, action: &str, text: &str) -> Result<String> {
         self.show("agent", AnsiColor::Blue, action)?;
-        let path = self.home.join(format!("project/.claude/rotation/handover-{SESSION}.md"));
+        let path = crate::paths::join(&self.home, &format!("project/.claude/rotation/handover-{SESSION}.md"));
         let call = json!({ "tool_name": "Write", "tool_input": { "file_path": path, "content": text } });
         self.hook("PreToolUse", call.clone())?;
         fs::write(path, text)?;

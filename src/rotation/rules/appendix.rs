@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Step;
 use crate::handover::{Claims, History};
+use crate::paths;
 use crate::rotation::messages::appendix::{self, Contents, Drift};
 use crate::rotation::messages::warnings::{self, Findings};
 use crate::rotation::state::handover::{Content, Handover};
@@ -96,11 +97,12 @@ fn root_of<'a>(content: &'a Content, project: &'a Path, facts: Facts) -> &'a Pat
 /// session's own worktree are named in full.
 fn left_out(content: &Content, claims: &Claims, files: &[PathBuf]) -> Vec<String> {
     let root = written_root(content);
-    let outside: Vec<_> = files.iter().filter(|file| !file.starts_with(root)).cloned().collect();
-    let in_full = |file: String| content.project.join(file).to_string_lossy().into_owned();
+    let outside: Vec<_> = files.iter().filter(|file| !paths::is_within(file, root)).cloned().collect();
+    let in_full = |file: String| paths::join(&content.project, &file).to_string_lossy().into_owned();
     let mut unnamed = claims.left_out(files, root);
     unnamed.extend(claims.left_out(&outside, &content.project).into_iter().map(in_full));
-    unnamed.retain(|file| !content.files.iter().any(|(listed, _)| Path::new(file).starts_with(listed)));
+    unnamed
+        .retain(|file| !content.files.iter().any(|(listed, _)| paths::is_within(Path::new(file), Path::new(listed))));
     unnamed
 }
 

@@ -15,7 +15,7 @@ pub(super) fn other_worktree_in_use(session: &Session, facts: Facts) -> Option<P
         return None;
     }
     let holding = |path: &Path| {
-        let innermost = worktrees.iter().filter(|root| path.starts_with(root)).max();
+        let innermost = worktrees.iter().filter(|root| paths::is_within(path, root)).max();
         innermost.filter(|root| **root != session.project).cloned()
     };
     let last_edit = || {

@@ -78,7 +78,7 @@ fn an_open_entry_is_use_while_an_older_copilot_runs_or_before_its_first_prompt()
     copilot.wait().unwrap();
 }
 
-#[cfg(unix)]
+#[cfg(unix)] // On Windows, tests/windows has this with the real host.
 #[test]
 fn claudes_record_of_a_process_is_use_unless_another_has_its_pid() {
     let sandbox = Sandbox::new(Host::Claude);
