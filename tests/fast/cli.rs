@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::messages::{Expected, Message, assert_says, unwrapped};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
-use crate::system::{put_script, symlink};
+use crate::system::{branch, put_script, symlink};
 
 #[test]
 fn the_demo_plays_a_rotation_and_leaves_nothing() {
@@ -44,7 +44,7 @@ fn status_shows_the_live_sessions() {
         session.grow(70_000).hand_over("Ship it.");
         let listed = sandbox.rotate(&["list", "--json"]).json();
         let handover = json!({
-            "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "branch": "main", "state": "ready",
+            "id": session.id, "host": sandbox.host.name(), "project": sandbox.project, "branch": branch(), "state": "ready",
             "leg": 1, "outdated_by": null, "reconstructed": false, "goal": "Ship it.", "written_at_ms": listed[0]["written_at_ms"].as_i64().unwrap(),
         });
         let status = json!({

@@ -20,7 +20,7 @@ fn answered_commands_outdate_nothing() {
             ("release", Message::Released.to_string()),
             ("status", band.with("warn", "65,000").with("force", "80,000").with("hard", "90,000").to_string()),
             ("resume", format!("1  {}  {}  {}", &session.id[..8], Message::JustNow, sandbox.host.name())),
-            ("resume", "  main  ready\n   Ship it.".into()),
+            ("resume", format!("  {}  ready\n   Ship it.", crate::system::branch().unwrap_or("-"))),
             ("resume 0", Message::NoSuchNumber.with("number", 0).to_string()),
             ("resume zzz", Message::UnknownId.with("prefix", "zzz").to_string()),
             ("frobnicate", Message::Usage.to_string()),

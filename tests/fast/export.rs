@@ -71,7 +71,7 @@ fn a_handover_crosses_to_another_home_with_its_pins_and_words() {
         for (number, rule) in [(1, "Never push.".into()), (2, format!("Yes, delete it. {RULE}"))] {
             assert_says(&said.user, Message::FilePinTaken.with("number", number).with("rule", rule));
         }
-        assert_says(&said.user, Message::BranchChanged);
+        assert_eq!(Message::BranchChanged.is_in(&said.user), crate::system::branch().is_some(), "{}", said.user);
         assert_eq!(other.states(), ["delivered"]);
         assert_eq!(other.rotate(&["check", "from ann.md"]).code, Some(0));
     });
@@ -316,8 +316,9 @@ fn a_file_full_of_pins_and_messages_keeps_to_the_limits() {
     let said = take(&session, exported().replace("# End of", &format!("{entries}# End of")));
     assert_says(&said.user, Message::FilePinsLeftOut.with("count", 11));
     assert!(said.agent.len() < 30_000, "{}", said.agent.len());
-    let rest = Message::WordsLeftOut.with("path", "/").rest_after(&said.agent).unwrap();
-    let full_text = fs::read_to_string(format!("/{}", rest.lines().next().unwrap())).unwrap();
+    let state = sandbox.state().display().to_string();
+    let rest = Message::WordsLeftOut.with("path", &state).rest_after(&said.agent).unwrap();
+    let full_text = fs::read_to_string(format!("{state}{}", rest.lines().next().unwrap())).unwrap();
     assert_eq!(full_text.matches("\n> y\n").count(), 5000);
 
     session.log_prompt(&"Mine. ".repeat(150));

@@ -10,6 +10,11 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
+/// The branch that rotate finds in a sandbox. Wine has no git, so there it finds none.
+pub fn branch() -> Option<&'static str> {
+    (cfg!(unix) || Command::new("git").arg("--version").output().is_ok()).then_some("main")
+}
+
 /// Puts a program of this name in a folder: the first script on Unix, and the second as a `.cmd` file on Windows.
 pub fn put_script(folder: &Path, name: &str, [sh, cmd]: [&str; 2]) -> PathBuf {
     if cfg!(windows) {

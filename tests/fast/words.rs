@@ -21,7 +21,8 @@ fn answer(session: &Session) {
 /// The file that the first cut names.
 fn file_of_cut(delivery: &str) -> PathBuf {
     let (heading, _) = words(delivery).into_iter().find(|(heading, _)| heading.ends_with(".txt")).unwrap();
-    heading[heading.find('/').unwrap()..].into()
+    // On Windows a drive comes before the first separator.
+    heading[heading.find(std::path::MAIN_SEPARATOR).unwrap() - if cfg!(windows) { 2 } else { 0 }..].into()
 }
 
 #[test]
