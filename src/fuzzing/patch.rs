@@ -1,7 +1,7 @@
 //! Fuzzes finding the paths in Copilot's patches and diffs. A missed path would escape the guard, and an invented one
 //! would cause a wrong denial.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -33,7 +33,9 @@ pub fn run(input: &[u8]) {
     let patched = |patch: &str| writes("apply_patch", json!(patch));
     let found = patched(&text);
     assert!(found.len() <= text.lines().filter(|line| line.starts_with("*** ")).count());
-    assert!(found.iter().all(|(path, _)| path.has_root()));
+    // On Windows, `C:name` is in that drive's current folder.
+    let is_placed = |path: &Path| matches!(path.components().next(), Some(Component::RootDir | Component::Prefix(_)));
+    assert!(found.iter().all(|(path, _)| is_placed(path)));
     assert_eq!(patched(&text.replace('\n', "\r\n")), found);
 
     // As the content of a new file, the text must name no path. At the start of a patch, it must hide no later path.
