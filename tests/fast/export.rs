@@ -81,7 +81,7 @@ fn a_handover_crosses_to_another_home_with_its_pins_and_words() {
 fn the_folder_where_the_session_began_goes_along_if_the_taker_has_it() {
     let (sandbox, other) = (Sandbox::new(Host::Claude), Sandbox::new(Host::Claude));
     worked(&sandbox).edit_record(|stored| stored["record"]["subfolder"] = "crates/lexer".into());
-    let (text, folder) = (sandbox.rotate(&["export"]).stdout, other.project.join("crates/lexer"));
+    let (text, folder) = (sandbox.rotate(&["export"]).stdout, crate::sandbox::join(&other.project, "crates/lexer"));
     let appendix = |text: &str| framed("appendix", &take(&other.launch(), text).agent).concat();
     assert!(!appendix(&text).contains("lexer"));
     fs::create_dir_all(&folder).unwrap();
