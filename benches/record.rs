@@ -75,9 +75,10 @@ fn swap(session: &Session) -> Cost {
 
 /// From the end of the turn to the delivery after `/clear`.
 fn clear(session: &Session) -> Cost {
-    let host = session.host();
-    let stop = Cost::default().and_recorded(session, host.pick("Stop", "agentStop"), json!({}));
-    stop.and_recorded(&session.unstarted_successor(), host.pick("SessionStart-clear", "userPromptSubmitted"), json!({}))
+    let stop = Cost::default().and_recorded(session, session.host().pick("Stop", "agentStop"), json!({}));
+    let successor = session.unstarted_successor();
+    let hooks = session.host().pick(&["SessionStart-clear"][..], &["userPromptSubmitted", "userPromptTransformed"]);
+    hooks.iter().fold(stop, |cost, recording| cost.and_recorded(&successor, recording, json!({})))
 }
 
 /// A session in its second leg. The first was the recorded session over and over, and the second is that once.
