@@ -47,7 +47,7 @@ pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finis
             ),
         });
         warnings.iter().for_each(|warning| warn(warning));
-        warn("saved as a file, it is taken with /rotate resume FILE, in either host.");
+        warn("saved as a file, it is taken with /rotate resume FILE, in either host. It holds no code, so share the commits too.");
     }
     Ok(Finish::Success)
 }
@@ -56,9 +56,15 @@ fn warnings(session: &Session, handover: &str, no_words: bool) -> Vec<String> {
     let claims = Claims::of(handover);
     let outdated_by = session.handover().and_then(|handover| handover.outdated_by());
     let outdated = outdated_by.map(|by| format!("the handover is outdated, because {} came after it.", cause(by)));
+    let was_taken = !session.id.is_import() && session.handover().is_some_and(|handover| handover.delivered_to().is_some());
+    let behind = was_taken.then(|| {
+        "the work went on after this handover, so it may be behind. For the present state, type /rotate write in the \
+         session or run rotate recover, and export again."
+            .to_owned()
+    });
     let quotes_user = session.id.is_reconstruction() || !claims.standing_rules().is_empty();
     let quotes = (no_words && quotes_user).then(|| "the handover itself still quotes some of your words.".to_owned());
     let secrets =
         claims.likely_secrets().into_iter().map(|(line, kind)| format!("line {line} may hold a secret ({kind})."));
-    outdated.into_iter().chain(quotes).chain(secrets).collect()
+    outdated.into_iter().chain(behind).chain(quotes).chain(secrets).collect()
 }

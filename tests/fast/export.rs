@@ -345,3 +345,13 @@ fn a_rebuilt_handover_lists_typed_pins_as_rules_but_no_pinned_message() {
     let rebuilt = sandbox.rotate(&["recover", &worked(&sandbox).id]).stdout;
     assert_eq!(rebuilt.rsplit_once("\n## Standing rules\n").unwrap().1.trim(), "- Never push.");
 }
+
+#[test]
+fn an_export_says_when_the_work_went_on_after_its_handover() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    swap(&session, "Behind.");
+    assert_has(&sandbox.rotate(&["export"]).stderr, "the work went on");
+    session.hand_over("Current.");
+    assert_lacks(&sandbox.rotate(&["export"]).stderr, "the work went on");
+}

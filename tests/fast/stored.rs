@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::notes::{framed, note};
+use crate::notes::{framed, note, texts_of_words};
 use crate::sandbox::{Host, Sandbox, assert_has, contents, repository, run, write};
+use crate::swap::swap;
 
 /// What stands for the sandbox's paths in a kept folder.
 const HOME: &str = "/home/user";
@@ -50,6 +51,25 @@ fn is_within(old: &Value, new: &Value) -> bool {
     }
 }
 
+/// Saved again by this version, each record still has all that it had.
+fn assert_records_stay_whole(sandbox: &Sandbox, count: usize) {
+    let mut records = contents(&sandbox.state().join("sessions"));
+    // No host reports on an ended leg or on a file.
+    records.retain(|path, _| path.file_stem().and_then(|id| id.to_str()).is_some_and(|id| !id.contains('.') && !id.starts_with("f-")));
+    for (path, bytes) in &records {
+        let mut old: Value = serde_json::from_slice(bytes).unwrap();
+        let report = json!({ "session_id": old["record"]["id"], "auto_compact_threshold": 12_345 });
+        run(&mut sandbox.command(&["hook", "claude", "ModUsage"]), report.to_string().as_bytes());
+        old["record"]["gauge"]["reported_point"] = 12_345.into();
+        old["record"].as_object_mut().unwrap().remove("budget");
+        assert!(
+            is_within(&old["record"], &serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap()["record"]),
+            "{path:?}"
+        );
+    }
+    assert_eq!(records.len(), count);
+}
+
 #[cfg_attr(windows, ignore = "0.1.0 did not run on Windows, and what it left has Unix paths")]
 #[test]
 fn version_0_1_0_opens_whole() {
@@ -62,20 +82,7 @@ fn version_0_1_0_opens_whole() {
     }
     assert_eq!(sandbox.rotate(&["status", id(4), "--json"]).json()["attempts"][0]["outcome"], "delivered");
 
-    // Saved again by this version, each record still has all that it had.
-    let records = contents(&sandbox.state().join("sessions"));
-    for (path, bytes) in &records {
-        let mut old: Value = serde_json::from_slice(bytes).unwrap();
-        let report = json!({ "session_id": old["record"]["id"], "auto_compact_threshold": 12_345 });
-        run(&mut sandbox.command(&["hook", "claude", "ModUsage"]), report.to_string().as_bytes());
-        old["record"]["gauge"]["reported_point"] = 12_345.into();
-        old["record"].as_object_mut().unwrap().remove("budget");
-        assert!(
-            is_within(&old["record"], &serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap()["record"]),
-            "{path:?}"
-        );
-    }
-    assert_eq!(records.len(), 5);
+    assert_records_stay_whole(&sandbox, 5);
 
     let said = sandbox.launch().command(&format!("resume {}", id(3)));
     assert_eq!(
@@ -86,6 +93,25 @@ fn version_0_1_0_opens_whole() {
 
     assert_eq!(sandbox.rotate(&["repair", "mended", "--undo"]).code, Some(0));
     assert_has(&fs::read_to_string(sandbox.home.join(".claude/projects/p/mended.jsonl")).unwrap(), "}{");
+    assert_eq!(sandbox.faults(), "");
+}
+
+#[cfg_attr(windows, ignore = "the kept folder has Unix paths")]
+#[test]
+fn version_0_2_0_opens_whole() {
+    let sandbox = opened("0.2.0");
+    assert_eq!(sandbox.states(), ["delivered", "delivered", "ready", "dropped", "outdated", "ready", "delivered"]);
+    assert_records_stay_whole(&sandbox, 7);
+    assert_has(&sandbox.rotate(&["show", "2", "--full"]).stdout, "Port the parser.");
+    let swapper = sandbox.rotate(&["list", "--json"]).json()[1]["id"].as_str().unwrap().to_owned();
+    assert_has(&sandbox.rotate(&["log", &swapper]).stdout, "rotated in place");
+
+    let of_file = sandbox.launch().command("resume 1").agent;
+    assert_has(&framed("imported", &of_file).concat(), "Port the parser.");
+    let said = sandbox.launch().command("resume 2");
+    assert_eq!((said.delivered(), texts_of_words(&said.agent)), (vec![note("Swapped.")], vec!["Port the parser.".into()]));
+    assert_eq!(framed("pins", &said.agent), ["1. Use tabs.\n"]);
+    assert_eq!(sandbox.rotate(&["repair", "mended", "--undo"]).code, Some(0));
     assert_eq!(sandbox.faults(), "");
 }
 
@@ -220,6 +246,17 @@ fn keep_this_versions_state() {
     let logs = claude.home.join(".claude/projects/mended");
     write(&logs.join("mended.jsonl"), format!("{0}{0}\n", json!({ "type": "mode", "sessionId": "mended" })));
     claude.rotate(&["repair", "mended", "--apply"]);
+
+    claude.set("CLAUDE_ROTATE_COMPACTS", "1");
+    let swapper = claude.launch();
+    swapper.log_prompt("Port the parser.");
+    swapper.command("pin Use tabs.");
+    swapper.command("budget 100k");
+    swap(&swapper, "Swapped.");
+    write(&claude.project.join("sent.md"), claude.rotate(&["export"]).stdout);
+    let taker = claude.launch();
+    taker.command("resume sent.md");
+    taker.command("off");
 
     let other_ids = ("a000000".into(), "f000000".into());
     copy(&claude.state(), &folder.join("state"), &[&stand_ins(&claude)[..], &[other_ids]].concat());
