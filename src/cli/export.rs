@@ -38,7 +38,7 @@ pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finis
     if !format.json {
         // These go to standard error, so that standard output holds only the file.
         let goal = session.handover().map_or("", |handover| &handover.content().goal);
-        warn(&format!("exported {}: {}", session.handover_id().short(), excerpt(goal, 60)));
+        warn(&format!("exported {}: {}", session.handover_id().label(), excerpt(goal, 60)));
         warn(&match messages {
             0 => format!("this holds the handover and your typed pins ({pins}), without your messages."),
             _ => format!(
@@ -47,7 +47,9 @@ pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finis
             ),
         });
         warnings.iter().for_each(|warning| warn(warning));
-        warn("saved as a file, it is taken with /rotate resume FILE, in either host. It holds no code, so share the commits too.");
+        warn(
+            "saved as a file, it is taken with /rotate resume FILE, in either host. It holds no code, so share the commits too.",
+        );
     }
     Ok(Finish::Success)
 }
@@ -56,7 +58,8 @@ fn warnings(session: &Session, handover: &str, no_words: bool) -> Vec<String> {
     let claims = Claims::of(handover);
     let outdated_by = session.handover().and_then(|handover| handover.outdated_by());
     let outdated = outdated_by.map(|by| format!("the handover is outdated, because {} came after it.", cause(by)));
-    let was_taken = !session.id.is_import() && session.handover().is_some_and(|handover| handover.delivered_to().is_some());
+    let was_taken =
+        !session.id.is_import() && session.handover().is_some_and(|handover| handover.delivered_to().is_some());
     let behind = was_taken.then(|| {
         "the work went on after this handover, so it may be behind. For the present state, type /rotate write in the \
          session or run rotate recover, and export again."

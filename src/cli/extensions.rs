@@ -57,9 +57,7 @@ fn agrees(consent: Consent, offer: &str) -> Result<bool> {
         Consent::Ask if io::stdin().is_terminal() && io::stdout().is_terminal() => {
             write!(io::stdout(), "{offer}\nTurn them on? [y/N] ")?;
             io::stdout().flush()?;
-            let mut answer = String::new();
-            io::stdin().read_line(&mut answer)?;
-            Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+            super::answers_yes()
         }
         Consent::Ask | Consent::NotGiven => Ok(false),
     }

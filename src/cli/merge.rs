@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::repair::{undo, unless_refused};
-use super::{Finish, Format};
+use super::{Finish, Format, answers_yes};
 use crate::host;
 use crate::repair::{Merge, Refusal, Summary};
 use crate::text::{excerpt, grouped, printable};
@@ -88,12 +88,10 @@ fn merge(args: &Args) -> Result<Finish> {
     Ok(if result == Verdict::PartlyMerged || is_blocked { Finish::Finding } else { Finish::Success })
 }
 
-/// Asks on standard error, so that standard output holds only the report. No answer counts as no.
+/// Asks on standard error, so that standard output holds only the report.
 fn are_one_task(description: &str) -> Result<bool> {
     write!(io::stderr(), "{}\n\nAre these one task? [y/N] ", printable(description))?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    answers_yes()
 }
 
 fn describe(summary: &Summary) -> String {

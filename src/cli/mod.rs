@@ -226,6 +226,13 @@ fn warn(message: &str) {
     let _ = writeln!(io::stderr(), "rotate: {}", printable(message));
 }
 
+/// Reads the answer to a question that ends in `[y/N]`. No answer counts as no.
+fn answers_yes() -> Result<bool> {
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 fn current_project() -> Result<PathBuf> {
     Ok(crate::sys::git::worktree_root(&std::env::current_dir()?))
 }

@@ -16,7 +16,7 @@ use crate::store::Store;
 use crate::text::{excerpt, grouped, table};
 use crate::{settings, sys};
 
-/// How long the list goes on showing a fault, or an ended session's attempts to clear.
+/// How long the list goes on showing a fault, or an ended session's attempts to rotate.
 const RECENT_MILLIS: i64 = DAY;
 
 type Shown = (Session, Overview);
@@ -125,7 +125,7 @@ fn attempts(all: &[Shown]) -> String {
         .collect();
     attempts.sort_by_key(|(_, attempt)| Reverse(attempt.started_at));
     let rows = attempts.iter().map(|(id, attempt)| [id.short().to_owned(), status::attempt(attempt, sys::now())]);
-    section("Attempts to clear, newest first", rows.collect())
+    section("Attempts to rotate, newest first", rows.collect())
 }
 
 fn section<const N: usize>(heading: &str, rows: Vec<[String; N]>) -> String {

@@ -42,7 +42,7 @@ const ACTIONS: &[Action] = &[
     Action {
         name: "show",
         arguments: "[N or ID] [--full]",
-        effect: "Print a handover, or all that its taker got",
+        effect: "Print a handover, or all that came with it",
         command: |rest| choice_and_flag(rest, "full", |choice, full| Command::Show { choice, full }),
     },
     Action {

@@ -44,6 +44,6 @@ impl Store {
 /// A file that is there already only gets a new time, so that it is not pruned before the record that names it is saved.
 pub(super) fn save_once(path: &Path, content: impl FnOnce() -> std::io::Result<Vec<u8>>) -> Result<()> {
     let touched = files::open(path).and_then(|file| file.set_modified(std::time::SystemTime::now()));
-    let saved = touched.or_else(|_| files::replace(path, &content()?, 0o600));
+    let saved = touched.or_else(|_| files::replace(path, &content()?, files::PRIVATE));
     saved.with_context(|| format!("cannot write {}", path.display()))
 }

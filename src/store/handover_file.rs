@@ -68,7 +68,7 @@ pub fn move_aside(handover: &Path) -> io::Result<()> {
 /// Saves a text that the agent gave to rotate's tool, as its file tool would have.
 pub fn write(handover: &Path, text: &str) -> io::Result<()> {
     make_folder(handover)?;
-    files::replace(handover, text.as_bytes(), 0o600)
+    files::replace(handover, text.as_bytes(), files::PRIVATE)
 }
 
 pub fn keep_as(handover: &Path, name: &Path) -> io::Result<()> {

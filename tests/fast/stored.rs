@@ -55,13 +55,16 @@ fn is_within(old: &Value, new: &Value) -> bool {
 fn assert_records_stay_whole(sandbox: &Sandbox, count: usize) {
     let mut records = contents(&sandbox.state().join("sessions"));
     // No host reports on an ended leg or on a file.
-    records.retain(|path, _| path.file_stem().and_then(|id| id.to_str()).is_some_and(|id| !id.contains('.') && !id.starts_with("f-")));
+    records.retain(|path, _| {
+        path.file_stem().and_then(|id| id.to_str()).is_some_and(|id| !id.contains('.') && !id.starts_with("f-"))
+    });
     for (path, bytes) in &records {
         let mut old: Value = serde_json::from_slice(bytes).unwrap();
         let report = json!({ "session_id": old["record"]["id"], "auto_compact_threshold": 12_345 });
         run(&mut sandbox.command(&["hook", "claude", "ModUsage"]), report.to_string().as_bytes());
         old["record"]["gauge"]["reported_point"] = 12_345.into();
-        old["record"].as_object_mut().unwrap().remove("budget");
+        // These two are worked out anew at that event.
+        old["record"].as_object_mut().unwrap().retain(|field, _| field != "budget" && field != "method");
         assert!(
             is_within(&old["record"], &serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap()["record"]),
             "{path:?}"
@@ -109,7 +112,10 @@ fn version_0_2_0_opens_whole() {
     let of_file = sandbox.launch().command("resume 1").agent;
     assert_has(&framed("imported", &of_file).concat(), "Port the parser.");
     let said = sandbox.launch().command("resume 2");
-    assert_eq!((said.delivered(), texts_of_words(&said.agent)), (vec![note("Swapped.")], vec!["Port the parser.".into()]));
+    assert_eq!(
+        (said.delivered(), texts_of_words(&said.agent)),
+        (vec![note("Swapped.")], vec!["Port the parser.".into()])
+    );
     assert_eq!(framed("pins", &said.agent), ["1. Use tabs.\n"]);
     assert_eq!(sandbox.rotate(&["repair", "mended", "--undo"]).code, Some(0));
     assert_eq!(sandbox.faults(), "");

@@ -172,6 +172,7 @@ fn who_asked_decides_between_a_swap_and_a_clear() {
         ("write continue", "auto", false, None),
         ("write", "auto", true, None),
         ("write continue", "auto", true, Some(Message::GoOn)),
+        ("write continued tests", "in_place", false, Some(Message::StopAndWait)),
         ("write", "in_place", false, Some(Message::StopAndWait)),
     ] {
         let sandbox = with_mod();

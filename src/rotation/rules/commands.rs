@@ -19,7 +19,8 @@ impl Step<'_> {
             Command::Write { focus } => {
                 self.outdate_quietly(Cause::Prompt);
                 self.receive_handover();
-                let then_continue = focus.get(..8).is_some_and(|word| word.eq_ignore_ascii_case("continue"));
+                let first_word = focus.split(|sign: char| !sign.is_alphanumeric()).next().unwrap_or_default();
+                let then_continue = first_word.eq_ignore_ascii_case("continue");
                 self.session.leg.request.command(then_continue);
                 let (destination, size) = (self.request_handover(), self.measure());
                 self.tell_agent(agent::write_now(size, &destination, focus));
