@@ -128,7 +128,8 @@ mod tests {
     fn this_process_is_found_with_its_parent_and_its_start() {
         let me = Process::find(std::process::id()).unwrap();
         assert_eq!(me.args, std::env::args().collect::<Vec<_>>());
-        assert_eq!(Process::ancestors().next().map(|parent| parent.pid), Some(me.parent));
+        // Wine gives its first process no parent.
+        assert_eq!(Process::ancestors().next().map_or(0, |parent| parent.pid), me.parent);
         let age = crate::sys::now() - me.started_at().unwrap();
         assert!((0..3_600_000).contains(&age), "{age}");
         assert!(Process::mentioning(&me.program_name()).iter().any(|found| found.pid == me.pid));

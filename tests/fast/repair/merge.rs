@@ -89,7 +89,8 @@ fn what_is_unsafe_is_refused_and_what_is_half_done_is_said() {
     let hold = fs::File::create(from.folder().join("inuse.1.hold")).unwrap();
     hold.lock().unwrap();
     assert_has(&refusal(&from), "is in use");
-    hold.unlock().unwrap();
+    // Wine reports an error here, although it has released the lock.
+    let _ = hold.unlock();
     write(&from.folder().join("workspace.yaml"), from.session.recorded("workspace.yaml").replace("textkit", "other"));
     assert_has(&refusal(&from), "different repositories");
 

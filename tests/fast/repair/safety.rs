@@ -47,7 +47,8 @@ fn copilots_held_lock_is_use_and_a_stale_one_with_a_reused_pid_is_not() {
     hold.lock().unwrap();
     assert_refused(&saved, &["--apply", "--force"], &format!("in use by process {pid}"));
     assert_has(&saved.repair(&[]).stdout, "It is in use");
-    hold.unlock().unwrap();
+    // Wine reports an error here, although it has released the lock.
+    let _ = hold.unlock();
     assert_eq!(saved.repair(&["--apply"]).code, Some(0));
     assert!(!saved.files().keys().any(|path| path.to_string_lossy().contains("inuse")));
 }
