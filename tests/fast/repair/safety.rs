@@ -49,6 +49,7 @@ fn copilots_held_lock_is_use_and_a_stale_one_with_a_reused_pid_is_not() {
     assert_has(&saved.repair(&[]).stdout, "It is in use");
     // Wine reports an error here, although it has released the lock.
     let _ = hold.unlock();
+    drop(hold);
     assert_eq!(saved.repair(&["--apply"]).code, Some(0));
     assert!(!saved.files().keys().any(|path| path.to_string_lossy().contains("inuse")));
 }
