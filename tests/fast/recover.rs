@@ -232,7 +232,7 @@ fn copilots_folder_gives_checkpoints_files_tables_todos_objective_and_schedules(
         "in autopilot mode",
         "- interval 1m: Check CI",
     ] {
-        assert_has(&text, fact);
+        assert_has(&text.replace('\\', "/"), fact);
     }
     assert!(!text.contains("Summary 1."));
     write(&beside("session.db"), [0xff; 4096]);
