@@ -222,6 +222,7 @@ pub fn status_line_shows_the_gauge(host: Host) {
     rig.edit_json(&host.settings_file(&rig), |settings| settings["statusLine"] = line);
     let terminal = rig.open(&[]);
     terminal.command("/rotate pin Never push.", Message::Pinned.with("number", 1));
-    terminal.finish(terminal.ask("Work").at(50_000));
+    terminal.ask("Work").at(20_000).call(rig.read_call());
+    terminal.finish(rig.request().at(50_000));
     terminal.sees("rotate █████░░░░░ 50% · handover at 65%, then type /clear · leg 1 · 1 pinned");
 }
