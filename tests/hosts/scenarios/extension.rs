@@ -205,7 +205,9 @@ pub fn print_mode_swaps_with_gpt_and_never_hangs(host: Host) {
 
 /// What `doctor` says of the method.
 pub fn method_finding(rig: &Rig) -> Value {
-    let report = rig.rotate_json(&["doctor"]);
+    // It exits 1 over the lock that a killed host leaves.
+    let report: Value =
+        serde_json::from_slice(&rig.rotate_command().args(["doctor", "--json"]).output().unwrap().stdout).unwrap();
     report["findings"].as_array().unwrap().iter().find(|finding| finding["check"] == "clearing").unwrap().clone()
 }
 

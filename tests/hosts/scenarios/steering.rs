@@ -15,7 +15,9 @@ pub fn budget_off_on_help_and_instructions(host: Host) {
 
     terminal.command("/rotate budget 30k", Message::BudgetIs.with("warn", "19,500"));
     terminal.finish(terminal.ask("Hello").at(20_000));
+    // The transcript may have come too late for that turn's end.
     rig.await_meter(20_000);
+    terminal.finish(terminal.ask("Hello again"));
     terminal.sees(Message::BudgetTooSmall.with("tokens", "20,000").with("workable", "100k"));
 
     terminal.command("/rotate off", Message::TurnedOff);
