@@ -167,6 +167,7 @@ impl Known {
         } else if is_announced {
             self.swaps.stage = Swap::Announced;
         }
+        assert!(next != Move::SwapAsCompaction || said.is_empty(), "a swap's words and pins come again");
         if next == Move::ToolEndsTurn {
             assert!(played.verdict.is_none() && said.is_empty(), "the end of the turn gets in the way of a swap");
         }

@@ -124,7 +124,7 @@ pub fn before_stopping(context_size: ContextSize, destination: &Destination) -> 
 pub fn rewrite(context_size: Option<ContextSize>, cause: &Cause, destination: &Destination) -> String {
     let (context, cause) = (context(context_size), super::cause(cause));
     format!(
-        "{context}Your handover is outdated, because {cause} came after it. Update it, then end your turn.\n{}",
+        "{context}Your handover is outdated, because {cause} came after it. Update it before you stop.\n{}",
         directions(destination)
     )
 }
