@@ -47,6 +47,7 @@ struct Known {
     has_scheduled_resume: OnceCell<bool>,
     heads: Memo<PathBuf, Option<GitHead>>,
     uncommitted: Memo<PathBuf, Option<Vec<String>>>,
+    bytes: Memo<SessionId, u64>,
     histories: Memo<SessionId, History>,
     spent: Memo<SessionId, Vec<Spent>>,
     commits: Memo<(PathBuf, Millis), Option<Vec<Commit>>>,
@@ -167,7 +168,8 @@ impl TranscriptFacts for LiveFacts<'_> {
     }
 
     fn bytes(&self, session: &Session) -> u64 {
-        session.transcript.metadata().map_or(0, |metadata| metadata.len())
+        // The transcript's content is read only once too. Rows between that and a later size would be in neither leg.
+        self.known.bytes.get(session.id.clone(), || session.transcript.metadata().map_or(0, |metadata| metadata.len()))
     }
 
     fn activity_since(&self, session: &Session, mark: TranscriptMark) -> Vec<Activity> {

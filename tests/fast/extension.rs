@@ -72,6 +72,34 @@ fn the_leg_ends_only_when_the_delivery_is_sent() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_message_that_the_host_writes_while_the_order_waits_for_the_lock_travels() {
+    use std::os::unix::fs::MetadataExt;
+
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    let lock = fs::File::open(sandbox.state().join("lock")).unwrap();
+    let file = format!(":{} ", lock.metadata().unwrap().ino());
+    let is_awaited =
+        || fs::read_to_string("/proc/locks").unwrap().lines().any(|line| line.contains("->") && line.contains(&file));
+    lock.lock().unwrap();
+    let delivery = std::thread::scope(|scope| {
+        let order = scope.spawn(|| order(&session));
+        while !is_awaited() && !order.is_finished() {
+            std::thread::yield_now();
+        }
+        session.log_prompt("Written late.");
+        lock.unlock().unwrap();
+        order.join().unwrap()
+    });
+    log_clear(&session, &delivery);
+    session.prompt(&delivery);
+    session.grow(20_000).read().and(session.grow(81_000).read());
+    let next = ask(&session, "extensionCall", json!({ "text": note("Go on.") }));
+    assert_eq!(crate::notes::texts_of_words(next["swap"].as_str().unwrap()), ["Written late."]);
+}
+
+#[test]
 fn of_earlier_legs_only_the_lines_that_are_still_in_effect_are_read() {
     let sandbox = Sandbox::new(Host::Copilot);
     let session = asked(&sandbox);

@@ -44,12 +44,12 @@ fn start_fork(fork: &Session) {
     }
 }
 
-fn rows_of(session: &Session) -> String {
+pub fn rows_of(session: &Session) -> String {
     fs::read_to_string(session.transcript()).unwrap()
 }
 
 /// In the parent's terminal, where a session after a clear would take its handover.
-fn fork_of<'a>(parent: &Session<'a>, rows: &str) -> Session<'a> {
+pub fn fork_of<'a>(parent: &Session<'a>, rows: &str) -> Session<'a> {
     let fork = parent.unstarted_successor();
     copy_into(&fork, parent, rows);
     start_fork(&fork);

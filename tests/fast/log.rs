@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
+use crate::lineage::{fork_of, rows_of};
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, set_modified, write};
@@ -139,6 +140,21 @@ fn a_call_that_was_written_late_counts_once_and_for_its_own_leg() {
         swap(&session, "Two.".repeat(log["legs"].as_array().unwrap().len()).as_str());
     }
     assert_eq!(column(&log(&sandbox), "model_calls"), json!([3, 1, 1, null]));
+}
+
+#[test]
+fn a_fork_has_the_call_that_its_parent_wrote_late() {
+    let sandbox = with_mod();
+    let parent = sandbox.launch();
+    call(&parent, 5000);
+    swap(&parent, "One.");
+    let leg = log(&sandbox)["legs"][0].clone();
+    let ended = Timestamp::from_millisecond(leg["ended_at_ms"].as_i64().unwrap()).unwrap();
+    parent.log_at(call_row(&parent, "late", 86_000), ended);
+    let fork = fork_of(&parent, &rows_of(&parent));
+    call(&fork, 21_000);
+    let log = sandbox.rotate(&["log", &fork.id, "--json"]).json();
+    assert_eq!(column(&log, "model_calls"), json!([leg["model_calls"].as_u64().unwrap() + 1, 1]));
 }
 
 #[test]

@@ -33,7 +33,7 @@ impl Step<'_> {
         let words_are_due = parent.chain.words.are_due() || self.session.chain.words.are_due();
         self.session.chain.budget.inherit(&parent.chain.budget);
         self.inherit_pins(parent);
-        self.session.chain.log.extend(parent.chain.log.iter().cloned());
+        self.inherit_ended_legs(parent);
         self.add_earlier_words(self.words_not_copied(parent, forked_at));
         if pins_are_due {
             self.session.chain.pins.make_due();

@@ -31,6 +31,13 @@ impl Step<'_> {
         self.session.chain.log.extend(keys);
     }
 
+    /// For a fork. Its parent's present leg goes on in both, so that has no entry yet.
+    pub(super) fn inherit_ended_legs(&mut self, parent: &Session) {
+        let (completed, _) = present_leg(parent, None, LegEnding::Open, self.facts);
+        let completed = completed.map(|entry| self.store_log_entry(entry));
+        self.session.chain.log.extend(parent.chain.log.iter().cloned().chain(completed));
+    }
+
     /// Stores the entry of a leg whose swap is being ordered. It counts only once the swap has been made.
     pub(super) fn log_leg_before_swap(&mut self) {
         let session = self.session.clone();
@@ -44,13 +51,14 @@ impl Step<'_> {
     /// Returns the key of the entry for the session's present leg.
     fn save_log_entry(&mut self, session: &Session, handed_on: Option<HandedOn>, ending: LegEnding) -> String {
         let (completed, mut entry) = present_leg(session, handed_on, ending, self.facts);
-        let mut save = |entry: LogEntry| {
-            let key = digest(format!("{entry:?}").as_bytes());
-            self.effect(Effect::SaveLogEntry(key.clone(), Box::new(entry)));
-            key
-        };
-        entry.earlier.extend(completed.map(&mut save));
-        save(entry)
+        entry.earlier.extend(completed.map(|completed| self.store_log_entry(completed)));
+        self.store_log_entry(entry)
+    }
+
+    fn store_log_entry(&mut self, entry: LogEntry) -> String {
+        let key = digest(format!("{entry:?}").as_bytes());
+        self.effect(Effect::SaveLogEntry(key.clone(), Box::new(entry)));
+        key
     }
 
     pub(super) fn show_log(&mut self, choice: Option<&str>, all: bool) {
