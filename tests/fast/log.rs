@@ -297,6 +297,19 @@ fn any_session_of_a_chain_names_it_and_a_fresh_session_sees_the_latest() {
 }
 
 #[test]
+fn a_handover_is_checked_by_the_settings_of_the_folder_where_its_host_was_started() {
+    let sandbox = Sandbox::new(Host::Claude);
+    write(&sandbox.project_settings(), r#"{ "max_chars": 200 }"#);
+    write(&sandbox.project.join("web/.claude/rotate.json"), r#"{ "max_chars": 8000 }"#);
+    let mut session = sandbox.unstarted(sandbox.new_terminal());
+    session.start_in("web");
+    let session = session.prompted();
+    session.hand_over("Written.");
+    write(&session.path(), note("Edited.").replace("Half done.", &"Half done. ".repeat(20)));
+    assert_eq!(log(&sandbox)["goal"], "Edited.");
+}
+
+#[test]
 fn a_file_is_no_leg() {
     let sandbox = Sandbox::new(Host::Claude);
     write(&sandbox.project.join("note.md"), note("From a colleague."));
