@@ -2,7 +2,7 @@
 //!
 //! The decision is first made without the lock. Nearly always it changes nothing, and that is the end. Otherwise it is
 //! made again under the lock, where the slow facts are already known, so the lock is never held across git or a wait.
-//! It is released as soon as the records are saved, and all other effects follow.
+//! It is released as soon as the records are saved, and the effects follow.
 
 use anyhow::Result;
 use once_cell::unsync::OnceCell;
@@ -11,7 +11,8 @@ use super::{identify, lost_parts};
 use crate::host::{self, Call, Host};
 use crate::live_facts::LiveFacts;
 use crate::rotation::{
-    self, Effect, Event, FileFacts, HostFacts, Mode, Opening, Outcome, Reply, Session, Settings, SwapReport, Verdict,
+    self, Effect, Event, FileFacts, HostFacts, Mode, Opening, Outcome, Reply, Save, Session, Settings, SwapReport,
+    Verdict,
 };
 use crate::settings;
 use crate::store::{LoadError, Receipt, Store, Writer, handover_file};
@@ -70,17 +71,14 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
         }
     }
     drop(turn);
-    if let Some(decision) = &decision {
-        for effect in &decision.outcome.effects {
-            // The reply is still worth giving: the records are safe.
-            if let Err(error) = decision.carry_out(effect, &store) {
-                store.log(&format!("{error:#}"));
-            }
+    let Some(decision) = decision else { return Ok(Default::default()) };
+    for effect in &decision.outcome.effects {
+        // The reply is still worth giving: the records are safe.
+        if let Err(error) = decision.carry_out(effect, &store) {
+            store.log(&format!("{error:#}"));
         }
     }
-    let Some(Decision { stored, session, outcome: Outcome { mut reply, .. }, settings, .. }) = decision else {
-        return Ok(Default::default());
-    };
+    let Decision { stored, session, outcome: Outcome { mut reply, .. }, settings, .. } = decision;
     if settings.enabled {
         receipts.extend(lost_parts::report_loss(stored.as_ref(), &session, &call.event, &mut reply, &store));
     }
@@ -118,17 +116,7 @@ struct Decision<'a> {
 
 impl Decision<'_> {
     fn needs_lock(&self) -> bool {
-        let changes_record = |effect: &Effect| {
-            matches!(
-                effect,
-                Effect::Save(_)
-                    | Effect::SetForeground(_)
-                    | Effect::SaveWords(..)
-                    | Effect::SaveFullText(..)
-                    | Effect::SaveLogEntry(..)
-            )
-        };
-        self.changed || self.outcome.effects.iter().any(changes_record)
+        self.changed || !self.outcome.saves.is_empty()
     }
 
     fn delivers(&self, event: &Event) -> bool {
@@ -141,14 +129,13 @@ impl Decision<'_> {
         if self.changed {
             batch.save(&self.session)?;
         }
-        for effect in &self.outcome.effects {
-            match effect {
-                Effect::Save(other) => batch.save(other)?,
-                Effect::SetForeground(front) => batch.set_foreground(&self.session, front)?,
-                Effect::SaveWords(key, messages) => writer.save_words(key, messages)?,
-                Effect::SaveFullText(key, text) => writer.save_full_text(key, text)?,
-                Effect::SaveLogEntry(key, entry) => writer.save_log_entry(key, entry)?,
-                _ => {}
+        for save in &self.outcome.saves {
+            match save {
+                Save::Session(other) => batch.save(other)?,
+                Save::Foreground(front) => batch.set_foreground(&self.session, front)?,
+                Save::Words(key, messages) => writer.save_words(key, messages)?,
+                Save::FullText(key, text) => writer.save_full_text(key, text)?,
+                Save::LogEntry(key, entry) => writer.save_log_entry(key, entry)?,
             }
         }
         let carries_part = self.delivers(event) && !self.outcome.reply.agent.is_empty();
@@ -160,11 +147,6 @@ impl Decision<'_> {
         let path = self.session.handover_path();
         let in_project = |error: std::io::Error| anyhow::anyhow!("cannot make way for {}: {error}", path.display());
         match effect {
-            Effect::Save(_)
-            | Effect::SetForeground(_)
-            | Effect::SaveWords(..)
-            | Effect::SaveFullText(..)
-            | Effect::SaveLogEntry(..) => {}
             Effect::MakeFolder => handover_file::make_folder(&path).map_err(in_project)?,
             Effect::MoveFileAside => handover_file::move_aside(&path).map_err(in_project)?,
             Effect::RemoveSetAside => handover_file::remove_previous(&path),

@@ -135,17 +135,22 @@ impl Stage {
         session.attendance = if terminal.attended { Attendance::Interactive } else { Attendance::Unattended };
         self.slots[slot].methods = terminal.methods;
         self.slots[slot].mode = if terminal.autopilot { Mode::Autopilot } else { Mode::Normal };
-        let Outcome { reply, effects } = decide(&mut session, event, part, self.facts(), &self.settings);
+        let Outcome { reply, saves, effects } = decide(&mut session, event, part, self.facts(), &self.settings);
         self.slots[slot].record = (!never_used).then(|| as_stored(session));
-        for effect in effects {
-            match effect {
-                Effect::Save(leg) if leg.id.leg().is_some() => {
+        for save in saves {
+            match save {
+                Save::Session(leg) if leg.id.leg().is_some() => {
                     self.ended_legs.insert(leg.id.clone(), as_stored(*leg));
                 }
+                Save::Session(other) => self.slots[index(&other.id).unwrap()].record = Some(as_stored(*other.clone())),
+                Save::Words(key, messages) => drop(self.words.insert(key, messages)),
+                Save::Foreground(front) => self.foregrounds.push((terminal.process.clone(), front)),
+                Save::FullText(..) | Save::LogEntry(..) => {}
+            }
+        }
+        for effect in effects {
+            match effect {
                 Effect::KeepFileAs(_) => self.slots[slot].file = None,
-                Effect::Save(other) => self.slots[index(&other.id).unwrap()].record = Some(as_stored(*other.clone())),
-                Effect::SaveWords(key, messages) => drop(self.words.insert(key, messages)),
-                Effect::SetForeground(front) => self.foregrounds.push((terminal.process.clone(), front)),
                 Effect::StartJob(attempt) => self.slots[slot].job = Some(attempt),
                 _ => {}
             }

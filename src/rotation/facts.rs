@@ -103,7 +103,7 @@ pub trait StoreFacts {
     fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)>;
     /// The user's messages that are stored under this key.
     fn words(&self, key: &str) -> Option<Vec<UserMessage>>;
-    /// Where [`super::Effect::SaveFullText`] puts the text with this key.
+    /// Where [`super::Save::FullText`] puts the text with this key.
     fn full_text_file(&self, key: &str) -> PathBuf;
     fn log_entry(&self, key: &str) -> Option<LogEntry>;
     /// Why hook calls from the session's host process have failed again and again, if they have.

@@ -13,6 +13,7 @@ use crate::text::printable;
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub reply: Reply,
+    pub saves: Vec<Save>,
     pub effects: Vec<Effect>,
 }
 
@@ -55,18 +56,23 @@ pub enum Verdict {
     Extend(String),
 }
 
-/// Work for the caller, besides saving the session itself.
+/// What the caller saves together with the session itself.
+#[derive(Debug)]
+pub enum Save {
+    /// Another session, whose handover this event looked at or took.
+    Session(Box<Session>),
+    /// The user's messages, under a key that is their digest.
+    Words(String, Vec<UserMessage>),
+    /// The same as a text for the agent to read, since a delivery has cut them.
+    FullText(String, String),
+    /// A leg's entry in the log, under a key that is its digest.
+    LogEntry(String, Box<LogEntry>),
+    Foreground(ForegroundSession),
+}
+
+/// Work for the caller, once all is saved.
 #[derive(Debug)]
 pub enum Effect {
-    /// Save another session, whose handover this event looked at or took.
-    Save(Box<Session>),
-    /// Store the user's messages under this key, which is a digest of them.
-    SaveWords(String, Vec<UserMessage>),
-    /// Store them as a text for the agent to read, since a delivery has cut them.
-    SaveFullText(String, String),
-    /// Store a leg's entry in the log under this key, which is a digest of it.
-    SaveLogEntry(String, Box<LogEntry>),
-    SetForeground(ForegroundSession),
     /// Make the handover's folder.
     MakeFolder,
     /// Move the handover's file aside, for a tool that refuses to overwrite a file.

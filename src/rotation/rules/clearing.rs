@@ -12,7 +12,8 @@ use crate::rotation::state::attempt::{Attempt, AttemptStage};
 use crate::rotation::state::handover::{Content, Handover};
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{
-    AfterClear, CarryOver, ClearerReport, Effect, HostProcess, Method, Millis, Mode, Obstacle, Order, Session, Verdict,
+    AfterClear, CarryOver, ClearerReport, Effect, HostProcess, Method, Millis, Mode, Obstacle, Order, Save, Session,
+    Verdict,
 };
 use crate::text::unix_line_ends;
 
@@ -269,7 +270,7 @@ impl Step<'_> {
                 Session::new(id.clone(), &self.session.host, self.session.project.clone(), Default::default());
             successor.lifecycle.open();
             successor.inbox.expect_from(self.session.id.clone());
-            self.effect(Effect::Save(Box::new(successor)));
+            self.save(Save::Session(Box::new(successor)));
         }
     }
 

@@ -4,7 +4,7 @@ use super::{Step, appendix, reviewed};
 use crate::handover::UserMessage;
 use crate::rotation::messages::{frame, pins, user};
 use crate::rotation::state::handover::{Handover, HandoverState};
-use crate::rotation::{Effect, LegEnding, Session, SessionId};
+use crate::rotation::{Effect, LegEnding, Save, Session, SessionId};
 
 /// The UTF-16 units for the preface and the carried items together, where a host limits a hook's output. With the
 /// sentences around them, that stays under the 8,000 for which `parts.rs` has room.
@@ -40,7 +40,8 @@ impl Step<'_> {
             HandoverState::Dropped { .. } => return,
             _ => self.tell_user(user::withheld(&earlier.id, handover)),
         }
-        self.out.effects.extend([Effect::Save(Box::new(earlier.clone())), Effect::Prune]);
+        self.save(Save::Session(Box::new(earlier.clone())));
+        self.effect(Effect::Prune);
     }
 
     /// Tells a fresh launch of the newest ready handover, unless an earlier launch was told of it.
@@ -57,7 +58,7 @@ impl Step<'_> {
         {
             handover.announce();
             self.tell_user(user::waiting(&session.id, handover, self.facts.now));
-            self.effect(Effect::Save(Box::new(session)));
+            self.save(Save::Session(Box::new(session)));
         }
     }
 

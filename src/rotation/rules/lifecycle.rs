@@ -3,7 +3,7 @@
 use super::Step;
 use crate::rotation::messages::{list, user};
 use crate::rotation::state::attempt::Attempt;
-use crate::rotation::{Band, Cause, Effect, ForegroundSession, Obstacle, Opening, Prompt, SwapReport};
+use crate::rotation::{Band, Cause, Effect, ForegroundSession, Obstacle, Opening, Prompt, Save, SwapReport};
 use crate::text::digest;
 
 impl Step<'_> {
@@ -188,7 +188,7 @@ impl Step<'_> {
             || self.facts.store.foreground(self.session).is_some_and(|front| front.session == self.session.id);
         if self.session.attendance.passes_handover_on() && !is_in_front() {
             let front = ForegroundSession { session: self.session.id.clone(), since: self.facts.event_time };
-            self.effect(Effect::SetForeground(front));
+            self.save(Save::Foreground(front));
         }
     }
 

@@ -57,7 +57,7 @@ impl Step<'_> {
 
     fn store_log_entry(&mut self, entry: LogEntry) -> String {
         let key = digest(format!("{entry:?}").as_bytes());
-        self.effect(Effect::SaveLogEntry(key.clone(), Box::new(entry)));
+        self.save(Save::LogEntry(key.clone(), Box::new(entry)));
         key
     }
 

@@ -8,7 +8,7 @@ use super::{Step, reviewed};
 use crate::rotation::id::IdError;
 use crate::rotation::messages::list::{self, Choices};
 use crate::rotation::messages::{import, user};
-use crate::rotation::{Cause, Effect, Session, SessionId, StoreFacts, find_by_prefix, find_handover, row_number};
+use crate::rotation::{Cause, Effect, Save, Session, SessionId, StoreFacts, find_by_prefix, find_handover, row_number};
 
 const LIST_LENGTH: usize = 20;
 
@@ -66,7 +66,8 @@ impl Step<'_> {
             self.outdate_quietly(Cause::Prompt);
         } else {
             self.outdate(Cause::Prompt);
-            self.out.effects.extend([Effect::Save(Box::new(source)), Effect::Prune]);
+            self.save(Save::Session(Box::new(source)));
+            self.effect(Effect::Prune);
         }
     }
 

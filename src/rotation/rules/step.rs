@@ -2,7 +2,7 @@
 
 use crate::rotation::messages::frame::inert;
 use crate::rotation::messages::signed;
-use crate::rotation::{Effect, Facts, Outcome, Session, Settings, Verdict};
+use crate::rotation::{Effect, Facts, Outcome, Save, Session, Settings, Verdict};
 use crate::text::printable;
 
 pub struct Step<'a> {
@@ -36,6 +36,10 @@ impl<'a> Step<'a> {
 
     pub(super) fn has_verdict(&self) -> bool {
         self.out.reply.verdict.is_some()
+    }
+
+    pub(super) fn save(&mut self, save: Save) {
+        self.out.saves.push(save);
     }
 
     pub(super) fn effect(&mut self, effect: Effect) {

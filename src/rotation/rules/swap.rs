@@ -14,7 +14,7 @@ use crate::rotation::state::inbox::Inbox;
 use crate::rotation::state::origin::SwapNews;
 use crate::rotation::state::session::Leg;
 use crate::rotation::{
-    AfterClear, CarryOver, Cause, Effect, Method, Obstacle, Session, SwapReport, Tool, TranscriptMark, Verdict,
+    AfterClear, CarryOver, Cause, Effect, Method, Obstacle, Save, Session, SwapReport, Tool, TranscriptMark, Verdict,
 };
 
 impl Step<'_> {
@@ -179,8 +179,8 @@ impl Step<'_> {
         let origin = self.session.leg.origin.next(began, handover.carry_over().surviving.clone(), lasting_lines, news);
         self.session.chain.log = Vec::from_iter(handover.log_entry().map(str::to_owned));
         let ended = self.ended_leg();
-        self.out.effects.extend([Effect::KeepFileAs(ended.handover_path()), Effect::Save(Box::new(ended))]);
-        self.effect(Effect::Prune);
+        self.out.effects.extend([Effect::KeepFileAs(ended.handover_path()), Effect::Prune]);
+        self.save(Save::Session(Box::new(ended)));
 
         self.session.leg = Leg { origin, ..Leg::default() };
         self.session.leg.meter.compacted(self.facts.now);

@@ -9,7 +9,7 @@ use crate::handover::{FirstStep, MessageKind, UserMessage};
 use crate::rotation::messages::words::Marks;
 use crate::rotation::messages::{self, frame};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Budget, Command, Effect, Facts, KeptPrompt, Millis, Session};
+use crate::rotation::{Budget, Command, Facts, KeptPrompt, Millis, Save, Session};
 use crate::text::digest;
 
 /// The messages of the legs before the session's present one. `None` if their file cannot be read.
@@ -86,8 +86,8 @@ impl Step<'_> {
 
     /// Also those that this very event has saved.
     fn saved_words(&self, key: &str) -> Option<Vec<UserMessage>> {
-        let just_saved = self.out.effects.iter().find_map(|effect| match effect {
-            Effect::SaveWords(saved, messages) if saved == key => Some(messages.clone()),
+        let just_saved = self.out.saves.iter().find_map(|save| match save {
+            Save::Words(saved, messages) if saved == key => Some(messages.clone()),
             _ => None,
         });
         just_saved.or_else(|| self.facts.store.words(key))
@@ -99,7 +99,7 @@ impl Step<'_> {
             return None;
         }
         let key = digest(messages::words::full_text(&messages).as_bytes());
-        self.effect(Effect::SaveWords(key.clone(), messages));
+        self.save(Save::Words(key.clone(), messages));
         Some(key)
     }
 
@@ -170,7 +170,7 @@ impl Step<'_> {
             documents[place].1 = format!("{pins_from_file}{imported}");
             documents[place + 1].1 = own;
             if parts::frame(&preface, &documents, output_limit).len() <= PARTS || limit == 0 {
-                self.out.effects.extend((is_cut || is_file_cut).then_some(Effect::SaveFullText(key, full_text)));
+                self.out.saves.extend((is_cut || is_file_cut).then_some(Save::FullText(key, full_text)));
                 return parts::fitted(&preface, &documents, output_limit);
             }
             limit = limit * 7 / 8;
