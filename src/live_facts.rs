@@ -274,7 +274,7 @@ impl StoreFacts for LiveFacts<'_> {
     }
 
     fn handovers_of_newer_version(&self, project: &Path) -> Vec<SessionId> {
-        self.store.of_newer_version(self.store.ids_with_handover(project))
+        self.store.of_newer_version(self.store.ids_with_handover(&git::worktrees(project)))
     }
 
     fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)> {

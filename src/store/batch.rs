@@ -81,10 +81,10 @@ impl Batch<'_> {
         self.store.finish_batch()?;
         files::rename(&self.store.root.join(STAGED), &committed).with_context(|| cannot_write(&committed))?;
         // The change is final from here on, so a failure must not keep the reply back.
-        self.store.finish_batch().or_else(|error| {
+        if let Err(error) = self.store.finish_batch() {
             self.store.log(&format!("{error:#}"));
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
     /// Returns the staged file's path. It fails now if the file could not be moved to `path` later.

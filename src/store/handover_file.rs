@@ -42,9 +42,7 @@ pub fn look(handover: &Path) -> Option<FileSnapshot> {
 }
 
 pub fn make_folder(handover: &Path) -> io::Result<()> {
-    let (false, Some(folder)) = (has_symlink(handover), handover.parent()) else {
-        return Err(ErrorKind::InvalidInput.into());
-    };
+    let folder = handover.parent().filter(|_| !has_symlink(handover)).ok_or(ErrorKind::InvalidInput)?;
     // A project that has gone, such as a removed worktree, is not brought back.
     folder.ancestors().nth(2).ok_or(ErrorKind::InvalidInput)?.metadata()?;
     // The host uses `.claude/` too, so that folder is not made private.

@@ -108,9 +108,9 @@ impl Store {
         records.filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned().try_into().ok())
     }
 
-    /// From the indexes of the project's worktrees, which may also list a session whose handover has gone.
-    pub fn ids_with_handover(&self, project: &Path) -> impl Iterator<Item = SessionId> {
-        let entries = git::worktrees(project).into_iter().flat_map(|root| files::entries(&self.index_folder(&root)));
+    /// From the indexes of these worktrees, which may also list a session whose handover has gone.
+    pub fn ids_with_handover(&self, worktrees: &BTreeSet<PathBuf>) -> impl Iterator<Item = SessionId> {
+        let entries = worktrees.iter().flat_map(|root| files::entries(&self.index_folder(root)));
         let names: BTreeSet<_> = entries.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
         names.into_iter().filter_map(|name| SessionId::try_from(name).ok())
     }
@@ -120,11 +120,12 @@ impl Store {
         ids.filter(|id| matches!(self.session(id), Err(LoadError::Newer(..)))).collect()
     }
 
-    /// The sessions that have a handover in any of a project's worktrees, or in one that has been removed. Newest handover first.
+    /// The sessions that have a handover in any of a project's worktrees, or in one that has been removed. Newest
+    /// handover first.
     pub fn handovers(&self, project: &Path) -> Vec<Session> {
-        let mut sessions: Vec<_> =
-            self.ids_with_handover(project).filter_map(|id| self.readable_session(&id)).collect();
         let worktrees = git::worktrees(project);
+        let mut sessions: Vec<_> =
+            self.ids_with_handover(&worktrees).filter_map(|id| self.readable_session(&id)).collect();
         let belongs = |written_in: &PathBuf| worktrees.contains(written_in) || !written_in.exists();
         sessions.retain(|session| session.handover().is_some_and(|handover| belongs(&handover.content().project)));
         sessions.sort_by_key(|session| Reverse(session.handover().map(|handover| handover.content().written.at)));

@@ -79,18 +79,11 @@ impl Store {
 
         let now = trusted.min(now);
         let is_old = |path: &Path| files::modified(path).is_some_and(|changed| is_forgettable(changed, now));
-        let remove_if_still_old = |path: &Path| {
-            let _writer = self.lock()?;
-            if is_old(path) {
-                files::remove(path)?;
-            }
-            anyhow::Ok(())
-        };
         let mut projects = BTreeSet::new();
         for id in self.record_ids().filter(|id| is_old(&self.session_file(id))) {
             match self.session(&id).ok().flatten().map(|session| session.leg.handover) {
                 Some(Some(handover)) => drop(projects.insert(handover.content().project.clone())),
-                Some(None) => remove_if_still_old(&self.session_file(&id))?,
+                Some(None) => self.remove_if_still(is_old, &self.session_file(&id))?,
                 None => {}
             }
         }
@@ -99,15 +92,21 @@ impl Store {
         let others = ["seats", "receipts", "failures", "extensions"]
             .into_iter()
             .flat_map(|name| files::entries(&self.root.join(name)));
-        others.filter(|file| is_old(file)).try_for_each(|file| remove_if_still_old(&file))?;
+        others.filter(|file| is_old(file)).try_for_each(|file| self.remove_if_still(is_old, &file))?;
         // A chain that goes on names a new file at each leg in which the user typed, so most are soon unused.
         let is_stale = |path: &Path| files::modified(path).is_some_and(|used| now - used > UNUSED_WORDS_LIFE);
         for file in self.unused_words(is_stale).into_iter().chain(self.unused_log_entries(is_stale)) {
-            let _writer = self.lock()?;
-            if is_stale(&file) {
-                files::remove(&file)?;
-            }
+            self.remove_if_still(is_stale, &file)?;
         }
         Ok(now)
+    }
+
+    /// Looks again under the lock, since a hook may have used the file meanwhile.
+    fn remove_if_still(&self, is_old: impl Fn(&Path) -> bool, file: &Path) -> Result<()> {
+        let _writer = self.lock()?;
+        if is_old(file) {
+            files::remove(file)?;
+        }
+        Ok(())
     }
 }

@@ -33,11 +33,10 @@ impl Writer<'_> {
 impl Store {
     /// Takes over the receipts that dead hooks have left for a session.
     pub fn abandoned_receipts(&self, session: &SessionId) -> Vec<Receipt> {
-        let Some(_writer) =
-            self.receipt_files(session).find(|path| !locks::is_held(path)).and_then(|_| self.lock().ok())
-        else {
+        if self.receipt_files(session).all(|path| locks::is_held(&path)) {
             return Vec::new();
-        };
+        }
+        let Ok(_writer) = self.lock() else { return Vec::new() };
         let take = |path: PathBuf| Some(Receipt { _lock: Some(locks::take_existing(&path)?), path });
         self.receipt_files(session).filter_map(take).collect()
     }
