@@ -18,7 +18,7 @@ impl Step<'_> {
     }
 
     pub(super) fn has_goals(&self) -> bool {
-        self.facts.host.quirks(self.session).has_goals
+        self.quirks().has_goals
     }
 
     /// Whether the agent speaks to a waiting user when it ends a turn.
@@ -51,7 +51,7 @@ impl Step<'_> {
         }
         let stops = self.plan_clear_with_handover(false).leads_to_clear() || user_asked || has_no_work;
         self.session.autopilot.request_completion(stops && first_step != FirstStep::Done);
-        let tool = self.facts.host.quirks(self.session).tool_names.completion;
+        let tool = self.quirks().tool_names.completion;
         match stops {
             true if has_no_work && !user_asked => agent::report_and_complete(tool),
             true => agent::declare_complete(tool),
@@ -161,7 +161,7 @@ impl Step<'_> {
         for line in carry_over::to_user(&carried, fate, self.facts.now) {
             self.tell_user(line);
         }
-        carry_over::to_agent(&carried, fate, self.facts.host.quirks(self.session).tool_names, self.facts.now, room)
+        carry_over::to_agent(&carried, fate, self.quirks().tool_names, self.facts.now, room)
     }
 }
 

@@ -12,8 +12,7 @@ use crate::rotation::state::attempt::{Attempt, AttemptStage};
 use crate::rotation::state::handover::{Content, Handover};
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{
-    AfterClear, CarryOver, ClearerReport, Effect, HostProcess, Method, Millis, Mode, Obstacle, Order, Save, Session,
-    Verdict,
+    AfterClear, CarryOver, ClearerReport, Effect, HostProcess, Method, Millis, Obstacle, Order, Save, Session, Verdict,
 };
 use crate::text::unix_line_ends;
 
@@ -194,7 +193,7 @@ impl Step<'_> {
                 AfterClear::Continue
             },
             nothing_to_do: handover.is_some_and(|content| content.first_step != FirstStep::Work),
-            plan_mode: self.facts.host.mode(self.session) == Mode::Plan,
+            plan_mode: self.in_plan_mode(),
             released: self.session.lifecycle.is_released(),
         };
         plan(&situation, |method| self.obstacle(method, asked_by.is_some_and(AskedBy::is_user), handover))

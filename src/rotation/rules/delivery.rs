@@ -97,7 +97,7 @@ impl Step<'_> {
             None => Vec::new(),
         };
         let preface = frame::preface(source, &handover, &since_write, by_command, self.facts.now);
-        let limit = self.facts.host.quirks(self.session).output_limit;
+        let limit = self.quirks().output_limit;
         let room = limit.map_or(usize::MAX, |_| PREFACE_ROOM.saturating_sub(preface.encode_utf16().count()));
         let carry_over = self.inherit_carry_over(source, attempt.as_ref(), room);
         let parts = self.framed(source, &handover, &preface, &carry_over, words, limit);

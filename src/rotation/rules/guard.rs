@@ -5,7 +5,7 @@ use super::budget::starting_size;
 use crate::rotation::messages::{Destination, Next, agent, clearing, user};
 use crate::rotation::state::meter::Start;
 use crate::rotation::state::request::AskedBy;
-use crate::rotation::{Band, Basis, ContextSize, Effect, Mode};
+use crate::rotation::{Band, Basis, ContextSize, Effect};
 
 impl Step<'_> {
     /// Reads the size. A band that it now lies below will give its notice again. An unknown size changes nothing.
@@ -216,7 +216,7 @@ impl Step<'_> {
     fn may_enforce(&self, size: ContextSize) -> bool {
         !self.session.lifecycle.is_released()
             && size.budget.basis != Basis::Guess
-            && self.facts.host.mode(self.session) != Mode::Plan
+            && !self.in_plan_mode()
             && self.next() != Next::Nothing
     }
 

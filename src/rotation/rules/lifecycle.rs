@@ -203,7 +203,7 @@ impl Step<'_> {
     }
 
     fn mention_slow_transcript(&mut self) {
-        let Some(limit) = self.facts.host.quirks(self.session).slow_transcript_bytes else { return };
+        let Some(limit) = self.quirks().slow_transcript_bytes else { return };
         let bytes = self.facts.transcript.bytes(self.session);
         if bytes > limit && self.session.lifecycle.note_slow_transcript() {
             self.tell_user(user::slow_transcript(bytes));

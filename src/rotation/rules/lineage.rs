@@ -62,8 +62,7 @@ impl Step<'_> {
         self.inherit_pins(planner);
         self.inherit_log(planner, LegEnding::Plan);
         let words = self.inherit_words(planner);
-        let limit = self.facts.host.quirks(self.session).output_limit;
-        let parts = self.framed_words_and_pins(messages::words::AFTER_PLAN, planner, words, limit);
+        let parts = self.framed_words_and_pins(messages::words::AFTER_PLAN, planner, words);
         if !parts.is_empty() {
             self.session.inbox.fill(parts);
         }

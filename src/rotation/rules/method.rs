@@ -3,7 +3,7 @@
 use super::Step;
 use crate::rotation::messages::{Next, status};
 use crate::rotation::state::request::AskedBy;
-use crate::rotation::{AvailableMethods, ClearWith, Method, MethodInUse, Mode, Obstacle};
+use crate::rotation::{AvailableMethods, ClearWith, Method, MethodInUse, Obstacle};
 
 impl AvailableMethods {
     pub fn choose(self, wish: ClearWith, asked_by: AskedBy) -> Option<Method> {
@@ -47,15 +47,11 @@ impl Step<'_> {
     /// What would follow a handover that the guard asked for now.
     pub(super) fn next(&self) -> Next {
         let method = self.method(AskedBy::Guard, true);
-        let is_held_back = || {
-            self.session.lifecycle.is_released()
-                || self.runaway().is_some()
-                || self.facts.host.mode(self.session) == Mode::Plan
-        };
+        let is_barred = || self.session.lifecycle.is_released() || self.runaway().is_some() || self.in_plan_mode();
         match method {
-            Some(Method::InPlace) if !is_held_back() => Next::Swap,
+            Some(Method::InPlace) if !is_barred() => Next::Swap,
             _ if !self.session.attendance.may_interrupt() || !self.run_would_go_on() => Next::Nothing,
-            Some(_) if !is_held_back() => Next::Clear,
+            Some(_) if !is_barred() => Next::Clear,
             _ => Next::UserClears,
         }
     }

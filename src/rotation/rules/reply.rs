@@ -60,7 +60,7 @@ impl Step<'_> {
             self.check_prompt_text_arrived(event);
         }
         match event {
-            Event::Prompt(_) if self.facts.host.quirks(self.session).adds_prompt_text_later => {
+            Event::Prompt(_) if self.quirks().adds_prompt_text_later => {
                 if let Some(text) = self.out.reply.context() {
                     self.out.reply.agent.clear();
                     let offset = self.facts.transcript.bytes(self.session);

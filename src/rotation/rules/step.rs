@@ -2,7 +2,7 @@
 
 use crate::rotation::messages::frame::inert;
 use crate::rotation::messages::signed;
-use crate::rotation::{Effect, Facts, Outcome, Save, Session, Settings, Verdict};
+use crate::rotation::{Effect, Facts, HostQuirks, Mode, Outcome, Save, Session, Settings, Verdict};
 use crate::text::printable;
 
 pub struct Step<'a> {
@@ -15,6 +15,14 @@ pub struct Step<'a> {
 impl<'a> Step<'a> {
     pub fn new(session: &'a mut Session, facts: Facts<'a>, settings: &'a Settings) -> Self {
         Self { session, facts, settings, out: Outcome::default() }
+    }
+
+    pub(super) fn quirks(&self) -> HostQuirks {
+        self.facts.host.quirks(self.session)
+    }
+
+    pub(super) fn in_plan_mode(&self) -> bool {
+        self.facts.host.mode(self.session) == Mode::Plan
     }
 
     pub(super) fn tell_user(&mut self, line: impl AsRef<str>) {

@@ -83,7 +83,7 @@ impl Step<'_> {
 
     /// Whether the swap ends the turn, and the host then sends the delivery as a prompt.
     pub(super) fn swaps_by_tool(&self) -> bool {
-        self.facts.host.quirks(self.session).swap_tool.is_some()
+        self.quirks().swap_tool.is_some()
     }
 
     /// If the user interrupts between the clear and that prompt, the host drops the delivery and the context is empty.
@@ -153,7 +153,7 @@ impl Step<'_> {
         let refusals = self.adopt_pins().refusals;
         self.keep_words_with_handover();
         let (source, handover) = (self.session.clone(), self.session.handover()?.clone());
-        let tools = self.facts.host.quirks(self.session).tool_names;
+        let tools = self.quirks().tool_names;
         let preface = frame::swap_preface(handover.carry_over(), after_clear, tools);
         let preface = refusals.iter().fold(preface, |preface, refusal| preface + "\n" + refusal);
         let delivery = self.framed(&source, &handover, &preface, "", self.words_of(&source), None).concat();

@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::rotation::messages::agent;
-use crate::rotation::{Effect, Mode, Obstacle, Target, Tool, ToolKind, Verdict};
+use crate::rotation::{Effect, Obstacle, Target, Tool, ToolKind, Verdict};
 
 /// How many handovers the agent is shown when it loads the skill. Hosts cut long answers to a tool call.
 const AGENT_LIST_LENGTH: usize = 10;
@@ -23,7 +23,7 @@ impl Step<'_> {
         if targets.contains(&Target::OthersHandover) {
             return self.deny(agent::not_your_handover(Some(&self.session.handover_path())));
         }
-        if writes_only_handover && self.facts.host.mode(self.session) == Mode::Plan {
+        if writes_only_handover && self.in_plan_mode() {
             let destination = self.request_handover();
             return self.deny(agent::no_file_in_plan_mode(&destination));
         }

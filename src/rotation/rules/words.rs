@@ -225,17 +225,17 @@ impl Step<'_> {
         }
         // A host may report a swap as a compaction too, but that delivery has all of this.
         if !self.session.leg.origin.is_just_swapped() && !self.session.attempts.has_ordered_swap() {
-            let parts = self.restated_words_and_pins(self.facts.host.quirks(self.session).output_limit);
+            let parts = self.restated_words_and_pins();
             self.out.reply.agent.extend(parts.into_iter().nth(part - 1));
         }
     }
 
     /// What the host's summary may have lost.
-    pub(super) fn restated_words_and_pins(&mut self, output_limit: Option<usize>) -> Vec<String> {
+    pub(super) fn restated_words_and_pins(&mut self) -> Vec<String> {
         let (mut messages, kept) = (self.words_of(self.session), self.facts.host.kept_prompts(self.session));
         messages.retain(|message| !kept.iter().any(|prompt| holds(prompt, message)));
         let occasion = messages::words::after_compaction(!kept.is_empty());
-        self.framed_words_and_pins(&occasion, &self.session.clone(), messages, output_limit)
+        self.framed_words_and_pins(&occasion, &self.session.clone(), messages)
     }
 
     /// The words and the pins, with no handover. Empty if there are neither.
@@ -244,7 +244,6 @@ impl Step<'_> {
         occasion: &str,
         source: &Session,
         messages: Vec<UserMessage>,
-        output_limit: Option<usize>,
     ) -> Vec<String> {
         let pins = self.session.chain.pins.all();
         if messages.is_empty() && pins.is_empty() {
@@ -253,6 +252,6 @@ impl Step<'_> {
         let typed = messages::pins::typed(pins, false);
         let preface = messages::words::without_handover(occasion, !typed.is_empty());
         let documents = vec![(frame::WORDS, String::new()), (frame::PINS, typed)];
-        self.frame_with_words(&preface, documents, source, messages, output_limit)
+        self.frame_with_words(&preface, documents, source, messages, self.quirks().output_limit)
     }
 }

@@ -4,12 +4,11 @@ use super::Step;
 use crate::handover::{self, Fault};
 use crate::rotation::messages::{Destination, Next, agent, signed, user};
 use crate::rotation::state::handover::{Content, Handover};
-use crate::rotation::{Cause, Effect, Method, Mode, Obstacle, Session, TranscriptMark, Verdict};
+use crate::rotation::{Cause, Effect, Method, Obstacle, Session, TranscriptMark, Verdict};
 
 impl Step<'_> {
     pub(super) fn destination(&self) -> Destination {
-        let may_write =
-            self.facts.files.may_write_handover(self.session) && self.facts.host.mode(self.session) != Mode::Plan;
+        let may_write = self.facts.files.may_write_handover(self.session) && !self.in_plan_mode();
         let request = &self.session.leg.request;
         let asked_by = request.asked_by().filter(|_| request.is_commanded() || request.is_clear_postponed());
         let swaps = match asked_by {
@@ -23,7 +22,7 @@ impl Step<'_> {
             as_reply: !may_write,
             swaps,
             form_is_known: false,
-            tool: self.facts.host.quirks(self.session).swap_tool.filter(|_| swaps),
+            tool: self.quirks().swap_tool.filter(|_| swaps),
         }
     }
 
@@ -67,7 +66,7 @@ impl Step<'_> {
         let not_pinned = self.adopt_pins();
         let (warnings, next) = if self.consider_swap() {
             // The old context is not asked again, so it has no use for warnings.
-            (String::new(), agent::swap_follows(self.facts.host.quirks(self.session).swap_tool))
+            (String::new(), agent::swap_follows(self.quirks().swap_tool))
         } else {
             self.tell_user(user::valid(chars));
             (self.warnings_on_handover(not_pinned.invented), self.instruction_after_handover())
