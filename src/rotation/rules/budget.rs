@@ -7,9 +7,13 @@ use crate::rotation::state::meter::Start;
 use crate::rotation::{BUDGET_RANGE, Basis, Budget, Facts, Session, Settings};
 
 impl Step<'_> {
+    pub(super) fn budget(&self) -> Budget {
+        Budget::new(self.settings, self.session.chain.budget.tokens(), self.facts.host.compaction_point(self.session))
+    }
+
     pub(super) fn refresh_budget(&mut self) -> Budget {
-        let point = self.facts.host.compaction_point(self.session);
-        *self.session.budget.insert(Budget::new(self.settings, self.session.chain.budget.tokens(), point))
+        let budget = self.budget();
+        *self.session.budget.insert(budget)
     }
 
     pub(super) fn budget_command(&mut self, size: &str) {

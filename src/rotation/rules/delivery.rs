@@ -86,8 +86,7 @@ impl Step<'_> {
             self.session.chain.previous_session = Some(source.id.clone());
         }
         let latest = self.with_latest_words(source);
-        self.session.chain.budget.inherit(&latest.chain.budget);
-        self.inherit_pins(&latest);
+        self.inherit_budget_and_pins(&latest);
         let words = self.inherit_words(&latest);
         let clear = if is_own_clear { LegEnding::OwnClear } else { LegEnding::UsersClear };
         self.inherit_log(&latest, if by_command { LegEnding::Resumed } else { clear });

@@ -94,7 +94,7 @@ impl Step<'_> {
         });
         let unpinned = export.messages.iter().filter(|entry| entry.was_unpinned).map(|entry| &entry.message.text);
         let mut pins = Pins::unpinned_in_file(unpinned.chain(&export.unpinned_rules));
-        let room = self.words_limit() / 2;
+        let room = self.room_for_pinned_messages();
         let refused: Vec<_> = typed.chain(messages).filter_map(|pin| pins.add(pin, room).err()).collect();
         if let Some(first) = refused.first() {
             self.tell_user(message::pins_left_out(refused.len(), first));

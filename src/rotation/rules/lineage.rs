@@ -31,8 +31,7 @@ impl Step<'_> {
         // Pins that the fork has by now change the numbers of those in its context.
         let pins_are_due = parent.chain.pins.are_due() || self.session.chain.pins != Default::default();
         let words_are_due = parent.chain.words.are_due() || self.session.chain.words.are_due();
-        self.session.chain.budget.inherit(&parent.chain.budget);
-        self.inherit_pins(parent);
+        self.inherit_budget_and_pins(parent);
         self.inherit_ended_legs(parent);
         self.add_earlier_words(self.words_not_copied(parent, forked_at));
         if pins_are_due {
@@ -58,8 +57,7 @@ impl Step<'_> {
 
     /// The host has cleared the planning session, and is about to send the plan as this session's first message.
     pub(super) fn follow_plan(&mut self, planner: &Session) {
-        self.session.chain.budget.inherit(&planner.chain.budget);
-        self.inherit_pins(planner);
+        self.inherit_budget_and_pins(planner);
         self.inherit_log(planner, LegEnding::Plan);
         let words = self.inherit_words(planner);
         let parts = self.framed_words_and_pins(messages::words::AFTER_PLAN, planner, words);

@@ -44,7 +44,7 @@ impl Step<'_> {
         let mut not_pinned = NotPinned::default();
         let rules = self.session.handover().map(|handover| Claims::of(&handover.content().text).standing_rules());
         let Some(rules) = rules.filter(|rules| !rules.is_empty()) else { return not_pinned };
-        let (mut messages, room) = (self.words_of(self.session), self.words_limit() / 2);
+        let (mut messages, room) = (self.words_of(self.session), self.room_for_pinned_messages());
         messages.retain(|message| !message.from_file);
         let searchable: Vec<_> = messages.iter().map(|message| normalised(&message.text)).collect();
         let pins = &self.session.chain.pins;
@@ -79,8 +79,10 @@ impl Step<'_> {
     }
 
     /// Runs at every delivery to another session, unasked or by `/rotate resume`. The earlier session keeps its pins.
-    pub(super) fn inherit_pins(&mut self, source: &Session) {
-        let room = self.words_limit() / 2;
+    pub(super) fn inherit_budget_and_pins(&mut self, source: &Session) {
+        // The room depends on the budget.
+        self.session.chain.budget.inherit(&source.chain.budget);
+        let room = self.room_for_pinned_messages();
         for (rule, refusal) in self.session.chain.pins.inherit(&source.chain.pins, room) {
             self.tell_user(message::not_adopted(rule, &refusal));
         }

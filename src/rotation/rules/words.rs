@@ -9,22 +9,19 @@ use crate::handover::{FirstStep, MessageKind, UserMessage};
 use crate::rotation::messages::words::Marks;
 use crate::rotation::messages::{self, frame};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Budget, Command, Facts, KeptPrompt, Millis, Save, Session};
+use crate::rotation::{Command, Facts, KeptPrompt, Millis, Save, Session};
 use crate::text::digest;
 
 /// The messages of the legs before the session's present one. `None` if their file cannot be read.
 pub(super) fn earlier_words(session: &Session, facts: Facts) -> Option<Vec<UserMessage>> {
-    let first = |text: &str| UserMessage {
-        kind: MessageKind::Prompt,
-        text: text.into(),
-        at: None,
-        is_open: false,
-        from_file: false,
-    };
     match session.chain.words.earlier() {
         Some(key) => facts.store.words(key),
-        None => Some(Vec::from_iter(session.chain.words.first_prompt().map(first))),
+        None => Some(Vec::from_iter(session.chain.words.first_prompt().map(|text| undated_prompt(text, false)))),
     }
+}
+
+fn undated_prompt(text: &str, from_file: bool) -> UserMessage {
+    UserMessage { kind: MessageKind::Prompt, text: text.into(), at: None, is_open: false, from_file }
 }
 
 /// The user's first message in the chain, if that was typed before the session's present leg.
@@ -47,11 +44,13 @@ fn asks_for_handover(message: &UserMessage) -> bool {
 }
 
 impl Step<'_> {
-    /// The most characters of the user's words in one delivery.
-    pub(super) fn words_limit(&self) -> usize {
-        let point = self.facts.host.compaction_point(self.session);
-        let budget = Budget::new(self.settings, self.session.chain.budget.tokens(), point);
-        self.settings.words_chars.min(budget.tokens as usize * 4 / 10)
+    /// The most characters of the user's words in one delivery: a tenth of the budget at most, at four a token.
+    fn words_limit(&self) -> usize {
+        self.settings.words_chars.min(self.budget().tokens as usize * 4 / 10)
+    }
+
+    pub(super) fn room_for_pinned_messages(&self) -> usize {
+        self.words_limit() / 2
     }
 
     /// All that the user has said in a session's chain, oldest first.
@@ -200,11 +199,7 @@ impl Step<'_> {
             match messages.iter().rposition(|message| message.text == pin.text && message.from_file == pin.from_file) {
                 Some(index) => marks[index].pin = Some(number),
                 None => {
-                    let (text, from_file) = (pin.text.clone(), pin.from_file);
-                    messages.insert(
-                        0,
-                        UserMessage { kind: MessageKind::Prompt, text, at: None, is_open: false, from_file },
-                    );
+                    messages.insert(0, undated_prompt(&pin.text, pin.from_file));
                     marks.insert(0, Marks { pin: Some(number), ..Marks::default() });
                 }
             }
