@@ -38,13 +38,13 @@ impl Step<'_> {
 
     /// What the agent is to do now that its handover is ready, if no swap follows.
     pub(super) fn instruction_after_handover(&mut self) -> String {
-        let user_asked = self.session.leg.request.asked_by().is_some_and(AskedBy::is_user);
+        let user_asked = self.session.leg.request.user_asked();
         let first_step = self.session.handover().map_or(FirstStep::Work, |handover| handover.content().first_step);
         let has_no_work = first_step != FirstStep::Work;
         if !self.in_autopilot() {
             return match user_asked {
                 false if has_no_work => agent::GIVE_ANSWER,
-                false if !self.session.attendance.may_interrupt() => agent::WORK_ON,
+                false if !self.session.attendance.is_interactive() => agent::WORK_ON,
                 _ => agent::END_TURN,
             }
             .into();
@@ -96,16 +96,8 @@ impl Step<'_> {
         if let Some(handover) = &mut self.session.leg.handover {
             let earlier = handover.carry_over().clone();
             let shell_folder = shell_folder.or(earlier.shell_folder);
-            handover.set_carry_over(CarryOver {
-                autopilot,
-                objective,
-                schedules,
-                todos,
-                todo_folder,
-                agent,
-                shell_folder,
-                ..earlier
-            });
+            *handover.carry_over_mut() =
+                CarryOver { autopilot, objective, schedules, todos, todo_folder, agent, shell_folder, ..earlier };
         }
     }
 
@@ -127,7 +119,7 @@ impl Step<'_> {
             // The host checks a goal after rotate's last hook of the turn, and `/goal clear` raises no hook.
             carried.objective = current_objective(source, self.facts.clearing.carry_over(source).objective);
             if let Some(handover) = &mut source.leg.handover {
-                handover.set_carry_over(carried.clone());
+                handover.carry_over_mut().objective = carried.objective.clone();
             }
         }
         if attempt.is_some_and(|attempt| attempt.method == Method::Respawn) {

@@ -12,7 +12,7 @@ use crate::rotation::state::attempt::{Attempt, AttemptStage};
 use crate::rotation::state::handover::{Content, Handover};
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{
-    AfterClear, CarryOver, ClearerReport, Effect, HostProcess, Method, Millis, Obstacle, Order, Save, Session, Verdict,
+    AfterClear, ClearerReport, Effect, HostProcess, Method, Millis, Obstacle, Order, Save, Session, Verdict,
 };
 use crate::text::unix_line_ends;
 
@@ -99,8 +99,8 @@ impl Step<'_> {
         let closing_reply = if is_clearing { closing_reply.as_deref().map(redact) } else { None };
         let surviving = self.facts.clearing.background_work(self.session).surviving;
         let Some(handover) = &mut self.session.leg.handover else { return };
-        let surviving = surviving.iter().map(|work| clip(work, 200)).collect();
-        handover.set_carry_over(CarryOver { surviving, closing_reply, ..handover.carry_over().clone() });
+        handover.carry_over_mut().surviving = surviving.iter().map(|work| clip(work, 200)).collect();
+        handover.carry_over_mut().closing_reply = closing_reply;
 
         let (now, patience) = (self.facts.now, self.settings.clear_patience);
         let (method, after_clear, for_work) = match plan {
@@ -141,7 +141,7 @@ impl Step<'_> {
             self.session.attempts.stop(Obstacle::UnreadAnswer);
             self.restart_autopilot();
         } else if let Some(handover) = &mut self.session.leg.handover {
-            handover.set_carry_over(CarryOver { closing_reply: Some(redact(&reply)), ..handover.carry_over().clone() });
+            handover.carry_over_mut().closing_reply = Some(redact(&reply));
         }
     }
 
@@ -187,7 +187,7 @@ impl Step<'_> {
             method: asked_by.and_then(|asked_by| self.method(asked_by, turn_goes_on)),
             asked_by,
             // Where nobody attends, nobody would end the wait.
-            after_clear: if self.session.attendance.may_wait() {
+            after_clear: if self.session.attendance.is_interactive() {
                 self.settings.after_clear
             } else {
                 AfterClear::Continue

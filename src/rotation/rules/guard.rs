@@ -4,7 +4,6 @@ use super::Step;
 use super::budget::starting_size;
 use crate::rotation::messages::{Destination, Next, agent, clearing, user};
 use crate::rotation::state::meter::Start;
-use crate::rotation::state::request::AskedBy;
 use crate::rotation::{Band, Basis, ContextSize, Effect};
 
 impl Step<'_> {
@@ -51,8 +50,7 @@ impl Step<'_> {
         let Some(size) = size.filter(|size| self.needs_handover(*size)) else { return };
         // The user's own request comes up again at the turn's end. A notice would make it the guard's.
         let request = &self.session.leg.request;
-        if size.band() < Band::Hard && request.is_clear_postponed() && request.asked_by().is_some_and(AskedBy::is_user)
-        {
+        if size.band() < Band::Hard && request.is_clear_postponed() && request.user_asked() {
             return;
         }
         if !self.session.leg.guard.has_told_agent(size.band()) && !self.needs_room_to_work(size) {
@@ -76,7 +74,7 @@ impl Step<'_> {
             return false;
         }
         // Only a write brings a swap about, so ending the turn would lead nowhere, even with a handover ready.
-        let user_asked = self.session.leg.request.asked_by().is_some_and(AskedBy::is_user);
+        let user_asked = self.session.leg.request.user_asked();
         let swap_follows = self.next() == Next::Swap;
         let reason = match self.session.has_ready_handover() && (user_asked || !swap_follows) {
             true => agent::denied_when_ready(size, &self.destination()),
@@ -143,7 +141,7 @@ impl Step<'_> {
 
     /// Whether rotate may keep a turn going, as far as the session and its user are concerned.
     pub(super) fn may_interrupt(&self) -> bool {
-        self.session.attendance.may_interrupt() && !self.session.lifecycle.is_released()
+        self.session.attendance.is_interactive() && !self.session.lifecycle.is_released()
     }
 
     /// Asks for a fresh handover, so that the clear can follow after all. If that is of no use, the user is told why.

@@ -14,7 +14,7 @@ use crate::rotation::state::inbox::Inbox;
 use crate::rotation::state::origin::SwapNews;
 use crate::rotation::state::session::Leg;
 use crate::rotation::{
-    AfterClear, CarryOver, Cause, Effect, Method, Obstacle, Save, Session, SwapReport, Tool, TranscriptMark, Verdict,
+    AfterClear, Cause, Effect, Method, Obstacle, Save, Session, SwapReport, Tool, TranscriptMark, Verdict,
 };
 
 impl Step<'_> {
@@ -141,7 +141,7 @@ impl Step<'_> {
         let Some(after_clear) = self.session.attempts.order_swap(self.facts.now) else { return };
         let running = self.facts.history.summary(self.session).running;
         let Some(handover) = &mut self.session.leg.handover else { return };
-        handover.set_carry_over(CarryOver { surviving: running, ..handover.carry_over().clone() });
+        handover.carry_over_mut().surviving = running;
         self.out.reply.agent.clear();
         self.log_leg_before_swap();
         let delivery = self.swap_delivery(after_clear);
@@ -189,7 +189,7 @@ impl Step<'_> {
         self.session.chain.streak.swapped(text);
         self.session.chain.pins.were_delivered();
         self.session.lifecycle.open();
-        self.start_autopilot_turn(Some(after_clear).filter(|next| *next == AfterClear::Wait));
+        self.start_autopilot_turn(Some(after_clear));
     }
 
     /// The present leg as a record of its own, which can be listed, shown and resumed like a session's.

@@ -112,8 +112,7 @@ impl Attempts {
 
     /// Whether a clear has been decided on, and not yet ordered.
     pub fn is_clear_waiting(&self) -> bool {
-        !self.is_swapping()
-            && self.latest().is_some_and(|attempt| matches!(attempt.stage, AttemptStage::Waiting { .. }))
+        !self.is_swapping() && self.latest().is_some_and(Attempt::is_waiting)
     }
 
     pub fn wait_until(&mut self, deadline: Millis) {
@@ -129,8 +128,7 @@ impl Attempts {
 
     /// Returns what the next leg is to do, if a swap was waiting.
     pub fn order_swap(&mut self, now: Millis) -> Option<AfterClear> {
-        let is_waiting = self.is_swapping() && !self.has_ordered_swap();
-        let attempt = self.0.last_mut().filter(|_| is_waiting)?;
+        let attempt = self.0.last_mut().filter(|attempt| attempt.method == Method::InPlace && attempt.is_waiting())?;
         attempt.stage = AttemptStage::Clearing;
         attempt.deadline = now + SUCCESSOR_PATIENCE;
         Some(attempt.after_clear)
@@ -176,16 +174,14 @@ impl Attempts {
 
     /// Ends an attempt that has not delivered yet, and says whether there was one.
     pub fn stop(&mut self, obstacle: Obstacle) -> bool {
-        self.0
-            .last_mut()
-            .filter(|attempt| attempt.is_open())
-            .map(|attempt| attempt.fail(Failure::Stopped(obstacle)))
-            .is_some()
+        let Some(attempt) = self.0.last_mut().filter(|attempt| attempt.is_open()) else { return false };
+        attempt.fail(Failure::Stopped(obstacle));
+        true
     }
 
     /// If the clear was not ordered yet, the user has ended the session first.
     pub fn session_ended(&mut self) {
-        if self.latest().is_some_and(|attempt| matches!(attempt.stage, AttemptStage::Waiting { .. })) {
+        if self.latest().is_some_and(Attempt::is_waiting) {
             self.stop(Obstacle::UserActivity);
         }
     }
@@ -194,8 +190,8 @@ impl Attempts {
     pub fn stop_if_abandoned(&mut self, now: Millis, has_ended: impl Fn(&HostProcess) -> bool) {
         // A clear that has been ordered may still go through without its job.
         let is_abandoned = |attempt: &Attempt| {
-            let is_waiting = matches!(attempt.stage, AttemptStage::Waiting { .. });
-            now > attempt.deadline + ABANDONED_AFTER || (is_waiting && attempt.job.as_ref().is_some_and(has_ended))
+            now > attempt.deadline + ABANDONED_AFTER
+                || (attempt.is_waiting() && attempt.job.as_ref().is_some_and(has_ended))
         };
         if self.latest().is_some_and(is_abandoned) {
             self.stop(Obstacle::Abandoned);
@@ -255,6 +251,10 @@ impl Attempt {
         matches!(self.stage, AttemptStage::Waiting { .. } | AttemptStage::Clearing)
     }
 
+    fn is_waiting(&self) -> bool {
+        matches!(self.stage, AttemptStage::Waiting { .. })
+    }
+
     /// Whether the fresh session is started with the user's objective, in place of rotate's prompt. Setting one starts
     /// the work, so a session that is to wait is only told of it.
     pub fn sets_objective(&self) -> bool {
@@ -272,7 +272,7 @@ impl Attempt {
     }
 
     fn fail(&mut self, failure: Failure) {
-        let clear_ordered = !matches!(self.stage, AttemptStage::Waiting { .. });
+        let clear_ordered = !self.is_waiting();
         // The user hears of an outdated or rewritten handover in a line of its own.
         let user_told = matches!(failure, Failure::Stopped(Obstacle::Outdated(_) | Obstacle::Rewritten));
         self.stage = AttemptStage::Failed { failure, clear_ordered, user_told };

@@ -210,8 +210,8 @@ impl Handover {
         self.announced = true;
     }
 
-    pub fn set_carry_over(&mut self, carry_over: CarryOver) {
-        self.carry_over = carry_over;
+    pub fn carry_over_mut(&mut self) -> &mut CarryOver {
+        &mut self.carry_over
     }
 }
 

@@ -1,6 +1,6 @@
 //! What rotate remembers. Each piece has one owner type, whose fields only its own methods change.
 //!
-//! The owners know nothing of each other, and the rules in the folder above combine them.
+//! The owners know nothing of each other, and the rules in `rules/` combine them.
 
 pub mod attempt;
 pub mod budget;

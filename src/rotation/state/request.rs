@@ -77,6 +77,10 @@ impl Request {
         self.asked_by
     }
 
+    pub fn user_asked(&self) -> bool {
+        self.asked_by.is_some_and(AskedBy::is_user)
+    }
+
     pub fn write(&self) -> Option<Write> {
         self.write
     }
