@@ -30,6 +30,12 @@ pub fn default_handover(resumable: Vec<Session>, project: &Path) -> Option<Sessi
     resumable.into_iter().nth(own.unwrap_or(0))
 }
 
+/// The id of the resumable handover that `choice` names.
+pub(super) fn find_among(resumable: &[Session], choice: &str) -> Result<SessionId, IdError> {
+    let ids: Vec<_> = resumable.iter().map(|session| session.id.clone()).collect();
+    find_handover(&ids, choice, |id| Some(resumable.iter().find(|session| session.id == *id)?.leg.origin.number()))
+}
+
 impl Step<'_> {
     pub(super) fn show_list(&mut self) {
         let choices = self.make_list(LIST_LENGTH);
@@ -79,7 +85,7 @@ impl Step<'_> {
         }
     }
 
-    fn resumable(&self) -> Vec<Session> {
+    pub(super) fn resumable(&self) -> Vec<Session> {
         resumable(&self.session.project, self.session.project_mark.as_deref(), self.facts.store)
     }
 
@@ -128,14 +134,13 @@ impl Step<'_> {
     }
 
     fn id_starting_with(&self, prefix: &str) -> Result<SessionId, IdError> {
-        let handovers = Vec::from_iter(self.resumable().into_iter().map(|session| session.id));
-        let offered = self.offered_ids(prefix);
-        let sessions = BTreeSet::from_iter(handovers.iter().map(SessionId::session).chain(offered.clone()));
+        let (resumable, offered) = (self.resumable(), self.offered_ids(prefix));
+        let sessions = BTreeSet::from_iter(resumable.iter().map(|session| session.id.session()).chain(offered.clone()));
         match find_by_prefix(sessions, prefix) {
             // A rebuilt handover also has what the session did after its last one.
             Ok(id) if offered.contains(&id) => Ok(id.of_reconstruction()),
             Err(error @ IdError::Ambiguous(..)) => Err(error),
-            _ => find_handover(&handovers, prefix, |id| Some(self.facts.store.session(id)?.leg.origin.number())),
+            _ => find_among(&resumable, prefix),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! `/rotate show`: a handover for the user to read. It does not count as delivered.
 
-use super::{Step, default_handover, resumable, reviewed};
+use super::resume::find_among;
+use super::{Step, default_handover, reviewed};
 use crate::rotation::messages::{list, show};
-use crate::rotation::{Session, SessionId, find_handover, row_number};
+use crate::rotation::{Session, row_number};
 
 impl Step<'_> {
     pub(super) fn show_handover(&mut self, choice: Option<&str>, full: bool) {
@@ -18,12 +19,10 @@ impl Step<'_> {
 
     /// The project's handover with this id, or by default its newest.
     fn stored_handover(&self, choice: Option<&str>) -> Option<Session> {
-        let sessions = resumable(&self.session.project, self.session.project_mark.as_deref(), self.facts.store);
-        let ids: Vec<_> = sessions.iter().map(|session| session.id.clone()).collect();
-        let current_leg = |id: &SessionId| Some(self.facts.store.session(id)?.leg.origin.number());
+        let sessions = self.resumable();
         let id = match choice {
             Some(choice) if row_number(choice).is_some() => return None,
-            Some(choice) => find_handover(&ids, choice, current_leg).ok()?,
+            Some(choice) => find_among(&sessions, choice).ok()?,
             None => return default_handover(sessions, &self.session.project),
         };
         sessions.into_iter().find(|session| session.id == id)
