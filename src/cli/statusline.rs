@@ -20,34 +20,35 @@ pub fn run(format: Format) -> Result<Finish> {
     let input = host::ALL.into_iter().find_map(|(host, _)| Some((host, host.status_input(&bytes)?)));
     let (host, input) = input.context("standard input is not the status line input of any host")?;
     let store = Store::open()?;
-    let session = store.session(&input.session).ok().flatten();
+    let stored = store.session(&input.session).ok().flatten();
+    let session = stored.as_ref();
     // Two hosts may send input of the same form, so the stored session knows the host better.
-    let host = session.as_ref().and_then(|session| host::named(&session.host)).unwrap_or(host);
+    let host = session.and_then(|session| host::named(&session.host)).unwrap_or(host);
 
     // The input's size is newer than the transcript's, except just after a compaction, which the input may not show
     // yet.
     let live = LiveFacts::new(&store, None);
-    let recorded = session.as_ref().and_then(|session| live.usage(session));
+    let recorded = session.and_then(|session| live.usage(session));
     let compacted = recorded.filter(|usage| usage.at.is_none());
     let tokens = compacted
         .map(|usage| usage.tokens)
         .or(input.tokens.filter(|tokens| *tokens > 0))
         .or(recorded.map(|usage| usage.tokens));
-    let mut limits = session.as_ref().map(|session| session.limits).unwrap_or_default();
+    let mut limits = session.map(|session| session.limits).unwrap_or_default();
     if limits.window.is_none() {
         limits.see_window(input.window);
     }
-    let settings = session.as_ref().map_or_else(|| settings::load(&input.cwd), settings::of);
-    let is_on = settings.enabled && !session.as_ref().is_some_and(|session| session.lifecycle.is_off());
-    let chain_budget = session.as_ref().and_then(|session| session.chain.budget.tokens());
+    let settings = session.map_or_else(|| settings::load(&input.cwd), settings::of);
+    let is_on = settings.enabled && !session.is_some_and(|session| session.lifecycle.is_off());
+    let chain_budget = session.and_then(|session| session.chain.budget.tokens());
     let budget = Budget::new(&settings, chain_budget, host.compaction_point(limits));
 
     let band = tokens.map(|tokens| budget.band(tokens));
-    let state = session.as_ref().and_then(|session| Some(session.handover()?.state_name()));
-    let outlook = session.as_ref().and_then(|session| outlook(session, tokens, budget, &settings));
+    let state = session.and_then(|session| Some(session.handover()?.state_name()));
+    let outlook = session.and_then(|session| outlook(session, tokens, budget, &settings));
     let is_too_small = outlook.as_ref().is_some_and(Outlook::needs_room)
-        && session.as_ref().is_some_and(|session| budget_warning(session, budget, live.facts(), &settings).is_some());
-    let leg = session.as_ref().map(|session| session.leg.origin.number());
+        && session.is_some_and(|session| budget_warning(session, budget, live.facts(), &settings).is_some());
+    let leg = session.map(|session| session.leg.origin.number());
     let pins = session.map_or(0, |session| session.chain.pins.all().len());
     let report = json!({ "enabled": is_on, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band.map(Band::name), "handover": state, "pins": pins, "leg": leg });
     format.print(&report, || {

@@ -1,6 +1,6 @@
 //! The actions of `/rotate`. One table both parses them and lists them, so the help cannot leave one out.
 
-use super::event::{Command, first_word};
+use super::event::Command;
 use crate::text::table;
 
 struct Action {
@@ -90,7 +90,18 @@ fn choice_and_flag(arguments: &str, flag: &str, command: fn(Option<String>, bool
     }
 }
 
+fn first_word(text: &str) -> (&str, &str) {
+    let text = text.trim();
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
 impl Command {
+    /// The command in a typed prompt, if its first word is exactly the command's name.
+    pub fn typed(prompt: &str) -> Option<Self> {
+        let (name, arguments) = first_word(prompt);
+        matches!(name, "/rotate" | "/rotate:rotate").then(|| Self::with_arguments(arguments))
+    }
+
     pub fn with_arguments(arguments: &str) -> Self {
         let (name, rest) = match first_word(arguments) {
             ("", _) => ("write", ""),

@@ -121,19 +121,6 @@ pub enum Command {
     Unknown,
 }
 
-impl Command {
-    /// The command in a typed prompt, if its first word is exactly the command's name.
-    pub fn typed(prompt: &str) -> Option<Self> {
-        let (name, arguments) = first_word(prompt);
-        matches!(name, "/rotate" | "/rotate:rotate").then(|| Self::with_arguments(arguments))
-    }
-}
-
-pub(super) fn first_word(text: &str) -> (&str, &str) {
-    let text = text.trim();
-    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
-}
-
 #[derive(Debug, PartialEq)]
 pub struct Tool {
     pub name: String,

@@ -40,7 +40,7 @@ pub trait HostFacts {
     fn fork(&self, session: &Session) -> Option<Fork>;
     /// The prompts that still stand in the context, whole, after the host's own compaction.
     fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt>;
-    /// The user's.
+    /// The user's time zone.
     fn time_zone(&self) -> jiff::tz::TimeZone;
 }
 

@@ -52,7 +52,7 @@ pub(super) fn command((command, succeeded): &(String, bool)) -> String {
 pub fn text(contents: &Contents) -> String {
     let Contents { history, .. } = contents;
     let mut text = history.gap.map_or_else(String::new, |gap| format!("This appendix is shorter than usual: {gap}.\n"));
-    let shown = |folder: &Path| secrets::clip(&folder.to_string_lossy(), 300);
+    let shown = |path: &Path| secrets::clip(&path.to_string_lossy(), 300);
     if let Some(folder) = contents.written_in {
         text += &format!("The handover's relative paths may start where its session was started: {}\n", shown(folder));
     }
@@ -75,10 +75,7 @@ pub fn text(contents: &Contents) -> String {
     text.extend(history.plan.as_deref().map(|plan| format!("Plan file: {}\n", secrets::plan_path(plan))));
     // A handover from a file has none.
     if !contents.transcript.as_os_str().is_empty() {
-        text += &format!(
-            "The earlier session's transcript: {}\n",
-            secrets::clip(&contents.transcript.to_string_lossy(), 300)
-        );
+        text += &format!("The earlier session's transcript: {}\n", shown(contents.transcript));
     }
     text
 }

@@ -52,9 +52,7 @@ impl Outlook {
             Self::Guessing => "That is a guess, so rotate only warns until the host names the model's window.\n\
                                To have it act now, set a budget, as in /rotate budget 200k."
                 .into(),
-            Self::NoRotation => {
-                "No fresh context can take over here, so the work goes on until the host compacts.".into()
-            }
+            Self::NoRotation => user::NO_ROTATION.into(),
             Self::Handover { at_percent, by_itself } => {
                 let when = match at_percent {
                     Some(percent) => format!("At {percent}% the agent is asked to write a handover."),

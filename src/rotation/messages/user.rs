@@ -12,6 +12,8 @@ pub const RELEASED: &str =
     "Released: in this session rotate will not deny tools, keep a turn from ending, or clear. It will still warn you.";
 pub const DROPPED: &str =
     "Handover dropped: after /clear, the new session will start without it. You can still get it with /rotate resume.";
+pub(super) const NO_ROTATION: &str =
+    "No fresh context can take over here, so the work goes on until the host compacts.";
 pub const NOTHING_TO_DROP: &str = "This session has no handover to drop.";
 pub const OFFER_CLEAR: &str = "type /clear to continue from the handover in a fresh session.";
 pub const REPLACED: &str = "This scheduled prompt was skipped, because another session has taken over. \
@@ -28,9 +30,7 @@ const NAMED_FAULTS: usize = 8;
 pub fn notice(context_size: ContextSize, enforced: Band, next: Next) -> String {
     let then = what_follows(next);
     let advice = match (enforced, next) {
-        (_, Next::Nothing) => {
-            "No fresh context can take over here, so the work goes on until the host compacts.".into()
-        }
+        (_, Next::Nothing) => NO_ROTATION.into(),
         (Band::Quiet, _) => "To hand over to a fresh session, type /rotate write.".into(),
         (Band::Warn, _) => format!("The agent is asked to hand over after this step. {then}"),
         (Band::Force, _) => format!("The agent is asked to hand over now. {then} To stop that, type /rotate release."),

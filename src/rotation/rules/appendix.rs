@@ -49,14 +49,8 @@ impl Step<'_> {
             history.running = if has_carry_over { Vec::new() } else { carry_over.surviving.clone() };
         }
         let claims = Claims::of(&content.text);
-        history
-            .todos
-            .retain(|todo| !content.text.contains(todo.rsplit_once(" (").map_or(todo.as_str(), |(title, _)| title)));
-        history.running.retain(|work| {
-            !content.text.contains(
-                work.split_once(':').map_or(work.as_str(), |(name, _)| name.rsplit(' ').next().unwrap_or(name)),
-            )
-        });
+        history.todos.retain(|todo| !content.text.contains(title_of(todo)));
+        history.running.retain(|work| !content.text.contains(name_of(work)));
         history.latest_commands.retain(|(command, succeeded)| !(*succeeded && content.text.contains(command.as_str())));
         let root = root_of(content, &self.session.project, self.facts);
         let edited = left_out(content, &claims, &history.edits);
@@ -82,6 +76,16 @@ impl Step<'_> {
             history: &history,
         })
     }
+}
+
+/// Of `TITLE (STATUS)`.
+fn title_of(todo: &str) -> &str {
+    todo.rsplit_once(" (").map_or(todo, |(title, _)| title)
+}
+
+/// Of running work: the word before the colon.
+fn name_of(work: &str) -> &str {
+    work.split_once(':').map_or(work, |(name, _)| name.rsplit(' ').next().unwrap_or(name))
 }
 
 fn written_root(content: &Content) -> &Path {

@@ -118,11 +118,10 @@ impl Step<'_> {
         self.outdate(cause);
         self.receive_handover();
         self.note_who_typed(has_kickoff_text);
-        let guard_has_spoken = |step: &Self| step.session.leg.guard.has_told_agent(Band::Warn);
-        let spoke_earlier = guard_has_spoken(self);
+        let spoke_earlier = self.session.leg.guard.has_told_agent(Band::Warn);
         self.session.leg.request.user_prompted(spoke_earlier);
         self.guard_prompt();
-        let has_spoken = guard_has_spoken(self);
+        let has_spoken = self.session.leg.guard.has_told_agent(Band::Warn);
         self.session.leg.request.start_turn(has_spoken);
     }
 

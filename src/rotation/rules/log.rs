@@ -84,8 +84,8 @@ fn handed_on(source: &Session, id: SessionId) -> Option<HandedOn> {
     Some(HandedOn { id, written: content.written.at, goal: clip(&content.goal, 200), first_step })
 }
 
-/// Reads the entry of the session's present leg. A host writes its transcript late, so a swap may not have seen the last
-/// model calls of the leg that it ended. If they are there now, that leg's completed entry comes first.
+/// Reads the entry of the session's present leg. Before it comes the entry of the previous leg, if that can now be
+/// completed with late calls.
 fn present_leg(
     session: &Session,
     handed_on: Option<HandedOn>,
@@ -104,12 +104,8 @@ fn present_leg(
     let calls = || spent.iter().filter_map(|spent| if let Spent::Call(call) = spent { Some(call) } else { None });
 
     let is_previous = |entry: &LogEntry| entry.session == session.id && entry.leg + 1 == origin.number();
-    let completed = before.into_iter().find(is_previous).and_then(|entry| {
-        let (last_at, last_id) = entry.spending.clone().map_or((entry.began?, String::new()), |seen| seen.last_call);
-        let late = calls().filter(|call| call.at > last_at && call.at <= since && call.id != last_id);
-        let late = late.map(Spending::of).reduce(Spending::plus)?;
-        Some(LogEntry { spending: Some(entry.spending.clone().unwrap_or_default().plus(late)), ..entry })
-    });
+    let previous = before.into_iter().find(is_previous);
+    let completed = previous.and_then(|entry| with_late_calls(entry, calls().filter(|call| call.at <= since)));
 
     let own_calls = || calls().filter(|call| call.at > since);
     let times = history.messages.iter().filter_map(|message| message.at).chain(own_calls().map(|call| call.at));
@@ -142,6 +138,14 @@ fn present_leg(
         ending,
     };
     (completed, entry)
+}
+
+/// A host writes its transcript late, so a swap may not have seen the last model calls of the leg that it ended.
+/// `None` if the entry has them all.
+fn with_late_calls<'a>(entry: LogEntry, calls: impl Iterator<Item = &'a ModelCall>) -> Option<LogEntry> {
+    let (last_at, last_id) = entry.spending.clone().map_or((entry.began?, String::new()), |seen| seen.last_call);
+    let late = calls.filter(|call| call.at > last_at && call.id != last_id).map(Spending::of).reduce(Spending::plus)?;
+    Some(LogEntry { spending: Some(entry.spending.clone().unwrap_or_default().plus(late)), ..entry })
 }
 
 /// Those that follow a model call of the leg. A host may record the swap that began it as a compaction too.
