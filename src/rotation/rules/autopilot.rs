@@ -44,7 +44,7 @@ impl Step<'_> {
         if !self.in_autopilot() {
             return match user_asked {
                 false if has_no_work => agent::GIVE_ANSWER,
-                false if !self.session.attendance.is_interactive() => agent::WORK_ON,
+                false if !self.session.attendance.may_interrupt() => agent::WORK_ON,
                 _ => agent::END_TURN,
             }
             .into();

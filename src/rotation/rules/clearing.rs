@@ -187,7 +187,7 @@ impl Step<'_> {
             method: asked_by.and_then(|asked_by| self.method(asked_by, turn_goes_on)),
             asked_by,
             // Where nobody attends, nobody would end the wait.
-            after_clear: if self.session.attendance.is_interactive() {
+            after_clear: if self.session.attendance.may_wait() {
                 self.settings.after_clear
             } else {
                 AfterClear::Continue

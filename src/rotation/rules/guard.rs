@@ -141,7 +141,7 @@ impl Step<'_> {
 
     /// Whether rotate may keep a turn going, as far as the session and its user are concerned.
     pub(super) fn may_interrupt(&self) -> bool {
-        self.session.attendance.is_interactive() && !self.session.lifecycle.is_released()
+        self.session.attendance.may_interrupt() && !self.session.lifecycle.is_released()
     }
 
     /// Asks for a fresh handover, so that the clear can follow after all. If that is of no use, the user is told why.

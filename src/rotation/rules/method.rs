@@ -29,7 +29,7 @@ impl Step<'_> {
             return None;
         }
         let mut offered = self.facts.clearing.methods(self.session);
-        if !self.session.attendance.is_interactive() {
+        if !self.session.attendance.may_clear() {
             offered = AvailableMethods { in_place: offered.in_place, ..AvailableMethods::default() };
         }
         offered.in_place = offered.in_place
@@ -50,7 +50,7 @@ impl Step<'_> {
         let is_barred = || self.session.lifecycle.is_released() || self.runaway().is_some() || self.in_plan_mode();
         match method {
             Some(Method::InPlace) if !is_barred() => Next::Swap,
-            _ if !self.session.attendance.is_interactive() || !self.run_would_go_on() => Next::Nothing,
+            _ if !self.session.attendance.may_interrupt() || !self.run_would_go_on() => Next::Nothing,
             Some(_) if !is_barred() => Next::Clear,
             _ => Next::UserClears,
         }

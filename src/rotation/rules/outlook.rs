@@ -31,7 +31,7 @@ pub fn outlook(session: &Session, tokens: Option<u64>, budget: Budget, settings:
         return Some(Outlook::Guessing);
     }
     let by_itself = session.method.as_ref()?.method.is_some();
-    if !by_itself && !session.attendance.is_interactive() {
+    if !by_itself && !session.attendance.may_interrupt() {
         return Some(Outlook::NoRotation);
     }
     let due =

@@ -141,7 +141,7 @@ impl Step<'_> {
         if self.facts.transcript.is_at_usage_limit(other) {
             return Some(Ending::UsageLimit);
         }
-        let process = other.process.as_ref().filter(|_| other.attendance.is_interactive())?;
+        let process = other.process.as_ref().filter(|_| other.attendance.is_offered_for_recovery())?;
         // A host may report a clear and an exit alike, and late. But after a clear its process goes on.
         let has_successor = || {
             self.session.process.as_ref().is_some_and(|own| own.is_same_as(process))

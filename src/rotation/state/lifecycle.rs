@@ -9,6 +9,7 @@ pub enum Attendance {
     Unattended,
 }
 
+/// The policies that depend on it.
 impl Attendance {
     pub fn of(is_attended: bool, is_driven: bool) -> Self {
         match (is_attended, is_driven) {
@@ -28,9 +29,22 @@ impl Attendance {
         self == Self::Interactive || (self == Self::Driven && follows_clear)
     }
 
-    /// Only such a session is cleared, told to wait, or offered for rebuilding after a death or a clear. And only its
-    /// agent is made to end a turn, since rotate never ends a run that nothing would start again.
-    pub fn is_interactive(self) -> bool {
+    /// Whether rotate may have the agent end its turn. It never ends a run that nothing would start again.
+    pub fn may_interrupt(self) -> bool {
+        self == Self::Interactive
+    }
+
+    pub fn may_clear(self) -> bool {
+        self == Self::Interactive
+    }
+
+    /// Whether `after_clear: wait` holds.
+    pub fn may_wait(self) -> bool {
+        self == Self::Interactive
+    }
+
+    /// Whether `/rotate resume` offers to rebuild the session after its host has died, or after a clear.
+    pub fn is_offered_for_recovery(self) -> bool {
         self == Self::Interactive
     }
 }
