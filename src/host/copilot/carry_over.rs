@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use super::line::Line;
 use super::{database, paths};
 use crate::host::referenced_files::ReferencedFiles;
 use crate::host::transcript::each_in_effect;
@@ -15,16 +16,6 @@ use crate::host::wire::{Text, millis, parse_line};
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{CarryOverReading, Millis, Objective, Schedule, Timing};
 use crate::sys::{self, files};
-
-#[derive(Deserialize)]
-struct Line<'a> {
-    r#type: &'a str,
-    timestamp: Option<&'a str>,
-    /// Set on a subagent's events.
-    #[serde(rename = "agentId")]
-    agent_id: Option<&'a str>,
-    data: Data,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,7 +43,7 @@ impl Logged {
         let mut logged = Self::default();
         let needles = ["\"session.schedule_c", "\"session.permissions_changed\"", "selected\""];
         each_in_effect(transcript, origin, &needles, |offset, line| {
-            let Some(Line { r#type, timestamp, agent_id, data }) = parse_line(line) else { return };
+            let Some(Line { r#type, timestamp, agent_id, data, .. }) = parse_line::<Line<Data>>(line) else { return };
             let here = Some(offset);
             match r#type {
                 "session.schedule_created" => {

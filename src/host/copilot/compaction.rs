@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::line::Line;
 use crate::host::wire::{Text, millis, parse_line};
 use crate::rotation::KeptPrompt;
 use crate::sys::lines;
@@ -12,15 +13,6 @@ use crate::sys::lines;
 const ALL_CHARS: usize = 30_000;
 /// Past that, it cuts the first prompt to this length, and fills the rest of the room with the newest ones.
 const FIRST_CHARS: usize = 6000;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Line<'a> {
-    r#type: &'a str,
-    timestamp: Option<&'a str>,
-    agent_id: Option<&'a str>,
-    data: Data,
-}
 
 #[derive(Deserialize)]
 struct Data {
@@ -36,7 +28,7 @@ pub fn kept_prompts(transcript: &Path, offset: u64) -> Vec<KeptPrompt> {
     let mut prompts = Vec::new();
     let needles = ["\"user.message\"", "\"session.context_cleared\""];
     lines::each_from(transcript, lines::checked_offset(transcript, offset), &needles, |line| {
-        let Some(Line { r#type, timestamp, agent_id: None, data }) = parse_line(line) else { return };
+        let Some(Line { r#type, timestamp, agent_id: None, data, .. }) = parse_line::<Line<Data>>(line) else { return };
         match r#type {
             "session.context_cleared" => prompts.clear(),
             "user.message" => {}

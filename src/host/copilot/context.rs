@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::line::Line;
 use crate::host::wire::{Text, parse_line};
 use crate::sys::lines;
 
@@ -22,11 +23,6 @@ pub fn appended(prompt: &str, context: &str) -> String {
 
 pub fn has_arrived(transcript: &Path, offset: u64, text: &str) -> Option<bool> {
     #[derive(Deserialize)]
-    struct Line<'a> {
-        r#type: &'a str,
-        data: Data,
-    }
-    #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Data {
         #[serde(alias = "initialMessage")]
@@ -37,7 +33,7 @@ pub fn has_arrived(transcript: &Path, offset: u64, text: &str) -> Option<bool> {
     let mut is_queued = false;
     let needles = ["\"transformedContent\"", "\"session.context_cleared\"", "\"abort\""];
     lines::each_from(transcript, offset, &needles, |line| {
-        let Some(Line { r#type, data }) = parse_line(line) else { return };
+        let Some(Line { r#type, data, .. }) = parse_line::<Line<Data>>(line) else { return };
         let has_text = data.transformed_content.map(|content| content.0.contains(text));
         match r#type {
             "user.message" => arrived = arrived.max(has_text),

@@ -3,18 +3,13 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::line::Line;
 use crate::handover::MessageKind;
 use crate::host::history::Reading;
 use crate::host::wire::{Text, millis, parse_line};
 
 /// Who answered, as opposed to a hook, a policy or autopilot.
 const USER: &str = "human_response";
-
-#[derive(Deserialize)]
-struct Line<'a> {
-    timestamp: Option<&'a str>,
-    data: Data,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -43,7 +38,7 @@ struct Response {
 
 /// Reads a `permission.completed` or a `human_response.recorded` event.
 pub fn read(line: &[u8], reading: &mut Reading) {
-    let Some(Line { timestamp, data: Data { tool_call_id, actor, response } }) = parse_line(line) else { return };
+    let Some(Line { timestamp, data: Data { tool_call_id, actor, response }, .. }) = parse_line(line) else { return };
     if actor.is_some_and(|actor| actor != USER) {
         return;
     }

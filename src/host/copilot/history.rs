@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::line::Line;
 use super::{Copilot, dialogs, pastes, prompt, work};
 use crate::handover::{Chronicle, MessageKind};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
@@ -13,16 +14,6 @@ use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::rotation::messages::SIGNATURE;
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{Cause, Millis};
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Line<'a> {
-    r#type: &'a str,
-    timestamp: Option<&'a str>,
-    agent_id: Option<&'a str>,
-    #[serde(borrow)]
-    data: Data<'a>,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -92,7 +83,7 @@ impl HistoryReader for Copilot {
     }
 
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
-        let Some(Line { r#type, timestamp, agent_id, data }) = parse_line(line) else { return };
+        let Some(Line { r#type, timestamp, agent_id, data, .. }) = parse_line::<Line<Data>>(line) else { return };
         match r#type {
             "user.message" if agent_id.is_none() => read_prompt(data, millis(timestamp), reading),
             "permission.completed" | "human_response.recorded" => dialogs::read(line, reading),

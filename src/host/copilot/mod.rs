@@ -11,6 +11,7 @@ mod extension;
 mod history;
 mod index;
 mod launch;
+mod line;
 mod lineage;
 mod output;
 mod pastes;

@@ -19,17 +19,7 @@ const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
 /// The source of the message with which a cleared context begins. Its `content` is empty.
 const AFTER_CLEAR: &str = "session-memory-rollover";
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Line<'a> {
-    r#type: &'a str,
-    id: Option<&'a str>,
-    timestamp: Option<&'a str>,
-    /// Set on a subagent's events, which share the file.
-    agent_id: Option<&'a str>,
-    #[serde(borrow)]
-    data: Data<'a>,
-}
+type Line<'a> = super::line::Line<'a, Data<'a>>;
 
 /// The fields that matter, of all the event types that are read.
 #[derive(Deserialize)]
@@ -155,7 +145,7 @@ fn hit_limit(line: &[u8]) -> Option<bool> {
 }
 
 fn spent(line: &[u8]) -> Option<Spent> {
-    let Line { r#type, id, timestamp, agent_id, data } = parse_line(line)?;
+    let Line { r#type, id, timestamp, agent_id, data } = parse_line::<Line>(line)?;
     let at = millis(timestamp)?;
     match r#type {
         "session.compaction_complete" if agent_id.is_none() && data.success != Some(false) => {
@@ -165,7 +155,7 @@ fn spent(line: &[u8]) -> Option<Spent> {
             let record = data.usage.filter(|record| agent_id.is_some() || record.is_turn())?;
             let input = record.input_tokens.unwrap_or(0);
             Some(Spent::Call(ModelCall {
-                id: id.or(timestamp)?.to_owned(),
+                id: parse_raw(id).or(timestamp)?.to_owned(),
                 at,
                 size: agent_id.is_none().then_some(input),
                 input,
