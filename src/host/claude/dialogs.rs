@@ -9,6 +9,7 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::blocks::Block;
 use crate::handover::MessageKind;
 use crate::host::history::Reading;
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
@@ -40,14 +41,6 @@ struct Row<'a> {
 struct Message<'a> {
     #[serde(borrow)]
     content: Vec<Block<'a>>,
-}
-
-#[derive(Deserialize)]
-struct Block<'a> {
-    text: Option<Text>,
-    #[serde(borrow)]
-    content: Option<&'a RawValue>,
-    is_error: Option<bool>,
 }
 
 #[derive(Deserialize)]

@@ -6,6 +6,7 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::blocks::{Block, blocks};
 use super::kinds::is_write;
 use super::{Claude, carry_over, dialogs, prompts};
 use crate::handover::{Chronicle, MessageKind};
@@ -57,15 +58,6 @@ struct Body<'a> {
 #[derive(Deserialize)]
 struct Origin<'a> {
     kind: &'a str,
-}
-
-#[derive(Default, Deserialize)]
-struct Block<'a> {
-    text: Option<Text>,
-    id: Option<String>,
-    name: Option<&'a str>,
-    #[serde(borrow)]
-    input: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -152,12 +144,6 @@ impl HistoryReader for Claude {
     }
 }
 
-/// A content is a list of blocks, or a string that stands for one text block.
-fn blocks(content: Option<&RawValue>) -> Vec<Block<'_>> {
-    let as_text = || Some(vec![Block { text: Some(parse_raw(content)?), ..Block::default() }]);
-    parse_raw(content).or_else(as_text).unwrap_or_default()
-}
-
 fn texts(content: Option<&RawValue>) -> Vec<String> {
     blocks(content).into_iter().filter_map(|block| block.text).map(|text| text.0).collect()
 }
@@ -209,7 +195,7 @@ fn read_prompt(row: &Row, body: &Body, reading: &mut Reading) {
 fn read_call(block: Block, reading: &mut Reading) {
     let Some((id, name)) = block.id.zip(block.name) else { return };
     let input = parse_raw::<Input>(block.input).unwrap_or_default();
-    let pending = match name {
+    let pending = match name.as_str() {
         name if is_write(name) => input.file_path.map(Pending::Edit),
         "Bash" | "PowerShell" => input.command.map(|command| Pending::Command(command.0)),
         "Agent" => input.description.map(|description| Pending::Subagent(description.0)),
@@ -229,7 +215,7 @@ fn read_call(block: Block, reading: &mut Reading) {
         }
         _ => input.url.map(|url| url.0).or(input.file_path.map(|path| path.display().to_string())).map(Pending::Named),
     };
-    reading.called(id, name, pending.unwrap_or(Pending::Other));
+    reading.called(id, &name, pending.unwrap_or(Pending::Other));
 }
 
 fn outcome(result: &[u8]) -> Outcome {

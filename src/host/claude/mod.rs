@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod archive;
+mod blocks;
 mod carry_over;
 mod clearing;
 mod compaction;

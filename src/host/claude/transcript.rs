@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::blocks::{Block, blocks};
 use super::kinds::{is_read_only, prompt_cause};
 use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
-use crate::host::wire::{Text, millis, parse_line, parse_raw};
+use crate::host::wire::{millis, parse_line};
 use crate::rotation::{Cause, ModelCall, Spent, Usage};
 use crate::sys::files;
 
@@ -84,17 +85,6 @@ struct Attachment<'a> {
     prompt: Option<&'a RawValue>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Block {
-    r#type: String,
-    text: Text,
-    #[serde(alias = "tool_use_id")]
-    id: String,
-    name: String,
-    is_error: bool,
-}
-
 pub const FORMAT: TranscriptFormat = TranscriptFormat {
     usage_needles: &["\"assistant\"", "\"compact_boundary\""],
     usage,
@@ -167,30 +157,26 @@ fn entries(line: &[u8]) -> Option<TimedEntries> {
     let content = row.message.and_then(|message| message.content);
     let entries = match (row.r#type, row.attachment) {
         ("user", _) if !row.is_meta && !row.is_compact_summary => {
-            blocks(content).filter_map(|block| user_entry(block, Cause::Prompt)).collect()
+            blocks(content).into_iter().filter_map(|block| user_entry(block, Cause::Prompt)).collect()
         }
         ("attachment", Some(Attachment { r#type: "queued_command", prompt })) => {
-            blocks(prompt).filter_map(|block| user_entry(block, Cause::MidTurnMessage)).collect()
+            blocks(prompt).into_iter().filter_map(|block| user_entry(block, Cause::MidTurnMessage)).collect()
         }
-        ("assistant", _) => blocks(content)
-            .filter(|block| block.r#type == "tool_use" && !is_read_only(&block.name))
-            .map(|Block { id, name, .. }| Entry::ToolCalled { id, name })
-            .collect(),
+        ("assistant", _) => blocks(content).into_iter().filter_map(tool_call).collect(),
         _ => Vec::new(),
     };
     Some((millis(row.timestamp), entries))
 }
 
-/// A content is a list of blocks, or a string that stands for one text block.
-fn blocks(content: Option<&RawValue>) -> impl Iterator<Item = Block> {
-    let as_text = || parse_raw(content).map(|text| vec![Block { r#type: "text".into(), text, ..Block::default() }]);
-    parse_raw::<Vec<Block>>(content).or_else(as_text).into_iter().flatten()
+fn tool_call(block: Block) -> Option<Entry> {
+    let name = block.name.filter(|name| block.r#type == Some("tool_use") && !is_read_only(name))?;
+    Some(Entry::ToolCalled { id: block.id?, name })
 }
 
 fn user_entry(block: Block, if_typed: Cause) -> Option<Entry> {
-    let text = block.text.0;
-    match block.r#type.as_str() {
-        "tool_result" if !block.is_error => Some(Entry::ToolSucceeded { id: block.id }),
+    let text = block.text.unwrap_or_default().0;
+    match block.r#type? {
+        "tool_result" if block.is_error != Some(true) => Some(Entry::ToolSucceeded { id: block.id? }),
         "text" if !ECHOES.iter().any(|echo| text.starts_with(echo)) => Some(match text.strip_prefix("<bash-input>") {
             Some(command) => Entry::Input(Cause::UserShell, command.trim_end_matches("</bash-input>").to_owned()),
             None if prompt_cause(&text) == Cause::Report => Entry::Input(Cause::Report, text),
