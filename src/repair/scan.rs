@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use anyhow::Result;
 use memchr::memmem::Finder;
-use once_cell::sync::Lazy;
 
 use super::deleted_records::{DeletedRecords, Dropped};
 use super::edit::Edits;
@@ -13,6 +12,7 @@ use super::pieces::{Piece, PieceReader, Shape};
 use super::progress::{self, Bar};
 use crate::host::repair::{Fate, Findings, Inspector, Place, Record, Visitor, shared_kinds::*};
 use crate::host::saved::Repairer;
+use crate::sys::lines::finder;
 
 pub fn scan(
     log: &Log,
@@ -142,15 +142,13 @@ impl Scan<'_> {
 
     /// Reports characters that are allowed in JSON but that some parsers refuse.
     fn note_odd_characters(&mut self, text: &str) {
-        static FINDERS: Lazy<[Finder; 3]> = Lazy::new(|| ["\u{2028}", "\u{2029}", "\\ud"].map(Finder::new));
-        let [line_separator, paragraph_separator, surrogate] = &*FINDERS;
-        let bytes = text.as_bytes();
-        if !text.is_ascii() && line_separator.find(bytes).or_else(|| paragraph_separator.find(bytes)).is_some() {
-            self.place.note(self.repairer.kind_of(RAW_U2028));
+        let has = |sign: &Finder| sign.find(text.as_bytes()).is_some();
+        if !text.is_ascii() && (has(finder!("\u{2028}")) || has(finder!("\u{2029}"))) {
+            self.place.note(RAW_U2028);
         }
         // The record has already parsed without decoding its strings. So only a lone surrogate makes decoding it fail.
-        if surrogate.find(bytes).is_some() && serde_json::from_str::<serde_json::Value>(text).is_err() {
-            self.place.note(self.repairer.kind_of(LONE_SURROGATE));
+        if has(finder!("\\ud")) && serde_json::from_str::<serde_json::Value>(text).is_err() {
+            self.place.note(LONE_SURROGATE);
         }
     }
 
@@ -159,7 +157,6 @@ impl Scan<'_> {
         self.restore(rest);
         if !self.place.inserted.is_empty() {
             let size = self.log.size;
-
             self.edits.insert(size, if self.log.read(size - 1..size)? == b"\n" { b"" } else { b"\n" });
             self.insert_new_records(size);
         }

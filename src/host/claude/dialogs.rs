@@ -3,9 +3,7 @@
 //! A tool can print anything, so the words are taken from the fields that the host sets beside the tool's output.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -13,15 +11,12 @@ use super::blocks::Block;
 use crate::handover::MessageKind;
 use crate::host::history::Reading;
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
+use crate::sys::lines::finder;
 
 const REJECTION: &str = "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was \
                          a file edit, the new_string was NOT written to the file). To tell you how to proceed, the user \
                          said:\n";
 const AFTER_REJECTION: &str = "\n\nNote: The user's next message may contain";
-
-/// A result that has none of these holds no words, and is not worth parsing.
-static SIGNS: LazyLock<[Finder; 3]> =
-    LazyLock::new(|| ["The tool use was rejected", "\"answers\":{", "},{\"type\":\"text\""].map(Finder::new));
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,7 +62,9 @@ struct Annotation {
 
 /// Reads the result of the call with this id, while that call is still pending.
 pub fn read(id: &str, line: &[u8], reading: &mut Reading) {
-    if !SIGNS.iter().any(|sign| sign.find(line).is_some()) {
+    // A result that has none of these holds no words, and is not worth parsing.
+    let signs = [finder!("The tool use was rejected"), finder!("\"answers\":{"), finder!("},{\"type\":\"text\"")];
+    if !signs.iter().any(|sign| sign.find(line).is_some()) {
         return;
     }
     let Some(row) = parse_line::<Row>(line) else { return };

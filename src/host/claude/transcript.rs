@@ -13,6 +13,7 @@ use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
 use crate::host::wire::{millis, parse_line};
 use crate::rotation::{Cause, ModelCall, Spent, Usage};
 use crate::sys::files;
+use crate::sys::lines::finder;
 
 /// How the `user` rows start that echo the host's own commands and output.
 pub const ECHOES: [&str; 5] =
@@ -134,7 +135,7 @@ fn hit_limit(line: &[u8]) -> Option<bool> {
 
 fn spent(line: &[u8]) -> Option<Spent> {
     // Most of a transcript is copies of whole requests, and those lack this field.
-    memchr::memmem::find(line, b"\"isSidechain\"")?;
+    finder!("\"isSidechain\"").find(line)?;
     let row = parse_line::<Row>(line)?;
     let at = millis(row.timestamp)?;
     if row.subtype == Some("compact_boundary") {
