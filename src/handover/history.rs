@@ -1,7 +1,7 @@
 //! A summary of a session's transcript, in the same form for every host. It holds the user's messages whole. The size
 //! of all else is bounded, however long the transcript is.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 
 use super::conversation::{Conversation, keep_latest};
@@ -38,7 +38,7 @@ pub struct History {
 pub struct Chronicle {
     pub history: History,
     commands: VecDeque<(String, bool)>,
-    edits: BTreeMap<PathBuf, usize>,
+    edits: HashMap<PathBuf, usize>,
     edit_count: usize,
     /// The time and a digest of each message, since a host may write a row twice.
     seen: HashSet<(i64, String)>,

@@ -8,6 +8,8 @@ use crate::text::unix_line_ends;
 
 /// The part of the reply from the handover's title on, without any code fence around it.
 pub fn within_reply(reply: &str) -> Option<String> {
+    // A title needs one of these. A recovery asks about every reply, and this spares parsing many.
+    memchr::memchr2(b'#', b'=', reply.as_bytes())?;
     let reply = unix_line_ends(reply);
     from_title(&reply).or_else(|| fenced(&reply).find_map(from_title))
 }

@@ -4,6 +4,8 @@
 //! `shapes.json` gives each type's data by example, and a `?` marks an optional field. A host test derives the same
 //! table from Copilot's schema. Enumerated values are not checked, since each version adds some.
 
+use std::borrow::Cow;
+
 use fnv::FnvHashMap;
 use once_cell::sync::Lazy;
 use serde_json::Value;
@@ -132,12 +134,12 @@ impl Shape {
     }
 
     /// A list's item, corrected if it needs that. `None` if it has to be left out.
-    fn fit_item(&self, json: &str, fitter: &mut dyn Fitter) -> Option<String> {
+    fn fit_item<'a>(&self, json: &'a str, fitter: &mut dyn Fitter) -> Option<Cow<'a, str>> {
         if self.admits(json) {
-            return Some(self.fit_inside(json, fitter).unwrap_or_else(|| json.into()));
+            return Some(self.fit_inside(json, fitter).map_or(Cow::Borrowed(json), Cow::Owned));
         }
         fitter.mistyped();
-        self.convert(json, fitter)
+        self.convert(json, fitter).map(Cow::Owned)
     }
 
     /// Converts a value of the wrong type to this type. `None` if it has no sensible conversion.

@@ -16,8 +16,8 @@ impl Events {
     pub(super) fn corrected(&self, event: &Record, fields: &Fields, place: &mut Place) -> Option<String> {
         let mut changes = self.envelope_changes(event, place);
         // The data may have been saved as a string that holds JSON.
-        let data_text = if event.body.is_none() { event.head.text(DATA).unwrap_or_default() } else { String::new() };
-        let data_from_text = Object::parse(&data_text).unwrap_or_default();
+        let data_text = event.head.text(DATA);
+        let data_from_text = data_text.as_deref().and_then(Object::parse).unwrap_or_default();
         let data = event.body.as_ref().unwrap_or(&data_from_text);
         let mut fitted = fields.fit(data, &mut Supplier { events: self, event, place });
         if event.body.is_none() {
