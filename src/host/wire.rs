@@ -1,12 +1,14 @@
 //! Pieces of JSON that both hosts share.
 
 use std::fmt;
+use std::path::Path;
 
-use serde::de::{self, Deserialize, Deserializer, Visitor};
+use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Visitor};
 use serde_json::value::RawValue;
 
 use crate::handover::FILE_PREFIX;
 use crate::rotation::{Millis, SessionId};
+use crate::sys::files;
 
 /// A JSON string that may hold a lone surrogate, which `String` refuses and both hosts write.
 #[derive(Default)]
@@ -43,6 +45,10 @@ pub fn named_handovers(arguments: Option<&RawValue>) -> Vec<SessionId> {
 
 pub fn parse_line<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
     serde_json::from_slice(line).ok()
+}
+
+pub fn parse_file<T: DeserializeOwned>(path: &Path, max_bytes: u64) -> Option<T> {
+    parse_line(&files::read(path, max_bytes).ok()?)
 }
 
 pub fn millis(timestamp: Option<&str>) -> Option<Millis> {

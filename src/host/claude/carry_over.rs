@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::host::wire::{Text, parse_line};
+use crate::host::wire::{Text, parse_file, parse_line};
 use crate::rotation::{CarryOverReading, Objective, Session, Todo};
 use crate::sys::{files, lines};
 
@@ -56,7 +56,7 @@ pub fn open_tasks(transcript: &Path) -> Vec<Todo> {
     let mut paths: Vec<_> = files::entries(&folder).collect();
     paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
     let mut tasks: Vec<Task> =
-        paths.iter().filter_map(|path| parse_line(&files::read(path, 1_000_000).ok()?)).collect();
+        paths.iter().filter_map(|path| parse_file(path, 1_000_000)).collect();
     tasks.retain(|task| task.status != "completed");
     let open_ids: Vec<_> = tasks.iter().map(|task| task.id.clone()).collect();
     let as_todo = |task: Task| Todo {

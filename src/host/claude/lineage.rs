@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::launch;
-use crate::host::wire::parse_line;
+use crate::host::wire::{parse_file, parse_line};
 use crate::rotation::{Fork, Session, SessionId};
 use crate::sys::process::Process;
-use crate::sys::{files, folders, lines};
+use crate::sys::{folders, lines};
 
 /// Only for a session that `SessionStart` has called a fork: the process keeps its flags through a `/clear`.
 pub fn fork(session: &Session) -> Option<Fork> {
@@ -26,7 +26,7 @@ fn parent_in_job(fork: &SessionId) -> Option<SessionId> {
         fork_session_id: SessionId,
         fork_parent_session_id: SessionId,
     }
-    let job: Job = parse_line(&files::read(&folders::from_env("CLAUDE_JOB_DIR")?.join("state.json"), 1_000_000).ok()?)?;
+    let job: Job = parse_file(&folders::from_env("CLAUDE_JOB_DIR")?.join("state.json"), 1_000_000)?;
     (job.fork_session_id == *fork).then_some(job.fork_parent_session_id)
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::switch::{self, Extensions};
 use super::tool;
 use crate::host::Call;
-use crate::host::wire::{Text, parse_line};
+use crate::host::wire::{Text, parse_file};
 use crate::rotation::{Event, Session, SessionId, SwapReport};
 use crate::sys::{files, folders, process};
 
@@ -83,7 +83,7 @@ fn keep_report(session: &SessionId, report: ToolReport) -> Result<()> {
 }
 
 fn last_report(session: &SessionId) -> Option<ToolReport> {
-    parse_line(&files::read(&report_file(session).ok()?, 1000).ok()?)
+    parse_file(&report_file(session).ok()?, 1000)
 }
 
 fn report_file(session: &SessionId) -> Result<PathBuf> {

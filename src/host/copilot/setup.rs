@@ -151,6 +151,6 @@ fn hook_shell() -> (&'static str, Command) {
     ("powershell", shell)
 }
 
-fn own_file(name: &str) -> Value {
+pub fn own_file(name: &str) -> Value {
     paths::root().map(|root| read_config(&root.join(name))).unwrap_or_default()
 }

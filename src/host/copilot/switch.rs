@@ -1,7 +1,6 @@
 //! The settings that decide whether Copilot loads extensions, and what to tell the user about them.
 
-use super::paths;
-use crate::host::setup::read_config;
+use super::setup::own_file;
 
 pub const FLAG: &str = "enabledFeatureFlags.EXTENSIONS";
 
@@ -32,7 +31,7 @@ pub enum Extensions {
 
 impl Extensions {
     pub fn now() -> Self {
-        let settings = paths::root().map(|root| read_config(&root.join("settings.json"))).unwrap_or_default();
+        let settings = own_file("settings.json");
         let named = std::env::var("COPILOT_CLI_ENABLED_FEATURE_FLAGS").unwrap_or_default();
         match settings["enabledFeatureFlags"]["EXTENSIONS"].as_bool() {
             _ if settings["extensions"]["mode"] == "disabled" => Self::Disabled,

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{Claude, launch};
 use crate::host::repair::{Inspector, Kind, Record, shared_kinds};
 use crate::host::saved::{InUse, Repairer, Saved};
-use crate::host::wire::parse_line;
+use crate::host::wire::parse_file;
 use crate::sys::files;
 use crate::sys::process::{Process, own_namespace};
 
@@ -51,7 +51,7 @@ fn is_another_domain(domain: &str) -> bool {
 impl Repairer for Claude {
     fn in_use(&self, saved: &Saved) -> Option<InUse> {
         let records = files::entries(&launch::config_folder()?.join("sessions"));
-        let registrations = records.filter_map(|path| parse_line::<Registration>(&files::read(&path, 1_000_000).ok()?));
+        let registrations = records.filter_map(|path| parse_file::<Registration>(&path, 1_000_000));
         let uses =
             registrations.filter(|found| found.session_id == saved.id.to_string()).filter_map(Registration::in_use);
         // Prefer a certain use to a possible one, because `--force` overrides only a possible one.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::name_of;
 use crate::host::copilot::paths;
 use crate::host::saved::{InUse, Saved};
-use crate::host::wire::{millis, parse_line};
+use crate::host::wire::{millis, parse_file};
 use crate::sys::process::Process;
 use crate::sys::{files, locks};
 
@@ -37,7 +37,7 @@ fn locks(folder: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
 /// no process and stays after a kill, so it only shows that the session may be in use.
 fn listed_as_open(saved: &Saved) -> Option<InUse> {
     let list: Value =
-        parse_line(&files::read(&paths::root().ok()?.join("open-sessions-state.json"), 16_000_000).ok()?)?;
+        parse_file(&paths::root().ok()?.join("open-sessions-state.json"), 16_000_000)?;
     let entry = list.get(saved.id.to_string())?;
     let time = |key: &str| entry[key].as_i64().or_else(|| millis(entry[key].as_str()));
     let opened = time("openedAt").unwrap_or(i64::MAX);
