@@ -89,6 +89,7 @@ impl<'a> HandoverReport<'a> {
 
 impl<'a> SessionReport<'a> {
     pub fn of(session: &'a Session, overview: &'a Overview) -> Self {
+        let numbered_pins = (1..).zip(session.chain.pins.all());
         Self {
             id: &session.id,
             leg: session.leg.origin.number(),
@@ -103,11 +104,7 @@ impl<'a> SessionReport<'a> {
             method_remedy: session.method.as_ref().and_then(|in_use| in_use.remedy.as_deref()),
             handover: HandoverReport::of(session),
             pins: session.chain.pins.rules(),
-            pins_from_file: (1..)
-                .zip(session.chain.pins.all())
-                .filter(|(_, pin)| pin.from_file)
-                .map(|(number, _)| number)
-                .collect(),
+            pins_from_file: numbered_pins.filter(|(_, pin)| pin.from_file).map(|(number, _)| number).collect(),
             live: overview.liveness == Liveness::Running,
             perhaps_live: overview.liveness == Liveness::Unknown,
             problems: &overview.problems,

@@ -46,15 +46,15 @@ pub fn run(enable_extensions: bool, format: Format) -> Result<Finish> {
 
 /// Each file is replaced in one step, so a running session never sees half of one.
 fn write_marketplace(folder: &Path) -> Result<()> {
-    let program = std::fs::read(std::env::current_exe()?)?;
-    let copy = folder.join(PROGRAM);
+    let (program, copy) = (std::env::current_exe()?, folder.join(PROGRAM));
     // This may be that very copy, and Windows lets no running program be replaced.
-    if files::resolve(&copy) != files::resolve(&std::env::current_exe()?) {
-        files::replace(&copy, &program, files::PROGRAM)?;
+    if files::resolve(&copy) != files::resolve(&program) {
+        files::replace(&copy, &std::fs::read(program)?, files::PROGRAM)?;
     }
-    Ok(FILES
-        .iter()
-        .try_for_each(|(path, text)| files::replace(&folder.join(path), text.as_bytes(), files::READABLE))?)
+    for (path, text) in FILES {
+        files::replace(&folder.join(path), text.as_bytes(), files::READABLE)?;
+    }
+    Ok(())
 }
 
 /// Both hosts read a local marketplace where it is, so an upgrade only has to write the new files.

@@ -29,8 +29,9 @@ use anyhow::{Result, anyhow};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde::Serialize;
 
-use crate::job;
+use crate::rotation::{Facts, Session, reviewed};
 use crate::text::printable;
+use crate::{job, settings};
 
 /// Checked handovers between sessions of Claude Code and GitHub Copilot CLI
 #[derive(Parser)]
@@ -238,7 +239,7 @@ fn current_project() -> Result<PathBuf> {
 }
 
 /// The session, updated with what its handover file and its transcript show now.
-fn up_to_date(session: crate::rotation::Session, facts: crate::rotation::Facts) -> crate::rotation::Session {
-    let settings = crate::settings::of(&session);
-    crate::rotation::reviewed(session, facts, &settings)
+fn up_to_date(session: Session, facts: Facts) -> Session {
+    let settings = settings::of(&session);
+    reviewed(session, facts, &settings)
 }

@@ -33,13 +33,8 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     let project = if original.project.is_dir() { original.project.clone() } else { here };
 
     let recovered = recovery::gather(&saved, None, &progress::bar);
-    let record = reconstruction(
-        &original,
-        &recovered,
-        &project,
-        live.facts(),
-        settings::load(&project.join(&original.subfolder)).max_chars,
-    )?;
+    let max_chars = settings::load(&project.join(&original.subfolder)).max_chars;
+    let record = reconstruction(&original, &recovered, &project, live.facts(), max_chars)?;
     let text = record.handover().map_or("", |handover| &handover.content().text);
     let report =
         json!({ "session": saved.id, "handover": HandoverReport::of(&record), "gaps": recovered.gaps, "text": text });

@@ -78,9 +78,9 @@ pub fn fit(messages: &[UserMessage], is_pinned: &[bool], limit: usize) -> Vec<Op
     };
     let running = messages.iter().rposition(|message| matches!(message.kind, MessageKind::Prompt | MessageKind::Goal));
     let mut least = total(&kept, SHORTEST_CUT);
-    let mut in_turn = Vec::from_iter(1..messages.len());
-    in_turn.sort_by_key(|index| !messages[*index].from_file);
-    for index in in_turn.into_iter().chain(0..messages.len().min(1)) {
+    let mut first_to_go = Vec::from_iter(1..messages.len());
+    first_to_go.sort_by_key(|index| !messages[*index].from_file);
+    for index in first_to_go.into_iter().chain(0..messages.len().min(1)) {
         if least > limit && !is_pinned[index] && Some(index) != running {
             least -= kept[index].take().map_or(0, |chars| headings[index] + chars.min(SHORTEST_CUT));
         }

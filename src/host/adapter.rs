@@ -150,7 +150,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// A call that comes from rotate itself.
+    /// A call with nothing but its event, as rotate itself makes them.
     pub fn internal(session: SessionId, event: Event) -> Self {
         Self {
             session,

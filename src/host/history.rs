@@ -26,6 +26,7 @@ pub trait HistoryReader {
     fn read_beside(&self, transcript: &Path, origin: &Origin, chronicle: &mut Chronicle);
 }
 
+#[derive(Default)]
 pub struct Reading {
     pub chronicle: Chronicle,
     /// Calls whose result has not come yet, by id, each with its tool's name.
@@ -95,14 +96,7 @@ impl<T> EarlyResults<T> {
 
 impl Reading {
     pub fn new(chronicle: Chronicle) -> Self {
-        Self {
-            chronicle,
-            pending: HashMap::new(),
-            early: EarlyResults::default(),
-            early_words: EarlyResults::default(),
-            hook_texts: Vec::new(),
-            scheduled: Vec::new(),
-        }
+        Self { chronicle, ..Self::default() }
     }
 
     pub fn called(&mut self, id: String, tool: &str, call: Pending) {
@@ -185,7 +179,7 @@ pub fn read(
     origin: &Origin,
     patience: Duration,
 ) -> History {
-    let (mut reading, deadline) = (Reading::new(Chronicle::default()), Instant::now() + patience);
+    let (mut reading, deadline) = (Reading::default(), Instant::now() + patience);
     reading.chronicle.running.extend(origin.running().iter().filter_map(|line| Some((work_id(line)?, line.clone()))));
     let offset = lines::checked_offset(transcript, origin.began().offset);
     let mut rewinds = Rewinds::find(format, transcript, offset, Some(deadline - patience / 2));

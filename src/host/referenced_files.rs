@@ -24,13 +24,13 @@ struct Entry {
 impl<'a> ReferencedFiles<'a> {
     /// `is_hosts_own` gets a path relative to the folder, and returns true to exclude it.
     pub fn among(folder: &'a Path, is_hosts_own: &'a dyn Fn(&Path) -> bool) -> Self {
-        let mut named = Self { folder, is_hosts_own, unnamed: Vec::new(), named: Vec::new() };
+        let mut referenced = Self { folder, is_hosts_own, unnamed: Vec::new(), named: Vec::new() };
         let groups = files::entries(folder).filter_map(|top| {
-            let entries = named.entries_from(top);
+            let entries = referenced.entries_from(top);
             Some((Finder::new(&entries.first()?.path).into_owned(), entries))
         });
-        named.unnamed = groups.collect();
-        named
+        referenced.unnamed = groups.collect();
+        referenced
     }
 
     pub fn search(&mut self, text: &str) {

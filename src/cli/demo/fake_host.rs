@@ -75,7 +75,7 @@ impl FakeHost {
         payload["context_window"] = json!({ "context_window_size": 200_000 });
         let mut hook = Command::new(std::env::current_exe()?);
         hook.args(["hook", "claude", event]).env_clear();
-        // Windows loads some of its own libraries through the second.
+        // Windows loads some of its own libraries through `SystemRoot`.
         hook.envs(["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         hook.env(folders::HOME_VARIABLE, &self.home).env("CLAUDE_PID", std::process::id().to_string());
         // The mod would set these.
@@ -86,11 +86,8 @@ impl FakeHost {
         let reply: Value = serde_json::from_slice(&child.wait_with_output()?.stdout).unwrap_or_default();
         let context = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default();
         self.show("to agent", AnsiColor::Magenta, context)?;
-        self.show(
-            "to user",
-            AnsiColor::Green,
-            reply["systemMessage"].as_str().or(reply["reason"].as_str()).unwrap_or_default(),
-        )?;
+        let message = reply["systemMessage"].as_str().or(reply["reason"].as_str()).unwrap_or_default();
+        self.show("to user", AnsiColor::Green, message)?;
         Ok(reply)
     }
 

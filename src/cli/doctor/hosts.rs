@@ -49,11 +49,8 @@ fn version(found: &FoundHost, printed: &Result<String>) -> Vec<Finding> {
         Err(error) => return vec![Finding::fault("host", format!("{error:#}"), "Install the host again")],
     };
     let Some(version) = version_in(printed) else {
-        return vec![Finding::note(
-            "host",
-            "it does not print its version",
-            format!("rotate was tested with {tested}"),
-        )];
+        let remedy = format!("rotate was tested with {tested}");
+        return vec![Finding::note("host", "it does not print its version", remedy)];
     };
     let lacks = |Need { since, part, cost, is_fault }: &Need| {
         let message = format!("version {version} is older than {since} and lacks {part}, so {cost}");

@@ -25,11 +25,8 @@ pub fn run(format: Format) -> Result<Finish> {
     let mut findings = hosts::check(&found, &project, &settings);
     if !Pane::IS_SUPPORTED {
         let message = "Windows has no tmux, so rotate never types /clear or restarts a host here";
-        findings.push(Finding::note(
-            "tmux",
-            message,
-            "Rotating in place needs neither; otherwise type /clear when asked",
-        ));
+        let remedy = "Rotating in place needs neither; otherwise type /clear when asked";
+        findings.push(Finding::note("tmux", message, remedy));
     }
     findings.extend(mcp::check(&found, &project));
     findings.extend(own_files::check(&settings, &store));

@@ -57,11 +57,9 @@ fn damage(saved: &Saved) -> Option<Finding> {
             );
         }
     };
-    let kinds = findings
-        .iter()
-        .filter(|found| found.kind.repairability != Repairability::NotNeeded)
-        .map(|found| found.kind.name);
-    let message = format!("session {id} is damaged: {}", kinds.collect::<Vec<_>>().join(", "));
+    let damage = findings.iter().filter(|found| found.kind.repairability != Repairability::NotNeeded);
+    let kinds: Vec<_> = damage.map(|found| found.kind.name).collect();
+    let message = format!("session {id} is damaged: {}", kinds.join(", "));
     Some(match findings.any(&[Repairability::Whole, Repairability::Partial]) {
         true => {
             Finding::fault(CHECK, message, "Repair it").with_rotate_command(&format!("repair {} --apply", saved.id))

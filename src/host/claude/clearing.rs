@@ -5,8 +5,8 @@ use crate::host::{Call, Clearing};
 use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session};
 use crate::terminal::Screen;
 
-pub const NEEDS_MODS: &str = "To rotate in place, run `claude update`, and have mods allowed.";
-pub const NEEDS_AUTO_COMPACT: &str =
+const NEEDS_MODS: &str = "To rotate in place, run `claude update`, and have mods allowed.";
+const NEEDS_AUTO_COMPACT: &str =
     "To rotate in place, turn auto-compact on in /config,\nand unset DISABLE_AUTO_COMPACT and DISABLE_COMPACT.";
 
 impl Clearing for Claude {

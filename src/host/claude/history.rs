@@ -79,13 +79,6 @@ struct Todo {
     status: String,
 }
 
-fn open_todos(todos: impl IntoIterator<Item = Todo>) -> impl Iterator<Item = String> {
-    todos
-        .into_iter()
-        .filter(|todo| todo.status != "completed")
-        .map(|todo| format!("{} ({})", todo.content.0, todo.status))
-}
-
 impl HistoryReader for Claude {
     fn needles(&self) -> &'static [&'static str] {
         // Most of a transcript is copies of whole requests, and those lack this field.
@@ -209,7 +202,8 @@ fn read_call(block: Block, reading: &mut Reading) {
         }
         "TodoWrite" => {
             if let Some(todos) = input.todos {
-                reading.chronicle.history.todos = open_todos(todos).collect();
+                let open = todos.iter().filter(|todo| todo.status != "completed");
+                reading.chronicle.history.todos = open.map(|todo| format!("{} ({})", todo.content.0, todo.status)).collect();
             }
             None
         }

@@ -46,9 +46,9 @@ impl Archive for Copilot {
         }
         let schedule = |schedule: &Schedule| format!("{}: {}", timing(&schedule.timing, sys::now()), schedule.prompt);
         recovered.schedules = schedules.iter().map(schedule).collect();
-        let todo = |todo: Todo| {
-            let description = todo.description.map(|description| format!(": {description}"));
-            format!("{} ({}){}", todo.title, todo.status, description.unwrap_or_default())
+        let todo = |todo: Todo| match &todo.description {
+            Some(description) => format!("{todo}: {description}"),
+            None => todo.to_string(),
         };
         recovered.history.todos = todos.into_iter().map(todo).collect();
         recovered.mode = match Copilot.mode(&saved.transcript) {

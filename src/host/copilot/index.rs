@@ -71,7 +71,7 @@ impl Index {
                 Prompt::Command(_) => continue,
                 _ => {}
             }
-            // The index's turns are read without times, from which it would follow what is open.
+            // These turns have no times, so each reply has to mark the messages before it as answered.
             if !reply.is_empty() {
                 for message in reading.chronicle.history.messages.iter_mut().rev().take_while(|last| last.is_open) {
                     message.is_open = false;

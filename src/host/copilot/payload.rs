@@ -40,14 +40,10 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
     };
     let mode = if payload.prompt.is_some_and(|text| prompt::is_plan(&text.0)) { Mode::Plan } else { Mode::Normal };
     Ok(Some(Call {
-        session: payload.parent_agent_id.unwrap_or(payload.session_id),
-        event,
         at: payload.timestamp.unwrap_or_else(sys::now),
         place,
-        window: None,
-        reported_point: None,
-        is_only_for_answer: false,
         stated: Stated { mode, ..Stated::default() },
+        ..Call::internal(payload.parent_agent_id.unwrap_or(payload.session_id), event)
     }))
 }
 

@@ -71,8 +71,8 @@ pub fn alive(transcript: &Path, origin: &Origin) -> Alive {
                 let verdict = result.trim_end().lines().next_back().unwrap_or_default();
                 let here = |id: &str| (id.to_owned(), offset);
                 alive.detached_shells.extend(shell_id(verdict, &[DETACHED]).map(here));
-                let doomed = shell_id(verdict, &RUNS_ON).filter(|id| !alive.detached_shells.contains_key(*id));
-                alive.shells.extend(doomed.map(here));
+                let attached = shell_id(verdict, &RUNS_ON).filter(|id| !alive.detached_shells.contains_key(*id));
+                alive.shells.extend(attached.map(here));
                 alive.end_shell(shell_id(verdict, &HAS_ENDED));
             }
             "session.resume" => alive = Alive::default(),

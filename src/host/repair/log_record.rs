@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use crate::host::wire::Text;
 
-/// Below this many brackets serde_json takes over, since it needs no stack for them.
+/// serde_json reads what is nested deeper than this, since it needs no stack for that.
 const MAX_DEPTH: u8 = 16;
 
 /// The members of a JSON object: each key without its quotes, and each value as raw JSON.
@@ -86,7 +86,7 @@ impl<'a> Object<'a> {
 
     /// A string member with its escapes left as they are. That is enough for names and ids, and needs no copy.
     pub fn word(&self, key: &str) -> Option<&'a str> {
-        unquoted(self.get(key)?)
+        self.get(key)?.strip_prefix('"')?.strip_suffix('"')
     }
 
     /// A member's raw JSON, if it is a string.
@@ -123,10 +123,6 @@ pub fn fingerprint(id: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(id.as_bytes());
     hasher.finish()
-}
-
-fn unquoted(json: &str) -> Option<&str> {
-    json.strip_prefix('"')?.strip_suffix('"')
 }
 
 fn split<'a>(text: &'a str, body_key: Option<&str>) -> Option<(Object<'a>, Option<Object<'a>>)> {
