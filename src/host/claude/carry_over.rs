@@ -55,8 +55,7 @@ pub fn open_tasks(transcript: &Path) -> Vec<Todo> {
     let Some(folder) = task_folder(transcript) else { return Vec::new() };
     let mut paths: Vec<_> = files::entries(&folder).collect();
     paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
-    let mut tasks: Vec<Task> =
-        paths.iter().filter_map(|path| parse_file(path, 1_000_000)).collect();
+    let mut tasks: Vec<Task> = paths.iter().filter_map(|path| parse_file(path, 1_000_000)).collect();
     tasks.retain(|task| task.status != "completed");
     let open_ids: Vec<_> = tasks.iter().map(|task| task.id.clone()).collect();
     let as_todo = |task: Task| Todo {

@@ -203,7 +203,8 @@ fn read_call(block: Block, reading: &mut Reading) {
         "TodoWrite" => {
             if let Some(todos) = input.todos {
                 let open = todos.iter().filter(|todo| todo.status != "completed");
-                reading.chronicle.history.todos = open.map(|todo| format!("{} ({})", todo.content.0, todo.status)).collect();
+                reading.chronicle.history.todos =
+                    open.map(|todo| format!("{} ({})", todo.content.0, todo.status)).collect();
             }
             None
         }

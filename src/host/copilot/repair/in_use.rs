@@ -36,8 +36,7 @@ fn locks(folder: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
 /// Checks Copilot's list of open sessions, because a resumed session has no lock until its first prompt. An entry names
 /// no process and stays after a kill, so it only shows that the session may be in use.
 fn listed_as_open(saved: &Saved) -> Option<InUse> {
-    let list: Value =
-        parse_file(&paths::root().ok()?.join("open-sessions-state.json"), 16_000_000)?;
+    let list: Value = parse_file(&paths::root().ok()?.join("open-sessions-state.json"), 16_000_000)?;
     let entry = list.get(saved.id.to_string())?;
     let time = |key: &str| entry[key].as_i64().or_else(|| millis(entry[key].as_str()));
     let opened = time("openedAt").unwrap_or(i64::MAX);
