@@ -39,8 +39,8 @@ struct Known {
     last_reply: OnceCell<Option<String>>,
     caught_up: OnceCell<()>,
     work: OnceCell<BackgroundWork>,
-    carry_over: Memo<SessionId, CarryOverReading>,
-    lasting_lines: Memo<SessionId, Vec<u64>>,
+    carry_over: Memo<LegId, CarryOverReading>,
+    lasting_lines: Memo<LegId, Vec<u64>>,
     pane_obstacle: OnceCell<Option<Obstacle>>,
     why_no_size: OnceCell<Option<String>>,
     may_write: OnceCell<bool>,
@@ -48,8 +48,8 @@ struct Known {
     heads: Memo<PathBuf, Option<GitHead>>,
     uncommitted: Memo<PathBuf, Option<Vec<String>>>,
     bytes: Memo<SessionId, u64>,
-    histories: Memo<SessionId, History>,
-    spent: Memo<SessionId, Vec<Spent>>,
+    histories: Memo<LegId, History>,
+    spent: Memo<LegId, Vec<Spent>>,
     commits: Memo<(PathBuf, Millis), Option<Vec<Commit>>>,
     words: Memo<String, Option<Vec<UserMessage>>>,
     first_prompts: Memo<SessionId, Option<String>>,
@@ -85,6 +85,13 @@ impl<'a> LiveFacts<'a> {
             self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));
         }
     }
+}
+
+/// One event can end a leg and go on in the next.
+type LegId = (SessionId, u32);
+
+fn leg_id(session: &Session) -> LegId {
+    (session.id.clone(), session.leg.origin.number())
 }
 
 fn capabilities(session: &Session) -> Capabilities {
@@ -340,12 +347,12 @@ impl ClearingFacts for LiveFacts<'_> {
 
     fn carry_over(&self, session: &Session) -> CarryOverReading {
         let read = || Some(capabilities(session).clearing?.carry_over(session));
-        self.known.carry_over.get(session.id.clone(), || read().unwrap_or_default())
+        self.known.carry_over.get(leg_id(session), || read().unwrap_or_default())
     }
 
     fn lasting_lines(&self, session: &Session) -> Vec<u64> {
         let read = || Some(capabilities(session).clearing?.lasting_lines(session));
-        self.known.lasting_lines.get(session.id.clone(), || read().unwrap_or_default())
+        self.known.lasting_lines.get(leg_id(session), || read().unwrap_or_default())
     }
 }
 
@@ -362,7 +369,7 @@ impl HistoryFacts for LiveFacts<'_> {
                 settings::history_patience(),
             )
         };
-        self.known.histories.get(session.id.clone(), read)
+        self.known.histories.get(leg_id(session), read)
     }
 
     fn first_prompt(&self, session: &Session) -> Option<String> {
@@ -380,7 +387,7 @@ impl HistoryFacts for LiveFacts<'_> {
     }
 
     fn spent(&self, session: &Session) -> Vec<Spent> {
-        self.known.spent.get(session.id.clone(), || {
+        self.known.spent.get(leg_id(session), || {
             let deadline = Instant::now() + settings::history_patience();
             spending::read(format(session), &session.transcript, session.leg.origin.began(), deadline)
                 .unwrap_or_default()

@@ -57,7 +57,10 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
         Err(LoadError::Corrupt(..)) => None,
         stored => stored?,
     };
-    if let (Event::Swap(SwapReport::ToolCalled { text: Some(text), .. }), Some(session)) = (&call.event, &stored) {
+    if let (Event::Swap(SwapReport::ToolCalled { text: Some(text), .. }), Some(session)) = (&call.event, &stored)
+        && settings.get_or_init(|| settings::of(session)).enabled
+        && !session.lifecycle.is_off()
+    {
         save_text_of_tool(text, session, &live, &store);
     }
     let (mut decision, mut receipts) = (decide(stored), Vec::new());

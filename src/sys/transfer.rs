@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
+pub use super::native::sync;
 use super::{files, native, owner};
 
 /// Replaces the content of `bytes` with a range of the file. A range that does not fit in memory is an error.
@@ -66,9 +67,4 @@ pub fn keep_as(from: &Path, to: &Path) -> io::Result<()> {
     let from = fs::canonicalize(from)?;
     fs::hard_link(&from, to).or_else(|_| copy_file(&from, to))?;
     sync(to)
-}
-
-/// Waits until a file's content, or a folder's list of names, is on the disk.
-pub fn sync(path: &Path) -> io::Result<()> {
-    native::sync(path)
 }

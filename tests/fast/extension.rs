@@ -135,6 +135,19 @@ fn of_earlier_legs_only_the_lines_that_are_still_in_effect_are_read() {
 }
 
 #[test]
+fn the_tool_writes_no_file_while_rotate_is_off() {
+    let turn_off: [fn(&Sandbox, &Session); 2] =
+        [|sandbox, _| sandbox.set("ROTATE_ENABLED", "false"), |_, session| drop(session.command("off"))];
+    for turn_off in turn_off {
+        let sandbox = Sandbox::new(Host::Copilot);
+        let session = asked(&sandbox);
+        turn_off(&sandbox, &session);
+        assert_eq!(ask(&session, "extensionCall", json!({ "text": note("Go.") }))["swap"], Value::Null);
+        assert!(!session.path().exists());
+    }
+}
+
+#[test]
 fn a_pasted_delivery_is_an_ordinary_prompt() {
     let sandbox = Sandbox::new(Host::Copilot);
     let delivery = order(&asked(&sandbox));
