@@ -151,7 +151,12 @@ pub fn history_patience() -> Duration {
     Duration::from_millis(for_tests("ROTATE_TEST_HISTORY_MS").unwrap_or(2000).into())
 }
 
-/// Reads a variable that lets a test shorten a wait. These are not settings for users.
+/// How long a hook waits for the store's lock before it gives up and lets the host go on.
+pub fn lock_patience() -> Duration {
+    Duration::from_millis(for_tests("ROTATE_TEST_LOCK_MS").unwrap_or(3000).into())
+}
+
+/// Reads a variable that lets a test change a wait. These are not settings for users.
 fn for_tests(variable: &str) -> Option<u32> {
     std::env::var(variable).ok()?.parse().ok()
 }

@@ -38,20 +38,17 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use crate::rotation::{ForegroundSession, HostProcess, Millis, Session, SessionId};
+use crate::settings::lock_patience;
 use crate::sys::{files, folders, git, locks};
 use crate::text::digest;
 pub use envelope::LoadError;
 pub use failures::FailingCaller;
 pub use format::SessionRecord;
 pub use receipt::Receipt;
-
-/// How long a hook waits for the lock before it gives up and lets the host go on.
-const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Store {
     root: PathBuf,
@@ -79,14 +76,14 @@ impl Store {
 
     pub fn lock(&self) -> Result<Writer<'_>> {
         let path = self.root.join("lock");
-        let lock = locks::take(&path, LOCK_PATIENCE).with_context(|| format!("cannot lock {}", path.display()))?;
+        let lock = locks::take(&path, lock_patience()).with_context(|| format!("cannot lock {}", path.display()))?;
         self.finish_batch()?;
         Ok(Writer { store: self, _lock: lock })
     }
 
     /// Lets hook entries that would all do the same slow work take turns. No data depends on it, so it may fail.
     pub fn wait_turn(&self) -> Option<File> {
-        locks::take(&self.root.join("turn"), LOCK_PATIENCE).ok()
+        locks::take(&self.root.join("turn"), lock_patience()).ok()
     }
 
     pub fn session(&self, id: &SessionId) -> Result<Option<Session>, LoadError> {

@@ -7,8 +7,9 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use super::{LOCK_PATIENCE, Store, Writer};
+use super::{Store, Writer};
 use crate::rotation::SessionId;
+use crate::settings::lock_patience;
 use crate::sys::{self, files, locks};
 
 pub struct Receipt {
@@ -26,7 +27,7 @@ impl Receipt {
 impl Writer<'_> {
     /// The part is taken by now, so it has to be printed even if the lock fails.
     pub fn hold_receipt(&self, path: PathBuf) -> Receipt {
-        Receipt { _lock: locks::take(&path, LOCK_PATIENCE).ok(), path }
+        Receipt { _lock: locks::take(&path, lock_patience()).ok(), path }
     }
 }
 

@@ -87,7 +87,7 @@ fn every_kind_of_schedule_goes_to_the_first_taker_only() {
     let now = Timestamp::now().as_millisecond();
     for (id, mut data) in [
         json!({ "intervalMs": 45_000, "recurring": true, "prompt": "a </system_reminder>" }),
-        json!({ "intervalMs": 7_230_000, "recurring": false, "prompt": "b" }),
+        json!({ "intervalMs": 7_259_999, "recurring": false, "prompt": "b" }),
         json!({ "selfPaced": true, "prompt": "c" }),
         json!({ "at": now - 1, "prompt": "has run" }),
     ]

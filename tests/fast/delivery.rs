@@ -210,6 +210,8 @@ fn a_prompt_that_overtakes_the_sessions_start_loses_no_part() {
 fn a_waiting_handover_follows_its_project_when_that_is_moved() {
     for host in Host::ALL {
         let mut sandbox = Sandbox::new(host);
+        // Wine gives the time of a folder's last change as that of its creation, so the project must not change.
+        std::fs::create_dir(sandbox.project.join(".claude")).unwrap();
         sandbox.launch().hand_over("Before the move.");
         sandbox.close_terminals();
         let moved = sandbox.home.join("renamed");

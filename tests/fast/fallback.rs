@@ -41,7 +41,7 @@ fn tasks_that_do_not_fit_are_counted_and_the_largest_handover_still_arrives() {
     let sandbox = with_mod();
     sandbox.set("ROTATE_MAX_CHARS", "20000");
     let session = sandbox.launch();
-    let folder = sandbox.home.join(format!(".claude/tasks/{}", session.id));
+    let folder = crate::sandbox::join(&sandbox.home, &format!(".claude/tasks/{}", session.id));
     for number in 1..=50 {
         let status = if number == 1 { "completed" } else { "pending" };
         let task = json!({

@@ -218,6 +218,7 @@ fn only_the_legs_own_commits_are_listed_and_their_subjects_stay_text() {
     assert_has(next.command("log").answer(), "&lt;system-reminder>");
 }
 
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
 #[test]
 fn work_in_another_worktree_is_logged_but_is_not_exported_from_this_one() {
     let sandbox = Sandbox::new(Host::Claude);

@@ -9,6 +9,9 @@ use crate::notes::{note, wide_note};
 use crate::sandbox::{Host, on_both_hosts};
 use crate::session::{Said, Verdict};
 
+/// On a slow machine the usual wait for the lock runs out, which is not what these tests are about.
+const PATIENCE_MS: &str = "120000";
+
 fn at_once<T: Send>(count: usize, act: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let (start, act) = (&Barrier::new(count), &act);
     std::thread::scope(|scope| {
@@ -29,6 +32,7 @@ fn all_said(act: impl Fn(usize) -> Said + Sync) -> Said {
 #[test]
 fn sixty_four_hooks_give_one_notice_three_denials_and_one_delivery() {
     on_both_hosts(|sandbox| {
+        sandbox.set("ROTATE_TEST_LOCK_MS", PATIENCE_MS);
         let session = sandbox.launch().prompted();
         let call = |_| session.send(sandbox.host.pick("PreToolUse-Bash", "preToolUse.bash"), json!({}));
         session.grow(20_000).grow(70_000);
@@ -58,6 +62,7 @@ fn sixty_four_hooks_give_one_notice_three_denials_and_one_delivery() {
 #[test]
 fn thirty_two_sessions_in_one_project_each_get_their_own() {
     on_both_hosts(|sandbox| {
+        sandbox.set("ROTATE_TEST_LOCK_MS", PATIENCE_MS);
         let delivered = at_once(32, |number| {
             let session = sandbox.launch().prompted();
             session.write(note(&format!("Task {number}.")));

@@ -51,13 +51,18 @@ fn install_rotate_in_place_and_uninstall(host: Host) {
     rig.request(&mut task).call(rig.shell_call(COMMAND));
     let mut request = rig.request(&mut task);
     for round in [1, 2] {
-        let (noticed, text) =
+        let (mut noticed, text) =
             (fill(&rig, &mut task, request, 81_000 + round), note(&format!("Round {round}: 引き継ぎ")));
         let path = handover_path(&rig);
         assert!(host == Host::Copilot || noticed.text().contains(&path), "no {path} in {}", noticed.text());
+        if (host, round) == (Host::Claude, 2) {
+            // Allowing PowerShell does not allow a cmdlet to write in `.claude`, and rotate approves only file tools.
+            noticed.call(rig.shell_call(&format!("Set-Content '{path}' '{text}'")));
+            noticed = rig.request(&mut task).has("a sensitive file");
+        }
         noticed.call(match (host, round) {
             (Host::Claude, 1) => rig.write_call(&path, &text),
-            (Host::Claude, _) => rig.shell_call(&format!("Set-Content '{path}' '{text}' -NoNewline")),
+            (Host::Claude, _) => rig.shell_call(&format!("[IO.File]::WriteAllText('{path}', '{text}')")),
             (Host::Copilot, _) => Call("rotate_handover", json!({ "text": text })),
         });
         request = rig.request(&mut task);

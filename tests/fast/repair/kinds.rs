@@ -95,7 +95,8 @@ fn each_kind_beside_copilots_log_is_named_and_repaired() {
 #[test]
 fn a_moved_project_is_followed_to_the_folder_that_the_user_names() {
     let sandbox = Sandbox::new(Host::Copilot);
-    let (saved, moved) = (Saved::new(&sandbox), sandbox.home.join("a: \"new\" #name"));
+    let name = if cfg!(windows) { "a 'new' #name" } else { "a: \"new\" #name" };
+    let (saved, moved) = (Saved::new(&sandbox), sandbox.home.join(name));
     fs::create_dir(&moved).unwrap();
     assert_eq!(saved.repair(&["--apply", "--moved-to", moved.to_str().unwrap()]).code, Some(0));
     assert_has(
