@@ -179,13 +179,17 @@ impl Rig {
             // Most looks start a process, which slows the host that is awaited.
             std::thread::sleep((Duration::from_millis(20) + start.elapsed() / 8).min(Duration::from_millis(150)));
         }
+        panic!("waited in vain for {what}");
+    }
+
+    /// For a scenario that has failed.
+    fn describe(&self) -> String {
         let panes = self.tmux(&["list-panes", "-a", "-F", "#{pane_id}"]);
         let screens: String = panes.lines().map(|pane| self.tmux(&["capture-pane", "-p", "-t", pane])).collect();
         let screens: Vec<_> = screens.lines().filter(|line| !line.trim().is_empty()).collect();
-        // It says how each clear ended, which tells a lost one from a host that hangs.
-        let status = self.rotate_command().arg("status").output().unwrap().stdout;
-        let status = String::from_utf8_lossy(&status);
-        panic!("waited in vain for {what}\n{}\nstatus: {status}\nfaults: {}", screens.join("\n"), self.faults());
+        // It says how each rotation ended, which tells a lost one from a host that hangs.
+        let status = self.rotate_command().arg("status").output().map(|output| output.stdout).unwrap_or_default();
+        format!("{}\nstatus: {}\nfaults: {}", screens.join("\n"), String::from_utf8_lossy(&status), self.faults())
     }
 
     /// The main agent's next request.
@@ -207,7 +211,11 @@ impl Rig {
 }
 
 impl Drop for Rig {
+    #[allow(clippy::print_stderr, reason = "the test harness shows it with the failure")]
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.describe());
+        }
         // Each pane leads a process group; a hang-up alone would leave the host writing into a folder that is going.
         for pid in self.tmux(&["list-panes", "-a", "-F", "#{pane_pid}"]).lines() {
             let group = rustix::process::Pid::from_raw(pid.parse().unwrap()).unwrap();

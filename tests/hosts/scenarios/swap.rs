@@ -118,6 +118,7 @@ pub fn finished_work_is_not_rotated(host: Host) {
     terminal.await_idle();
 
     let request = terminal.ask("Now the second task.").has(Message::ForceNotice);
+    super::record::await_on_disk(&rig, "Now the second task.");
     let request = rig.swap(request, "The second task.");
     assert_says(&request.whole_text(), "Now the second task.");
 
