@@ -30,12 +30,17 @@ interface Breakdown {
   isAutoCompactEnabled: boolean;
 }
 
+export interface ToolInput {
+  file_path?: string;
+  command?: string;
+}
+
 interface Events {
   "classic.PostToolBatch": {
     input: {
       agent_id?: string;
       permission_mode?: string;
-      tool_calls: object[];
+      tool_calls: { tool_input?: ToolInput }[];
     };
     result: { additionalContext?: string[] };
   };
@@ -53,7 +58,7 @@ interface Events {
   "session.*": { input: { id?: string; messages?: unknown[] }; result: { id?: string } };
   "turn.complete": { input: { agentId?: string; reason: string }; result: object };
   "tool.check": {
-    input: { tool: string; input?: { file_path?: string }; agentId?: string };
+    input: { tool: string; input?: ToolInput; agentId?: string };
     result: { decision: "allow" | "ask" | "deny" };
   };
 }

@@ -38,6 +38,8 @@ let swap;
 let hasSwapped = false;
 /** A handler that is waiting when the user presses Esc still runs to its end. This count tells it of that. */
 let turnsEnded = 0;
+/** The host's compaction point is wrong until the first reply, so it is read after each turn's first tool calls. */
+let reportedThisTurn = false;
 /** @type {Promise<unknown>} */
 let lastStep = Promise.resolve();
 
@@ -125,14 +127,28 @@ function endSwap($) {
   });
 }
 
+/**
+ * Only a handover's file is worth starting the binary for.
+ * @param {import("./mod").ToolInput | undefined} input
+ */
+function namesHandover(input) {
+  return String(input?.file_path ?? input?.command).includes("handover-");
+}
+
 /** @param {import("./mod").On} on */
 function registerSwap(on) {
-  // The host applies a matcher itself, which costs it less than running the handler.
-  const namesHandover = { tool_calls: { tool_input: [{ file_path: /handover-/ }, { command: /handover-/ }] } };
-  on("classic.PostToolBatch", namesHandover, async ($, e, next) => {
+  // Each handler that a tool call reaches costs the host a round trip to the mod's thread, so there is only this one.
+  on("classic.PostToolBatch", async ($, e, next) => {
+    if (e.agent_id !== undefined) return next(e);
     const turn = turnsEnded;
+    // The old context has made more calls, so the host did not compact.
+    if (swap) await endSwap($);
+    if (!reportedThisTurn) {
+      reportedThisTurn = true;
+      await reportCompactionPoint($);
+    }
     const result = await next(e);
-    if (e.agent_id !== undefined) return result;
+    if (!e.tool_calls.some((call) => namesHandover(call.tool_input))) return result;
     const reply = await ask($, "ModCallsDone", { tool_calls: e.tool_calls, permission_mode: e.permission_mode });
     if (reply.swap !== undefined) await beginSwap($, reply.swap, turn);
     const context = reply.hookSpecificOutput?.additionalContext;
@@ -230,9 +246,6 @@ function registerCommands(on) {
 
 /** @param {import("./mod").On} on */
 export function register(on) {
-  // The host's compaction point is wrong until the first reply, so it is read at each turn's first tool call.
-  let reportedThisTurn = false;
-
   registerSwap(on);
   registerCommands(on);
 
@@ -275,17 +288,11 @@ export function register(on) {
     return next(e);
   });
 
-  on("tool.check", async ($, e, next) => {
-    // The old context has made another call, so the host did not compact.
-    if (swap && e.agentId === undefined) await endSwap($);
-    if (!reportedThisTurn) {
-      reportedThisTurn = true;
-      await reportCompactionPoint($);
-    }
+  // Other mods raise this too, at any time, so it must not be taken for a call of the agent's.
+  on("tool.check", { tool: ["Write", "Edit", "MultiEdit"] }, async ($, e, next) => {
     const verdict = await next(e);
-    // Only a handover's file is worth starting the binary for.
-    if (verdict.decision !== "ask" || !e.input?.file_path?.includes("handover-")) return verdict;
-    const fields = { tool_name: e.tool, tool_input: { file_path: e.input.file_path }, agent_id: e.agentId };
+    if (verdict.decision !== "ask" || !namesHandover(e.input)) return verdict;
+    const fields = { tool_name: e.tool, tool_input: { file_path: e.input?.file_path }, agent_id: e.agentId };
     const reply = await ask($, "PermissionRequest", fields);
     return reply.hookSpecificOutput?.decision?.behavior === "allow" ? { decision: "allow" } : verdict;
   });

@@ -38,8 +38,9 @@ async function startHost(number) {
 }
 
 const handOver = ["classic.PostToolBatch", { tool_calls: [{ tool_input: { file_path: "handover-x.md" } }] }];
+const otherCalls = ["classic.PostToolBatch", { tool_calls: [] }];
 const escape = ["turn.complete", { reason: "aborted" }];
-const rivals = [handOver, escape, ["tool.check", {}], ["session.compact", {}], ["session.measure", {}]];
+const rivals = [handOver, escape, otherCalls, ["session.compact", {}], ["session.measure", {}]];
 const cases = rivals.flatMap((rival) => Array.from({ length: LONGEST_DELAY }, (_, delay) => ({ rival, delay })));
 
 let [hosts, skipped, reported] = [0, 0, 0];
@@ -66,3 +67,9 @@ for (const first of cases.filter(({ delay }) => delay % 7 === 0)) {
   }
 }
 assert.ok(skipped > 0 && reported > 0);
+
+// The host's own diff mod asks about each changed file after a write, while the swap waits for the compaction.
+const { raise } = await startHost(hosts);
+await raise(...handOver);
+await raise("tool.check", { tool: "Read", input: { file_path: "changed" } });
+assert.equal((await raise("session.compact", {})).messages?.[0].text, "delivery");

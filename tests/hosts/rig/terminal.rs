@@ -119,6 +119,13 @@ impl Terminal<'_> {
         self.rig.tmux(&["send-keys", "-t", &self.pane, key]);
     }
 
+    /// Claude Code drops an Enter that comes faster after a dialog opens than a person could have read it. Nothing
+    /// shows when that time is over.
+    pub fn confirm_dialog(&self) {
+        std::thread::sleep(std::time::Duration::from_secs(self.rig.host.pick(1, 0)));
+        self.press("Enter");
+    }
+
     /// Types a line, sends it, and sees it leave the input box. For a line that rotate answers, use [`Self::command`].
     #[track_caller]
     pub fn enter(&self, line: &str) {

@@ -9,7 +9,7 @@ pub fn a_read_starts_one_hook_and_other_calls_two(host: Host) {
     let log = rig.scratch("hooks");
     rig.after_each_hook(&format!("echo $3 >>{}", text(&log)));
     let terminal = rig.open(&[flags]);
-    // The mod reports the compaction point at a turn's first call.
+    // The mod reports the compaction point after a turn's first call.
     terminal.ask("Use your tools").call(rig.read_call());
     let mut request = rig.request();
     for (call, expected) in [

@@ -26,6 +26,8 @@ fn long_task(rig: &Rig, first: Request) {
 
 pub fn three_swaps_in_a_terminal(host: Host) {
     let rig = Rig::swapping(host).in_colour();
+    // After a write, Claude Code checks its permission to read each changed file.
+    rig.sh("seq 40 | xargs touch");
     let terminal = rig.open_outside_tmux(&[]);
     let _client = terminal.attach();
     rig.await_shim();

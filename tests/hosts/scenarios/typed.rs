@@ -40,7 +40,7 @@ fn answer_dialog(rig: &Rig, terminal: &Terminal, sign: &str, keys: &[(&str, &str
     }
     rig.tmux(&["send-keys", "-l", "--", text]);
     terminal.sees(text);
-    terminal.press("Enter");
+    terminal.confirm_dialog();
     rig.request().has(text)
 }
 
