@@ -8,6 +8,7 @@ mod stage;
 mod tally;
 
 use std::collections::VecDeque;
+use std::sync::Mutex;
 
 use fastrand::Rng;
 
@@ -19,6 +20,7 @@ use tally::Tally;
 
 const TERMINALS: usize = 3;
 const MOVES: usize = 120;
+const MAX_FAILURES: usize = 20;
 
 struct Terminal {
     host: &'static str,
@@ -254,7 +256,8 @@ fn note(serial: usize, padding: usize) -> String {
     )
 }
 
-fn run_sequence(seed: u64) -> Tally {
+/// The error tells the story up to a broken promise.
+fn run_sequence(seed: u64) -> Result<Tally, String> {
     let max_rotations = 1 + seed % 3;
     let (stage, promises) = (Stage::new(max_rotations), Promises::new(max_rotations));
     let mut run = Run { rng: Rng::with_seed(seed), stage, promises, terminals: Vec::new() };
@@ -269,19 +272,26 @@ fn run_sequence(seed: u64) -> Tally {
             assert_eq!(run.stage.ready_text(session).as_deref(), Some(text), "session {session} lost its handover");
         }
     }));
-    assert!(played.is_ok(), "a promise is broken with seed {seed}, by session and move: {story:?}");
-    run.promises.tally
+    played.map_err(|_| format!("a promise is broken with seed {seed}, by session and move: {story:?}"))?;
+    Ok(run.promises.tally)
 }
 
 #[test]
 fn no_interleaving_breaks_a_promise() {
     let sequences = std::env::var("TEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(500u64);
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    // A long run goes on after a failure, so that it finds the rarer ones too.
+    let stories = &Mutex::new(Vec::new());
+    let run = |seed| run_sequence(seed).map_err(|story| stories.lock().unwrap().push(story)).ok();
+    let goes_on = |_: &u64| stories.lock().unwrap().len() < MAX_FAILURES;
     let tally = std::thread::scope(|scope| {
-        let share = |first| move || (first..sequences).step_by(threads).map(run_sequence).sum::<Tally>();
+        let seeds = |first| (first..sequences).step_by(threads).take_while(goes_on);
+        let share = |first| move || seeds(first).filter_map(run).sum::<Tally>();
         let workers: Vec<_> = (0..threads as u64).map(|first| scope.spawn(share(first))).collect();
         workers.into_iter().map(|worker| worker.join().unwrap()).sum::<Tally>()
     });
+    let stories = stories.lock().unwrap();
+    assert!(stories.is_empty(), "{}", stories.join("\n"));
     assert!(tally.rarest() * 50 > sequences, "the sequences are too tame: {tally}");
     #[allow(clippy::print_stdout)]
     {

@@ -169,6 +169,17 @@ fn a_dropped_delivery_waits_for_a_prompt_that_reaches_the_model() {
 }
 
 #[test]
+fn a_dropped_delivery_outlasts_a_clear_and_arrives_when_its_session_is_resumed() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    log_clear(&session, &order(&session));
+    session.log(json!({ "type": "abort", "data": { "reason": "user_initiated" } }));
+    assert_says(&session.clear().opening.user, Message::Withheld);
+    let said = logged(&session, "userPromptSubmitted", json!({ "prompt": "Go on" })).and(session.transform_prompt());
+    assert_eq!(said.delivered(), [note("Go.")]);
+}
+
+#[test]
 fn the_transcript_shows_a_swap_whose_prompt_hook_never_ran() {
     let sandbox = Sandbox::new(Host::Copilot);
     let session = asked(&sandbox);

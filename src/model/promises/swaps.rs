@@ -206,9 +206,11 @@ impl Known {
             }
             // rotate learns of it only with the prompt that has to follow.
             Move::Unhooked => swaps.owes_request = false,
-            Move::Grow(tokens) if tokens < WARN => swaps.recent_failures = 0,
-            Move::Grow(tokens) if tokens < FORCE => swaps.owes_request = false,
+            Move::Grow(WARN..FORCE) => swaps.owes_request = false,
             _ => {}
+        }
+        if self.tokens < WARN {
+            swaps.recent_failures = 0;
         }
     }
 }

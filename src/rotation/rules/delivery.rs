@@ -38,7 +38,13 @@ impl Step<'_> {
         match handover.state() {
             HandoverState::Ready { .. } if was_written_here => self.deliver(earlier, false),
             HandoverState::Dropped { .. } => return,
-            _ => self.tell_user(user::withheld(&earlier.id, handover)),
+            _ => {
+                self.tell_user(user::withheld(&earlier.id, handover));
+                // Only that session can settle a swap that it has ordered, once it is resumed.
+                if self.facts.store.session(&earlier.id).is_some_and(|stored| stored.attempts.has_ordered_swap()) {
+                    return;
+                }
+            }
         }
         self.save(Save::Session(Box::new(earlier.clone())));
         self.effect(Effect::Prune);
