@@ -174,7 +174,7 @@ fn a_dropped_delivery_outlasts_a_clear_and_arrives_when_its_session_is_resumed()
     let session = asked(&sandbox);
     log_clear(&session, &order(&session));
     session.log(json!({ "type": "abort", "data": { "reason": "user_initiated" } }));
-    assert_says(&session.clear().opening.user, Message::Withheld);
+    assert_says(&session.clear().opening.user, Message::WithheldAsOutdated);
     let said = logged(&session, "userPromptSubmitted", json!({ "prompt": "Go on" })).and(session.transform_prompt());
     assert_eq!(said.delivered(), [note("Go.")]);
 }
