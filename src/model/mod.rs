@@ -298,3 +298,11 @@ fn no_interleaving_breaks_a_promise() {
         println!("{sequences} sequences: {tally}");
     }
 }
+
+/// Rare sequences, each of which once broke a promise. They mean something only while the moves are drawn as they are.
+#[test]
+fn rare_sequences_keep_the_promises() {
+    for seed in [13_085, 13_810, 22_047, 24_485, 42_788, 80_550, 93_162, 93_606, 123_803] {
+        run_sequence(seed).unwrap();
+    }
+}

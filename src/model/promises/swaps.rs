@@ -5,8 +5,8 @@ use crate::fuzzing::notes::delivered;
 use crate::model::moves::{Move, PIN};
 use crate::model::stage::OBJECTIVE;
 use crate::model::{Tally, Terminal};
-use crate::rotation::Verdict;
 use crate::rotation::messages::agent;
+use crate::rotation::{Opening, Verdict};
 
 const MAX_FAILED_SWAPS: u32 = 3;
 /// Words by which the agent knows a request for a handover, the promise of a swap, and a swap that fell through.
@@ -99,6 +99,7 @@ impl Known {
             (_, Move::Esc | Move::Prompt | Move::AskForHandover | Move::Overtaken { typed: true }) => {
                 swaps.fall_through(0)
             }
+            (_, Move::Start(Opening::Resume, _)) => swaps.fall_through(0),
             (_, Move::Report | Move::Overtaken { .. }) => swaps.fall_through(1),
             (Swap::Announced, Move::BeforeShell | Move::AfterWrite { valid: false }) => swaps.fall_through(1),
             (Swap::Announced, Move::SwapTool { valid: Some(false), .. }) => swaps.fall_through(1),
@@ -202,7 +203,8 @@ impl Known {
             }
             Move::Stop { .. } => {
                 swaps.is_promised = false;
-                swaps.owes_request |= is_needed && self.tokens >= FORCE && swaps.stage == Swap::None;
+                let has_ended = played.verdict.is_none() && swaps.stage == Swap::None;
+                swaps.owes_request |= is_needed && self.tokens >= FORCE && has_ended;
             }
             // rotate learns of it only with the prompt that has to follow.
             Move::Unhooked => swaps.owes_request = false,

@@ -9,6 +9,7 @@ use crate::handover::secrets::redact;
 use crate::rotation::messages::agent;
 use crate::rotation::messages::carry_over::{self, ObjectiveFate};
 use crate::rotation::state::attempt::Attempt;
+use crate::rotation::state::handover::{Handover, HandoverState};
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{AfterClear, CarryOver, CarryOverReading, Effect, Method, Mode, Objective, Obstacle, Session};
 
@@ -28,7 +29,8 @@ impl Step<'_> {
 
     /// Whether the work would go on if the guard had the agent stop. In autopilot, only a rotation starts it again.
     pub(super) fn run_would_go_on(&self) -> bool {
-        !self.in_autopilot() || self.plan_clear(Some(AskedBy::Guard), None, true).leads_to_clear()
+        let ready = self.session.handover().filter(|handover| handover.is_ready()).map(Handover::content);
+        !self.in_autopilot() || self.plan_clear(Some(AskedBy::Guard), ready, true).leads_to_clear()
     }
 
     /// In autopilot, a fresh session that is told to wait can do so only by declaring the task complete.
@@ -49,7 +51,11 @@ impl Step<'_> {
             }
             .into();
         }
-        let stops = self.plan_clear_with_handover(false).leads_to_clear() || user_asked || has_no_work;
+        // A clear is considered only once for a handover, but the agent may offer it again.
+        let is_new = HandoverState::Ready { clear_considered: false };
+        let leads_to_clear = self.plan_clear_with_handover(false).leads_to_clear()
+            && self.session.handover().is_some_and(|handover| *handover.state() == is_new);
+        let stops = leads_to_clear || user_asked || has_no_work;
         self.session.autopilot.request_completion(stops && first_step != FirstStep::Done);
         let tool = self.quirks().tool_names.completion;
         match stops {

@@ -69,7 +69,8 @@ impl Step<'_> {
     }
 
     pub(super) fn reviewed_session(&self, id: &SessionId) -> Option<Session> {
-        self.facts.store.session(id).map(|session| reviewed(session, self.facts, self.settings))
+        let just_ended = self.just_ended_leg().filter(|leg| leg.id == *id).cloned();
+        just_ended.or_else(|| self.facts.store.session(id)).map(|session| reviewed(session, self.facts, self.settings))
     }
 
     /// The record whose words and pins go with a handover. For a session's newest ended leg that is the session's own,

@@ -86,7 +86,12 @@ impl Step<'_> {
     }
 
     pub(super) fn resumable(&self) -> Vec<Session> {
-        resumable(&self.session.project, self.session.project_mark.as_deref(), self.facts.store)
+        let mut sessions = resumable(&self.session.project, self.session.project_mark.as_deref(), self.facts.store);
+        if let Some(ended) = self.just_ended_leg() {
+            sessions.retain(|session| session.id != self.session.id);
+            sessions.insert(0, ended.clone());
+        }
+        sessions
     }
 
     /// A lone word that could be a number or an id is never a file, so none in a repository can take its place.

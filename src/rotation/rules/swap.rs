@@ -206,6 +206,14 @@ impl Step<'_> {
         ended
     }
 
+    /// If this very event has ended a leg, the store does not have its record yet.
+    pub(super) fn just_ended_leg(&self) -> Option<&Session> {
+        self.out.saves.iter().find_map(|save| match save {
+            Save::Session(leg) if Some(&leg.id) == self.session.previous_leg().as_ref() => Some(&**leg),
+            _ => None,
+        })
+    }
+
     /// Tells the user of the swap that began this leg, once. `tokens` is the size at the leg's first model call.
     pub(super) fn report_swap(&mut self, tokens: Option<u64>) {
         if let Some((news, leg)) = self.session.leg.origin.take_news().zip(self.session.previous_leg()) {
