@@ -69,6 +69,15 @@ fn graded(text: &str) -> Vec<(Secret, Grade)> {
 /// The text with each secret of either grade replaced by the name of its kind. Line breaks are kept, so line numbers
 /// stay the same.
 pub fn redact(text: &str) -> String {
+    let mut redacted = mask_once(text);
+    // A mask shortens the text, which can bring a line of data within reach of a key's opening line.
+    while redacted != text && !sure(&redacted).is_empty() {
+        redacted = mask_once(&redacted);
+    }
+    redacted
+}
+
+fn mask_once(text: &str) -> String {
     let mut redacted = String::with_capacity(text.len());
     let mut copied = 0;
     for ((range, kind), _) in graded(text) {

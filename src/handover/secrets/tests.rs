@@ -197,3 +197,13 @@ fn a_megabyte_of_near_misses_is_read_to_its_end() {
         assert!(redact(&text).ends_with("\n[redacted GitHub token]"), "{piece}");
     }
 }
+
+#[test]
+fn a_key_that_a_mask_brings_together_is_masked_too() {
+    let opening = concat!("-----BEGIN ", "OPENSSH PRIVATE KEY-----");
+    let data = "q7Xz2Lm9Kp4Vb8Nc3Rt6Wy1Hd5Gf0Js".repeat(2);
+    let text = format!("{opening}\n{opening}\n{data}\n{}\n{data}\n", "and so on, ".repeat(8));
+    assert_eq!(sure(&text).len(), 1);
+    assert!(mask_once(&text).contains(&data));
+    assert_eq!(redact(&text), "[redacted private key]\n\n\n\n\n");
+}
