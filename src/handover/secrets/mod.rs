@@ -70,8 +70,11 @@ fn graded(text: &str) -> Vec<(Secret, Grade)> {
 /// stay the same.
 pub fn redact(text: &str) -> String {
     let mut redacted = mask_once(text);
+    if redacted == text {
+        return redacted;
+    }
     // A mask shortens the text, which can bring a line of data within reach of a key's opening line.
-    while redacted != text && !sure(&redacted).is_empty() {
+    while !sure(&redacted).is_empty() {
         redacted = mask_once(&redacted);
     }
     redacted
