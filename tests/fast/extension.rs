@@ -46,6 +46,14 @@ fn log_clear(session: &Session, delivery: &str) {
     );
 }
 
+/// The user pressed Esc after the host had cleared the context, and before it sent the delivery.
+fn with_dropped_delivery(sandbox: &Sandbox) -> Session<'_> {
+    let session = asked(sandbox);
+    log_clear(&session, &order(&session));
+    session.log(json!({ "type": "abort", "data": { "reason": "user_initiated" } }));
+    session
+}
+
 /// Sends a hook's payload once the transcript shows that hook, as it does on the real host.
 fn logged(session: &Session, recording: &str, fields: Value) -> Said {
     let (event, payload) = (recording.split('.').next().unwrap(), session.payload(recording, fields));
@@ -160,9 +168,7 @@ fn a_pasted_delivery_is_an_ordinary_prompt() {
 #[test]
 fn a_dropped_delivery_waits_for_a_prompt_that_reaches_the_model() {
     let sandbox = Sandbox::new(Host::Copilot);
-    let session = asked(&sandbox);
-    log_clear(&session, &order(&session));
-    session.log(json!({ "type": "abort", "data": { "reason": "user_initiated" } }));
+    let session = with_dropped_delivery(&sandbox);
     assert!(logged(&session, "userPromptSubmitted", json!({ "prompt": "/rotate status" })).is_answered());
     assert_eq!(session.prompt("Go on").delivered(), [note("Go.")]);
     assert_eq!(sandbox.states(), ["delivered"]);
@@ -171,9 +177,7 @@ fn a_dropped_delivery_waits_for_a_prompt_that_reaches_the_model() {
 #[test]
 fn a_dropped_delivery_outlasts_a_clear_and_arrives_when_its_session_is_resumed() {
     let sandbox = Sandbox::new(Host::Copilot);
-    let session = asked(&sandbox);
-    log_clear(&session, &order(&session));
-    session.log(json!({ "type": "abort", "data": { "reason": "user_initiated" } }));
+    let session = with_dropped_delivery(&sandbox);
     assert_says(&session.clear().opening.user, Message::WithheldAsOutdated);
     let said = logged(&session, "userPromptSubmitted", json!({ "prompt": "Go on" })).and(session.transform_prompt());
     assert_eq!(said.delivered(), [note("Go.")]);
