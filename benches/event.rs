@@ -139,6 +139,13 @@ fn in_mid_work(sandbox: &Sandbox, bytes: usize) -> Session<'_> {
     session
 }
 
+/// As after a restart. A file that was just written stays in memory in large pieces, which are much quicker to map.
+fn drop_from_memory(program: &str) {
+    let file = File::open(repository().join(program)).unwrap();
+    file.sync_all().unwrap();
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+}
+
 fn interpreter(program: &str, script: [&str; 2]) -> String {
     String::from_utf8(Command::new(program).args(script).output().unwrap().stdout).unwrap().trim().into()
 }
@@ -164,6 +171,7 @@ fn main() -> ExitCode {
     report += "Each row: the time against /bin/true at 20 KB with 10 sessions, and at 2 GB with 10,000.\n";
 
     for (name, program, target) in BUILDS {
+        drop_from_memory(program);
         report += &format!("\n{name} (target for a tool event: {target} x)\n");
         for pair in &sessions {
             for (index, recording) in recordings(pair[0].host()).iter().enumerate() {
