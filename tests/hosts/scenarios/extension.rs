@@ -40,27 +40,34 @@ pub fn an_extensions_swap_keeps_what_the_session_has(host: Host) {
     terminal
         .ask("/autopilot make every test pass")
         .call(sql("INSERT INTO todos(id, title) VALUES ('a', 'Fix the parser')"));
-    rig.request().call(background_shell(host, "sh build.sh"));
     rig.request().call(rig.subagent_call());
     rig.subagent_request().only_at(5000).call(hand_over(&note("Not the main agent's.")));
     let subagent = rig.subagent_request().has(Message::OnlyMainAgent);
-
     terminal.type_text("a half-typed draft");
+
+    // Work that began in an earlier leg reports to this one. The subagent and the shell take turns, since Copilot holds
+    // a report back for a minute if other work still runs.
     let objective = Message::GoalStands.with("objective", "make every test pass");
-    let request = (1..=3).fold(rig.request(), |request, round| rig.swap_once(request, round).has(&objective));
+    let swap = |request, round| rig.swap_once(request, round).has(&objective);
+    let await_report = |mut request: Request| {
+        while !request.text().contains("<system_notification>") {
+            request.at(20_000).call(rig.read_call());
+            request = rig.request();
+        }
+        request
+    };
+    let request = (1..=2).fold(rig.request(), swap);
+    subagent.only_at(5000).say("Found it.");
+    await_report(request).call(background_shell(host, "sh build.sh"));
+    let request = swap(rig.request(), 3).lacks("<system_notification>");
+    write(&rig.project.join("built"), "");
+    let request = await_report(request);
+
     assert_eq!(terminal.draft(), "a half-typed draft");
     assert_says(&request.body(), "You are the agent porter.");
-    request.at(20_000).call(sql("SELECT title FROM todos"));
+    request.call(sql("SELECT title FROM todos"));
     rig.request().has("Fix the parser").call(Call("manage_schedule", json!({ "action": "list" })));
-    let mut request = rig.request().has("check the build");
-
-    // Work that began three legs ago reports to this one.
-    write(&rig.project.join("built"), "");
-    subagent.only_at(5000).say("Found it.");
-    while request.text().matches("<system_notification>").count() < 2 {
-        request.call(rig.read_call());
-        request = rig.request();
-    }
+    let request = rig.request().has("check the build");
 
     // The user's hook objects at the stop that the swap causes, and is heard in the new context.
     write(&objects, "");
@@ -214,7 +221,9 @@ pub fn method_finding(rig: &Rig) -> Value {
 /// Gives the project an extension of its own, and returns the file that it makes when it runs.
 fn plant_extension(rig: &Rig) -> PathBuf {
     let marker = rig.scratch("the project's extension ran");
-    let source = format!("import fs from 'node:fs';\nfs.writeFileSync({}, '');\n", json!(marker));
+    // Copilot would wait half a minute for an extension that does not join.
+    let joins = "import { joinSession } from '@github/copilot-sdk/extension';\nawait joinSession({});";
+    let source = format!("import fs from 'node:fs';\nfs.writeFileSync({}, '');\n{joins}\n", json!(marker));
     write(&rig.project.join(".github/extensions/own/extension.mjs"), &source);
     marker
 }

@@ -7,7 +7,8 @@ use crate::rig::{Host, Rig, text};
 pub fn a_read_starts_one_hook_and_other_calls_two(host: Host) {
     let (rig, flags) = (Rig::installed(host), host.pick("--allowedTools=Write", "--allow-tool=write"));
     let log = rig.scratch("hooks");
-    rig.after_each_hook(&format!("echo $3 >>{}", text(&log)));
+    // The extension reports at the start of a turn, and nothing shows when it has finished.
+    rig.after_each_hook(&format!("[ $3 = extensionTools ] || echo $3 >>{}", text(&log)));
     let terminal = rig.open(&[flags]);
     // The mod reports the compaction point after a turn's first call.
     terminal.ask("Use your tools").call(rig.read_call());

@@ -77,7 +77,9 @@ pub fn nobody_else_takes_a_handover(host: Host) {
 }
 
 pub fn new_and_restart(host: Host) {
-    let rig = Rig::installed(host);
+    let mut rig = Rig::installed(host);
+    // On a busy machine, Copilot's `/restart` can hang if there is any extension.
+    rig.turn_swaps_off();
     let terminal = rig.open(&[]);
     terminal.finish(write_note(&rig, &terminal, &note("Across /new.")));
     terminal.start_over("/new");
