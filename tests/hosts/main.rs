@@ -35,7 +35,6 @@ macro_rules! scenarios {
 scenarios! {
     both: [
         whole_loop,
-        whole_loop_in_cjk_and_emoji,
         agent_loads_the_skill_and_writes_twice,
         largest_handover_survives_resume,
         what_outdates_a_handover,
@@ -74,7 +73,6 @@ scenarios! {
         an_export_is_taken_in_another_home_on_the_other_host,
         no_agent_hook_or_schedule_gets_a_file_taken,
         status_line_shows_the_gauge,
-        killed_session_is_recovered,
         work_goes_on_at_the_other_host_after_a_clear_or_a_usage_limit,
         killed_session_is_recovered_from_a_damaged_log_in_a_moved_project,
         every_whole_repair_gives_the_model_its_history_back,
@@ -82,9 +80,8 @@ scenarios! {
         doctor_finds_each_planted_fault_and_its_remedy_works,
         skills_and_commands_are_listed_and_can_run_rotate,
         a_read_starts_one_hook_and_other_calls_two,
-        a_folder_is_built_once_and_then_rotates,
+        a_folder_is_built_once_then_upgraded_and_uninstalled,
         a_git_url_is_built_and_then_upgraded,
-        a_folder_is_upgraded_and_uninstalled,
         a_bundle_needs_no_rust_and_is_upgraded,
         the_release_branch_is_installed_upgraded_and_removed,
         rotate_install_is_upgraded_and_leaves_a_newer_record_alone,
@@ -95,6 +92,7 @@ scenarios! {
         only_the_users_words_travel,
     ],
     claude: [
+        whole_loop_in_cjk_and_emoji,
         every_permission_mode_writes_without_a_dialog,
         mods_off,
         answers_are_plain_output_and_only_for_what_is_typed,
@@ -117,7 +115,7 @@ scenarios! {
         the_shortest_legs_do_not_stop_the_turn,
     ],
     copilot: [
-        whole_loop_with_apply_patch,
+        whole_loop_with_apply_patch_in_cjk_and_emoji,
         new_and_restart,
         killed_session_is_recovered_from_the_index,
         merged_sessions_resume_with_both_histories,

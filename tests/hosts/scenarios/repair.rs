@@ -1,5 +1,6 @@
 //! Damaged and merged sessions, judged by what the host then sends the model.
 
+use std::collections::HashSet;
 use std::fs;
 use std::process::{Output, Stdio};
 
@@ -67,7 +68,11 @@ pub fn every_whole_repair_gives_the_model_its_history_back(host: Host) {
     let start_over = || rig.sh(&format!("rm -r '{0}' && cp -a {copy} '{0}'", text(folder)));
     let repair = |flags: &[&str]| rig.rotate_json(&[&["repair", &id, "--apply"], flags].concat());
     assert_eq!(repair(&[])["result"], "healthy");
+    let files = || rig.sh(&format!("find '{}' -type f | sort | xargs -d '\n' cksum", text(folder)));
+    let mut known_good = HashSet::from([files()]);
     let healthy = resumed(&rig, &id).unwrap();
+    // Many repairs give the very same bytes, and the host need not judge those twice.
+    let mut is_whole = || !known_good.insert(files()) || resumed(&rig, &id).as_ref() == Some(&healthy);
     assert!(healthy.concat().contains("\u{fffd} gamma") && healthy.concat().contains("Work went on"), "{healthy:?}");
 
     let kinds = damage::kinds(host.name());
@@ -76,7 +81,7 @@ pub fn every_whole_repair_gives_the_model_its_history_back(host: Host) {
         start_over();
         fs::write(&log, damage.done_to(&lines, at)).unwrap();
         assert_eq!(repair(&[])["result"], "mended", "{kind}");
-        assert_eq!(resumed(&rig, &id).as_ref(), Some(&healthy), "{kind}");
+        assert!(is_whole(), "{kind}");
 
         // Left alone it does harm, and it can still be repaired after the host has dropped lines and gone on.
         start_over();
@@ -94,7 +99,7 @@ pub fn every_whole_repair_gives_the_model_its_history_back(host: Host) {
         start_over();
         apply(folder);
         assert_eq!(repair(&[])["result"], "mended", "{kind}");
-        assert_eq!(resumed(&rig, &id).as_ref(), Some(&healthy), "{kind}");
+        assert!(is_whole(), "{kind}");
     }
 
     if host == Host::Claude {
@@ -130,9 +135,10 @@ pub fn a_session_in_use_is_not_repaired(host: Host) {
         String::from_utf8(output.stderr).unwrap()
     };
     let terminal = rig.open_resumed(&id);
+    // Copilot lists the session as open a moment after its prompt appears.
+    let from_another_container = || String::from_utf8(alone(&rig, &["repair", &id, "--apply"]).stderr).unwrap();
+    rig.until("a refusal", || from_another_container().contains("perhaps in another container").then_some(()));
     assert!(refusal(&[]).contains(host.pick("is in use", "may be in use")));
-    let from_another_container = alone(&rig, &["repair", &id, "--apply"]);
-    assert!(String::from_utf8_lossy(&from_another_container.stderr).contains("perhaps in another container"));
     succeeded(alone(&rig, &["repair", &id, "--apply", "--force"]));
     work(&rig, &terminal, "beta");
     assert!(refusal(&["--force"]).contains("is in use"));

@@ -13,10 +13,10 @@ pub fn whole_loop_in_cjk_and_emoji(host: Host) {
     play_loop(&Rig::installed(host), &wide_note(8000), "引き継ぎ");
 }
 
-pub fn whole_loop_with_apply_patch(host: Host) {
+pub fn whole_loop_with_apply_patch_in_cjk_and_emoji(host: Host) {
     let mut rig = Rig::installed(host);
     rig.use_gpt();
-    play_loop(&rig, &note("Patch it."), "Patch it.");
+    play_loop(&rig, &wide_note(8000), "引き継ぎ");
 }
 
 fn play_loop(rig: &Rig, good: &str, goal: &str) {

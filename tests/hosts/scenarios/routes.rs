@@ -13,7 +13,7 @@ use crate::rig::{Host, Market, Rig, Terminal, text, write};
 const STARTED: &str = "has started in the background";
 const NOT_READY: &str = "rotate is not ready";
 
-pub fn a_folder_is_built_once_and_then_rotates(host: Host) {
+pub fn a_folder_is_built_once_then_upgraded_and_uninstalled(host: Host) {
     let mut rig = Rig::without_rust(host);
     let (cargo, market) = (rig.stand_in_cargo(), rig.market(put_repository));
     rig.add(&market);
@@ -36,7 +36,13 @@ pub fn a_folder_is_built_once_and_then_rotates(host: Host) {
     assert!(in_the_shell(&rig, &second, &market.folder, "list").contains("Round 1."));
     assert_eq!(cargo.builds(), 1);
     assert!(!cargo.note("call").contains(&text(&rig.project)), "{}", cargo.note("call"));
+    upgrade_builds_again(&rig, &second, &market, &cargo);
     assert_eq!(fs::read_to_string(ran).unwrap_or_default(), "");
+
+    assert!(rig.rotate(&["uninstall"]).contains("`plugin uninstall rotate@rotate`"));
+    rig.remove();
+    assert_eq!(rig.build_folder("").exists(), host == Host::Copilot, "only Claude Code removes the data folder");
+    assert!(market.folder.join("bin/rotate").exists());
 }
 
 pub fn a_git_url_is_built_and_then_upgraded(host: Host) {
@@ -54,21 +60,6 @@ pub fn a_git_url_is_built_and_then_upgraded(host: Host) {
     rig.await_build(VERSION);
     rotates_by_itself(&rig, &terminal);
     upgrade_builds_again(&rig, &terminal, &market, &cargo);
-}
-
-pub fn a_folder_is_upgraded_and_uninstalled(host: Host) {
-    let rig = Rig::without_rust(host);
-    let (cargo, market) = (rig.stand_in_cargo(), rig.market(put_repository));
-    rig.add(&market);
-    let terminal = rig.open(&[]);
-    terminal.finish(terminal.ask("Hello"));
-    rig.await_build(VERSION);
-    upgrade_builds_again(&rig, &terminal, &market, &cargo);
-
-    assert!(rig.rotate(&["uninstall"]).contains("`plugin uninstall rotate@rotate`"));
-    rig.remove();
-    assert_eq!(rig.build_folder("").exists(), host == Host::Copilot, "only Claude Code removes the data folder");
-    assert!(market.folder.join("bin/rotate").exists());
 }
 
 pub fn a_bundle_needs_no_rust_and_is_upgraded(host: Host) {
