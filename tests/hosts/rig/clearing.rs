@@ -24,14 +24,13 @@ pub enum Setup {
 
 impl Rig {
     pub fn clearing(host: Host, setup: Setup) -> Self {
-        Self::bare(host).set_to_clear(setup)
+        Self::installed(host).set_to_clear(setup)
     }
 
-    /// Installs rotate with a budget of 100,000 tokens, and a `tmux` before the real one that logs each call.
+    /// Gives the installed rotate a budget of 100,000 tokens, and a `tmux` before the real one that logs each call.
     pub fn set_to_clear(mut self, setup: Setup) -> Self {
         self.env.remove("ROTATE_AUTO_CLEAR");
         self.set("ROTATE_BUDGET_TOKENS", "100000");
-        self.rotate(&["install"]);
         match setup {
             Setup::Default => self.turn_swaps_off(),
             Setup::Keys => {
@@ -48,7 +47,9 @@ impl Rig {
     pub fn turn_swaps_off(&mut self) {
         match self.host {
             Host::Claude => self.set("DISABLE_AUTO_COMPACT", "1"),
-            Host::Copilot => drop(self.sh("copilot config extensions.mode disabled")),
+            Host::Copilot => self.edit_json(&self.host.settings_file(self), |settings| {
+                settings["extensions"]["mode"] = "disabled".into()
+            }),
         }
     }
 

@@ -1,7 +1,6 @@
 //! What differs between the hosts: their set-up and their tools.
 
 use std::path::{Path, PathBuf};
-use std::sync::Once;
 
 use serde_json::json;
 
@@ -45,9 +44,23 @@ impl Host {
         self.pick(&["--allowedTools=Bash"], &["--allow-tool=shell"])
     }
 
+    /// Answers the dialogs of a first start in the rig's project.
+    pub(super) fn trust_project(self, rig: &Rig) {
+        let project = text(&rig.project);
+        let claude = json!({
+            "hasCompletedOnboarding": true,
+            "hasSeenAutoDefaultNudge": true,
+            "customApiKeyResponses": { "approved": [&API_KEY[API_KEY.len() - 20..]], "rejected": [] },
+            "projects": { &project: { "hasTrustDialogAccepted": true } },
+        });
+        let config = self.pick(claude, json!({ "trustedFolders": [project] }));
+        write(&rig.home.join(self.pick(".claude.json", ".copilot/config.json")), &config.to_string());
+    }
+
     /// Sets the host up to run with no account and no first-run dialog, on a window of 1M tokens.
     pub(super) fn prepare(self, rig: &mut Rig) {
-        let (url, project) = (rig.model.url(), text(&rig.project));
+        let url = rig.model.url();
+        self.trust_project(rig);
         if self == Self::Claude {
             rig.set("ANTHROPIC_API_KEY", API_KEY);
             rig.set("ANTHROPIC_BASE_URL", &url);
@@ -55,13 +68,6 @@ impl Host {
             // Each start would otherwise try to clone it.
             rig.set("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1");
             rig.set("CLAUDE_CODE_TMPDIR", &rig.env["TMPDIR"].clone());
-            let config = json!({
-                "hasCompletedOnboarding": true,
-                "hasSeenAutoDefaultNudge": true,
-                "customApiKeyResponses": { "approved": [&API_KEY[API_KEY.len() - 20..]], "rejected": [] },
-                "projects": { project: { "hasTrustDialogAccepted": true } },
-            });
-            write(&rig.home.join(".claude.json"), &config.to_string());
             write(&self.settings_file(rig), &json!({ "permissions": { "defaultMode": "default" } }).to_string());
         } else {
             rig.set("COPILOT_OFFLINE", "true");
@@ -71,15 +77,8 @@ impl Host {
             rig.set("COPILOT_PROVIDER_BASE_URL", &url);
             rig.set("COPILOT_PROVIDER_API_KEY", API_KEY);
             rig.set("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "1000000");
-            rig.set("COPILOT_PKG_CACHE_HOME", &text(&std::env::temp_dir().join("copilot-cache")));
-            // Each start would otherwise spend a third of its time compiling and collecting garbage.
-            rig.set("NODE_COMPILE_CACHE", &text(&std::env::temp_dir().join("copilot-compiled")));
-            rig.set("NODE_OPTIONS", "--max-semi-space-size=64");
-            write(&rig.home.join(".copilot/config.json"), &json!({ "trustedFolders": [project] }).to_string());
             write(&self.settings_file(rig), &json!({ "banner": "never", "showTipsOnStartup": false }).to_string());
-            // It unpacks itself on first use; once serves all tests.
-            static UNPACKED: Once = Once::new();
-            UNPACKED.call_once(|| drop(rig.sh("copilot plugin list")));
+            rig.share_unpacked_copilot();
         }
     }
 }

@@ -6,6 +6,7 @@ mod host;
 mod market;
 mod model;
 pub mod picture;
+mod shortcuts;
 pub mod stand_in;
 mod swap;
 mod terminal;
@@ -75,18 +76,20 @@ impl Rig {
 
     /// The other host, working in this rig's project with this rig's state.
     pub fn other_host(&self) -> Self {
-        let mut other = Self::bare(self.host.pick(Host::Copilot, Host::Claude));
+        let mut other = Self::installed(self.host.pick(Host::Copilot, Host::Claude));
         other.project = self.project.clone();
-        other.host.prepare(&mut other);
+        other.host.trust_project(&other);
         other.set("ROTATE_HOME", &text(&self.state()));
-        other.rotate(&["install"]);
         other
     }
 
     pub fn installed(host: Host) -> Self {
-        let rig = Self::bare(host);
-        rig.rotate(&["install"]);
-        rig
+        Self::after_install(host, false)
+    }
+
+    pub fn install(self) -> Self {
+        self.rotate(&["install"]);
+        self
     }
 
     pub fn set(&mut self, name: &str, value: &str) {
@@ -177,7 +180,7 @@ impl Rig {
                 return value;
             }
             // Most looks start a process, which slows the host that is awaited.
-            std::thread::sleep((Duration::from_millis(20) + start.elapsed() / 8).min(Duration::from_millis(150)));
+            std::thread::sleep((Duration::from_millis(35) + start.elapsed() / 8).min(Duration::from_millis(150)));
         }
         panic!("waited in vain for {what}");
     }

@@ -34,10 +34,9 @@ impl Drop for Headless {
 impl Rig {
     /// rotate as it is installed by default, with a budget of 100,000 tokens.
     pub fn swapping(host: Host) -> Self {
-        let mut rig = Self::bare(host);
+        let mut rig = Self::after_install(host, true);
         rig.env.remove("ROTATE_AUTO_CLEAR");
         rig.set("ROTATE_BUDGET_TOKENS", "100000");
-        rig.rotate(&["install", "--enable-extensions"]);
         rig
     }
 

@@ -47,7 +47,8 @@ impl Rig {
     /// `wrapper` is a command that runs the host.
     pub fn open_in(&self, folder: &Path, wrapper: &[&str], flags: &[&str]) -> Terminal<'_> {
         let folder = text(folder).replace('#', "##");
-        let pane = ["new-session", "-d", "-x", "160", "-y", "200", "-c", &folder, "-P", "-F", "#{pane_id} #{pane_pid}"];
+        let rows = &self.rows().to_string();
+        let pane = ["new-session", "-d", "-x", "160", "-y", rows, "-c", &folder, "-P", "-F", "#{pane_id} #{pane_pid}"];
         // tmux answers the colour queries (OSC 10 and 11) with a window's style. Only newer versions ask the client.
         let style = if self.reports_colours { "fg=#dddddd,bg=#101010" } else { "default" };
         // A server that ends with its last pane would refuse the next one while it does.
@@ -89,13 +90,15 @@ impl Terminal<'_> {
 
     #[track_caller]
     pub fn sees_times(&self, expected: impl Display, times: usize) {
+        self.rig
+            .until(&format!("\"{expected}\" {times} times"), || (self.times_shown(&expected) >= times).then_some(()));
         assert_eq!(self.times_shown(&expected), times, "\"{expected}\" in {}", self.screen());
     }
 
     /// Types without sending, and sees the text arrive.
     #[track_caller]
     pub fn type_text(&self, text: &str) {
-        self.rig.tmux(&["send-keys", "-t", &self.pane, "-l", "--", text]);
+        self.rig.tmux(&["send-keys", "-t", &self.pane, "-l", "--", &self.rig.keys_for(text)]);
         self.rig.until(&format!("{text:?} in the input box"), || self.input().contains(text).then_some(()));
     }
 
@@ -108,9 +111,11 @@ impl Terminal<'_> {
     pub fn attach(&self) -> Self {
         let (socket, tmux) = (self.format("#{socket_path}"), text(&super::real_tmux()));
         let client = ["env", "-u", "TMUX", &tmux, "-u", "-S", &socket, "attach", "-t", &self.pane];
+        // One more row, for tmux's status line.
+        let rows = &(self.rig.rows() + 1).to_string();
         let pane = self
             .rig
-            .tmux(&[&["new-session", "-d", "-x", "160", "-y", "201", "-P", "-F", "#{pane_id}"][..], &client].concat());
+            .tmux(&[&["new-session", "-d", "-x", "160", "-y", rows, "-P", "-F", "#{pane_id}"][..], &client].concat());
         self.rig.until("the client", || (self.format("#{session_attached}") == "1").then_some(()));
         Self { rig: self.rig, pane: pane.trim().to_owned(), pid: String::new() }
     }
