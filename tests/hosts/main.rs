@@ -73,6 +73,7 @@ scenarios! {
         an_export_is_taken_in_another_home_on_the_other_host,
         no_agent_hook_or_schedule_gets_a_file_taken,
         status_line_shows_the_gauge,
+        killed_session_is_recovered,
         work_goes_on_at_the_other_host_after_a_clear_or_a_usage_limit,
         killed_session_is_recovered_from_a_damaged_log_in_a_moved_project,
         every_whole_repair_gives_the_model_its_history_back,

@@ -44,7 +44,7 @@ fn whole_loop_beside_a_context_plugin(host: Host, rotate_is_installed_last: bool
     if rotate_is_installed_last {
         install_context_plugin(&rig);
     }
-    let rig = rig.install().set_to_clear(Setup::Default);
+    let rig = rig.run_install().set_to_clear(Setup::Default);
     if !rotate_is_installed_last {
         install_context_plugin(&rig);
     }

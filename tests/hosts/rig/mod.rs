@@ -87,7 +87,8 @@ impl Rig {
         Self::after_install(host, false)
     }
 
-    pub fn install(self) -> Self {
+    /// For a home that has been changed first, where the copy from [`Rig::installed`] will not do.
+    pub fn run_install(self) -> Self {
         self.rotate(&["install"]);
         self
     }

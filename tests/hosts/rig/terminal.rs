@@ -19,7 +19,8 @@ pub struct Terminal<'a> {
 
 impl Rig {
     /// Makes every terminal of this rig like most people's: it has true colour, and answers when a host asks for its
-    /// colours. Copilot then frames its input box, and each wait for an idle prompt insists on that frame.
+    /// colours. Copilot then frames its input box, and each wait for an idle prompt insists on that frame. Text is
+    /// typed key by key, never pasted.
     /// For someone who watches as well, call [`Terminal::attach`]:
     ///
     ///     let rig = Rig::clearing(host, Setup::Keys).in_colour();
@@ -93,6 +94,8 @@ impl Terminal<'_> {
         self.rig
             .until(&format!("\"{expected}\" {times} times"), || (self.times_shown(&expected) >= times).then_some(()));
         assert_eq!(self.times_shown(&expected), times, "\"{expected}\" in {}", self.screen());
+        let has_room = self.rows().replace([' ', '│'], "").contains(&"\n".repeat(5));
+        assert!(has_room, "the screen is full, so \"{expected}\" may have scrolled away");
     }
 
     /// Types without sending, and sees the text arrive.

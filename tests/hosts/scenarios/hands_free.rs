@@ -95,7 +95,7 @@ pub fn who_asked_decides_what_follows(host: Host) {
 }
 
 pub fn two_panes_rotate_at_once(host: Host) {
-    let rig = Rig::named(host, "hömé dir", &format!("{HOSTILE} project")).install().set_to_clear(Setup::Keys);
+    let rig = Rig::named(host, "hömé dir", &format!("{HOSTILE} project")).run_install().set_to_clear(Setup::Keys);
     let goal = |side: usize| format!("Side {side}: {HOSTILE} \u{1b}[2J\nEnter;");
     let panes = [rig.open(&[]), rig.open(&[])];
     let answers = [0, 1].map(|side| write_note(&rig, &panes[side], &note(&goal(side))));

@@ -78,8 +78,6 @@ pub fn nobody_else_takes_a_handover(host: Host) {
 
 pub fn new_and_restart(host: Host) {
     let mut rig = Rig::installed(host);
-    // On a busy machine, Copilot's `/restart` can hang if there is any extension.
-    rig.turn_swaps_off();
     let terminal = rig.open(&[]);
     terminal.finish(write_note(&rig, &terminal, &note("Across /new.")));
     terminal.start_over("/new");
@@ -92,6 +90,8 @@ pub fn new_and_restart(host: Host) {
     terminal.clear();
     assert_eq!(received(&terminal, "Go on"), NOTHING);
 
+    // On a busy machine, Copilot's `/restart` can hang if there is any extension.
+    rig.turn_swaps_off();
     let terminal = rig.open(&[]);
     terminal.finish(write_note(&rig, &terminal, &note("Across /restart.")));
     let id = rig.rotate_json(&["list"])[0]["id"].as_str().unwrap().to_owned();

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::record::await_on_disk;
 use crate::messages::{Expected, Message};
 use crate::notes::{delivered, framed, holds_a_key, keys, words};
-use crate::rig::{Call, Host, Rig, succeeded, text, write};
+use crate::rig::{Call, Host, Rig, text, write};
 
 fn rig_with_todos(host: Host) -> Rig {
     let mut rig = Rig::installed(host);
@@ -68,11 +68,6 @@ fn take_offer(rig: &Rig, task: &str) -> String {
     handover
 }
 
-/// What `rotate recover` prints where rotate has never seen the session. The session stays on offer.
-fn recovered_unseen(rig: &Rig) -> String {
-    succeeded(rig.rotate_command().arg("recover").env("ROTATE_HOME", rig.scratch("other state")).output().unwrap())
-}
-
 fn assert_whole(handover: &str, task: &str) {
     for fact in [
         &format!("> First parse {task}."),
@@ -84,10 +79,15 @@ fn assert_whole(handover: &str, task: &str) {
     }
 }
 
+pub fn killed_session_is_recovered(host: Host) {
+    let rig = rig_with_todos(host);
+    die_mid_task(&rig, "lexer");
+    assert_whole(&take_offer(&rig, "lexer"), "lexer");
+}
+
 pub fn killed_session_is_recovered_from_a_damaged_log_in_a_moved_project(host: Host) {
     let mut rig = rig_with_todos(host);
     let log = die_mid_task(&rig, "parser");
-    assert_whole(&recovered_unseen(&rig), "parser");
     // Every line is glued to the next or follows NULs, and the last is torn.
     let lines = fs::read_to_string(&log).unwrap();
     let joints = ["", "\n\0\0\0"].iter().cycle();
@@ -117,8 +117,9 @@ pub fn killed_session_is_recovered_from_the_index(host: Host) {
     fs::remove_dir_all(log.parent().unwrap()).unwrap();
     assert_eq!(rig.sh("cd ~/.copilot && grep -l 'Carry it out' session-store.db*"), "session-store.db-wal\n");
     let index = || rig.sh("cksum ~/.copilot/session-store.db*");
-    let before = index();
-    assert!(recovered_unseen(&rig).contains("- `linker.rs`"));
+    let (before, state) = (index(), rig.scratch("other state"));
+    let unseen = crate::rig::succeeded(rig.rotate_command().arg("recover").env("ROTATE_HOME", state).output().unwrap());
+    assert!(unseen.contains("- `linker.rs`"));
     assert_eq!(index(), before);
     assert!(take_offer(&rig, "linker").contains("come from the host's index"));
 }

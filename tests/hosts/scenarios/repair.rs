@@ -69,10 +69,10 @@ pub fn every_whole_repair_gives_the_model_its_history_back(host: Host) {
     let repair = |flags: &[&str]| rig.rotate_json(&[&["repair", &id, "--apply"], flags].concat());
     assert_eq!(repair(&[])["result"], "healthy");
     let files = || rig.sh(&format!("find '{}' -type f | sort | xargs -d '\n' cksum", text(folder)));
-    let mut known_good = HashSet::from([files()]);
+    let mut judged = HashSet::from([files()]);
     let healthy = resumed(&rig, &id).unwrap();
     // Many repairs give the very same bytes, and the host need not judge those twice.
-    let mut is_whole = || !known_good.insert(files()) || resumed(&rig, &id).as_ref() == Some(&healthy);
+    let mut is_whole = || !judged.insert(files()) || resumed(&rig, &id).as_ref() == Some(&healthy);
     assert!(healthy.concat().contains("\u{fffd} gamma") && healthy.concat().contains("Work went on"), "{healthy:?}");
 
     let kinds = damage::kinds(host.name());
@@ -134,11 +134,18 @@ pub fn a_session_in_use_is_not_repaired(host: Host) {
         assert_eq!(output.status.code(), Some(1));
         String::from_utf8(output.stderr).unwrap()
     };
+    let open_sessions = || fs::read_to_string(rig.home.join(".copilot/open-sessions-state.json")).unwrap_or_default();
+    let before = open_sessions();
     let terminal = rig.open_resumed(&id);
-    // Copilot lists the session as open a moment after its prompt appears.
-    let from_another_container = || String::from_utf8(alone(&rig, &["repair", &id, "--apply"]).stderr).unwrap();
-    rig.until("a refusal", || from_another_container().contains("perhaps in another container").then_some(()));
+    if host == Host::Copilot {
+        // It lists the session a moment after its prompt appears.
+        rig.until("the session to be listed", || {
+            Some(open_sessions()).filter(|now| now.contains(&id) && *now != before)
+        });
+    }
     assert!(refusal(&[]).contains(host.pick("is in use", "may be in use")));
+    let from_another_container = alone(&rig, &["repair", &id, "--apply"]);
+    assert!(String::from_utf8_lossy(&from_another_container.stderr).contains("perhaps in another container"));
     succeeded(alone(&rig, &["repair", &id, "--apply", "--force"]));
     work(&rig, &terminal, "beta");
     assert!(refusal(&["--force"]).contains("is in use"));

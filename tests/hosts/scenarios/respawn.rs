@@ -13,7 +13,7 @@ fn input_comes_back(rig: &Rig, terminal: &Terminal) {
 
 pub fn respawn_keeps_the_session_as_it_was(host: Host) {
     let mut rig = Rig::named(host, "hömé dir", &format!("{HOSTILE} \u{1b}[1m\nproject;"))
-        .install()
+        .run_install()
         .set_to_clear(Setup::Respawn)
         .in_colour();
     rig.set("ROTATE_HOME", &format!("{}/{HOSTILE};", rig.home.display()));
