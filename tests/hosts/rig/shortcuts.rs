@@ -7,7 +7,7 @@ use super::stand_in::quoted;
 use super::{Host, Rig, text, write};
 
 /// The benchmarks use this rig too, and have to time the host as people run it.
-const IS_BENCHMARK: bool = !matches!(env!("CARGO_CRATE_NAME").as_bytes(), b"hosts");
+const TAKES_SHORTCUTS: bool = matches!(env!("CARGO_CRATE_NAME").as_bytes(), b"hosts");
 
 /// Saves Copilot a tenth of its time.
 const KEEP_FREED_MEMORY: &str = "glibc.malloc.tcache_count=4000:glibc.malloc.trim_threshold=1000000000:\
@@ -28,13 +28,13 @@ impl Rig {
         let cache = std::env::temp_dir().join("copilot-cache");
         self.set("COPILOT_PKG_CACHE_HOME", &text(&cache));
         self.set("NODE_COMPILE_CACHE", &text(&cache.join("compiled")));
-        if !IS_BENCHMARK {
+        if TAKES_SHORTCUTS {
             self.set("GLIBC_TUNABLES", KEEP_FREED_MEMORY);
         }
         static UNPACKED: Once = Once::new();
         UNPACKED.call_once(|| {
             self.sh("copilot plugin list");
-            if !IS_BENCHMARK {
+            if TAKES_SHORTCUTS {
                 write(&cache.join("less-upkeep.mjs"), LESS_UPKEEP);
                 let import = r#"import "../../../less-upkeep.mjs";"#;
                 self.sh(&format!("echo '{import}' >>$(ls {}/pkg/*/*/index.js)", quoted(&cache)));
@@ -44,12 +44,12 @@ impl Rig {
 
     /// The height of a terminal. Copilot paints every cell for each change.
     pub(super) fn rows(&self) -> usize {
-        if !IS_BENCHMARK && self.host == Host::Copilot { 100 } else { 200 }
+        if TAKES_SHORTCUTS && self.host == Host::Copilot { 100 } else { 200 }
     }
 
     /// Copilot lays its screen out anew for each key, and only once for a paste. [`Rig::in_colour`] types every key.
     pub(super) fn keys_for(&self, text: &str) -> String {
-        if !IS_BENCHMARK && self.host == Host::Copilot && !self.reports_colours {
+        if TAKES_SHORTCUTS && self.host == Host::Copilot && !self.reports_colours {
             format!("\x1b[200~{text}\x1b[201~")
         } else {
             text.into()

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::record::await_on_disk;
 use crate::messages::{Expected, Message};
 use crate::notes::{delivered, framed, holds_a_key, keys, words};
-use crate::rig::{Call, Host, Rig, text, write};
+use crate::rig::{Call, Host, Rig, succeeded, text, write};
 
 fn rig_with_todos(host: Host) -> Rig {
     let mut rig = Rig::installed(host);
@@ -118,7 +118,7 @@ pub fn killed_session_is_recovered_from_the_index(host: Host) {
     assert_eq!(rig.sh("cd ~/.copilot && grep -l 'Carry it out' session-store.db*"), "session-store.db-wal\n");
     let index = || rig.sh("cksum ~/.copilot/session-store.db*");
     let (before, state) = (index(), rig.scratch("other state"));
-    let unseen = crate::rig::succeeded(rig.rotate_command().arg("recover").env("ROTATE_HOME", state).output().unwrap());
+    let unseen = succeeded(rig.rotate_command().arg("recover").env("ROTATE_HOME", state).output().unwrap());
     assert!(unseen.contains("- `linker.rs`"));
     assert_eq!(index(), before);
     assert!(take_offer(&rig, "linker").contains("come from the host's index"));
