@@ -85,6 +85,14 @@ impl<'a> LiveFacts<'a> {
             self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));
         }
     }
+
+    /// A fork that compacts at once gets its copy of the parent's rows only while the hooks of that compaction run.
+    fn await_copy(&self, session: &Session) {
+        let has_compacted = |call: &Call| call.session == session.id && call.event == Event::Start(Opening::Compacted);
+        if session.lineage.awaits_copy() && self.call.is_some_and(has_compacted) {
+            self.known.caught_up.get_or_init(|| std::thread::sleep(TRANSCRIPT_LAG));
+        }
+    }
 }
 
 /// One event can end a leg and go on in the next.
@@ -151,6 +159,7 @@ impl HostFacts for LiveFacts<'_> {
 
 impl TranscriptFacts for LiveFacts<'_> {
     fn usage(&self, session: &Session) -> Option<Usage> {
+        self.await_copy(session);
         transcript::newest_usage(format(session), &session.transcript)
     }
 

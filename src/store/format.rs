@@ -136,7 +136,7 @@ records! {
         #[serde(default)] log: Vec<String>,
         objective: Option<String>, completion_requested: bool,
         #[serde(default)] subfolder: PathBuf, #[serde(default)] off: bool, chain_budget: Option<u64>,
-        unlinked_since: Option<Millis>, #[serde(default)] ended_for_plan: bool,
+        unlinked_since: Option<Millis>, #[serde(default)] awaits_copy: bool, #[serde(default)] ended_for_plan: bool,
         awaits: Option<SessionId>, outbox: Vec<Option<String>>, prompt_text: Option<PromptText>, listed: Vec<SessionId>,
         #[serde(default)] leg: LegRecord, method: Option<MethodInUse>, #[serde(default)] driven: bool,
     }
@@ -219,7 +219,7 @@ impl From<SessionRecord> for Session {
                 record.off,
                 warnings,
             ),
-            lineage: Lineage::restore(record.unlinked_since, record.ended_for_plan),
+            lineage: Lineage::restore(record.unlinked_since, record.awaits_copy, record.ended_for_plan),
             file: KnownFile::restore(record.file_digest, record.file_modified),
             inbox: Inbox::restore(delivery, record.prompt_text),
             attempts: Attempts::restore(record.attempts.into_iter().map(Into::into).collect()),
@@ -273,7 +273,7 @@ impl From<Session> for SessionRecord {
         let (rotations, last_handover, kickoff, stopped_by) = chain.streak.parts();
         let (opened, ended, retired, released, off, GivenWarnings { settings, slow_transcript }) = lifecycle.parts();
         let (chain_budget, crowded_start) = chain.budget.parts();
-        let (unlinked_since, ended_for_plan) = session.lineage.parts();
+        let (unlinked_since, awaits_copy, ended_for_plan) = session.lineage.parts();
         let (file_digest, file_modified) = session.file.parts();
         let (objective, completion_requested) = session.autopilot.parts();
         let (awaits, outbox) = match delivery {
@@ -333,6 +333,7 @@ impl From<Session> for SessionRecord {
                 RequestStage::Commanded { reminders } => Some(RequestRecord { by_user: true, reminders }),
             },
             unlinked_since,
+            awaits_copy,
             ended_for_plan,
             file_digest,
             file_modified,

@@ -44,6 +44,23 @@ fn start_fork(fork: &Session) {
     }
 }
 
+/// As Claude Code starts one with `--continue --fork-session`.
+fn fork_without_copy(sandbox: &Sandbox) -> Session<'_> {
+    let fork = sandbox.unstarted(sandbox.new_terminal());
+    start_fork(&fork);
+    fork
+}
+
+/// The copy that such a fork gets later: these prompts, and a reply that names the parent.
+fn copy_late(fork: &Session, parent: &Session, prompts: &[&str]) {
+    for prompt in prompts {
+        fork.log_prompt(prompt);
+    }
+    let mut reply = fork.usage_row(20_000);
+    reply["requestSessionId"] = parent.id.as_str().into();
+    fork.log(reply);
+}
+
 pub fn rows_of(session: &Session) -> String {
     fs::read_to_string(session.transcript()).unwrap()
 }
@@ -115,21 +132,89 @@ fn a_parent_that_is_named_late_gives_only_its_words_from_before_the_fork() {
     let parent = parent(&sandbox);
     parent.grow(20_000);
     compact(&parent);
-    let fork = sandbox.unstarted(sandbox.new_terminal());
-    start_fork(&fork);
+    let fork = fork_without_copy(&sandbox);
     say(&parent, "Later, in the parent.");
     parent.grow(20_000);
     compact(&parent);
     fork.prompt("Third.").assert_silent();
     // The copy begins at the first compaction.
-    let mut reply = fork.usage_row(20_000);
-    reply["requestSessionId"] = parent.id.as_str().into();
-    fork.log(reply);
+    copy_late(&fork, &parent, &[]);
     fork.log_prompt("Third.");
     fork.read().assert_silent();
     let (words, pins) = passed_on(&fork);
     assert_eq!(words, ["First.", "Second.", "Third."]);
     assert_eq!(pins, PINS);
+}
+
+#[test]
+fn a_fork_that_compacts_before_its_copy_is_written_gets_all_once_it_is() {
+    for is_parent_named in [false, true] {
+        let sandbox = Sandbox::new(Host::Claude);
+        let parent = parent(&sandbox);
+        let fork = fork_without_copy(&sandbox);
+        if is_parent_named {
+            fork.log(json!({ "type": "system", "forkedFrom": { "sessionId": parent.id } }));
+        }
+        assert_eq!(compact(&fork).agent, "");
+        assert_eq!(texts_of_words(&fork.prompt("Third.").agent), [""; 0], "it would lack the copy's words");
+        copy_late(&fork, &parent, &["Second."]);
+        let said = fork.read();
+        assert_eq!(texts_of_words(&said.agent), ["First.", "Second."]);
+        assert_eq!(framed("pins", &said.agent), PINS);
+        assert_eq!(said.user, "");
+        fork.read().assert_silent();
+    }
+}
+
+#[test]
+fn the_compaction_that_finds_a_forks_parent_brings_the_parents_words() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let parent = parent(&sandbox);
+    // With this, the fork's earlier words are in no file yet.
+    compact(parent.grow(20_000));
+    let fork = fork_without_copy(&sandbox);
+    copy_late(&fork, &parent, &["Third."]);
+    // The call that carries the first part happens to come first.
+    let said = fork.parts("SessionStart-compact", 1..=1);
+    assert_eq!(texts_of_words(&said.agent), ["First.", "Second.", "Third."]);
+    assert_eq!(framed("pins", &said.agent), PINS);
+    assert_eq!(said.user, "");
+    fork.read().assert_silent();
+}
+
+#[test]
+fn the_parts_of_one_compaction_wait_together_if_the_copy_comes_between_them() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let parent = parent(&sandbox);
+    let fork = fork_without_copy(&sandbox);
+    fork.parts("SessionStart-compact", 2..=2).assert_silent();
+    copy_late(&fork, &parent, &["Second."]);
+    fork.parts("SessionStart-compact", 1..=1).assert_silent();
+    assert_eq!(texts_of_words(&fork.prompt("Third.").agent), ["First.", "Second."]);
+}
+
+#[test]
+fn a_fork_of_a_fork_that_has_had_no_event_since_its_start_inherits_from_both() {
+    for is_copy_late in [false, true] {
+        let sandbox = Sandbox::new(Host::Claude);
+        let parent = parent(&sandbox);
+        let middle = fork_without_copy(&sandbox);
+        middle.command("pin No force.");
+        let fork = sandbox.unstarted(sandbox.new_terminal());
+        copy_into(&fork, &middle, "");
+        if is_copy_late {
+            start_fork(&fork);
+        }
+        copy_late(&middle, &parent, &["Second."]);
+        copy_into(&fork, &middle, &rows_of(&middle));
+        if !is_copy_late {
+            start_fork(&fork);
+        }
+        say(&fork, "Third.");
+        let (words, pins) = passed_on(&fork);
+        assert_eq!(words, ["First.", "Second.", "Third."]);
+        assert_eq!(pins, ["1. No force.\n2. Use tabs.\n"]);
+    }
 }
 
 #[test]

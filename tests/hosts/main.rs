@@ -101,6 +101,7 @@ scenarios! {
         entering_a_worktree,
         long_task_outside_tmux,
         native_clear_leaves_a_draft_alone,
+        a_fork_with_no_transcript_yet_loses_nothing,
         a_swap_keeps_what_the_session_has,
         what_gets_in_the_way_of_a_swap_is_not_lost,
         a_killed_binary_leaves_a_context,

@@ -15,6 +15,7 @@ impl Step<'_> {
         // The host was ended in the middle of a swap.
         self.settle_swap(Obstacle::UserActivity);
         if opening == Opening::Fork {
+            self.session.lineage.expect_copy();
             self.start_as_fork(self.facts.event_time);
         }
         self.receive_handover();

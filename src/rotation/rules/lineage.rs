@@ -2,7 +2,6 @@
 //! user's words and pins, and neither takes a handover.
 
 use super::Step;
-use super::words::earlier_words;
 use crate::handover::UserMessage;
 use crate::rotation::{LegEnding, Millis, Session, messages};
 
@@ -12,22 +11,40 @@ impl Step<'_> {
         self.link_fork();
     }
 
-    /// Runs at each event until the parent is found, since a host may name it only once it has written the transcript.
+    /// Runs at each event until the parent is found and the copy is written, since a host may name the parent only in
+    /// that copy.
     pub fn link_fork(&mut self) {
-        let Some(forked_at) = self.session.lineage.unlinked_since() else { return };
-        let has_copied_rows =
-            self.facts.transcript.usage(self.session).is_some() || self.session.leg.meter.why_blind().is_some();
-        let parent = self.facts.host.fork(self.session).and_then(|fork| self.facts.store.session(&fork.parent));
-        if let Some(parent) = &parent {
-            self.inherit_from_parent(parent, forked_at);
+        if self.session.lineage.unlinked_since().is_none() && !self.session.lineage.awaits_copy() {
+            return;
         }
-        if parent.is_some() || has_copied_rows {
-            self.session.lineage.stop_looking();
+        let has_copy =
+            self.facts.transcript.usage(self.session).is_some() || self.session.leg.meter.why_blind().is_some();
+        if let Some(mut parent) = self.missing_parent() {
+            // It may be a fork itself, with no event since its own copy was written. Its record is left to its own hooks.
+            let mut parents_step = Step::new(&mut parent, self.facts, self.settings);
+            if let Some(grandparent) = parents_step.missing_parent() {
+                parents_step.inherit_from_parent(&grandparent);
+            }
+            self.out.saves.append(&mut parents_step.out.saves);
+            if has_copy || parent.lineage.unlinked_since().is_none() {
+                self.inherit_from_parent(&parent);
+            }
+        }
+        if has_copy {
+            self.session.lineage.copy_has_arrived();
         }
     }
 
+    /// The parent of a fork that has not inherited from it yet.
+    fn missing_parent(&self) -> Option<Session> {
+        self.session.lineage.unlinked_since()?;
+        let fork = self.facts.host.fork(self.session).filter(|fork| fork.parent != self.session.id)?;
+        self.facts.store.session(&fork.parent)
+    }
+
     /// The fork's context is a copy of the parent's, so it is sent only what the parent was still due to get.
-    fn inherit_from_parent(&mut self, parent: &Session, forked_at: Millis) {
+    fn inherit_from_parent(&mut self, parent: &Session) {
+        let Some(forked_at) = self.session.lineage.stop_looking() else { return };
         // Pins that the fork has by now change the numbers of those in its context.
         let pins_are_due = parent.chain.pins.are_due() || self.session.chain.pins != Default::default();
         let words_are_due = parent.chain.words.are_due() || self.session.chain.words.are_due();
@@ -46,7 +63,7 @@ impl Step<'_> {
     /// compaction. The rest are read from that transcript, so that a rewind in the fork drops them.
     fn words_not_copied(&self, parent: &Session, forked_at: Millis) -> Vec<UserMessage> {
         let mut words = self.words_of(parent);
-        let of_earlier_legs = earlier_words(parent, self.facts).map_or(0, |earlier| earlier.len());
+        let of_earlier_legs = self.earlier_words(parent).map_or(0, |earlier| earlier.len());
         let of_present_leg = words.split_off(of_earlier_legs);
         if let Some(compacted_at) = parent.leg.meter.compacted_at() {
             words.extend(of_present_leg.into_iter().filter(|message| message.at.is_some_and(|at| at < compacted_at)));

@@ -13,9 +13,9 @@ use crate::rotation::{Command, Facts, KeptPrompt, Millis, Save, Session};
 use crate::text::digest;
 
 /// The messages of the legs before the session's present one. `None` if their file cannot be read.
-pub(super) fn earlier_words(session: &Session, facts: Facts) -> Option<Vec<UserMessage>> {
+fn earlier_words(session: &Session, read: impl Fn(&str) -> Option<Vec<UserMessage>>) -> Option<Vec<UserMessage>> {
     match session.chain.words.earlier() {
-        Some(key) => facts.store.words(key),
+        Some(key) => read(key),
         None => Some(Vec::from_iter(session.chain.words.first_prompt().map(|text| undated_prompt(text, false)))),
     }
 }
@@ -26,7 +26,8 @@ fn undated_prompt(text: &str, from_file: bool) -> UserMessage {
 
 /// The user's first message in the chain, if that was typed before the session's present leg.
 pub fn first_prompt(session: &Session, facts: Facts) -> Option<String> {
-    earlier_words(session, facts)?.into_iter().find(|message| !message.from_file).map(|message| message.text)
+    let earlier = earlier_words(session, |key| facts.store.words(key))?;
+    earlier.into_iter().find(|message| !message.from_file).map(|message| message.text)
 }
 
 /// Whether the prompt is this message, or a swap's delivery that quotes it whole.
@@ -66,7 +67,7 @@ impl Step<'_> {
             Some(id) => self.facts.history.recover(&Session { id, ..session.clone() }).history,
             None => self.facts.history.summary(session),
         };
-        let known = earlier_words(session, self.facts).unwrap_or_default();
+        let known = self.earlier_words(session).unwrap_or_default();
         let known = if history.gap.is_some() { joined(known, at_handover()) } else { known };
         let mut messages = joined(known, history.messages);
 
@@ -81,6 +82,10 @@ impl Step<'_> {
                 && !asks_for_handover(message);
         }
         messages
+    }
+
+    pub(super) fn earlier_words(&self, session: &Session) -> Option<Vec<UserMessage>> {
+        earlier_words(session, |key| self.saved_words(key))
     }
 
     /// Also those that this very event has saved.
@@ -118,7 +123,7 @@ impl Step<'_> {
     }
 
     pub(super) fn add_earlier_words(&mut self, messages: Vec<UserMessage>) {
-        let own = earlier_words(self.session, self.facts).unwrap_or_default();
+        let own = self.earlier_words(self.session).unwrap_or_default();
         let key = self.save_words(joined(own, messages));
         self.session.chain.words.replace(key);
     }
@@ -135,7 +140,7 @@ impl Step<'_> {
     ) -> Vec<String> {
         let marks = self.mark_messages(&mut messages);
         let mut preface = preface.to_owned();
-        if earlier_words(source, self.facts).is_none() {
+        if self.earlier_words(source).is_none() {
             preface += messages::words::EARLIER_ARE_LOST;
             self.tell_user(messages::words::FILE_IS_LOST);
         }
@@ -219,7 +224,13 @@ impl Step<'_> {
             self.session.chain.pins.were_delivered();
         }
         // A host may report a swap as a compaction too, but that delivery has all of this.
-        if !self.session.leg.origin.is_just_swapped() && !self.session.attempts.has_ordered_swap() {
+        if self.session.leg.origin.is_just_swapped() || self.session.attempts.has_ordered_swap() {
+            return;
+        }
+        // A fork's words are not all in its transcript yet. Once one call has put them off, the others do so too.
+        if self.session.lineage.awaits_copy() || self.session.chain.words.are_due() {
+            self.session.chain.words.context_was_compacted();
+        } else {
             let parts = self.restated_words_and_pins();
             self.out.reply.agent.extend(parts.into_iter().nth(part - 1));
         }

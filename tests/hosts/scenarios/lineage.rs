@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::record::await_on_disk;
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
@@ -11,6 +11,15 @@ use crate::rig::{Call, Host, Request, Rig, Terminal};
 
 const RULE: &str = "Use tabs.";
 const FEEDBACK: &str = "Start with the parser.";
+
+/// A background session and the host's supervisor outlive the terminal.
+struct Supervisor<'a>(&'a Rig);
+
+impl Drop for Supervisor<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.command("claude").args(["daemon", "stop", "--any"]).output();
+    }
+}
 
 fn pin(terminal: &Terminal, number: usize, rule: &str) {
     terminal.command(&format!("/rotate pin {rule}"), Message::Pinned.with("number", number));
@@ -41,7 +50,6 @@ pub fn a_fork_inherits_words_and_pins(host: Host) {
     pin(&terminal, 1, RULE);
     terminal.finish(rig.swap_once(terminal.ask("Before the swap."), 1).at(20_000));
     terminal.finish(terminal.ask("Before the fork."));
-    let parent = rig.live_session();
 
     terminal.command(host.pick("/branch", "/fork"), host.pick("Branched", "(fork)"));
     terminal.await_reloads(2);
@@ -68,23 +76,44 @@ pub fn a_fork_inherits_words_and_pins(host: Host) {
     swap_and_expect(&rig, rig.request().lacks("[rotate]"), 3, &all, both).say("Done.");
     run.output();
 
-    /// The session and the host's supervisor outlive the terminal.
-    struct Supervisor<'a>(&'a Rig);
-    impl Drop for Supervisor<'_> {
-        fn drop(&mut self) {
-            let _ = self.0.command("claude").args(["daemon", "stop", "--any"]).output();
-        }
-    }
     let _supervisor = Supervisor(&rig);
     let request = terminal.ask("/fork In the background.");
     swap_and_expect(&rig, request, 4, &[&of_fork[..], &["In the background."]].concat(), both).say("Done.");
+}
 
-    // This one has no transcript yet when it compacts.
-    let terminal = rig.open_outside_tmux(&["--resume", &parent, "--fork-session"]);
+/// `--fork-session` writes no transcript until something happens in the fork.
+pub fn a_fork_with_no_transcript_yet_loses_nothing(host: Host) {
+    let rig = Rig::swapping(host);
+    let terminal = rig.open_outside_tmux(&[]);
+    pin(&terminal, 1, RULE);
+    terminal.finish(rig.swap_once(terminal.ask("Before the swap."), 1).at(20_000));
+    terminal.finish(terminal.ask("Before the fork."));
+    let parent = rig.live_session();
+    terminal.exit();
+    let (words, pins) = (["Before the swap.", "Before the fork.", "In the background."], "1. Use tabs.\n");
+
+    // It is forked again before any hook could learn its parent.
+    let _supervisor = Supervisor(&rig);
+    let terminal = rig.open_outside_tmux(&["--continue", "--fork-session"]);
+    swap_and_expect(&rig, terminal.ask("/fork In the background."), 2, &words, pins).say("Done.");
+
+    let has_all = |request: &Request| {
+        assert_eq!(texts_of_words(&request.whole_text()), words[..2]);
+        assert_eq!(framed("pins", &request.text()), [pins]);
+    };
+    // The host writes the copy while the compaction's hooks run.
+    let fork = ["--resume", &parent, "--fork-session"];
+    let terminal = rig.open_outside_tmux(&fork);
     compact(&rig, &terminal);
     let request = terminal.ask("Go on.");
-    assert_eq!(texts_of_words(&request.whole_text()), words[..2]);
-    assert_eq!(framed("pins", &request.text()), ["1. Use tabs.\n"]);
+    has_all(&request);
+    terminal.finish(request);
+
+    // In print mode it does so only after them.
+    let printed = rig.headless(&[&fork[..], &["-p", "/compact", "--output-format", "json"]].concat(), Stdio::null());
+    let printed: Value = serde_json::from_str(&printed.output()).unwrap();
+    let _run = rig.headless(&["--resume", printed["session_id"].as_str().unwrap(), "-p", "Then this."], Stdio::null());
+    has_all(&rig.request().has("Then this."));
 }
 
 /// Types feedback into Claude Code's dialog. Shift+Tab then accepts the plan and clears, and Enter turns it down.
