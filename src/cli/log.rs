@@ -24,7 +24,7 @@ pub fn run(choice: Option<&str>, all: bool, format: Format) -> Result<Finish> {
         None => latest_chain(&project, facts),
     };
     let log = match last {
-        Some(last) => chain_log(last.clone(), facts, &settings::of(&last)),
+        Some(last) => chain_log(last.clone(), &[], facts, &settings::of(&last)),
         None => ChainLog { project, legs: Vec::new(), has_gap: false, not_rotated: None },
     };
     format

@@ -30,7 +30,8 @@ pub fn report_loss(
     let is_due = ends_turn || (matches!(event, Event::Prompt(_)) && has_room_for_part(event, reply));
     let (true, Some(source)) = (is_due, source(after)) else { return Vec::new() };
     let abandoned = store.abandoned_receipts(&after.id);
-    let never_taken = ends_turn && before.is_some_and(|before| !before.inbox.delivery_parts().is_empty());
+    let has_parts = |session: &Session| !session.inbox.delivery_parts().is_empty();
+    let never_taken = ends_turn && before.is_some_and(has_parts) && !has_parts(after);
     if never_taken || !abandoned.is_empty() {
         reply.tell_user(&user::interrupted(source));
         if !ends_turn {

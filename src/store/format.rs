@@ -138,6 +138,7 @@ records! {
         #[serde(default)] subfolder: PathBuf, #[serde(default)] off: bool, chain_budget: Option<u64>,
         unlinked_since: Option<Millis>, #[serde(default)] awaits_copy: bool, #[serde(default)] ended_for_plan: bool,
         awaits: Option<SessionId>, outbox: Vec<Option<String>>, prompt_text: Option<PromptText>, listed: Vec<SessionId>,
+        #[serde(default)] restating: bool,
         #[serde(default)] leg: LegRecord, method: Option<MethodInUse>, #[serde(default)] driven: bool,
     }
     #[derive(Default)]
@@ -187,8 +188,9 @@ impl From<SessionRecord> for Session {
         };
         let delivery = match record.awaits {
             Some(earlier) => Delivery::ExpectedFrom(earlier),
-            None if record.outbox.iter().any(Option::is_some) => Delivery::InParts(record.outbox),
-            None => Delivery::None,
+            None if record.outbox.iter().all(Option::is_none) => Delivery::None,
+            None if record.restating => Delivery::Restating(record.outbox),
+            None => Delivery::InParts(record.outbox),
         };
         let start = record.inherited.map_or(Start::WithoutHandover, |start| Start::FromHandover(start.starting_tokens));
         let warnings = GivenWarnings { settings: told.settings, slow_transcript: told.slow_transcript };
@@ -276,10 +278,11 @@ impl From<Session> for SessionRecord {
         let (unlinked_since, awaits_copy, ended_for_plan) = session.lineage.parts();
         let (file_digest, file_modified) = session.file.parts();
         let (objective, completion_requested) = session.autopilot.parts();
+        let restating = matches!(delivery, Delivery::Restating(_));
         let (awaits, outbox) = match delivery {
             Delivery::None => (None, Vec::new()),
             Delivery::ExpectedFrom(earlier) => (Some(earlier), Vec::new()),
-            Delivery::InParts(parts) => (None, parts),
+            Delivery::InParts(parts) | Delivery::Restating(parts) => (None, parts),
         };
         Self {
             id,
@@ -299,6 +302,7 @@ impl From<Session> for SessionRecord {
             pins_due,
             awaits,
             outbox,
+            restating,
             prompt_text,
             attended: session.attendance == Attendance::Interactive,
             driven: session.attendance == Attendance::Driven,

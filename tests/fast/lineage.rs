@@ -45,14 +45,14 @@ fn start_fork(fork: &Session) {
 }
 
 /// As Claude Code starts one with `--continue --fork-session`.
-fn fork_without_copy(sandbox: &Sandbox) -> Session<'_> {
+pub fn fork_without_copy(sandbox: &Sandbox) -> Session<'_> {
     let fork = sandbox.unstarted(sandbox.new_terminal());
     start_fork(&fork);
     fork
 }
 
 /// The copy that such a fork gets later: these prompts, and a reply that names the parent.
-fn copy_late(fork: &Session, parent: &Session, prompts: &[&str]) {
+pub fn copy_late(fork: &Session, parent: &Session, prompts: &[&str]) {
     for prompt in prompts {
         fork.log_prompt(prompt);
     }
@@ -85,6 +85,13 @@ fn compact(session: &Session) -> Said {
         Host::Claude => session.parts("SessionStart-compact", 1..=8),
         Host::Copilot => session.hook(&["preCompact"], session.payload("agentStop", json!({})).to_string().as_bytes()),
     }
+}
+
+/// Leaves the words and the pins due.
+fn compact_while_off(session: &Session) {
+    session.command("off");
+    compact(session).assert_silent();
+    session.command("on");
 }
 
 #[test]
@@ -214,6 +221,84 @@ fn a_fork_of_a_fork_that_has_had_no_event_since_its_start_inherits_from_both() {
         let (words, pins) = passed_on(&fork);
         assert_eq!(words, ["First.", "Second.", "Third."]);
         assert_eq!(pins, ["1. No force.\n2. Use tabs.\n"]);
+    }
+}
+
+#[test]
+fn a_fork_of_a_fork_in_which_nothing_was_typed_inherits_from_the_session_before() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let parent = parent(&sandbox);
+    let middle = fork_of(&parent, &rows_of(&parent));
+    let fork = fork_of(&middle, &rows_of(&middle));
+    say(&fork, "Third.").assert_silent();
+    assert!(!middle.record().exists());
+    let (words, pins) = passed_on(&fork);
+    assert_eq!(words, ["First.", "Second.", "Third."]);
+    assert_eq!(pins, PINS);
+}
+
+#[test]
+fn forks_that_name_each_other_in_a_circle_inherit_nothing() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let [one, other, fork] = [(); 3].map(|()| sandbox.unstarted(sandbox.new_terminal()));
+    copy_into(&one, &other, "");
+    copy_into(&other, &one, &rows_of(&one));
+    copy_into(&fork, &other, &rows_of(&other));
+    say(&fork, "First.").assert_silent();
+    assert_eq!(passed_on(&fork), (vec!["First.".into()], Vec::new()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn only_the_compaction_of_a_fork_with_no_copy_yet_waits_before_it_reads() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let parent = parent(&sandbox);
+    let waits = |session: &Session| {
+        let options = ["strace", "-s", "999", "-e", "trace=%file,clock_nanosleep"];
+        let mut traced = crate::sandbox::wrapped(&session.hook_command(&["SessionStart"]), &options);
+        let payload = session.payload("SessionStart-compact", json!({})).to_string();
+        let trace = crate::sandbox::run(&mut traced, payload.as_bytes()).stderr;
+        trace.split_once(&format!("{}.jsonl", session.id)).unwrap().0.contains("clock_nanosleep")
+    };
+    let copied = fork_of(&parent, &rows_of(parent.grow(20_000)));
+    assert_eq!([&parent, &copied, &fork_without_copy(&sandbox)].map(waits), [false, false, true]);
+}
+
+#[test]
+fn a_fork_needs_no_copy_for_the_words_that_its_parent_was_due_to_get() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let parent = parent(&sandbox);
+    compact_while_off(parent.grow(20_000));
+    let fork = sandbox.unstarted(sandbox.new_terminal());
+    copy_into(&fork, &parent, "");
+    start_fork(&fork);
+    let said = fork.prompt("Third.");
+    assert_eq!(texts_of_words(&said.agent), ["First.", "Second."]);
+    assert_eq!(framed("pins", &said.agent), PINS);
+}
+
+#[test]
+fn words_that_were_put_off_come_pins_first_and_over_as_many_turns_as_they_need() {
+    for compacts_again in [false, true] {
+        let sandbox = Sandbox::new(Host::Claude);
+        let session = parent(&sandbox);
+        let long = ["a", "b", "c"].map(|letter| letter.repeat(7000));
+        for text in &long {
+            say(&session, text);
+        }
+        compact_while_off(session.grow(20_000));
+        let mut sent = session.prompt("Go on.").agent;
+        assert_eq!(framed("pins", &sent), PINS);
+        assert_lacks(&sent, &long[2]);
+        session.stop().assert_silent();
+        if compacts_again {
+            sent = compact(&session).agent;
+        }
+        for _ in 0..3 {
+            sent += &session.prompt("Go on.").agent;
+            session.stop().assert_silent();
+        }
+        assert_eq!(long.map(|text| sent.matches(&text).count()), [1, 1, 1]);
     }
 }
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::lineage::{fork_of, rows_of};
+use crate::lineage::{copy_late, fork_of, fork_without_copy, rows_of};
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::notes::note;
 use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, set_modified, write};
@@ -155,6 +155,12 @@ fn a_fork_has_the_call_that_its_parent_wrote_late() {
     call(&fork, 21_000);
     let log = sandbox.rotate(&["log", &fork.id, "--json"]).json();
     assert_eq!(column(&log, "model_calls"), json!([leg["model_calls"].as_u64().unwrap() + 1, 1]));
+
+    // The command may be the very event that finds the parent, and so saves that leg's entry.
+    parent.log_at(call_row(&parent, "later", 87_000), ended);
+    let fork = fork_without_copy(&sandbox);
+    copy_late(&fork, &parent, &["Go on."]);
+    assert_eq!(fork.command("log").answer(), fork.command("log").answer());
 }
 
 #[test]

@@ -1,9 +1,14 @@
 //! Sessions that the host makes out of another: a fork, and the fresh session for an accepted plan. Both inherit the
 //! user's words and pins, and neither takes a handover.
 
+use std::iter::successors;
+
 use super::Step;
 use crate::handover::UserMessage;
-use crate::rotation::{LegEnding, Millis, Session, messages};
+use crate::rotation::{LegEnding, Millis, Session, SessionId, messages};
+
+/// In a damaged log, forks could name each other in a circle.
+const MAX_UNUSED_FORKS: usize = 20;
 
 impl Step<'_> {
     pub(super) fn start_as_fork(&mut self, forked_at: Millis) {
@@ -20,12 +25,13 @@ impl Step<'_> {
         let has_copy =
             self.facts.transcript.usage(self.session).is_some() || self.session.leg.meter.why_blind().is_some();
         if let Some(mut parent) = self.missing_parent() {
-            // It may be a fork itself, with no event since its own copy was written. Its record is left to its own hooks.
+            // The parent may be a fork that has had no event since its copy was written. Its record is not changed.
             let mut parents_step = Step::new(&mut parent, self.facts, self.settings);
             if let Some(grandparent) = parents_step.missing_parent() {
                 parents_step.inherit_from_parent(&grandparent);
             }
             self.out.saves.append(&mut parents_step.out.saves);
+            // A parent that is still unlinked gets until this copy is written, by when its own is there too.
             if has_copy || parent.lineage.unlinked_since().is_none() {
                 self.inherit_from_parent(&parent);
             }
@@ -38,8 +44,18 @@ impl Step<'_> {
     /// The parent of a fork that has not inherited from it yet.
     fn missing_parent(&self) -> Option<Session> {
         self.session.lineage.unlinked_since()?;
-        let fork = self.facts.host.fork(self.session).filter(|fork| fork.parent != self.session.id)?;
-        self.facts.store.session(&fork.parent)
+        let parent_of = |id: &SessionId| {
+            let fork = self.facts.host.fork(&Session { id: id.clone(), ..self.session.clone() })?;
+            Some(fork.parent).filter(|parent| parent != id)
+        };
+        // A fork in which nothing was typed may have no record. This transcript names its parent too.
+        let ancestors = successors(parent_of(&self.session.id), parent_of);
+        ancestors.take(MAX_UNUSED_FORKS).find_map(|id| self.facts.store.session(&id))
+    }
+
+    /// Then the words that the compaction has dropped are not in the transcript yet.
+    pub(super) fn has_compacted_before_copy(&self) -> bool {
+        self.session.lineage.awaits_copy() && self.session.leg.meter.compacted_at().is_some()
     }
 
     /// The fork's context is a copy of the parent's, so it is sent only what the parent was still due to get.

@@ -73,8 +73,9 @@ impl Step<'_> {
             // Someone who has just opened the host wants to know what happened before.
             None => latest_chain(project, facts),
         };
-        let text = |last| log_text(&chain_log(last, facts, self.settings), all, facts);
-        self.answer(last.map_or(messages::log::NO_WORK.into(), text));
+        let text = |last| log_text(&chain_log(last, &self.out.saves, facts, self.settings), all, facts);
+        let answer = last.map_or(messages::log::NO_WORK.into(), text);
+        self.answer(answer);
     }
 }
 
@@ -169,7 +170,7 @@ fn edited_files(edits: &[PathBuf], project: &Path) -> Vec<String> {
 }
 
 /// The entries under these keys and all before them, oldest first. `None` stands for one that cannot be read.
-fn stored_entries(keys: &[String], facts: Facts) -> Vec<Option<LogEntry>> {
+fn stored_entries(keys: &[String], read: impl Fn(&str) -> Option<LogEntry>) -> Vec<Option<LogEntry>> {
     enum Next {
         Read(String),
         Take(Box<LogEntry>),
@@ -179,7 +180,7 @@ fn stored_entries(keys: &[String], facts: Facts) -> Vec<Option<LogEntry>> {
     while let Some(next) = stack.pop() {
         match next {
             Next::Take(entry) => entries.push(Some(*entry)),
-            Next::Read(key) if seen.insert(key.clone()) => match facts.store.log_entry(&key) {
+            Next::Read(key) if seen.insert(key.clone()) => match read(&key) {
                 Some(entry) => {
                     let earlier = entry.earlier.clone();
                     stack.push(Next::Take(Box::new(entry)));
@@ -193,7 +194,8 @@ fn stored_entries(keys: &[String], facts: Facts) -> Vec<Option<LogEntry>> {
     entries
 }
 
-pub fn chain_log(last: Session, facts: Facts, settings: &Settings) -> ChainLog {
+/// `unsaved` is what the present event has yet to store.
+pub fn chain_log(last: Session, unsaved: &[Save], facts: Facts, settings: &Settings) -> ChainLog {
     let last = reviewed(last, facts, settings);
     let ending = match facts.liveness_of(&last) {
         _ if facts.transcript.is_at_usage_limit(&last) => LegEnding::UsageLimit,
@@ -203,7 +205,13 @@ pub fn chain_log(last: Session, facts: Facts, settings: &Settings) -> ChainLog {
         Liveness::Ended => LegEnding::Closed,
     };
     let (completed, present) = present_leg(&last, handed_on(&last, last.handover_id()), ending, facts);
-    let stored = stored_entries(&last.chain.log, facts);
+    let stored = stored_entries(&last.chain.log, |key| {
+        let just_saved = unsaved.iter().find_map(|save| match save {
+            Save::LogEntry(saved, entry) if saved == key => Some(*entry.clone()),
+            _ => None,
+        });
+        just_saved.or_else(|| facts.store.log_entry(key))
+    });
     let is_lost = stored.contains(&None);
     let all: Vec<_> = stored.into_iter().flatten().chain(completed).chain([present]).collect();
 
@@ -266,7 +274,11 @@ pub fn latest_chain(project: &Path, facts: Facts) -> Option<Session> {
 /// The session in which this one's work went on last. Where the chain has branched, it is the latest branch.
 pub fn end_of_chain(mut last: Session, facts: Facts) -> Session {
     let sessions_before = |session: &Session| -> Vec<_> {
-        stored_entries(&session.chain.log, facts).into_iter().flatten().map(|entry| entry.session).collect()
+        stored_entries(&session.chain.log, |key| facts.store.log_entry(key))
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.session)
+            .collect()
     };
     let mut others = recent_sessions(&last.project, facts);
     loop {

@@ -99,11 +99,11 @@ impl Step<'_> {
     /// After a compaction or a change to the pins, at the first event that reaches the model.
     pub(super) fn restate_pins(&mut self) {
         let pins_have_changed = self.session.chain.pins.take_need_to_restate();
-        let words_are_due = !self.session.lineage.awaits_copy() && self.session.chain.words.take_need_to_restate();
+        let words_are_due = !self.has_compacted_before_copy() && self.session.chain.words.take_need_to_restate();
         let restated = if words_are_due { self.restated_words_and_pins() } else { Vec::new() };
         if restated.len() > 1 {
             // This hook call has room for one part at most, so the next ones carry the rest.
-            self.session.inbox.fill(restated);
+            self.session.inbox.restate(restated);
         } else if !restated.is_empty() {
             self.out.reply.agent.extend(restated);
         } else if pins_have_changed {

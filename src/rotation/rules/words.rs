@@ -219,6 +219,7 @@ impl Step<'_> {
 
     /// Each hook call of this event works out the same parts, and carries its own.
     pub fn after_compaction(&mut self, part: usize) {
+        self.session.inbox.stop_restating();
         if part == 1 {
             self.session.leg.meter.compacted(self.facts.event_time);
             self.session.chain.pins.were_delivered();
@@ -227,7 +228,7 @@ impl Step<'_> {
         if self.session.leg.origin.is_just_swapped() || self.session.attempts.has_ordered_swap() {
             return;
         }
-        // A fork's words are not all in its transcript yet. Once one call has put them off, the others do so too.
+        // Words that are due go out with the next prompt or tool call. So once one call has put them off, all do.
         if self.session.lineage.awaits_copy() || self.session.chain.words.are_due() {
             self.session.chain.words.context_was_compacted();
         } else {
@@ -257,7 +258,8 @@ impl Step<'_> {
         }
         let typed = messages::pins::typed(pins, false);
         let preface = messages::words::without_handover(occasion, !typed.is_empty());
-        let documents = vec![(frame::WORDS, String::new()), (frame::PINS, typed)];
+        // The parts may arrive one at a time, and the pins have to hold from the first.
+        let documents = vec![(frame::PINS, typed), (frame::WORDS, String::new())];
         self.frame_with_words(&preface, documents, source, messages, self.quirks().output_limit)
     }
 }

@@ -18,6 +18,8 @@ pub enum Delivery {
     ExpectedFrom(SessionId),
     /// The parts of a delivery, in order. A part is `None` once a hook call has carried it, and at least one is not.
     InParts(Vec<Option<String>>),
+    /// The same for the words and the pins after a compaction. They are still of use in a later turn.
+    Restating(Vec<Option<String>>),
 }
 
 /// Text for a host on which a second hook adds it to the prompt, and on which another plugin can displace it there.
@@ -33,7 +35,7 @@ pub struct PromptText {
 impl Inbox {
     /// Empty unless a delivery is under way.
     pub fn delivery_parts(&self) -> &[Option<String>] {
-        if let Delivery::InParts(parts) = &self.delivery { parts } else { &[] }
+        if let Delivery::InParts(parts) | Delivery::Restating(parts) = &self.delivery { parts } else { &[] }
     }
 
     pub fn prompt_text(&self) -> Option<&PromptText> {
@@ -59,9 +61,19 @@ impl Inbox {
         self.delivery = Delivery::InParts(parts.into_iter().map(Some).collect());
     }
 
+    pub fn restate(&mut self, parts: Vec<String>) {
+        self.delivery = Delivery::Restating(parts.into_iter().map(Some).collect());
+    }
+
+    pub fn stop_restating(&mut self) {
+        if matches!(self.delivery, Delivery::Restating(_)) {
+            self.delivery = Delivery::None;
+        }
+    }
+
     /// Parts are numbered from 1.
     pub fn take_part(&mut self, number: usize) -> Option<String> {
-        let Delivery::InParts(parts) = &mut self.delivery else { return None };
+        let (Delivery::InParts(parts) | Delivery::Restating(parts)) = &mut self.delivery else { return None };
         let part = parts.get_mut(number.saturating_sub(1))?.take();
         if parts.iter().all(Option::is_none) {
             self.delivery = Delivery::None;
@@ -73,7 +85,7 @@ impl Inbox {
         self.take_part(self.delivery_parts().iter().position(Option::is_some)? + 1)
     }
 
-    /// Once a turn has ended without them, the remaining parts would come too late.
+    /// Once a turn has ended without them, the remaining parts of a handover would come too late.
     pub fn discard_parts(&mut self) {
         if matches!(self.delivery, Delivery::InParts(_)) {
             self.delivery = Delivery::None;

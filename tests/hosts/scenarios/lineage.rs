@@ -53,6 +53,11 @@ pub fn a_fork_inherits_words_and_pins(host: Host) {
 
     terminal.command(host.pick("/branch", "/fork"), host.pick("Branched", "(fork)"));
     terminal.await_reloads(2);
+    if host == Host::Copilot {
+        // No hook has seen the session between the two.
+        terminal.command("/fork again", "as \"again\"");
+        terminal.await_reloads(2);
+    }
     let request = terminal.ask("In the fork.").lacks("[rotate]");
     assert_eq!(delivered(&request.text()), [note("Round 1.")], "only the copy of the parent's context has one");
     let words = ["Before the swap.", "Before the fork.", "In the fork."];
