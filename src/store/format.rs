@@ -267,6 +267,7 @@ impl From<Session> for SessionRecord {
         let (earlier_legs, began, running, lasting_lines, untold) = leg.origin.parts();
         let (stage, origin, writing, rewrite, just_prompted) = leg.request.parts();
         let (meter, compacted_at, start) = leg.meter.parts();
+        let restating = session.inbox.is_restating();
         let (delivery, prompt_text) = session.inbox.parts();
         let (pins, unpinned, pins_due) = chain.pins.parts();
         let (pins, pin_quotes, pins_from_file) =
@@ -278,7 +279,6 @@ impl From<Session> for SessionRecord {
         let (unlinked_since, awaits_copy, ended_for_plan) = session.lineage.parts();
         let (file_digest, file_modified) = session.file.parts();
         let (objective, completion_requested) = session.autopilot.parts();
-        let restating = matches!(delivery, Delivery::Restating(_));
         let (awaits, outbox) = match delivery {
             Delivery::None => (None, Vec::new()),
             Delivery::ExpectedFrom(earlier) => (Some(earlier), Vec::new()),

@@ -291,6 +291,9 @@ fn words_that_were_put_off_come_pins_first_and_over_as_many_turns_as_they_need()
         assert_eq!(framed("pins", &sent), PINS);
         assert_lacks(&sent, &long[2]);
         session.stop().assert_silent();
+        let fork = fork_of(&session, &rows_of(&session));
+        let to_fork = [fork.prompt("Go on."), fork.read(), fork.read()].map(|said| said.agent).concat();
+        assert_says(&to_fork, &long[2]);
         if compacts_again {
             sent = compact(&session).agent;
         }

@@ -63,7 +63,8 @@ impl Step<'_> {
         let Some(forked_at) = self.session.lineage.stop_looking() else { return };
         // Pins that the fork has by now change the numbers of those in its context.
         let pins_are_due = parent.chain.pins.are_due() || self.session.chain.pins != Default::default();
-        let words_are_due = parent.chain.words.are_due() || self.session.chain.words.are_due();
+        let words_are_due =
+            parent.chain.words.are_due() || parent.inbox.is_restating() || self.session.chain.words.are_due();
         self.inherit_budget_and_pins(parent);
         self.inherit_ended_legs(parent);
         self.add_earlier_words(self.words_not_copied(parent, forked_at));

@@ -46,6 +46,10 @@ impl Inbox {
         !self.delivery_parts().is_empty() || self.prompt_text.is_some()
     }
 
+    pub fn is_restating(&self) -> bool {
+        matches!(self.delivery, Delivery::Restating(_))
+    }
+
     pub fn expect_from(&mut self, session: SessionId) {
         self.delivery = Delivery::ExpectedFrom(session);
     }
@@ -66,7 +70,7 @@ impl Inbox {
     }
 
     pub fn stop_restating(&mut self) {
-        if matches!(self.delivery, Delivery::Restating(_)) {
+        if self.is_restating() {
             self.delivery = Delivery::None;
         }
     }
