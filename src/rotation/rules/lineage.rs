@@ -1,11 +1,9 @@
 //! Sessions that the host makes out of another: a fork, and the fresh session for an accepted plan. Both inherit the
 //! user's words and pins, and neither takes a handover.
 
-use std::iter::successors;
-
 use super::Step;
 use crate::handover::UserMessage;
-use crate::rotation::{LegEnding, Millis, Session, SessionId, messages};
+use crate::rotation::{LegEnding, Millis, Session, messages};
 
 /// In a damaged log, forks could name each other in a circle.
 const MAX_UNUSED_FORKS: usize = 20;
@@ -44,13 +42,16 @@ impl Step<'_> {
     /// The parent of a fork that has not inherited from it yet.
     fn missing_parent(&self) -> Option<Session> {
         self.session.lineage.unlinked_since()?;
-        let parent_of = |id: &SessionId| {
-            let fork = self.facts.host.fork(&Session { id: id.clone(), ..self.session.clone() })?;
-            Some(fork.parent).filter(|parent| parent != id)
-        };
-        // A fork in which nothing was typed may have no record. This transcript names its parent too.
-        let ancestors = successors(parent_of(&self.session.id), parent_of);
-        ancestors.take(MAX_UNUSED_FORKS).find_map(|id| self.facts.store.session(&id))
+        let mut child = self.session.clone();
+        for _ in 0..MAX_UNUSED_FORKS {
+            let parent = self.facts.host.fork(&child).filter(|fork| fork.parent != child.id)?.parent;
+            if let Some(known) = self.facts.store.session(&parent) {
+                return Some(known);
+            }
+            // A fork in which nothing was typed may have no record. This transcript names its parent too.
+            child.id = parent;
+        }
+        None
     }
 
     /// Then the words that the compaction has dropped are not in the transcript yet.
