@@ -160,10 +160,7 @@ fn an_ordinary_event_starts_no_child_and_looks_at_no_process() {
         let session = sandbox.launch().prompted();
         session.grow(50_000);
         let costly_calls = |recording: &str| {
-            let hook = session.hook_command(&[recording.split(['-', '.']).next().unwrap()]);
-            let mut traced = crate::sandbox::wrapped(&hook, &["strace", "-e", "trace=%process,%file"]);
-            let payload = session.payload(recording, json!({})).to_string();
-            let trace = crate::sandbox::run(&mut traced, payload.as_bytes()).stderr;
+            let trace = session.trace(recording, &["-e", "trace=%process,%file"]);
             // Rust's own start-up reads the maps.
             let calls = trace.lines().filter(|call| !call.contains("/proc/self/maps"));
             let is_costly = |call: &&str| ["clone", "fork(", "\"/proc"].iter().any(|sign| call.contains(sign));
@@ -188,10 +185,7 @@ fn nothing_slow_happens_under_the_lock() {
     let successor = session.unstarted_successor();
     fs::remove_file(sandbox.state().join("swept")).unwrap();
 
-    let options = ["strace", "-y", "-s", "999", "-e", "trace=%process,openat,flock,close"];
-    let mut traced = crate::sandbox::wrapped(&successor.hook_command(&["userPromptSubmitted"]), &options);
-    let payload = successor.payload("userPromptSubmitted", json!({})).to_string();
-    let trace = crate::sandbox::run(&mut traced, payload.as_bytes()).stderr;
+    let trace = successor.trace("userPromptSubmitted", &["-y", "-s", "999", "-e", "trace=%process,openat,flock,close"]);
     let slow_work = ["clone", "files/list.md", "/sessions\"", "/seats\""];
     assert!(slow_work.iter().all(|work| trace.contains(work)), "{trace}");
     let mut is_locked = false;

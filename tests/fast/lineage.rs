@@ -254,10 +254,7 @@ fn only_the_compaction_of_a_fork_with_no_copy_yet_waits_before_it_reads() {
     let sandbox = Sandbox::new(Host::Claude);
     let parent = parent(&sandbox);
     let waits = |session: &Session| {
-        let options = ["strace", "-s", "999", "-e", "trace=%file,clock_nanosleep"];
-        let mut traced = crate::sandbox::wrapped(&session.hook_command(&["SessionStart"]), &options);
-        let payload = session.payload("SessionStart-compact", json!({})).to_string();
-        let trace = crate::sandbox::run(&mut traced, payload.as_bytes()).stderr;
+        let trace = session.trace("SessionStart-compact", &["-s", "999", "-e", "trace=%file,clock_nanosleep"]);
         trace.split_once(&format!("{}.jsonl", session.id)).unwrap().0.contains("clock_nanosleep")
     };
     let copied = fork_of(&parent, &rows_of(parent.grow(20_000)));

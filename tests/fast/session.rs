@@ -260,10 +260,15 @@ impl<'a> Session<'a> {
 
     /// Sends a recording to the event that its name starts with.
     pub fn send(&self, recording: &str, fields: Value) -> Said {
-        self.hook(
-            &[recording.split(['-', '.']).next().unwrap()],
-            self.payload(recording, fields).to_string().as_bytes(),
-        )
+        self.hook(&[event_of(recording)], self.payload(recording, fields).to_string().as_bytes())
+    }
+
+    /// Sends a recording under strace with these options, and returns the trace.
+    #[cfg(target_os = "linux")]
+    pub fn trace(&self, recording: &str, options: &[&str]) -> String {
+        let hook = self.hook_command(&[event_of(recording)]);
+        let mut traced = crate::sandbox::wrapped(&hook, &[&["strace"], options].concat());
+        run(&mut traced, self.payload(recording, json!({})).to_string().as_bytes()).stderr
     }
 
     pub fn hook_command(&self, args: &[&str]) -> Command {
@@ -526,4 +531,8 @@ impl<'a> Session<'a> {
         change(&mut stored);
         write(&self.record(), stored.to_string());
     }
+}
+
+fn event_of(recording: &str) -> &str {
+    recording.split(['-', '.']).next().unwrap()
 }

@@ -5,21 +5,13 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use super::record::await_on_disk;
+use super::swap::Supervisor;
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::notes::{delivered, framed, note, texts_of_words};
 use crate::rig::{Call, Host, Request, Rig, Terminal};
 
 const RULE: &str = "Use tabs.";
 const FEEDBACK: &str = "Start with the parser.";
-
-/// A background session and the host's supervisor outlive the terminal.
-struct Supervisor<'a>(&'a Rig);
-
-impl Drop for Supervisor<'_> {
-    fn drop(&mut self) {
-        let _ = self.0.command("claude").args(["daemon", "stop", "--any"]).output();
-    }
-}
 
 fn pin(terminal: &Terminal, number: usize, rule: &str) {
     terminal.command(&format!("/rotate pin {rule}"), Message::Pinned.with("number", number));

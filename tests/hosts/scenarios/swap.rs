@@ -80,15 +80,17 @@ pub fn three_swaps_over_stream_json(host: Host) {
     assert!(matches!(results[..], [result] if result.contains(ANSWER)), "{results:?}");
 }
 
+/// A background session and the host's supervisor outlive whatever starts them.
+pub(super) struct Supervisor<'a>(pub &'a Rig);
+
+impl Drop for Supervisor<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.command("claude").args(["daemon", "stop", "--any"]).output();
+    }
+}
+
 pub fn three_swaps_in_a_background_session(host: Host) {
     let rig = Rig::swapping(host);
-    /// The session and the host's supervisor outlive the command that starts them.
-    struct Supervisor<'a>(&'a Rig);
-    impl Drop for Supervisor<'_> {
-        fn drop(&mut self) {
-            let _ = self.0.command("claude").args(["daemon", "stop", "--any"]).output();
-        }
-    }
     let _supervisor = Supervisor(&rig);
     rig.headless(&["--bg", TASK], Stdio::null()).output();
     long_task(&rig, rig.request());
