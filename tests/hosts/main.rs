@@ -1,8 +1,11 @@
 //! One list of scenarios, run against both real hosts with a scripted model. `scripts/test` runs them.
 
+mod claude_mod;
 mod compaction_point;
+mod copilot_extension;
 #[path = "../damage.rs"]
 mod damage;
+mod install_route;
 #[path = "../messages.rs"]
 mod messages;
 mod neighbours;
@@ -12,6 +15,7 @@ mod release;
 mod rewind;
 mod rig;
 mod scenarios;
+mod senders;
 
 macro_rules! scenarios {
     (both: $both:tt, claude: $claude:tt, copilot: $copilot:tt) => {
