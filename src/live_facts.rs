@@ -29,6 +29,7 @@ pub struct LiveFacts<'a> {
     store: &'a Store,
     /// `None` on the command line.
     call: Option<&'a Call>,
+    runs_in_host: bool,
     known: Known,
 }
 
@@ -62,7 +63,11 @@ struct Known {
 
 impl<'a> LiveFacts<'a> {
     pub fn new(store: &'a Store, call: Option<&'a Call>) -> Self {
-        Self { store, call, known: Known::default() }
+        Self { store, call, runs_in_host: call.is_some(), known: Known::default() }
+    }
+
+    pub fn for_status_line(store: &'a Store) -> Self {
+        Self { runs_in_host: true, ..Self::new(store, None) }
     }
 
     pub fn facts(&self) -> Facts<'_> {
@@ -319,6 +324,10 @@ impl StoreFacts for LiveFacts<'_> {
 
     fn log_entry(&self, key: &str) -> Option<LogEntry> {
         self.store.log_entry(key)
+    }
+
+    fn why_cannot_save(&self) -> Option<String> {
+        if self.runs_in_host { self.store.why_cannot_save() } else { None }
     }
 
     fn why_calls_fail(&self, session: &Session) -> Option<String> {

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
 use super::{Finish, Format, warn};
-use crate::rotation::{Author, KEYS, Key};
-use crate::settings::{self, Resolved, Source};
+use crate::rotation::{Author, KEYS, Key, Settings};
+use crate::settings::{self, Source};
 use crate::sys::{files, folders, git};
 use crate::text::{excerpt, grouped, table};
 
@@ -44,12 +44,12 @@ pub fn run(args: Args) -> Result<Finish> {
     }
 
     let resolved = settings::resolve(&files);
-    resolved.settings.faults.iter().for_each(|fault| warn(fault));
+    resolved.faults.iter().for_each(|fault| warn(fault));
     let Some(key) = key else {
         let mut entries: Vec<_> = KEYS.iter().map(|key| Entry::of(key, &resolved)).collect();
-        entries.retain(|entry| !args.project || entry.sources.iter().any(|source| source.author() == Author::Project));
+        entries.retain(|entry| !args.project || entry.sources.iter().any(|source| source.is_project()));
         args.format.print(&Vec::from_iter(entries.iter().map(Entry::report)), || list(&entries))?;
-        return Ok(if resolved.settings.faults.is_empty() { Finish::Success } else { Finish::Finding });
+        return Ok(if resolved.faults.is_empty() { Finish::Success } else { Finish::Finding });
     };
     let entry = Entry::of(key, &resolved);
     let last_line = match changed {
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<Finish> {
 
 /// The nearest one that exists, or else the one at the project's root.
 fn project_file(files: &[Source], here: &Path) -> Result<Source> {
-    let mut candidates = files.iter().filter(|file| file.author() == Author::Project);
+    let mut candidates = files.iter().filter(|file| file.is_project());
     let nearest = candidates.clone().rfind(|file| file.file().is_some_and(Path::exists));
     let file = nearest.or(candidates.next()).context("this folder is in no project")?;
     // A cloned repository could otherwise have any JSON file of the user's changed.
@@ -74,9 +74,9 @@ fn project_file(files: &[Source], here: &Path) -> Result<Source> {
 }
 
 fn change(key: &Key, text: Option<&str>, file: &Source, files: &[Source]) -> Result<()> {
-    // What a project may set depends on what the files before its own have set.
-    let earlier: Vec<_> = files.iter().take_while(|other| *other != file).cloned().collect();
-    let check = |text| (key.set)(&mut Resolved::of_files(&earlier).settings, text, file.author());
+    let users = settings::of_user(files);
+    let author = if file.is_project() { Author::Project(&users) } else { Author::User };
+    let check = |text| (key.set)(&mut Settings::default(), text, author);
     let value = text.map(check).transpose().map_err(|cause| anyhow!("{}: {cause}", key.name))?;
     settings::edit(file.file().context("it is no file")?, key, value.as_ref())
 }
@@ -89,11 +89,11 @@ struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn of(key: &'a Key, resolved: &'a Resolved) -> Self {
+    fn of(key: &'a Key, resolved: &'a Settings) -> Self {
         let all = resolved.sources.iter().filter(|(name, _)| *name == key.name).map(|(_, source)| source);
         // Only instructions add up.
         let sources = if key.name == "instructions" { all.collect() } else { all.rev().take(1).collect() };
-        Self { key, value: (key.get)(&resolved.settings), sources }
+        Self { key, value: (key.get)(resolved), sources }
     }
 
     fn report(&self) -> Value {

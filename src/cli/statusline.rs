@@ -27,7 +27,7 @@ pub fn run(format: Format) -> Result<Finish> {
 
     // The input's size is newer than the transcript's, except just after a compaction, which the input may not show
     // yet.
-    let live = LiveFacts::new(&store, None);
+    let live = LiveFacts::for_status_line(&store);
     let recorded = session.and_then(|session| live.usage(session));
     let compacted = recorded.filter(|usage| usage.at.is_none());
     let tokens = compacted
@@ -45,7 +45,10 @@ pub fn run(format: Format) -> Result<Finish> {
 
     let band = tokens.map(|tokens| budget.band(tokens));
     let state = session.and_then(|session| Some(session.handover()?.state_name()));
-    let outlook = session.and_then(|session| outlook(session, tokens, budget, &settings));
+    let outlook = match session {
+        Some(session) => outlook(session, tokens, budget, live.facts(), &settings),
+        None => store.why_cannot_save().map(Outlook::CannotSave),
+    };
     let is_too_small = outlook.as_ref().is_some_and(Outlook::needs_room)
         && session.is_some_and(|session| budget_warning(session, budget, live.facts(), &settings).is_some());
     let leg = session.map(|session| session.leg.origin.number());

@@ -5,7 +5,7 @@ use regex::bytes::Regex;
 
 use super::outline::{self, Chapter};
 use super::step_one::step_one;
-use super::{Fault, Section, secrets};
+use super::{Fault, FirstStep, Section, secrets};
 use crate::text::{excerpt, line_of};
 
 /// More secrets than this would not fit in a hook's output. The check after the next write reports the rest.
@@ -18,13 +18,6 @@ pub struct Checked {
     pub goal: String,
     pub chars: usize,
     pub first_step: FirstStep,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum FirstStep {
-    Work,
-    Done,
-    AskTheUser,
 }
 
 /// Checks a text whose line ends are `\n`. Faults come in line order, and their number is bounded.
@@ -50,7 +43,7 @@ pub fn check(text: &str, max_chars: usize) -> Result<Checked, Vec<Fault>> {
     }
     let body = |section| note.all(section).next().map_or("", |chapter| note.body(chapter));
     let goal = excerpt(&secrets::redact(&outline::prose(body(Section::Goal))), 120);
-    Ok(Checked { goal, chars, first_step: first_step(&step_one(body(Section::NextSteps)).unwrap_or_default()) })
+    Ok(Checked { goal, chars, first_step: FirstStep::of(&step_one(body(Section::NextSteps)).unwrap_or_default()) })
 }
 
 struct Note<'a> {
@@ -147,15 +140,6 @@ fn is_placeholder(prose: &str) -> bool {
     PLACEHOLDER.is_match(prose.as_bytes())
 }
 
-fn first_step(step: &str) -> FirstStep {
-    // The words may follow a few other characters, such as an emoji.
-    static NO_WORK: Lazy<Regex> =
-        Lazy::new(|| Regex::new(r"(?i-u)^[^a-z]{0,12}(?:(done)|ask\s+the\s+user)\b").expect("a valid pattern"));
-    NO_WORK
-        .captures(step.as_bytes())
-        .map_or(FirstStep::Work, |words| words.get(1).map_or(FirstStep::AskTheUser, |_| FirstStep::Done))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -182,6 +166,8 @@ mod tests {
                 [("Fix it", FirstStep::Work), ("Done", FirstStep::Done), ("Ask the user", FirstStep::AskTheUser)]
             {
                 let text = note(&form.replace('@', words));
+                let has_more = form.contains("Then") || form.contains("a.py");
+                let expected = if has_more { FirstStep::Work } else { expected };
                 assert_eq!(check(&text, 8000).map(|checked| checked.first_step), Ok(expected), "{form:?}");
                 assert_eq!(Claims::of(&text).first_step(), words, "{form:?}");
             }

@@ -1,5 +1,6 @@
 //! `rotate hook HOST EVENT [--part N]`: decode, decide, save, act, reply. Whatever goes wrong, the host goes on.
 
+mod failure;
 mod identify;
 mod lost_parts;
 pub mod transaction;
@@ -10,13 +11,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::handover::secrets::clip;
-use crate::host::{self, Call, Host};
-use crate::rotation::messages::{agent, user};
-use crate::rotation::{Event, Opening, PARTS, Prompt, Reply, Verdict};
-use crate::store::{FailingCaller, LoadError, Receipt, Store, handover_file};
+use crate::host::{self, Host};
+use crate::rotation::PARTS;
+use crate::store::{FailingCaller, Receipt, Store};
 use crate::sys::files;
-use crate::text::printable;
 
 const MAX_PAYLOAD_BYTES: u64 = 256_000_000;
 
@@ -40,14 +38,15 @@ fn serve(args: &[&str]) -> Result<()> {
             drop(payload);
             match transaction::apply_with_receipts(host, &call, part) {
                 Ok(answer) => (answer, Ok(())),
-                Err(error) => ((explain_failure(event, &call, part, &error), Vec::new()), Err(error)),
+                Err(error) => ((failure::explain(event, &call, part, &error), Vec::new()), Err(error)),
             }
         }
         Err(error) => {
             let cause =
                 format!("{} sends {event} events that rotate cannot read ({})", host.title(), error.root_cause());
             let process = host.launch(Path::new("")).process.map(Into::into);
-            let reply = warn_if_repeated(FailingCaller::Host(host.name(), process.as_ref()), event, part, &cause);
+            let reply =
+                failure::warn_if_repeated(FailingCaller::Host(host.name(), process.as_ref()), event, part, &cause);
             ((reply, Vec::new()), Err(error))
         }
     };
@@ -73,47 +72,6 @@ fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {
     };
     let part = part.parse().ok().filter(|part| (1..=PARTS).contains(part)).context("no such part")?;
     Ok((host::named(host).context("no such host")?, event, part))
-}
-
-/// A failure is only logged, unless the user or the agent is waiting for a handover, or it keeps happening.
-fn explain_failure(event: &str, call: &Call, part: usize, error: &anyhow::Error) -> Reply {
-    let (mut reply, cause) = (Reply::default(), &format!("{error:#}"));
-    match &call.event {
-        Event::Prompt(Prompt::Command(_)) => {
-            reply.verdict = Some(Verdict::Answer(printable(&format!("rotate {}", user::out_of_order(cause)))));
-        }
-        Event::Start(Opening::Clear) if part == 1 => reply.tell_user(&user::out_of_order(cause)),
-        Event::Prompt(_) if error.is::<transaction::Undelivered>() => reply.tell_user(&user::out_of_order(cause)),
-        Event::AfterTool(tool) if tool.writes().iter().any(|write| handover_file::is_handover(&write.path)) => {
-            reply.tell_user(&user::out_of_order(cause));
-            reply.tell_agent(&agent::could_not_save(cause));
-        }
-        _ => {}
-    }
-    let stays_unreadable = matches!(error.downcast_ref(), Some(LoadError::Newer(..)));
-    if stays_unreadable && reply.user.is_empty() && reply.verdict.is_none() {
-        return warn_if_repeated(FailingCaller::Session(&call.session), event, part, cause);
-    }
-    reply
-}
-
-/// Tells the user once, if calls keep failing.
-fn warn_if_repeated(caller: FailingCaller, event: &str, part: usize, cause: &str) -> Reply {
-    let mut reply = Reply::default();
-    // One event runs a hook for each part, and counts once.
-    if part == 1 && shows_user_lines(event) {
-        let cause = clip(cause, 500);
-        let is_due = Store::open().and_then(|store| store.count_failure(caller, &cause));
-        if is_due.unwrap_or(false) {
-            reply.tell_user(&user::calls_fail(&cause));
-        }
-    }
-    reply
-}
-
-/// Whether the user sees a line that this event's hook prints. Both hosts name their events alike.
-fn shows_user_lines(event: &str) -> bool {
-    ["Start", "Submit", "Submitted", "ToolUse", "Stop"].iter().any(|ending| event.ends_with(ending))
 }
 
 fn log(fault: &str) {

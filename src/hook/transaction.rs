@@ -18,10 +18,14 @@ use crate::settings;
 use crate::store::{LoadError, Receipt, Store, Writer, handover_file};
 use crate::sys::{self, child};
 
-/// Marks a failure that kept a handover from being delivered.
-#[derive(Debug, thiserror::Error)]
-#[error("this session's delivery failed, and /rotate resume tries again")]
-pub(super) struct Undelivered;
+/// Marks a failure with what it has kept back.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub(super) enum Unsaved {
+    #[error("this session's delivery failed, and /rotate resume tries again")]
+    Delivery,
+    #[error("a notice was not given")]
+    Notice,
+}
 
 /// For the job. It gets the reply directly, so no receipt has to stay open.
 pub fn apply(host: &dyn Host, call: &Call, part: usize) -> Result<Reply> {
@@ -65,8 +69,11 @@ pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> 
     }
     let (mut decision, mut receipts) = (decide(stored), Vec::new());
     if may_be_behind || decision.as_ref().is_some_and(Decision::needs_lock) {
-        let delivers = decision.as_ref().is_some_and(|decision| decision.delivers(&call.event));
-        let marked = |error: anyhow::Error| if delivers { error.context(Undelivered) } else { error };
+        let unsaved = decision.as_ref().and_then(|decision| decision.if_unsaved(&call.event));
+        let marked = |error: anyhow::Error| match unsaved {
+            Some(unsaved) => error.context(unsaved),
+            None => error,
+        };
         let writer = store.lock().map_err(marked)?;
         decision = decide(load_or_set_aside(&store, &writer, call).map_err(marked)?);
         if let Some(decision) = &decision {
@@ -124,6 +131,13 @@ impl Decision<'_> {
 
     fn delivers(&self, event: &Event) -> bool {
         lost_parts::delivers(self.stored.as_ref(), &self.session, event, &self.outcome.reply)
+    }
+
+    fn if_unsaved(&self, event: &Event) -> Option<Unsaved> {
+        if self.delivers(event) {
+            return Some(Unsaved::Delivery);
+        }
+        (!self.outcome.reply.user.is_empty()).then_some(Unsaved::Notice)
     }
 
     /// All records change together: a delivery that only one of two sessions remembered would be lost or repeated.

@@ -52,7 +52,8 @@ fn as_stored(session: Session) -> Session {
 
 impl Stage {
     pub fn new(max_rotations: u64) -> Self {
-        let settings = Settings { budget_tokens: Some(100_000), max_rotations, ..Settings::default() };
+        let settings =
+            Settings { budget_tokens: Some(100_000), max_rotations: Some(max_rotations), ..Settings::default() };
         Self {
             now: 0,
             settings,
@@ -269,6 +270,7 @@ impl FileFacts for Stage {
 impl StoreFacts for Stage {
     always! {
         handovers_of_newer_version(&Path) -> Vec<SessionId> = Vec::new();
+        why_cannot_save() -> Option<String> = None;
         why_calls_fail(&Session) -> Option<String> = None;
         log_entry(&str) -> Option<LogEntry> = None;
         full_text_file(&str) -> PathBuf = PathBuf::new();

@@ -106,6 +106,9 @@ pub trait StoreFacts {
     /// Where [`super::Save::FullText`] puts the text with this key.
     fn full_text_file(&self, key: &str) -> PathBuf;
     fn log_entry(&self, key: &str) -> Option<LogEntry>;
+    /// Why the state folder cannot be written now. Only a hook and the status line can tell, since a shell may be in a
+    /// sandbox.
+    fn why_cannot_save(&self) -> Option<String>;
     /// Why hook calls from the session's host process have failed again and again, if they have.
     fn why_calls_fail(&self, session: &Session) -> Option<String>;
 }

@@ -2,12 +2,13 @@
 
 mod edit;
 
-use std::fmt::{self, Display};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 
+pub use crate::rotation::Source;
+use crate::rotation::messages::where_set;
 use crate::rotation::{Author, KEYS, Key, Session, Settings};
 use crate::sys::{files, folders, git};
 use crate::text::excerpt;
@@ -15,43 +16,6 @@ pub use edit::edit;
 
 const MAX_FILE_BYTES: u64 = 1_000_000;
 const PROJECT_FILE: &str = ".claude/rotate.json";
-
-/// Where a value comes from.
-#[derive(Clone, PartialEq)]
-pub enum Source {
-    UserFile(PathBuf),
-    ProjectFile(PathBuf),
-    Variable(String),
-}
-
-impl Source {
-    pub fn file(&self) -> Option<&Path> {
-        match self {
-            Self::UserFile(path) | Self::ProjectFile(path) => Some(path),
-            Self::Variable(_) => None,
-        }
-    }
-
-    pub fn author(&self) -> Author {
-        if matches!(self, Self::ProjectFile(_)) { Author::Project } else { Author::User }
-    }
-}
-
-impl Display for Source {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::UserFile(path) | Self::ProjectFile(path) => path.display().fmt(formatter),
-            Self::Variable(name) => name.fmt(formatter),
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Resolved {
-    pub settings: Settings,
-    /// Each value that was taken, in order.
-    pub sources: Vec<(&'static str, Source)>,
-}
 
 /// The files that apply in a folder, whether or not they exist: the user's, then the project's from its root down.
 fn files_down_to(project: &Path, subfolder: &Path) -> Vec<Source> {
@@ -73,68 +37,69 @@ pub fn files_of(session: &Session) -> Vec<Source> {
 
 /// The settings of a host that would be started in this folder.
 pub fn load(folder: &Path) -> Settings {
-    resolve(&files_in(folder)).settings
+    resolve(&files_in(folder))
 }
 
 pub fn of(session: &Session) -> Settings {
-    resolve(&files_of(session)).settings
+    resolve(&files_of(session))
 }
 
 /// Never fails. A bad file or value is ignored and listed in [`Settings::faults`], and the other settings still apply.
-pub fn resolve(files: &[Source]) -> Resolved {
-    let mut resolved = Resolved::of_files(files);
-    resolved.apply_environment();
-    let Settings { warn_percent: warn, force_percent: force, hard_percent: hard, .. } = resolved.settings;
+pub fn resolve(files: &[Source]) -> Settings {
+    let users = of_user(files);
+    let mut settings = users.clone();
+    for file in files.iter().filter(|file| file.is_project()) {
+        apply_file(&mut settings, file, Author::Project(&users));
+    }
+    apply_environment(&mut settings);
+    let Settings { warn_percent: warn, force_percent: force, hard_percent: hard, .. } = settings;
     if warn > force || force > hard {
-        resolved.settings.faults.push(format!(
-            "warn_percent, force_percent and hard_percent are {warn}, {force} and {hard}: they do not rise, so a band is skipped"
+        let sources = ["warn_percent", "force_percent", "hard_percent"].map(|key| where_set(key, &settings)).concat();
+        settings.faults.push(format!(
+            "warn_percent, force_percent and hard_percent are {warn}, {force} and {hard}: they do not rise, so a band \
+             is skipped.{}",
+            sources.trim_end_matches('.')
         ));
     }
-    resolved
+    settings
 }
 
-impl Resolved {
-    pub fn of_files(files: &[Source]) -> Self {
-        let mut resolved = Self::default();
-        for source in files {
-            resolved.apply_file(source);
-        }
-        resolved
+/// The settings as the user's own file makes them.
+pub fn of_user(files: &[Source]) -> Settings {
+    let mut settings = Settings::default();
+    for file in files.iter().filter(|file| !file.is_project()) {
+        apply_file(&mut settings, file, Author::User);
     }
+    settings
+}
 
-    fn apply_file(&mut self, source: &Source) {
-        let Some(path) = source.file() else { return };
-        let entries = read_entries(path).unwrap_or_else(|cause| {
-            self.settings.faults.push(format!("{source} is ignored: {cause}"));
-            Map::new()
-        });
-        for (name, value) in entries.iter().filter(|(name, _)| *name != "$schema") {
-            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            if let Err(cause) = Key::named(name).and_then(|key| self.set(key, &value, source)) {
-                self.settings.faults.push(format!("{source}: \"{}\" is ignored: {cause}", excerpt(name, 40)));
-            }
-        }
-    }
-
-    /// Other programs use names that start with `ROTATE_` too, so only the known ones are looked at.
-    fn apply_environment(&mut self) {
-        if let Some(patience) = for_tests("ROTATE_TEST_PATIENCE_MS") {
-            self.settings.clear_patience = patience.into();
-        }
-        for key in KEYS {
-            let variable = format!("ROTATE_{}", key.name.to_ascii_uppercase());
-            if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty())
-                && let Err(cause) = self.set(key, &value.to_string_lossy(), &Source::Variable(variable.clone()))
-            {
-                self.settings.faults.push(format!("{variable} is ignored: {cause}"));
-            }
+fn apply_file(settings: &mut Settings, source: &Source, author: Author) {
+    let Some(path) = source.file() else { return };
+    let entries = read_entries(path).unwrap_or_else(|cause| {
+        settings.faults.push(format!("{source} is ignored: {cause}"));
+        Map::new()
+    });
+    for (name, value) in entries.iter().filter(|(name, _)| *name != "$schema") {
+        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        match Key::named(name).and_then(|key| (key.set)(settings, &value, author).and(Ok(key))) {
+            Ok(key) => settings.sources.push((key.name, source.clone())),
+            Err(cause) => settings.faults.push(format!("{source}: \"{}\" is ignored: {cause}", excerpt(name, 40))),
         }
     }
+}
 
-    fn set(&mut self, key: &Key, value: &str, source: &Source) -> Result<(), String> {
-        (key.set)(&mut self.settings, value, source.author())?;
-        self.sources.push((key.name, source.clone()));
-        Ok(())
+/// Other programs use names that start with `ROTATE_` too, so only the known ones are looked at.
+fn apply_environment(settings: &mut Settings) {
+    if let Some(patience) = for_tests("ROTATE_TEST_PATIENCE_MS") {
+        settings.clear_patience = patience.into();
+    }
+    for key in KEYS {
+        let variable = format!("ROTATE_{}", key.name.to_ascii_uppercase());
+        let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty()) else { continue };
+        match (key.set)(settings, &value.to_string_lossy(), Author::User) {
+            Ok(_) => settings.sources.push((key.name, Source::Variable(variable))),
+            Err(cause) => settings.faults.push(format!("{variable} is ignored: {cause}")),
+        }
     }
 }
 

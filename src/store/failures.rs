@@ -1,5 +1,6 @@
 //! Counts the hook calls that rotate could not use, so that the user is told once if they keep failing.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -30,6 +31,13 @@ struct Failures {
 impl Record for Failures {}
 
 impl Store {
+    /// Tries a write of a record's size. It makes no folder, so a rotate that is turned off leaves no trace.
+    pub fn why_cannot_save(&self) -> Option<String> {
+        let folder = self.root.ancestors().find(|folder| folder.exists())?;
+        let written = tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(&[0; 16 * 1024]));
+        written.err().map(|error| format!("{} cannot be written ({error})", self.root.display()))
+    }
+
     /// Returns true when it is time to tell the user, which is at most once a day.
     pub fn count_failure(&self, caller: FailingCaller, cause: &str) -> Result<bool> {
         if self.repeated_failure(caller).is_some() {

@@ -156,6 +156,7 @@ records! {
     struct RequestRecord { by_user: bool, reminders: u8 }
     struct StreakRecord {
         rotations: u64, last_handover: Option<String>, kickoff: Option<AfterClear>, stopped_by: Option<Obstacle>,
+        #[serde(default)] swaps: u64,
     }
     struct HandoverRecord {
         text: String, goal: String, first_step: FirstStep, project: PathBuf, worktree: Option<PathBuf>,
@@ -249,7 +250,13 @@ impl From<SessionRecord> for Session {
             },
             chain: Chain {
                 pins: Pins::restore(pins, record.unpinned, record.pins_due),
-                streak: Streak::restore(chain.rotations, chain.last_handover, chain.kickoff, chain.stopped_by),
+                streak: Streak::restore(
+                    chain.rotations.saturating_sub(chain.swaps),
+                    chain.swaps,
+                    chain.last_handover,
+                    chain.kickoff,
+                    chain.stopped_by == Some(Obstacle::SameHandover),
+                ),
                 previous_session: record.follows,
                 words: Words::restore(record.words, record.first_prompt, record.words_due),
                 budget: ChainBudget::restore(record.chain_budget, told.crowded_start),
@@ -273,7 +280,8 @@ impl From<Session> for SessionRecord {
         let (pins, pin_quotes, pins_from_file) =
             pins.into_iter().map(|pin| (pin.text, pin.quote, pin.from_file)).collect();
         let (words, first_prompt, words_due) = chain.words.parts();
-        let (rotations, last_handover, kickoff, stopped_by) = chain.streak.parts();
+        let (clears, swaps, last_handover, kickoff, has_repeated) = chain.streak.parts();
+        let stopped_by = has_repeated.then_some(Obstacle::SameHandover);
         let (opened, ended, retired, released, off, GivenWarnings { settings, slow_transcript }) = lifecycle.parts();
         let (chain_budget, crowded_start) = chain.budget.parts();
         let (unlinked_since, awaits_copy, ended_for_plan) = session.lineage.parts();
@@ -349,7 +357,7 @@ impl From<Session> for SessionRecord {
             words_due,
             pin_quotes,
             pins_from_file,
-            chain: StreakRecord { rotations, last_handover, kickoff, stopped_by },
+            chain: StreakRecord { rotations: clears + swaps, swaps, last_handover, kickoff, stopped_by },
             attempts: session.attempts.all().iter().cloned().map(Into::into).collect(),
             objective,
             completion_requested,

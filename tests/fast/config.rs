@@ -110,8 +110,8 @@ fn a_projects_value_goes_to_the_nearest_file_or_else_to_the_root() {
     let set = |value: &str| {
         run(sandbox.command(&["config", "max_chars", value, "--project", "--json"]).current_dir(&folder), b"").json()
     };
-    assert_eq!(set("1k")["from"], json!([sandbox.project_settings()]));
+    assert_eq!(set("4k")["from"], json!([sandbox.project_settings()]));
     write(&nearer, "{}");
-    assert_eq!(set("2k")["from"], json!([nearer]));
-    assert_eq!(fs::read_to_string(sandbox.project_settings()).unwrap(), "{\n  \"max_chars\": 1000\n}\n");
+    assert_eq!(set("5k")["from"], json!([nearer]));
+    assert_eq!(fs::read_to_string(sandbox.project_settings()).unwrap(), "{\n  \"max_chars\": 4000\n}\n");
 }

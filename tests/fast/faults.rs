@@ -82,7 +82,7 @@ fn with_nowhere_to_save_nothing_is_denied_and_no_handover_is_called_ready() {
     on_both_hosts(|sandbox| {
         write(&sandbox.state(), "a file in the folder's place");
         let session = sandbox.launch();
-        session.grow(95_000).shell().and(session.stop()).assert_silent();
+        session.grow(95_000).shell().and(session.stop()).assert_no_verdict();
         let said = session.write(note("x"));
         assert_says(&said.agent, Message::CouldNotSave);
         assert_says(&said.user, Message::OutOfOrder);

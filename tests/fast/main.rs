@@ -19,6 +19,7 @@ mod fallback;
 mod faults;
 mod frames;
 mod freshness;
+mod goes_on;
 mod guard;
 #[cfg(target_os = "linux")]
 mod interrupt;
@@ -37,6 +38,7 @@ mod meter;
 mod notes;
 mod packaging;
 mod pins;
+mod project_settings;
 #[cfg(target_os = "linux")]
 mod publishing;
 mod races;
@@ -53,6 +55,7 @@ mod stored;
 mod swap;
 mod system;
 mod typed;
+mod unsaved;
 #[cfg(target_os = "linux")]
 mod unseen;
 mod views;

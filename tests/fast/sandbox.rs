@@ -73,13 +73,16 @@ impl Sandbox {
         let sandbox = Self { host, home, project, env: Mutex::default(), terminals: Mutex::default(), _folder: folder };
         if cfg!(windows) {
             sandbox.set("USERPROFILE", sandbox.home.to_str().unwrap());
-            for name in ["PATH", "SystemRoot", "TEMP"] {
+            for name in ["PATH", "SystemRoot"] {
                 sandbox.set(name, &std::env::var(name).unwrap());
             }
         } else {
             sandbox.set("HOME", sandbox.home.to_str().unwrap());
             sandbox.set("PATH", "/usr/bin:/bin");
         }
+        let temporary = sandbox.home.with_file_name("tmp");
+        fs::create_dir(&temporary).unwrap();
+        sandbox.set(if cfg!(windows) { "TEMP" } else { "TMPDIR" }, temporary.to_str().unwrap());
         sandbox.set("ROTATE_BUDGET_TOKENS", "100000");
         // As Copilot's hooks file does.
         sandbox.set("COPILOT_ROTATE_TRANSFORMS", "1");

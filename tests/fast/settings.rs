@@ -18,8 +18,8 @@ fn later_sources_win() {
     assert_eq!(max_chars(&sandbox).0, 8000);
     write(&sandbox.user_settings(), r#"{ "max_chars": 1000 }"#);
     assert_eq!(max_chars(&sandbox).0, 1000);
-    write(&sandbox.project_settings(), r#"{ "max_chars": 2000 }"#);
-    assert_eq!(max_chars(&sandbox).0, 2000);
+    write(&sandbox.project_settings(), r#"{ "max_chars": 5000 }"#);
+    assert_eq!(max_chars(&sandbox).0, 5000);
     sandbox.set("ROTATE_MAX_CHARS", "3000");
     sandbox.set("ROTATE_LOGS", "another program's variable");
     assert_eq!(max_chars(&sandbox), (3000.into(), String::new()));

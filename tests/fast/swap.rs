@@ -209,10 +209,8 @@ fn a_runaway_chain_stops_and_the_user_is_told_why() {
         let (delivery, said) = hand_over(&session, &note(second));
         assert_eq!(delivery, None);
         assert_says(&noticed.user.clone().followed_by(&said.user).to_string(), why);
-        assert_says(&said.agent, if print_mode { Message::WorkOn } else { Message::EndTurn });
-        if print_mode {
-            session.grow(95_000).shell().assert_no_verdict();
-        }
+        assert_says(&said.agent, Message::WorkOn);
+        session.grow(95_000).shell().assert_no_verdict();
         session.stop().assert_no_verdict();
         assert_eq!(report(&session, "ModClear", json!({})).order(), None);
 

@@ -192,8 +192,9 @@ pub fn no_file_in_plan_mode(destination: &Destination) -> String {
 pub const END_TURN: &str = "End your turn now, and tell the user that you have handed over. If you owe them an answer \
                             or a question, give it in full. Any tool call that does more than read would make the \
                             handover outdated.";
-pub const GIVE_ANSWER: &str = "Nothing is replaced now, since step 1 leaves you no work. Give the user your full \
-                               answer, or ask your question.";
+pub const GIVE_ANSWER: &str = "Nothing is replaced now, since step 1 reads as if you had no work left. If work is left, \
+                               go on with it, and rotate will ask for a handover again. Otherwise give the user your \
+                               full answer, or ask your question.";
 pub const WORK_ON: &str = "rotate cannot start a fresh session here, so keep working on the task.";
 
 /// The agent reads this only if it has to call a tool, or if the swap falls through.
@@ -207,7 +208,7 @@ pub fn swap_follows(tool: Option<&str>) -> String {
 }
 
 pub fn report_and_complete(tool: &str) -> String {
-    format!("{GIVE_ANSWER} Then call {tool}.")
+    format!("{GIVE_ANSWER} Only in that case, call {tool}.")
 }
 
 pub fn declare_complete(tool: &str) -> String {

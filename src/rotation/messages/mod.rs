@@ -24,7 +24,7 @@ pub mod words;
 
 use std::path::PathBuf;
 
-use super::{Basis, Cause, ContextSize, HostLimits, Instructions, Millis};
+use super::{Basis, Cause, ContextSize, HostLimits, Instructions, Millis, Settings};
 use crate::text::{excerpt, grouped};
 
 /// Starts every message to the agent. When a host sends such a message back as a prompt, rotate recognises it by this.
@@ -74,6 +74,11 @@ pub fn cause(cause: &Cause) -> String {
         Cause::FileChanged => "a change to its file that fails the check".into(),
         Cause::Rewind => "a rewind".into(),
     }
+}
+
+/// A sentence that names the source of a setting, with a space before it. It is empty for a default.
+pub fn where_set(key: &str, settings: &Settings) -> String {
+    settings.source_of(key).map_or_else(String::new, |source| format!(" {key} is set in {source}."))
 }
 
 pub fn age(then: Millis, now: Millis) -> String {

@@ -6,9 +6,13 @@ use crate::rotation::Obstacle;
 pub const BUDGET_IS_TOO_SMALL: &str = "budget too small";
 
 pub enum Outlook {
-    /// By the settings.
-    Disabled,
+    /// The settings turn rotate off, as this sentence says.
+    Disabled(String),
     Off,
+    /// The state folder cannot be written, for this cause.
+    CannotSave(String),
+    /// The context began so large that the host compacts before a handover is due.
+    NoRoom,
     Rotating,
     Ready,
     Released,
@@ -35,12 +39,14 @@ impl Outlook {
 
     /// Whether a budget that is too small matters.
     pub fn needs_room(&self) -> bool {
-        matches!(self, Self::Handover { .. } | Self::Stopped(_))
+        matches!(self, Self::Handover { .. } | Self::Stopped(_) | Self::NoRoom)
     }
 
     pub fn in_full(&self) -> String {
         match self {
-            Self::Disabled => user::DISABLED.into(),
+            Self::Disabled(sentence) => sentence.clone(),
+            Self::CannotSave(cause) => format!("rotate {}", user::calls_fail(cause)),
+            Self::NoRoom => "The host will compact before this context has had room to work and hand over.".into(),
             Self::Off => "rotate is off here, so the host will compact. To turn it on, type /rotate on.".into(),
             Self::Rotating => "The handover is ready, and rotate is about to start a fresh context.".into(),
             Self::Ready => "The handover is ready. Type /clear to continue from it in a fresh session.".into(),
@@ -70,7 +76,9 @@ impl Outlook {
 
     pub fn in_brief(&self) -> String {
         match self {
-            Self::Disabled | Self::Off => "off".into(),
+            Self::Disabled(_) | Self::Off => "off".into(),
+            Self::CannotSave(_) => "cannot save, so it will not act".into(),
+            Self::NoRoom => "the host compacts first".into(),
             Self::Rotating => "rotating".into(),
             Self::Ready => "handover ready, type /clear".into(),
             Self::Released | Self::Guessing => "only warns".into(),

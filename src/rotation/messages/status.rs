@@ -5,7 +5,7 @@ use super::outlook::Outlook;
 use super::{age, cause, clearing, pins, size};
 use crate::rotation::state::attempt::Attempt;
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Basis, Budget, ContextSize, Liveness, Method, Millis, Session};
+use crate::rotation::{Basis, Budget, ContextSize, Liveness, Method, Millis, Session, Settings};
 use crate::text::{excerpt, grouped, table};
 
 pub const AUTO_CLEAR_IS_OFF: &str = "To rotate in place, set auto_clear to true.";
@@ -27,6 +27,7 @@ pub fn status(
     overview: &Overview,
     outlook: Option<&Outlook>,
     budget_warning: Option<&str>,
+    settings: &Settings,
     now: Millis,
 ) -> String {
     let outlook = outlook.filter(|_| overview.liveness != Liveness::Ended);
@@ -36,10 +37,23 @@ pub fn status(
     let too_small = too_small.map(|warning| format!("But {warning}"));
     let opening = [Some(how_full(session, overview)), outlook.map(Outlook::in_full), urgent, too_small];
     format!(
-        "{}\n\n{}",
+        "{}\n\n{}{}",
         Vec::from_iter(opening.into_iter().flatten()).join("\n"),
-        rows(session, overview, optional, now)
+        rows(session, overview, optional, now),
+        sources(settings)
     )
+}
+
+/// A line for each file that sets something.
+pub(super) fn sources(settings: &Settings) -> String {
+    let mut lines = String::new();
+    for taken in settings.sources.chunk_by(|(_, one), (_, other)| one == other) {
+        if let Some(file) = taken[0].1.file() {
+            let keys: Vec<_> = taken.iter().map(|(key, _)| *key).collect();
+            lines += &format!("\n{} sets {}.", file.display(), keys.join(", "));
+        }
+    }
+    lines
 }
 
 pub(super) fn how_full(session: &Session, overview: &Overview) -> String {

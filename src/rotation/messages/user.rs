@@ -1,13 +1,11 @@
 //! What the user is told.
 
-use super::{ContextSize, Next, age, cause, clearing, size};
+use super::{ContextSize, Next, age, cause, clearing, size, where_set};
 use crate::rotation::state::handover::Handover;
 use crate::rotation::state::origin::SwapNews;
-use crate::rotation::{Band, Cause, Millis, Obstacle, SessionId};
+use crate::rotation::{Band, Cause, Millis, Obstacle, SessionId, Settings};
 use crate::text::{excerpt, grouped};
 
-pub const DISABLED: &str =
-    "rotate is turned off by the setting `enabled`. In a shell, `rotate config enabled` shows where that is set.";
 pub const RELEASED: &str =
     "Released: in this session rotate will not deny tools, keep a turn from ending, or clear. It will still warn you.";
 pub const DROPPED: &str =
@@ -56,8 +54,13 @@ pub fn next_turn_swaps(context_size: ContextSize) -> String {
     format!("context at {}. In the next turn, the agent will hand over to a fresh context.", size(context_size))
 }
 
-pub fn chain_stopped(why: &Obstacle) -> String {
-    format!("no further rotation follows until you type a prompt, because {}.", clearing::obstacle(why))
+pub fn disabled(settings: &Settings) -> String {
+    format!("rotate is turned off by the setting `enabled`.{}", where_set("enabled", settings))
+}
+
+pub fn chain_stopped(why: &Obstacle, settings: &Settings) -> String {
+    let source = if *why == Obstacle::TooManyRotations { where_set("max_rotations", settings) } else { String::new() };
+    format!("no further rotation follows until you type a prompt, because {}.{source}", clearing::obstacle(why))
 }
 
 /// `kept` is the leg that has ended, if its handover is kept.

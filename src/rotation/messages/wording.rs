@@ -490,7 +490,7 @@ fn clears(snapshot: &mut Snapshot) {
         snapshot.add(name, clearing::outcome(&attempt(method, AttemptStage::Delivered { prompt_ordered: true })));
     }
     snapshot.add("SwapFailed", clearing::swap_failed(&Failure::Stopped(any())));
-    snapshot.add("ChainStopped", user::chain_stopped(&any()));
+    snapshot.add("ChainStopped", user::chain_stopped(&any(), &Settings::default()));
     snapshot.add("ClosingReply", user::closing_reply("‹reply›"));
     let news = SwapNews { tokens_before: Some(BUDGET.force), first_step: "‹step›".into() };
     let line = user::swapped(&news, Some(SIZE.tokens), Some(&id("aaaaaaaa")));
@@ -551,8 +551,9 @@ fn user_notices(snapshot: &mut Snapshot) {
     snapshot.add("Replaced", user::REPLACED);
     snapshot.add("SettingsFaults", user::settings_faults(&one("‹items›")));
     snapshot.sample("workable", "330k");
-    snapshot.add("BudgetTooSmall", steering::budget_too_small(SIZE.tokens, BUDGET, Some(330_000)));
-    snapshot.add("NoBudgetHelps", steering::budget_too_small(SIZE.tokens, BUDGET, None));
+    snapshot
+        .add("BudgetTooSmall", steering::budget_too_small(SIZE.tokens, BUDGET, Some(330_000), &Settings::default()));
+    snapshot.add("NoBudgetHelps", steering::budget_too_small(SIZE.tokens, BUDGET, None, &Settings::default()));
     snapshot.sample("megabytes", 555);
     snapshot.add("SlowTranscript", user::slow_transcript(555_000_000));
     snapshot.add("OutOfOrder", user::out_of_order(CAUSE));
@@ -569,10 +570,15 @@ fn command_answers(snapshot: &mut Snapshot) {
     snapshot.add("OffForAgent", steering::OFF_FOR_AGENT);
     snapshot.sample("basis", status::budget(BUDGET));
     snapshot.sample("asked", grouped(999_999));
-    snapshot.add_lines("BudgetIs HowToSetBudget", &steering::budget(BUDGET, None));
-    snapshot.add_lines("BudgetIsCapped HowToResetBudget", &steering::budget(BUDGET, Some(999_999)));
+    snapshot.add_lines("BudgetIs HowToSetBudget", &steering::budget(BUDGET, None, &Settings::default()));
+    snapshot
+        .add_lines("BudgetIsCapped HowToResetBudget", &steering::budget(BUDGET, Some(999_999), &Settings::default()));
     snapshot.add("BadBudget", steering::bad_budget(CAUSE));
-    snapshot.add("Disabled", user::DISABLED);
+    snapshot.add("Disabled", user::disabled(&Settings::default()));
+    let from_file =
+        Settings { sources: vec![("‹key›", Source::ProjectFile("‹file›".into()))], ..Settings::default() };
+    snapshot.add("WhereSet", where_set("‹key›", &from_file));
+    snapshot.add("FileSets", status::sources(&from_file).trim_start());
     snapshot.add("Released", user::RELEASED);
     snapshot.add("Dropped", user::DROPPED);
     snapshot.add("NothingToDrop", user::NOTHING_TO_DROP);
@@ -669,6 +675,8 @@ fn outlooks(snapshot: &mut Snapshot) {
     }
     for (name, outlook) in [
         ("Off", Off),
+        ("CannotSave", CannotSave(CAUSE.into())),
+        ("NoRoom", NoRoom),
         ("Rotating", Rotating),
         ("Ready", Ready),
         ("Released", Released),

@@ -4,6 +4,7 @@
 //! starts it again. On a host without these things, each method here gives the plain answer.
 
 use super::Step;
+use super::clearing::Plan;
 use crate::handover::FirstStep;
 use crate::handover::secrets::redact;
 use crate::rotation::messages::agent;
@@ -42,27 +43,27 @@ impl Step<'_> {
     pub(super) fn instruction_after_handover(&mut self) -> String {
         let user_asked = self.session.leg.request.user_asked();
         let first_step = self.session.handover().map_or(FirstStep::Work, |handover| handover.content().first_step);
-        let has_no_work = first_step != FirstStep::Work;
-        if !self.in_autopilot() {
-            return match user_asked {
-                false if has_no_work => agent::GIVE_ANSWER,
-                false if !self.session.attendance.may_interrupt() => agent::WORK_ON,
-                _ => agent::END_TURN,
-            }
-            .into();
+        let in_autopilot = self.in_autopilot();
+        let tool = self.quirks().tool_names.completion;
+        if first_step != FirstStep::Work && !user_asked {
+            // That is only rotate's reading of step 1, so the agent decides whether its work is over.
+            self.session.leg.guard.ask_again();
+            self.session.autopilot.request_completion(in_autopilot && first_step == FirstStep::AskTheUser);
+            return if in_autopilot { agent::report_and_complete(tool) } else { agent::GIVE_ANSWER.into() };
+        }
+        if !in_autopilot {
+            let plan = self.plan_clear_with_handover(true);
+            let has_run_away = matches!(plan, Plan::GiveUp(Obstacle::SameHandover | Obstacle::TooManyRotations, ..));
+            let stops = user_asked || (self.session.attendance.may_interrupt() && !has_run_away);
+            return if stops { agent::END_TURN } else { agent::WORK_ON }.into();
         }
         // A clear is considered only once for a handover, but the agent may offer it again.
         let is_new = HandoverState::Ready { clear_considered: false };
         let leads_to_clear = self.plan_clear_with_handover(false).leads_to_clear()
             && self.session.handover().is_some_and(|handover| *handover.state() == is_new);
-        let stops = leads_to_clear || user_asked || has_no_work;
-        self.session.autopilot.request_completion(stops && first_step != FirstStep::Done);
-        let tool = self.quirks().tool_names.completion;
-        match stops {
-            true if has_no_work && !user_asked => agent::report_and_complete(tool),
-            true => agent::declare_complete(tool),
-            false => agent::WORK_ON.into(),
-        }
+        let stops = leads_to_clear || user_asked;
+        self.session.autopilot.request_completion(stops);
+        if stops { agent::declare_complete(tool) } else { agent::WORK_ON.into() }
     }
 
     /// For a clear that falls through after the guard has had the agent end its run.

@@ -26,7 +26,7 @@ impl Step<'_> {
             }
         }
         let budget = self.refresh_budget();
-        let mut answer = steering::budget(budget, self.session.chain.budget.tokens());
+        let mut answer = steering::budget(budget, self.session.chain.budget.tokens(), self.settings);
         if let Some(warning) = budget_warning(self.session, budget, self.facts, self.settings) {
             self.session.chain.budget.note_too_small();
             answer += &format!("\nBut {warning}");
@@ -67,5 +67,5 @@ fn too_small(start: u64, budget: Budget, session: &Session, facts: Facts, settin
     let most = if point.basis == Basis::Guess { BUDGET_RANGE.1 } else { point.tokens.min(BUDGET_RANGE.1) };
     // Later contexts start larger, with a handover and the user's words, so the least would soon be too small too.
     let roomy = budget_for(start.max(2 * least_work)).min(most).next_multiple_of(10_000).min(most / 1000 * 1000);
-    Some(steering::budget_too_small(start, budget, (roomy >= budget_for(least_work)).then_some(roomy)))
+    Some(steering::budget_too_small(start, budget, (roomy >= budget_for(least_work)).then_some(roomy), settings))
 }

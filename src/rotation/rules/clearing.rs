@@ -202,8 +202,11 @@ impl Step<'_> {
     fn obstacle(&self, method: Method, user_asked: bool, handover: Option<&Content>) -> Option<Obstacle> {
         // The same handover twice in a row, or `max_rotations` without a prompt of the user's.
         let text = handover.map(|content| content.text.as_str());
-        let runaway =
-            if user_asked { None } else { self.session.chain.streak.obstacle(text, self.settings.max_rotations) };
+        let runaway = if user_asked {
+            None
+        } else {
+            self.session.chain.streak.obstacle(method, text, self.settings.max_rotations)
+        };
         // A swap keeps the draft, the objective and all running work.
         if method == Method::InPlace {
             return runaway;

@@ -9,7 +9,7 @@ use crate::rotation::{Cause, Command, Event, Facts, Outcome, Prompt, Session, Se
 impl Step<'_> {
     pub fn while_disabled(mut self, event: &Event) -> Outcome {
         if let Event::Prompt(Prompt::Command(_)) = event {
-            self.answer(user::DISABLED);
+            self.answer(user::disabled(self.settings));
         }
         self.out
     }
@@ -61,9 +61,9 @@ impl Step<'_> {
 }
 
 pub fn status_text(session: &Session, overview: &Overview, facts: Facts, settings: &Settings) -> String {
-    let outlook = session.budget.and_then(|budget| outlook(session, overview.tokens, budget, settings));
+    let outlook = session.budget.and_then(|budget| outlook(session, overview.tokens, budget, facts, settings));
     let warning = session.budget.and_then(|budget| budget_warning(session, budget, facts, settings));
-    status::status(session, overview, outlook.as_ref(), warning.as_deref(), facts.now)
+    status::status(session, overview, outlook.as_ref(), warning.as_deref(), settings, facts.now)
 }
 
 /// What a status report shows besides the session's own state.

@@ -2,6 +2,7 @@
 
 use super::Step;
 use super::budget::starting_size;
+use crate::handover::FirstStep;
 use crate::rotation::messages::{Destination, Next, agent, clearing, user};
 use crate::rotation::state::meter::Start;
 use crate::rotation::{Band, Basis, ContextSize, Effect};
@@ -76,7 +77,8 @@ impl Step<'_> {
         // Only a write brings a swap about, so ending the turn would lead nowhere, even with a handover ready.
         let user_asked = self.session.leg.request.user_asked();
         let swap_follows = self.next() == Next::Swap;
-        let reason = match self.session.has_ready_handover() && (user_asked || !swap_follows) {
+        let passes_work_on = self.session.handover().is_some_and(|kept| kept.content().first_step == FirstStep::Work);
+        let reason = match self.session.has_ready_handover() && (user_asked || (passes_work_on && !swap_follows)) {
             true => agent::denied_when_ready(size, &self.destination()),
             false => {
                 // One reply can draw several denials, and the context has no room for the form with each.
@@ -188,7 +190,7 @@ impl Step<'_> {
                 self.name_small_budget(start, size.budget);
             }
             if let Some(why) = self.runaway().filter(|_| self.next() == Next::Nothing) {
-                self.tell_user(user::chain_stopped(&why));
+                self.tell_user(user::chain_stopped(&why, self.settings));
             }
         }
     }

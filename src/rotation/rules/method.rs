@@ -41,14 +41,15 @@ impl Step<'_> {
 
     /// Why the chain has run away, so that the guard's next handover leads to no rotation.
     pub(super) fn runaway(&self) -> Option<Obstacle> {
-        self.session.chain.streak.obstacle(None, self.settings.max_rotations)
+        self.session.chain.streak.obstacle(self.method(AskedBy::Guard, true)?, None, self.settings.max_rotations)
     }
 
     /// What would follow a handover that the guard asked for now.
     pub(super) fn next(&self) -> Next {
         let method = self.method(AskedBy::Guard, true);
-        let is_barred = || self.session.lifecycle.is_released() || self.runaway().is_some() || self.in_plan_mode();
+        let is_barred = || self.session.lifecycle.is_released() || self.in_plan_mode();
         match method {
+            _ if self.runaway().is_some() => Next::Nothing,
             Some(Method::InPlace) if !is_barred() => Next::Swap,
             _ if !self.session.attendance.may_interrupt() || !self.run_would_go_on() => Next::Nothing,
             Some(_) if !is_barred() => Next::Clear,

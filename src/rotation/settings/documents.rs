@@ -57,7 +57,7 @@ fn the_manuals_table_is_made_from_the_settings() {
 #[test]
 fn each_key_takes_its_default_and_just_the_range_that_the_schema_gives() {
     for key in KEYS {
-        let set = |text: &str| (key.set)(&mut Settings::default(), text, Author::Project);
+        let set = |text: &str| (key.set)(&mut Settings::default(), text, Author::User);
         let (schema, default) = ((key.schema)(), default(key));
         assert_eq!(set(default.to_string().trim_matches('"')), Ok(default), "{}", key.name);
         if let Some((least, most)) = schema["minimum"].as_i64().zip(schema["maximum"].as_i64()) {

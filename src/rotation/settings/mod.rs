@@ -4,10 +4,12 @@
 mod documents;
 mod instructions;
 mod kinds;
+mod source;
 mod table;
 
 pub use instructions::Instructions;
 pub(super) use kinds::Kind;
+pub use source::Source;
 pub use table::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

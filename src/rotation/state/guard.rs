@@ -62,6 +62,11 @@ impl Guard {
         self.agent_told = band;
     }
 
+    /// The agent's handover has led to no rotation, so the notice is due again if the agent works on.
+    pub fn ask_again(&mut self) {
+        self.agent_told = Band::Quiet;
+    }
+
     /// The agent has ended its turn without a handover. From the force band on, the next turn is asked again.
     pub fn ask_again_next_turn(&mut self) {
         self.agent_told = self.agent_told.min(Band::Warn);
@@ -69,7 +74,7 @@ impl Guard {
 
     /// The agent has to be asked again. A swap that the user got in the way of does not count as a failure.
     pub fn swap_fell_through(&mut self, why: &Obstacle) {
-        self.agent_told = Band::Quiet;
+        self.ask_again();
         match why {
             Obstacle::UserActivity => {}
             Obstacle::Outdated(cause) if cause.is_users() => {}

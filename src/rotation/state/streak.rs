@@ -1,18 +1,20 @@
 //! The automatic rotations in a row since the user last typed. It stops a chain that has run away.
 
-use crate::rotation::settings::AfterClear;
+use crate::rotation::settings::{AfterClear, DEFAULT_MAX_CLEARS, Method};
 use crate::rotation::values::Obstacle;
 use crate::text::digest;
 
 owner! {
     #[derive(Clone, Debug, Default, PartialEq)]
     pub struct Streak {
-        rotations: u64,
+        clears: u64,
+        swaps: u64,
         /// The digest of the handover that this session was given.
         last_handover: Option<String>,
         /// rotate has cleared, and its own first prompt for this session has not come yet.
         expected_prompt: Option<AfterClear>,
-        stopped_by: Option<Obstacle>,
+        /// The agent has written that same handover again.
+        has_repeated: bool,
     }
 }
 
@@ -23,12 +25,12 @@ impl Streak {
 
     /// The streak of the session that an automatic clear has given this handover.
     pub fn continued(&self, handover: &str, after_clear: AfterClear) -> Self {
-        Self::restore(self.rotations + 1, Some(digest(handover.as_bytes())), Some(after_clear), None)
+        Self::restore(self.clears + 1, self.swaps, Some(digest(handover.as_bytes())), Some(after_clear), false)
     }
 
     /// A swap needs no prompt, since the turn goes on.
     pub fn swapped(&mut self, handover: &str) {
-        *self = Self::restore(self.rotations + 1, Some(digest(handover.as_bytes())), None, None);
+        *self = Self::restore(self.clears, self.swaps + 1, Some(digest(handover.as_bytes())), None, false);
     }
 
     /// Any prompt but the one that rotate sent ends the streak. Returns what rotate's own prompt asks for.
@@ -42,21 +44,21 @@ impl Streak {
         }
     }
 
-    /// Why no further automatic rotation may follow, with this handover or with one that is still to be written.
-    pub fn obstacle(&self, handover: Option<&str>, max_rotations: u64) -> Option<Obstacle> {
-        if handover.is_some_and(|text| self.last_handover == Some(digest(text.as_bytes()))) {
-            Some(Obstacle::SameHandover)
-        } else if self.rotations >= max_rotations {
-            Some(Obstacle::TooManyRotations)
-        } else {
-            self.stopped_by.clone()
+    /// Why this method may not rotate again, with this handover or with one that is still to be written.
+    pub fn obstacle(&self, method: Method, handover: Option<&str>, max_rotations: Option<u64>) -> Option<Obstacle> {
+        if self.has_repeated || handover.is_some_and(|text| self.last_handover == Some(digest(text.as_bytes()))) {
+            return Some(Obstacle::SameHandover);
         }
+        let is_at_limit = match max_rotations {
+            Some(most) => self.clears + self.swaps >= most,
+            // A swap costs what the host's compaction would. After a clear, rotate itself starts the next turn.
+            None => method != Method::InPlace && self.clears >= DEFAULT_MAX_CLEARS,
+        };
+        is_at_limit.then_some(Obstacle::TooManyRotations)
     }
 
-    /// An obstacle that shows a runaway chain holds until the user types.
+    /// A repeated handover stops the chain until the user types.
     pub fn note_obstacle(&mut self, obstacle: &Obstacle) {
-        if matches!(obstacle, Obstacle::SameHandover | Obstacle::TooManyRotations) {
-            self.stopped_by = Some(obstacle.clone());
-        }
+        self.has_repeated |= *obstacle == Obstacle::SameHandover;
     }
 }
