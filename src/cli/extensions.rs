@@ -18,11 +18,13 @@ pub enum Consent {
 }
 
 /// Returns what the user is to be told.
-pub fn offer(found: &FoundHost, marketplace: &Path, consent: Consent) -> Result<Vec<String>> {
-    let Some(switch) = found.host.extension_switch() else { return Ok(Vec::new()) };
+pub fn offer(found: &FoundHost, marketplace: &Path, consent: Consent) -> Result<Option<String>> {
+    let Some(switch) = found.host.extension_switch() else { return Ok(None) };
     let line = match switch.state {
         SwitchState::On => None,
-        SwitchState::TurnedOff => Some("You have turned extensions off, and rotate leaves that as it is.".into()),
+        SwitchState::TurnedOff => {
+            Some(format!("{} You have turned them off, and rotate leaves that as it is.", switch.offer))
+        }
         SwitchState::Unset if agrees(consent, switch.offer)? => {
             // The note comes first, so that a kill cannot leave the switch on without it.
             files::replace(&note_file(found, marketplace), b"", files::READABLE)?;
@@ -33,8 +35,7 @@ pub fn offer(found: &FoundHost, marketplace: &Path, consent: Consent) -> Result<
             Some(format!("{} To turn them on, run `rotate install --enable-extensions`.", switch.offer))
         }
     };
-    let lines = line.into_iter().chain(switch.risk_of_install.map(str::to_owned));
-    Ok(lines.map(|line| format!("{}: {line}", found.host.title())).collect())
+    Ok(line.map(|line| format!("{}: {line}", found.host.title())))
 }
 
 /// Leaves the switch alone if the user turned it on, or has turned it off since.

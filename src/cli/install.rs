@@ -1,5 +1,4 @@
-//! `rotate install`: writes the plugin and a copy of this program to a local marketplace, and registers it with each
-//! host.
+//! `rotate install`: writes the plugin and a copy of this program to a folder, and installs it from there in each host.
 
 use std::path::Path;
 
@@ -18,8 +17,9 @@ pub fn run(enable_extensions: bool, format: Format) -> Result<Finish> {
     let hosts = plugin::hosts_on_path();
     let folder = folders::marketplace()?;
     if !hosts.is_empty() {
-        write_marketplace(&folder).with_context(|| format!("cannot write the plugin to {}", folder.display()))?;
+        write_plugin(&folder)?;
     }
+    let direct_folder = plugin::direct_folder(&folder);
     let folder = files::resolve(&folder);
     let consent = match (enable_extensions, format.json) {
         (true, _) => Consent::Given,
@@ -28,7 +28,7 @@ pub fn run(enable_extensions: bool, format: Format) -> Result<Finish> {
     };
     let mut notes = Vec::new();
     let mut install = |host| {
-        register(host, &folder)?;
+        register(host, &folder, &direct_folder)?;
         notes.extend(extensions::offer(host, &folder, consent)?);
         Ok("installed")
     };
@@ -44,8 +44,12 @@ pub fn run(enable_extensions: bool, format: Format) -> Result<Finish> {
     Ok(if installed > 0 && installed == reports.len() { Finish::Success } else { Finish::Finding })
 }
 
+fn write_plugin(folder: &Path) -> Result<()> {
+    write_files(folder).with_context(|| format!("cannot write the plugin to {}", folder.display()))
+}
+
 /// Each file is replaced in one step, so a running session never sees half of one.
-fn write_marketplace(folder: &Path) -> Result<()> {
+fn write_files(folder: &Path) -> Result<()> {
     let (program, copy) = (std::env::current_exe()?, folder.join(PROGRAM));
     // This may be that very copy, and Windows lets no running program be replaced.
     if files::resolve(&copy) != files::resolve(&program) {
@@ -57,17 +61,28 @@ fn write_marketplace(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Both hosts read a local marketplace where it is, so an upgrade only has to write the new files.
-fn register(found: &FoundHost, folder: &Path) -> Result<()> {
-    match found.marketplace_is(folder)? {
-        Some(true) => {}
+fn register(found: &FoundHost, marketplace: &Path, direct_folder: &Path) -> Result<()> {
+    let has_marketplace = match found.marketplace_is(marketplace)? {
+        Some(true) => true,
         Some(false) => bail!(
             "it has another marketplace named {MARKETPLACE}. To replace that, run `{} plugin marketplace remove \
              {MARKETPLACE}`, then `rotate install` again",
             found.host.name()
         ),
-        None => drop(found.run(["plugin".as_ref(), "marketplace".as_ref(), "add".as_ref(), folder.as_os_str()])?),
+        None => false,
+    };
+    if found.host.installs_directly() {
+        write_plugin(direct_folder)?;
+        found.run(["plugin".as_ref(), "install".as_ref(), direct_folder.as_os_str()])?;
+        // An earlier release has added it. It goes last, so that a failure leaves the host with a plugin.
+        if has_marketplace {
+            found.remove_marketplace()?;
+        }
+    } else {
+        if !has_marketplace {
+            found.run(["plugin".as_ref(), "marketplace".as_ref(), "add".as_ref(), marketplace.as_os_str()])?;
+        }
+        found.run(["plugin", "install", PLUGIN])?;
     }
-    found.run(["plugin", "install", PLUGIN])?;
     Ok(())
 }

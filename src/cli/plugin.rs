@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::host;
 use crate::host::setup::{Plugin, Setup};
 use crate::paths::comparable;
-use crate::sys::child;
+use crate::sys::{child, files, folders};
 
 pub const MARKETPLACE: &str = "rotate";
 pub const PLUGIN: &str = "rotate@rotate";
@@ -41,6 +41,22 @@ pub const FILES: &[(&str, &str)] = embedded![
     "skills/session-repair/references/windows-notifications.md"
 ];
 pub const PROGRAM: &str = if cfg!(windows) { r"bin\rotate.exe" } else { "bin/rotate" };
+
+/// The plugin's folder for a host that installs it directly. Copilot names its copy after this folder, and overwrites
+/// another plugin's copy of the same name, so the marketplace's own folder will not do.
+pub fn direct_folder(marketplace: &Path) -> PathBuf {
+    marketplace.with_file_name("rotate-plugin")
+}
+
+/// Whether `rotate install` has put this plugin there.
+pub fn is_own(plugin: &Plugin) -> bool {
+    let Ok(marketplace) = folders::marketplace() else { return false };
+    match (&plugin.copied_from, &plugin.folder) {
+        (Some(source), _) => files::resolve(source) == files::resolve(&direct_folder(&marketplace)),
+        (None, Some(folder)) => files::resolve(folder) == files::resolve(&marketplace),
+        (None, None) => false,
+    }
+}
 
 /// A host whose program is on PATH.
 pub struct FoundHost {
@@ -87,6 +103,18 @@ impl FoundHost {
             source(entry).is_some_and(|source| comparable(&source).ends_with(&*comparable(&folder.to_string_lossy())))
         };
         Ok(listed.iter().find(|entry| entry["name"] == MARKETPLACE).map(is_folder))
+    }
+
+    /// Removes the marketplace called `rotate`, and its plugin.
+    pub fn remove_marketplace(&self) -> Result<()> {
+        if self.plugins()?.iter().any(|plugin| plugin.id == PLUGIN) {
+            self.run(["plugin", "uninstall", PLUGIN])?;
+        }
+        self.run(["plugin", "marketplace", "remove", MARKETPLACE])?;
+        if let Some(args) = self.host.tidy_up_args(PLUGIN) {
+            self.run(args)?;
+        }
+        Ok(())
     }
 
     pub fn plugins(&self) -> Result<Vec<Plugin>> {

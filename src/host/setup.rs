@@ -17,6 +17,10 @@ pub trait Setup: Host {
     fn tested_version(&self) -> &'static str;
     /// The host's features that rotate uses and that older versions lack, oldest first.
     fn needs(&self) -> &'static [Need];
+    /// Whether `rotate install` gives the plugin's folder straight to `plugin install`, with no marketplace.
+    fn installs_directly(&self) -> bool {
+        false
+    }
     /// The field of `plugin marketplace list --json` that ends in a local marketplace's folder.
     fn marketplace_folder_field(&self) -> &'static str;
     /// The arguments that remove what `plugin uninstall` leaves in the user's settings.
@@ -33,8 +37,8 @@ pub trait Setup: Host {
     fn extension_switch(&self) -> Option<Switch> {
         None
     }
-    /// What keeps the plugin in this folder from rotating in place. `None` if nothing does.
-    fn swap_gap(&self, folder: &Path, wiring: &Wiring, project: &Path) -> Option<SwapGap>;
+    /// What keeps the plugin from rotating in place. `None` if nothing does.
+    fn swap_gap(&self, wiring: &Wiring, project: &Path) -> Option<SwapGap>;
     /// The first version that loads the plugin's mod, on a host that has mods.
     fn mods_since(&self) -> Option<&'static str> {
         None
@@ -62,10 +66,8 @@ pub struct Need {
 pub struct Switch {
     pub key: &'static str,
     pub state: SwitchState,
-    /// What turning it on gains, and what else it allows.
+    /// What is lost without it, and what else it allows.
     pub offer: &'static str,
-    /// What `rotate install` exposes the user to, even with the switch unset.
-    pub risk_of_install: Option<&'static str>,
 }
 
 pub enum SwitchState {
@@ -77,23 +79,30 @@ pub enum SwitchState {
 
 /// How to get rotation in place, where it is missing.
 pub struct SwapGap {
-    /// It is missing only in print mode.
-    pub swaps_in_terminal: bool,
     pub remedy: &'static str,
     pub command: Option<String>,
 }
 
 pub struct Plugin {
-    /// The id that the host's `plugin` commands accept.
+    /// The id that `plugin uninstall` cannot take for another plugin's.
     pub id: String,
     pub enabled: bool,
     pub folder: Option<PathBuf>,
+    /// The folder that the host has copied it from, if it has no marketplace.
+    pub copied_from: Option<PathBuf>,
+    /// The harm that the host does because of the way in which the plugin was installed.
+    pub harm_of_route: Option<&'static str>,
     pub errors: Vec<String>,
 }
 
 impl Plugin {
     pub fn name(&self) -> &str {
         self.id.split('@').next().unwrap_or_default()
+    }
+
+    /// The id as people know it, and as `plugin enable` and `plugin disable` take it.
+    pub fn label(&self) -> &str {
+        self.id.trim_end_matches('@')
     }
 }
 

@@ -222,3 +222,28 @@ fn mcp_entries_are_named_and_never_quoted_or_started() {
         assert!(!started.exists());
     });
 }
+
+#[test]
+fn copilots_hooks_for_a_compaction_are_named_wherever_they_are() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    without_hosts(&sandbox);
+    put_script(&sandbox.home.join("programs"), "copilot", ["echo '[]'", "echo []"]);
+    let hooks = json!({ "hooks": { "preCompact": [{ "bash": "backup" }] } }).to_string();
+    let installed = ["backup", "disabled", "rotate"].map(|name| {
+        let folder = sandbox.home.join(name);
+        write(&folder.join("plugin.json"), json!({ "name": name, "hooks": "of-plugin.json" }).to_string());
+        write(&folder.join("of-plugin.json"), &hooks);
+        json!({ "name": name, "marketplace": "", "enabled": name != "disabled", "cache_path": folder })
+    });
+    write(&sandbox.home.join(".copilot/config.json"), json!({ "installedPlugins": installed }).to_string());
+    write(&sandbox.home.join(".copilot/hooks/of-user.json"), &hooks);
+    write(&sandbox.home.join(".copilot/hooks/other-event.json"), hooks.replace("preCompact", "agentStop"));
+    write(&sandbox.project.join(".github/hooks/of-repository.json"), hooks.replace("preCompact", "PreCompact"));
+
+    let found = findings(&sandbox, "pre-compact");
+    assert_eq!(found.len(), 3, "{found:?}");
+    for (finding, file) in found.iter().zip(["of-user.json", "of-repository.json", "of-plugin.json"]) {
+        assert_eq!(finding["severity"], "note");
+        assert_has(finding["message"].as_str().unwrap(), file);
+    }
+}

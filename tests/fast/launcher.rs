@@ -306,7 +306,7 @@ fn a_moved_host_folder_and_a_link_to_the_launcher_work() {
     on_both_hosts(|sandbox| {
         let moved = sandbox.home.join("moved [here]");
         sandbox.set(sandbox.host.pick("CLAUDE_CONFIG_DIR", "COPILOT_HOME"), moved.to_str().unwrap());
-        let data = moved.join(sandbox.host.pick("plugins/data/rotate-inline", "plugin-data/team/rotate"));
+        let data = moved.join(sandbox.host.pick("plugins/data/rotate-inline", "plugin-data/_direct/a7a8"));
         let plugin = Plugin { data, ..Plugin::new(sandbox) };
         plugin.cargo();
         plugin.build();

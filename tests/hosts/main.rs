@@ -140,6 +140,5 @@ scenarios! {
         nothing_is_lost_when_the_tool_call_goes_wrong,
         print_mode_swaps_with_gpt_and_never_hangs,
         from_git_a_swap_needs_the_flag_and_the_tool,
-        install_offers_extensions_and_names_the_risk,
     ]
 }

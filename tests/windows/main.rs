@@ -44,8 +44,10 @@ fn install_rotate_in_place_and_uninstall(host: Host) {
     assert_says(finding(&report, "tmux")["message"].as_str().unwrap(), "Windows has no tmux");
 
     // On a busy machine, Wine can take longer to start PowerShell than Copilot gives a hook.
-    let hooks = rig.home.join(".local/share/rotate/marketplace/hooks/copilot.json");
-    write(&hooks, &fs::read_to_string(&hooks).unwrap().replace(r#""timeoutSec": 10"#, r#""timeoutSec": 100"#));
+    if host == Host::Copilot {
+        let hooks = rig.home.join(".copilot/installed-plugins/_direct/rotate-plugin/hooks/copilot.json");
+        write(&hooks, &fs::read_to_string(&hooks).unwrap().replace(r#""timeoutSec": 10"#, r#""timeoutSec": 100"#));
+    }
 
     let mut task = rig.start_task(TASK);
     rig.request(&mut task).call(rig.shell_call(COMMAND));

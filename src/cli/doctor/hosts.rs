@@ -79,28 +79,46 @@ fn unregistered(found: &FoundHost) -> Finding {
 
 fn registered(found: &FoundHost, plugins: &[Plugin], around: &Surroundings) -> Vec<Finding> {
     let mut copies: Vec<_> = plugins.iter().filter(|plugin| is_rotate(plugin)).collect();
-    copies.sort_by_key(|copy| (!copy.enabled, copy.id != PLUGIN));
+    copies.sort_by_key(|copy| (!copy.enabled, copy.harm_of_route.is_some(), !plugin::is_own(copy), copy.id != PLUGIN));
     let ours = copies[0];
     let others = copies[1..].iter().filter(|copy| copy.enabled);
     let mut findings = vec![match ours.enabled {
-        true => Finding::ok("registration", format!("{} is installed and enabled", ours.id)),
-        false => Finding::fault("registration", format!("{} is disabled", ours.id), "Enable it")
-            .with_command(plugin_command(found, "enable", &ours.id)),
+        true => Finding::ok("registration", format!("{} is installed and enabled", ours.label())),
+        false => Finding::fault("registration", format!("{} is disabled", ours.label()), "Enable it")
+            .with_command(plugin_command(found, "enable", ours.label())),
     }];
     findings.extend(others.map(|copy| {
-        let message = format!("{} is a second copy of the plugin, beside {}", copy.id, ours.id);
+        let message = format!("{} is a second copy of the plugin, beside {}", copy.label(), ours.label());
         Finding::fault("second-copy", message, "Remove one").with_command(plugin_command(found, "uninstall", &copy.id))
     }));
+    findings.extend(harmful_route(found, ours));
     findings.extend(installation::check(found.host, ours, around));
 
     let rivals = plugins.iter().filter(|plugin| plugin.enabled && !is_rotate(plugin) && rotates_too(found, plugin));
     findings.extend(rivals.map(|rival| {
         let message =
-            format!("{} seems to hand sessions over too, and the two would get in each other's way", rival.id);
-        Finding::fault("other-plugin", message, "Keep one of them")
-            .with_command(plugin_command(found, "disable", &rival.id))
+            format!("{} seems to hand sessions over too, and the two would get in each other's way", rival.label());
+        Finding::fault("other-plugin", message, "Keep one of them").with_command(plugin_command(
+            found,
+            "disable",
+            rival.label(),
+        ))
     }));
     findings
+}
+
+fn harmful_route(found: &FoundHost, plugin: &Plugin) -> Option<Finding> {
+    let harm = plugin.harm_of_route.filter(|_| plugin.enabled)?;
+    let remedy = "Install it without a marketplace, and restart the host";
+    let fault = Finding::fault("route", format!("{} {harm}", plugin.label()), remedy);
+    Some(match &plugin.folder {
+        _ if plugin::is_own(plugin) => fault.with_rotate_command("install"),
+        Some(folder) => {
+            let install = plugin_command(found, "install", &folder.to_string_lossy());
+            fault.with_command(format!("{install}; {}", plugin_command(found, "uninstall", &plugin.id)))
+        }
+        None => fault,
+    })
 }
 
 /// Guesses from a plugin's name and description whether it also rotates sessions. A plugin without hooks acts only when

@@ -9,20 +9,20 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::Finding;
-use crate::cli::plugin::{FILES, PROGRAM};
+use crate::cli::plugin::{FILES, PROGRAM, is_own};
 use crate::host;
 use crate::host::setup::{Plugin, Setup, SwapGap, Wiring, read_manifest};
 use crate::rotation::messages::status;
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{AvailableMethods, ClearWith, Settings};
-use crate::sys::{child, files, folders};
+use crate::sys::{child, files};
 use crate::terminal::Pane;
 
 const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The time limit that the hosts give a hook.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-const INSTALL_A_BINARY: &str = "Run the host's `plugin marketplace remove rotate`, then install this program instead";
+const INSTALL_A_BINARY: &str = "Remove it, with the host's `plugin marketplace remove rotate` if it has a marketplace. Then install this program instead";
 
 #[derive(Debug, thiserror::Error)]
 #[error("the plugin was installed from its source, which is not built by itself on Windows")]
@@ -42,7 +42,7 @@ pub fn check(host: &dyn Setup, plugin: &Plugin, around: &Surroundings) -> Vec<Fi
         let message = "the host does not say where the plugin is";
         return vec![Finding::note("manifests", message, "Try /rotate status in that host")];
     };
-    let is_own = folders::marketplace().is_ok_and(|own| files::resolve(&own) == files::resolve(folder));
+    let is_own = is_own(plugin);
     let broken = |check, error: anyhow::Error| match is_own {
         _ if error.is::<NotBuilt>() => {
             Finding::fault(check, error.to_string(), INSTALL_A_BINARY).with_rotate_command("install")
@@ -59,7 +59,7 @@ pub fn check(host: &dyn Setup, plugin: &Plugin, around: &Surroundings) -> Vec<Fi
     if host.mods_since().zip(around.host_version).is_some_and(|(since, version)| numbers(version) < numbers(since)) {
         wiring.clears_natively = false;
     }
-    let gap = host.swap_gap(folder, &wiring, around.project);
+    let gap = host.swap_gap(&wiring, around.project);
     let mut findings =
         vec![Finding::ok("manifests", format!("the plugin's files are complete, in {}", folder.display()))];
     let steps = version(folder, &manifest, is_own).map_err(|error| ("versions", error)).and_then(|message| {
@@ -132,7 +132,7 @@ fn clearing(host: &dyn Setup, native: bool, gap: Option<SwapGap>, settings: &Set
     let clearing = host::capabilities(host.name()).clearing;
     let keys = clearing.is_some() && Pane::current().is_some() && child::find_on_path("tmux").is_some();
     let methods = AvailableMethods {
-        in_place: gap.as_ref().is_none_or(|gap| gap.swaps_in_terminal),
+        in_place: gap.is_none(),
         swap_remedy: None,
         native,
         keys,
@@ -153,8 +153,7 @@ fn clearing(host: &dyn Setup, native: bool, gap: Option<SwapGap>, settings: &Set
         }
         (_, None) => Finding::ok("clearing", in_use),
         (_, Some(gap)) => {
-            let limit = if gap.swaps_in_terminal { ", but not with -p" } else { "" };
-            let note = Finding::note("clearing", in_use + limit, gap.remedy);
+            let note = Finding::note("clearing", in_use, gap.remedy);
             match gap.command {
                 Some(command) => note.with_command(command),
                 None => note,

@@ -44,6 +44,8 @@ impl Setup for Claude {
             id: entry["id"].as_str().filter(|id| !id.ends_with("@builtin"))?.into(),
             enabled: entry["enabled"] != false,
             folder: entry["readFromFolder"].as_str().or(entry["installPath"].as_str()).map(PathBuf::from),
+            copied_from: None,
+            harm_of_route: None,
             errors: texts(&entry["errors"]).map(str::to_owned).collect(),
         })
     }
@@ -68,7 +70,7 @@ impl Setup for Claude {
         Some(MODS_SINCE)
     }
 
-    fn swap_gap(&self, _folder: &Path, wiring: &Wiring, project: &Path) -> Option<SwapGap> {
+    fn swap_gap(&self, wiring: &Wiring, project: &Path) -> Option<SwapGap> {
         let (remedy, command) = if !wiring.clears_natively {
             ("To rotate in place, have mods allowed, and update the host", Some("claude update".into()))
         } else if !compacts_by_itself(project) {
@@ -79,7 +81,7 @@ impl Setup for Claude {
         } else {
             return None;
         };
-        Some(SwapGap { swaps_in_terminal: false, remedy, command })
+        Some(SwapGap { remedy, command })
     }
 
     fn prompt_payload(&self, prompt: &str, folder: &Path) -> Value {

@@ -1,6 +1,6 @@
 //! How this Copilot process was started. No hook payload gives this.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::host::Launch;
 use crate::paths::with_slashes;
@@ -31,6 +31,11 @@ fn host_process() -> Option<Process> {
     };
     let caller = Process::ancestors().take(3).find(|process| !is_between(process));
     caller.filter(|process| process.program_name().starts_with("copilot")).or_else(|| Process::named_by(LOADER_PID))
+}
+
+/// The folders given with `--plugin-dir`.
+pub fn plugin_folders() -> Vec<PathBuf> {
+    host_process().iter().flat_map(|process| process.option_values("--plugin-dir")).map(PathBuf::from).collect()
 }
 
 /// Whether a `--deny-tool` rule may cover the path. A hook's approval would override the rule.

@@ -9,6 +9,7 @@ mod database;
 mod dialogs;
 mod extension;
 mod history;
+mod hooks;
 mod index;
 mod launch;
 mod line;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::switch::{self, Extensions};
-use super::{Copilot, paths};
+use super::{Copilot, hooks, paths};
 use crate::host::setup::{
     Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, read_config, read_manifest,
 };
@@ -44,6 +44,11 @@ impl Setup for Copilot {
         ]
     }
 
+    /// See [`switch::LOCAL_MARKETPLACE_HARM`].
+    fn installs_directly(&self) -> bool {
+        true
+    }
+
     fn marketplace_folder_field(&self) -> &'static str {
         "source"
     }
@@ -57,16 +62,23 @@ impl Setup for Copilot {
             return None;
         }
         let name = entry["name"].as_str()?;
-        let marketplace = entry["marketplace"].as_str().filter(|marketplace| !marketplace.is_empty());
+        let marketplace = entry["marketplace"].as_str().unwrap_or_default();
         let config = own_file("config.json");
         let is_this_plugin = |copy: &&Value| copy["name"] == name && copy["marketplace"] == entry["marketplace"];
         let copy = config["installedPlugins"].as_array().and_then(|copies| copies.iter().find(is_this_plugin));
         let copied_to =
             if entry["source"] == "live" { None } else { copy.and_then(|copy| copy["cache_path"].as_str()) };
+        let copied_from = copy.and_then(|copy| copy["source"]["path"].as_str()).filter(|_| marketplace.is_empty());
+        let is_local =
+            entry["source"] == "live" || hooks::local_marketplace(&own_file("settings.json"), marketplace).is_some();
+        let does_harm = is_local && Extensions::now() != Extensions::Disabled;
         Some(Plugin {
-            id: marketplace.map_or(name.into(), |marketplace| format!("{name}@{marketplace}")),
+            // Given a bare name, Copilot may pick a marketplace's plugin of that name.
+            id: format!("{name}@{marketplace}"),
             enabled: entry["enabled"] != false,
             folder: copied_to.or(entry["installedFrom"].as_str()).map(PathBuf::from),
+            copied_from: copied_from.map(PathBuf::from),
+            harm_of_route: does_harm.then_some(switch::LOCAL_MARKETPLACE_HARM),
             errors: Vec::new(),
         })
     }
@@ -86,29 +98,26 @@ impl Setup for Copilot {
     }
 
     fn extension_switch(&self) -> Option<Switch> {
-        let extensions = Extensions::now();
         Some(Switch {
             key: switch::FLAG,
-            state: match extensions {
+            state: match Extensions::now() {
                 Extensions::On => SwitchState::On,
                 Extensions::Unset => SwitchState::Unset,
                 Extensions::FlagOff | Extensions::Disabled => SwitchState::TurnedOff,
             },
             offer: switch::OFFER,
-            risk_of_install: (extensions != Extensions::Disabled).then_some(switch::LOCAL_FOLDER_RISK),
         })
     }
 
-    fn swap_gap(&self, folder: &Path, _wiring: &Wiring, _project: &Path) -> Option<SwapGap> {
-        let is_copy = paths::root().is_ok_and(|root| folder.starts_with(root.join("installed-plugins")));
-        let (command, swaps_in_terminal) = match Extensions::now() {
+    fn swap_gap(&self, _wiring: &Wiring, _project: &Path) -> Option<SwapGap> {
+        let command = match Extensions::now() {
             Extensions::On => return None,
-            Extensions::Disabled => ("copilot config --rm extensions.mode".into(), false),
-            Extensions::Unset | Extensions::FlagOff => (format!("copilot config {} true", switch::FLAG), !is_copy),
+            Extensions::Disabled => "copilot config --rm extensions.mode".into(),
+            Extensions::Unset | Extensions::FlagOff => format!("copilot config {} true", switch::FLAG),
         };
-        let remedy = "To rotate in place everywhere, turn extensions on. That also lets a repository's own \
+        let remedy = "To rotate in place, turn extensions on. That also lets a trusted repository's own \
                       .github/extensions run unasked";
-        Some(SwapGap { swaps_in_terminal, remedy, command: Some(command) })
+        Some(SwapGap { remedy, command: Some(command) })
     }
 
     fn prompt_payload(&self, prompt: &str, folder: &Path) -> Value {
@@ -121,7 +130,7 @@ impl Setup for Copilot {
         files.map(|file| (file, "/mcpServers".into())).collect()
     }
 
-    fn check_settings(&self, _project: &Path) -> Vec<Finding> {
+    fn check_settings(&self, project: &Path) -> Vec<Finding> {
         let settings = own_file("settings.json");
         let mut findings = Vec::new();
         if settings["disableAllHooks"] == true {
@@ -136,6 +145,13 @@ impl Setup for Copilot {
             let remedy = "To hear when a session waits for you, turn them on";
             let note = Finding::note("notifications", "desktop notifications are off", remedy);
             findings.push(note.with_command("copilot config notifications true"));
+        }
+        for file in hooks::files_with(hooks::PRE_COMPACT, project) {
+            let message =
+                format!("the preCompact hook in {} does not run when rotate replaces the context", file.display());
+            let remedy = "Copilot runs it only at its own compaction. If you need it at each rotation, add it as an \
+                          agentStop hook too; that also runs at the end of every turn";
+            findings.push(Finding::note("pre-compact", message, remedy));
         }
         findings
     }

@@ -11,17 +11,17 @@ pub const NEEDS_MODE: &str = "To rotate in place, run this and restart Copilot:\
                               copilot config --rm extensions.mode\n\
                               A repository's own .github/extensions can then run unasked too.";
 
-pub const OFFER: &str = "With Copilot's extensions on, rotate replaces the context in the middle of a turn, also with -p. \
-                         A repository that you have trusted can then run its own .github/extensions unasked too.";
-pub const LOCAL_FOLDER_RISK: &str = "While a plugin from a local folder is installed, as rotate now is, Copilot runs any \
-                                     repository's .github/extensions as it starts, even before you trust that repository. \
-                                     To avoid that, install rotate from its git URL instead, or run \
-                                     `copilot config extensions.mode disabled`, which also ends rotation in place.";
+pub const OFFER: &str = "rotate needs Copilot's extensions to replace the context in the middle of a turn. Without them it \
+                         has to end the turn and type /clear, which it can do only in tmux. Elsewhere the work waits \
+                         until you type /clear, and a run with -p is never rotated. With them, a repository that you \
+                         have trusted can run its own .github/extensions unasked too.";
+pub const LOCAL_MARKETPLACE_HARM: &str = "comes from a marketplace in a local folder. That makes Copilot run any \
+                                          repository's .github/extensions before it asks whether you trust that repository";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extensions {
     On,
-    /// They load only in a terminal, and only beside a plugin from a local folder.
+    /// They load only in a terminal, and only beside a plugin from a marketplace in a local folder.
     Unset,
     /// The same, but the user has chosen it.
     FlagOff,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::model::SUBAGENT_PROMPT;
 use super::{Call, Rig, text, write};
@@ -53,8 +53,15 @@ impl Host {
             "customApiKeyResponses": { "approved": [&API_KEY[API_KEY.len() - 20..]], "rejected": [] },
             "projects": { &project: { "hasTrustDialogAccepted": true } },
         });
-        let config = self.pick(claude, json!({ "trustedFolders": [project] }));
-        write(&rig.home.join(self.pick(".claude.json", ".copilot/config.json")), &config.to_string());
+        if self == Self::Claude {
+            return write(&rig.home.join(".claude.json"), &claude.to_string());
+        }
+        // Copilot lists its installed plugins in the same file, after some comments.
+        let file = rig.home.join(".copilot/config.json");
+        let before = std::fs::read_to_string(&file).unwrap_or("{}".into());
+        let mut config: Value = serde_json::from_str(&before[before.find('{').unwrap()..]).unwrap();
+        config["trustedFolders"] = json!([project]);
+        write(&file, &config.to_string());
     }
 
     /// Sets the host up to run with no account and no first-run dialog, on a window of 1M tokens.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::git_server::GitServer;
 use super::stand_in::{self, Cargo, quoted};
-use super::{Host, Rig, succeeded, text};
+use super::{Host, Rig, read_json, succeeded, text};
 
 /// A folder that is a marketplace, and how the host gets it.
 pub struct Market {
@@ -59,8 +59,12 @@ impl Rig {
         Market { route: Route::ReleaseBranch(GitServer::start(&self.origin())), ..market }
     }
 
-    /// The two commands that a user types.
+    /// The commands that the manual gives, but for Copilot's flag.
     pub fn add(&self, market: &Market) {
+        if self.installs_directly(market) {
+            self.plugin(&["install", &text(&market.folder)]);
+            return;
+        }
         let source = match &market.route {
             Route::Folder => text(&market.folder),
             Route::DefaultBranch(server) => server.url(),
@@ -70,10 +74,11 @@ impl Rig {
         self.plugin(&["install", "rotate@rotate"]);
     }
 
-    /// Releases the next version, and types the two commands that fetch it.
+    /// Releases the next version, and types the commands that fetch it.
     pub fn upgrade(&self, market: &Market) {
         stand_in::raise_version(&market.folder);
         match market.route {
+            Route::Folder if self.installs_directly(market) => return self.add(market),
             Route::Folder => {}
             Route::DefaultBranch(_) => self.commit(market),
             Route::ReleaseBranch(_) => self.publish(market),
@@ -82,10 +87,14 @@ impl Rig {
         self.plugin(&["update", "rotate@rotate"]);
     }
 
-    /// The two commands that take the plugin away.
-    pub fn remove(&self) {
-        self.plugin(&["uninstall", "rotate@rotate"]);
-        self.plugin(&["marketplace", "remove", "rotate"]);
+    /// The commands that take the plugin away.
+    pub fn remove(&self, market: &Market) {
+        if self.installs_directly(market) {
+            self.plugin(&["uninstall", "rotate"]);
+        } else {
+            self.plugin(&["uninstall", "rotate@rotate"]);
+            self.plugin(&["marketplace", "remove", "rotate"]);
+        }
         assert!(!self.plugin(&["list", "--json"]).contains("rotate"));
     }
 
@@ -96,7 +105,11 @@ impl Rig {
     /// Where the launcher builds a version.
     pub fn build_folder(&self, version: &str) -> PathBuf {
         let data = self.host.pick(".claude/plugins/data/rotate-rotate", ".copilot/plugin-data/rotate/rotate");
-        self.home.join(data).join("rotate-builds").join(super::stand_in::platform()).join(version)
+        // Copilot makes up a name for the data folder of a plugin that has no marketplace.
+        let direct =
+            fs::read_dir(self.home.join(".copilot/plugin-data/_direct")).into_iter().flatten().flatten().next();
+        let data = direct.map_or(self.home.join(data), |entry| entry.path());
+        data.join("rotate-builds").join(super::stand_in::platform()).join(version)
     }
 
     pub fn is_built(&self, version: &str) -> bool {
@@ -106,6 +119,18 @@ impl Rig {
     #[track_caller]
     pub fn await_build(&self, version: &str) {
         self.until("the build", || self.is_built(version).then_some(()));
+    }
+
+    /// On Copilot.
+    pub(super) fn has_plugin_of_local_marketplace(&self) -> bool {
+        let settings = read_json(&self.host.settings_file(self));
+        let enabled = settings["enabledPlugins"].as_object().into_iter().flatten().filter(|(_, on)| **on == true);
+        let mut markets = enabled.filter_map(|(id, _)| id.split_once('@'));
+        markets.any(|(_, market)| settings["extraKnownMarketplaces"][market]["source"]["source"] == "directory")
+    }
+
+    fn installs_directly(&self, market: &Market) -> bool {
+        self.host == Host::Copilot && matches!(market.route, Route::Folder)
     }
 
     fn origin(&self) -> PathBuf {

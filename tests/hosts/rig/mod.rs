@@ -83,13 +83,9 @@ impl Rig {
         other
     }
 
-    pub fn installed(host: Host) -> Self {
-        Self::after_install(host, false)
-    }
-
     /// For a home that has been changed first, where the copy from [`Rig::installed`] will not do.
     pub fn run_install(self) -> Self {
-        self.rotate(&["install"]);
+        self.rotate(&["install", "--enable-extensions"]);
         self
     }
 
@@ -136,8 +132,10 @@ impl Rig {
         serde_json::from_str(&self.rotate(&[args, &["--json"]].concat())).unwrap()
     }
 
+    /// Where the host reads the plugin after `rotate install`. Copilot reads a copy of its own.
     pub fn marketplace(&self) -> PathBuf {
-        self.home.join(".local/share/rotate/marketplace")
+        let copilots = ".copilot/installed-plugins/_direct/rotate-plugin";
+        self.home.join(self.host.pick(".local/share/rotate/marketplace", copilots))
     }
 
     pub fn state(&self) -> PathBuf {

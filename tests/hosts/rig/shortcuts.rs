@@ -56,17 +56,16 @@ impl Rig {
         }
     }
 
-    /// A home as `rotate install` leaves it. That starts the host three times, so it runs once, and this is a copy.
-    pub(super) fn after_install(host: Host, enable_extensions: bool) -> Self {
-        static ORIGINALS: [[OnceLock<Rig>; 2]; 2] = [const { [const { OnceLock::new() }; 2] }; 2];
-        let original = ORIGINALS[host as usize][usize::from(enable_extensions)].get_or_init(|| {
-            let rig = Self::bare(host);
-            rig.rotate(if enable_extensions { &["install", "--enable-extensions"] } else { &["install"] });
-            rig
-        });
+    /// A home as `rotate install --enable-extensions` leaves it. That starts the host several times, so it runs once,
+    /// and this is a copy.
+    pub fn installed(host: Host) -> Self {
+        static ORIGINALS: [OnceLock<Rig>; 2] = [const { OnceLock::new() }; 2];
+        let original = ORIGINALS[host as usize].get_or_init(|| Self::bare(host).run_install());
         let rig = Self::bare(host);
         let (old, new) = (text(&original.home), text(&rig.home));
-        rig.sh(&format!("cd {} && cp -a .local .{} ~", quoted(&original.home), host.name()));
+        // On Copilot no scenario edits the files in `.local`, so links will do.
+        let copy = host.pick("cp -a .local .claude ~", "cp -al .local ~ && cp -a .copilot ~");
+        rig.sh(&format!("cd {} && {copy}", quoted(&original.home)));
         for file in rig.sh(&format!("grep -rlIF {} ~", quoted(&original.home))).lines() {
             fs::write(file, fs::read_to_string(file).unwrap().replace(&old, &new)).unwrap();
         }

@@ -1,10 +1,11 @@
 //! The rig for rotating in place.
 
+use std::path::PathBuf;
 use std::process::{Child, Stdio};
 
 use serde_json::json;
 
-use super::{Call, Host, Request, Rig, succeeded};
+use super::{Call, Host, Request, Rig, succeeded, write};
 use crate::messages::{Message, assert_says};
 use crate::notes::{delivered, note};
 
@@ -34,10 +35,27 @@ impl Drop for Headless {
 impl Rig {
     /// rotate as it is installed by default, with a budget of 100,000 tokens.
     pub fn swapping(host: Host) -> Self {
-        let mut rig = Self::after_install(host, true);
+        let mut rig = Self::installed(host);
         rig.env.remove("ROTATE_AUTO_CLEAR");
         rig.set("ROTATE_BUDGET_TOKENS", "100000");
         rig
+    }
+
+    /// The line that the manual gives for Copilot.
+    pub fn enable_extensions(&self) {
+        if self.host == Host::Copilot {
+            self.sh("copilot config enabledFeatureFlags.EXTENSIONS true");
+        }
+    }
+
+    /// Gives the project an extension of its own, and returns the file that it makes when it runs.
+    pub fn plant_extension(&self) -> PathBuf {
+        let marker = self.scratch("the project's extension ran");
+        // Copilot would wait half a minute for an extension that does not join.
+        let joins = "import { joinSession } from '@github/copilot-sdk/extension';\nawait joinSession({});";
+        let source = format!("import fs from 'node:fs';\nfs.writeFileSync({}, '');\n{joins}\n", json!(marker));
+        write(&self.project.join(".github/extensions/own/extension.mjs"), &source);
+        marker
     }
 
     /// Copilot's extension joins a moment after the prompt appears.

@@ -216,13 +216,9 @@ impl Terminal<'_> {
     }
 
     /// Copilot reloads its plugins just after a session opens, and loses a hook's line to the user that comes meanwhile.
-    /// It does not when it has none, nor for one that it has copied from git.
+    /// It does so only beside a plugin from a marketplace in a local folder.
     pub fn await_reloads(&self, times: usize) {
-        let has_plugin =
-            fs::read_to_string(self.rig.host.settings_file(self.rig)).unwrap_or_default().contains("rotate");
-        let never = self.rig.host == Host::Claude
-            || !has_plugin
-            || self.rig.home.join(".copilot/installed-plugins/rotate").exists();
+        let never = self.rig.host == Host::Claude || !self.rig.has_plugin_of_local_marketplace();
         let done = || never || self.screen().matches("MCP Servers reloaded").count() >= times;
         self.rig.until("the plugins to be reloaded", || done().then_some(()));
     }

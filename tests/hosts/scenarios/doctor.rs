@@ -48,7 +48,7 @@ pub fn doctor_finds_each_planted_fault_and_its_remedy_works(host: Host) {
     cure(&rig, "registration", "not installed");
     assert!(faults(&rig).is_empty());
     assert!(!rig.state().exists(), "the round trip leaves no trace");
-    rig.plugin(&["disable", "rotate@rotate"]);
+    rig.plugin(&["disable", host.pick("rotate@rotate", "rotate")]);
     cure(&rig, "registration", "is disabled");
 
     let (manifest, hooks) =
@@ -117,6 +117,7 @@ pub fn doctor_finds_each_planted_fault_and_its_remedy_works(host: Host) {
     write_program(&program, &old);
     cure(&rig, "host", host.pick("lacks arguments for hooks", "lacks usage records"));
 
+    rig.enable_extensions();
     let terminal = rig.open(&[]);
     terminal.command("/rotate status", "Budget");
     assert!(!rig.rotate(&["doctor"]).contains("\nnote "));

@@ -52,6 +52,8 @@ pub fn nothing_is_lost_to_or_from_the_last_release(host: Host) {
         || rig.sh("cd ~/.local/state/rotate && find . -mindepth 2 -type f -exec cksum {} + | grep -v ' ./seats/'");
     let before = stored();
     std::fs::remove_file(rig.state().join("swept")).unwrap();
+    // The release does not know Copilot's copy of the plugin, and would add a second one.
+    rig.rotate(&["uninstall"]);
     released(&rig, &["install"]);
     let terminal = rig.open(&[]);
     write_under_release(&rig, &terminal, "Back on the release.");

@@ -1,7 +1,6 @@
 //! Rotation in place through Copilot's extension: what it keeps, what can go wrong, and how it is turned on.
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -218,21 +217,11 @@ pub fn method_finding(rig: &Rig) -> Value {
     report["findings"].as_array().unwrap().iter().find(|finding| finding["check"] == "clearing").unwrap().clone()
 }
 
-/// Gives the project an extension of its own, and returns the file that it makes when it runs.
-fn plant_extension(rig: &Rig) -> PathBuf {
-    let marker = rig.scratch("the project's extension ran");
-    // Copilot would wait half a minute for an extension that does not join.
-    let joins = "import { joinSession } from '@github/copilot-sdk/extension';\nawait joinSession({});";
-    let source = format!("import fs from 'node:fs';\nfs.writeFileSync({}, '');\n{joins}\n", json!(marker));
-    write(&rig.project.join(".github/extensions/own/extension.mjs"), &source);
-    marker
-}
-
 pub fn from_git_a_swap_needs_the_flag_and_the_tool(host: Host) {
     let rig = Rig::without_rust(host);
     rig.add(&rig.served(rig.market(put_bundle)));
     add_agent(&rig, "reader", "tools: ['view', 'create']\n");
-    let marker = plant_extension(&rig);
+    let marker = rig.plant_extension();
 
     let terminal = rig.open(&[]);
     terminal.command("/rotate status", Message::RotatesWithKeys);
@@ -256,38 +245,4 @@ pub fn from_git_a_swap_needs_the_flag_and_the_tool(host: Host) {
 
     let _run = rig.headless(&["-p", TASK, "--excluded-tools=rotate_handover"], Stdio::null());
     assert_lacks(&rig.fill(rig.request(), 81_000).text(), "rotate_handover");
-}
-
-pub fn install_offers_extensions_and_names_the_risk(host: Host) {
-    let mut rig = Rig::bare(host);
-    rig.env.remove("ROTATE_AUTO_CLEAR");
-    let settings = || read_json(&host.settings_file(&rig));
-    let said = rig.rotate(&["install"]);
-    assert_says(&said, "rotate install --enable-extensions");
-    assert_says(&said, "even before you trust that repository");
-    assert_eq!(settings()["enabledFeatureFlags"], Value::Null);
-    assert_says(method_finding(&rig)["message"].as_str().unwrap(), "but not with -p");
-
-    // That warning is true for as long as this passes.
-    let marker = plant_extension(&rig);
-    write(&rig.home.join(".copilot/config.json"), "{}");
-    let project = text(&rig.project);
-    let start = |command: &[&str]| {
-        let pane = ["new-session", "-d", "-x", "200", "-c", &project, "-P", "-F", "#{pane_id}"];
-        rig.tmux(&[&pane, command].concat()).trim().to_owned()
-    };
-    let shows = |pane: &str, words: &str| {
-        rig.until(words, || rig.tmux(&["capture-pane", "-p", "-t", pane]).contains(words).then_some(()))
-    };
-    let untrusted = start(&["copilot"]);
-    shows(&untrusted, "Confirm folder trust");
-    rig.until("the project's extension", || marker.exists().then_some(()));
-
-    let asking = start(&["sh", "-c", r#""$0" install; cat"#, env!("CARGO_BIN_EXE_rotate")]);
-    shows(&asking, "[y/N]");
-    rig.tmux(&["send-keys", "-t", &asking, "y", "Enter"]);
-    shows(&asking, "Next: start a new session");
-    assert_eq!(settings()["enabledFeatureFlags"]["EXTENSIONS"], true);
-    rig.rotate(&["uninstall"]);
-    assert_eq!(settings()["enabledFeatureFlags"], Value::Null);
 }

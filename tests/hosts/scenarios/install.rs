@@ -38,7 +38,7 @@ pub fn install_twice_then_uninstall(host: Host) {
     assert!(rig.rotate(&["uninstall"]).contains(": nothing to remove"));
     assert_eq!(read_json(&host.settings_file(&rig)), before);
     assert!(!rig.marketplace().exists());
-    assert!(!rig.sh(&format!("{name} plugin list --json")).contains("rotate@rotate"));
+    assert!(!rig.sh(&format!("{name} plugin list --json")).contains(host.pick("rotate@", r#""rotate""#)));
     let id = rig.rotate_json(&["list"])[0]["id"].as_str().unwrap().to_owned();
     assert_eq!(rig.rotate(&["show", &id]), note("Kept."));
 

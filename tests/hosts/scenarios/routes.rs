@@ -17,6 +17,7 @@ pub fn a_folder_is_built_once_then_upgraded_and_uninstalled(host: Host) {
     let mut rig = Rig::without_rust(host);
     let (cargo, market) = (rig.stand_in_cargo(), rig.market(put_repository));
     rig.add(&market);
+    rig.enable_extensions();
     let ran = plant_impostors(&mut rig);
     cargo.hold(true);
 
@@ -39,8 +40,8 @@ pub fn a_folder_is_built_once_then_upgraded_and_uninstalled(host: Host) {
     upgrade_builds_again(&rig, &second, &market, &cargo);
     assert_eq!(fs::read_to_string(ran).unwrap_or_default(), "");
 
-    assert!(rig.rotate(&["uninstall"]).contains("`plugin uninstall rotate@rotate`"));
-    rig.remove();
+    assert!(rig.rotate(&["uninstall"]).contains(host.pick("uninstall rotate@rotate`", "uninstall rotate`")));
+    rig.remove(&market);
     assert_eq!(rig.build_folder("").exists(), host == Host::Copilot, "only Claude Code removes the data folder");
     assert!(market.folder.join("bin/rotate").exists());
 }
@@ -49,9 +50,7 @@ pub fn a_git_url_is_built_and_then_upgraded(host: Host) {
     let rig = Rig::without_rust(host);
     let (cargo, market) = (rig.stand_in_cargo(), rig.served(rig.market(put_repository)));
     rig.add(&market);
-    if host == Host::Copilot {
-        rig.sh("copilot config enabledFeatureFlags.EXTENSIONS true");
-    }
+    rig.enable_extensions();
     cargo.hold(true);
     let terminal = rig.open(&[]);
     tools_run(&rig, &terminal);
@@ -66,6 +65,7 @@ pub fn a_bundle_needs_no_rust_and_is_upgraded(host: Host) {
     let rig = Rig::without_rust(host);
     let market = rig.market(put_bundle);
     rig.add(&market);
+    rig.enable_extensions();
     let terminal = rig.open(&[]);
     rotates_by_itself(&rig, &terminal);
 
@@ -92,9 +92,7 @@ fn live_with_the_release_branch(rig: &Rig, market: Market) {
     rig.sh("git config --global core.autocrlf true && ! command -v cargo");
     let market = rig.published(market);
     rig.add(&market);
-    if rig.host == Host::Copilot {
-        rig.sh("copilot config enabledFeatureFlags.EXTENSIONS true");
-    }
+    rig.enable_extensions();
     let cached = format!(".claude/plugins/cache/rotate/rotate/{VERSION}");
     let installed = rig.home.join(rig.host.pick(&*cached, ".copilot/installed-plugins/rotate/rotate"));
     for file in ["bin/rotate.exe", "skills/rotate/SKILL.md"] {
@@ -114,7 +112,7 @@ fn live_with_the_release_branch(rig: &Rig, market: Market) {
     assert!(used.exists() && !rig.build_folder("").exists());
     fresh.exit();
 
-    rig.remove();
+    rig.remove(&market);
     fs::remove_file(&used).unwrap();
     tools_run(rig, &rig.open(&[]));
     assert!(!used.exists());
@@ -194,6 +192,7 @@ pub fn a_cold_build_rotates(host: Host) {
     let market = rig.market(put_repository);
     let market = if host == Host::Claude { rig.served(market) } else { market };
     rig.add(&market);
+    rig.enable_extensions();
     let ran = plant_impostors(&mut rig);
 
     let terminal = rig.open(&[]);
