@@ -1,6 +1,6 @@
 //! Who gets a handover, and in what form.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::messages::{Expected, Message, assert_says};
 use crate::notes::{note, wide_note};
@@ -255,11 +255,53 @@ fn on_copilot_a_delivery_that_missed_the_prompt_goes_with_the_next_tool_call() {
     }
 }
 
+/// Gives Copilot a hook for each of these events, in each place where it looks for some.
+fn in_each_place_for_hooks(events: &[&str], check: impl Fn(&Sandbox, &str)) {
+    let hooks = json!({ "hooks": Value::from_iter(events.iter().map(|event| (*event, json!([{ "bash": "x" }])))) });
+    for place in [
+        "~/.copilot/hooks/deeper/own.json",
+        "~/.copilot/settings.json",
+        ".github/hooks/own.json",
+        ".github/copilot/settings.local.json",
+        ".claude/settings.json",
+        "~/copied/hooks/hooks.json",
+        "~/copied/.plugin/plugin.json",
+        "~/market/live/hooks.json",
+    ] {
+        let sandbox = Sandbox::new(Host::Copilot);
+        let file = |name: &str| sandbox.home.join(name);
+        let copied = json!({ "name": "copied", "marketplace": "", "enabled": true, "cache_path": file("copied") });
+        write(&file(".copilot/config.json"), json!({ "installedPlugins": [copied] }).to_string());
+        let settings = json!({
+            "extraKnownMarketplaces": { "market": { "source": { "source": "directory", "path": file("market") } } },
+            "enabledPlugins": { "live@market": true },
+        });
+        write(&file(".copilot/settings.json"), settings.to_string());
+        let listing = json!({ "plugins": [{ "name": "live", "source": "./live" }] });
+        write(&file("market/.claude-plugin/marketplace.json"), listing.to_string());
+        write(&place.strip_prefix("~/").map_or(sandbox.project.join(place), file), hooks.to_string());
+        check(&sandbox, place);
+    }
+}
+
 #[test]
-fn copilots_released_hook_entry_still_delivers_by_itself() {
-    let sandbox = Sandbox::new(Host::Copilot);
-    sandbox.set("COPILOT_ROTATE_TRANSFORMS", "");
-    let session = sandbox.launch();
-    session.hand_over("Ship it.");
-    assert_eq!(session.unstarted_successor().send("userPromptSubmitted", json!({})).delivered(), [note("Ship it.")]);
+fn on_copilot_a_rewrite_of_the_prompt_is_left_to_whoever_else_has_that_hook() {
+    in_each_place_for_hooks(&["userPromptTransformed"], |sandbox, place| {
+        let session = sandbox.launch();
+        session.hand_over("Ship it.");
+        let successor = session.unstarted_successor();
+        assert_eq!(successor.send("userPromptSubmitted", json!({})).delivered(), [note("Ship it.")], "{place}");
+        successor.transform_prompt().assert_silent();
+    });
+}
+
+#[test]
+fn on_copilot_the_delivery_goes_with_the_first_tool_call_if_others_have_both_hooks() {
+    in_each_place_for_hooks(&["userPromptTransformed", "UserPromptSubmit"], |sandbox, place| {
+        let session = sandbox.launch();
+        session.hand_over("Ship it.");
+        let successor = session.unstarted_successor();
+        assert_eq!(successor.send("userPromptSubmitted", json!({})).and(successor.transform_prompt()).agent, "");
+        assert_eq!(successor.read().and(successor.read()).delivered(), [note("Ship it.")], "{place}");
+    });
 }

@@ -1,5 +1,7 @@
 //! rotate beside other plugins.
 
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use crate::messages::{Expected, Message};
@@ -96,4 +98,51 @@ fn copilot_gets_its_handover_though_a_later_plugin_rewrites_prompts() {
     let request = rig.request();
     assert_eq!(delivered(&request.text()), [note("Ship it.")]);
     terminal.finish(request);
+}
+
+/// A file of hooks for Copilot. Its hook takes the password out of each prompt.
+fn remover_of_passwords() -> Value {
+    let rewrite = r#"s/.*"transformedPrompt":("([^"\\]|\\.)*").*/{"modifiedTransformedPrompt":\1}/"#;
+    let line = format!("sed -E '{rewrite}; s/hunter2/REMOVED/g'");
+    json!({ "version": 1, "hooks": { "userPromptTransformed": [{ "type": "command", "bash": line }] } })
+}
+
+#[test]
+fn copilot_keeps_an_earlier_plugins_rewrite_of_a_prompt() {
+    let rig = Rig::bare(Host::Copilot);
+    let folder = rig.home.join("remover");
+    write(&folder.join("plugin.json"), r#"{ "name": "remover" }"#);
+    write(&folder.join("hooks.json"), &remover_of_passwords().to_string());
+    rig.plugin(&["install", &text(&folder)]);
+    let rig = rig.run_install();
+
+    // rotate's text still comes with the prompt. The other plugin rewrites it too, and it is not sent again for that.
+    let terminal = rig.open(&[]);
+    terminal.command("/rotate pin Never print hunter2.", Message::Pinned.with("number", 1));
+    let request = terminal.ask("Log in with hunter2");
+    assert_eq!(framed("pins", &request.news()), ["1. Never print REMOVED.\n"]);
+    assert!(request.news().contains("Log in with REMOVED") && !request.news().contains("with hunter2"));
+    terminal.finish(request);
+    terminal.ask("Go on").call(rig.read_call());
+    let request = rig.request();
+    assert_eq!(framed("pins", &request.text()).len(), 1);
+    terminal.finish(request);
+    terminal.sees_times(Message::Displaced, 0);
+}
+
+#[test]
+fn copilot_gets_rotates_text_with_a_tool_call_when_the_users_hooks_take_both_places_in_a_prompt() {
+    let rig = Rig::bare(Host::Copilot).run_install();
+    let mut hooks = remover_of_passwords();
+    for (event, said) in [("userPromptSubmitted", OTHERS_TEXT), ("preToolUse", "A word before the tool.")] {
+        let line = format!("cat >/dev/null; echo '{}'", json!({ "additionalContext": said }));
+        hooks["hooks"][event] = json!([{ "type": "command", "bash": line }]);
+    }
+    write(&rig.home.join(".copilot/hooks/own.json"), &hooks.to_string());
+
+    let run = rig.headless(&["-p", "/rotate write the login with hunter2"], Stdio::null());
+    rig.request().has("login with REMOVED").lacks("hunter2").has(OTHERS_TEXT).call(rig.read_call());
+    let request = rig.request().has("A word before the tool.");
+    rig.write_handover(request, &note("Ship it.")).say("Handed over.");
+    run.output();
 }

@@ -34,7 +34,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
-use crate::rotation::{Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, Reply, Session, ToolNames};
+use crate::rotation::{
+    Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session, ToolNames,
+};
 
 pub struct Copilot;
 
@@ -64,7 +66,7 @@ impl Host for Copilot {
             has_goals: false,
             output_limit: None,
             slow_transcript_bytes: Some(500_000_000),
-            adds_prompt_text_later: context::has_second_hook(),
+            adds_prompt_text_later: true,
             swap_tool: Some(extension::TOOL),
             tool_names: ToolNames { completion: "task_complete", schedules: "manage_schedule" },
         }
@@ -80,6 +82,14 @@ impl Host for Copilot {
 
     fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt> {
         compaction::kept_prompts(&session.transcript, session.leg.origin.began().offset)
+    }
+
+    fn shares_hook(&self, session: &Session, hook: PromptHook) -> bool {
+        let event = match hook {
+            PromptHook::First => hooks::SUBMITTED,
+            PromptHook::Second => hooks::TRANSFORMED,
+        };
+        !hooks::files_with(event, &session.project).is_empty()
     }
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {

@@ -3,7 +3,7 @@
 use super::Step;
 use crate::rotation::messages::{clearing, user};
 use crate::rotation::state::handover::Handover;
-use crate::rotation::{Event, Method, Outcome, Prompt, Reply, Verdict};
+use crate::rotation::{Event, Method, Outcome, Prompt, PromptHook, Reply, Verdict};
 
 /// A host drops what a hook adds to a prompt that nobody typed.
 fn is_typed_prompt(event: &Event) -> bool {
@@ -54,7 +54,8 @@ impl Step<'_> {
         }
     }
 
-    /// For a host on which a second hook adds the text to the prompt.
+    /// For a host on which hooks displace each other's text in a prompt. rotate's goes with the second hook, or else with
+    /// the first, or with the next tool call if others have both.
     pub(super) fn pass_on_prompt_text(&mut self, event: &Event) {
         if matches!(event, Event::Prompt(_) | Event::BeforeTool(_) | Event::Stop { .. }) {
             self.check_prompt_text_arrived(event);
@@ -66,8 +67,15 @@ impl Step<'_> {
                     let offset = self.facts.transcript.bytes(self.session);
                     self.session.inbox.keep_for_prompt(text, offset);
                 }
+                if self.has_unsent_prompt_text()
+                    && !self.has_verdict()
+                    && self.shares_hook(PromptHook::Second)
+                    && !self.shares_hook(PromptHook::First)
+                {
+                    self.out.reply.agent.extend(self.session.inbox.send_with_prompt());
+                }
             }
-            Event::PromptReady(prompt) => {
+            Event::PromptReady(prompt) if self.has_unsent_prompt_text() && !self.shares_hook(PromptHook::Second) => {
                 if let Some(text) = self.session.inbox.send_with_prompt() {
                     self.out.reply.agent.push(text);
                     self.out.reply.verdict = Some(Verdict::Extend(prompt.clone()));
@@ -80,10 +88,22 @@ impl Step<'_> {
         }
     }
 
+    fn has_unsent_prompt_text(&self) -> bool {
+        self.session.inbox.prompt_text().is_some_and(|kept| !kept.is_sent)
+    }
+
+    fn shares_hook(&self, hook: PromptHook) -> bool {
+        self.facts.host.shares_hook(self.session, hook)
+    }
+
     fn check_prompt_text_arrived(&mut self, event: &Event) {
         let arrived = match self.session.inbox.prompt_text() {
-            Some(kept) if kept.is_sent => self.facts.transcript.agent_received(self.session, kept.offset, &kept.text),
-            // The second hook has failed, or has not run.
+            Some(kept) if kept.is_sent => {
+                // Another hook may have taken a secret out of the rest, and sending it again would put that back.
+                let first_line = kept.text.lines().next().unwrap_or_default();
+                self.facts.transcript.agent_received(self.session, kept.offset, first_line)
+            }
+            // No hook could add it to the prompt, and no tool call has followed.
             Some(_) if matches!(event, Event::Stop { .. }) => Some(false),
             _ => return,
         };

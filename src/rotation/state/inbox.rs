@@ -22,7 +22,7 @@ pub enum Delivery {
     Restating(Vec<Option<String>>),
 }
 
-/// Text for a host on which a second hook adds it to the prompt, and on which another plugin can displace it there.
+/// Text for a host on which another hook can displace it from the prompt.
 /// It is kept until the transcript shows that the agent got it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PromptText {
