@@ -157,6 +157,10 @@ impl HostFacts for LiveFacts<'_> {
         host::named(&session.host).map(|host| host.kept_prompts(session)).unwrap_or_default()
     }
 
+    fn shares_hook(&self, session: &Session, hook: PromptHook) -> bool {
+        host::named(&session.host).is_some_and(|host| host.shares_hook(session, hook))
+    }
+
     fn time_zone(&self) -> jiff::tz::TimeZone {
         jiff::tz::TimeZone::try_system().unwrap_or(jiff::tz::TimeZone::UTC)
     }

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::row_links::Tree;
 use crate::rotation::{
-    BackgroundWork, Cause, CompactionPoint, Event, Fork, HostLimits, HostQuirks, KeptPrompt, Millis, Mode, Reply,
-    Session, SessionId, Spent, Usage,
+    BackgroundWork, Cause, CompactionPoint, Event, Fork, HostLimits, HostQuirks, KeptPrompt, Millis, Mode, PromptHook,
+    Reply, Session, SessionId, Spent, Usage,
 };
 use crate::sys::git;
 use crate::sys::process::Process;
@@ -55,6 +55,11 @@ pub trait Host {
     /// The prompts that the host's own compaction keeps whole, so that rotate need not send them again.
     fn kept_prompts(&self, _session: &Session) -> Vec<KeptPrompt> {
         Vec::new()
+    }
+
+    /// Whether others have this hook too. It is asked only of a host with the quirk `adds_prompt_text_later`.
+    fn shares_hook(&self, _session: &Session, _hook: PromptHook) -> bool {
+        false
     }
 
     /// Whether a schedule has sent `/rotate resume` with a choice. A host that marks scheduled prompts need not say.

@@ -207,6 +207,10 @@ impl HostFacts for Stage {
         self.slot(session).mode
     }
 
+    fn shares_hook(&self, _session: &Session, _hook: PromptHook) -> bool {
+        false
+    }
+
     /// The limit is so small that most deliveries come in parts.
     fn quirks(&self, session: &Session) -> HostQuirks {
         if session.host == "claude" {

@@ -40,8 +40,17 @@ pub trait HostFacts {
     fn fork(&self, session: &Session) -> Option<Fork>;
     /// The prompts that still stand in the context, whole, after the host's own compaction.
     fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt>;
+    /// Whether the user, the repository or another plugin has this hook too.
+    fn shares_hook(&self, session: &Session, hook: PromptHook) -> bool;
     /// The user's time zone.
     fn time_zone(&self) -> jiff::tz::TimeZone;
+}
+
+/// The hooks behind `Event::Prompt` and `Event::PromptReady`.
+#[derive(Clone, Copy)]
+pub enum PromptHook {
+    First,
+    Second,
 }
 
 pub struct KeptPrompt {
@@ -144,7 +153,7 @@ pub struct HostQuirks {
     pub output_limit: Option<usize>,
     /// From this size of its transcript on, the host is slow to resume a session.
     pub slow_transcript_bytes: Option<u64>,
-    /// Text for the agent cannot go with `Event::Prompt`, and has to wait for `Event::PromptReady`.
+    /// Hooks displace each other's text in a prompt, and `Event::PromptReady` is a second chance to add some.
     pub adds_prompt_text_later: bool,
     /// The tool that the agent calls for a swap. Without one, the write of the handover's file brings the swap about.
     pub swap_tool: Option<&'static str>,

@@ -84,8 +84,6 @@ impl Sandbox {
         fs::create_dir(&temporary).unwrap();
         sandbox.set(if cfg!(windows) { "TEMP" } else { "TMPDIR" }, temporary.to_str().unwrap());
         sandbox.set("ROTATE_BUDGET_TOKENS", "100000");
-        // As Copilot's hooks file does.
-        sandbox.set("COPILOT_ROTATE_TRANSFORMS", "1");
         sandbox
     }
 

@@ -1,7 +1,8 @@
 //! How text for the agent gets into a Copilot prompt.
 //!
-//! Of the plugins that answer `userPromptSubmitted` with `additionalContext`, Copilot hears only the one installed
-//! last. So rotate leaves that field to the others, and appends its text in `userPromptTransformed`, which comes after.
+//! Two hooks can add it: `userPromptSubmitted` with `additionalContext`, and then `userPromptTransformed` with a rewrite.
+//! At each, all hooks get the same input and Copilot hears only the last answer. So rotate answers only where that
+//! undoes nobody's work; `rules/reply.rs` chooses.
 
 use std::path::Path;
 
@@ -10,11 +11,6 @@ use serde::Deserialize;
 use super::line::Line;
 use crate::host::wire::{Text, parse_line};
 use crate::sys::lines;
-
-/// The hooks file sets this. One from an earlier version has no entry for the second hook.
-pub fn has_second_hook() -> bool {
-    std::env::var_os("COPILOT_ROTATE_TRANSFORMS").is_some()
-}
 
 /// In the form that Copilot gives to `additionalContext`.
 pub fn appended(prompt: &str, context: &str) -> String {
