@@ -6,6 +6,9 @@ interface HookLine {
   swap?: string;
   additionalContext?: string;
   permissionDecisionReason?: string;
+  responseContent?: string;
+  isAnswered?: boolean;
+  allowsMcpInstructions?: boolean;
 }
 
 interface ToolRequest {
@@ -28,12 +31,26 @@ declare module "@github/copilot-sdk/extension" {
     handler: ToolHandler;
   }
 
+  type Listener<Data> = (event: { agentId?: string; data: Data }) => void;
+
+  interface PendingMessages {
+    items: unknown[];
+    steeringMessages: string[];
+    /** How many of the first steering messages have reached the agent. */
+    inFlightSteeringCount?: number;
+  }
+
   interface Session {
     log(message: string): Promise<void>;
-    on(name: "assistant.message", run: (event: { agentId?: string; data: { toolRequests?: ToolRequest[] } }) => void): void;
-    on(name: "session.tools_updated" | "subagent.selected", run: () => void): void;
+    on(name: "assistant.message", run: Listener<{ toolRequests?: ToolRequest[] }>): void;
+    on(name: "user.message", run: Listener<{ content: string; delivery?: string; source?: string }>): void;
+    on(name: "skill.invoked", run: Listener<{ name: string; trigger?: string }>): void;
+    on(name: "session.tools_updated" | "subagent.selected" | "pending_messages.modified", run: () => void): void;
     rpc: {
       history: { clearContext(request: { prompt: string }): Promise<unknown> };
+      options: { update(request: { allowAllMcpServerInstructions: boolean }): Promise<unknown> };
+      queue: { pendingItems(): Promise<PendingMessages>; removeMostRecent(): Promise<{ removed: boolean }> };
+      workspaces: { addSummary(request: { title: string; content: string }): Promise<unknown> };
       tools: { getCurrentMetadata(): Promise<{ tools: { name: string }[] | null }> };
     };
   }

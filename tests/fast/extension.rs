@@ -13,6 +13,7 @@ use crate::session::{Said, Session};
 /// Sends what the extension would, and returns the answer's last line.
 fn ask(session: &Session, event: &str, mut fields: Value) -> Value {
     fields["sessionId"] = json!(session.id);
+    fields["cwd"] = json!(session.sandbox.project);
     let printed = run(&mut session.hook_command(&[event]), fields.to_string().as_bytes()).stdout;
     printed.lines().last().map_or(Value::Null, |line| serde_json::from_str(line).unwrap())
 }
@@ -300,4 +301,78 @@ fn a_turn_that_ends_without_the_tool_does_not_end_the_swaps() {
     assert_says(&session.write(note("In the file.")).agent, Message::CallToSwap);
     assert_says(&session.stop().user, crate::messages::Obstacle::ToolNotCalled);
     assert_says(&session.prompt("Go on.").agent, Message::GiveToTool);
+}
+
+#[test]
+fn the_extension_leaves_commands_for_the_agent_and_other_messages_alone() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    let is_answered = |text: &str| ask(&session, "extensionTyped", json!({ "text": text }))["isAnswered"].clone();
+    for text in ["/rotate release", "/rotate pin Never push.", "/rotate resume", "/rotate nonsense"] {
+        assert_eq!(is_answered(text), true, "{text}");
+    }
+    for text in ["/rotate", "/rotate write continue", "/rotate resume 1", "please /rotate off", "Mind the docs."] {
+        assert_eq!(is_answered(text), false, "{text}");
+        assert_eq!(ask(&session, "extensionCommand", json!({ "text": text })), Value::Null, "{text}");
+    }
+    let answer = ask(&session, "extensionCommand", json!({ "text": "/rotate release" }));
+    assert_says(answer["responseContent"].as_str().unwrap(), Message::Released);
+}
+
+#[test]
+fn a_command_in_mid_turn_is_answered_while_rotate_is_disabled() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    sandbox.rotate(&["config", "enabled", "false"]);
+    let answer = ask(&sandbox.launch(), "extensionCommand", json!({ "text": "/rotate status" }));
+    assert_says(answer["responseContent"].as_str().unwrap(), Message::Disabled);
+}
+
+#[test]
+fn recovery_does_not_take_a_swaps_checkpoint_for_a_summary() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    let delivery = order(&session);
+    let folder = session.transcript().with_file_name("checkpoints");
+    write(&folder.join("001-parser.md"), "The host's summary.");
+    for number in 2..=4 {
+        write(&folder.join(format!("00{number}-handover.md")), &delivery);
+    }
+    let recovered = sandbox.rotate(&["recover", &session.id]).stdout;
+    assert_has(&recovered, "The host's summary.");
+    assert_lacks(&recovered, Message::FromRotate);
+}
+
+#[test]
+fn running_work_is_delivered_with_its_command_after_every_swap() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    let verdicts = [
+        "<command started in background with shellId: 0>",
+        "<command started in detached background with shellId: 4>",
+        "so far\n<command with shellId: 2 is still running after 30 seconds.>",
+    ];
+    for (id, verdict) in [0, 4, 2].into_iter().zip(verdicts) {
+        let call = format!("call-{id}");
+        let start =
+            json!({ "toolCallId": call, "toolName": "bash", "arguments": { "command": format!("serve {id}") } });
+        session.log(json!({ "type": "tool.execution_start", "data": start }));
+        let end = json!({ "toolCallId": call, "success": true, "result": { "content": verdict } });
+        session.log(json!({ "type": "tool.execution_complete", "data": end }));
+    }
+    session.log(json!({ "type": "subagent.started", "agentId": "a1", "data": { "agentDescription": "Find callers" } }));
+    let first = order(&session);
+    log_clear(&session, &first);
+    session.prompt(&first);
+
+    session.log(json!({ "type": "system.notification", "data": { "kind": { "shellId": "2" } } }));
+    session.grow(20_000).read();
+    assert_says(&session.grow(82_000).read().agent, Message::GiveToTool);
+    let second = ask(&session, "extensionCall", json!({ "text": note("Go further.") }));
+    let second = second["swap"].as_str().unwrap();
+    for work in ["shell 0: serve 0", "shell 4: serve 4", "subagent a1: Find callers"] {
+        assert_has(&first, work);
+        assert_has(second, work);
+    }
+    assert_has(&first, "shell 2: serve 2");
+    assert_lacks(second, "shell 2");
 }

@@ -15,6 +15,7 @@ use crate::host::saved::{self, Archive, Indexed, Saved};
 use crate::host::transcript::TurnReader;
 use crate::host::wire::parse_line;
 use crate::rotation::messages::carry_over::timing;
+use crate::rotation::messages::frame;
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{CarryOverReading, Mode, Objective, Schedule, SessionId, Todo};
 use crate::sys::{self, files, lines};
@@ -73,7 +74,7 @@ impl Archive for Copilot {
     }
 }
 
-/// The newest ones first, each with its file's name.
+/// The newest ones first, each with its file's name. That of a swap is left out: it only repeats a handover.
 fn checkpoints(folder: &Path) -> Vec<(String, String)> {
     let named = |path: PathBuf| {
         let name = path.file_name()?.to_str()?.to_owned();
@@ -82,5 +83,5 @@ fn checkpoints(folder: &Path) -> Vec<(String, String)> {
     let mut names: Vec<_> = files::entries(folder).filter_map(named).collect();
     names.sort();
     let read = |(_, name): (_, String)| Some((format!("checkpoint {name}"), saved::read_note(&folder.join(name))?));
-    names.into_iter().filter_map(read).take(CHECKPOINTS).collect()
+    names.into_iter().filter_map(read).filter(|(_, text)| !frame::is_swap_delivery(text)).take(CHECKPOINTS).collect()
 }

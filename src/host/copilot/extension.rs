@@ -3,19 +3,24 @@
 //! No hook is told which tools the agent has. So the extension reports that at each turn, and the latest report is kept
 //! in the state folder as `extensions/ID.json`. It often comes before the session's first prompt, and so before its record.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
+use super::paths::transcript_of;
 use super::switch::{self, Extensions};
-use super::tool;
-use crate::host::Call;
-use crate::host::wire::{Text, parse_file};
-use crate::rotation::{Event, Session, SessionId, SwapReport};
+use super::{launch, prompt, tool};
+use crate::host::wire::{Text, parse_file, required};
+use crate::host::{Call, Location};
+use crate::rotation::{Command, Event, Prompt, Session, SessionId, SwapReport};
 use crate::sys::{files, folders, process};
 
 pub const TOOL: &str = "rotate_handover";
+
+const MCP_FLAG: &str = "--allow-all-mcp-server-instructions";
 
 const NEEDS_TOOL: &str =
     "To rotate in place, let the agent have the tool rotate_handover:\nsee its list of tools, and --excluded-tools.";
@@ -34,6 +39,7 @@ struct ToolReport {
 #[serde(rename_all = "camelCase")]
 struct Payload {
     session_id: SessionId,
+    cwd: Option<PathBuf>,
     /// Set if a subagent has called the tool.
     agent_id: Option<String>,
     text: Option<Text>,
@@ -43,9 +49,18 @@ struct Payload {
 }
 
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
-    let Payload { session_id, agent_id, text, beside } = serde_json::from_slice(payload)?;
+    let Payload { session_id, cwd, agent_id, text, beside } = serde_json::from_slice(payload)?;
     let event = match event {
         "extensionTools" => return keep_report(&session_id, serde_json::from_slice(payload)?).map(|()| None),
+        "extensionStart" => return answer(json!({ "allowsMcpInstructions": allows_mcp_instructions() })),
+        "extensionTyped" => return answer(json!({ "isAnswered": answered_command(text).is_some() })),
+        "extensionCommand" => {
+            let Some(command) = answered_command(text) else { return Ok(None) };
+            // A session has no record while rotate is disabled, and the user still has to get an answer.
+            let place = Location { cwd: required(&cwd, "cwd")?.clone(), transcript: transcript_of(&session_id)? };
+            let call = Call::internal(session_id, Event::Prompt(Prompt::Command(command)));
+            return Ok(Some(Call { place: Some(place), ..call }));
+        }
         "extensionCall" if agent_id.is_some() => Event::SubagentTool(tool::named(TOOL.into())),
         "extensionCall" => Event::Swap(SwapReport::ToolCalled {
             // Some models fill every parameter, and give an empty text for none.
@@ -56,6 +71,26 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         _ => return Ok(None),
     };
     Ok(Some(Call::internal(session_id, event)))
+}
+
+/// For a question that needs no session's record, and so no rule.
+fn answer(line: Value) -> Result<Option<Call>> {
+    writeln!(io::stdout(), "{line}")?;
+    Ok(None)
+}
+
+/// The host forgets this flag when an extension joins, and has no call that reads it.
+fn allows_mcp_instructions() -> bool {
+    launch::describe().process.is_some_and(|host| host.args.iter().any(|arg| arg == MCP_FLAG))
+}
+
+/// The command in a message typed in mid-turn, unless it is one that has to reach the agent.
+fn answered_command(message: Option<Text>) -> Option<Command> {
+    match prompt::classify(&message?.0) {
+        Prompt::Command(Command::Write { .. } | Command::Resume { .. }) => None,
+        Prompt::Command(command) => Some(command),
+        _ => None,
+    }
 }
 
 pub fn can_swap(session: &Session) -> Result<(), Option<&'static str>> {

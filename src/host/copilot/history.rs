@@ -35,8 +35,16 @@ struct Data<'a> {
     #[serde(borrow)]
     arguments: Option<&'a RawValue>,
     success: Option<bool>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
     shell_execution: Option<Exit>,
     file_edits: Option<Vec<Edit>>,
+    agent_description: Option<Text>,
+}
+
+#[derive(Deserialize)]
+struct ToolResult {
+    content: Text,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +83,7 @@ impl HistoryReader for Copilot {
             "\"denied-interactively-by-user\"",
             "\"decision\":\"block\"",
             "\"responseContent\"",
+            "\"subagent.started\"",
         ]
     }
 
@@ -108,14 +117,13 @@ impl HistoryReader for Copilot {
                         reading.chronicle.edited(edit.path);
                     }
                 }
-                // The host reports success even for a command that fails, so the exit code decides.
-                let outcome = || match data.shell_execution {
-                    Some(Exit { exit_code: Some(0) }) => Outcome::Succeeded,
-                    Some(_) => Outcome::Failed,
-                    None => Outcome::Refused,
-                };
                 if let Some(id) = data.tool_call_id {
-                    reading.answered(&id, outcome);
+                    reading.answered(&id, || outcome(data.shell_execution, data.result));
+                }
+            }
+            "subagent.started" => {
+                if let Some((id, description)) = agent_id.zip(data.agent_description) {
+                    reading.chronicle.running.insert(id.to_owned(), format!("subagent {id}: {}", description.0));
                 }
             }
             _ if agent_id.is_some() || data.parent_tool_call_id.is_some() => {}
@@ -145,7 +153,23 @@ impl HistoryReader for Copilot {
     /// The todos are left out here, since they travel as carry-over.
     fn read_beside(&self, transcript: &Path, origin: &Origin, chronicle: &mut Chronicle) {
         chronicle.history.plan = Some(transcript.with_file_name("plan.md")).filter(|plan| plan.is_file());
-        chronicle.running = work::alive(transcript, origin).names().map(|name| (name.clone(), name)).collect();
+        // The lines that were read say what each piece of work is, but not whether it has ended.
+        let mut started = std::mem::take(&mut chronicle.running);
+        for (id, kind) in work::alive(transcript, origin).kinds() {
+            chronicle.running.insert(id.clone(), started.remove(id).unwrap_or_else(|| format!("{kind} {id}")));
+        }
+    }
+}
+
+/// The host reports success even for a command that fails, so the exit code decides.
+fn outcome(exit: Option<Exit>, result: Option<&RawValue>) -> Outcome {
+    match exit {
+        Some(Exit { exit_code: Some(0) }) => Outcome::Succeeded,
+        Some(_) => Outcome::Failed,
+        None => {
+            let result = parse_raw::<ToolResult>(result).map(|result| result.content.0).unwrap_or_default();
+            work::shell_left_running(&result).map_or(Outcome::Refused, |id| Outcome::Running(id.to_owned()))
+        }
     }
 }
 

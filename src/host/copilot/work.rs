@@ -23,9 +23,10 @@ pub struct Alive {
 }
 
 impl Alive {
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        let shells = self.shells.keys().chain(self.detached_shells.keys()).map(|id| format!("shell {id}"));
-        shells.chain(self.subagents.keys().map(|id| format!("subagent {id}")))
+    /// Each id, with the kind of work that it stands for.
+    pub fn kinds(&self) -> impl Iterator<Item = (&String, &'static str)> {
+        let shells = self.shells.keys().chain(self.detached_shells.keys()).map(|id| (id, "shell"));
+        shells.chain(self.subagents.keys().map(|id| (id, "subagent")))
     }
 
     pub fn offsets(self) -> impl Iterator<Item = u64> {
@@ -66,9 +67,8 @@ pub fn alive(transcript: &Path, origin: &Origin) -> Alive {
             "subagent.completed" | "subagent.failed" => alive.subagents.retain(|id, _| Some(id) != agent_id.as_ref()),
             "system.notification" => alive.end_shell(text_in("kind", "shellId").as_deref()),
             "tool.execution_complete" if agent_id.is_none() => {
-                // The shell's own output comes first, so only the last line is the host's.
                 let result = text_in("result", "content").unwrap_or_default();
-                let verdict = result.trim_end().lines().next_back().unwrap_or_default();
+                let verdict = verdict(&result);
                 let here = |id: &str| (id.to_owned(), offset);
                 alive.detached_shells.extend(shell_id(verdict, &[DETACHED]).map(here));
                 let attached = shell_id(verdict, &RUNS_ON).filter(|id| !alive.detached_shells.contains_key(*id));
@@ -80,6 +80,17 @@ pub fn alive(transcript: &Path, origin: &Origin) -> Alive {
         }
     });
     alive
+}
+
+/// The id of the shell that runs on after the call with this result.
+pub fn shell_left_running(result: &str) -> Option<&str> {
+    let verdict = verdict(result);
+    shell_id(verdict, &RUNS_ON).or_else(|| shell_id(verdict, &[DETACHED]))
+}
+
+/// The shell's own output comes first, so only the last line is the host's.
+fn verdict(result: &str) -> &str {
+    result.trim_end().lines().next_back().unwrap_or_default()
 }
 
 fn shell_id<'a>(verdict: &'a str, openings: &[&str]) -> Option<&'a str> {

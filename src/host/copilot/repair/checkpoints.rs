@@ -1,4 +1,4 @@
-//! The summaries that Copilot saves as files, one for each compaction.
+//! The summaries that Copilot saves as files, one for each compaction. rotate's extension adds one for each swap.
 
 use std::path::{Path, PathBuf};
 
@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::name_of;
 use crate::host::repair::quoted;
+use crate::rotation::messages::frame;
 use crate::sys::files;
 
 const MAX_BYTES: u64 = 16_000_000;
@@ -18,13 +19,17 @@ pub fn count(folder: &Path) -> u64 {
 }
 
 /// Rebuilds the data of a compaction event that was cut off, from the checkpoint whose text matches the fragment. The
-/// checkpoint with the number `expected` is tried first, and others only if enough of the summary is left to compare.
-pub fn compaction_data(folder: &Path, expected: u64, fragment: &[u8]) -> Option<String> {
+/// host's next checkpoint after number `last` is tried first, and others only if enough of the summary is left to
+/// compare. Returns the checkpoint's number too.
+pub fn compaction_data(folder: &Path, last: u64, fragment: &[u8]) -> Option<(u64, String)> {
     if memmem::find(fragment, b"\"success\":false").is_some() {
         return None;
     }
     let begun = memmem::find(fragment, SUMMARY_FIELD).map_or(&[][..], |at| &fragment[at + SUMMARY_FIELD.len()..]);
-    let mut candidates: Vec<_> = all(folder).filter(|(number, _)| *number == expected || begun.len() > 100).collect();
+    let (of_swaps, mut candidates): (Vec<_>, Vec<_>) =
+        all(folder).partition(|(_, path)| read(path).is_some_and(|text| frame::is_swap_delivery(&text)));
+    let expected = (last.checked_add(1)?..u64::MAX).find(|next| of_swaps.iter().all(|(number, _)| number != next))?;
+    candidates.retain(|(number, _)| *number == expected || begun.len() > 100);
     candidates.sort_by_key(|(number, _)| number.abs_diff(expected));
     candidates.into_iter().find_map(|(number, path)| {
         let mut summary = read(&path)?;
@@ -40,7 +45,7 @@ pub fn compaction_data(folder: &Path, expected: u64, fragment: &[u8]) -> Option<
         let data = json!({
             "success": true, "summaryContent": summary, "checkpointNumber": number, "checkpointPath": path.to_str()?,
         });
-        Some(data.to_string())
+        Some((number, data.to_string()))
     })
 }
 
@@ -58,4 +63,25 @@ fn title(checkpoint: &Path) -> Option<String> {
 
 fn read(path: &Path) -> Option<String> {
     String::from_utf8(files::read(path, MAX_BYTES).ok()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rotation::messages::SIGNATURE;
+
+    #[test]
+    fn a_compaction_is_never_rebuilt_from_the_checkpoint_of_a_swap() {
+        let session = tempfile::tempdir().unwrap();
+        let folder = session.path().join("checkpoints");
+        std::fs::create_dir(&folder).unwrap();
+        std::fs::write(folder.join("001-handover.md"), format!("{SIGNATURE}{}", frame::FROM_ROTATE)).unwrap();
+        let fragment = br#"{"type":"session.compaction_complete","data":{"succ"#;
+        assert_eq!(compaction_data(session.path(), 0, fragment), None);
+
+        std::fs::write(folder.join("002-parser.md"), "The host's summary.").unwrap();
+        let (number, data) = compaction_data(session.path(), 0, fragment).unwrap();
+        assert_eq!(number, 2);
+        assert!(data.contains("The host's summary."), "{data}");
+    }
 }

@@ -132,12 +132,12 @@ impl Events {
             return Some(());
         }
         let attempt = self.compacting.clone()?;
-        let data = checkpoints::compaction_data(&self.folder, self.last_checkpoint + 1, fragment)?;
+        let (number, data) = checkpoints::compaction_data(&self.folder, self.last_checkpoint, fragment)?;
         let data = Object::parse(&data)?.with(&[("compactionAttemptId", attempt)]);
         place.note(&TORN_COMPACTION);
         self.compacting = None;
         self.just_compacted = true;
-        self.last_checkpoint += 1;
+        self.last_checkpoint = number;
         self.insert_event(COMPACTED, &data, self.id_by_next_link(place), None, place);
         Some(())
     }
