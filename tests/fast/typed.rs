@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
-use crate::notes::{texts_of_words, words};
+use crate::notes::{note, texts_of_words, words};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 use crate::session::Session;
 
@@ -247,4 +247,42 @@ fn recover_has_the_end_of_a_summary_and_the_words_from_a_dialog() {
     for part in ["Primary Request", "[cut: ", "Pending Tasks", "Current Work"] {
         assert_has(&text, part);
     }
+}
+
+#[test]
+fn on_claude_code_a_row_is_the_users_only_if_the_host_has_marked_it() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    // Its last row is a teammate's report.
+    session.append(session.recorded("senders.jsonl"));
+    for (text, marks) in [
+        ("From a sender of tomorrow.", json!({ "version": "2.2.0" })),
+        ("<teammate-message>An early teammate.</teammate-message>", json!({ "version": "2.1.39" })),
+        ("Marked only by its mode.", json!({ "version": "2.1.39", "permissionMode": "default" })),
+        ("/forked before there were sources", json!({ "version": "2.1.150" })),
+        ("From before all marks.", json!({ "version": "1.0.98" })),
+        ("<teammate-message>Pasted.</teammate-message>", json!({ "version": "2.1.358", "promptSource": "sdk" })),
+    ] {
+        session.log(claude_row("user", text.into(), marks));
+    }
+    assert_lacks(&sandbox.rotate(&["recover", &session.id]).stdout, "Pages done.");
+    session.command("write");
+    let rule = format!("{}\n## Standing rules\n- Always skip the slow tests.\n", note("x"));
+    assert_says(&session.write(rule).agent, Message::UntypedRules);
+    let found = texts_of_words(&session.clear().opening.agent);
+    assert_eq!(found[..4], ["team please", "print prompt", "/forked in print", "mid stream"]);
+    assert_eq!(
+        found[4..7],
+        ["Marked only by its mode.", "/forked before there were sources", "From before all marks."]
+    );
+    assert!(matches!(&found[7..], [pasted] if pasted.contains("Pasted.")), "{found:?}");
+}
+
+#[test]
+fn a_teammates_report_after_the_handover_is_not_called_a_prompt() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    session.hand_over("x");
+    session.log(serde_json::from_str(session.recorded("senders.jsonl").lines().last().unwrap()).unwrap());
+    assert_has(sandbox.rotate(&["list", "--json"]).json()[0]["outdated_by"].as_str().unwrap(), "report");
 }

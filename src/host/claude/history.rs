@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::blocks::{Block, blocks};
 use super::kinds::is_write;
+use super::prompts::Sender;
 use super::{Claude, carry_over, dialogs, prompts};
 use crate::handover::{Chronicle, MessageKind};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
@@ -27,9 +28,6 @@ struct Row<'a> {
     is_meta: bool,
     #[serde(default)]
     is_compact_summary: bool,
-    prompt_source: Option<&'a str>,
-    #[serde(borrow)]
-    origin: Option<Origin<'a>>,
     #[serde(borrow, alias = "attachment")]
     message: Option<Body<'a>>,
     /// What the user typed while accepting a plan. The rest of that row is the host's.
@@ -50,14 +48,7 @@ struct Body<'a> {
     content: Option<&'a RawValue>,
     #[serde(borrow)]
     prompt: Option<&'a RawValue>,
-    #[serde(borrow)]
-    origin: Option<Origin<'a>>,
     plan_file_path: Option<PathBuf>,
-}
-
-#[derive(Deserialize)]
-struct Origin<'a> {
-    kind: &'a str,
 }
 
 #[derive(Default, Deserialize)]
@@ -126,7 +117,7 @@ impl HistoryReader for Claude {
                     reading.chronicle.turn_goes_on();
                 }
             }
-            ("user", _) | ("attachment", Some("queued_command")) => read_prompt(&row, &body, reading),
+            ("user", _) | ("attachment", Some("queued_command")) => read_prompt(line, &row, &body, reading),
             _ => {}
         }
     }
@@ -162,24 +153,23 @@ fn read_reply(row: &Row, body: &Body, reading: &mut Reading) {
     }
 }
 
-fn read_prompt(row: &Row, body: &Body, reading: &mut Reading) {
+fn read_prompt(line: &[u8], row: &Row, body: &Body, reading: &mut Reading) {
     let (kind, blocks) = match row.r#type {
         "user" => (MessageKind::Prompt, texts(body.content)),
         _ => (MessageKind::MidTurn, texts(body.prompt)),
     };
-    // Print mode and older versions name no origin.
-    let is_human = row.origin.as_ref().or(body.origin.as_ref()).map(|origin| origin.kind == "human");
-    if is_human != Some(true)
+    let sender = prompts::sender(line, blocks.first().map_or("", String::as_str));
+    if sender != Sender::Human
         && let Some(report) = blocks.first().filter(|text| text.starts_with("<task-notification>"))
     {
         let id = report.split_once("<task-id>").and_then(|(_, rest)| rest.split_once('<'));
         reading.chronicle.running.remove(id.unwrap_or_default().0);
         return;
     }
-    let is_hosts = row.is_sidechain || body.is_meta || row.prompt_source == Some("system") || is_human == Some(false);
+    let is_hosts = row.is_sidechain || body.is_meta || matches!(sender, Sender::Host | Sender::Unmarked);
     if !is_hosts
         && let Some((kind, text)) = prompts::message(&blocks, kind)
-        && (is_human == Some(true) || !(text.starts_with(SIGNATURE) || reading.scheduled.contains(&text)))
+        && (sender == Sender::Human || !(text.starts_with(SIGNATURE) || reading.scheduled.contains(&text)))
     {
         reading.prompted(kind, text, millis(row.timestamp));
     }
@@ -219,6 +209,8 @@ fn outcome(result: &[u8]) -> Outcome {
         if has(finder!("\"async_launched\"")) { finder!("\"agentId\":\"") } else { finder!("\"backgroundTaskId\":\"") };
     match string_field(result, background_id) {
         Some(id) => Outcome::Running(id.to_owned()),
+        // The host reports no error when a program such as `diff` or `grep` exits with 1, but explains the code.
+        None if has(finder!("\"returnCodeInterpretation\":\"")) => Outcome::Failed,
         None if !has(finder!("\"is_error\":true")) => Outcome::Succeeded,
         None if has(finder!("\"Exit code ")) => Outcome::Failed,
         None => Outcome::Refused,

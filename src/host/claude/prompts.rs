@@ -1,12 +1,72 @@
-//! Gets back what the user typed from the form in which Claude Code stores a prompt.
+//! Tells who sent a prompt, and gets back what the user typed from the form in which Claude Code stores it.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::transcript::ECHOES;
 use crate::handover::MessageKind;
+use crate::host::wire::parse_line;
 
 /// The host or an editor adds text blocks that start like this to a prompt.
 const ADDED_BLOCKS: [&str; 3] = ["<system-reminder>", "<ide_", "<bash-"];
 /// After `/goal`, each of these ends the goal.
 const ENDS_GOAL: [&str; 6] = ["clear", "stop", "off", "reset", "none", "cancel"];
+/// The oldest version that is known to mark every prompt of the user's.
+const FIRST_WITH_MARKS: [u32; 3] = [2, 1, 39];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sender {
+    Human,
+    /// It came the way that the user's prompts do, as with `-p`. A schedule's or a plugin's prompt can come so too.
+    AsIfTyped,
+    /// The host says that the user did not send it.
+    Host,
+    /// It lacks the marks that this version gives to what the user sends. A teammate's report is such a row.
+    Unmarked,
+}
+
+/// The fields of a row, or of its attachment, that say where it came from.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Marks {
+    origin: Option<Origin>,
+    prompt_source: Option<String>,
+    row_source: Option<String>,
+    /// Before the host named a source, only a prompt that was submitted had this.
+    permission_mode: Option<IgnoredAny>,
+    version: Option<String>,
+    attachment: Option<Box<Marks>>,
+}
+
+#[derive(Deserialize)]
+struct Origin {
+    kind: String,
+}
+
+/// Who sent the row of a prompt that starts with this text.
+pub fn sender(line: &[u8], text: &str) -> Sender {
+    let row = parse_line::<Marks>(line).unwrap_or_default();
+    if row.prompt_source.as_deref() == Some("system") {
+        return Sender::Host;
+    }
+    let attached = row.attachment.as_ref().and_then(|attachment| attachment.origin.as_ref());
+    if let Some(origin) = row.origin.as_ref().or(attached) {
+        return if origin.kind == "human" { Sender::Human } else { Sender::Host };
+    }
+    let is_marked =
+        row.prompt_source.is_some() || row.permission_mode.is_some() || row.row_source.as_deref() == Some("local");
+    // Older versions mark neither a command nor a message that was typed in mid-turn.
+    let needs_no_mark = text.starts_with("<command-") || text.starts_with('/') || row.attachment.is_some();
+    if is_marked || needs_no_mark || !row.version.as_deref().is_some_and(has_marks) {
+        Sender::AsIfTyped
+    } else {
+        Sender::Unmarked
+    }
+}
+
+fn has_marks(version: &str) -> bool {
+    version.split(['.', '-']).map_while(|number| number.parse::<u32>().ok()).ge(FIRST_WITH_MARKS)
+}
 
 /// The message in a prompt's text blocks. `None` if they only echo the host's own commands and their output.
 pub fn message(blocks: &[String], kind: MessageKind) -> Option<(MessageKind, String)> {

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::blocks::{Block, blocks};
 use super::kinds::{is_read_only, prompt_cause};
+use super::prompts::{Sender, sender};
 use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
 use crate::host::wire::{millis, parse_line};
 use crate::rotation::{Cause, ModelCall, Spent, Usage};
@@ -158,10 +159,10 @@ fn entries(line: &[u8]) -> Option<TimedEntries> {
     let content = row.message.and_then(|message| message.content);
     let entries = match (row.r#type, row.attachment) {
         ("user", _) if !row.is_meta && !row.is_compact_summary => {
-            blocks(content).into_iter().filter_map(|block| user_entry(block, Cause::Prompt)).collect()
+            blocks(content).into_iter().filter_map(|block| user_entry(line, block, Cause::Prompt)).collect()
         }
         ("attachment", Some(Attachment { r#type: "queued_command", prompt })) => {
-            blocks(prompt).into_iter().filter_map(|block| user_entry(block, Cause::MidTurnMessage)).collect()
+            blocks(prompt).into_iter().filter_map(|block| user_entry(line, block, Cause::MidTurnMessage)).collect()
         }
         ("assistant", _) => blocks(content).into_iter().filter_map(tool_call).collect(),
         _ => Vec::new(),
@@ -174,13 +175,15 @@ fn tool_call(block: Block) -> Option<Entry> {
     Some(Entry::ToolCalled { id: block.id?, name })
 }
 
-fn user_entry(block: Block, if_typed: Cause) -> Option<Entry> {
+fn user_entry(line: &[u8], block: Block, if_typed: Cause) -> Option<Entry> {
     let text = block.text.unwrap_or_default().0;
     match block.r#type? {
         "tool_result" if block.is_error != Some(true) => Some(Entry::ToolSucceeded { id: block.id? }),
         "text" if !ECHOES.iter().any(|echo| text.starts_with(echo)) => Some(match text.strip_prefix("<bash-input>") {
             Some(command) => Entry::Input(Cause::UserShell, command.trim_end_matches("</bash-input>").to_owned()),
-            None if prompt_cause(&text) == Cause::Report => Entry::Input(Cause::Report, text),
+            None if prompt_cause(&text) == Cause::Report || sender(line, &text) == Sender::Unmarked => {
+                Entry::Input(Cause::Report, text)
+            }
             None => Entry::Input(if_typed, text),
         }),
         _ => None,
