@@ -24,8 +24,8 @@ pub struct History {
     pub answers: Vec<i64>,
     /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
-    /// The last shell commands, oldest first, each with whether it succeeded.
-    pub latest_commands: Vec<(String, bool)>,
+    /// The last shell commands, oldest first, each with how it ended.
+    pub latest_commands: Vec<(String, CommandEnd)>,
     pub todos: Vec<String>,
     pub plan: Option<PathBuf>,
     pub running: Vec<String>,
@@ -33,11 +33,33 @@ pub struct History {
     pub gap: Option<&'static str>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CommandEnd {
+    Passed,
+    Failed,
+    /// The exit code was 0, but a part of the command may have failed all the same, as in `make test | tail`.
+    Unknown,
+}
+
+impl CommandEnd {
+    fn of(command: &str, exited_with_zero: bool) -> Self {
+        // These hide no failure. Quotes are not parsed, since a doubt only costs the word "passed".
+        let rest = command.trim().replace("&&", "").replace(">&", "").replace("&>", "").replace("\\\n", "");
+        if !exited_with_zero {
+            Self::Failed
+        } else if rest.contains(['|', ';', '&', '\n', '`']) || rest.contains("$(") {
+            Self::Unknown
+        } else {
+            Self::Passed
+        }
+    }
+}
+
 /// Builds a [`History`] while a transcript is read once from start to end.
 #[derive(Default)]
 pub struct Chronicle {
     pub history: History,
-    commands: VecDeque<(String, bool)>,
+    commands: VecDeque<(String, CommandEnd)>,
     edits: HashMap<PathBuf, usize>,
     edit_count: usize,
     /// The time and a digest of each message, since a host may write a row twice.
@@ -132,13 +154,14 @@ impl Chronicle {
         if let Some(conversation) = &mut self.conversation {
             conversation.ran(&command, succeeded);
         }
-        keep_latest(&mut self.commands, (command, succeeded), LATEST_COMMANDS);
+        let end = CommandEnd::of(&command, succeeded);
+        keep_latest(&mut self.commands, (command, end), LATEST_COMMANDS);
     }
 
     pub fn finish(self) -> History {
         let mut edits: Vec<_> = self.edits.into_iter().collect();
         edits.sort_by_key(|(_, order)| *order);
-        let latest_commands = self.commands.iter().map(|(command, succeeded)| (clip(command, 100), *succeeded));
+        let latest_commands = self.commands.iter().map(|(command, end)| (clip(command, 100), *end));
         History {
             latest_commands: latest_commands.collect(),
             edits: edits.into_iter().map(|(path, _)| path).collect(),

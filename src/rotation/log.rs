@@ -23,7 +23,7 @@ pub struct LogEntry {
     pub spending: Option<Spending>,
     pub compactions: Vec<Compaction>,
     pub commits: Option<Vec<Commit>>,
-    /// What the file tools changed, relative to the project.
+    /// What the file tools or the commits changed, relative to the project.
     pub files: Option<Vec<String>>,
     pub handed_on: Option<HandedOn>,
     pub ending: LegEnding,

@@ -64,9 +64,25 @@ pub fn head(root: &Path) -> Option<GitHead> {
     Some(GitHead { branch, commit: answer(hash.chars().take(12).collect()) })
 }
 
-pub fn uncommitted(root: &Path) -> Option<Vec<String>> {
-    let status = git(root, &["status", "--porcelain", "--no-renames", "-z"])?;
-    Some(status.split_terminator('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+/// Outside a repository there are none. The error says why git did not list them.
+pub fn uncommitted(root: &Path) -> Result<Vec<String>, String> {
+    let is_bare = root.join("HEAD").is_file() && root.join("objects").is_dir();
+    if !is_bare && !root.join(".git").exists() {
+        return Ok(Vec::new());
+    }
+    let status = run(root, &["status", "--porcelain", "--untracked-files=normal", "--no-renames", "-z"])?;
+    Ok(status.split_terminator('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+}
+
+/// The files that these commits changed. A merge counts only for what it changed itself.
+pub fn files_in(root: &Path, hashes: &[String]) -> Option<Vec<String>> {
+    if hashes.is_empty() {
+        return Some(Vec::new());
+    }
+    let mut args = vec!["show", "--root", "--no-show-signature", "--format=", "--name-only", "--no-renames", "-z"];
+    args.extend(hashes.iter().map(String::as_str));
+    args.push("--");
+    Some(git(root, &args)?.split('\0').filter(|name| !name.is_empty()).map(str::to_owned).collect())
 }
 
 /// The commits that were made in this worktree from that second on, oldest first. They come from the reflog, which leaves
@@ -98,6 +114,25 @@ pub fn commits_since(root: &Path, since: Millis) -> Option<Vec<Commit>> {
 }
 
 fn git(root: &Path, args: &[&str]) -> Option<String> {
-    child::output(Command::new("git").arg("--no-optional-locks").args(args).current_dir(root), Duration::from_secs(1))
-        .ok()
+    run(root, args).ok()
+}
+
+fn run(root: &Path, args: &[&str]) -> Result<String, String> {
+    let mut command = Command::new("git");
+    command.arg("--no-optional-locks").args(args).current_dir(root);
+    child::output(&mut command, Duration::from_secs(1)).map_err(|error| cause(&error))
+}
+
+fn cause(error: &anyhow::Error) -> String {
+    if error.is::<std::io::Error>() {
+        return "git cannot be run".into();
+    }
+    // Only a git that has ended has said something. Its further lines advise a change of settings, which is not for
+    // the agent to make.
+    match error.chain().nth(1) {
+        Some(said) => {
+            format!("git says \"{}\"", excerpt(&clip(said.to_string().lines().next().unwrap_or(""), 400), 200))
+        }
+        None => "git took too long".into(),
+    }
 }

@@ -355,3 +355,52 @@ fn worktrees_share_one_list_but_keep_and_announce_only_their_own() {
     assert_eq!(said.delivered(), [note("As the first release stored it.")]);
     assert_says(&said.agent, Message::WrittenIn.with("path", sandbox.home.join("old").display()));
 }
+
+#[test]
+fn a_command_has_passed_only_if_its_exit_code_says_so() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let long = format!("make {} | tail", "test ".repeat(30));
+    for (command, verdict) in [
+        ("cargo test 2>&1 | tail -5", Message::CommandRan),
+        ("make test; echo done", Message::CommandRan),
+        ("make test || true", Message::CommandRan),
+        ("make test\necho done", Message::CommandRan),
+        ("make test &", Message::CommandRan),
+        (&long, Message::CommandRan),
+        ("cd web && make test 2>&1", Message::CommandPassed),
+    ] {
+        let session = sandbox.launch();
+        let call = json!({ "id": "t", "name": "Bash", "input": { "command": command } });
+        for (kind, block) in [("assistant", call), ("user", json!({ "type": "tool_result", "tool_use_id": "t" }))] {
+            session.log(json!({ "type": kind, "isSidechain": false, "message": { "content": [block] } }));
+        }
+        session.hand_over("x");
+        assert_says(&appendix(&session.clear()), Message::LastCommands.with("items", verdict));
+        sandbox.rotate(&["recover", &session.id]);
+        let rebuilt = sandbox.launch().command(&format!("resume r-{}", session.id)).agent;
+        assert_says(&rebuilt, Message::LastCommands.with("items", verdict));
+    }
+}
+
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
+#[test]
+fn no_setting_hides_new_files_and_what_git_cannot_tell_has_its_cause() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let told = || {
+        let session = sandbox.launch();
+        session.hand_over("x");
+        appendix(&session.clear())
+    };
+    git(&sandbox, "git config status.showUntrackedFiles no; touch new.rs");
+    assert_says(&told(), Message::Uncommitted.with("items", "new.rs"));
+
+    // Only root could give the folder to another user, so this uses git's own switch for tests.
+    sandbox.set("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    assert_says(&told(), Message::NoGitFacts.because(format!("{ANY}dubious ownership{ANY}")));
+    sandbox.set("GIT_TEST_ASSUME_DIFFERENT_OWNER", "");
+
+    git(&sandbox, "rm -r .git");
+    assert_lacks(&told(), Message::NoGitFacts);
+    git(&sandbox, "git init -q --bare");
+    assert_says(&told(), Message::NoUncommitted.because(format!("{ANY}work tree{ANY}")));
+}

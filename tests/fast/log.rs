@@ -386,3 +386,20 @@ fn show_takes_a_row_and_full_is_what_the_taker_got() {
         assert_eq!(sandbox.states(), ["ready", "delivered"]);
     });
 }
+
+#[cfg_attr(windows, ignore = "it needs git and sh, which Wine lacks")]
+#[test]
+fn a_legs_files_include_those_of_its_commits() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    call(&session, 10_000);
+    crate::appendix::log_edit(&session, "a.rs");
+    git(
+        &sandbox,
+        r#"for file in a.rs 'b ü.rs' c.rs c.rs; do echo x >>"$file"; git add .; git commit -m "$file"; done"#,
+    );
+    session.hand_over("x");
+    session.clear();
+    assert_eq!(log(&sandbox)["legs"][0]["files"], json!(["a.rs", "b ü.rs", "c.rs"]));
+    assert_has(&sandbox.rotate(&["log"]).stdout, "4 commits, 3 files.");
+}

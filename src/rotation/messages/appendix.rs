@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use crate::handover::{History, secrets};
+use crate::handover::{CommandEnd, History, secrets};
 use crate::rotation::GitHead;
 use crate::text::excerpt;
 
@@ -15,7 +15,8 @@ pub struct Contents<'a> {
     pub root: Option<&'a Path>,
     pub left_out: Vec<String>,
     pub head: Option<GitHead>,
-    pub uncommitted: Option<Vec<String>>,
+    /// The error says why git did not list them.
+    pub uncommitted: Result<Vec<String>, String>,
     pub drift: &'a Drift,
     pub transcript: &'a Path,
 }
@@ -45,8 +46,12 @@ pub(super) fn name(name: &Option<String>) -> String {
     excerpt(name.as_deref().unwrap_or("(none)"), 60)
 }
 
-pub(super) fn command((command, succeeded): &(String, bool)) -> String {
-    format!("{} `{command}`", if *succeeded { "passed" } else { "FAILED" })
+pub(super) fn command((command, end): &(String, CommandEnd)) -> String {
+    match end {
+        CommandEnd::Passed => format!("passed `{command}`"),
+        CommandEnd::Failed => format!("FAILED `{command}`"),
+        CommandEnd::Unknown => format!("ran `{command}` (outcome unknown)"),
+    }
 }
 
 pub fn text(contents: &Contents) -> String {
@@ -64,9 +69,9 @@ pub fn text(contents: &Contents) -> String {
         text += &format!("Git: branch {}, commit {}.\n", name(&head.branch), name(&head.commit));
     }
     text += &match &contents.uncommitted {
-        Some(files) => listing("Other uncommitted files", files, 500),
-        None if contents.head.is_some() => "Uncommitted files are not listed, because git took too long.\n".into(),
-        None => String::new(),
+        Ok(files) => listing("Other uncommitted files", files, 500),
+        Err(cause) if contents.head.is_some() => format!("Uncommitted files are not listed: {cause}.\n"),
+        Err(cause) => format!("The branch, the commit and the uncommitted files are not known: {cause}.\n"),
     };
     text += &listing("Files that were edited but are not mentioned in the handover", &contents.left_out, 800);
     text += &listing("Open todos", &history.todos, 500);

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Step;
-use crate::handover::{Claims, History};
+use crate::handover::{Claims, CommandEnd, History};
 use crate::paths;
 use crate::rotation::messages::appendix::{self, Contents, Drift};
 use crate::rotation::messages::warnings::{self, Findings};
@@ -51,7 +51,9 @@ impl Step<'_> {
         let claims = Claims::of(&content.text);
         history.todos.retain(|todo| !content.text.contains(title_of(todo)));
         history.running.retain(|work| !content.text.contains(name_of(work)));
-        history.latest_commands.retain(|(command, succeeded)| !(*succeeded && content.text.contains(command.as_str())));
+        history
+            .latest_commands
+            .retain(|(command, end)| *end != CommandEnd::Passed || !content.text.contains(command.as_str()));
         let root = root_of(content, &self.session.project, self.facts);
         let edited = left_out(content, &claims, &history.edits);
         let uncommitted = self.facts.history.uncommitted_files(root).map(|files| {

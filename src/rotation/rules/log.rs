@@ -14,6 +14,9 @@ use crate::rotation::state::attempt::{Attempt, AttemptStage};
 use crate::rotation::*;
 use crate::text::{digest, printable};
 
+/// One commit can add a whole tree of another project's files.
+const MAX_FILES: usize = 10_000;
+
 impl Step<'_> {
     /// Continues the log of the session whose work this one takes over.
     pub(super) fn inherit_log(&mut self, source: &Session, ending: LegEnding) {
@@ -119,10 +122,11 @@ fn present_leg(
         None => other_worktree_in_use(session, facts),
     };
     let root = worktree.as_ref().unwrap_or(&session.project);
-    let commits = began.zip(ended).and_then(|(began, ended)| {
+    let commits: Option<Vec<_>> = began.zip(ended).and_then(|(began, ended)| {
         let commits = facts.history.commits(root, began)?;
         Some(commits.into_iter().filter(|commit| commit.at <= ended).collect())
     });
+    let committed = facts.history.committed_files(root, commits.as_deref().unwrap_or_default());
     let entry = LogEntry {
         earlier: chain.log.clone(),
         follows_gap: chain.log.is_empty() && (chain.previous_session.is_some() || origin.is_swap()),
@@ -134,7 +138,9 @@ fn present_leg(
         spending: own_calls().map(Spending::of).reduce(Spending::plus),
         compactions: compactions(&spent, since),
         commits,
-        files: history.gap.is_none().then(|| edited_files(&history.edits, root)),
+        files: committed
+            .filter(|_| history.gap.is_none())
+            .map(|committed| changed_files(&history.edits, committed, root)),
         handed_on,
         ending,
     };
@@ -164,9 +170,11 @@ fn compactions(spent: &[Spent], since: Millis) -> Vec<Compaction> {
     found
 }
 
-fn edited_files(edits: &[PathBuf], project: &Path) -> Vec<String> {
-    let relative = edits.iter().filter_map(|path| paths::within(path, project));
-    relative.filter(|path| !Path::new(path).starts_with(FOLDER)).map(|path| printable(&clip(&path, 300))).collect()
+fn changed_files(edits: &[PathBuf], committed: Vec<String>, project: &Path) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let mut files: Vec<_> = edits.iter().filter_map(|path| paths::within(path, project)).chain(committed).collect();
+    files.retain(|path| !Path::new(path).starts_with(FOLDER) && seen.insert(paths::comparable(path).into_owned()));
+    files.iter().take(MAX_FILES).map(|path| printable(&clip(path, 300))).collect()
 }
 
 /// The entries under these keys and all before them, oldest first. `None` stands for one that cannot be read.
