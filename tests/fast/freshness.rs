@@ -250,3 +250,50 @@ fn no_tool_that_outdates_is_left_out_by_a_matcher() {
         assert_eq!(sandbox.states(), ["ready"]);
     });
 }
+
+#[test]
+fn resuming_an_ended_leg_takes_an_edit_of_its_file_or_says_why_not() {
+    for is_swap in [true, false] {
+        let sandbox = crate::swap::with_mod();
+        let session = sandbox.launch();
+        session.log_prompt("The task.");
+        let file = if is_swap {
+            crate::swap::swap(&session, "Old.");
+            session.path().with_extension("1.md")
+        } else {
+            session.hand_over("Old.");
+            session.clear();
+            session.path()
+        };
+        let resume_after = |edit: &str| {
+            crate::sandbox::write(&file, edit);
+            let later = std::time::SystemTime::now() + std::time::Duration::from_secs(10);
+            crate::sandbox::set_modified(&file, later).unwrap();
+            sandbox.launch().command(&format!("resume {}", &session.id[..8]))
+        };
+        let said = resume_after(&note("Faulty.").replace("## Running", "## Walking"));
+        assert_eq!(said.delivered(), [note("Old.")]);
+        assert_says(&said.user, Message::EditRefused);
+
+        let said = resume_after(&note("Edited."));
+        assert_eq!(said.delivered(), [note("Edited.")]);
+        assert_eq!(crate::notes::texts_of_words(&said.agent), ["The task."]);
+        assert_says(&said.user, Message::EditTaken);
+
+        crate::sandbox::write(&file, note("For a colleague."));
+        assert!(sandbox.rotate(&["export", &session.id[..8]]).stdout.contains("For a colleague."));
+    }
+}
+
+#[test]
+fn resuming_an_outdated_handover_says_that_a_later_change_of_its_file_is_not_used() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    session.hand_over("Old.");
+    session.prompt("More.");
+    crate::sandbox::write(&session.path(), note("Edited."));
+    session.touch_handover();
+    let said = sandbox.launch().command("resume 1");
+    assert_eq!(said.delivered(), [note("Old.")]);
+    assert_says(&said.user, Message::EditIgnored);
+}

@@ -43,3 +43,23 @@ pub fn faulty(file: &Path, faults: &[Fault]) -> String {
     let named = named.collect::<Vec<_>>().join("; ");
     format!("{} is not a valid handover ({named}). In a shell, rotate check FILE says how to fix it", file.display())
 }
+
+pub fn edit_taken(file: &Path) -> String {
+    format!("{} was edited after the handover was written, and the edited text is used.", file.display())
+}
+
+pub fn edit_refused(file: &Path) -> String {
+    format!(
+        "the edit of {} fails the check, so the text from before it is used. In a shell, rotate check FILE says how to \
+         fix it.",
+        file.display()
+    )
+}
+
+pub fn edit_ignored(file: &Path) -> String {
+    format!(
+        "{} was changed after the handover became outdated, so the text from before is used. To take the file as it is, \
+         give its path to /rotate resume.",
+        file.display()
+    )
+}

@@ -14,7 +14,8 @@
 //! write.
 
 use super::Step;
-use crate::rotation::messages::{SIGNATURE, user};
+use crate::handover::check;
+use crate::rotation::messages::{SIGNATURE, import, user};
 use crate::rotation::state::handover::{FileChange, HandoverState};
 use crate::rotation::state::request::Write;
 use crate::rotation::{
@@ -23,11 +24,35 @@ use crate::rotation::{
 
 /// The session as it stands once its file and its transcript have been looked at again.
 pub fn reviewed(mut session: Session, facts: Facts, settings: &Settings) -> Session {
-    // A leg that has ended cannot change any more, and nor can what was taken from a file.
+    // Nothing more happens in a leg that has ended, or to what was taken from a file.
     if session.id.leg().is_none() && !session.id.is_import() {
         Step::new(&mut session, facts, settings).review();
     }
     session
+}
+
+/// For a handover that the user asks for: takes in an edit of its file that came after it was delivered. Returns what to
+/// tell the user if the file differs.
+pub(super) fn take_late_edit(source: &mut Session, facts: Facts, settings: &Settings) -> Option<String> {
+    // These have no file of their own, so one with that name was put there by someone else.
+    if source.id.is_import() || source.id.is_reconstruction() {
+        return None;
+    }
+    let file = facts.files.handover_file(source)?;
+    let path = source.handover_path();
+    let handover = source.leg.handover.as_mut()?;
+    let content = handover.content();
+    if file.modified <= content.written.at || file.text.as_ref() == Ok(&content.text) {
+        return None;
+    }
+    let text = file.text.unwrap_or_default();
+    let Ok(checked) = check(&text, settings.max_chars) else { return Some(import::edit_refused(&path)) };
+    // The change may be a formatter's, or a later write that nothing has accepted.
+    if handover.outdated_by().is_some() {
+        return Some(import::edit_ignored(&path));
+    }
+    handover.edit(text, checked);
+    Some(import::edit_taken(&path))
 }
 
 impl Step<'_> {

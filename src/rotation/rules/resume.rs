@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::freshness::take_late_edit;
 use super::{Step, reviewed};
 use crate::rotation::id::IdError;
 use crate::rotation::messages::list::{self, Choices};
@@ -63,6 +64,9 @@ impl Step<'_> {
             Ok(source) => source,
             Err(cause) => return self.answer_about_handovers(user::cannot_resume(&cause)),
         };
+        if let Some(news) = take_late_edit(&mut source, self.facts, self.settings) {
+            self.tell_user(news);
+        }
         self.session.leg.request.close();
         let known_pins = self.session.chain.pins.all().len();
         self.deliver(&mut source, true);
