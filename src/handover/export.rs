@@ -1,11 +1,11 @@
-//! The file that takes a handover to another machine: the handover as it is, and after it the pins and the words.
+//! The file that takes a handover to another machine: the handover, and after it the pins and the words.
 //!
 //! Those are block quotes, and only a line outside a quote can be a heading. They start at the last such line that
 //! reads [`START`]. So no text, in them or in the handover, can pass for another entry.
 
 use std::fmt::Write;
 
-use super::secrets::redact;
+use super::secrets::{Masks, redact};
 use super::{Fault, MessageKind, UserMessage};
 use crate::text::{printable, unix_line_ends};
 
@@ -42,6 +42,22 @@ struct Entry<'a> {
 }
 
 impl Export {
+    /// Masks the secrets in all of it, so that the handover still has at most `max_chars` characters.
+    pub fn mask(&mut self, masks: &Masks, max_chars: usize) {
+        self.handover = masks.apply_within(&self.handover, max_chars);
+        let mut texts = Vec::from_iter(self.branch.iter_mut().chain(&mut self.folder));
+        texts.extend(self.pins.iter_mut().chain(&mut self.unpinned_rules));
+        for ExportedMessage { message, .. } in &mut self.messages {
+            texts.push(&mut message.text);
+            if let MessageKind::Answer(occasion) | MessageKind::Dialog(occasion) = &mut message.kind {
+                texts.push(occasion);
+            }
+        }
+        for text in texts {
+            *text = masks.apply(text);
+        }
+    }
+
     pub fn write(&self) -> String {
         let mut text = format!("{}\n\n{START}\n\n{INTRODUCTION}\n", printable(self.handover.trim_end()));
         let mut add = |heading: &str, quote: &str| {
@@ -89,9 +105,9 @@ impl Export {
         for Entry { line, words, quote } in entries(&lines[..end], start)? {
             let text = harmless(&quote.join("\n"));
             match Vec::from_iter(words.iter().map(String::as_str))[..] {
-                ["branch"] => export.branch = Some(text),
-                ["commit"] => export.commit = Some(text),
-                ["folder"] => export.folder = Some(text),
+                ["branch"] => export.branch = Some(text.trim().into()),
+                ["commit"] => export.commit = Some(text.trim().into()),
+                ["folder"] => export.folder = Some(text.trim().into()),
                 ["pin"] => export.pins.push(text),
                 ["unpinned", "rule"] => export.unpinned_rules.push(text),
                 ["question"] => question = text,

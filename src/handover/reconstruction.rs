@@ -9,6 +9,12 @@ use crate::text::{excerpt, grouped, printable};
 
 /// A quote of fewer characters than this would be useless.
 const LEAST_QUOTE: usize = 20;
+const TITLE: &str = "# Handover (reconstructed)\n";
+const FIRST_PROMPT: &str = "The user's first prompt";
+const OBJECTIVE: &str = "The autopilot objective";
+const SUMMARY: &str = "The host's summary";
+const SCHEDULES: &str = "Schedules, which ended with the session";
+const PLAN: &str = "The plan";
 
 pub struct Draft<'a> {
     pub recovered: &'a RecoveredSession,
@@ -46,14 +52,14 @@ impl Draft<'_> {
             body if outline::prose(&body).is_empty() => format!("\n## {title}\nnone on record\n"),
             body => format!("\n## {title}\n{body}\n"),
         };
-        "# Handover (reconstructed)\n".to_owned() + &sections.into_iter().chain(rules).map(chapter).collect::<String>()
+        TITLE.to_owned() + &sections.into_iter().chain(rules).map(chapter).collect::<String>()
     }
 
     fn goal(&self, unit: usize) -> String {
-        let prompt = self.first_prompt.map_or("No prompt of the user's is on record.\n\n".into(), |prompt| {
-            quote("The user's first prompt", prompt, 6 * unit)
-        });
-        prompt + &quote("The autopilot objective", self.recovered.objective.as_deref().unwrap_or_default(), 4 * unit)
+        let prompt = self
+            .first_prompt
+            .map_or("No prompt of the user's is on record.\n\n".into(), |prompt| quote(FIRST_PROMPT, prompt, 6 * unit));
+        prompt + &quote(OBJECTIVE, self.recovered.objective.as_deref().unwrap_or_default(), 4 * unit)
     }
 
     fn state(&self, unit: usize) -> String {
@@ -69,10 +75,10 @@ impl Draft<'_> {
         };
         text += &quote(earlier, self.earlier_handover.unwrap_or_default(), 10 * unit);
         let path = history.plan.as_deref().map(|path| excerpt(&plan_path(path), 300)).unwrap_or_default();
-        text += &quote(&format!("The plan, {path}"), plan.as_deref().unwrap_or_default(), 8 * unit);
+        text += &quote(&format!("{PLAN}, {path}"), plan.as_deref().unwrap_or_default(), 8 * unit);
         for (age, (name, summary)) in summaries.iter().enumerate().rev() {
             let kept = start_and_end(summary, (12 * unit / (age + 1)).max(LEAST_QUOTE));
-            text += &quote(&format!("The host's summary, {}", excerpt(name, 100)), &kept, kept.len());
+            text += &quote(&format!("{SUMMARY}, {}", excerpt(name, 100)), &kept, kept.len());
         }
         if !conversation.turns.is_empty() {
             text += "The last turns, oldest first:\n";
@@ -92,7 +98,7 @@ impl Draft<'_> {
 
     fn running(&self, unit: usize) -> String {
         list("Not seen to end, so it may still run", self.recovered.history.running.iter(), 2 * unit)
-            + &list("Schedules, which ended with the session", self.recovered.schedules.iter(), 4 * unit)
+            + &list(SCHEDULES, self.recovered.schedules.iter(), 4 * unit)
     }
 
     fn steps(&self, unit: usize) -> String {
@@ -121,6 +127,37 @@ impl Draft<'_> {
         "- The last step may be half done, and files changed by shell commands are not listed.\n".to_owned()
             + &list("", known, 20 * unit)
     }
+}
+
+/// A reconstructed handover without what it quotes from the user, also within an earlier one that it quotes. A host's
+/// summary goes too, since it repeats their messages. Any other handover stays as it is.
+pub fn without_users_words(handover: &str) -> String {
+    if !handover.starts_with(TITLE) {
+        return handover.to_owned();
+    }
+    let mut kept = String::new();
+    // The depth of the quote in which the paragraph stands that is being left out.
+    let mut leaving_out = None;
+    for line in handover.lines() {
+        let text = line.trim_start_matches(['>', ' ']);
+        let margin = &line[..line.len() - text.len()];
+        let depth = margin.matches('>').count();
+        if leaving_out.is_some_and(|outer| depth > outer || (depth == outer && !text.is_empty())) {
+            continue;
+        }
+        leaving_out = None;
+        let label = [FIRST_PROMPT, OBJECTIVE, SUMMARY, SCHEDULES].into_iter().find(|label| text.starts_with(label));
+        if let Some(label) = label.filter(|_| text.ends_with(':')) {
+            kept += &format!("{margin}{label}: left out\n");
+            leaving_out = Some(depth);
+        } else if text.starts_with(&format!("{PLAN}, ")) && text.ends_with(':') {
+            // A host names the plan's file after the start of a prompt.
+            kept += &format!("{margin}{PLAN}:\n");
+        } else if !text.starts_with("- User: ") {
+            kept += &format!("{line}\n");
+        }
+    }
+    kept
 }
 
 /// The text as a Markdown block quote.

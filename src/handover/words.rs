@@ -37,6 +37,17 @@ pub fn normalised(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(['.', '。']).to_owned()
 }
 
+/// Whether the quote is one or more whole sentences of the message. Any other part may have lost its "never".
+pub fn is_whole_sentences(quote: &str, message: &str) -> bool {
+    const STOPS: [char; 6] = ['.', '!', '?', '。', '！', '？'];
+    let quote = normalised(quote);
+    let message = normalised(message);
+    let Some((before, after)) = message.split_once(&quote) else { return false };
+    // After a digit, a full stop numbers an item of a list, which depends on its lead-in.
+    let follows_stop = before.trim_end().strip_suffix(STOPS).is_some_and(|rest| !rest.ends_with(char::is_numeric));
+    (before.is_empty() || follows_stop) && (after.is_empty() || after.starts_with(STOPS) || quote.ends_with(STOPS))
+}
+
 /// Both lists in order. A message that is in both, as after a fork, stands once. So does a goal that rotate has set
 /// again in a new session.
 pub fn joined(mut earlier: Vec<UserMessage>, mut later: Vec<UserMessage>) -> Vec<UserMessage> {

@@ -4,8 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::appendix::log_edit;
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
-use crate::notes::{framed, holds_a_key, keys, note, texts_of_words};
+use crate::notes::{framed, holds_a_key, keys, likely_keys, note, texts_of_words};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
 use crate::session::{Said, Session};
 use crate::swap::{swap, with_mod};
@@ -98,7 +99,7 @@ fn lost_words_are_named() {
 }
 
 #[test]
-fn no_words_leaves_out_pinned_messages_too_and_secrets_never_leave() {
+fn no_words_keeps_only_the_rule_of_a_pinned_message_and_secrets_never_leave() {
     let sandbox = Sandbox::new(Host::Copilot);
     let session = worked(&sandbox);
     keys().iter().for_each(|(_, key)| session.log_prompt(&format!("Use {key}")));
@@ -114,8 +115,8 @@ fn no_words_leaves_out_pinned_messages_too_and_secrets_never_leave() {
     assert_has(&too_large.stderr, "--no-words");
     let bare = sandbox.rotate(&["export", &session.id[..8], "--no-words"]);
     assert_has(&bare.stdout, "> Never push.");
+    assert_has(&bare.stdout, &format!("> {RULE}"));
     assert!(!bare.stdout.contains("lexer") && !bare.stdout.contains("delete"), "{}", bare.stdout);
-    assert_has(&bare.stderr, "still quotes");
 }
 
 #[test]
@@ -351,7 +352,127 @@ fn an_export_says_when_the_work_went_on_after_its_handover() {
     let sandbox = with_mod();
     let session = sandbox.launch();
     swap(&session, "Behind.");
+    assert_lacks(&sandbox.rotate(&["export"]).stderr, "the work went on");
+    log_edit(&session, "a.rs");
     assert_has(&sandbox.rotate(&["export"]).stderr, "the work went on");
     session.hand_over("Current.");
     assert_lacks(&sandbox.rotate(&["export"]).stderr, "the work went on");
+}
+
+#[test]
+fn a_handover_is_not_behind_until_its_taker_has_worked() {
+    on_both_hosts(|sandbox| {
+        let taker = worked(sandbox).clear();
+        taker.log_prompt(&Message::WaitPrompt.to_string());
+        taker.grow(20_000);
+        assert_eq!(sandbox.rotate(&["export", "--json"]).json()["warnings"], json!([]));
+        taker.log_prompt("Now the parser.");
+        assert_has(&sandbox.rotate(&["export"]).stderr, "the work went on");
+    });
+}
+
+#[test]
+fn a_secret_that_was_only_warned_of_is_masked_in_all_that_is_printed() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    write(&sandbox.project.join(".git/HEAD"), "ref: refs/heads/DB_PASSWORD=branch4711\n");
+    session.log_prompt("Log in with hunter22, please.");
+    session.command("pin Keep DB_PASSWORD=winter99 as it is.");
+    session.command("write");
+    let secrets: String = likely_keys().iter().map(|(_, key)| format!("{key}\n\n")).collect();
+    let text = note("Try hunter22.").replace("Half done.", &format!("{secrets}DB_PASSWORD=hunter22, not winter99"));
+    assert_says(&session.write(text).agent, Message::Valid);
+    for flags in [&[][..], &["--json"], &["--no-words"], &["--no-words", "--json"]] {
+        let run = sandbox.rotate(&[&["export"], flags].concat());
+        assert_has(&run.stdout, "DB_PASSWORD=[redacted assigned secret], not [redacted");
+        let printed = run.stdout + &run.stderr;
+        assert!(!holds_a_key(&printed), "{printed}");
+        for secret in ["hunter22", "winter99", "branch4711"] {
+            assert_lacks(&printed, secret);
+        }
+    }
+    let other = Sandbox::new(Host::Copilot);
+    assert_eq!(take(&other.launch(), sandbox.rotate(&["export"]).stdout).delivered().len(), 1);
+}
+
+#[test]
+fn masks_do_not_push_a_full_handover_over_the_limit() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let text = note("Use DB_PASSWORD=hunter22 here.");
+    let padding = "x".repeat(8000 - text.chars().count());
+    assert_says(&sandbox.launch().write(text.replace("Half", &format!("Half{padding}"))).agent, Message::Valid);
+    let other = Sandbox::new(Host::Copilot);
+    let said = take(&other.launch(), sandbox.rotate(&["export"]).stdout);
+    assert_has(&said.delivered().concat(), "Use DB_PASSWORD=[secret] here.");
+}
+
+#[test]
+fn no_words_makes_no_rule_of_half_a_sentence() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch();
+    session.log_prompt("Private. Never push to main.");
+    session.log_prompt("Use tabs. Private.\nKeep  the tests!");
+    session.command("write");
+    session.write(with_rule("x", "push to main\n- Use tabs\n- Keep the tests!"));
+    let run = sandbox.rotate(&["export", "--no-words"]);
+    assert_lacks(&run.stdout, "Private");
+    let quotes = Vec::from_iter(run.stdout.lines().filter(|line| line.starts_with("> ") && *line != "> main"));
+    assert_eq!(quotes, ["> Use tabs", "> Keep the tests!"]);
+    assert_has(&run.stderr, "a rule of pin 1 is left out");
+}
+
+#[test]
+fn no_words_leaves_out_what_a_rebuilt_handover_quotes() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let first = sandbox.launch();
+    first.log_prompt("Private one.\n\nPrivate two.");
+    first.command("pin Never push.");
+    let summary = json!({ "content": "Summary:\nAll user messages: Private one." });
+    first.log(json!({ "type": "user", "isSidechain": false, "isCompactSummary": true, "message": summary }));
+    sandbox.rotate(&["recover", &first.id]);
+    // The second rebuilt handover quotes the first.
+    let second = sandbox.launch();
+    second.command(&format!("resume r-{}", first.id));
+    second.log_prompt("Private three.");
+    log_edit(&second, "lexer.rs");
+    sandbox.rotate(&["recover", &second.id]);
+    let id = format!("r-{}", second.id);
+    assert_has(&sandbox.rotate(&["export", &id]).stdout, "> > Private two.");
+    for flags in [&[][..], &["--json"]] {
+        let run = sandbox.rotate(&[&["export", &id, "--no-words"], flags].concat());
+        assert_has(&run.stdout, "lexer.rs");
+        assert_lacks(&(run.stdout + &run.stderr), "Private");
+    }
+    let other = Sandbox::new(Host::Copilot);
+    let said = take(&other.launch(), sandbox.rotate(&["export", &id, "--no-words"]).stdout);
+    assert_says(&said.user, Message::FilePinTaken.with("rule", "Never push."));
+}
+
+#[test]
+fn without_an_id_it_does_not_guess_between_terminals() {
+    let sandbox = with_mod();
+    let mine = sandbox.launch();
+    let theirs = sandbox.launch();
+    let assert_asks = || {
+        let run = sandbox.rotate(&["export"]);
+        assert_eq!((run.code, &*run.stdout), (Some(2), ""));
+        assert_has(&run.stderr, &format!("{}.1", &theirs.id[..8]));
+    };
+    mine.grow(20_000);
+    swap(&theirs, "Theirs.");
+    assert_asks();
+    mine.hand_over("Mine.");
+    swap(&theirs, "Theirs again.");
+    assert_asks();
+    mine.send("SessionEnd-clear", json!({ "reason": "prompt_input_exit" }));
+    assert_asks();
+    assert_has(&sandbox.rotate(&["export", &mine.id[..8]]).stdout, "Mine.");
+}
+
+#[test]
+fn trailing_spaces_do_not_hide_that_the_commit_differs() {
+    let file = exported().replace("## Pin 1", "## Branch\n\n> side\n\n## Commit\n\n> 0123abcd\n\n## Pin 1");
+    let sandbox = Sandbox::new(Host::Claude);
+    take(&sandbox.launch(), file.replace('\n', " \u{a0}\t\n"));
+    assert_has(&sandbox.rotate(&["export"]).stdout, "## Branch\n\n> side\n\n## Commit\n\n> 0123abcd\n");
 }

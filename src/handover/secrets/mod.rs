@@ -91,6 +91,56 @@ fn mask_once(text: &str) -> String {
     redacted + &text[copied..]
 }
 
+/// Masks the secrets of some texts in those and in others, also where no name beside them gives them away.
+pub struct Masks(Vec<(String, &'static str)>);
+
+impl Masks {
+    pub fn of<'a>(texts: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut values = Vec::new();
+        for text in texts {
+            values.extend(find(text).into_iter().map(|(range, kind)| (text[range].to_owned(), kind)));
+        }
+        // A password such as `postgres` is also an ordinary word, which has to stay elsewhere.
+        values.retain(|(value, _)| {
+            value.len() >= if value.bytes().all(|byte| byte.is_ascii_lowercase()) { 16 } else { 6 }
+        });
+        // One secret may be the start of another.
+        values.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
+        Self(values)
+    }
+
+    pub fn apply(&self, text: &str) -> String {
+        let mut masked = redact(text);
+        for (value, kind) in &self.0 {
+            masked = masked.replace(value, &format!("[redacted {kind}]"));
+        }
+        masked
+    }
+
+    /// If the usual masks would take the text over `max_chars`, these are no longer than what they hide.
+    pub fn apply_within(&self, text: &str, max_chars: usize) -> String {
+        let masked = self.apply(text);
+        if masked.chars().count() <= max_chars {
+            return masked;
+        }
+        let mut masked = text.to_owned();
+        for (range, _) in find(text).into_iter().rev() {
+            masked.replace_range(range.clone(), &short_mask(&text[range]));
+        }
+        for (value, _) in &self.0 {
+            masked = masked.replace(value, &short_mask(value));
+        }
+        masked
+    }
+}
+
+fn short_mask(secret: &str) -> String {
+    match secret.chars().count() {
+        8.. => "[secret]".into(),
+        chars => "*".repeat(chars),
+    }
+}
+
 /// The start of `text`, for as long as its bytes pass the test.
 fn run_of(text: &[u8], test: impl Fn(u8) -> bool) -> &[u8] {
     &text[..text.iter().position(|&byte| !test(byte)).unwrap_or(text.len())]
