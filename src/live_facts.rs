@@ -47,7 +47,8 @@ struct Known {
     may_write: OnceCell<bool>,
     has_scheduled_resume: OnceCell<bool>,
     heads: Memo<PathBuf, Option<GitHead>>,
-    uncommitted: Memo<PathBuf, Option<Vec<String>>>,
+    uncommitted: Memo<PathBuf, Result<Vec<String>, String>>,
+    committed: Memo<Vec<String>, Option<Vec<String>>>,
     bytes: Memo<SessionId, u64>,
     histories: Memo<LegId, History>,
     spent: Memo<LegId, Vec<Spent>>,
@@ -425,9 +426,13 @@ impl HistoryFacts for LiveFacts<'_> {
         self.known.heads.get(project.to_owned(), || git::head(project))
     }
 
-    fn uncommitted_files(&self, project: &Path) -> Option<Vec<String>> {
-        self.git_head(project)?;
+    fn uncommitted_files(&self, project: &Path) -> Result<Vec<String>, String> {
         self.known.uncommitted.get(project.to_owned(), || git::uncommitted(project))
+    }
+
+    fn committed_files(&self, project: &Path, commits: &[Commit]) -> Option<Vec<String>> {
+        let hashes = Vec::from_iter(commits.iter().map(|commit| commit.hash.clone()));
+        self.known.committed.get(hashes.clone(), || git::files_in(project, &hashes))
     }
 }
 

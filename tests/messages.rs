@@ -54,9 +54,9 @@ named_in_snapshot! {
         FullTranscript EventsLeftOut LaterEvents QuotedMaterial RulesWithdrawn FirstPart LaterPart Interrupted
         FromRotate OwnNote GoOn GoalStands StopAndWait CallToStop UserCameBetween
         // To the agent: the appendix
-        BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandFailed
+        BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandRan CommandFailed
         ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath
-        SlowGit WrittenIn PathsStartAt
+        NoUncommitted NoGitFacts WrittenIn PathsStartAt
         // To the agent: the user's words
         WordsAreHistory PinnedMessagesStand AfterCompaction EarlierWordsLost WordsFileLost AsPrompt AsMidTurn AsDialog
         AsAnswer AsGoal MarkedOpen MarkedPinned WordsHeading MiddleCut WordsLeftOut
@@ -85,6 +85,7 @@ named_in_snapshot! {
         PinsAreFull PinHoldsSecret PinRefused PinNotAdopted PinsLeftBehind PinnedMessageRow QuotedIsTooLong
         PinnedMessagesAreFull
         // A handover from a file
+        EditTaken EditRefused EditIgnored
         NoteIsFromFile ImportedApprovesNothing FileTaken FilePinTaken FilePin FilePinsLeftOut FileNotTyped FileMissing
         FileUnreadable FileFaulty
         // Steering: help, budget, off and on, instructions

@@ -101,7 +101,7 @@ enum Command {
         /// Its row in `rotate list`, or its id or a unique prefix of that; by default this project's newest
         #[arg(value_name = "N or ID")]
         choice: Option<String>,
-        /// Leave out your messages, the pinned ones too
+        /// Leave out your messages, but for the rules that are pinned
         #[arg(long)]
         no_words: bool,
         #[command(flatten)]

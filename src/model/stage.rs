@@ -262,7 +262,8 @@ impl FileFacts for Stage {
     }
 
     fn handover_file(&self, session: &Session) -> Option<FileSnapshot> {
-        let (text, modified) = self.slot(session).file.clone()?;
+        // An ended leg's file has another name, and no move changes it.
+        let (text, modified) = self.slot(session).file.clone().filter(|_| session.id.leg().is_none())?;
         Some(FileSnapshot { digest: modified.to_string(), modified, text: Ok(text) })
     }
 
@@ -339,7 +340,8 @@ impl HistoryFacts for Stage {
         spent(&Session) -> Vec<Spent> = Vec::new();
         commits(&Path, Millis) -> Option<Vec<Commit>> = None;
         git_head(&Path) -> Option<GitHead> = None;
-        uncommitted_files(&Path) -> Option<Vec<String>> = None;
+        uncommitted_files(&Path) -> Result<Vec<String>, String> = Ok(Vec::new());
+        committed_files(&Path, &[Commit]) -> Option<Vec<String>> = None;
     }
 
     fn summary(&self, session: &Session) -> History {

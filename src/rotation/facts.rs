@@ -143,7 +143,9 @@ pub trait HistoryFacts {
     /// The commits that were made in this worktree since then, oldest first.
     fn commits(&self, project: &Path, since: Millis) -> Option<Vec<Commit>>;
     fn git_head(&self, project: &Path) -> Option<GitHead>;
-    fn uncommitted_files(&self, project: &Path) -> Option<Vec<String>>;
+    /// The error says why git did not list them.
+    fn uncommitted_files(&self, project: &Path) -> Result<Vec<String>, String>;
+    fn committed_files(&self, project: &Path, commits: &[Commit]) -> Option<Vec<String>>;
 }
 
 /// How a host differs from the simplest one, which has the defaults.

@@ -348,10 +348,10 @@ fn running_work_is_delivered_with_its_command_after_every_swap() {
     let session = asked(&sandbox);
     let verdicts = [
         "<command started in background with shellId: 0>",
-        "<command started in detached background with shellId: 4>",
+        "<command started in detached background with shellId: 1>",
         "so far\n<command with shellId: 2 is still running after 30 seconds.>",
     ];
-    for (id, verdict) in [0, 4, 2].into_iter().zip(verdicts) {
+    for (id, verdict) in [0, 1, 2].into_iter().zip(verdicts) {
         let call = format!("call-{id}");
         let start =
             json!({ "toolCallId": call, "toolName": "bash", "arguments": { "command": format!("serve {id}") } });
@@ -369,7 +369,7 @@ fn running_work_is_delivered_with_its_command_after_every_swap() {
     assert_says(&session.grow(82_000).read().agent, Message::GiveToTool);
     let second = ask(&session, "extensionCall", json!({ "text": note("Go further.") }));
     let second = second["swap"].as_str().unwrap();
-    for work in ["shell 0: serve 0", "shell 4: serve 4", "subagent a1: Find callers"] {
+    for work in ["shell 0: serve 0", "shell 1: serve 1", "subagent a1: Find callers"] {
         assert_has(&first, work);
         assert_has(second, work);
     }

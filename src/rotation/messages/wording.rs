@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::carry_over::ObjectiveFate;
 use super::{carry_over, log, *};
-use crate::handover::{self, Fault, FirstStep, History, MessageKind, UserMessage};
+use crate::handover::{self, CommandEnd, Fault, FirstStep, History, MessageKind, UserMessage};
 use crate::rotation::id::IdError;
 use crate::rotation::state::attempt::{Attempt, AttemptStage, Attempts, Failure};
 use crate::rotation::state::handover::{Content, Handover};
@@ -352,23 +352,25 @@ fn appendix_lines(snapshot: &mut Snapshot) {
 
     let history = History {
         gap: Some(CAUSE),
-        latest_commands: vec![("‹command›".into(), true), ("‹command›".into(), false)],
+        latest_commands: [CommandEnd::Passed, CommandEnd::Unknown, CommandEnd::Failed]
+            .map(|end| ("‹command›".into(), end))
+            .into(),
         todos: one("‹items›"),
         running: one("‹items›"),
         plan: Some("‹path›".into()),
         ..History::default()
     };
     let commands: Vec<_> = history.latest_commands.iter().map(appendix::command).collect();
-    snapshot.add_lines("CommandPassed CommandFailed", &commands.join("\n"));
+    snapshot.add_lines("CommandPassed CommandRan CommandFailed", &commands.join("\n"));
     snapshot.sample("items", commands.join("; "));
-    let text = |uncommitted| {
+    let text = |head, uncommitted| {
         let (history, drift, left_out, transcript) = (&history, &drift, one("‹items›"), Path::new("‹path›"));
         appendix::text(&appendix::Contents {
             history,
             written_in: Some(transcript),
             root: Some(transcript),
             left_out,
-            head: Some(git_head()),
+            head,
             uncommitted,
             drift,
             transcript,
@@ -376,8 +378,9 @@ fn appendix_lines(snapshot: &mut Snapshot) {
     };
     let names = "ShortAppendix WrittenIn PathsStartAt Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands \
          PlanPath TranscriptPath";
-    snapshot.add_lines(names, &text(Some(one("‹items›"))));
-    snapshot.add("SlowGit", text(None).lines().nth(3).unwrap());
+    snapshot.add_lines(names, &text(Some(git_head()), Ok(one("‹items›"))));
+    snapshot.add("NoUncommitted", text(Some(git_head()), Err(CAUSE.into())).lines().nth(5).unwrap());
+    snapshot.add("NoGitFacts", text(None, Err(CAUSE.into())).lines().nth(4).unwrap());
 }
 
 fn users_words(snapshot: &mut Snapshot) {
@@ -619,6 +622,9 @@ fn pin_messages(snapshot: &mut Snapshot) {
 
 fn from_file(snapshot: &mut Snapshot) {
     let file = Path::new("‹path›");
+    snapshot.add("EditTaken", import::edit_taken(file));
+    snapshot.add("EditRefused", import::edit_refused(file));
+    snapshot.add("EditIgnored", import::edit_ignored(file));
     snapshot.add("NoteIsFromFile", import::ORIGIN);
     snapshot.add("ImportedApprovesNothing", import::NOT_THE_USERS.trim());
     snapshot.add("FileTaken", import::taken(file, COUNT));

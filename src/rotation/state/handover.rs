@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use crate::handover::FirstStep;
+use crate::handover::{Checked, FirstStep};
 use crate::rotation::carry_over::CarryOver;
 use crate::rotation::id::SessionId;
 use crate::rotation::values::{Cause, FileSnapshot, GitHead, HostProcess, Millis, TranscriptMark};
@@ -80,6 +80,13 @@ impl Handover {
         };
         let state = HandoverState::Ready { clear_considered: false };
         Self::restore(content, state, carry_over, seen_in, false, None, None, None)
+    }
+
+    /// Takes an edit that has passed the check. That adds nothing of what has happened since, so the state stays.
+    pub fn edit(&mut self, text: String, checked: Checked) {
+        self.content.text = text;
+        self.content.goal = checked.goal;
+        self.content.first_step = checked.first_step;
     }
 
     pub fn content(&self) -> &Content {
