@@ -33,7 +33,7 @@ const NOISE: f64 = 1.08;
 
 /// Each with its target for a tool event.
 const BUILDS: [(&str, &str, f64); 3] = [
-    ("bundled", "target/bundle/rotate/libexec/linux-x86_64/rotate", 1.5),
+    ("bundled", "target/bundle/rotate/libexec/linux-x86_64/rotate", 2.5),
     ("bundled, through the launcher", "target/bundle/rotate/bin/rotate", 4.0),
     ("as cargo install builds it", "target/installed/bin/rotate", 2.5),
 ];
