@@ -23,14 +23,14 @@ fn a_cold_build_rotates_on_copilot() {
 
 #[test]
 #[ignore = "run by scripts/test-long"]
-fn to_and_from_the_last_release_on_claude() {
-    scenarios::nothing_is_lost_to_or_from_the_last_release(Host::Claude);
+fn an_upgrade_from_each_release_on_claude() {
+    scenarios::an_upgrade_loses_nothing(Host::Claude);
 }
 
 #[test]
 #[ignore = "run by scripts/test-long"]
-fn to_and_from_the_last_release_on_copilot() {
-    scenarios::nothing_is_lost_to_or_from_the_last_release(Host::Copilot);
+fn an_upgrade_from_each_release_on_copilot() {
+    scenarios::an_upgrade_loses_nothing(Host::Copilot);
 }
 
 #[test]
