@@ -2,17 +2,20 @@
 
 use std::fs::File;
 #[cfg(unix)]
-use std::{fs, io::Write, os::unix::fs::PermissionsExt, path::Path, process::Command};
+use std::{fs, os::unix::fs::PermissionsExt};
+#[cfg(target_os = "linux")]
+use std::{io::Write, path::Path, process::Command};
 
 use serde_json::{Value, json};
 
 use crate::notes::{holds_a_key, keys};
-use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
-use crate::system::{put_script, run_in_shell};
+use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, run, write};
+use crate::system::{bound_by_permissions, put_script, run_in_shell};
 
 /// The findings of one check that are not `ok`.
 fn findings(sandbox: &Sandbox, check: &str) -> Vec<Value> {
-    let report = sandbox.rotate(&["doctor", "--json"]).json();
+    let doctor = sandbox.command(&["doctor", "--json"]);
+    let report = run(&mut bound_by_permissions(doctor), b"").json();
     assert!(!holds_a_key(&report.to_string()), "{report}");
     let all = report["findings"].as_array().unwrap().iter();
     all.filter(|finding| finding["check"] == check && finding["severity"] != "ok").cloned().collect()
@@ -73,34 +76,25 @@ fn state_with_wrong_permissions() {
     fs::set_permissions(sandbox.state(), fs::Permissions::from_mode(0o755)).unwrap();
     cure(&sandbox, "state", "is open to others");
     fs::set_permissions(sandbox.state().join("sessions"), fs::Permissions::from_mode(0o500)).unwrap();
-    // Outside `scripts/isolate`, root writes everywhere.
-    if File::create(sandbox.state().join("sessions/probe")).is_err() {
-        cure(&sandbox, "state", "cannot be written");
-    }
+    cure(&sandbox, "state", "cannot be written");
 }
 
-/// Gives a folder to another user. Only the real root user can, so for anyone else these tests stop early.
-#[cfg(unix)]
-fn give_away(path: &Path) -> bool {
-    let given = Command::new("chown").args(["-R", "12345:54321"]).arg(path).output().unwrap().status.success();
-    if !given {
-        // The test harness would hide what `eprintln!` prints.
-        std::io::stderr().write_all(b"skipped: this test needs root\n").unwrap();
-    }
-    given
+/// Gives a folder to another user.
+#[cfg(target_os = "linux")]
+fn give_away(path: &Path) {
+    let chown = Command::new("chown").args(["-R", "12345:54321"]).arg(path).status();
+    assert!(chown.unwrap().success(), "this test needs root");
 }
 
-#[cfg(unix)] // On Windows a file's owner locks nobody out.
+#[cfg(target_os = "linux")]
 #[test]
-fn state_that_another_user_owns_needs_chown() {
+#[ignore = "needs root, for whom scripts/test runs it"]
+fn as_root_state_that_another_user_owns_needs_chown() {
     let sandbox = Sandbox::new(Host::Claude);
     let session = sandbox.launch();
     without_hosts(&sandbox);
     for path in [session.record(), sandbox.state().join("lock"), sandbox.state(), sandbox.home.join(".local")] {
-        // Outside `scripts/isolate`, root writes everywhere.
-        if !give_away(&path) || rustix::fs::access(&path, rustix::fs::Access::WRITE_OK).is_ok() {
-            return;
-        }
+        give_away(&path);
         cure(&sandbox, "state", "belongs to another user");
     }
 }
@@ -124,7 +118,8 @@ fn run_as_full_root(command: &Command, input: &str) {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn what_root_makes_in_a_users_folders_is_that_users() {
+#[ignore = "needs root, for whom scripts/test runs it"]
+fn as_root_what_is_made_in_a_users_folders_is_that_users() {
     on_both_hosts(|sandbox| {
         let (damaged, live) = (sandbox.unstarted(0), sandbox.unstarted(sandbox.new_terminal()));
         damaged.append(damaged.recorded("session.jsonl").replacen("}\n{", "}{", 1));
@@ -132,14 +127,12 @@ fn what_root_makes_in_a_users_folders_is_that_users() {
         write(&damaged.transcript().with_file_name("plan.md"), "beside the log");
         let event = sandbox.host.pick("UserPromptSubmit", "userPromptSubmitted");
         let prompt = live.payload(event, json!({ "prompt": "/rotate write" })).to_string();
-        if !give_away(&sandbox.home) {
-            return;
-        }
+        give_away(&sandbox.home);
         run_as_full_root(&live.hook_command(&[event]), &prompt);
         run_as_full_root(&sandbox.command(&["repair", &damaged.id, "--apply"]), "");
 
         let mut find = Command::new("find");
-        let owners = crate::sandbox::run(find.arg(&sandbox.home).args(["-printf", "%U:%G %P\n"]), b"").stdout;
+        let owners = run(find.arg(&sandbox.home).args(["-printf", "%U:%G %P\n"]), b"").stdout;
         assert!(Command::new("chown").args(["-R", "0:0"]).arg(&sandbox.home).status().unwrap().success());
         for made in [&format!("sessions/{}.json", live.id), "manifest.json", ".claude/rotation"] {
             assert_has(&owners, made);

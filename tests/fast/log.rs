@@ -57,7 +57,7 @@ fn the_log_outlives_handovers_and_transcripts_and_goes_with_its_chain() {
             let legs = contents(&sandbox.state().join("legs")).into_keys();
             for file in legs.chain(records.iter().map(Session::record)) {
                 let long_ago = SystemTime::now() - Duration::from_secs(91 * 24 * 60 * 60);
-                let _ = set_modified(&file, long_ago);
+                set_modified(&file, long_ago).unwrap();
             }
             fs::remove_file(sandbox.state().join("swept")).unwrap();
             sandbox.launch().prompted();

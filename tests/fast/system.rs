@@ -25,10 +25,19 @@ pub fn put_script(folder: &Path, name: &str, [sh, cmd]: [&str; 2]) -> PathBuf {
         return path;
     }
     // Another process writes it, or a child that this one forks meanwhile would keep it open for writing.
-    let (path, put) =
-        (folder.join(name), r#"mkdir -p "${1%/*}" && printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod +x "$1""#);
+    let put = r#"mkdir -p "${1%/*}" && printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod +x "$1""#;
+    let path = folder.join(name);
     assert!(Command::new("/bin/sh").args(["-c", put, "sh"]).arg(&path).arg(sh).status().unwrap().success());
     path
+}
+
+/// Takes from a command root's right to write everywhere, so that a read-only folder is read-only for it.
+pub fn bound_by_permissions(command: Command) -> Command {
+    #[cfg(target_os = "linux")]
+    if rustix::process::geteuid().is_root() {
+        return crate::sandbox::wrapped(&command, &["/usr/bin/setpriv", "--bounding-set=-dac_override"]);
+    }
+    command
 }
 
 /// Runs a command that rotate has printed, in the shell that it is meant for.
@@ -74,9 +83,10 @@ mod windows {
 
     /// Whether only this user, the system and the administrators are admitted.
     pub fn is_private(path: &Path) -> bool {
-        let (kind, part) = (SeObjectType::SE_FILE_OBJECT, SecurityInformation::Dacl);
-        let found = windows_permissions::wrappers::GetNamedSecurityInfo(path, kind, part).unwrap();
-        let (rules, user) = (found.dacl().unwrap(), windows_permissions::utilities::current_process_sid().unwrap());
+        let kind = SeObjectType::SE_FILE_OBJECT;
+        let found = windows_permissions::wrappers::GetNamedSecurityInfo(path, kind, SecurityInformation::Dacl).unwrap();
+        let rules = found.dacl().unwrap();
+        let user = windows_permissions::utilities::current_process_sid().unwrap();
         let mut admitted = (0..rules.len()).map(|index| rules.get_ace(index).unwrap().sid().unwrap().to_string());
         admitted.all(|sid| [&user.to_string(), "S-1-5-18", "S-1-5-32-544"].contains(&&*sid))
     }

@@ -68,10 +68,7 @@ fn the_status_line_promises_nothing() {
     let session = sandbox.launch().prompted();
     session.grow(30_000).read();
     let input = json!({ "session_id": session.id, "cwd": sandbox.project, "transcript_path": session.transcript() });
-    let mut command = sandbox.command(&["statusline"]);
-    if rustix::process::geteuid().is_root() {
-        command = crate::sandbox::wrapped(&command, &["setpriv", "--bounding-set=-dac_override"]);
-    }
+    let mut command = crate::system::bound_by_permissions(sandbox.command(&["statusline"]));
     assert_says(&run(&mut command, input.to_string().as_bytes()).stdout, Message::LineByItselfLater);
 
     fs::set_permissions(sandbox.state(), fs::Permissions::from_mode(0o500)).unwrap();
