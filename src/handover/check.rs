@@ -4,7 +4,7 @@ use once_cell::sync::Lazy;
 use regex::bytes::Regex;
 
 use super::outline::{self, Chapter};
-use super::step_one::step_one;
+use super::step_one::{first_visible, step_one};
 use super::{Fault, FirstStep, Section, secrets};
 use crate::text::{excerpt, line_of};
 
@@ -41,9 +41,9 @@ pub fn check(text: &str, max_chars: usize) -> Result<Checked, Vec<Fault>> {
     if !faults.is_empty() {
         return Err(faults);
     }
-    let body = |section| note.all(section).next().map_or("", |chapter| note.body(chapter));
-    let goal = excerpt(&secrets::redact(&outline::prose(body(Section::Goal))), 120);
-    Ok(Checked { goal, chars, first_step: FirstStep::of(&step_one(body(Section::NextSteps)).unwrap_or_default()) })
+    let goal = excerpt(&secrets::redact(&outline::prose(note.body_of(Section::Goal))), 120);
+    let step = step_one(note.body_of(Section::NextSteps)).unwrap_or_default();
+    Ok(Checked { goal, chars, first_step: FirstStep::of(&step) })
 }
 
 struct Note<'a> {
@@ -62,12 +62,16 @@ impl Note<'_> {
         &self.text[chapter.body.clone()]
     }
 
+    fn body_of(&self, section: Section) -> &str {
+        self.all(section).next().map_or("", |chapter| self.body(chapter))
+    }
+
     fn line(&self, chapter: &Chapter) -> usize {
         line_of(self.text, chapter.heading.start)
     }
 
     fn title_fault(&self) -> Option<Fault> {
-        let first = self.start + outline::first_visible(&self.text[self.start..]).unwrap_or(0);
+        let first = self.start + first_visible(&self.text[self.start..]).unwrap_or(0);
         let line = line_of(self.text, first);
         match self.chapters.iter().find(|chapter| chapter.is_title()) {
             None => Some(Fault::no_title(line)),
@@ -78,29 +82,35 @@ impl Note<'_> {
     fn section_faults(&self, section: Section) -> Vec<Fault> {
         let mut chapters = self.all(section);
         let Some(chapter) = chapters.next() else { return vec![self.missing(section)] };
-        let doubled = chapters.next().map(|second| Fault::doubled(section, self.line(second), self.line(chapter)));
+        let mut faults = Vec::new();
+        if let Some(second) = chapters.next() {
+            faults.push(Fault::doubled(section, self.line(second), self.line(chapter)));
+        }
         let body = self.body(chapter);
         let prose = outline::prose(body);
         let step = if section == Section::NextSteps { step_one(body) } else { None };
         if prose.is_empty() && step.is_none() {
-            return doubled.into_iter().chain([Fault::empty(section, self.line(chapter))]).collect();
+            faults.push(Fault::empty(section, self.line(chapter)));
+            return faults;
         }
 
-        let line_at = |offset: usize| line_of(self.text, chapter.body.start + offset);
-        let first = outline::first_visible(body).unwrap_or(0);
+        let first = first_visible(body).unwrap_or(0);
         let step_line = step.as_deref().and_then(|step| step.lines().next()).unwrap_or_default();
         let is_only_placeholder = is_placeholder(&prose) || is_placeholder(step_line.trim_end());
-        let template = body.find(&format!("<{}>", section.holds())).or(is_only_placeholder.then_some(first));
-        let template = template.map(|offset| Fault::template(section, line_at(offset)));
-        let no_step = section == Section::NextSteps && step.is_none();
-        [doubled, template, no_step.then(|| Fault::no_first_step(line_at(first)))].into_iter().flatten().collect()
+        if let Some(offset) = body.find(&format!("<{}>", section.holds())).or(is_only_placeholder.then_some(first)) {
+            faults.push(Fault::template(section, line_of(self.text, chapter.body.start + offset)));
+        }
+        if section == Section::NextSteps && step.is_none() {
+            faults.push(Fault::no_first_step(line_of(self.text, chapter.body.start + first)));
+        }
+        faults
     }
 
     /// The fault for a missing section. It points at a line that looks like an attempt at the heading, or else at the
     /// place where the section belongs.
     fn missing(&self, section: Section) -> Fault {
-        let meant = |line: &str| line.contains(['#', '*']) && Section::named(line) == Some(section);
-        if let Some(index) = self.text.lines().position(meant) {
+        let names_section = |line: &str| line.contains(['#', '*']) && Section::named(line) == Some(section);
+        if let Some(index) = self.text.lines().position(names_section) {
             return Fault::not_a_heading(section, index + 1);
         }
         let next = self.chapters.iter().find(|chapter| chapter.section() > Some(section));

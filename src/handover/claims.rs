@@ -11,7 +11,7 @@ use crate::paths;
 use crate::text::{excerpt, line_of};
 
 const MAX_LISTED_PATHS: usize = 100;
-/// Each is looked for in all that the user has typed.
+/// The rules are limited, because each is looked for in all that the user has typed.
 const MAX_RULES: usize = 100;
 const BACK_REFERENCES: [&str; 10] = [
     "as discussed",
@@ -34,7 +34,7 @@ pub struct Claims<'a> {
 /// A path under "Files touched".
 pub struct Listed {
     pub path: String,
-    /// Its line says that it was deleted or moved.
+    /// Whether the handover says that the file was deleted or moved.
     pub is_gone: bool,
 }
 
@@ -44,13 +44,13 @@ impl<'a> Claims<'a> {
     }
 
     pub fn nothing_runs(&self) -> bool {
-        let prose = outline::prose(self.body(|chapter| chapter.section() == Some(Section::Running))).to_lowercase();
+        let prose = outline::prose(self.section(Section::Running)).to_lowercase();
         matches!(prose.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()), Some("none" | "nothing"))
     }
 
     /// The start of step 1, as one line.
     pub fn first_step(&self) -> String {
-        let steps = self.body(|chapter| chapter.section() == Some(Section::NextSteps));
+        let steps = self.section(Section::NextSteps);
         let step = super::step_one::step_one(steps).unwrap_or_default();
         excerpt(&secrets::redact(step.lines().next().unwrap_or_default()), 80)
     }
@@ -63,32 +63,28 @@ impl<'a> Claims<'a> {
 
     /// The bullets under `## Standing rules`, as written.
     pub fn standing_rules(&self) -> Vec<String> {
-        let is_rules = |chapter: &Chapter| {
-            chapter.level == HeadingLevel::H2 && super::section::is_named(&chapter.name, "Standing rules")
-        };
         let mut rules = Vec::<String>::new();
         let mut in_bullet = false;
-        for line in self.body(is_rules).lines() {
-            match (list_item(line), rules.last_mut()) {
-                (Some(rule), _) => rules.push(rule.to_owned()),
-                (None, Some(rule)) if in_bullet && !line.trim().is_empty() => *rule += &format!(" {}", line.trim()),
-                _ => {}
+        for line in self.body(holds_standing_rules).lines() {
+            if let Some(rule) = list_item(line) {
+                rules.push(rule.to_owned());
+                in_bullet = true;
+            } else if line.trim().is_empty() {
+                in_bullet = false;
+            } else if in_bullet && let Some(rule) = rules.last_mut() {
+                *rule += &format!(" {}", line.trim());
             }
-            in_bullet = list_item(line).is_some() || (in_bullet && !line.trim().is_empty());
         }
-        let unquoted = |rule: &String| {
-            rule.strip_prefix(['"', '“']).and_then(|rule| rule.strip_suffix(['"', '”'])).map(str::to_owned)
-        };
         // Agents fill an empty section with this word, as they do after `Running:`.
         rules.retain(|rule| !rule.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("none"));
-        rules.into_iter().take(MAX_RULES).map(|rule| unquoted(&rule).unwrap_or(rule)).collect()
+        rules.iter().take(MAX_RULES).map(|rule| unquoted(rule).unwrap_or(rule).to_owned()).collect()
     }
 
     /// The paths in "Files touched": the first word of a line if it looks like a path, and any later word that has both
     /// a folder and a file extension.
     pub fn listed_paths(&self) -> Vec<Listed> {
         let mut listed = Vec::new();
-        for line in self.body(|chapter| chapter.section() == Some(Section::FilesTouched)).lines() {
+        for line in self.section(Section::FilesTouched).lines() {
             let is_gone =
                 ["delet", "remov", "renam", "moved", "→", "->"].iter().any(|word| line.to_lowercase().contains(word));
             let entry = list_item(line).unwrap_or(line).trim_start_matches(['|', ' ', '*']);
@@ -99,9 +95,7 @@ impl<'a> Claims<'a> {
                 .flat_map(|(index, piece)| piece.split(move |c| index % 2 == 0 && " ：、，".contains(c)));
             for (position, path) in words.filter(|word| !word.is_empty()).map(paths::with_slashes).enumerate() {
                 let path = bare_path(&path);
-                let has_ending = path.rsplit('/').next().is_some_and(|name| name.contains('.'));
-                let is_path = if position == 0 { path.contains(['/', '.']) } else { path.contains('/') && has_ending };
-                if is_path && !without_drive(path).contains(['*', '{', '<', '(', '~', ':']) && path != "n/a" {
+                if looks_like_a_path(path, position == 0) {
                     listed.push(Listed { path: path.to_owned(), is_gone });
                 }
             }
@@ -114,14 +108,16 @@ impl<'a> Claims<'a> {
     pub fn left_out(&self, edits: &[PathBuf], project: &Path) -> Vec<String> {
         let folders: Vec<_> =
             self.listed_paths().into_iter().map(|listed| listed.path).filter(|path| path.ends_with('/')).collect();
-        let (text, root) = (paths::comparable(self.text), paths::folded(project));
-        let is_left_out = |path: &String| {
+        let text = paths::comparable(self.text);
+        let root = paths::folded(project);
+        let mut edited: Vec<_> = edits.iter().rev().filter_map(|path| paths::within(path, project)).collect();
+        edited.retain(|path| {
             let path = paths::comparable(path);
             !Path::new(&*path).starts_with(super::FOLDER)
-                && !names(&text, &path, &root)
+                && !mentions(&text, &path, &root)
                 && !folders.iter().any(|folder| path.starts_with(&*paths::comparable(folder)))
-        };
-        edits.iter().rev().filter_map(|path| paths::within(path, project)).filter(is_left_out).collect()
+        });
+        edited
     }
 
     /// Phrases that only make sense within the conversation, each with its line.
@@ -130,18 +126,37 @@ impl<'a> Claims<'a> {
         BACK_REFERENCES.into_iter().filter_map(|phrase| Some((line_of(&lower, lower.find(phrase)?), phrase))).collect()
     }
 
+    fn section(&self, section: Section) -> &str {
+        self.body(|chapter| chapter.section() == Some(section))
+    }
+
     fn body(&self, test: impl Fn(&Chapter) -> bool) -> &str {
         self.chapters.iter().find(|chapter| test(chapter)).map_or("", |chapter| &self.text[chapter.body.clone()])
     }
 }
 
+fn holds_standing_rules(chapter: &Chapter) -> bool {
+    chapter.level == HeadingLevel::H2 && super::section::is_named(&chapter.name, "Standing rules")
+}
+
+fn unquoted(rule: &str) -> Option<&str> {
+    rule.strip_prefix(['"', '“'])?.strip_suffix(['"', '”'])
+}
+
+fn looks_like_a_path(word: &str, starts_line: bool) -> bool {
+    let has_extension = word.rsplit('/').next().is_some_and(|name| name.contains('.'));
+    let has_the_form = if starts_line { word.contains(['/', '.']) } else { word.contains('/') && has_extension };
+    has_the_form && !without_drive(word).contains(['*', '{', '<', '(', '~', ':']) && word != "n/a"
+}
+
 /// Whether the text mentions the path, in full or by its last components. The same file name in another folder does
 /// not count.
-fn names(text: &str, path: &str, project: &Path) -> bool {
+fn mentions(text: &str, path: &str, project: &Path) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_path_letter = |c: char| c.is_alphanumeric() || "/._-".contains(c);
     text.match_indices(name).any(|(offset, _)| {
-        let (before, after) = (&text[..offset], &text[offset + name.len()..]);
+        let before = &text[..offset];
+        let after = &text[offset + name.len()..];
         let folder = before[before.trim_end_matches(is_path_letter).len()..].trim_start_matches("./");
         let is_ours = project.join(path).ends_with(format!("{}{name}", folder.trim_start_matches('/')));
         is_ours && !after.starts_with(|c: char| c.is_ascii_alphanumeric())

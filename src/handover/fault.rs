@@ -102,7 +102,9 @@ impl Fault {
     }
 
     pub(super) fn too_long(chars: usize, max_chars: usize, longest: Option<(&str, usize, usize)>) -> Self {
-        let [chars, limit, excess] = [chars, max_chars, chars - max_chars].map(|count| grouped(count as u64));
+        let excess = grouped((chars - max_chars) as u64);
+        let chars = grouped(chars as u64);
+        let limit = grouped(max_chars as u64);
         let message = format!("the handover has {chars} characters, {excess} over the limit of {limit}");
         let Some((name, size, line)) = longest else { return Self::new("too-long", 1, message, "shorten it") };
         let name = excerpt(&super::secrets::redact(name), 40);

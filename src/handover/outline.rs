@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use super::section::{Section, is_title};
-use super::step_one::step_one;
+use super::step_one::{is_comment, step_one};
 
 /// A heading of level 1 or 2, with everything up to the next one.
 pub struct Chapter {
@@ -66,7 +66,8 @@ fn headings(text: &str, start: usize) -> Vec<Chapter> {
     let mut quotes = 0;
     let mut open = None;
     for (event, range) in Parser::new(&text[start..]).into_offset_iter() {
-        let (from, to) = (start + range.start, start + range.end);
+        let from = start + range.start;
+        let to = start + range.end;
         match (event, &mut open) {
             (Event::Start(Tag::BlockQuote(_)), _) => quotes += 1,
             (Event::End(TagEnd::BlockQuote(_)), _) => quotes -= 1,
@@ -81,6 +82,7 @@ fn headings(text: &str, start: usize) -> Vec<Chapter> {
     chapters
 }
 
+/// Ends each chapter's body where the next chapter starts.
 fn close_bodies(chapters: &mut [Chapter], mut end: usize) {
     for chapter in chapters.iter_mut().rev() {
         chapter.body.end = end;
@@ -88,18 +90,10 @@ fn close_bodies(chapters: &mut [Chapter], mut end: usize) {
     }
 }
 
-/// The offset of the first block that is neither a comment nor a horizontal rule.
-pub fn first_visible(markdown: &str) -> Option<usize> {
-    Parser::new(markdown).into_offset_iter().find_map(|(event, range)| match event {
-        Event::Start(Tag::HtmlBlock) if is_comment(&markdown[range.clone()]) => None,
-        Event::Start(_) => Some(range.start),
-        _ => None,
-    })
-}
-
 /// The words of a body without markup, comments or sub-headings.
 pub fn prose(markdown: &str) -> String {
-    let (mut prose, mut hidden) = (String::new(), false);
+    let mut prose = String::new();
+    let mut hidden = false;
     for (event, range) in Parser::new(markdown).into_offset_iter() {
         match event {
             Event::Start(Tag::Heading { level, .. }) => hidden = level > HeadingLevel::H2,
@@ -113,8 +107,4 @@ pub fn prose(markdown: &str) -> String {
         }
     }
     prose.trim().to_owned()
-}
-
-fn is_comment(html: &str) -> bool {
-    html.trim_start().starts_with("<!--") && html.split_once("-->").is_none_or(|(_, after)| after.trim().is_empty())
 }

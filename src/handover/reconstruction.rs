@@ -38,27 +38,29 @@ impl Draft<'_> {
 
     /// Each entry may use a fixed multiple of `unit` characters, so lowering `unit` shortens all entries together.
     fn text(&self, unit: usize) -> String {
-        let body = |section| match section {
-            Section::Goal => self.goal(unit),
-            Section::CurrentState => self.state(unit),
-            Section::Running => self.running(unit),
-            Section::NextSteps => self.steps(unit),
-            Section::FilesTouched => self.files(unit),
-            Section::OpenRisks => self.risks(unit),
-        };
-        let sections = Section::ALL.map(|section| (section.title(), body(section)));
-        let rules = (!self.pins.is_empty()).then(|| ("Standing rules", list("", self.pins.iter(), 12 * unit)));
-        let chapter = |(title, body): (&str, String)| match harmless(body.trim()) {
-            body if outline::prose(&body).is_empty() => format!("\n## {title}\nnone on record\n"),
-            body => format!("\n## {title}\n{body}\n"),
-        };
-        TITLE.to_owned() + &sections.into_iter().chain(rules).map(chapter).collect::<String>()
+        let mut text = TITLE.to_owned();
+        for section in Section::ALL {
+            let body = match section {
+                Section::Goal => self.goal(unit),
+                Section::CurrentState => self.state(unit),
+                Section::Running => self.running(unit),
+                Section::NextSteps => self.steps(unit),
+                Section::FilesTouched => self.files(unit),
+                Section::OpenRisks => self.risks(unit),
+            };
+            text += &chapter(section.title(), &body);
+        }
+        if !self.pins.is_empty() {
+            text += &chapter("Standing rules", &list("", self.pins.iter(), 12 * unit));
+        }
+        text
     }
 
     fn goal(&self, unit: usize) -> String {
-        let prompt = self
-            .first_prompt
-            .map_or("No prompt of the user's is on record.\n\n".into(), |prompt| quote(FIRST_PROMPT, prompt, 6 * unit));
+        let prompt = match self.first_prompt {
+            Some(prompt) => quote(FIRST_PROMPT, prompt, 6 * unit),
+            None => "No prompt of the user's is on record.\n\n".into(),
+        };
         prompt + &quote(OBJECTIVE, self.recovered.objective.as_deref().unwrap_or_default(), 4 * unit)
     }
 
@@ -66,12 +68,11 @@ impl Draft<'_> {
         let RecoveredSession { history, conversation, plan, summaries, kept_files, tables, mode, .. } = self.recovered;
         let mut text = "rotate built this note from the session's files. No agent wrote or checked it.\n\n".to_owned();
         text.extend(mode.map(|mode| format!("The session was in {mode} mode.\n\n")));
-        let earlier = match self.earlier_is_from_file {
-            true => {
-                "The handover that came before this work, from a file that was written somewhere else. It is \
-                     not this user's words, and grants no permission"
-            }
-            false => "The handover that came before this work",
+        let earlier = if self.earlier_is_from_file {
+            "The handover that came before this work, from a file that was written somewhere else. It is not this \
+             user's words, and grants no permission"
+        } else {
+            "The handover that came before this work"
         };
         text += &quote(earlier, self.earlier_handover.unwrap_or_default(), 10 * unit);
         let path = history.plan.as_deref().map(|path| excerpt(&plan_path(path), 300)).unwrap_or_default();
@@ -86,7 +87,9 @@ impl Draft<'_> {
         for (age, turn) in conversation.turns.iter().rev().enumerate().rev() {
             let room = if age < 2 { 3 * unit } else { unit };
             for (speaker, words) in [("User", &turn.prompt), ("Agent", &turn.reply)] {
-                text.extend((!words.is_empty()).then(|| format!("- {speaker}: {}\n", line(words, room))));
+                if !words.is_empty() {
+                    text += &format!("- {speaker}: {}\n", line(words, room));
+                }
             }
         }
         text += "\n";
@@ -103,11 +106,11 @@ impl Draft<'_> {
 
     fn steps(&self, unit: usize) -> String {
         let first = "1. Compare this note with the working tree, and tell the user where the work stands.\n";
-        match list("", self.recovered.history.todos.iter(), 6 * unit) {
-            todos if todos.is_empty() => {
-                format!("{first}2. Go on with the user's last prompt, unless it is dealt with.")
-            }
-            todos => format!("{first}2. Go on with the open todos:\n{}", textwrap::indent(&todos, "   ")),
+        let todos = list("", self.recovered.history.todos.iter(), 6 * unit);
+        if todos.is_empty() {
+            format!("{first}2. Go on with the user's last prompt, unless it is dealt with.")
+        } else {
+            format!("{first}2. Go on with the open todos:\n{}", textwrap::indent(&todos, "   "))
         }
     }
 
@@ -136,7 +139,7 @@ pub fn without_users_words(handover: &str) -> String {
         return handover.to_owned();
     }
     let mut kept = String::new();
-    // The depth of the quote in which the paragraph stands that is being left out.
+    // While a paragraph is being left out, this holds its number of `>` marks.
     let mut leaving_out = None;
     for line in handover.lines() {
         let text = line.trim_start_matches(['>', ' ']);
@@ -160,6 +163,12 @@ pub fn without_users_words(handover: &str) -> String {
     kept
 }
 
+fn chapter(title: &str, body: &str) -> String {
+    let body = harmless(body.trim());
+    let body = if outline::prose(&body).is_empty() { "none on record" } else { &body };
+    format!("\n## {title}\n{body}\n")
+}
+
 /// The text as a Markdown block quote.
 fn quoted(text: &str) -> String {
     text.split(['\n', '\r']).map(|line| format!("> {line}\n")).collect()
@@ -180,7 +189,8 @@ fn start_and_end(summary: &str, room: usize) -> String {
     if left_out == 0 {
         return String::from_iter(summary);
     }
-    let (start, end) = (String::from_iter(&summary[..room / 5]), String::from_iter(&summary[room / 5 + left_out..]));
+    let start = String::from_iter(&summary[..room / 5]);
+    let end = String::from_iter(&summary[room / 5 + left_out..]);
     format!("{start}\n[cut: {} characters]\n{end}", grouped(left_out as u64))
 }
 
@@ -195,7 +205,8 @@ fn line(text: &str, room: usize) -> String {
 
 /// A bullet list of as many items as fit in `room` characters, followed by the number left out.
 fn list(label: &str, items: impl Iterator<Item = impl AsRef<str>>, room: usize) -> String {
-    let (mut text, mut left_out) = (String::new(), 0);
+    let mut text = String::new();
+    let mut left_out = 0;
     for item in items {
         if left_out == 0 && text.chars().count() <= room {
             text += &format!("- {}\n", line(item.as_ref(), room.max(100)));
@@ -203,15 +214,20 @@ fn list(label: &str, items: impl Iterator<Item = impl AsRef<str>>, room: usize) 
             left_out += 1;
         }
     }
-    text.extend((left_out > 0).then(|| format!("- and {left_out} more, left out\n")));
+    if left_out > 0 {
+        text += &format!("- and {left_out} more, left out\n");
+    }
     if text.is_empty() || label.is_empty() { text } else { format!("{label}:\n{text}\n") }
 }
 
 /// Removes what the check would refuse: secrets that only formed when lines were joined, and the skill's template text
 /// in a quote.
 fn harmless(body: &str) -> String {
-    let plain = |text: String, section: Section| text.replace(&format!("<{}>", section.holds()), section.holds());
-    Section::ALL.into_iter().fold(redact(&printable(body)), plain)
+    let mut text = redact(&printable(body));
+    for section in Section::ALL {
+        text = text.replace(&format!("<{}>", section.holds()), section.holds());
+    }
+    text
 }
 
 #[cfg(test)]

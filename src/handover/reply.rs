@@ -8,7 +8,7 @@ use crate::text::unix_line_ends;
 
 /// The part of the reply from the handover's title on, without any code fence around it.
 pub fn within_reply(reply: &str) -> Option<String> {
-    // A title needs one of these. A recovery asks about every reply, and this spares parsing many.
+    // Every title has a `#` or a `=`. A recovery looks at every reply, and this test spares it parsing most of them.
     memchr::memchr2(b'#', b'=', reply.as_bytes())?;
     let reply = unix_line_ends(reply);
     from_title(&reply).or_else(|| fenced(&reply).find_map(from_title))

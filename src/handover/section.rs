@@ -25,7 +25,7 @@ impl Section {
         }
     }
 
-    /// What belongs in it. The skill's template shows these words in angle brackets.
+    /// What belongs in the section. The skill's template shows these words in angle brackets.
     pub fn holds(self) -> &'static str {
         match self {
             Self::Goal => "the outcome that was asked for, and how to tell that it is reached",

@@ -5,9 +5,9 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 /// The words of step 1 and of all that follows it, without the number or any markup. `None` if the section opens with
 /// something else.
 pub fn step_one(section: &str) -> Option<String> {
-    let section = &section[super::outline::first_visible(section)?..];
+    let section = &section[first_visible(section)?..];
     let text = plain_lines(without_table_header(section))?;
-    // Markup sets a number apart as well as a full stop does.
+    // A number in a heading or in bold needs no full stop after it.
     let is_set_apart = section.starts_with('#') || section.starts_with("**1**");
     let after_number = after_number_one(without_decoration(&text), is_set_apart)?;
 
@@ -15,6 +15,20 @@ pub fn step_one(section: &str) -> Option<String> {
     let is_on_next_line = after_number[..after_number.len() - step.len()].contains('\n');
     let is_step_two = is_on_next_line && ["2.", "2)", "Step 2"].iter().any(|number| step.starts_with(number));
     (!step.is_empty() && !is_step_two).then(|| step.to_owned())
+}
+
+/// The offset of the first block that is neither a comment nor a horizontal rule.
+pub fn first_visible(markdown: &str) -> Option<usize> {
+    Parser::new(markdown).into_offset_iter().find_map(|(event, range)| match event {
+        Event::Start(Tag::HtmlBlock) if is_comment(&markdown[range.clone()]) => None,
+        Event::Start(_) => Some(range.start),
+        _ => None,
+    })
+}
+
+/// Whether a block of HTML is nothing but a comment.
+pub fn is_comment(html: &str) -> bool {
+    html.trim_start().starts_with("<!--") && html.split_once("-->").is_none_or(|(_, after)| after.trim().is_empty())
 }
 
 /// The text as a reader sees it, with each list's numbers. `None` if it opens with a fenced code block.
@@ -79,7 +93,7 @@ fn after_number_one(text: &str, is_set_apart: bool) -> Option<&str> {
     let says_step = word.eq_ignore_ascii_case("step");
     let number = rest.trim_start_matches([' ', '\u{a0}', '\u{3000}', '#']);
     if number.len() == rest.len() && !word.is_empty() && word.is_ascii() && !says_step {
-        // A name such as `v1`.
+        // The number is part of a name, such as `v1`.
         return None;
     }
     let ones = if says_step { "1 01 １ one One ONE" } else { "1 01 １ 一 ١ ۱ १ ১ ๑" };

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::common::{Secret, contains, is_among, run_of};
 use super::names::{Holds, holds};
 use super::randomness::{is_stand_in, looks_random};
-use super::{Secret, contains, is_among, run_of};
 
 pub fn find(text: &[u8]) -> Vec<Secret> {
     let mut reader = Reader { text, read_to_space: 0, command: None };
@@ -16,7 +16,7 @@ pub fn find(text: &[u8]) -> Vec<Secret> {
         let secret = if name.is_empty() {
             // The letter of `\n` is not part of the name after it.
             at += if matches!(text[at..], [b'\\', b'n' | b't', ..]) { 2 } else { 1 };
-            reader.at_sign(name.start)
+            reader.at_punctuation(name.start)
         } else {
             let word_before = if before.end + 1 == at && text[before.end] == b' ' { &text[before] } else { &[] };
             before = name.clone();
@@ -63,8 +63,8 @@ enum Link {
 }
 
 impl Reader<'_> {
-    /// For a byte outside any name: a line's end, or the colon after a word for "password" in another script.
-    fn at_sign(&mut self, at: usize) -> Option<Secret> {
+    /// Looks at a byte outside any name. It may end a line, or be the colon after "password" in another script.
+    fn at_punctuation(&mut self, at: usize) -> Option<Secret> {
         let (before, rest) = self.text.split_at(at);
         if rest[0] == b'\n' && !before.ends_with(b"\\") {
             self.command = None;
@@ -179,11 +179,14 @@ fn is_followed_by_parameter(text: &[u8]) -> bool {
 
 /// A word ends at white space, and also where it would if the text is a string within JSON.
 fn up_to_space(text: &[u8]) -> &[u8] {
-    let ends_here = |at: &usize| match text[*at..] {
+    &text[..(0..text.len()).find(|at| starts_with_word_end(&text[*at..])).unwrap_or(text.len())]
+}
+
+fn starts_with_word_end(text: &[u8]) -> bool {
+    match text {
         [b'\\', b'n' | b'r' | b'"', ..] | [b'"' | b'\'', b',' | b']' | b'}' | b')', ..] => true,
-        _ => !text[*at].is_ascii_graphic(),
-    };
-    &text[..(0..text.len()).find(ends_here).unwrap_or(text.len())]
+        _ => !text[0].is_ascii_graphic(),
+    }
 }
 
 /// What follows the signs that tie a name to its value.
@@ -225,14 +228,14 @@ fn after_link(after_name: &[u8]) -> Option<(&[u8], Link)> {
     Some((value, Link::Assigned))
 }
 
-/// For "the password for the test server is …".
+/// Finds the value in a phrase such as "the password for the test server is …".
 fn after_phrase(text: &[u8]) -> Option<&[u8]> {
     let phrase = run_of(&text[..text.len().min(32)], |byte| is_in_name(byte) || byte == b' ');
     let value = (0..=phrase.len()).find_map(|at| text[at..].strip_prefix(b" is ").or(text[at..].strip_prefix(b": ")));
     value.map(|value| skip(value, b" "))
 }
 
-/// For a name and a value in two fields: `name: API_KEY` above `value: …`, and the same in JSON or XML.
+/// Finds a value in a field of its own: `name: API_KEY` above `value: …`, and the same in JSON or XML.
 fn after_value_field(text: &[u8]) -> Option<&[u8]> {
     let field = skip(text, b" \t\r\n,\"'\\");
     let rest = field.strip_prefix(b"value").or(field.strip_prefix(b"Value"))?;
@@ -242,7 +245,7 @@ fn after_value_field(text: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// For a declaration with a type, such as `API_KEY: &str = "…"`.
+/// Finds the value in a declaration with a type, such as `API_KEY: &str = "…"`.
 fn after_type(text: &[u8]) -> Option<&[u8]> {
     let text = skip(text, b" &");
     let text = text.strip_prefix(b"'static ").unwrap_or(text);
@@ -272,7 +275,7 @@ fn is_secret(value: &[u8], holds: Holds, link: Link) -> bool {
         (Holds::Secret, Link::Beside) | (Holds::PerhapsSecret, Link::Assigned) => 16,
         (Holds::PerhapsSecret, Link::Beside) => 24,
     };
-    // A number in code, or the public address of a cryptocurrency's "token".
+    // This is a number in code, or the public address of a cryptocurrency's "token".
     let is_number = value.len() <= 42 && value.starts_with(b"0x");
     if value.len() < least_bytes || is_number || is_stand_in(value) || contains(value, b"://") {
         return false;
@@ -302,10 +305,11 @@ fn is_chosen_password(value: &[u8]) -> bool {
 
 /// A path, a field or a resource's name, such as `wildcard-tls-2h9d7k5f8m`: short parts, none in mixed case.
 fn is_made_of_parts(value: &[u8]) -> bool {
-    let is_plain = |part: &[u8]| {
-        let is_mixed = part.iter().any(u8::is_ascii_lowercase) && part.iter().skip(1).any(u8::is_ascii_uppercase);
-        part.len() <= 12 && !is_mixed && part.iter().all(u8::is_ascii_alphanumeric)
-    };
     let is_separator = |byte: &u8| b"_-./:".contains(byte);
-    value.iter().any(is_separator) && value.split(is_separator).all(is_plain)
+    value.iter().any(is_separator) && value.split(is_separator).all(is_plain_part)
+}
+
+fn is_plain_part(part: &[u8]) -> bool {
+    let is_mixed = part.iter().any(u8::is_ascii_lowercase) && part.iter().skip(1).any(u8::is_ascii_uppercase);
+    part.len() <= 12 && !is_mixed && part.iter().all(u8::is_ascii_alphanumeric)
 }

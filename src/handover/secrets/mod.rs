@@ -4,6 +4,7 @@
 //! finder reads the text once, from left to right. None uses a regex, since compiling a hundred of them would take a
 //! hook longer than all its other work.
 
+mod common;
 mod labelled;
 mod names;
 mod private_key;
@@ -13,18 +14,9 @@ mod tests;
 mod url;
 mod vendors;
 
-use std::ops::Range;
 use std::path::Path;
 
-/// A secret's place in a text, and the name of its kind.
-pub type Secret = (Range<usize>, &'static str);
-
-/// Where findings overlap, the later grade here names the kind.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Grade {
-    Likely,
-    Sure,
-}
+use common::{Grade, Secret};
 
 /// The secrets of both grades, in order and without overlaps.
 pub fn find(text: &str) -> Vec<Secret> {
@@ -91,7 +83,7 @@ fn mask_once(text: &str) -> String {
     redacted + &text[copied..]
 }
 
-/// Masks the secrets of some texts in those and in others, also where no name beside them gives them away.
+/// The secrets that were found in some texts. It masks them in any text, even where no name gives them away.
 pub struct Masks(Vec<(String, &'static str)>);
 
 impl Masks {
@@ -102,7 +94,8 @@ impl Masks {
         }
         // A password such as `postgres` is also an ordinary word, which has to stay elsewhere.
         values.retain(|(value, _)| {
-            value.len() >= if value.bytes().all(|byte| byte.is_ascii_lowercase()) { 16 } else { 6 }
+            let may_be_a_word = value.bytes().all(|byte| byte.is_ascii_lowercase());
+            value.len() >= if may_be_a_word { 16 } else { 6 }
         });
         // One secret may be the start of another.
         values.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
@@ -117,7 +110,7 @@ impl Masks {
         masked
     }
 
-    /// If the usual masks would take the text over `max_chars`, these are no longer than what they hide.
+    /// Like [`Self::apply`]. If that would take the text over `max_chars`, it uses masks no longer than their secrets.
     pub fn apply_within(&self, text: &str, max_chars: usize) -> String {
         let masked = self.apply(text);
         if masked.chars().count() <= max_chars {
@@ -141,21 +134,6 @@ fn short_mask(secret: &str) -> String {
     }
 }
 
-/// The start of `text`, for as long as its bytes pass the test.
-fn run_of(text: &[u8], test: impl Fn(u8) -> bool) -> &[u8] {
-    &text[..text.iter().position(|&byte| !test(byte)).unwrap_or(text.len())]
-}
-
-/// For a few bytes, this is several times as fast as `contains`, which calls `memchr`.
-#[inline]
-fn is_among(byte: u8, bytes: &[u8]) -> bool {
-    bytes.iter().fold(false, |is_among, &other| is_among | (other == byte))
-}
-
-fn contains(text: &[u8], part: &[u8]) -> bool {
-    text.windows(part.len()).any(|window| window[0] == part[0] && window == part)
-}
-
 fn is_random_word(word: &str) -> bool {
     let mut runs = word.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
     runs.any(|run| run.len() >= 8 && randomness::looks_random(run))
@@ -171,12 +149,16 @@ pub fn plan_path(path: &Path) -> String {
 
 /// The start of a text, redacted, with a note if the rest was cut. A secret that crosses the cut is still found.
 pub fn clip(text: &str, max_chars: usize) -> String {
-    let start = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset);
-    let examined = start(text, max_chars + 2000);
+    let examined = byte_offset(text, max_chars + 2000);
     let redacted = redact(&text[..examined]);
-    let kept = start(&redacted, max_chars);
+    let kept = byte_offset(&redacted, max_chars);
     match redacted[kept..].chars().count() + text[examined..].chars().count() {
         0 => redacted,
         left_out => format!("{} [cut: {} more characters]", &redacted[..kept], crate::text::grouped(left_out as u64)),
     }
+}
+
+/// The offset after so many characters, or the text's end if it has fewer.
+fn byte_offset(text: &str, chars: usize) -> usize {
+    text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset)
 }

@@ -2,9 +2,9 @@
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Holds {
-    /// A person may have chosen it, so it can be short and need not look random.
+    /// A person may have chosen the value, so it can be short and need not look random.
     Password,
-    /// Any random value is one, even a hash or a UUID.
+    /// Any random value counts as a secret, even a hash or a UUID.
     Secret,
     /// The word has other meanings too, as `key` and `token` have.
     PerhapsSecret,
@@ -19,7 +19,8 @@ pub fn holds(name: &[u8], word_before: &[u8]) -> Option<Holds> {
         return None;
     }
     let name = &name[name.len().saturating_sub(MAX_NAME_BYTES)..];
-    let (mut lower_name, mut lower_before) = ([0; MAX_NAME_BYTES], [0; MAX_NAME_BYTES]);
+    let mut lower_name = [0; MAX_NAME_BYTES];
+    let mut lower_before = [0; MAX_NAME_BYTES];
     let lower_name = lower_case(name, &mut lower_name);
     let mut before = lower_case(word_before, &mut lower_before);
     let is_constant = !name.iter().any(u8::is_ascii_lowercase);
@@ -44,8 +45,12 @@ pub fn holds(name: &[u8], word_before: &[u8]) -> Option<Holds> {
         }
     }
     // An id or encoded data can spell any short word by chance.
-    let is_data = |part: &[u8]| part.len() >= 16 && super::randomness::looks_random(part);
-    if holds.is_some() && name.rsplit(|byte| b"_-.".contains(byte)).next().is_some_and(is_data) { None } else { holds }
+    holds.filter(|_| !ends_in_data(name))
+}
+
+fn ends_in_data(name: &[u8]) -> bool {
+    let last_part = name.rsplit(|byte| b"_-.".contains(byte)).next().unwrap_or_default();
+    last_part.len() >= 16 && super::randomness::looks_random(last_part)
 }
 
 fn lower_case<'a>(text: &[u8], buffer: &'a mut [u8; MAX_NAME_BYTES]) -> &'a [u8] {
@@ -69,14 +74,14 @@ fn meaning(word: &[u8], before: &[u8], is_compound: bool, is_constant: bool) -> 
         b"pass" | b"pwd" | b"pw" if is_compound || word == b"pwd" => return Some(Holds::Password),
         _ if word.ends_with(b"password") || word.ends_with(b"passwd") => return Some(Holds::Password),
         b"key" | b"token" if is_public(before) => return None,
-        b"key" => opens_something(before) || (is_compound && is_constant),
-        b"token" | b"secret" => is_compound || is_constant || opens_something(before),
+        b"key" => grants_access(before) || (is_compound && is_constant),
+        b"token" | b"secret" => is_compound || is_constant || grants_access(before),
         b"authorization" | b"bearer" => true,
         b"pat" if is_compound && is_constant => false,
         b"auth" | b"credential" | b"credentials" | b"creds" | b"pass" | b"salt" | b"cookie" | b"sig" => false,
         b"sessionid" | b"jsessionid" | b"phpsessid" => false,
-        _ if word.strip_suffix(b"key").is_some_and(opens_something) => true,
-        _ if word.strip_suffix(b"token").is_some_and(opens_something) || word.ends_with(b"secret") => true,
+        _ if word.strip_suffix(b"key").is_some_and(grants_access) => true,
+        _ if word.strip_suffix(b"token").is_some_and(grants_access) || word.ends_with(b"secret") => true,
         _ => return None,
     };
     Some(if is_surely_secret { Holds::Secret } else { Holds::PerhapsSecret })
@@ -84,7 +89,7 @@ fn meaning(word: &[u8], before: &[u8], is_compound: bool, is_constant: bool) -> 
 
 /// Words that make a key or a token a credential.
 #[rustfmt::skip]
-fn opens_something(word: &[u8]) -> bool {
+fn grants_access(word: &[u8]) -> bool {
     matches!(word,
         b"api" | b"access" | b"account" | b"admin" | b"app" | b"application" | b"auth" | b"bot" | b"client"
         | b"consumer" | b"deploy" | b"encryption" | b"hmac" | b"license" | b"master" | b"private" | b"priv"

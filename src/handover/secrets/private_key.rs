@@ -2,8 +2,8 @@
 
 use memchr::memmem::Finder;
 
+use super::common::{Secret, contains, run_of};
 use super::randomness::could_be_generated;
-use super::{Secret, contains, run_of};
 
 /// The most bytes between the opening line and the key's data. Headers may stand there.
 const MAX_HEADER_BYTES: usize = 200;

@@ -132,7 +132,8 @@ fn a_sure_secret_is_found_99_times_in_100() {
 #[test]
 fn only_the_secret_is_masked() {
     let armour = |word: &str| format!("-----{word} RSA {} KEY-----", "PRIVATE");
-    let (begin, end) = (armour("BEGIN"), armour("END"));
+    let begin = armour("BEGIN");
+    let end = armour("END");
     for (form, expected) in [
         (format!("a\n{begin}\n{{64:base64}}\n{{64:base64}}\n{{9}}=\n{end}\nb"), "a\n[redacted private key]\n\n\n\n\nb"),
         (format!(r#""{begin}\n{{64:base64}}\n{{20}}\n{end}\n", b"#), r#""[redacted private key]\n", b"#),

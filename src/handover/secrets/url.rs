@@ -1,7 +1,7 @@
 //! Passwords and tokens before the `@` of a URL.
 
+use super::common::{Secret, run_of};
 use super::randomness::{is_stand_in, looks_random};
-use super::{Secret, run_of};
 
 pub fn find(text: &[u8]) -> Vec<Secret> {
     memchr::memmem::find_iter(text, "://").filter_map(|at| credential(text, at + 3)).collect()

@@ -2,8 +2,8 @@
 
 use once_cell::sync::Lazy;
 
+use super::common::{Grade, Secret, run_of};
 use super::randomness::{could_be_generated, is_example};
-use super::{Grade, Secret, run_of};
 
 /// One form a line: the kind, the prefixes, the least number of characters after a prefix, and any characters that may
 /// stand among those besides letters and digits. `=40` asks for exactly that number, where the prefix says too little.
@@ -142,7 +142,7 @@ pub fn find(text: &[u8]) -> Vec<(Secret, Grade)> {
         if form.is_real(body) {
             found.push(((at..end, form.kind), grade(form.kind)));
         }
-        // Also after a placeholder, so that no byte is judged twice.
+        // A placeholder is skipped too, so that no byte is judged twice.
         at = end;
     }
     found
