@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::Job;
-use crate::rotation::{ClearerReport, Obstacle, Order, SessionId};
+use super::context::Job;
+use crate::rotation::{ClearerReport, Obstacle, SessionId};
 use crate::store::Store;
 use crate::sys::files;
 use crate::sys::invocation::Invocation;
@@ -17,9 +17,10 @@ use crate::sys::invocation::Invocation;
 /// How long the new process may take to pick up its file.
 const START_PATIENCE: Duration = Duration::from_secs(10);
 
-/// Returns what kept the host from being replaced.
+/// Starts the host again with a new session. Returns the obstacle, if one kept it from being replaced.
 pub(super) fn run(job: &Job, prompt: &str, objective: Option<&str>) -> Result<Option<Obstacle>> {
-    let (store, successor) = (Store::open()?, SessionId::try_from(uuid::Uuid::new_v4().to_string())?);
+    let store = Store::open()?;
+    let successor = SessionId::try_from(uuid::Uuid::new_v4().to_string())?;
     let invocation = job.clearing.relaunch(&job.session, &successor, prompt, objective)?;
     job.pane.turn_input_off()?;
     let result = replace(job, &store, &successor, &invocation);
@@ -32,11 +33,12 @@ fn replace(job: &Job, store: &Store, successor: &SessionId, invocation: &Invocat
     let mut look = job.look()?;
     look.obstacle.take_if(|obstacle| *obstacle == Obstacle::InputOff);
     let obstacle = job.obstacle(&look);
-    if obstacle.is_some() || job.report(ClearerReport::AboutToRespawn(successor.clone()))? != Some(Order::GoAhead) {
+    if obstacle.is_some() || !job.may_go_ahead(ClearerReport::AboutToRespawn(successor.clone()))? {
         return Ok(obstacle);
     }
     let file = store.relaunch_folder().join(format!("{successor}.json"));
-    let (program, path) = (std::env::current_exe()?, file.to_str().context("the state folder's path is not UTF-8")?);
+    let program = std::env::current_exe()?;
+    let path = file.to_str().context("the state folder's path is not UTF-8")?;
     files::replace(&file, &serde_json::to_vec(invocation)?, files::PRIVATE)?;
     let respawned = job.pane.respawn(&program, ["relaunch", path]);
     let deadline = Instant::now() + START_PATIENCE;

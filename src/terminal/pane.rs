@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::Screen;
+use super::screen::Screen;
 use crate::rotation::{HostProcess, Obstacle};
 use crate::sys::child;
 use crate::sys::process::Process;
@@ -35,9 +35,14 @@ impl Pane {
 
     /// The pane that the environment names. [`Pane::look`] checks that the host is really in it.
     pub fn current() -> Option<Self> {
-        let socket = std::env::var("TMUX").ok().filter(|_| Self::IS_SUPPORTED)?.rsplitn(3, ',').nth(2)?.into();
+        if !Self::IS_SUPPORTED {
+            return None;
+        }
+        // The variable holds `SOCKET,PID,SESSION`, and the socket's path may have commas too.
+        let socket = std::env::var("TMUX").ok()?.rsplitn(3, ',').nth(2)?.into();
         let id = std::env::var("TMUX_PANE").ok()?;
-        id.strip_prefix('%')?.parse::<u32>().ok().map(|_| Self { socket, id })
+        id.strip_prefix('%')?.parse::<u32>().ok()?;
+        Some(Self { socket, id })
     }
 
     /// An error means that tmux does not know the pane, or does not answer.

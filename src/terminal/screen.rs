@@ -7,7 +7,7 @@ const EDGES: [(&str, &str); 2] = [("──", "──"), ("╻▄", "╹▀")];
 #[derive(Default)]
 pub struct Screen {
     rows: Vec<Row>,
-    /// Column and row, from 0.
+    /// The cursor's column and row, counted from 0.
     cursor: (usize, usize),
 }
 
@@ -16,6 +16,29 @@ struct Row {
     text: String,
     /// The text without its dim characters, which are hints rather than input.
     solid: String,
+}
+
+impl Row {
+    /// `dim` says whether the text is dim, which carries over from one row to the next.
+    fn parse(line: &str, dim: &mut bool) -> Self {
+        let mut row = Self::default();
+        for (index, piece) in line.split('\u{1b}').enumerate() {
+            let text = if index == 0 {
+                piece
+            } else if let Some((codes, text)) = piece.strip_prefix('[').and_then(|rest| rest.split_once('m')) {
+                *dim = is_dim_after(codes, *dim);
+                text
+            } else {
+                // The piece is a hyperlink's address, or the text after the `ESC \` that ends one.
+                piece.strip_prefix('\\').unwrap_or_default()
+            };
+            row.text += text;
+            if !*dim {
+                row.solid += text;
+            }
+        }
+        row
+    }
 }
 
 pub struct InputBox {
@@ -35,27 +58,10 @@ impl InputBox {
 }
 
 impl Screen {
-    /// From the output of `capture-pane -e`.
+    /// Reads the output of `capture-pane -e`.
     pub fn parse(capture: &str, cursor: (usize, usize)) -> Self {
         let mut dim = false;
-        let parse_row = |line: &str| {
-            let mut row = Row::default();
-            for (index, piece) in line.split('\u{1b}').enumerate() {
-                let text = match (index, piece.strip_prefix('[').and_then(|rest| rest.split_once('m'))) {
-                    (0, _) => piece,
-                    (_, Some((codes, text))) => {
-                        dim = is_dim_after(codes, dim);
-                        text
-                    }
-                    // The piece is a hyperlink's address, or the text after the `ESC \` that ends one.
-                    (_, None) => piece.strip_prefix('\\').unwrap_or_default(),
-                };
-                row.text += text;
-                row.solid += if dim { "" } else { text };
-            }
-            row
-        };
-        Self { rows: capture.lines().map(parse_row).collect(), cursor }
+        Self { rows: capture.lines().map(|line| Row::parse(line, &mut dim)).collect(), cursor }
     }
 
     pub fn has_row(&self, test: impl Fn(&str) -> bool) -> bool {
@@ -66,13 +72,8 @@ impl Screen {
         let (top, bottom) = self.input_edges()?;
         let rows = &self.rows[top + 1..bottom];
         let sign = rows.first()?.text.chars().next()?;
-        // In a box of two lines, only the first row starts with the sign. In a frame, every row does.
-        let content = |part: fn(&Row) -> &str| {
-            let joined: String = rows.iter().map(part).map(|row| row.strip_prefix(sign).unwrap_or(row)).collect();
-            joined.trim().to_owned()
-        };
-        let text = content(|row| &row.text);
-        let solid = content(|row| &row.solid);
+        let text = box_content(rows.iter().map(|row| &row.text), sign);
+        let solid = box_content(rows.iter().map(|row| &row.solid), sign);
 
         let at_start = self.cursor == (2, top + 1);
         // A hint is dim, except for its first character, which is under the cursor.
@@ -91,6 +92,12 @@ impl Screen {
         let top = self.rows[..bottom].iter().rposition(|row| row.text.starts_with(top_edge))?;
         Some((top, bottom))
     }
+}
+
+/// In a box of two lines, only the first row starts with the sign. In a frame, every row does.
+fn box_content<'a>(rows: impl Iterator<Item = &'a String>, sign: char) -> String {
+    let joined: String = rows.map(|row| row.strip_prefix(sign).unwrap_or(row)).collect();
+    joined.trim().to_owned()
 }
 
 fn is_dim_after(codes: &str, mut dim: bool) -> bool {
