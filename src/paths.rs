@@ -16,12 +16,12 @@ pub fn with_slashes(text: &str) -> Cow<'_, str> {
     if cfg!(windows) { text.replace('\\', "/").into() } else { text.into() }
 }
 
-/// The one form of all the ways to spell a path.
+/// Gives the same text for every spelling of one path.
 pub fn comparable(text: &str) -> Cow<'_, str> {
     if cfg!(windows) { with_slashes(text).to_lowercase().into() } else { text.into() }
 }
 
-/// [`comparable`] for a whole path, and only for comparing.
+/// Like [`comparable`], for a `Path`. The result is only for comparing, not for showing.
 pub fn folded(path: &Path) -> Cow<'_, Path> {
     if cfg!(windows) { PathBuf::from(&*comparable(&path.to_string_lossy())).into() } else { path.into() }
 }
@@ -32,8 +32,11 @@ pub fn is_within(path: &Path, folder: &Path) -> bool {
 
 /// The rest of a path that lies in a folder, with `/` for each separator.
 pub fn within(path: &Path, folder: &Path) -> Option<String> {
-    let rest = || path.iter().skip(folder.iter().count()).collect::<PathBuf>();
-    is_within(path, folder).then(|| with_slashes(&rest().to_string_lossy()).into_owned())
+    if !is_within(path, folder) {
+        return None;
+    }
+    let rest: PathBuf = path.iter().skip(folder.iter().count()).collect();
+    Some(with_slashes(&rest.to_string_lossy()).into_owned())
 }
 
 /// The name by which a shell finds the program at a path.

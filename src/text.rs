@@ -33,18 +33,17 @@ pub fn digest(bytes: &[u8]) -> String {
 
 /// Makes text safe to print: escape sequences and direction overrides lose their effect.
 pub fn printable(text: &str) -> String {
-    let acts = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.replace(acts, "\u{fffd}")
+    text.replace(controls_the_terminal, "\u{fffd}")
+}
+
+fn controls_the_terminal(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The start of a text as one printable line, at most `columns` wide.
 pub fn excerpt(text: &str, columns: usize) -> String {
     let words = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
     let mut line = printable(&words.skip(1).take(columns + 1).collect::<String>());
-    // Count characters as well as width, because zero-width characters could otherwise make the line any length.
-    let fits = |line: &str, columns: usize| line.width().max(line.chars().count()) <= columns;
     if !fits(&line, columns) {
         while !fits(&line, columns - 1) {
             line.pop();
@@ -54,7 +53,12 @@ pub fn excerpt(text: &str, columns: usize) -> String {
     line
 }
 
-/// `1234567` as `1,234,567`.
+/// Characters count as well as width, because zero-width characters could otherwise make the line any length.
+fn fits(line: &str, columns: usize) -> bool {
+    line.width().max(line.chars().count()) <= columns
+}
+
+/// Writes `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
     match number {
         0..1000 => number.to_string(),
@@ -72,19 +76,26 @@ pub fn whole_number(text: &str) -> Option<u64> {
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let mut groups = whole.split([',', '_']);
     let is_clear = !groups.next()?.is_empty() && groups.all(|group| group.len() == 3) && fraction.len() <= zeros;
-    is_clear.then(|| format!("{}{fraction:0<zeros$}", whole.replace([',', '_'], "")))?.parse().ok()
+    if !is_clear {
+        return None;
+    }
+    format!("{}{fraction:0<zeros$}", whole.replace([',', '_'], "")).parse().ok()
 }
 
 /// Lines up rows in columns. The last column is left as it is.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cells =
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width() + 2)));
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    let mut lines = Vec::new();
+    for row in rows {
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(widths) {
+            line += cell;
+            line += &" ".repeat(width - cell.width() + 2);
+        }
+        lines.push(line.trim_end().to_owned());
+    }
+    lines.join("\n")
 }
 
 #[cfg(test)]

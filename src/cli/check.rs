@@ -17,9 +17,10 @@ use crate::text::{grouped, printable};
 pub fn run(file: &Path, format: Format) -> Result<Finish> {
     let is_stdin = file.as_os_str() == "-";
     let name = if is_stdin { "standard input".into() } else { printable(&file.to_string_lossy()) };
-    let bytes = match is_stdin {
-        true => files::read_stream(io::stdin().lock(), MAX_FILE_BYTES),
-        false => File::open(file).and_then(|file| files::read_open(file, MAX_FILE_BYTES)),
+    let bytes = if is_stdin {
+        files::read_stream(io::stdin().lock(), MAX_FILE_BYTES)
+    } else {
+        File::open(file).and_then(|file| files::read_open(file, MAX_FILE_BYTES))
     };
     let text = match bytes {
         Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(Fault::oversized_file()),
@@ -27,7 +28,7 @@ pub fn run(file: &Path, format: Format) -> Result<Finish> {
     };
     let settings = settings::load(&std::env::current_dir()?);
     settings.faults.iter().for_each(|fault| warn(fault));
-    // Of an export, only the first part is the handover.
+    // The file may be an export, of which only the first part is the handover.
     let note = text.clone().and_then(|text| Ok(Export::read(&text)?.handover));
     let faults = match &note {
         Ok(note) => handover::check(note, settings.max_chars).err().unwrap_or_default(),
@@ -52,7 +53,8 @@ pub fn run(file: &Path, format: Format) -> Result<Finish> {
             "faults": faults,
             "warnings": warnings,
         });
-        let [chars, limit] = [chars.unwrap_or(0), settings.max_chars].map(|count| grouped(count as u64));
+        let chars = grouped(chars.unwrap_or(0) as u64);
+        let limit = grouped(settings.max_chars as u64);
         format.print(&report, || format!("{name} is valid and ready to hand over ({chars} of {limit} characters)."))?;
     }
     Ok(if faults.is_empty() { Finish::Success } else { Finish::Finding })

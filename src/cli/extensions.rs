@@ -17,37 +17,33 @@ pub enum Consent {
     NotGiven,
 }
 
-/// Returns what the user is to be told.
+/// Turns the host's extensions on if the user agrees. Returns the line to tell the user, if any.
 pub fn offer(found: &FoundHost, marketplace: &Path, consent: Consent) -> Result<Option<String>> {
     let Some(switch) = found.host.extension_switch() else { return Ok(None) };
     let line = match switch.state {
-        SwitchState::On => None,
-        SwitchState::TurnedOff => {
-            Some(format!("{} You have turned them off, and rotate leaves that as it is.", switch.offer))
-        }
+        SwitchState::On => return Ok(None),
+        SwitchState::TurnedOff => "You have turned them off, and rotate leaves that as it is.",
         SwitchState::Unset if agrees(consent, switch.offer)? => {
-            // The note comes first, so that a kill cannot leave the switch on without it.
-            files::replace(&note_file(found, marketplace), b"", files::READABLE)?;
+            // The marker is written first, so that a kill cannot leave the switch on without it.
+            files::replace(&marker_file(found, marketplace), b"", files::READABLE)?;
             found.run(["config", switch.key, "true"])?;
-            Some(format!("{} They are on now, until `rotate uninstall`.", switch.offer))
+            "They are on now, until `rotate uninstall`."
         }
-        SwitchState::Unset => {
-            Some(format!("{} To turn them on, run `rotate install --enable-extensions`.", switch.offer))
-        }
+        SwitchState::Unset => "To turn them on, run `rotate install --enable-extensions`.",
     };
-    Ok(line.map(|line| format!("{}: {line}", found.host.title())))
+    Ok(Some(format!("{}: {} {line}", found.host.title(), switch.offer)))
 }
 
-/// Leaves the switch alone if the user turned it on, or has turned it off since.
+/// Undoes [`offer`]. The switch is left alone if the user turned it on, or has turned it off since.
 pub fn undo(found: &FoundHost, marketplace: &Path) -> Result<()> {
-    let note = note_file(found, marketplace);
+    let marker = marker_file(found, marketplace);
     if let Some(switch) = found.host.extension_switch()
-        && note.exists()
+        && marker.exists()
     {
         if found.run(["config", switch.key]).is_ok_and(|value| value.trim() == "true") {
             found.run(["config", "--rm", switch.key])?;
         }
-        files::remove(&note)?;
+        files::remove(&marker)?;
     }
     Ok(())
 }
@@ -65,6 +61,6 @@ fn agrees(consent: Consent, offer: &str) -> Result<bool> {
 }
 
 /// This file exists if it was rotate that turned the switch on.
-fn note_file(found: &FoundHost, marketplace: &Path) -> PathBuf {
+fn marker_file(found: &FoundHost, marketplace: &Path) -> PathBuf {
     marketplace.join(format!(".enabled-{}-extensions", found.host.name()))
 }

@@ -21,25 +21,27 @@ pub fn run(enable_extensions: bool, format: Format) -> Result<Finish> {
     }
     let direct_folder = plugin::direct_folder(&folder);
     let folder = files::resolve(&folder);
-    let consent = match (enable_extensions, format.json) {
-        (true, _) => Consent::Given,
-        (false, true) => Consent::NotGiven,
-        (false, false) => Consent::Ask,
+    let consent = if enable_extensions {
+        Consent::Given
+    } else if format.json {
+        Consent::NotGiven
+    } else {
+        Consent::Ask
     };
     let mut notes = Vec::new();
-    let mut install = |host| {
-        register(host, &folder, &direct_folder)?;
-        notes.extend(extensions::offer(host, &folder, consent)?);
-        Ok("installed")
-    };
-    let reports: Vec<_> = hosts.iter().map(|host| host.report(install(host))).collect();
+    let mut reports = Vec::new();
+    for host in &hosts {
+        let result = register(host, &folder, &direct_folder).and_then(|()| extensions::offer(host, &folder, consent));
+        notes.extend(result.as_ref().ok().cloned().flatten());
+        reports.push(host.report(result.map(|_| "installed")));
+    }
     let installed = reports.iter().filter(|report| report.error.is_none()).count();
-    format.print(&json!({ "folder": folder, "hosts": reports, "notes": notes }), || match reports.is_empty() {
-        true => format!("{} Install one, then run `rotate install` again.", plugin::no_host_found()),
-        false => {
-            let next = (installed > 0).then(|| NEXT_STEP.to_owned());
-            reports.iter().map(HostReport::line).chain(notes).chain(next).collect::<Vec<_>>().join("\n")
+    format.print(&json!({ "folder": folder, "hosts": reports, "notes": notes }), || {
+        if reports.is_empty() {
+            return format!("{} Install one, then run `rotate install` again.", plugin::no_host_found());
         }
+        let next = (installed > 0).then(|| NEXT_STEP.to_owned());
+        reports.iter().map(HostReport::line).chain(notes).chain(next).collect::<Vec<_>>().join("\n")
     })?;
     Ok(if installed > 0 && installed == reports.len() { Finish::Success } else { Finish::Finding })
 }
@@ -50,8 +52,9 @@ fn write_plugin(folder: &Path) -> Result<()> {
 
 /// Each file is replaced in one step, so a running session never sees half of one.
 fn write_files(folder: &Path) -> Result<()> {
-    let (program, copy) = (std::env::current_exe()?, folder.join(PROGRAM));
-    // This may be that very copy, and Windows lets no running program be replaced.
+    let program = std::env::current_exe()?;
+    let copy = folder.join(PROGRAM);
+    // The running program may be that copy itself, and Windows lets no running program be replaced.
     if files::resolve(&copy) != files::resolve(&program) {
         files::replace(&copy, &std::fs::read(program)?, files::PROGRAM)?;
     }
@@ -74,7 +77,8 @@ fn register(found: &FoundHost, marketplace: &Path, direct_folder: &Path) -> Resu
     if found.host.installs_directly() {
         write_plugin(direct_folder)?;
         found.run(["plugin".as_ref(), "install".as_ref(), direct_folder.as_os_str()])?;
-        // An earlier release has added it. It goes last, so that a failure leaves the host with a plugin.
+        // Earlier releases installed through the marketplace. It is removed last, so that a failure leaves the host
+        // with a plugin.
         if has_marketplace {
             found.remove_marketplace()?;
         }

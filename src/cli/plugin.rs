@@ -82,7 +82,7 @@ impl HostReport {
 }
 
 pub fn hosts_on_path() -> Vec<FoundHost> {
-    host::with_setup().filter_map(|host| Some(FoundHost { host, program: child::find_on_path(host.name())? })).collect()
+    host::with_setup().filter_map(|host| Some(FoundHost { host, program: which::which(host.name()).ok()? })).collect()
 }
 
 pub fn no_host_found() -> String {
@@ -98,11 +98,9 @@ impl FoundHost {
     /// Whether the marketplace called `rotate` is `folder`; `None` if the host has none of that name.
     pub fn marketplace_is(&self, folder: &Path) -> Result<Option<bool>> {
         let listed = self.listed(&["plugin", "marketplace", "list", "--json"])?;
-        let source = |entry: &Value| entry[self.host.marketplace_folder_field()].as_str().map(str::to_owned);
-        let is_folder = |entry| {
-            source(entry).is_some_and(|source| comparable(&source).ends_with(&*comparable(&folder.to_string_lossy())))
-        };
-        Ok(listed.iter().find(|entry| entry["name"] == MARKETPLACE).map(is_folder))
+        let Some(entry) = listed.iter().find(|entry| entry["name"] == MARKETPLACE) else { return Ok(None) };
+        let source = entry[self.host.marketplace_folder_field()].as_str().unwrap_or_default();
+        Ok(Some(comparable(source).ends_with(&*comparable(&folder.to_string_lossy()))))
     }
 
     /// Removes the marketplace called `rotate`, and its plugin.
@@ -123,7 +121,8 @@ impl FoundHost {
     }
 
     pub fn report(&self, result: Result<&'static str>) -> HostReport {
-        let (host, title) = (self.host.name(), self.host.title());
+        let host = self.host.name();
+        let title = self.host.title();
         match result {
             Ok(result) => HostReport { host, title, result, error: None },
             Err(error) => HostReport { host, title, result: "failed", error: Some(format!("{error:#}")) },
@@ -131,7 +130,7 @@ impl FoundHost {
     }
 
     fn listed(&self, args: &[&str]) -> Result<Vec<Value>> {
-        let context = || format!("`{} {}` printed no JSON list", self.host.name(), args.join(" "));
-        serde_json::from_str(&self.run(args)?).with_context(context)
+        serde_json::from_str(&self.run(args)?)
+            .with_context(|| format!("`{} {}` printed no JSON list", self.host.name(), args.join(" ")))
     }
 }

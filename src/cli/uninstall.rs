@@ -31,12 +31,12 @@ pub fn run(format: Format) -> Result<Finish> {
             removed.push(format!("Removed {}", folder.display()));
         }
     }
-    format.print(&json!({ "hosts": reports, "state_folder": state }), || match reports.is_empty() {
-        true => format!("{} Nothing was removed.", plugin::no_host_found()),
-        false => {
-            let kept = format!("Restart any open session. Your handovers stay in {}", state.display());
-            reports.iter().map(HostReport::line).chain(removed).chain([kept]).collect::<Vec<_>>().join("\n")
+    format.print(&json!({ "hosts": reports, "state_folder": state }), || {
+        if reports.is_empty() {
+            return format!("{} Nothing was removed.", plugin::no_host_found());
         }
+        let kept = format!("Restart any open session. Your handovers stay in {}", state.display());
+        reports.iter().map(HostReport::line).chain(removed).chain([kept]).collect::<Vec<_>>().join("\n")
     })?;
     Ok(if done { Finish::Success } else { Finish::Finding })
 }

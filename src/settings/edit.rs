@@ -12,7 +12,7 @@ use crate::rotation::Key;
 use crate::sys::files;
 use crate::text;
 
-/// `None` removes the key. After an error the file is as it was.
+/// Sets a key, or removes it if `value` is `None`. After an error the file is as it was.
 pub fn edit(path: &Path, key: &Key, value: Option<&Value>) -> Result<()> {
     read_entries(path).map_err(anyhow::Error::msg)?;
     // The file may be a link into the user's repository of dotfiles, and has to stay one.
@@ -30,12 +30,20 @@ pub fn edit(path: &Path, key: &Key, value: Option<&Value>) -> Result<()> {
         new.insert(0, '\u{feff}');
     }
     // `replace` would make the folder private, and a project's `.claude` is shared.
-    path.parent().map(fs::create_dir_all).transpose()?;
-    files::replace(path, new.as_bytes(), if permissions.is_some() { files::PRIVATE } else { files::READABLE })?;
-    Ok(permissions.map_or(Ok(()), |permissions| fs::set_permissions(path, permissions))?)
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    match permissions {
+        Some(permissions) => {
+            files::replace(path, new.as_bytes(), files::PRIVATE)?;
+            fs::set_permissions(path, permissions)?;
+        }
+        None => files::replace(path, new.as_bytes(), files::READABLE)?,
+    }
+    Ok(())
 }
 
-/// `None` if there is nothing to change.
+/// The text with the key changed. `None` if there is nothing to change.
 fn edited(text: &str, key: &Key, value: Option<&Value>) -> Result<Option<String>> {
     let root = CstRootNode::parse(text, &Default::default())?;
     let object = root.object_value_or_set();

@@ -13,11 +13,13 @@ pub fn output(command: &mut Command, limit: Duration) -> Result<String> {
     output_for(command, Stdio::null(), limit)
 }
 
+/// Like [`output`], for a program that reads `input`.
 pub fn output_for(command: &mut Command, input: Stdio, limit: Duration) -> Result<String> {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
     // The output goes to files, because a pipe can fill up, or be held open by a grandchild.
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let stdout = tempfile::tempfile()?;
+    let stderr = tempfile::tempfile()?;
     command.stdin(input).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let mut child = command.spawn().with_context(|| format!("cannot run `{line}`"))?;
     let Some(status) = child.wait_timeout(limit)? else {
@@ -26,13 +28,13 @@ pub fn output_for(command: &mut Command, input: Stdio, limit: Duration) -> Resul
         bail!("`{line}` did not end within {} s", limit.as_secs());
     };
     if !status.success() {
-        let said = written(stdout)? + &written(stderr)?;
+        let said = read_back(stdout)? + &read_back(stderr)?;
         return Err(anyhow!("{}", said.trim()).context(format!("`{line}` failed")));
     }
-    written(stdout)
+    read_back(stdout)
 }
 
-fn written(mut file: std::fs::File) -> Result<String> {
+fn read_back(mut file: std::fs::File) -> Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
@@ -40,8 +42,7 @@ fn written(mut file: std::fs::File) -> Result<String> {
 }
 
 pub fn find_on_path(program: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    std::env::split_paths(&path).find_map(|folder| super::native::program_at(&folder.join(program)))
+    which::which(program).ok()
 }
 
 /// Starts this program again in the background. The child gets none of this process's streams, because the host would

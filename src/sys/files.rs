@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
+use serde_json::Value;
+
 pub use super::native::{canonicalize, is_private, rename};
 use super::{native, owner};
 
@@ -25,10 +27,7 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 pub fn read_open(file: File, limit: u64) -> io::Result<Vec<u8>> {
-    match file.metadata()?.len() {
-        size if size > limit => Err(too_large(limit)),
-        _ => read_stream(file, limit),
-    }
+    if file.metadata()?.len() > limit { Err(too_large(limit)) } else { read_stream(file, limit) }
 }
 
 pub fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
@@ -38,9 +37,9 @@ pub fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 /// Reads a JSON file that a person may have edited, so comments are allowed. A missing file reads as `null`.
-pub fn read_json(path: &Path, limit: u64) -> io::Result<serde_json::Value> {
+pub fn read_json(path: &Path, limit: u64) -> io::Result<Value> {
     let bytes = match read(path, limit) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(().into()),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(Value::Null),
         bytes => bytes?,
     };
     let text =
@@ -97,11 +96,19 @@ pub fn is_not_regular_file(path: &Path) -> bool {
 
 /// Removes whatever is there, if anything. A symlink is not followed.
 pub fn remove(path: &Path) -> io::Result<()> {
-    let remove = |found: fs::Metadata| if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    path.symlink_metadata().and_then(remove).or_else(|error| match error.kind() {
-        ErrorKind::NotFound => Ok(()),
-        _ => Err(error),
-    })
+    let removed = match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(error) => Err(error),
+    };
+    ignore_missing(removed)
+}
+
+pub(super) fn ignore_missing(result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
 }
 
 /// Renames `from` to `to`, even if the target's folder is missing or one of the two is not a regular file. For two
@@ -119,13 +126,14 @@ pub fn move_over(from: &Path, to: &Path) -> io::Result<()> {
 /// Creates the missing folders above a path as private folders, and returns the path's parent.
 pub fn make_parent(path: &Path) -> io::Result<&Path> {
     let parent = path.parent().ok_or(ErrorKind::InvalidInput)?;
-    make_private_folder(parent).map(|()| parent)
+    make_private_folder(parent)?;
+    Ok(parent)
 }
 
 /// Creates the missing folders one level at a time, because each may have to take its owner from the one above.
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
-    let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.is_dir();
-    let missing: Vec<_> = path.ancestors().take_while(is_missing).collect();
+    let missing: Vec<_> =
+        path.ancestors().take_while(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()).collect();
     for folder in missing.into_iter().rev() {
         match native::create_private_folder(folder) {
             Ok(()) => owner::pass_on(folder),
@@ -165,10 +173,6 @@ pub fn can_create(path: &Path) -> bool {
     nearest.is_some_and(|folder| folder.is_dir() && native::can_write_in(folder))
 }
 
-pub fn is_program(path: &Path) -> bool {
-    native::program_at(path).is_some()
-}
-
 /// A folder's entries; none if it cannot be read.
 pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
@@ -176,5 +180,5 @@ pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// When the file was last written, in milliseconds since the epoch.
 pub fn modified(path: &Path) -> Option<i64> {
-    fs::metadata(path).and_then(|metadata| metadata.modified()).ok().map(super::millis)
+    fs::metadata(path).and_then(|metadata| metadata.modified()).ok().map(super::clock::millis)
 }

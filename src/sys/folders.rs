@@ -15,7 +15,7 @@ pub fn from_env(name: &str) -> Option<PathBuf> {
 }
 
 pub fn home() -> Result<PathBuf> {
-    Ok(platform()?.home_dir().to_owned())
+    Ok(xdg()?.home_dir().to_owned())
 }
 
 pub fn state() -> Result<PathBuf> {
@@ -23,40 +23,42 @@ pub fn state() -> Result<PathBuf> {
     match from_env("ROTATE_HOME") {
         Some(folder) if folder.is_absolute() => Ok(folder),
         Some(folder) => Ok(home()?.join(folder.strip_prefix("~").unwrap_or(&folder))),
-        None => platform().map(|base| own(base.state_dir().unwrap_or_else(|| base.data_dir()), "rotate")),
+        None => xdg().map(|base| join(base.state_dir().unwrap_or_else(|| base.data_dir()), "rotate")),
     }
 }
 
 pub fn user_settings() -> Result<PathBuf> {
-    Ok(own(platform()?.config_dir(), "rotate/config.json"))
+    Ok(join(xdg()?.config_dir(), "rotate/config.json"))
 }
 
 /// The local marketplace that `rotate install` registers.
 pub fn marketplace() -> Result<PathBuf> {
-    Ok(own(platform()?.data_dir(), "rotate/marketplace"))
+    Ok(join(xdg()?.data_dir(), "rotate/marketplace"))
 }
 
-/// An id for a folder that stays the same when it is moved: its number in the file system and its creation time. The number alone
-/// would not do, because it is soon reused.
+/// An id for a folder that stays the same when it is moved: its number in the file system and its creation time. The
+/// number alone would not do, because it is soon reused.
 pub fn mark(folder: &Path) -> Option<String> {
     let metadata = folder.metadata().ok()?;
-    Some(format!("{}@{}", native::folder_number(folder, &metadata)?, super::millis(metadata.created().ok()?)))
+    Some(format!("{}@{}", native::folder_number(folder, &metadata)?, super::clock::millis(metadata.created().ok()?)))
 }
 
-/// Whether `now` is the folder that was at `then`, perhaps moved. A move to another disk changes the [`mark`], so the
-/// same folder name counts too.
-pub fn is_same(then: &Path, then_mark: Option<&str>, now: &Path) -> bool {
-    let looks_alike =
-        || then.file_name() == now.file_name() || (then_mark.is_some() && then_mark == mark(now).as_deref());
-    then == now || (!then.exists() && looks_alike())
+/// Whether `folder` is the one that was at `old_path`, perhaps moved. A move to another disk changes the [`mark`], so
+/// the same folder name counts too.
+pub fn is_same(old_path: &Path, old_mark: Option<&str>, folder: &Path) -> bool {
+    if old_path == folder {
+        return true;
+    }
+    !old_path.exists()
+        && (old_path.file_name() == folder.file_name() || (old_mark.is_some() && old_mark == mark(folder).as_deref()))
 }
 
 /// The defaults are written with `/`, so the path is put together anew with this system's separator.
-fn own(base: PathBuf, name: &str) -> PathBuf {
+fn join(base: PathBuf, name: &str) -> PathBuf {
     base.join(name).components().collect()
 }
 
-/// The same folders on every system, as Claude Code has it.
-fn platform() -> Result<impl BaseStrategy> {
+/// rotate uses Linux's usual folders on every system, as Claude Code does.
+fn xdg() -> Result<impl BaseStrategy> {
     etcetera::base_strategy::Xdg::new().context("cannot find the home folder")
 }

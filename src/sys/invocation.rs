@@ -11,7 +11,7 @@ pub struct Invocation {
     program: PathBuf,
     pub args: Vec<String>,
     folder: PathBuf,
-    /// Read from the host's process, because a host hides some of its variables from its hooks.
+    /// This is read from the host's process, because a host hides some of its variables from its hooks.
     pub environment: Vec<(OsString, OsString)>,
 }
 
@@ -25,18 +25,14 @@ impl Invocation {
     /// Reads the program, folder and environment of a running process. The caller fills in `args`.
     pub fn of(pid: u32) -> io::Result<Self> {
         use std::fs;
-        use std::os::unix::ffi::OsStringExt;
 
-        let entry = |name: &str| format!("/proc/{pid}/{name}");
-        let variable = |pair: &[u8]| {
-            let (name, value) = pair.split_at(pair.iter().position(|byte| *byte == b'=')?);
-            Some((OsString::from_vec(name.to_vec()), OsString::from_vec(value[1..].to_vec())))
-        };
+        let process = PathBuf::from(format!("/proc/{pid}"));
         // Fail now if the program or the folder is gone. Otherwise the restart would fail after the pane has been
         // emptied.
-        let [program, folder] = ["exe", "cwd"].map(|link| fs::canonicalize(entry(link)));
-        let environment = fs::read(entry("environ"))?.split(|byte| *byte == 0).filter_map(variable).collect();
-        Ok(Self { program: program?, args: Vec::new(), folder: folder?, environment })
+        let program = fs::canonicalize(process.join("exe"))?;
+        let folder = fs::canonicalize(process.join("cwd"))?;
+        let environment = fs::read(process.join("environ"))?.split(|byte| *byte == 0).filter_map(variable).collect();
+        Ok(Self { program, args: Vec::new(), folder, environment })
     }
 
     /// Replaces this process with the program, and returns only if that fails.
@@ -46,6 +42,15 @@ impl Invocation {
 
         Command::new(self.program).args(self.args).current_dir(self.folder).env_clear().envs(self.environment).exec()
     }
+}
+
+/// Splits `NAME=value`.
+#[cfg(unix)]
+fn variable(pair: &[u8]) -> Option<(OsString, OsString)> {
+    use std::os::unix::ffi::OsStringExt;
+
+    let (name, value) = pair.split_at(memchr::memchr(b'=', pair)?);
+    Some((OsString::from_vec(name.to_vec()), OsString::from_vec(value[1..].to_vec())))
 }
 
 #[cfg(windows)]

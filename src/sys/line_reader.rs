@@ -40,12 +40,13 @@ impl<'a> Lines<'a> {
         Ok(&self.buffer[(offset - self.buffer_start) as usize..(end - self.buffer_start) as usize])
     }
 
-    /// The offset after the next line end. Of a long line it loads one chunk at a time, so it needs little memory.
+    /// The offset after the next line end. It loads a long line one chunk at a time, so it needs little memory.
     pub fn line_end(&mut self, offset: u64) -> Result<u64> {
         if self.known.contains(&offset) {
             return Ok(self.known.end);
         }
-        let (mut found, mut probe) = (self.buffered_end(offset), offset);
+        let mut found = self.buffered_end(offset);
+        let mut probe = offset;
         loop {
             if let Some(end) = found {
                 self.known = offset..end;
@@ -57,6 +58,7 @@ impl<'a> Lines<'a> {
         }
     }
 
+    /// The offset after the next line end, if the buffer holds it.
     fn buffered_end(&self, offset: u64) -> Option<u64> {
         let buffered = self.buffer.get(offset.checked_sub(self.buffer_start)? as usize..)?;
         let is_last = offset + buffered.len() as u64 == self.size;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use memchr::memmem;
 
+use super::files;
 use super::line_reader::{LINE_LIMIT, Lines};
 use super::transfer::read_range;
 
@@ -32,7 +33,7 @@ pub fn find_back<T>(
     is_worth_loading: impl Fn(&[u8]) -> bool,
     mut pick: impl FnMut(u64, &[u8]) -> Option<T>,
 ) -> Option<T> {
-    let file = super::files::open(path).ok()?;
+    let file = files::open(path).ok()?;
     let size = file.metadata().ok()?.len().min(range.end);
     let mut end = size;
     let mut line_end = size;
@@ -79,7 +80,7 @@ pub fn find_with_offset<T>(
     needles: &[&str],
     mut pick: impl FnMut(u64, &[u8]) -> Option<T>,
 ) -> Option<T> {
-    let file = super::files::open(path).ok()?;
+    let file = files::open(path).ok()?;
     let mut lines = Lines::new(&file, file.metadata().ok()?.len());
     let finders: Vec<_> = needles.iter().map(memmem::Finder::new).collect();
     let mut start = offset;
@@ -99,8 +100,11 @@ pub fn find_with_offset<T>(
 /// Returns `offset` if a line still starts there, and otherwise 0. The host may have rewritten the file since the
 /// offset was saved.
 pub fn checked_offset(path: &Path, offset: u64) -> u64 {
-    let byte_before = || load(&super::files::open(path).ok()?, offset.checked_sub(1)?..offset);
-    if byte_before().is_some_and(|byte| byte == b"\n") { offset } else { 0 }
+    if byte_before(path, offset) == Some(b'\n') { offset } else { 0 }
+}
+
+fn byte_before(path: &Path, offset: u64) -> Option<u8> {
+    load(&files::open(path).ok()?, offset.checked_sub(1)?..offset)?.pop()
 }
 
 /// Visits every line from `offset` on that holds one of the needles.

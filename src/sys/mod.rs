@@ -2,6 +2,7 @@
 //! lives here.
 
 pub mod child;
+mod clock;
 pub mod files;
 pub mod folders;
 pub mod git;
@@ -20,13 +21,4 @@ pub mod shell;
 pub mod terminal;
 pub mod transfer;
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
-/// Milliseconds since the Unix epoch.
-pub fn millis(time: SystemTime) -> i64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as i64)
-}
-
-pub fn now() -> i64 {
-    millis(SystemTime::now())
-}
+pub use clock::{millis, now};

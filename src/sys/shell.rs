@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::paths;
 
-/// How to run this program.
+/// The command that runs this program.
 pub fn own_command() -> String {
     let Ok(path) = std::env::current_exe() else { return "rotate".into() };
     // With slashes, a path that needs no quotes runs in Git Bash too.
@@ -12,6 +12,7 @@ pub fn own_command() -> String {
     if cfg!(windows) && program.starts_with('\'') { format!("& {program}") } else { program }
 }
 
+/// Quotes a text as one word, if it needs quotes.
 pub fn word(text: &str) -> String {
     if cfg!(windows) { powershell_word(text) } else { shlex::try_quote(text).unwrap_or_default().into_owned() }
 }
@@ -22,21 +23,23 @@ pub fn path(path: &Path) -> String {
 
 /// The command that lets only this user use a file or a folder.
 pub fn make_private(place: &Path) -> String {
-    match (cfg!(windows), place.is_dir()) {
-        (true, is_folder) => {
-            let (place, inherited) = (path(place), if is_folder { "(OI)(CI)" } else { "" });
-            format!("icacls {place} /reset; icacls {place} /inheritance:r /grant:r \"$(whoami):{inherited}F\"")
-        }
-        (false, true) => format!("chmod 700 {}", path(place)),
-        (false, false) => format!("chmod 600 {}", path(place)),
+    let quoted = path(place);
+    if cfg!(windows) {
+        let inherited = if place.is_dir() { "(OI)(CI)" } else { "" };
+        format!("icacls {quoted} /reset; icacls {quoted} /inheritance:r /grant:r \"$(whoami):{inherited}F\"")
+    } else {
+        let mode = if place.is_dir() { 700 } else { 600 };
+        format!("chmod {mode} {quoted}")
     }
 }
 
 /// The command that lets this user write in a folder and in all that it holds.
 pub fn make_writable(folder: &Path) -> String {
-    match cfg!(windows) {
-        true => format!("icacls {} /t /grant:r \"$(whoami):(OI)(CI)F\"", path(folder)),
-        false => format!("chmod -R u+rwX {}", path(folder)),
+    let quoted = path(folder);
+    if cfg!(windows) {
+        format!("icacls {quoted} /t /grant:r \"$(whoami):(OI)(CI)F\"")
+    } else {
+        format!("chmod -R u+rwX {quoted}")
     }
 }
 
@@ -45,7 +48,13 @@ fn powershell_word(text: &str) -> String {
     if text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.chars().all(is_plain) {
         return text.to_owned();
     }
-    // PowerShell takes curly quotes for plain ones.
-    let copies = |c: char| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 });
-    format!("'{}'", text.chars().flat_map(copies).collect::<String>())
+    let mut escaped = String::new();
+    for c in text.chars() {
+        // A quote is escaped by doubling it, and PowerShell takes curly quotes for plain ones.
+        if "'‘’‚‛".contains(c) {
+            escaped.push(c);
+        }
+        escaped.push(c);
+    }
+    format!("'{escaped}'")
 }

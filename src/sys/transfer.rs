@@ -30,7 +30,7 @@ pub fn create_like(path: &Path, model: &Path) -> io::Result<File> {
 }
 
 pub fn remove_if_there(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    files::ignore_missing(fs::remove_file(path))
 }
 
 pub fn copy_range(mut from: &File, range: Range<u64>, to: &mut impl Write) -> io::Result<()> {
@@ -49,15 +49,17 @@ pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     let kind = from.symlink_metadata()?.file_type();
     if kind.is_dir() {
         files::make_private_folder(to)?;
-        fs::read_dir(from)?
-            .try_for_each(|entry| entry.and_then(|entry| copy_tree(&entry.path(), &to.join(entry.file_name()))))
+        for entry in fs::read_dir(from)? {
+            let name = entry?.file_name();
+            copy_tree(&from.join(&name), &to.join(name))?;
+        }
     } else if kind.is_symlink() {
-        native::symlink(fs::read_link(from)?, to).map(|()| owner::pass_on(to))
+        native::symlink(fs::read_link(from)?, to)?;
+        owner::pass_on(to);
     } else if kind.is_file() {
-        copy_file(from, to)
-    } else {
-        Ok(())
+        copy_file(from, to)?;
     }
+    Ok(())
 }
 
 /// Preserves a file that is about to be replaced or removed, under the name `to`, and flushes it to the disk. It makes

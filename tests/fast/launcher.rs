@@ -323,7 +323,8 @@ fn a_moved_host_folder_and_a_link_to_the_launcher_work() {
 fn nothing_of_the_project_and_no_other_rotate_is_run() {
     let sandbox = Sandbox::new(Host::Claude);
     let plugin = Plugin::new(&sandbox);
-    let (project, ran) = (&sandbox.project, sandbox.home.join("ran"));
+    let project = &sandbox.project;
+    let ran = sandbox.home.join("ran");
     let impostor = project.join("impostor");
     put_program(&impostor, &format!(r#"echo "$0" >>{}"#, quoted(&ran)));
     let tools = "rotate cargo cat env find grep ln mkdir mkfifo mv nice nohup readlink rm sed setsid sh tr uname";

@@ -93,7 +93,7 @@ impl FakeHost {
 
     fn log(&self, mut row: Value) -> Result<()> {
         row["isSidechain"] = false.into();
-        // A millisecond on, so that the row counts as later than the hook before it.
+        // The row is stamped a millisecond ahead, so that it counts as later than the hook before it.
         row["timestamp"] = jiff::Timestamp::from_millisecond(crate::sys::now() + 1)?.to_string().into();
         Ok(writeln!(files::append(&self.transcript())?, "{row}")?)
     }
@@ -108,8 +108,9 @@ impl FakeHost {
         let options = textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
         let lines = text.lines().flat_map(|line| textwrap::wrap(line, &options));
         let labels = std::iter::once(label).chain(std::iter::repeat(""));
-        lines
-            .zip(labels)
-            .try_for_each(|(line, label)| print_styled(format!("{style}{label:>10} │{style:#} {line}").trim_end()))
+        for (line, label) in lines.zip(labels) {
+            print_styled(format!("{style}{label:>10} │{style:#} {line}").trim_end())?;
+        }
+        Ok(())
     }
 }

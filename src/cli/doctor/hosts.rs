@@ -4,10 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Finding;
 use super::installation::{self, Surroundings, numbers};
 use crate::cli::plugin::{self, FoundHost, PLUGIN};
-use crate::host::setup::{Need, Plugin, read_manifest};
+use crate::host::setup::{Finding, Need, Plugin, read_manifest};
 use crate::rotation::Settings;
 use crate::sys::{folders, shell};
 
@@ -17,7 +16,8 @@ pub fn check(found: &[FoundHost], project: &Path, settings: &Settings) -> Vec<Fi
     }
     let listed: Vec<_> = found.iter().map(FoundHost::plugins).collect();
     let is_used_anywhere = listed.iter().flatten().flatten().any(is_rotate);
-    let of_host = |(found, plugins): (&FoundHost, Result<Vec<Plugin>>)| {
+    let mut all = Vec::new();
+    for (found, plugins) in found.iter().zip(listed) {
         let printed = found.run(["--version"]);
         let around = Surroundings { host_version: printed.as_deref().ok().and_then(version_in), project, settings };
         let mut findings = version(found, &printed);
@@ -29,9 +29,9 @@ pub fn check(found: &[FoundHost], project: &Path, settings: &Settings) -> Vec<Fi
             }
         }
         findings.extend(found.host.check_settings(project));
-        findings.into_iter().map(|finding| finding.on(found.host)).collect::<Vec<_>>()
-    };
-    found.iter().zip(listed).flat_map(of_host).collect()
+        all.extend(findings.into_iter().map(|finding| finding.on(found.host)));
+    }
+    all
 }
 
 fn is_rotate(plugin: &Plugin) -> bool {
@@ -52,16 +52,16 @@ fn version(found: &FoundHost, printed: &Result<String>) -> Vec<Finding> {
         let remedy = format!("rotate was tested with {tested}");
         return vec![Finding::note("host", "it does not print its version", remedy)];
     };
-    let lacks = |Need { since, part, cost, is_fault }: &Need| {
-        let message = format!("version {version} is older than {since} and lacks {part}, so {cost}");
-        Finding::fault("host", message, format!("Update the host; rotate was tested with {tested}"))
-            .with_command(format!("{} update", found.host.name()))
-            .only_a_note_if(!is_fault)
-    };
-    let missing: Vec<_> =
-        found.host.needs().iter().filter(|need| numbers(version) < numbers(need.since)).map(lacks).collect();
-    if !missing.is_empty() {
-        missing
+    let mut findings = Vec::new();
+    for Need { since, part, cost, is_fault } in found.host.needs() {
+        if numbers(version) < numbers(since) {
+            let message = format!("version {version} is older than {since} and lacks {part}, so {cost}");
+            let fault = Finding::fault("host", message, format!("Update the host; rotate was tested with {tested}"));
+            findings.push(fault.with_command(format!("{} update", found.host.name())).only_a_note_if(!is_fault));
+        }
+    }
+    if !findings.is_empty() {
+        findings
     } else if version == tested {
         vec![Finding::ok("host", format!("version {version}"))]
     } else {
@@ -79,31 +79,31 @@ fn unregistered(found: &FoundHost) -> Finding {
 
 fn registered(found: &FoundHost, plugins: &[Plugin], around: &Surroundings) -> Vec<Finding> {
     let mut copies: Vec<_> = plugins.iter().filter(|plugin| is_rotate(plugin)).collect();
+    // The best copy counts as the installed one, and any other as a second copy.
     copies.sort_by_key(|copy| (!copy.enabled, copy.harm_of_route.is_some(), !plugin::is_own(copy), copy.id != PLUGIN));
     let ours = copies[0];
-    let others = copies[1..].iter().filter(|copy| copy.enabled);
-    let mut findings = vec![match ours.enabled {
-        true => Finding::ok("registration", format!("{} is installed and enabled", ours.label())),
-        false => Finding::fault("registration", format!("{} is disabled", ours.label()), "Enable it")
-            .with_command(plugin_command(found, "enable", ours.label())),
-    }];
-    findings.extend(others.map(|copy| {
-        let message = format!("{} is a second copy of the plugin, beside {}", copy.label(), ours.label());
-        Finding::fault("second-copy", message, "Remove one").with_command(plugin_command(found, "uninstall", &copy.id))
-    }));
+    let label = ours.label();
+    let mut findings = Vec::new();
+    if ours.enabled {
+        findings.push(Finding::ok("registration", format!("{label} is installed and enabled")));
+    } else {
+        let fault = Finding::fault("registration", format!("{label} is disabled"), "Enable it");
+        findings.push(fault.with_command(plugin_command(found, "enable", label)));
+    }
+    for copy in copies[1..].iter().filter(|copy| copy.enabled) {
+        let message = format!("{} is a second copy of the plugin, beside {label}", copy.label());
+        let fault = Finding::fault("second-copy", message, "Remove one");
+        findings.push(fault.with_command(plugin_command(found, "uninstall", &copy.id)));
+    }
     findings.extend(harmful_route(found, ours));
     findings.extend(installation::check(found.host, ours, around));
 
     let rivals = plugins.iter().filter(|plugin| plugin.enabled && !is_rotate(plugin) && rotates_too(found, plugin));
-    findings.extend(rivals.map(|rival| {
-        let message =
-            format!("{} seems to hand sessions over too, and the two would get in each other's way", rival.label());
-        Finding::fault("other-plugin", message, "Keep one of them").with_command(plugin_command(
-            found,
-            "disable",
-            rival.label(),
-        ))
-    }));
+    for rival in rivals.map(Plugin::label) {
+        let message = format!("{rival} seems to hand sessions over too, and the two would get in each other's way");
+        let fault = Finding::fault("other-plugin", message, "Keep one of them");
+        findings.push(fault.with_command(plugin_command(found, "disable", rival)));
+    }
     findings
 }
 

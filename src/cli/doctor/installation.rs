@@ -8,10 +8,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::Finding;
 use crate::cli::plugin::{FILES, PROGRAM, is_own};
 use crate::host;
-use crate::host::setup::{Plugin, Setup, SwapGap, Wiring, read_manifest};
+use crate::host::setup::{Finding, Plugin, Setup, SwapGap, Wiring, read_manifest};
 use crate::rotation::messages::status;
 use crate::rotation::state::request::AskedBy;
 use crate::rotation::{AvailableMethods, ClearWith, Settings};
@@ -30,7 +29,7 @@ struct NotBuilt;
 
 /// Where the plugin is to run.
 pub struct Surroundings<'a> {
-    /// `None` if the host does not say.
+    /// `None` if the host does not print its version.
     pub host_version: Option<&'a str>,
     pub project: &'a Path,
     pub settings: &'a Settings,
@@ -43,37 +42,36 @@ pub fn check(host: &dyn Setup, plugin: &Plugin, around: &Surroundings) -> Vec<Fi
         return vec![Finding::note("manifests", message, "Try /rotate status in that host")];
     };
     let is_own = is_own(plugin);
-    let broken = |check, error: anyhow::Error| match is_own {
-        _ if error.is::<NotBuilt>() => {
-            Finding::fault(check, error.to_string(), INSTALL_A_BINARY).with_rotate_command("install")
-        }
-        true => {
-            Finding::fault(check, format!("{error:#}"), "Write the plugin's files again").with_rotate_command("install")
-        }
-        false => Finding::fault(check, format!("{error:#}"), "Fetch or unpack the plugin again, and install that"),
-    };
     let (manifest, mut wiring) = match read_files(host, folder, plugin) {
         Ok(read) => read,
-        Err(error) => return vec![broken("manifests", error)],
+        Err(error) => return vec![broken("manifests", error, is_own)],
     };
     if host.mods_since().zip(around.host_version).is_some_and(|(since, version)| numbers(version) < numbers(since)) {
         wiring.clears_natively = false;
     }
     let gap = host.swap_gap(&wiring, around.project);
-    let mut findings =
-        vec![Finding::ok("manifests", format!("the plugin's files are complete, in {}", folder.display()))];
-    let steps = version(folder, &manifest, is_own).map_err(|error| ("versions", error)).and_then(|message| {
-        findings.push(Finding::ok("versions", message));
-        round_trip(host, wiring.prompt_hook).map_err(|error| ("round-trip", error))
-    });
-    match steps {
-        Ok(()) => findings.extend([
-            Finding::ok("round-trip", "the hook answers /rotate status"),
-            clearing(host, wiring.clears_natively, gap, around.settings),
-        ]),
-        Err((check, error)) => findings.push(broken(check, error)),
+    let complete = Finding::ok("manifests", format!("the plugin's files are complete, in {}", folder.display()));
+    let versions = match version(folder, &manifest, is_own) {
+        Ok(message) => Finding::ok("versions", message),
+        Err(error) => return vec![complete, broken("versions", error, is_own)],
+    };
+    if let Err(error) = round_trip(host, wiring.prompt_hook) {
+        return vec![complete, versions, broken("round-trip", error, is_own)];
     }
-    findings
+    let answers = Finding::ok("round-trip", "the hook answers /rotate status");
+    vec![complete, versions, answers, clearing(host, wiring.clears_natively, gap, around.settings)]
+}
+
+/// The fault for a broken plugin. `is_own` says that `rotate install` put it there, and so can put it right.
+fn broken(check: &'static str, error: anyhow::Error, is_own: bool) -> Finding {
+    let message = format!("{error:#}");
+    if error.is::<NotBuilt>() {
+        Finding::fault(check, message, INSTALL_A_BINARY).with_rotate_command("install")
+    } else if is_own {
+        Finding::fault(check, message, "Write the plugin's files again").with_rotate_command("install")
+    } else {
+        Finding::fault(check, message, "Fetch or unpack the plugin again, and install that")
+    }
 }
 
 /// The numbers in a version, for comparing versions.
@@ -92,7 +90,7 @@ fn read_files(host: &dyn Setup, folder: &Path, plugin: &Plugin) -> Result<(Value
     }
     let program = folder.join(PROGRAM);
     ensure!(!cfg!(windows) || program.exists() || !folder.join("Cargo.toml").exists(), NotBuilt);
-    ensure!(files::is_program(&program), "{} is missing, or cannot be run", program.display());
+    ensure!(which::which(&program).is_ok(), "{} is missing, or cannot be run", program.display());
     ensure!(plugin.errors.is_empty(), "the host reports: {}", plugin.errors.join("; "));
     Ok((manifest, wiring))
 }
@@ -100,7 +98,8 @@ fn read_files(host: &dyn Setup, folder: &Path, plugin: &Plugin) -> Result<(Value
 fn version(folder: &Path, manifest: &Value, is_own: bool) -> Result<String> {
     let version = manifest["version"].as_str().context("the manifest has no version")?;
     let listed = &read_manifest(folder, ".claude-plugin/marketplace.json")?["plugins"][0];
-    let (name, listed_name) = (&manifest["name"], &listed["name"]);
+    let name = &manifest["name"];
+    let listed_name = &listed["name"];
     ensure!(name == "rotate" && listed_name == name, "the plugin is {name}, and its marketplace lists {listed_name}");
     let offered = listed["version"].as_str().unwrap_or(version);
     ensure!(offered == version, "the plugin has version {version}, and its marketplace lists {offered}");
@@ -118,7 +117,8 @@ fn version(folder: &Path, manifest: &Value, is_own: bool) -> Result<String> {
 /// behind.
 fn round_trip(host: &dyn Setup, mut hook: Command) -> Result<()> {
     let folder = files::private_temporary_folder()?;
-    let (payload, state) = (folder.path().join("payload.json"), folder.path().join("state"));
+    let payload = folder.path().join("payload.json");
+    let state = folder.path().join("state");
     fs::write(&payload, host.prompt_payload("/rotate status", folder.path()).to_string())?;
     hook.current_dir(&folder).env("ROTATE_HOME", &state).env("ROTATE_ENABLED", "true");
     let reply = child::output_for(&mut hook, File::open(payload)?.into(), PATIENCE)?;
@@ -127,10 +127,10 @@ fn round_trip(host: &dyn Setup, mut hook: Command) -> Result<()> {
     Ok(())
 }
 
-/// Names the method that follows the guard's handover, and what gives a better one.
+/// Says how rotate would rotate when the context fills, and what the user can do to get a better method.
 fn clearing(host: &dyn Setup, native: bool, gap: Option<SwapGap>, settings: &Settings) -> Finding {
     let clearing = host::capabilities(host.name()).clearing;
-    let keys = clearing.is_some() && Pane::current().is_some() && child::find_on_path("tmux").is_some();
+    let keys = clearing.is_some() && Pane::current().is_some() && which::which("tmux").is_ok();
     let methods = AvailableMethods {
         in_place: gap.is_none(),
         swap_remedy: None,
@@ -143,21 +143,19 @@ fn clearing(host: &dyn Setup, native: bool, gap: Option<SwapGap>, settings: &Set
         Some(_) => format!("rotates {}", status::method(method)),
         None => "rotate has no way to clear here, so you type /clear".into(),
     };
-    match (settings.clear_with, gap) {
-        _ if !settings.auto_clear => Finding::ok("clearing", "auto_clear is off, so you type /clear"),
-        _ if method.is_none() && methods.choose(ClearWith::Auto, AskedBy::Guard).is_some() => {
-            Finding::fault("clearing", "the method in clear_with does not apply here", "Set clear_with to auto")
-        }
-        (ClearWith::Native | ClearWith::Keys | ClearWith::Respawn, _) => {
-            Finding::note("clearing", in_use, "To rotate in place, set clear_with to auto")
-        }
-        (_, None) => Finding::ok("clearing", in_use),
-        (_, Some(gap)) => {
-            let note = Finding::note("clearing", in_use, gap.remedy);
-            match gap.command {
-                Some(command) => note.with_command(command),
-                None => note,
-            }
-        }
+    if !settings.auto_clear {
+        return Finding::ok("clearing", "auto_clear is off, so you type /clear");
+    }
+    if method.is_none() && methods.choose(ClearWith::Auto, AskedBy::Guard).is_some() {
+        return Finding::fault("clearing", "the method in clear_with does not apply here", "Set clear_with to auto");
+    }
+    if matches!(settings.clear_with, ClearWith::Native | ClearWith::Keys | ClearWith::Respawn) {
+        return Finding::note("clearing", in_use, "To rotate in place, set clear_with to auto");
+    }
+    let Some(gap) = gap else { return Finding::ok("clearing", in_use) };
+    let note = Finding::note("clearing", in_use, gap.remedy);
+    match gap.command {
+        Some(command) => note.with_command(command),
+        None => note,
     }
 }

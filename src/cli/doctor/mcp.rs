@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::Finding;
 use crate::cli::plugin::FoundHost;
 use crate::handover::secrets;
-use crate::sys::{child, files};
+use crate::host::setup::Finding;
+use crate::sys::files;
 
 const CHECK: &str = "mcp";
 
@@ -20,17 +20,18 @@ pub fn check(found: &[FoundHost], project: &Path) -> Vec<Finding> {
     for (file, pointer) in &places {
         let config = files::read_json(file, 100_000_000).unwrap_or_else(|error| {
             let message = format!("cannot read {}: {error}", file.display());
-            findings.extend(unreadable.insert(file).then(|| Finding::fault(CHECK, message, "Fix the file")));
+            if unreadable.insert(file) {
+                findings.push(Finding::fault(CHECK, message, "Fix the file"));
+            }
             Value::Null
         });
         for (name, server) in config.pointer(pointer).and_then(Value::as_object).into_iter().flatten() {
             count += 1;
-            let about = |(fault, remedy)| {
-                Finding::fault(CHECK, format!("the MCP server \"{name}\" in {} {fault}", file.display()), remedy)
-            };
-            findings.extend(
-                [bad_name(name), bad_command(server, project), credential(server)].into_iter().flatten().map(about),
-            );
+            let faults = [bad_name(name), bad_command(server, project), credential(server)];
+            for (fault, remedy) in faults.into_iter().flatten() {
+                let message = format!("the MCP server \"{name}\" in {} {fault}", file.display());
+                findings.push(Finding::fault(CHECK, message, remedy));
+            }
         }
     }
     if findings.is_empty() { vec![Finding::ok(CHECK, format!("MCP entries: {count}, none faulty"))] } else { findings }
@@ -44,16 +45,16 @@ fn bad_name(name: &str) -> Option<(String, &'static str)> {
 fn bad_command(server: &Value, project: &Path) -> Option<(String, &'static str)> {
     // The hosts expand variables in a command, so a command that has one cannot be checked here.
     let command = server["command"].as_str().filter(|command| !command.contains("${"))?;
-    let on_own_path = |path: &str| std::env::split_paths(path).any(|folder| files::is_program(&folder.join(command)));
-    let can_start = match command.contains(std::path::is_separator) {
-        true => files::is_program(&project.join(command)),
-        false => child::find_on_path(command).is_some() || server["env"]["PATH"].as_str().is_some_and(on_own_path),
+    let is_on_path = which::which_in(command, std::env::var_os("PATH"), project).is_ok();
+    if is_on_path || which::which_in(command, server["env"]["PATH"].as_str(), project).is_ok() {
+        return None;
+    }
+    let remedy = if command.contains([' ', '~', '$']) {
+        "No shell runs it: give the program's full path as \"command\", and the rest as \"args\""
+    } else {
+        "Install the program, or give its full path as \"command\""
     };
-    let remedy = match command.contains([' ', '~', '$']) {
-        true => "No shell runs it: give the program's full path as \"command\", and the rest as \"args\"",
-        false => "Install the program, or give its full path as \"command\"",
-    };
-    (!can_start).then(|| ("has a command that cannot be started".into(), remedy))
+    Some(("has a command that cannot be started".into(), remedy))
 }
 
 fn credential(server: &Value) -> Option<(String, &'static str)> {

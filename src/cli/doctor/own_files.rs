@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Finding;
+use crate::host::setup::Finding;
 use crate::rotation::{DAY, Settings};
 use crate::store::{LoadError, Store};
 use crate::sys::{self, files, folders, owner, shell};
@@ -18,8 +18,8 @@ pub fn check(settings: &Settings, store: &Store) -> Vec<Finding> {
     match owned_by_another(store.root()) {
         Some(finding) => findings.push(finding),
         None => {
-            findings.push(folder(store.root()));
-            findings.extend(store.record_ids().filter_map(|id| store.session(&id).err()).map(record));
+            findings.push(state_folder(store.root()));
+            findings.extend(store.record_ids().filter_map(|id| store.session(&id).err()).map(unusable_record));
         }
     }
     findings.push(recent_faults(store));
@@ -54,24 +54,21 @@ fn first_inaccessible(path: &Path) -> Option<PathBuf> {
     files::entries(path).filter(|entry| !entry.is_symlink()).find_map(|entry| first_inaccessible(&entry))
 }
 
-fn folder(root: &Path) -> Finding {
+fn state_folder(root: &Path) -> Finding {
     let about = |fault: &str| format!("the state folder {} {fault}", root.display());
     let is_writable = ["lock", "sessions/new", "seats/new"].iter().all(|name| files::can_create(&root.join(name)));
-    match (root.is_dir(), is_writable) {
-        (false, false) => {
-            Finding::fault("state", about("cannot be made"), "Remove what is in its way, or set ROTATE_HOME")
-        }
-        (true, false) => Finding::fault("state", about("cannot be written"), "Make it writable")
-            .with_command(shell::make_writable(root)),
-        (true, true) if !files::is_private(root) => {
-            Finding::fault("state", about("is open to others"), "Make it private")
-                .with_command(shell::make_private(root))
-        }
-        _ => Finding::ok("state", about("is private and writable")),
+    if !is_writable && !root.is_dir() {
+        Finding::fault("state", about("cannot be made"), "Remove what is in its way, or set ROTATE_HOME")
+    } else if !is_writable {
+        Finding::fault("state", about("cannot be written"), "Make it writable").with_command(shell::make_writable(root))
+    } else if root.is_dir() && !files::is_private(root) {
+        Finding::fault("state", about("is open to others"), "Make it private").with_command(shell::make_private(root))
+    } else {
+        Finding::ok("state", about("is private and writable"))
     }
 }
 
-fn record(error: LoadError) -> Finding {
+fn unusable_record(error: LoadError) -> Finding {
     let fault = |remedy| Finding::fault("state", error.to_string(), remedy);
     match &error {
         LoadError::Newer(..) => fault("Use the newer rotate"),

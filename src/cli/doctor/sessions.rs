@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::Finding;
 use crate::host;
 use crate::host::repair::Repairability;
 use crate::host::saved::Saved;
+use crate::host::setup::Finding;
 use crate::repair::{Plan, progress};
 use crate::store::Store;
 use crate::sys::files;
@@ -16,13 +16,12 @@ const LATEST: usize = 20;
 const MAX_EXAMINED_BYTES: u64 = 200_000_000;
 
 pub fn check(store: &Store) -> Vec<Finding> {
-    let sized = |saved: Saved| Some((saved.transcript.metadata().ok().filter(|log| log.len() > 0)?.len(), saved));
-    let mut all: Vec<_> = host::saved_sessions().into_iter().filter_map(sized).collect();
+    let mut all: Vec<_> = host::saved_sessions().into_iter().filter_map(with_size).collect();
     all.sort_by_cached_key(|(_, saved)| Reverse(files::modified(&saved.transcript)));
     let mut findings: Vec<_> = all.iter().filter_map(|(bytes, saved)| oversized(saved, *bytes, store)).collect();
 
-    // Sessions in use are skipped, because the host may be in the middle of writing their last line.
     all.truncate(LATEST);
+    // Sessions in use are skipped, because the host may be in the middle of writing their last line.
     all.retain(|(bytes, saved)| *bytes <= MAX_EXAMINED_BYTES && saved.host.in_use(saved).is_none());
     findings.extend(all.iter().filter_map(|(_, saved)| Some(damage(saved)?.on(saved.host))));
     if findings.is_empty() {
@@ -32,15 +31,22 @@ pub fn check(store: &Store) -> Vec<Finding> {
     findings
 }
 
+/// A session with the size of its transcript. `None` if that is missing or empty.
+fn with_size(saved: Saved) -> Option<(u64, Saved)> {
+    let bytes = saved.transcript.metadata().ok()?.len();
+    (bytes > 0).then_some((bytes, saved))
+}
+
 fn oversized(saved: &Saved, bytes: u64, store: &Store) -> Option<Finding> {
     saved.host.quirks().slow_transcript_bytes.filter(|limit| bytes > *limit)?;
     let has_handover =
         |id| store.session(id).is_ok_and(|session| session.is_some_and(|session| session.handover().is_some()));
     let message = format!("session {} has a log of {} MB, and is slow to resume", saved.id.short(), bytes / 1_000_000);
-    let finding = match has_handover(&saved.id) || has_handover(&saved.id.of_reconstruction()) {
-        true => Finding::note(CHECK, message, "It has a handover: go on in a fresh session, with /rotate resume"),
-        false => Finding::fault(CHECK, message, "Build a handover, and go on in a fresh session")
-            .with_rotate_command(&format!("recover {}", saved.id)),
+    let finding = if has_handover(&saved.id) || has_handover(&saved.id.of_reconstruction()) {
+        Finding::note(CHECK, message, "It has a handover: go on in a fresh session, with /rotate resume")
+    } else {
+        Finding::fault(CHECK, message, "Build a handover, and go on in a fresh session")
+            .with_rotate_command(&format!("recover {}", saved.id))
     };
     Some(finding.on(saved.host))
 }
@@ -60,11 +66,10 @@ fn damage(saved: &Saved) -> Option<Finding> {
     let damage = findings.iter().filter(|found| found.kind.repairability != Repairability::NotNeeded);
     let kinds: Vec<_> = damage.map(|found| found.kind.name).collect();
     let message = format!("session {id} is damaged: {}", kinds.join(", "));
-    Some(match findings.any(&[Repairability::Whole, Repairability::Partial]) {
-        true => {
-            Finding::fault(CHECK, message, "Repair it").with_rotate_command(&format!("repair {} --apply", saved.id))
-        }
-        false => Finding::note(CHECK, message, "It cannot be repaired. If it will not resume, build a handover")
-            .with_rotate_command(&recover),
-    })
+    if findings.any(&[Repairability::Whole, Repairability::Partial]) {
+        let repair = format!("repair {} --apply", saved.id);
+        return Some(Finding::fault(CHECK, message, "Repair it").with_rotate_command(&repair));
+    }
+    let remedy = "It cannot be repaired. If it will not resume, build a handover";
+    Some(Finding::note(CHECK, message, remedy).with_rotate_command(&recover))
 }

@@ -9,19 +9,18 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, OFlags};
 
-use super::files::PRIVATE;
-
+const PRIVATE_FILE: u32 = 0o600;
 const PRIVATE_FOLDER: u32 = 0o700;
 
-/// Opening a FIFO with these does not hang.
+/// With these options, opening a FIFO does not hang.
 pub fn options() -> OpenOptions {
     with_flags(OFlags::NONBLOCK)
 }
 
-/// A new file is private, and a symlink is not followed.
+/// With these options a new file is private, and a symlink is not followed.
 pub fn own_file_options() -> OpenOptions {
     let mut options = with_flags(OFlags::NONBLOCK | OFlags::NOFOLLOW);
-    options.mode(PRIVATE);
+    options.mode(PRIVATE_FILE);
     options
 }
 
@@ -43,17 +42,13 @@ pub fn private_temporary_folder(builder: &mut tempfile::Builder) -> io::Result<t
     builder.permissions(Permissions::from_mode(PRIVATE_FOLDER)).tempdir()
 }
 
-/// Whether only its owner may use it.
+/// Whether only its owner may use a file or a folder.
 pub fn is_private(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| found.mode() & 0o077 == 0)
 }
 
 pub fn can_write_in(folder: &Path) -> bool {
     rustix::fs::access(folder, Access::WRITE_OK).is_ok()
-}
-
-pub fn program_at(path: &Path) -> Option<PathBuf> {
-    (path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()).then(|| path.to_owned())
 }
 
 pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
@@ -78,13 +73,7 @@ pub fn folder_number(_folder: &Path, metadata: &Metadata) -> Option<u64> {
     Some(metadata.ino())
 }
 
-/// Whether an open file is still the one at its path.
-pub fn is_at(file: &File, path: &Path) -> bool {
-    let identity = |found: io::Result<Metadata>| found.ok().map(|found| (found.dev(), found.ino()));
-    identity(file.metadata()) == identity(path.symlink_metadata())
-}
-
-/// No process can keep others from opening a file.
+/// Unlike on Windows, no process can keep others from opening a file.
 pub fn is_sharing_refused(_error: &io::Error) -> bool {
     false
 }

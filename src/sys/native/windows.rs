@@ -14,7 +14,7 @@ use windows_permissions::{Ace, LocalBox, SecurityDescriptor, utilities::current_
 
 const ERROR_SHARING_VIOLATION: i32 = 32;
 const FILE_ADD_FILE: u32 = 2;
-/// Needed to open a folder.
+/// A folder can be opened only with this flag.
 const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
 const FILE_FLAG_OPEN_REPARSE_POINT: u32 = 0x0020_0000;
 /// Everyone, Interactive, Authenticated Users and Users.
@@ -25,7 +25,7 @@ pub fn options() -> OpenOptions {
     File::options()
 }
 
-/// A symlink is not followed. A new file is as private as its folder.
+/// With these options a symlink is not followed. A new file is as private as its folder.
 pub fn own_file_options() -> OpenOptions {
     let mut options = File::options();
     // A handle that may only append cannot take a lock.
@@ -46,8 +46,8 @@ pub fn private_temporary_folder(builder: &mut tempfile::Builder) -> io::Result<t
     builder.tempdir().inspect(|folder| drop(make_private(folder.path())))
 }
 
-/// Admits those whom a user's profile admits: that user, the system and the administrators. It fails on file systems
-/// without permissions, where the folder is usable anyway.
+/// Lets only this user, the system and the administrators use a folder, as in a user's profile. It fails on file
+/// systems without permissions, where the folder is usable anyway.
 fn make_private(folder: &Path) -> io::Result<()> {
     let user = current_process_sid()?;
     let rules: LocalBox<SecurityDescriptor> =
@@ -57,29 +57,22 @@ fn make_private(folder: &Path) -> io::Result<()> {
 }
 
 pub fn is_private(path: &Path) -> bool {
-    let admits_all = |rule: &Ace| {
-        rule.ace_type() == AceType::ACCESS_ALLOWED_ACE_TYPE
-            && rule.sid().is_some_and(|group| GROUPS_OF_ALL_USERS.contains(&&*group.to_string()))
-    };
     GetNamedSecurityInfo(path, SE_FILE_OBJECT, SecurityInformation::Dacl).is_ok_and(|found| {
         found.dacl().is_some_and(|rules| !(0..rules.len()).filter_map(|index| rules.get_ace(index)).any(admits_all))
     })
+}
+
+fn admits_all(rule: &Ace) -> bool {
+    rule.ace_type() == AceType::ACCESS_ALLOWED_ACE_TYPE
+        && rule.sid().is_some_and(|group| GROUPS_OF_ALL_USERS.contains(&&*group.to_string()))
 }
 
 pub fn can_write_in(folder: &Path) -> bool {
     File::options().access_mode(FILE_ADD_FILE).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(folder).is_ok()
 }
 
-/// The name may lack its ending. npm installs a program as a `.cmd` file, beside a shell script with no ending.
-pub fn program_at(path: &Path) -> Option<PathBuf> {
-    const ENDINGS: [&str; 4] = ["exe", "com", "cmd", "bat"];
-    if path.extension().is_some_and(|own| ENDINGS.iter().any(|ending| own.eq_ignore_ascii_case(ending))) {
-        return path.is_file().then(|| path.to_owned());
-    }
-    ENDINGS.iter().map(|ending| path.with_added_extension(ending)).find(|file| file.is_file())
-}
-
-/// Gives `C:\…` or `\\server\share\…`, as the hosts do, and not the form that starts with `\\?\`.
+/// Gives `C:\…` or `\\server\share\…`, as the hosts do, and not the form that starts with `\\?\`. The crate
+/// dunce keeps that form for a network share and for a long path, which would then seem to lie outside its project.
 pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
     let real = fs::canonicalize(path)?;
     let Some(Component::Prefix(prefix)) = real.components().next() else { return Ok(real) };
@@ -94,7 +87,6 @@ pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
 /// A reader, a virus scanner or a running program can keep a file from being replaced, mostly for a moment only.
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     let start = Instant::now();
-    let is_in_use = |error: &io::Error| error.kind() == ErrorKind::PermissionDenied || is_sharing_refused(error);
     loop {
         match fs::rename(from, to) {
             Err(error) if is_in_use(&error) && !to.is_dir() && start.elapsed() < RENAME_PATIENCE => {
@@ -105,18 +97,24 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
+fn is_in_use(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::PermissionDenied || is_sharing_refused(error)
+}
+
 pub fn read_exact_at(file: &File, mut bytes: &mut [u8], mut offset: u64) -> io::Result<()> {
     while !bytes.is_empty() {
         let count = file.seek_read(bytes, offset)?;
         if count == 0 {
             return Err(ErrorKind::UnexpectedEof.into());
         }
-        (bytes, offset) = (&mut bytes[count..], offset + count as u64);
+        bytes = &mut bytes[count..];
+        offset += count as u64;
     }
     Ok(())
 }
 
-/// Only a handle that may write can flush. A folder's names are in the file system's journal.
+/// Waits until a file's content is on the disk, which takes a handle that may write. A folder needs no flush, because
+/// the file system's journal holds its names.
 pub fn sync(path: &Path) -> io::Result<()> {
     if path.is_dir() { Ok(()) } else { File::options().write(true).open(path)?.sync_all() }
 }
@@ -129,12 +127,6 @@ pub fn symlink(target: PathBuf, link: &Path) -> io::Result<()> {
 /// The number by which the file system knows a folder.
 pub fn folder_number(folder: &Path, _metadata: &Metadata) -> Option<u64> {
     Some(information(winapi_util::Handle::from_path_any(folder).ok()?).ok()?.file_index())
-}
-
-/// Whether an open file is still the one at its path.
-pub fn is_at(file: &File, path: &Path) -> bool {
-    let identity = |file: &File| information(file).ok().map(|found| (found.volume_serial_number(), found.file_index()));
-    own_file_options().open(path).is_ok_and(|now| identity(&now) == identity(file))
 }
 
 /// Whether another process has the file open, and lets nobody else open it.

@@ -6,10 +6,10 @@ use std::ptr::null_mut;
 
 use libc::{CTL_KERN, KERN_PROC, KERN_PROC_ALL, KERN_PROC_PID, KERN_PROCARGS2, c_int};
 
-use super::Process;
+use super::found::Process;
 use super::macos_records::{self, Record};
 pub use super::macos_records::{is_same_start, started_at};
-pub use super::unix::{detach, device, own_parent, pid_is_taken};
+pub use super::unix::{detach, device, pid_is_taken};
 use crate::rotation::ProcessSpace;
 
 pub fn find(pid: u32) -> Option<Process> {
@@ -20,17 +20,21 @@ pub fn all() -> Vec<Process> {
     Record::all_in(&ask(&mut [CTL_KERN, KERN_PROC, KERN_PROC_ALL, 0])).filter_map(describe).collect()
 }
 
+pub fn own_parent() -> Option<Process> {
+    find(std::os::unix::process::parent_id())
+}
+
 /// Unlike [`find`], this also sees a process that has ended and that its parent has not collected yet.
 pub fn is_visible(pid: u32) -> bool {
     !record_of(pid).is_empty()
 }
 
-/// There are no pid namespaces.
+/// macOS has no pid namespaces.
 pub fn own_space() -> Option<ProcessSpace> {
     None
 }
 
-/// A start time is a date, which tells nothing of the boot.
+/// A start time is a date here, so it is unique without a boot id.
 pub fn is_from_another_boot(_started: &str) -> bool {
     false
 }

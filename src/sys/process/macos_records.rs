@@ -2,9 +2,10 @@
 
 use jiff::Timestamp;
 
-use super::Process;
+use super::found::Process;
 
-// Places in `struct kinfo_proc` of `<sys/sysctl.h>`, which the libc crate lacks. Both processors have the same.
+// These are offsets in `struct kinfo_proc` of `<sys/sysctl.h>`, which the libc crate lacks. They are the same on x86-64
+// and arm64.
 const RECORD_BYTES: usize = 648;
 const START_SECONDS: usize = 0;
 const STATE: usize = 36;
@@ -31,15 +32,16 @@ impl<'a> Record<'a> {
         self.number(PID)
     }
 
-    /// `None` if it has ended. The arguments of another user's process are hidden, so its short name stands in.
+    /// `None` if the process has ended. Another user's process hides its arguments, so its short name stands in.
     pub fn process(self, args: Option<Vec<String>>) -> Option<Process> {
-        let (state, terminal) = (self.0[STATE], self.number(TERMINAL));
+        let state = self.0[STATE];
+        let terminal = self.number(TERMINAL);
         let is_in_front = terminal != NO_TERMINAL && self.number(GROUP) == self.number(GROUP_IN_FRONT);
         let start = Timestamp::from_second(i64::from_le_bytes(self.bytes(START_SECONDS))).ok()?;
         (state != ENDED).then(|| Process {
             pid: self.pid(),
             parent: self.number(PARENT),
-            // As `ps` prints it, without spaces and colons. Stored records have this form.
+            // Stored records have the time as `ps` prints it, without spaces and colons.
             started: start.strftime("%a%b%-d%H%M%S%Y").to_string(),
             args: args.unwrap_or_else(|| words(&self.0[SHORT_NAME]).take(1).collect()),
             reads_terminal: (is_in_front && state != STOPPED).then_some(terminal.into()),
@@ -55,7 +57,8 @@ impl<'a> Record<'a> {
     }
 }
 
-/// The answer holds their number, the program's path, NULs as padding, the arguments, and then the environment.
+/// A process's arguments. The kernel's answer holds their count, the program's path, NULs as padding, the arguments,
+/// and then the environment.
 pub fn arguments(answer: &[u8]) -> Option<Vec<String>> {
     let (count, rest) = answer.split_first_chunk()?;
     let after_path = words(rest).skip(1).skip_while(String::is_empty);

@@ -1,5 +1,6 @@
 //! Facts about other processes. Each system has a module of its own, and all of them offer the same functions.
 
+mod found;
 #[cfg(any(target_os = "macos", test))]
 mod macos_records;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
@@ -11,22 +12,11 @@ mod unix;
 
 use std::path::Path;
 
+pub use found::Process;
 use system::own_space;
 pub use system::{detach, pid_is_taken};
 
 use crate::rotation::{HostProcess, Liveness};
-
-#[derive(Debug, PartialEq)]
-pub struct Process {
-    pub pid: u32,
-    pub parent: u32,
-    /// The start time, which tells this process from a later one with the same pid. It is safe to use in a file name.
-    pub started: String,
-    pub args: Vec<String>,
-    /// The device number of the terminal from which the process gets keys. `None` if it is in the background or
-    /// stopped.
-    reads_terminal: Option<u64>,
-}
 
 impl From<Process> for HostProcess {
     fn from(Process { pid, started, .. }: Process) -> Self {
@@ -104,15 +94,14 @@ impl Process {
 
     /// The values given to a long option, as `--name=a` or `--name a b`.
     pub fn option_values(&self, name: &str) -> Vec<&str> {
-        let (mut values, mut inside) = (Vec::new(), false);
+        let mut values = Vec::new();
+        let mut is_wanted = false;
         for arg in &self.args {
             if arg.starts_with('-') {
-                let (option, value) = arg.split_once('=').map_or((arg.as_str(), None), |(a, b)| (a, Some(b)));
-                inside = option == name;
-                if inside {
-                    values.extend(value);
-                }
-            } else if inside {
+                let mut option_and_value = arg.splitn(2, '=');
+                is_wanted = option_and_value.next() == Some(name);
+                values.extend(option_and_value.filter(|_| is_wanted));
+            } else if is_wanted {
                 values.push(arg.as_str());
             }
         }

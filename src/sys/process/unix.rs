@@ -3,8 +3,6 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use super::Process;
-
 /// Whether some process has this pid, even one whose details the system hides from us.
 pub fn pid_is_taken(pid: u32) -> bool {
     let pid = pid.try_into().ok().and_then(rustix::process::Pid::from_raw);
@@ -14,10 +12,6 @@ pub fn pid_is_taken(pid: u32) -> bool {
 /// Leaves the caller's session, so that this process survives when the terminal closes.
 pub fn detach() {
     let _ = rustix::process::setsid();
-}
-
-pub fn own_parent() -> Option<Process> {
-    Process::find(std::os::unix::process::parent_id())
 }
 
 pub fn device(path: &Path) -> Option<u64> {

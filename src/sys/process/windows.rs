@@ -1,10 +1,10 @@
-//! Processes on Windows. Each look at one reads the whole process table, so an ordinary event takes none.
+//! Processes on Windows. Each look at one reads the whole process table, so an ordinary event looks at none.
 
 use std::path::Path;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::Process;
+use super::found::Process;
 use crate::rotation::ProcessSpace;
 
 const FILETIME_TICKS_PER_SECOND: u64 = 10_000_000;
@@ -37,16 +37,17 @@ pub fn started_at(started: &str) -> Option<i64> {
 
 /// Claude Code records a FILETIME.
 pub fn is_same_start(started: &str, recorded: &str) -> bool {
-    let seconds = |ticks: u64| (ticks / FILETIME_TICKS_PER_SECOND).checked_sub(SECONDS_FROM_1601_TO_1970);
-    recorded.parse().ok().and_then(seconds).is_some_and(|seconds| seconds.to_string() == started)
+    let Ok(ticks) = recorded.parse::<u64>() else { return false };
+    let seconds = (ticks / FILETIME_TICKS_PER_SECOND).checked_sub(SECONDS_FROM_1601_TO_1970);
+    seconds.is_some_and(|seconds| seconds.to_string() == started)
 }
 
-/// There are no pid namespaces.
+/// Windows has no pid namespaces.
 pub fn own_space() -> Option<ProcessSpace> {
     None
 }
 
-/// A start time is a date, which tells nothing of the boot.
+/// A start time is a date here, so it is unique without a boot id.
 pub fn is_from_another_boot(_started: &str) -> bool {
     false
 }
@@ -54,7 +55,7 @@ pub fn is_from_another_boot(_started: &str) -> bool {
 /// Only the job that types into tmux detaches, and it never runs here.
 pub fn detach() {}
 
-/// A console is no device that a path names.
+/// A Windows console has no device number.
 pub fn device(_terminal: &Path) -> Option<u64> {
     None
 }
