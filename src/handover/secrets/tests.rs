@@ -1,5 +1,6 @@
 use fastrand::Rng;
 
+use super::common::contains;
 use super::*;
 
 const DRAWS: usize = 400;

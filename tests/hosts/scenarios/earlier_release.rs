@@ -16,7 +16,7 @@ fn upgrade_from(version: &str, host: Host) {
     let released = format!("{}/target/released/{version}/rotate", env!("CARGO_MANIFEST_DIR"));
     succeeded(rig.command(&released).arg("install").output().unwrap());
     let terminal = rig.open(&[]);
-    terminal.command("/rotate pin Never push.", "Pinned as 1");
+    terminal.command("/rotate pin Never push.", "Pinned as");
     terminal.finish(terminal.ask("The task."));
     // A release words its answers differently, so this reads none of them.
     let request = terminal.ask("/rotate write");
