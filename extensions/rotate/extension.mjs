@@ -1,7 +1,7 @@
 // @ts-check
 // The Copilot extension. It offers the tool with which the agent hands over, and replaces the context when the binary
-// says so. It also passes on the commands that are typed in mid-turn, which raise no hook. All decisions are made by the
-// binary. Standard output belongs to the host, so nothing may be printed.
+// says so. It also passes on the commands that are typed in mid-turn, which raise no hook. All decisions are made by
+// the binary. Standard output belongs to the host, so nothing may be printed.
 
 /// <reference path="../host.d.ts" />
 import { execFile } from "node:child_process";

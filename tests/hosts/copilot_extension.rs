@@ -157,7 +157,7 @@ fn a_command_counts_once_in_a_swap_or_beside_a_shell_and_never_from_a_schedule()
     terminal.sees("[Scheduled prompt #1]");
     request.call(Call("manage_schedule", json!({ "action": "stop", "id": 1 })));
 
-    // The agent has ended its turn, and the host waits for the shell. A command is then a prompt, which the hook answers.
+    // While the host only waits for a shell, a command is a prompt, which the hook answers.
     write(&rig.project.join("build.sh"), "until [ -e built ]; do sleep 0.05; done\n");
     rig.request().has("ARGUMENTS: pin From a schedule.").call(background_shell(Host::Copilot, "sh build.sh"));
     rig.request().say("It builds.");
