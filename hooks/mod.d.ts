@@ -35,6 +35,12 @@ export interface ToolInput {
   command?: string;
 }
 
+export interface Message {
+  role: "user";
+  text: string;
+  toolUses: [];
+}
+
 interface Events {
   "classic.PostToolBatch": {
     input: {
@@ -46,13 +52,15 @@ interface Events {
   };
   "classic.SessionStart": { input: { agent_id?: string }; result: object };
   "command.run": { input: { args: string }; result: { text?: string; isTextDisplayOnly?: true } };
+  "prompt.change": { input: { text: string; origin: { kind: string } }; result: object };
+  "prompt.edit": { input: object; result: { text: string } };
   "prompt.submit": { input: { origin: { kind: string } }; result: { drop?: string } };
   "session.append": { input: { agentId?: string; message: { content: unknown } }; result: object };
   "session.compact": {
-    input: { agentId?: string; trigger: "manual" | "auto" | "plugin" | "precompute" };
-    result: { skip: string } | { messages: { role: "user"; text: string; toolUses: [] }[] };
+    input: { agentId?: string; trigger: "manual" | "auto" | "plugin" | "precompute"; messages: Message[] };
+    result: { skip: string } | { messages: Message[] };
   };
-  "ui.render": { input: { props: { text: string } }; result: object };
+  "ui.render": { input: { requestId: string; props: { text: string } }; result: object };
   "session.start": { input: object; result: object };
   "session.measure": { input: object; result: object };
   "session.*": { input: { id?: string; messages?: unknown[] }; result: { id?: string } };
@@ -83,5 +91,5 @@ export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt" | "goa
   systemMessage?: string;
   reason?: string;
   swap?: string[];
-  hookSpecificOutput?: { additionalContext?: string; decision?: { behavior: string } };
+  hookSpecificOutput?: { additionalContext?: string; permissionDecision?: string; decision?: { behavior: string } };
 };

@@ -1,8 +1,8 @@
 // @ts-check
 // The Claude Code mod. It does what command hooks cannot: it replaces the context in place, runs /clear, tells the
 // binary where the host really compacts, lets the binary approve the handover's write in modes that raise no
-// PermissionRequest, shows the binary's answers as command output, and makes a rewind visible in the transcript. All
-// decisions are made by the binary.
+// PermissionRequest, passes on commands at once and shows their answers as command output, and makes a rewind visible
+// in the transcript. All decisions are made by the binary.
 
 /** @typedef {import("./mod").Engine} Engine */
 
@@ -40,6 +40,11 @@ let hasSwapped = false;
 let turnsEnded = 0;
 /** The host's compaction point is wrong until the first reply, so it is read after each turn's first tool calls. */
 let reportedThisTurn = false;
+/**
+ * As of the last tool calls. A compaction does not name it.
+ * @type {string | undefined}
+ */
+let permissionMode;
 /** @type {Promise<unknown>} */
 let lastStep = Promise.resolve();
 
@@ -135,12 +140,26 @@ function namesHandover(input) {
   return String(input?.file_path ?? input?.command).includes("handover-");
 }
 
+/**
+ * @param {string} text
+ * @returns {import("./mod").Message}
+ */
+function userMessage(text) {
+  return { role: "user", text, toolUses: [] };
+}
+
+/** @param {import("./mod").HookReply} reply */
+function isApproved(reply) {
+  return reply.hookSpecificOutput?.decision?.behavior === "allow";
+}
+
 /** @param {import("./mod").On} on */
 function registerSwap(on) {
   // Each handler that a tool call reaches costs the host a round trip to the mod's thread, so there is only this one.
   on("classic.PostToolBatch", async ($, e, next) => {
     if (e.agent_id !== undefined) return next(e);
     const turn = turnsEnded;
+    permissionMode = e.permission_mode;
     // The old context has made more calls, so the host did not compact.
     if (swap) await endSwap($);
     if (!reportedThisTurn) {
@@ -163,17 +182,28 @@ function registerSwap(on) {
   });
 
   on("session.compact", async ($, e, next) => {
-    if (!swap) return next(e);
+    if (!swap) {
+      if (e.trigger !== "precompute" || e.agentId !== undefined) return next(e);
+      const reply = await ask($, "ModEarlySummary", { permission_mode: permissionMode });
+      const isDeclined = reply.hookSpecificOutput?.permissionDecision === "deny";
+      return isDeclined ? { skip: "rotate will replace the context" } : next(e);
+    }
     // The override would have a running subagent compact too.
     if (e.agentId !== undefined || e.trigger === "precompute") return { skip: "rotate is replacing the main context" };
+    const turn = turnsEnded;
     const ordered = await endSwap($);
     if (!ordered) return next(e);
     if (ordered.overtakenBy !== undefined) {
       await ask($, "ModOvertaken", { prompt: ordered.overtakenBy });
       return { skip: "a new message came first" };
     }
+    // The host runs the user's PreCompact hooks, and then finds too little to summarise, so it calls no model. A hook
+    // that blocks objects to a summary, and none is made. A message that is typed meanwhile follows the delivery.
+    await next({ ...e, messages: [userMessage("Nothing to summarise.")] }).catch(() => {});
+    const reply = await ask($, "ModAboutToSwap", {});
+    if (!isApproved(reply) || turn !== turnsEnded) return { skip: "the rotation was called off" };
     hasSwapped = true;
-    return { messages: ordered.messages.map((text) => ({ role: "user", text, toolUses: [] })) };
+    return { messages: ordered.messages.map(userMessage) };
   });
 
   on("classic.SessionStart", { source: "compact" }, async ($, e, next) => {
@@ -219,13 +249,75 @@ async function answerTo($, args) {
   }
 }
 
+/**
+ * The commands that the binary was given while they waited for the turn's end, oldest first.
+ * @type {{ args: string, answer: Promise<string | undefined> }[]}
+ */
+let earlyCommands = [];
+/** What was last in the input box, if it starts with a slash. */
+let draft = "";
+
+/**
+ * What follows `/rotate` in a line. There is no result for any other line.
+ * @param {string} line
+ */
+function argumentsOf(line) {
+  return /^\/rotate(?::rotate)?\s(.*)$/s.exec(line)?.[1].trim();
+}
+
+/**
+ * The host keeps a skill's command until the turn ends, and lets no mod register another under that name. All that it
+ * does meanwhile is draw the line, and it draws every waiting line again and again. So a line counts when it is first
+ * drawn after it was in the input box.
+ * @param {import("./mod").On} on
+ */
+function registerEarlyCommands(on) {
+  // The input box waits for this handler, so the keys of an ordinary prompt do not reach it.
+  on("prompt.edit", { text: /^(\/|$)/ }, async (_, e, next) => {
+    const box = await next(e);
+    draft = box.text;
+    return box;
+  });
+
+  on("prompt.change", (_, e, next) => {
+    if (e.origin.kind !== "clear") draft = e.text;
+    // The user has taken the waiting lines back into the input box.
+    if (e.origin.kind === "engine") earlyCommands = earlyCommands.filter(({ args }) => !e.text.includes(args));
+    return next(e);
+  });
+
+  const typedCommand = { text: /^\/rotate/, origin: { kind: "composer" } };
+  on("ui.render", { component: "UserMessage", props: typedCommand }, ($, e, next) => {
+    const args = argumentsOf(e.props.text);
+    // The placeholder is a line that the host runs at once.
+    if (args && args === argumentsOf(draft) && e.requestId !== "placeholder") {
+      draft = "";
+      earlyCommands.push({ args, answer: showAnswerTo($, args) });
+    }
+    return next(e);
+  });
+}
+
+/**
+ * @param {Engine} $
+ * @param {string} args
+ */
+async function showAnswerTo($, args) {
+  const text = await answerTo($, args);
+  // A log line cannot hold a line end.
+  for (const line of text?.split("\n").filter(Boolean) ?? []) $.ui.log(line);
+  return text;
+}
+
 /** @param {import("./mod").On} on */
 function registerCommands(on) {
   // The terminal, Remote Control, and `-p` or an editor.
   const typedIn = ["composer", "bridge", "sdk"];
 
   on("command.run", { command: "rotate:rotate", origin: { kind: typedIn } }, async ($, e, next) => {
-    const text = await answerTo($, e.args);
+    const index = earlyCommands.findIndex(({ args }) => args === e.args.trim());
+    const isAnswered = index >= 0 && (await earlyCommands.splice(index, 1)[0].answer) !== undefined;
+    const text = isAnswered ? "That was answered when you typed it." : await answerTo($, e.args);
     return text === undefined ? next(e) : { text, isTextDisplayOnly: true };
   });
 
@@ -248,6 +340,7 @@ function registerCommands(on) {
 export function register(on) {
   registerSwap(on);
   registerCommands(on);
+  registerEarlyCommands(on);
 
   on("session.start", async ($, e, next) => {
     await $.env.set("CLAUDE_ROTATE_MOD", "1");
@@ -294,6 +387,6 @@ export function register(on) {
     if (verdict.decision !== "ask" || !namesHandover(e.input)) return verdict;
     const fields = { tool_name: e.tool, tool_input: { file_path: e.input?.file_path }, agent_id: e.agentId };
     const reply = await ask($, "PermissionRequest", fields);
-    return reply.hookSpecificOutput?.decision?.behavior === "allow" ? { decision: "allow" } : verdict;
+    return isApproved(reply) ? { decision: "allow" } : verdict;
   });
 }

@@ -7,6 +7,7 @@ use super::adapter::{Entry, TranscriptFormat};
 use super::history::EarlyResults;
 use super::rewinds::{self, Rewinds};
 use crate::handover::secrets::clip;
+use crate::rotation::messages::frame;
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{Activity, Cause, Millis, Mode, TranscriptMark, Usage};
 use crate::sys::{files, lines};
@@ -38,11 +39,27 @@ pub fn newest_usage(format: &TranscriptFormat, path: &Path) -> Option<Usage> {
     })?
 }
 
+/// Rows of the leg before may have been written late, and so stand after the mark. The place of the swap's delivery
+/// tells them apart, whatever the clock has done since. Times decide only if the transcript shows no delivery.
 pub fn first_usage(format: &TranscriptFormat, path: &Path, since: TranscriptMark) -> Option<Usage> {
-    // Rows of the leg before may have been written late, and so stand after the offset.
-    let is_since = |usage: &Usage| since.at == 0 || usage.at.is_some_and(|at| at > since.at);
     let offset = lines::checked_offset(path, since.offset);
-    lines::find_from(path, offset, format.usage_needles, |line| (format.usage)(line)?.filter(is_since))
+    let is_first_leg = since.at == 0;
+    let start = if is_first_leg { Some(offset) } else { last_delivery(format, path, offset) };
+    let is_own = |usage: &Usage| is_first_leg || usage.at.is_some_and(|at| start.is_some() || at > since.at);
+    lines::find_from(path, start.unwrap_or(offset), format.usage_needles, |line| (format.usage)(line)?.filter(is_own))
+}
+
+/// The offset of the last line from `offset` on with which a swap has replaced the context.
+fn last_delivery(format: &TranscriptFormat, path: &Path, offset: u64) -> Option<u64> {
+    let mut last = None;
+    lines::find_with_offset(path, offset, &[frame::FROM_ROTATE], |offset, line| {
+        let (_, entries) = (format.entries)(line)?;
+        if entries.iter().any(|entry| matches!(entry, Entry::Input(_, text) if frame::is_swap_delivery(text))) {
+            last = Some(offset);
+        }
+        None::<()>
+    });
+    last
 }
 
 /// Visits the lasting lines of earlier legs, and then the present leg's lines that hold one of the needles, each with

@@ -30,6 +30,7 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: Facts, s
         Event::SubagentTool(tool) => step.subagent_tool(tool),
         Event::Stop { after_hold_back } => step.stop(*after_hold_back),
         Event::LimitsReported => step.limits_reported(),
+        Event::EarlySummary => step.early_summary(),
         Event::Swap(report) => step.swap(report),
         Event::Clearing { job, report } => step.advance_attempt(job.as_ref(), report),
         Event::Compacting => step.compaction_begins(),

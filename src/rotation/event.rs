@@ -30,6 +30,8 @@ pub enum Event {
     },
     /// A compaction begins, on a host that raises no event after it. What the agent is told from now on survives it.
     Compacting,
+    /// The host means to summarise the context now, for a compaction that is still to come.
+    EarlySummary,
     /// The host has stated its limits.
     LimitsReported,
     /// The mod or a job reports on an attempt to clear, and asks what to do. A job names its attempt and its own
@@ -60,6 +62,8 @@ pub enum SwapReport {
     },
     /// The shim has left the old context as it is, because this reached it after the order.
     Overtaken(Cause),
+    /// The last moment before the shim replaces the context. It does so only if that is approved.
+    AboutToSwap,
     /// The host would not make the swap.
     Failed,
     /// The delivery has replaced the old context.
@@ -119,6 +123,13 @@ pub enum Command {
     On,
     Help,
     Unknown,
+}
+
+impl Command {
+    /// rotate answers the others itself, so they can come in the middle of a turn.
+    pub fn starts_turn(&self) -> bool {
+        matches!(self, Self::Write { .. } | Self::Resume { .. })
+    }
 }
 
 #[derive(Debug, PartialEq)]

@@ -10,9 +10,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::interrupt::interruptions;
-use crate::messages::{Expected, Message};
+use crate::messages::{Expected, Message, assert_says};
 use crate::notes::note;
-use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, restore, write};
+use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, restore, run, write};
 use crate::session::{Said, Session};
 
 /// Interrupts one event in every way, each time from the same state, and hands `then` what it had said.
@@ -135,6 +135,84 @@ fn a_clock_that_jumps_by_a_year_loses_nothing() {
             assert_eq!(sandbox.states(), ["ready", "delivered"]);
         });
     }
+}
+
+/// Has a swap made and reported. Returns the row with which the host is to record it.
+fn swap_without_its_row(session: &Session) -> Value {
+    let ask = |event: &str, mut fields: Value| {
+        fields[session.host().pick("session_id", "sessionId")] = session.id.as_str().into();
+        run(&mut session.hook_command(&[event]), fields.to_string().as_bytes()).stdout
+    };
+    let delivery_in =
+        |printed: String| serde_json::from_str::<Value>(printed.lines().last().unwrap()).unwrap()["swap"].take();
+    if session.host() == Host::Claude {
+        session.sandbox.set("CLAUDE_ROTATE_MOD", "1");
+        session.sandbox.set("CLAUDE_ROTATE_COMPACTS", "1");
+        session.prompt("Work");
+        session.grow(85_000).read();
+        session.write(note("One."));
+        let write = json!({ "tool_name": "Write", "tool_input": { "file_path": session.path() } });
+        let delivery = delivery_in(ask("ModCallsDone", json!({ "tool_calls": [write] })))[0].take();
+        ask("ModSwapped", json!({}));
+        return json!({ "type": "user", "isSidechain": false, "message": { "content": delivery } });
+    }
+    let command = session.hook_command(&[]);
+    let (_, pid) = command.get_envs().find(|(name, _)| *name == "COPILOT_LOADER_PID").unwrap();
+    let host_pid: u32 = pid.unwrap().to_str().unwrap().parse().unwrap();
+    ask("extensionTools", json!({ "offered": true, "pid": std::process::id(), "hostPid": host_pid }));
+    session.prompt("Work");
+    session.grow(85_000).read();
+    let delivery = delivery_in(ask("extensionCall", json!({ "text": note("One.") })));
+    session.prompt(delivery.as_str().unwrap());
+    json!({ "type": "session.context_cleared", "data": { "initialMessage": delivery } })
+}
+
+#[test]
+fn a_swap_that_the_host_never_saved_is_not_reported_and_is_asked_for_again() {
+    for is_saved in [false, true] {
+        on_both_hosts(|sandbox| {
+            let session = sandbox.launch();
+            let row = swap_without_its_row(&session);
+            if is_saved {
+                session.log(row);
+            }
+            let resumed = session.resumed_elsewhere();
+            assert_eq!(Message::ForceNotice.is_in(&resumed.prompt("Go on").agent), !is_saved);
+            let said = resumed.grow(if is_saved { 20_000 } else { 86_000 }).read().and(resumed.stop());
+            assert_eq!(said.user.contains("rotated in place"), is_saved, "{said:?}");
+        });
+    }
+}
+
+#[test]
+fn the_meter_goes_on_when_the_clock_is_set_back_after_a_swap() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        let row = swap_without_its_row(&session);
+        let an_hour_ahead = SignedDuration::from_hours(1);
+        session.log_at(row, Timestamp::now() + an_hour_ahead);
+        shift_times(&sandbox.state(), an_hour_ahead);
+        assert_eq!(session.status()["tokens"], Value::Null, "the old context's size");
+
+        let said = session.grow(20_000).read();
+        assert_says(&said.user, Message::SwapSizes.with("before", "85,000").with("after", "20,000"));
+        assert_says(&session.grow(85_000).read().agent, Message::ForceNotice);
+    });
+}
+
+#[test]
+fn the_meter_goes_on_when_the_clock_is_set_back_after_a_compaction() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let session = sandbox.launch().prompted();
+    session.grow(50_000).send("SessionStart-compact", json!({}));
+    assert_eq!(session.status()["tokens"], Value::Null);
+    shift_times(&sandbox.state(), SignedDuration::from_hours(1));
+    assert_says(&session.grow(85_000).read().agent, Message::ForceNotice);
+
+    // The hour is over, and the agent has not worked since.
+    shift_times(&sandbox.state(), SignedDuration::from_mins(-65));
+    session.log_at(session.usage_row(86_000), Timestamp::now() - SignedDuration::from_mins(10));
+    assert_eq!(session.status()["tokens"], 86_000);
 }
 
 #[test]

@@ -367,3 +367,73 @@ fn a_host_that_is_killed_during_a_swap_resumes_in_the_context_that_it_has() {
         assert_eq!(Message::ForceNotice.is_in(&said.agent), !was_replaced);
     }
 }
+
+/// Has a swap ordered, and returns its delivery.
+fn order(session: &Session) -> String {
+    fill(session);
+    session.write(note("One."));
+    let Some(Verdict::Swap(delivery)) = calls_done(session, &note("One."), &[]).verdicts.pop() else {
+        panic!("no swap")
+    };
+    delivery
+}
+
+#[test]
+fn the_hosts_early_summary_is_declined_only_while_a_swap_can_follow() {
+    type SetUp = fn(&mut Session);
+    let cases: [(SetUp, bool); 8] = [
+        (|_| (), true),
+        (|session| drop(session.command("release")), false),
+        (|session| drop(session.command("off")), false),
+        (|session| session.sandbox.set("ROTATE_ENABLED", "false"), false),
+        (|session| session.sandbox.set("ROTATE_AUTO_CLEAR", "false"), false),
+        (|session| session.sandbox.set("ROTATE_CLEAR_WITH", "native"), false),
+        (|session| session.enter_plan_mode(), false),
+        (
+            |session| {
+                swap(session, "One.");
+                fill(session);
+                assert_eq!(hand_over(session, &note("One.")).0, None);
+            },
+            false,
+        ),
+    ];
+    for (case, (set_up, is_declined)) in cases.into_iter().enumerate() {
+        let sandbox = with_mod();
+        let mut session = sandbox.launch().prompted();
+        set_up(&mut session);
+        assert_eq!(report(&session, "ModEarlySummary", json!({})).is_denied(), is_declined, "case {case}");
+    }
+}
+
+#[test]
+fn only_a_command_that_is_against_a_swap_calls_it_off() {
+    let against = ["release", "off", "drop"];
+    for action in
+        ["status", "log", "show", "resume", "budget 90k", "pin Be brief.", "on", "help"].iter().chain(&against)
+    {
+        let sandbox = with_mod();
+        let session = sandbox.launch();
+        order(&session);
+        // The user's PreCompact hook has taken very long.
+        session.edit_record(|stored| stored["record"]["attempts"][0]["deadline"] = 1.into());
+        assert_eq!(session.status()["attempts"][0]["detail"], "under way");
+        assert!(report(&session, "ModCommand", json!({ "prompt": format!("/rotate {action}") })).is_answered());
+        assert_eq!(report(&session, "ModAboutToSwap", json!({})).is_approved(), !against.contains(action), "{action}");
+    }
+}
+
+#[test]
+fn a_command_that_comes_too_late_for_a_swap_is_not_lost() {
+    for action in ["off", "pin Be brief."] {
+        let sandbox = with_mod();
+        let session = sandbox.launch();
+        let delivery = order(&session);
+        report(&session, "ModCommand", json!({ "prompt": format!("/rotate {action}") }));
+        report(&session, "ModSwapped", json!({}));
+        session.send("SessionStart-compact", json!({}));
+        session.log(json!({ "type": "user", "isSidechain": false, "message": { "content": delivery } }));
+        assert_eq!(session.status()["leg"], 2);
+        assert_eq!(framed("pins", &session.grow(20_000).read().agent).len(), usize::from(action != "off"));
+    }
+}

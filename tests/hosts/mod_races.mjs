@@ -8,6 +8,11 @@ import { setImmediate as tick } from "node:timers/promises";
 const source = readFileSync("hooks/register.js", "utf8");
 const USERS = { CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: "70", CLAUDE_CODE_AUTO_COMPACT_WINDOW: undefined };
 const KEPT = "CLAUDE_ROTATE_USERS_LIMITS";
+const REPLIES = {
+  ModCallsDone: { swap: ["delivery"] },
+  ModEarlySummary: { hookSpecificOutput: { permissionDecision: "deny" } },
+  ModAboutToSwap: { hookSpecificOutput: { decision: { behavior: "allow" } } },
+};
 /** More ticks than beginning a swap and ending it take together. */
 const LONGEST_DELAY = 20;
 
@@ -18,7 +23,7 @@ async function startHost(number) {
   const reports = [];
   const run = ([, , , event], { stdin }) => {
     if (event === "ModUsage") reports.push(JSON.parse(stdin).auto_compact_threshold);
-    return { stdout: event === "ModCallsDone" ? '{"swap":["delivery"]}' : "" };
+    return { stdout: JSON.stringify(REPLIES[event] ?? {}) };
   };
   const $ = {
     plugin: { root: "" },
@@ -73,3 +78,7 @@ const { raise } = await startHost(hosts);
 await raise(...handOver);
 await raise("tool.check", { tool: "Read", input: { file_path: "changed" } });
 assert.equal((await raise("session.compact", {})).messages?.[0].text, "delivery");
+
+// Only the main agent's early summary is rotate's to decline.
+assert.ok((await raise("session.compact", { trigger: "precompute" })).skip);
+assert.ok(!(await raise("session.compact", { trigger: "precompute", agentId: "subagent" })).skip);

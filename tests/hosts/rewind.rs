@@ -92,6 +92,33 @@ fn claude_rewound_to_its_first_prompt_has_no_size_and_no_ready_handover() {
     assert_eq!(rig.rotate_json(&["list"])[0]["state"], "outdated");
 }
 
+#[test]
+fn claude_cannot_be_rewound_to_between_a_swap_and_its_delivery() {
+    let rig = Rig::swapping(Host::Claude);
+    let terminal = rig.open_outside_tmux(&[]);
+    terminal.finish(rig.swap_once(terminal.ask("Do the long task."), 1).at(20_000));
+    let session = rig.live_session();
+    terminal.enter("/rewind");
+    terminal.sees("❯ (current)");
+    let screen = terminal.screen();
+    let (_, entries) = screen.split_once("Restore the code and/or conversation").unwrap();
+    assert!(Message::ContinuePrompt.is_in(entries) && !entries.contains("[rotate]"), "{entries}");
+    terminal.press("Escape");
+    terminal.await_idle();
+
+    let own_prompt = Message::ContinuePrompt.to_string();
+    rewind(&rig, &terminal, &own_prompt);
+    terminal.enter("Go on.");
+    terminal.finish(rig.next_leg("Round 1."));
+    rewind(&rig, &terminal, "Go on.");
+    terminal.exit();
+
+    let terminal = rig.open_resumed(&session);
+    let request = terminal.ask("Go on again.");
+    assert_eq!(delivered(&request.text()), [note("Round 1.")]);
+    terminal.finish(request);
+}
+
 /// As versions before 2.1.139 run the hooks.
 #[test]
 fn claude_is_not_blocked_when_it_drops_the_hooks_arguments() {

@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 
 use crate::rotation::{Order, Reply, Verdict};
 
+/// `/rewind` does not offer a message that holds this tag. Rewinding to a delivery would leave an empty context.
+const NOT_FOR_REWIND: &str = "\n<local-command-stdout></local-command-stdout>";
+
 pub fn encode(event: &str, reply: &Reply) -> String {
     let (mut output, mut specific) = (Value::Null, Value::Null);
     if !reply.user.is_empty() {
@@ -38,7 +41,7 @@ pub fn encode(event: &str, reply: &Reply) -> String {
         Some(Verdict::Order(Order::Wait | Order::GoAhead)) => output["order"] = "wait".into(),
         // Esc before the first reply takes the last message out of the context and puts it in the input box. That must
         // not be the delivery.
-        Some(Verdict::Swap(delivery, prompt)) => output["swap"] = json!([delivery, prompt]),
+        Some(Verdict::Swap(delivery, prompt)) => output["swap"] = json!([delivery.clone() + NOT_FOR_REWIND, prompt]),
         Some(Verdict::Extend(_)) | None => {}
     }
     if !specific.is_null() {

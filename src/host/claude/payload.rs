@@ -136,6 +136,8 @@ impl Payload<'_> {
                 let is_report = required(&self.prompt, "prompt")?.0.contains("<task-notification>");
                 Event::Swap(SwapReport::Overtaken(if is_report { Cause::Report } else { Cause::MidTurnMessage }))
             }
+            ("ModEarlySummary", _) => Event::EarlySummary,
+            ("ModAboutToSwap", _) => Event::Swap(SwapReport::AboutToSwap),
             ("ModSwapped", _) => Event::Swap(SwapReport::Done),
             ("ModInterrupted", _) => {
                 Event::Clearing { job: None, report: ClearerReport::Blocked(Obstacle::UserActivity) }

@@ -43,7 +43,10 @@ impl Step<'_> {
                 self.answer(if is_dropped { user::DROPPED } else { user::NOTHING_TO_DROP });
             }
             Command::Status => {
-                self.review();
+                // A review could take the swap's own delivery for a prompt, and call the swap off.
+                if !self.session.attempts.has_ordered_swap() {
+                    self.review();
+                }
                 self.measure();
                 self.answer(status_text(self.session, &overview(self.session, self.facts), self.facts, self.settings));
             }

@@ -3,7 +3,7 @@
 use super::Step;
 use crate::rotation::messages::{list, user};
 use crate::rotation::state::attempt::Attempt;
-use crate::rotation::{Band, Cause, Effect, ForegroundSession, Obstacle, Opening, Prompt, Save, SwapReport};
+use crate::rotation::{Band, Cause, Command, Effect, ForegroundSession, Obstacle, Opening, Prompt, Save};
 use crate::text::digest;
 
 impl Step<'_> {
@@ -11,6 +11,9 @@ impl Step<'_> {
         // Every hook entry that carries a part raises this event, and a prompt may overtake them all.
         if self.session.lifecycle.open() {
             self.find_earlier_session(opening);
+        }
+        if opening == Opening::Resume {
+            self.notice_unsaved_swap();
         }
         // The host was ended in the middle of a swap.
         self.settle_swap(Obstacle::UserActivity);
@@ -55,12 +58,8 @@ impl Step<'_> {
                 None => self.find_earlier_session(self.infer_opening()),
             }
         }
-        if self.session.attempts.has_ordered_swap() && self.swaps_by_tool() {
-            if *prompt == Prompt::SwapDelivery {
-                return self.swap(&SwapReport::Done);
-            }
-            // The delivery would have been the first prompt, so something has come between.
-            self.settle_swap(Obstacle::NotSwapped);
+        if self.settle_swap_at_prompt(prompt) {
+            return;
         }
         self.name_settings_faults();
         self.mention_slow_transcript();
@@ -73,13 +72,7 @@ impl Step<'_> {
                     self.note_who_typed(false);
                 }
             }
-            Prompt::Command(command) => {
-                self.come_to_front();
-                self.session.attempts.stop(Obstacle::UserActivity);
-                self.command(command);
-                self.session.leg.request.move_past_prompt();
-                self.note_who_typed(false);
-            }
+            Prompt::Command(command) => self.typed_command(command),
             Prompt::Input(Cause::Prompt) if self.stop_hook_delays_clear() => {}
             Prompt::Input(cause) if cause.is_users() => self.typed_prompt(cause.clone(), false),
             Prompt::SwapDelivery => self.typed_prompt(Cause::Prompt, false),
@@ -112,6 +105,32 @@ impl Step<'_> {
         }
         self.report_swap(None);
         self.consider_clear();
+    }
+
+    /// A command that rotate answers leaves a running turn as it is.
+    fn typed_command(&mut self, command: &Command) {
+        self.come_to_front();
+        if self.calls_off_attempt(command) {
+            self.session.attempts.stop(Obstacle::UserActivity);
+        }
+        self.command(command);
+        // After a clear, any command takes the place of rotate's own first prompt.
+        if command.starts_turn() || self.session.chain.streak.expects_own_prompt() {
+            self.session.leg.request.move_past_prompt();
+            self.note_who_typed(false);
+        } else {
+            self.session.lifecycle.user_typed();
+        }
+    }
+
+    /// A clear would wipe any command's answer from the screen, but a swap does not.
+    fn calls_off_attempt(&self, command: &Command) -> bool {
+        let attempts = &self.session.attempts;
+        // Such a host has already been told to replace the context.
+        let is_too_late = attempts.has_ordered_swap() && self.swaps_by_tool();
+        let is_against_swap =
+            command.starts_turn() || matches!(command, Command::Release | Command::Off | Command::Drop);
+        !attempts.is_swapping() || (is_against_swap && !is_too_late)
     }
 
     fn typed_prompt(&mut self, cause: Cause, has_kickoff_text: bool) {

@@ -44,6 +44,8 @@ impl Step<'_> {
             Event::EndForPlan => self.end_for_plan(),
             Event::AfterTool(tool) if tool.kind == ToolKind::OwnSkill => self.tell_agent(steering::OFF_FOR_AGENT),
             Event::Swap(SwapReport::ToolCalled { .. }) => self.tell_agent(steering::OFF_FOR_AGENT),
+            // The command came too late to call the swap off.
+            Event::Swap(report @ (SwapReport::Done | SwapReport::Failed)) => self.swap(report),
             _ => {}
         }
         self.pass_on_prompt_text(event);
@@ -52,6 +54,9 @@ impl Step<'_> {
 
     fn prompt_while_off(&mut self, prompt: &Prompt) {
         self.session.lifecycle.open();
+        if self.settle_swap_at_prompt(prompt) {
+            return;
+        }
         self.come_to_front();
         self.outdate_quietly(if let Prompt::Input(cause) = prompt { cause.clone() } else { Cause::Prompt });
         // A handover that is still expected must not arrive in the middle of other work. It stays in the list.

@@ -9,12 +9,13 @@
 use super::Step;
 use super::clearing::Plan;
 use crate::handover::{self, Claims};
-use crate::rotation::messages::{agent, frame, user};
+use crate::rotation::messages::{Next, agent, frame, user};
 use crate::rotation::state::inbox::Inbox;
+use crate::rotation::state::meter::Meter;
 use crate::rotation::state::origin::SwapNews;
 use crate::rotation::state::session::Leg;
 use crate::rotation::{
-    AfterClear, Cause, Effect, Method, Obstacle, Save, Session, SwapReport, Tool, TranscriptMark, Verdict,
+    AfterClear, Cause, Effect, Method, Obstacle, Prompt, Save, Session, SwapReport, Tool, TranscriptMark, Verdict,
 };
 
 impl Step<'_> {
@@ -32,8 +33,18 @@ impl Step<'_> {
                 self.order_swap(beside.first());
             }
             SwapReport::Overtaken(cause) => self.outdate(cause.clone()),
+            SwapReport::AboutToSwap => {
+                self.out.reply.verdict = self.session.attempts.has_ordered_swap().then_some(Verdict::Approve);
+            }
             SwapReport::Failed => self.swap_fell_through(Obstacle::NotSwapped),
             SwapReport::Done => self.start_next_leg(),
+        }
+    }
+
+    /// A swap would wait for that summary, and then drop it.
+    pub fn early_summary(&mut self) {
+        if self.next() == Next::Swap {
+            self.out.reply.verdict = Some(Verdict::Deny(String::new()));
         }
     }
 
@@ -70,15 +81,47 @@ impl Step<'_> {
     /// transcript decides whether it was made.
     pub(super) fn settle_swap(&mut self, if_not_made: Obstacle) {
         let written = self.session.handover().map(|handover| handover.content().written);
-        let is_made = written.filter(|_| self.session.attempts.has_ordered_swap()).is_some_and(|written| {
-            let since = self.facts.transcript.activity_since(self.session, written);
-            since.iter().any(|activity| frame::is_swap_delivery(&activity.excerpt))
-        });
+        let is_made = written
+            .filter(|_| self.session.attempts.has_ordered_swap())
+            .is_some_and(|written| self.shows_delivery_since(written));
         if !is_made {
             return self.swap_fell_through(if_not_made);
         }
         self.resend_dropped_delivery();
         self.start_next_leg();
+    }
+
+    /// A host saves a swap a moment after it has made it. If it was killed in between, it resumes with the old context.
+    /// The leg that has ended stays as it is, and the present one goes on from that context.
+    pub(super) fn notice_unsaved_swap(&mut self) {
+        let origin = &self.session.leg.origin;
+        let Some(attempt) = self.session.attempts.latest().filter(|_| origin.is_just_swapped()) else { return };
+        if !self.shows_delivery_since(TranscriptMark { at: attempt.started_at, offset: origin.began().offset }) {
+            self.session.leg.origin.take_news();
+            self.session.leg.meter = Meter::default();
+        }
+    }
+
+    fn shows_delivery_since(&self, mark: TranscriptMark) -> bool {
+        let since = self.facts.transcript.activity_since(self.session, mark);
+        since.iter().any(|activity| frame::is_swap_delivery(&activity.excerpt))
+    }
+
+    /// For a prompt on a host that sends the delivery as one. Returns whether this prompt is the delivery.
+    pub(super) fn settle_swap_at_prompt(&mut self, prompt: &Prompt) -> bool {
+        if !self.swaps_by_tool() || matches!(prompt, Prompt::Command(command) if !command.starts_turn()) {
+            return false;
+        }
+        if !self.session.attempts.has_ordered_swap() {
+            self.notice_unsaved_swap();
+        } else if *prompt == Prompt::SwapDelivery {
+            self.start_next_leg();
+            return true;
+        } else {
+            // The delivery would have been the first prompt, so something has come between.
+            self.settle_swap(Obstacle::NotSwapped);
+        }
+        false
     }
 
     /// Whether the swap ends the turn, and the host then sends the delivery as a prompt.
@@ -138,7 +181,9 @@ impl Step<'_> {
             self.out.reply.agent.clear();
             return self.tell_agent(agent::not_swapped(size, &cause, &destination));
         }
-        let Some(after_clear) = self.session.attempts.order_swap(self.facts.now) else { return };
+        let Some(after_clear) = self.session.attempts.order_swap(self.facts.now, self.session.process.clone()) else {
+            return;
+        };
         let running = self.facts.history.summary(self.session).running;
         let Some(handover) = &mut self.session.leg.handover else { return };
         handover.carry_over_mut().surviving = running;
@@ -158,6 +203,8 @@ impl Step<'_> {
         let preface = refusals.iter().fold(preface, |preface, refusal| preface + "\n" + refusal);
         let delivery = self.framed(&source, &handover, &preface, "", self.words_of(&source), None).concat();
         self.session.leg.handover.as_mut()?.keep_delivery(vec![delivery.clone()]);
+        // A pin that is typed from now on has to follow by itself.
+        self.session.chain.pins.were_delivered();
         Some(delivery)
     }
 
@@ -187,7 +234,6 @@ impl Step<'_> {
         self.session.leg.meter.start_from_handover();
         self.session.chain.words.replace(handover.words().map(str::to_owned));
         self.session.chain.streak.swapped(text);
-        self.session.chain.pins.were_delivered();
         self.session.lifecycle.open();
         self.start_autopilot_turn(Some(after_clear));
     }

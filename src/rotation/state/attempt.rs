@@ -126,11 +126,12 @@ impl Attempts {
         self.is_swapping() && self.latest().is_some_and(|attempt| attempt.stage == AttemptStage::Clearing)
     }
 
-    /// Returns what the next leg is to do, if a swap was waiting.
-    pub fn order_swap(&mut self, now: Millis) -> Option<AfterClear> {
+    /// Returns what the next leg is to do, if a swap was waiting. The host's process counts as its job.
+    pub fn order_swap(&mut self, now: Millis, host: Option<HostProcess>) -> Option<AfterClear> {
         let attempt = self.0.last_mut().filter(|attempt| attempt.method == Method::InPlace && attempt.is_waiting())?;
         attempt.stage = AttemptStage::Clearing;
         attempt.deadline = now + SUCCESSOR_PATIENCE;
+        attempt.job = host;
         Some(attempt.after_clear)
     }
 
@@ -188,6 +189,12 @@ impl Attempts {
 
     /// Ends an attempt whose job was killed, or that the mod never took up.
     pub fn stop_if_abandoned(&mut self, now: Millis, has_ended: impl Fn(&HostProcess) -> bool) {
+        // The host runs the user's own hooks before a swap, and they may take minutes.
+        if self.has_ordered_swap()
+            && self.latest().and_then(|attempt| attempt.job.as_ref()).is_some_and(|host| !has_ended(host))
+        {
+            return;
+        }
         // A clear that has been ordered may still go through without its job.
         let is_abandoned = |attempt: &Attempt| {
             now > attempt.deadline + ABANDONED_AFTER

@@ -4,6 +4,8 @@ use crate::rotation::values::{Millis, Usage};
 
 /// One call without a size is usual, since hosts write their transcripts late.
 const CALLS_BEFORE_TELLING: u8 = 5;
+/// By this time after a compaction, the transcript shows it.
+const SHOWN_WITHIN: Millis = 60_000;
 
 owner! {
     #[derive(Clone, Debug, Default, PartialEq)]
@@ -46,9 +48,12 @@ impl Meter {
         if let MeterHealth::Blind(cause) = &self.health { Some(cause) } else { None }
     }
 
-    /// A size from before the last compaction no longer holds.
-    pub fn is_current(&self, usage: &Usage) -> bool {
-        usage.at.zip(self.compacted_at).is_none_or(|(at, compacted)| at > compacted)
+    /// A size from before the last compaction no longer holds. Times decide that only until the transcript has caught
+    /// up, since a clock can be set back.
+    pub fn is_current(&self, usage: &Usage, now: Millis) -> bool {
+        let just_now =
+            self.compacted_at.filter(|compacted| (0..SHOWN_WITHIN).contains(&now.saturating_sub(*compacted)));
+        usage.at.zip(just_now).is_none_or(|(at, compacted)| at > compacted)
     }
 
     pub fn compacted(&mut self, at: Millis) {
