@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::repair::{undo, unless_refused};
 use super::{Finish, Format, answers_yes};
-use crate::host;
-use crate::repair::{Merge, Refusal, Summary};
+use crate::rescue;
+use crate::rescue::merge::{Merge, Summary};
+use crate::rescue::repair::Refusal;
 use crate::text::{excerpt, grouped, printable};
 
 #[derive(clap::Args)]
@@ -55,8 +56,8 @@ pub fn run(args: Args) -> Result<Finish> {
 }
 
 fn merge(args: &Args) -> Result<Finish> {
-    let into = host::find_saved(&args.into)?;
-    let from = host::find_saved(&args.from)?;
+    let into = rescue::find_saved(&args.into)?;
+    let from = rescue::find_saved(&args.from)?;
     if args.undo {
         return undo(&into, Some(&from.id), args.force, args.format);
     }

@@ -7,10 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Finish, Format, warn};
-use crate::host;
-use crate::host::repair::{Finding, Findings, Repairability};
-use crate::host::saved::{InUse, Saved};
-use crate::repair::{self, Plan, Refusal, progress};
+use crate::rescue::damage::{Finding, Findings, Repairability};
+use crate::rescue::repair::{self, Plan, Refusal};
+use crate::rescue::{self, InUse, Saved, progress};
 use crate::rotation::SessionId;
 use crate::text::{grouped, table};
 
@@ -60,7 +59,7 @@ struct Report<'a> {
 }
 
 pub fn run(args: Args) -> Result<Finish> {
-    let saved = host::find_saved(&args.session)?;
+    let saved = rescue::find_saved(&args.session)?;
     let done = if args.undo { undo(&saved, None, args.force, args.format) } else { report(&saved, &args) };
     unless_refused(done, args.format)
 }
@@ -105,7 +104,7 @@ fn report(saved: &Saved, args: &Args) -> Result<Finish> {
         session: &saved.id,
         host: saved.host.name(),
         log: saved.transcript.display().to_string(),
-        in_use: matches!(saved.host.in_use(saved), Some(InUse::Certainly { .. })),
+        in_use: matches!(saved.in_use(), Some(InUse::Certainly { .. })),
         findings,
         backup: backup.map(|folder| folder.display().to_string()),
     };

@@ -7,10 +7,10 @@ use std::io::{Seek, Write};
 use serde::de::IgnoredAny;
 
 use super::{Target, recorded_runs};
-use crate::host;
-use crate::host::repair::{Findings, Record, Repairability};
-use crate::host::saved::{Archive, Repairer, Saved};
-use crate::repair::{Log, examine, progress};
+use crate::rescue::damage::{Findings, Record, Repairability};
+use crate::rescue::repair::open_file::Log;
+use crate::rescue::repair::plan::examine;
+use crate::rescue::{self, Archive, Saved, progress};
 
 pub const TARGET: Target = Target {
     name: "repair",
@@ -35,7 +35,7 @@ pub fn run(input: &[u8]) {
         let is_object = line.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(line).is_ok();
         assert_eq!(Record::parse(line, "data").is_some(), is_object, "{line}");
     }
-    for host in host::with_archive() {
+    for host in rescue::ARCHIVES {
         let (findings, repaired) = repair_bytes(host, input);
         assert_eq!(findings.any(&[Repairability::Whole, Repairability::Partial]), repaired != input, "{findings:?}");
         let (left, again) = repair_bytes(host, &repaired);
@@ -62,7 +62,7 @@ pub fn repair_bytes(host: &'static dyn Archive, bytes: &[u8]) -> (Findings, Vec<
 }
 
 /// The ids of the records that are on lines of their own.
-fn identities(host: &dyn Repairer, log: &[u8]) -> Vec<String> {
+fn identities(host: &dyn Archive, log: &[u8]) -> Vec<String> {
     let identity = |line| {
         let text = str::from_utf8(line).ok()?.trim_start_matches('\u{feff}');
         Some(host.identity(&Record::parse(text, host.body_key())?)?.into())

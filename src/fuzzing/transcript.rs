@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Target, clearing, host, notes, recorded_runs};
+use super::{Target, host, notes, recorded_runs};
 use crate::handover::secrets;
 use crate::host::rewinds::Rewinds;
-use crate::host::{Call, history, saved::Archive, transcript};
+use crate::host::{Call, Host, history, transcript};
 use crate::rotation::{Cause, Event, Session, TranscriptMark};
 
 const WORDS: &str = concat!(
@@ -53,7 +53,7 @@ pub fn run(name: &str, input: &[u8]) {
 }
 
 /// The scans skip lines by substring, and one of them runs backwards in chunks.
-fn scans_agree_with_a_plain_reading(host: &dyn Archive, path: &Path, input: &[u8]) {
+fn scans_agree_with_a_plain_reading(host: &dyn Host, path: &Path, input: &[u8]) {
     let format = host.transcript_format();
     let sizes: Vec<_> = input.split(|byte| *byte == b'\n').filter_map(|line| (format.usage)(line)).collect();
     let mut rewinds = Rewinds::find(format, path, 0, None);
@@ -65,7 +65,7 @@ fn scans_agree_with_a_plain_reading(host: &dyn Archive, path: &Path, input: &[u8
     );
 }
 
-fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
+fn what_is_copied_is_bounded_and_redacted(host: &dyn Host, path: &Path) {
     let history = history::read(host.transcript_format(), host, path, &Default::default(), Duration::from_secs(60));
     assert!(history.gap.is_none());
     assert!(history.messages.iter().all(|message| secrets::sure(&message.text).is_empty()));
@@ -82,13 +82,11 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Archive, path: &Path) {
     }
 
     let call = Call::internal("1".to_owned().try_into().expect("an id"), Event::NextPart);
-    if let Some(turn) = crate::host::capabilities(host.name()).turn {
-        turn.mode(path);
-        turn.last_reply(path);
-    }
+    host.mode(path);
+    host.last_reply(path);
     let session = Session::new(call.session.clone(), host.name(), Default::default(), path.to_owned());
-    clearing(host.name()).background_work(&call, &session);
-    clearing(host.name()).carry_over(&session);
+    host.background_work(&call, &session);
+    host.carry_over(&session);
 }
 
 /// A model call of 4321 tokens, and a typed prompt with a key in it.
@@ -106,7 +104,7 @@ fn later_rows(host: &str) -> [Value; 2] {
     }
 }
 
-fn no_damage_hides_what_follows(host: &dyn Archive, path: &Path, damaged: u64) {
+fn no_damage_hides_what_follows(host: &dyn Host, path: &Path, damaged: u64) {
     let (format, typed) = (host.transcript_format(), "Use [redacted GitHub token]");
     assert_eq!(transcript::newest_usage(format, path).map(|usage| usage.tokens), Some(4321));
     // A mark may fall within a line that the host was writing.

@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::clearing::Clearing;
+use super::history::HistoryReader;
 use super::row_links::Tree;
+use super::transcript::TurnReader;
 use crate::rotation::{
     BackgroundWork, Cause, CompactionPoint, Event, Fork, HostLimits, HostQuirks, KeptPrompt, Millis, Mode, PromptHook,
     Reply, Session, SessionId, Spent, Usage,
@@ -12,7 +15,7 @@ use crate::rotation::{
 use crate::sys::git;
 use crate::sys::process::Process;
 
-pub trait Host {
+pub trait Host: HistoryReader + TurnReader + Clearing {
     /// Its word in `rotate hook HOST EVENT`, which is also its program's name.
     fn name(&self) -> &'static str;
     /// Its name for people.

@@ -9,13 +9,21 @@ use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session, Sessi
 use crate::sys::invocation::Invocation;
 use crate::terminal::Screen;
 
-/// The defaults suit a host that draws [`Screen::input_box`], drops nothing on a clear and cannot be respawned.
+/// With the defaults, rotate types nothing and leaves each clear to the user.
 pub trait Clearing {
     /// `None` only for an idle, empty prompt.
-    fn obstacle(&self, screen: &Screen, session: &Session) -> Option<Obstacle>;
+    fn obstacle(&self, _screen: &Screen, _session: &Session) -> Option<Obstacle> {
+        Some(Obstacle::UnknownScreen)
+    }
+
     /// The line that clears. It takes the successor's prompt along if the host can.
-    fn clear_line(&self, prompt: &str) -> String;
-    fn background_work(&self, call: &Call, session: &Session) -> BackgroundWork;
+    fn clear_line(&self, _prompt: &str) -> String {
+        "/clear".into()
+    }
+
+    fn background_work(&self, call: &Call, _session: &Session) -> BackgroundWork {
+        call.stated.work.clone()
+    }
 
     /// What stands in the prompt; `None` if the screen shows no prompt that takes a command.
     fn typed(&self, screen: &Screen) -> Option<String> {

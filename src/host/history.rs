@@ -15,15 +15,22 @@ use crate::sys::{files, lines};
 /// A result that comes before its call is only a few rows early.
 const EARLY_RESULTS: usize = 100;
 
-/// Reads the lines of one host's transcript into a history.
+/// Reads the lines of one host's transcript into a history. With the defaults, the history stays empty.
 pub trait HistoryReader {
     /// Only a line that holds one of these substrings is read.
-    fn needles(&self) -> &'static [&'static str];
+    fn needles(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Substrings of the further lines that only a recovery reads: the agent's replies and the host's summaries.
-    fn conversation_needles(&self) -> &'static [&'static str];
-    fn read_line(&self, line: &[u8], reading: &mut Reading);
+    fn conversation_needles(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn read_line(&self, _line: &[u8], _reading: &mut Reading) {}
+
     /// Adds what the host keeps outside its transcripts.
-    fn read_beside(&self, transcript: &Path, origin: &Origin, chronicle: &mut Chronicle);
+    fn read_beside(&self, _transcript: &Path, _origin: &Origin, _chronicle: &mut Chronicle) {}
 }
 
 #[derive(Default)]

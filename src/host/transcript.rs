@@ -17,16 +17,28 @@ const FILE_TIME_LAG: Millis = 2000;
 /// After more model calls than this, an earlier size says too little about the context.
 const MAX_CALLS_WITHOUT_SIZE: usize = 3;
 
-/// For a host whose payloads say little about the turn, so that its transcript has to be asked.
+/// What the transcript says about the turn. The defaults suit a host whose payloads say it.
 pub trait TurnReader {
-    fn mode(&self, transcript: &Path) -> Mode;
-    fn last_reply(&self, transcript: &Path) -> Option<String>;
+    fn mode(&self, _transcript: &Path) -> Mode {
+        Mode::Normal
+    }
+
+    fn last_reply(&self, _transcript: &Path) -> Option<String> {
+        None
+    }
+
     /// Whether the newest prompt is the reason of a Stop hook that blocked.
-    fn is_stop_hooks_prompt(&self, transcript: &Path) -> bool;
+    fn is_stop_hooks_prompt(&self, _transcript: &Path) -> bool {
+        false
+    }
+
     /// Waits a moment, until the transcript holds all that came before the hook call that was raised at this time.
-    fn await_transcript(&self, transcript: &Path, at: Millis);
+    fn await_transcript(&self, _transcript: &Path, _at: Millis) {}
+
     /// Whether a prompt after `offset` took this text to the model. `None` if the transcript shows no prompt there.
-    fn agent_received(&self, transcript: &Path, offset: u64, text: &str) -> Option<bool>;
+    fn agent_received(&self, _transcript: &Path, _offset: u64, _text: &str) -> Option<bool> {
+        None
+    }
 }
 
 pub fn newest_usage(format: &TranscriptFormat, path: &Path) -> Option<Usage> {

@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::adapter::Host;
-use super::history::{HistoryReader, Reading};
-use super::repair::{Inspector, Kind, Merger, Record, fingerprint};
+use super::damage::{Inspector, Kind, Record, fingerprint};
+use super::merger::Merger;
 use crate::handover::RecoveredSession;
+use crate::host::Host;
+use crate::host::history::Reading;
 use crate::rotation::{Millis, SessionId};
 
 /// One host's store of sessions.
-pub trait Archive: Host + HistoryReader + Repairer {
+pub trait Archive: Repairer {
+    fn host(&self) -> &'static dyn Host;
     /// Each session with the place of its log, which may be missing.
-    fn logs(&self) -> Vec<(SessionId, PathBuf)>;
+    fn transcripts(&self) -> Vec<(SessionId, PathBuf)>;
     /// The folder in which the session was started.
     fn folder(&self, saved: &Saved) -> Option<PathBuf>;
     /// Adds what the log does not hold, such as checkpoints and the mode.
@@ -25,7 +27,7 @@ pub trait Archive: Host + HistoryReader + Repairer {
     }
 
     /// Reads a session's history from that index, and says whether it was there.
-    fn read_index(&self, _id: &SessionId, _reading: &mut Reading, _remains: &mut RecoveredSession) -> Result<bool> {
+    fn read_index(&self, _id: &SessionId, _reading: &mut Reading, _recovered: &mut RecoveredSession) -> Result<bool> {
         Ok(false)
     }
 }
@@ -87,14 +89,19 @@ pub struct Indexed {
 /// A session that a host has saved. Its log may be missing.
 #[derive(Clone)]
 pub struct Saved {
-    pub host: &'static dyn Archive,
+    pub host: &'static dyn Host,
+    pub archive: &'static dyn Archive,
     pub id: SessionId,
     pub transcript: PathBuf,
 }
 
 impl Saved {
-    pub fn new(host: &'static dyn Archive, id: SessionId, transcript: PathBuf) -> Self {
-        Self { host, id, transcript }
+    pub fn new(archive: &'static dyn Archive, id: SessionId, transcript: PathBuf) -> Self {
+        Self { host: archive.host(), archive, id, transcript }
+    }
+
+    pub fn in_use(&self) -> Option<InUse> {
+        self.archive.in_use(self)
     }
 
     pub fn log_folder(&self) -> &Path {
@@ -105,4 +112,9 @@ impl Saved {
 /// A plan or a summary, as the agent or the host saved it.
 pub fn read_note(path: &Path) -> Option<String> {
     crate::text::decode(&crate::sys::files::read(path, 16_000_000).ok()?).ok()
+}
+
+/// A file's name. It is empty if it is not UTF-8.
+pub fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }

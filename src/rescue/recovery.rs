@@ -9,8 +9,9 @@ use crate::handover::{Chronicle, RecoveredSession};
 
 use crate::host::history::Reading;
 use crate::host::rewinds::Rewinds;
-use crate::host::saved::{self, Archive, Saved};
-use crate::repair::{self, progress};
+use crate::rescue::archive::{self, Archive, Saved};
+use crate::rescue::progress;
+use crate::rescue::repair::pieces;
 use crate::rotation::state::origin::Origin;
 
 pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) -> RecoveredSession {
@@ -27,7 +28,7 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
     let side_logs = side_files.into_iter().map(|file| (file, Rewinds::default()));
     let logs = std::iter::once((saved.transcript.clone(), rewinds)).chain(side_logs);
     for (log, mut rewinds) in logs.filter(|(log, _)| log.exists()) {
-        let read = repair::each_record(saved.host, &log, bar, |record| {
+        let read = pieces::each_record(saved.archive, &log, bar, |record| {
             let is_live = rewinds.is_live(format, record.as_bytes());
             if is_live && finders.iter().any(|finder| finder.find(record.as_bytes()).is_some()) {
                 host.read_line(record.as_bytes(), &mut reading);
@@ -45,7 +46,7 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
     }
 
     if reading.chronicle.conversation.as_ref().is_none_or(|conversation| conversation.turns.is_empty()) {
-        let indexed = host.read_index(&saved.id, &mut reading, &mut recovered);
+        let indexed = saved.archive.read_index(&saved.id, &mut reading, &mut recovered);
         recovered.gaps.push(match indexed {
             Ok(true) => {
                 "The log is gone or empty. The turns come from the host's index, which may lack the last one.".into()
@@ -60,8 +61,8 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
     if !recovered.gaps.is_empty() {
         recovered.history.gap = Some("not all of the session's log could be read");
     }
-    recovered.plan = recovered.history.plan.as_deref().and_then(saved::read_note);
-    host.salvage(saved, &mut recovered);
+    recovered.plan = recovered.history.plan.as_deref().and_then(archive::read_note);
+    saved.archive.salvage(saved, &mut recovered);
     if recovered.summaries.is_empty() {
         recovered
             .summaries
@@ -71,8 +72,9 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
 }
 
 /// The first prompt that the user typed and did not rewind.
-pub fn first_prompt(host: &dyn Archive, transcript: &Path, patience: Duration) -> Option<String> {
+pub fn first_prompt(archive: &dyn Archive, transcript: &Path, patience: Duration) -> Option<String> {
     let (mut reading, deadline) = (Reading::new(Chronicle::default()), Instant::now() + patience);
+    let host = archive.host();
     let format = host.transcript_format();
     let mut rewinds = Rewinds::find(format, transcript, 0, Some(deadline - patience / 2));
     let search = |record: &str| {
@@ -81,6 +83,6 @@ pub fn first_prompt(host: &dyn Archive, transcript: &Path, patience: Duration) -
         }
         reading.chronicle.history.messages.is_empty() && Instant::now() < deadline
     };
-    repair::each_record(host, transcript, &progress::none, search).ok()?;
+    pieces::each_record(archive, transcript, &progress::none, search).ok()?;
     reading.chronicle.history.messages.into_iter().next().map(|message| message.text)
 }

@@ -1,8 +1,8 @@
 //! Claude Code's screen, and how it is cleared.
 
 use super::{Claude, carry_over, launch};
-use crate::host::{Call, Clearing};
-use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session};
+use crate::host::Clearing;
+use crate::rotation::{CarryOverReading, Obstacle, Session};
 use crate::terminal::Screen;
 
 const NEEDS_MODS: &str = "To rotate in place, run `claude update`, and have mods allowed.";
@@ -13,14 +13,6 @@ impl Clearing for Claude {
     fn obstacle(&self, screen: &Screen, session: &Session) -> Option<Obstacle> {
         let status = session.process.as_ref().and_then(|process| launch::status(process.pid));
         obstacle(screen, status.as_deref(), launch::uses_vim(&session.project))
-    }
-
-    fn clear_line(&self, _prompt: &str) -> String {
-        "/clear".into()
-    }
-
-    fn background_work(&self, call: &Call, _session: &Session) -> BackgroundWork {
-        call.stated.work.clone()
     }
 
     fn can_swap(&self, _session: &Session) -> Result<(), Option<&'static str>> {

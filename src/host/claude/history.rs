@@ -76,10 +76,6 @@ impl HistoryReader for Claude {
         &["\"isSidechain\""]
     }
 
-    fn conversation_needles(&self) -> &'static [&'static str] {
-        &[]
-    }
-
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
         // Results are the bulk of what is left, and few are worth parsing. Within a string, quotes would be escaped.
         if let Some(id) = string_field(line, finder!("\"tool_use_id\":\""))

@@ -1,6 +1,5 @@
 //! Claude Code.
 
-mod archive;
 mod blocks;
 mod carry_over;
 mod clearing;
@@ -8,12 +7,11 @@ mod compaction;
 mod dialogs;
 mod history;
 mod kinds;
-mod launch;
+pub mod launch;
 mod lineage;
 mod output;
 mod payload;
 mod prompts;
-mod repair;
 mod schedules;
 mod setup;
 mod transcript;
@@ -23,11 +21,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
+use super::transcript::TurnReader;
 use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Session};
 use crate::sys::process::Process;
 use crate::sys::{folders, git};
 
 pub struct Claude;
+
+impl TurnReader for Claude {}
 
 impl Host for Claude {
     fn name(&self) -> &'static str {

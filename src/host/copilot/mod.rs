@@ -1,33 +1,30 @@
 //! GitHub Copilot CLI.
 
-mod archive;
-mod carry_over;
+pub mod carry_over;
 mod clearing;
 mod compaction;
 mod context;
-mod database;
+pub mod database;
 mod dialogs;
 mod extension;
 mod history;
 mod hooks;
-mod index;
 mod launch;
 mod line;
 mod lineage;
 mod output;
 mod pastes;
-mod paths;
+pub mod paths;
 mod payload;
-mod prompt;
+pub mod prompt;
 mod relaunch;
-mod repair;
 mod setup;
 mod stop_hook;
 mod switch;
 mod tool;
 mod transcript;
 mod work;
-mod workspace;
+pub mod workspace;
 
 use std::path::Path;
 

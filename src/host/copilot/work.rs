@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::host::repair::Record;
+use serde_json::Value;
+
 use crate::host::transcript::each_in_effect;
 use crate::rotation::BackgroundWork;
 use crate::rotation::state::origin::Origin;
@@ -59,10 +60,10 @@ pub fn alive(transcript: &Path, origin: &Origin) -> Alive {
             return;
         }
         let line = String::from_utf8_lossy(line);
-        let Some(event) = Record::parse(&line, "data") else { return };
-        let agent_id = event.head.text("agentId");
-        let text_in = |object, field| event.body_object(object)?.text(field);
-        match event.kind() {
+        let Ok(event) = serde_json::from_str::<Value>(&line) else { return };
+        let agent_id = event["agentId"].as_str().map(str::to_owned);
+        let text_in = |object: &str, field: &str| event["data"][object][field].as_str().map(str::to_owned);
+        match event["type"].as_str().unwrap_or_default() {
             "subagent.started" => alive.subagents.extend(agent_id.map(|id| (id, offset))),
             "subagent.completed" | "subagent.failed" => alive.subagents.retain(|id, _| Some(id) != agent_id.as_ref()),
             "system.notification" => alive.end_shell(text_in("kind", "shellId").as_deref()),

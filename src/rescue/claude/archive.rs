@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{Claude, launch};
 use crate::handover::RecoveredSession;
-use crate::host::saved::{Archive, Saved};
+use crate::host::Host;
+use crate::host::claude::{Claude, launch};
 use crate::host::wire::parse_line;
+use crate::rescue::archive::{Archive, Saved};
 use crate::rotation::SessionId;
 use crate::sys::{files, lines};
 
@@ -18,8 +19,14 @@ struct Row {
     permission_mode: Option<String>,
 }
 
-impl Archive for Claude {
-    fn logs(&self) -> Vec<(SessionId, PathBuf)> {
+pub struct ClaudeArchive;
+
+impl Archive for ClaudeArchive {
+    fn host(&self) -> &'static dyn Host {
+        &Claude
+    }
+
+    fn transcripts(&self) -> Vec<(SessionId, PathBuf)> {
         let projects = launch::config_folder().into_iter().flat_map(|config| files::entries(&config.join("projects")));
         let id = |log: &PathBuf| log.file_name()?.to_str()?.strip_suffix(".jsonl")?.to_owned().try_into().ok();
         projects.flat_map(|project| files::entries(&project)).filter_map(|log| Some((id(&log)?, log))).collect()

@@ -4,7 +4,7 @@
 use fnv::{FnvHashMap, FnvHashSet};
 
 use super::kinds::{EMPTY_TEXT, MISSING_FIELD, ORPHAN_CALL, ORPHAN_CALL_TAIL, ORPHAN_RESULT};
-use crate::host::repair::{Findings, Kind, Object, Place, Record, fingerprint};
+use crate::rescue::damage::{Findings, Kind, Object, Place, Record, fingerprint};
 
 #[derive(Default)]
 pub struct Calls {

@@ -1,6 +1,6 @@
 //! The kinds of damage that only Claude Code's sessions have, or that affect it differently from other hosts.
 
-use crate::host::repair::Kind;
+use crate::rescue::damage::Kind;
 
 const RELINK: &str = "link it to the record before";
 const BOTH_LEFT_OUT: &str = "the host leaves out both the call and its result";

@@ -5,8 +5,8 @@ use fnv::FnvHashSet;
 
 use super::calls::Calls;
 use super::kinds::{DANGLING_PARENT, DUPLICATES, NULL_PARENT, PARENT_CYCLE};
-use crate::host::repair::shared_kinds::UNKNOWN_TYPE;
-use crate::host::repair::{Fate, Findings, Inspector, Kind, Place, Record, fingerprint};
+use crate::rescue::damage::shared_kinds::UNKNOWN_TYPE;
+use crate::rescue::damage::{Fate, Findings, Inspector, Kind, Place, Record, fingerprint};
 
 const PARENT: &str = "parentUuid";
 /// The host may write a parent after its child. This is how many later records are searched for it.

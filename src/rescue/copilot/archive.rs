@@ -5,23 +5,31 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::database;
 use super::index::{CHECKPOINTS, Index};
-use super::paths::{root, transcript_of};
-use super::workspace::Workspace;
-use super::{Copilot, carry_over};
 use crate::handover::RecoveredSession;
+use crate::host::Host;
+use crate::host::copilot::paths::{root, transcript_of};
+use crate::host::copilot::workspace::Workspace;
+use crate::host::copilot::{Copilot, carry_over};
 use crate::host::history::Reading;
-use crate::host::saved::{self, Archive, Indexed, Saved};
 use crate::host::transcript::TurnReader;
 use crate::host::wire::parse_line;
+use crate::rescue::archive::{self, Archive, Indexed, Saved};
 use crate::rotation::messages::carry_over::timing;
 use crate::rotation::messages::frame;
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{CarryOverReading, Mode, Objective, Schedule, SessionId, Todo};
 use crate::sys::{self, files, lines};
 
-impl Archive for Copilot {
-    fn logs(&self) -> Vec<(SessionId, PathBuf)> {
+pub struct CopilotArchive;
+
+impl Archive for CopilotArchive {
+    fn host(&self) -> &'static dyn Host {
+        &Copilot
+    }
+
+    fn transcripts(&self) -> Vec<(SessionId, PathBuf)> {
         let folders = root().into_iter().flat_map(|root| files::entries(&root.join("session-state")));
         let ids = folders.filter_map(|folder| SessionId::try_from(folder.file_name()?.to_str()?.to_owned()).ok());
         ids.filter_map(|id| Some((id.clone(), transcript_of(&id).ok()?))).collect()
@@ -57,7 +65,7 @@ impl Archive for Copilot {
             Mode::Plan => Some("plan"),
             Mode::Autopilot => Some("autopilot"),
         };
-        recovered.tables = super::database::other_tables(&beside("session.db")).unwrap_or_default();
+        recovered.tables = database::other_tables(&beside("session.db")).unwrap_or_default();
         recovered.kept_files = files::entries(&beside("files")).collect();
         recovered.kept_files.sort();
         if recovered.summaries.is_empty() {
@@ -66,7 +74,7 @@ impl Archive for Copilot {
     }
 
     fn indexed(&self) -> Vec<Indexed> {
-        Index::open().ok().flatten().and_then(|index| index.sessions().ok()).unwrap_or_default()
+        Index::open().ok().flatten().and_then(|index| index.sessions(&Self).ok()).unwrap_or_default()
     }
 
     fn read_index(&self, id: &SessionId, reading: &mut Reading, recovered: &mut RecoveredSession) -> Result<bool> {
@@ -82,6 +90,6 @@ fn checkpoints(folder: &Path) -> Vec<(String, String)> {
     };
     let mut names: Vec<_> = files::entries(folder).filter_map(named).collect();
     names.sort();
-    let read = |(_, name): (_, String)| Some((format!("checkpoint {name}"), saved::read_note(&folder.join(name))?));
+    let read = |(_, name): (_, String)| Some((format!("checkpoint {name}"), archive::read_note(&folder.join(name))?));
     names.into_iter().filter_map(read).filter(|(_, text)| !frame::is_swap_delivery(text)).take(CHECKPOINTS).collect()
 }

@@ -2,9 +2,9 @@
 
 use fnv::FnvHashSet;
 
+use super::envelope::new_id;
 use super::kinds::{LOST_CALL, ORPHAN_CALL, ORPHAN_CALL_TAIL, ORPHAN_RESULT};
-use super::new_id;
-use crate::host::repair::{Findings, Object, Place, Record, fingerprint, quoted};
+use crate::rescue::damage::{Findings, Object, Place, Record, fingerprint, quoted};
 
 const STARTED: &str = "tool.execution_start";
 const COMPLETED: &str = "tool.execution_complete";

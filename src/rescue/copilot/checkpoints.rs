@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 use serde_json::json;
 
-use super::name_of;
-use crate::host::repair::quoted;
+use crate::rescue::archive::name_of;
+use crate::rescue::damage::quoted;
 use crate::rotation::messages::frame;
 use crate::sys::files;
 

@@ -1,36 +1,33 @@
 //! Checks the events of a Copilot log in order, and repairs repeated events, the opening event and compactions.
 
-mod fields;
-
 use std::path::{Path, PathBuf};
 
-use fnv::{FnvHashMap, FnvHashSet};
+use fnv::FnvHashMap;
 use memchr::memmem;
 use serde_json::json;
 
 use super::calls::Calls;
+use super::envelope::{COMPACTED, DATA, Envelopes, START, is_uuid, new_id};
+use super::fields::Corrector;
 use super::kinds::*;
+use super::merge::CopilotMerger;
 use super::workspace::{self, LoggedFacts};
-use super::{Copilot, DATA, checkpoints, in_use, is_uuid, new_id, shape};
-use crate::host::copilot::database;
-use crate::host::repair::shared_kinds::UNKNOWN_TYPE;
-use crate::host::repair::{Content, Fate, FileChange, Findings, Inspector, Merger, Object, Place, Record};
-use crate::host::repair::{fingerprint, quoted};
-use crate::host::saved::Saved;
-
-const START: &str = "session.start";
-const COMPACTED: &str = "session.compaction_complete";
+use super::{checkpoints, database, in_use, shape};
+use crate::rescue::archive::Saved;
+use crate::rescue::damage::shared_kinds::UNKNOWN_TYPE;
+use crate::rescue::damage::{
+    Content, Fate, FileChange, Findings, Inspector, Object, Place, Record, fingerprint, quoted,
+};
+use crate::rescue::merger::Merger;
 
 #[derive(Default)]
 pub struct Events {
     session: String,
     folder: PathBuf,
-    seen: FnvHashSet<u64>,
+    envelopes: Envelopes,
     /// The ids that this repair gave to events, each with the event's type. Such an id is usually taken from the next
     /// event's parent link, so its real owner may still turn up.
     borrowed: FnvHashMap<u64, u64>,
-    last_id: String,
-    last_time: String,
     has_start: bool,
     start_was_torn: bool,
     /// Set while a compaction has begun and not ended. It holds the compaction's attempt id as JSON, if there is one.
@@ -50,12 +47,13 @@ impl Events {
     fn follow(&mut self, event: &Record, place: &mut Place) -> Fate {
         let kind = event.kind();
         let id = event.head.word("id").unwrap_or_default();
-        if !self.seen.insert(fingerprint(id)) {
+        if !self.envelopes.add_id(id) {
             place.note(&DUPLICATES);
             return Fate::Remove;
         }
-        event.head.word("timestamp").unwrap_or_default().clone_into(&mut self.last_time);
-        let lost_parent = event.head.word("parentId").filter(|link| *link != self.last_id && !self.has_seen(link));
+        event.head.word("timestamp").unwrap_or_default().clone_into(&mut self.envelopes.last_time);
+        let lost_parent =
+            event.head.word("parentId").filter(|link| *link != self.envelopes.last_id && !self.has_seen(link));
         if !self.has_start && kind != START {
             self.insert_start(lost_parent, place);
         } else if lost_parent.is_some() && kind != "session.resume" {
@@ -67,7 +65,7 @@ impl Events {
             self.insert_event("assistant.message", &data, id, event.head.get("agentId"), place);
         }
         self.has_start = true;
-        id.clone_into(&mut self.last_id);
+        id.clone_into(&mut self.envelopes.last_id);
         if event.head.get("agentId").is_none() {
             self.follow_session(event, place);
         }
@@ -80,13 +78,15 @@ impl Events {
         match event.kind() {
             START | "session.resume" => {
                 self.known.learn_context(event.body_object("context").as_ref());
-                self.known.created.get_or_insert_with(|| self.last_time.clone());
+                self.known.created.get_or_insert_with(|| self.envelopes.last_time.clone());
                 if number("version").is_some_and(|version| version > 1) {
                     place.note(&FUTURE_VERSION);
                 }
             }
             "session.context_changed" => self.known.learn_context(event.body.as_ref()),
-            "user.message" if self.known.first_prompt.is_none() => self.known.first_prompt = Copilot.prompt(event),
+            "user.message" if self.known.first_prompt.is_none() => {
+                self.known.first_prompt = CopilotMerger.prompt(event)
+            }
             "session.compaction_start" => {
                 self.compacting = Some(event.body_value("compactionAttemptId").map(Into::into))
             }
@@ -105,22 +105,22 @@ impl Events {
         if !self.start_was_torn {
             place.note(&NO_START);
         }
-        self.known.created = Some(self.last_time.clone());
+        self.known.created = Some(self.envelopes.last_time.clone());
         let data = json!({
             "sessionId": self.session, "version": 1, "producer": "copilot-agent", "copilotVersion": "unknown",
-            "startTime": self.last_time,
+            "startTime": self.envelopes.last_time,
         });
         self.insert_event(START, &data.to_string(), id.map_or_else(new_id, str::to_owned), None, place);
     }
 
     fn insert_event(&mut self, kind: &str, data: &str, id: String, agent: Option<&str>, place: &mut Place) {
         let agent = agent.map(|agent| format!(r#""agentId":{agent},"#)).unwrap_or_default();
-        let (time, parent) = (&self.last_time, self.link_to_last());
+        let (time, parent) = (&self.envelopes.last_time, self.envelopes.link_to_last());
         let event =
             format!(r#"{{"type":"{kind}","data":{data},{agent}"id":"{id}","timestamp":"{time}","parentId":{parent}}}"#);
-        self.seen.insert(fingerprint(&id));
+        self.envelopes.add_id(&id);
         self.borrowed.insert(fingerprint(&id), fingerprint(kind));
-        self.last_id = id;
+        self.envelopes.last_id = id;
         place.inserted.push(event);
     }
 
@@ -138,14 +138,14 @@ impl Events {
         self.compacting = None;
         self.just_compacted = true;
         self.last_checkpoint = number;
-        self.insert_event(COMPACTED, &data, self.id_by_next_link(place), None, place);
+        self.insert_event(COMPACTED, &data, self.envelopes.id_by_next_link(place), None, place);
         Some(())
     }
 
     /// Copilot skips an event of an unknown type whatever its fields are, so such an event is only checked for repeats.
     fn unknown(&mut self, event: &Record, place: &mut Place) -> Fate {
         let id = event.head.word("id");
-        if id.is_some_and(|id| !self.seen.insert(fingerprint(id))) {
+        if id.is_some_and(|id| !self.envelopes.add_id(id)) {
             place.note(&DUPLICATES);
             return Fate::Remove;
         }
@@ -176,10 +176,16 @@ impl Inspector for Events {
             return self.replace(event.with(&[("id", Some(quoted(&new_id())))]), Self::record, place);
         }
         if let Some(fields) = shape::of(event.kind()) {
-            let Some(text) = self.corrected(event, fields, place) else { return self.follow(event, place) };
+            let corrector = Corrector {
+                session: &self.session,
+                has_start: self.has_start,
+                envelopes: &self.envelopes,
+                calls: &self.calls,
+            };
+            let Some(text) = corrector.corrected(event, fields, place) else { return self.follow(event, place) };
             let fate = self.replace(text, Self::follow, place);
             if !is_uuid(id) && !matches!(fate, Fate::Remove) {
-                self.borrowed.insert(fingerprint(&self.last_id), fingerprint(event.kind()));
+                self.borrowed.insert(fingerprint(&self.envelopes.last_id), fingerprint(event.kind()));
             }
             return fate;
         }
@@ -208,7 +214,7 @@ impl Inspector for Events {
     }
 
     fn has_seen(&self, identity: &str) -> bool {
-        self.seen.contains(&fingerprint(identity))
+        self.envelopes.has_seen(identity)
     }
 
     fn finish(&mut self, findings: &mut Findings) {

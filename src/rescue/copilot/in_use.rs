@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::name_of;
 use crate::host::copilot::paths;
-use crate::host::saved::{InUse, Saved};
 use crate::host::wire::{millis, parse_file};
+use crate::rescue::archive::name_of;
+use crate::rescue::archive::{InUse, Saved};
 use crate::sys::process::Process;
 use crate::sys::{files, locks};
 

@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, Row};
 use tempfile::TempDir;
 
-use super::{Copilot, paths, prompt};
 use crate::handover::{MessageKind, RecoveredSession};
+use crate::host::copilot::{paths, prompt};
 use crate::host::history::Reading;
-use crate::host::saved::{Indexed, Saved};
 use crate::host::wire::millis;
+use crate::rescue::archive::{Archive, Indexed, Saved};
 use crate::rotation::{Cause, Command, Prompt, SessionId};
 use crate::sys::files;
 
@@ -42,10 +42,10 @@ impl Index {
         Ok(Some(Self { connection: Connection::open(copy.path().join(NAME))?, _copy: copy }))
     }
 
-    pub fn sessions(&self) -> Result<Vec<Indexed>> {
+    pub fn sessions(&self, archive: &'static dyn Archive) -> Result<Vec<Indexed>> {
         let session = |[id, folder, updated]: [String; 3]| {
             let id = SessionId::try_from(id).ok()?;
-            let saved = Saved::new(&Copilot, id.clone(), paths::transcript_of(&id).ok()?);
+            let saved = Saved::new(archive, id.clone(), paths::transcript_of(&id).ok()?);
             Some(Indexed {
                 saved,
                 folder: (!folder.is_empty()).then(|| folder.into()),

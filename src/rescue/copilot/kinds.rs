@@ -1,6 +1,6 @@
 //! The kinds of damage that only Copilot's sessions have, or that affect it differently from other hosts.
 
-use crate::host::repair::Kind;
+use crate::rescue::damage::Kind;
 
 const REWRITE: &str = "keep what can be read, and take the rest from the log";
 

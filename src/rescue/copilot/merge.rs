@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::host::copilot::paths;
 use crate::host::copilot::workspace::Workspace;
-use crate::host::copilot::{Copilot, paths};
-use crate::host::repair::{Merger, Record, Repository, Role};
+use crate::rescue::damage::Record;
+use crate::rescue::merger::{Merger, Repository, Role};
 use crate::rotation::SessionId;
 
-impl Merger for Copilot {
+pub struct CopilotMerger;
+
+impl Merger for CopilotMerger {
     fn role(&self, event: &Record) -> Role {
         let is_main = event.head.get("agentId").is_none();
         match event.kind() {

@@ -1,24 +1,35 @@
-//! Finds and repairs damage in Copilot's sessions.
+//! Finds and repairs damage in Copilot's sessions. A new kind of damage gets a name in `kinds.rs`, and a check:
+//!
+//! | If the damage is in | The check goes in |
+//! |---|---|
+//! | The fields of one event | `fields.rs`, or the table `shapes.json` |
+//! | The order of events, or an event that is cut off | `events.rs`, and `calls.rs` for tool calls |
+//! | Another file of the session | `Events::other_files`, and `workspace.rs` for `workspace.yaml` |
 
+mod archive;
 mod calls;
 mod checkpoints;
+mod database;
+mod envelope;
 mod events;
+mod fields;
 mod in_use;
+mod index;
 mod kinds;
 mod merge;
 mod shape;
 mod workspace;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::Copilot;
-use crate::host::repair::{Inspector, Kind, Merger, Record, shared_kinds};
-use crate::host::saved::{InUse, Repairer, Saved};
+use super::archive::{InUse, Repairer, Saved, name_of};
+use super::damage::{Inspector, Kind, Record, shared_kinds};
+use super::merger::Merger;
 use crate::sys::files;
+pub use archive::CopilotArchive;
+use envelope::{DATA, is_uuid};
 
-const DATA: &str = "data";
-
-impl Repairer for Copilot {
+impl Repairer for CopilotArchive {
     fn in_use(&self, saved: &Saved) -> Option<InUse> {
         in_use::in_use(saved)
     }
@@ -56,19 +67,6 @@ impl Repairer for Copilot {
     }
 
     fn merger(&self) -> Option<&dyn Merger> {
-        Some(self)
+        Some(&merge::CopilotMerger)
     }
-}
-
-fn name_of(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
-/// Copilot accepts a UUID only in the form with hyphens.
-fn is_uuid(id: &str) -> bool {
-    id.len() == 36 && uuid::Uuid::try_parse(id).is_ok()
-}
-
-fn new_id() -> String {
-    uuid::Uuid::new_v4().to_string()
 }

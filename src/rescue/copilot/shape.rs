@@ -10,7 +10,7 @@ use fnv::FnvHashMap;
 use once_cell::sync::Lazy;
 use serde_json::Value;
 
-use crate::host::repair::{Object, quoted};
+use crate::rescue::damage::{Object, quoted};
 
 static SHAPES: Lazy<FnvHashMap<String, Fields>> = Lazy::new(|| {
     let table: FnvHashMap<String, Value> = serde_json::from_str(include_str!("shapes.json")).unwrap_or_default();

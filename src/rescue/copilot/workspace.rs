@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::checkpoints;
 use super::kinds::*;
 use crate::host::copilot::workspace::{FILE, MAX_BYTES, Workspace, parse};
-use crate::host::repair::{Content, FileChange, Findings, Object};
+use crate::rescue::damage::{Content, FileChange, Findings, Object};
 use crate::sys::{files, git};
 use crate::text::excerpt;
 

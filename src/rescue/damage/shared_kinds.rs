@@ -1,6 +1,6 @@
 //! The kinds of damage that any log of JSON lines can have, described for a host that skips each invalid line.
 
-use super::Kind;
+use super::findings::Kind;
 
 const GONE: &str = "the rest of its bytes are gone";
 

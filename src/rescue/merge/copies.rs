@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::host::repair::Merger;
-use crate::host::saved::Saved;
-use crate::repair::backup::digest;
+use crate::rescue::archive::Saved;
+use crate::rescue::merger::Merger;
+use crate::rescue::repair::backup::digest;
 
 /// Each path is relative to its own session's folder.
 #[derive(Clone, Serialize)]

@@ -8,17 +8,20 @@ use anyhow::{Context, Result, ensure};
 use fnv::FnvHashSet;
 use serde::Serialize;
 
-use super::apply::Change;
-use super::backup::Backups;
-use super::edit::{Edits, Part};
-use super::log::Log;
-use super::pieces::{Piece, PieceReader, Shape};
-use super::{Plan, Refusal, progress, refuse_if_in_use};
+use super::archive::Saved;
+use super::damage::shared_kinds::NO_FINAL_NEWLINE;
+use super::damage::{Content, FileChange, Record};
+use super::merger::{Merger, Repository, Role};
+use super::progress;
+use super::repair::Plan;
+use super::repair::apply::Change;
+use super::repair::backup::Backups;
+use super::repair::edit::{Edits, Part};
+use super::repair::open_file::Log;
+use super::repair::pieces::{Piece, PieceReader, Shape};
+use super::repair::refusal::{Refusal, refuse_if_in_use};
 use crate::handover::secrets;
 use crate::host::referenced_files::ReferencedFiles;
-use crate::host::repair::shared_kinds::NO_FINAL_NEWLINE;
-use crate::host::repair::{Content, FileChange, Merger, Record, Repository, Role};
-use crate::host::saved::Saved;
 use crate::rotation::SessionId;
 use copies::Copied;
 
@@ -71,8 +74,10 @@ struct Side<'a> {
 impl<'a> Side<'a> {
     fn open(saved: &'a Saved) -> Result<Self> {
         let (id, host) = (saved.id.short(), saved.host.title());
-        let merger =
-            saved.host.merger().with_context(|| format!("{id} is a session of {host}, and those cannot be merged"))?;
+        let merger = saved
+            .archive
+            .merger()
+            .with_context(|| format!("{id} is a session of {host}, and those cannot be merged"))?;
         let plan = Plan::make(saved, None, &progress::bar)?;
         let changes_files = plan.files.iter().any(|file| !matches!(file.content, Content::Gone));
         let damaged = Refusal::new(format!("session {id} is damaged; run `rotate repair {id} --apply` first"));
@@ -92,7 +97,7 @@ impl<'a> Side<'a> {
     /// Removes each record after the opening one for which `keeps` is false. `keeps` also gets the record's fingerprint
     /// and role. Unreadable lines are removed too, unless `keeps_debris` is set.
     fn filter_records(&mut self, keeps_debris: bool, mut keeps: impl FnMut(&Record, u64, Role) -> bool) -> Result<()> {
-        let repairer = self.saved.host;
+        let repairer = self.saved.archive;
         let bar = progress::bar("Comparing", self.log.size);
         PieceReader::new(&self.log, repairer, bar).each(&mut |Piece { span, shape, flaws, .. }| {
             let stays = match shape {

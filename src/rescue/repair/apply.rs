@@ -8,11 +8,13 @@ use anyhow::{Context, Result, ensure};
 
 use super::backup::{Backup, Backups, Outcome, digest};
 use super::edit::{Edits, Part};
-use super::log::Log;
+use super::open_file::Log;
+use super::plan::examine;
+use super::refusal::{Refusal, refuse_if_in_use};
 use super::staged_file::StagedFile;
-use super::{Refusal, examine, progress, refuse_if_in_use};
-use crate::host::repair::{Content, FileChange};
-use crate::host::saved::Saved;
+use crate::rescue::archive::Saved;
+use crate::rescue::damage::{Content, FileChange};
+use crate::rescue::progress;
 use crate::rotation::SessionId;
 use crate::sys::transfer;
 

@@ -11,9 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Refusal;
-use super::log::Log;
-use crate::host::saved::Saved;
+use super::open_file::Log;
+use super::refusal::Refusal;
+use crate::rescue::archive::Saved;
 use crate::rotation::SessionId;
 use crate::sys::{files, folders, locks, transfer};
 
@@ -87,7 +87,7 @@ impl Backup {
     /// enough for them.
     pub fn fill(&self, saved: &Saved, changing: &[&Path]) -> Result<()> {
         let log = Some(saved.transcript.clone()).filter(|log| log.exists());
-        for path in log.into_iter().chain(saved.host.companions(saved)) {
+        for path in log.into_iter().chain(saved.archive.companions(saved)) {
             let copy = self.copies().join(path.file_name().unwrap_or_default());
             let copied = match changing.contains(&path.as_path()) && path.is_file() {
                 true => transfer::keep_as(&path, &copy),

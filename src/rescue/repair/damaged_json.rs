@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::host::repair::{Kind, shared_kinds::*};
+use crate::rescue::damage::{Kind, shared_kinds::*};
 use crate::sys::line_reader::{LINE_LIMIT, Lines};
 
 /// Limits the work on a line that holds nothing but opening brackets.

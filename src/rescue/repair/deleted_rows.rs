@@ -8,11 +8,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::log::Log;
+use super::open_file::Log;
 use super::pieces::{PieceReader, Shape};
-use super::progress;
-use crate::host::repair::{Record, fingerprint};
-use crate::host::saved::Repairer;
+use crate::rescue::archive::Repairer;
+use crate::rescue::damage::{Record, fingerprint};
+use crate::rescue::progress;
 
 pub enum Dropped {
     Record { text: String, key: u64 },

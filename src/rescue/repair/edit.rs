@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::log::Log;
+use super::open_file::Log;
 
 #[derive(Debug)]
 pub struct Edit {

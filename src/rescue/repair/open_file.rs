@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Refusal;
+use super::refusal::Refusal;
 use crate::sys::{files, transfer};
 
 pub struct Log {

@@ -2,16 +2,17 @@
 //! Every byte belongs to exactly one piece.
 
 use std::ops::Range;
+use std::path::Path;
 
 use anyhow::Result;
 use serde::de::IgnoredAny;
 
 use super::damaged_json::{Candidate, object_at};
-use super::log::Log;
-use super::progress::Bar;
-use crate::host::repair::{Kind, Record, Visitor, shared_kinds::*};
-use crate::host::saved::Repairer;
-use crate::sys::line_reader::Lines;
+use super::open_file::Log;
+use crate::rescue::archive::Repairer;
+use crate::rescue::damage::{Kind, Record, Visitor, shared_kinds::*};
+use crate::rescue::progress::{self, Bar};
+use crate::sys::line_reader::{Lines, LongLine};
 
 const BOM_BYTES: &[u8] = "\u{feff}".as_bytes();
 
@@ -170,6 +171,25 @@ impl<'a> PieceReader<'a> {
         }
         Ok(None)
     }
+}
+
+/// Visits the JSON of each record that can be read from a log, until `visit` returns false. That includes records that
+/// share a line, are split over lines, or follow unreadable bytes. Returns the lines that were too long to read.
+pub fn each_record(
+    host: &dyn Repairer,
+    log: &Path,
+    bar: progress::Maker,
+    mut visit: impl FnMut(&str) -> bool,
+) -> Result<Vec<LongLine>> {
+    let log = Log::open(log)?;
+    let mut reader = PieceReader::new(&log, host, bar("Reading", log.size));
+    let mut passed_over = Vec::new();
+    while let Err(error) = reader.each_record(&mut |record| visit(record.text)) {
+        let line: LongLine = error.downcast()?;
+        reader.offset = line.0.end;
+        passed_over.push(line);
+    }
+    Ok(passed_over)
 }
 
 fn is_padding(byte: u8) -> bool {

@@ -1,6 +1,6 @@
 //! A refusal to change a session. It ends in exit code 1, unlike an error.
 
-use crate::host::saved::{InUse, Saved};
+use crate::rescue::archive::{InUse, Saved};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -16,7 +16,7 @@ pub fn refuse_if_in_use(saved: &Saved, force: bool) -> Result<(), Refusal> {
     let perhaps = |holder: &str| {
         format!("may be in use: the host lists it as open, {holder}; close it, or add --force if it is not open")
     };
-    let state = match saved.host.in_use(saved) {
+    let state = match saved.in_use() {
         Some(InUse::Certainly { pid }) => format!("is in use by process {pid}; close it there first"),
         Some(InUse::Possibly { pid }) if !force => perhaps(&format!("and process {pid} could have it")),
         Some(InUse::OutOfSight) if !force => perhaps("perhaps in another container"),

@@ -5,13 +5,13 @@ use std::ops::Range;
 use anyhow::Result;
 use memchr::memmem::Finder;
 
-use super::deleted_records::{DeletedRecords, Dropped};
+use super::deleted_rows::{DeletedRecords, Dropped};
 use super::edit::Edits;
-use super::log::Log;
+use super::open_file::Log;
 use super::pieces::{Piece, PieceReader, Shape};
-use super::progress::{self, Bar};
-use crate::host::repair::{Fate, Findings, Inspector, Place, Record, Visitor, shared_kinds::*};
-use crate::host::saved::Repairer;
+use crate::rescue::archive::Repairer;
+use crate::rescue::damage::{Fate, Findings, Inspector, Place, Record, Visitor, shared_kinds::*};
+use crate::rescue::progress::{self, Bar};
 use crate::sys::lines::finder;
 
 pub fn scan(

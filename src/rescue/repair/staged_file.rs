@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempPath;
 
-use crate::host::saved::Saved;
+use crate::rescue::archive::Saved;
 use crate::sys::{files, transfer};
 
 /// Dropping a staged file deletes it, unless it has been put in place.

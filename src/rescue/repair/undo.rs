@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::backup::{Backups, Outcome, digest};
+use super::refusal::{Refusal, refuse_if_in_use};
 use super::staged_file::StagedFile;
-use super::{Refusal, refuse_if_in_use};
-use crate::host::saved::Saved;
+use crate::rescue::archive::Saved;
 use crate::rotation::SessionId;
 use crate::sys::transfer;
 
