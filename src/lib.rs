@@ -11,9 +11,8 @@ mod live_facts;
 #[cfg(test)]
 mod model;
 mod paths;
-mod recovery;
-mod repair;
 mod report;
+mod rescue;
 mod rotation;
 mod settings;
 mod store;

@@ -7,16 +7,15 @@ use std::time::{Duration, Instant};
 use once_cell::unsync::OnceCell;
 
 use crate::handover::{History, MAX_FILE_BYTES, RecoveredSession, UserMessage};
-use crate::host::saved::Saved;
-use crate::host::{self, Call, Capabilities, TranscriptFormat, history, spending, transcript};
-use crate::repair::progress;
+use crate::host::{self, Call, Host, TranscriptFormat, history, spending, transcript};
+use crate::rescue::{self, Saved, progress, recovery};
 use crate::rotation::*;
 use crate::store::{FailingCaller, Store, handover_file};
 use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git, lines};
 use crate::terminal::Pane;
 use crate::text::digest;
-use crate::{paths, recovery, settings};
+use crate::{paths, settings};
 
 /// How many of the latest records, of all projects, are searched for sessions that died.
 const RECENT_SESSIONS: usize = 500;
@@ -86,7 +85,7 @@ impl<'a> LiveFacts<'a> {
             _ => false,
         };
         if let Some(call) = self.call.filter(|call| call.session == session.id && needs_all(&call.event))
-            && let Some(turn) = capabilities(session).turn
+            && let Some(turn) = host_of(session)
         {
             self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));
         }
@@ -108,8 +107,8 @@ fn leg_id(session: &Session) -> LegId {
     (session.id.clone(), session.leg.origin.number())
 }
 
-fn capabilities(session: &Session) -> Capabilities {
-    host::capabilities(&session.host)
+fn host_of(session: &Session) -> Option<&'static dyn Host> {
+    host::named(&session.host)
 }
 
 fn format(session: &Session) -> &'static TranscriptFormat {
@@ -128,7 +127,7 @@ impl HostFacts for LiveFacts<'_> {
 
     fn mode(&self, session: &Session) -> Mode {
         let Some(call) = self.call else { return Mode::Normal };
-        match capabilities(session).turn {
+        match host_of(session) {
             Some(turn) if call.stated.mode == Mode::Normal => {
                 *self.known.mode.get_or_init(|| turn.mode(&session.transcript))
             }
@@ -137,7 +136,10 @@ impl HostFacts for LiveFacts<'_> {
     }
 
     fn last_reply(&self, session: &Session) -> Option<String> {
-        let Some(turn) = capabilities(session).turn else { return self.call?.stated.last_reply.clone() };
+        if let Some(stated) = self.call.and_then(|call| call.stated.last_reply.clone()) {
+            return Some(stated);
+        }
+        let turn = host_of(session)?;
         self.catch_up(session);
         self.known.last_reply.get_or_init(|| turn.last_reply(&session.transcript)).clone()
     }
@@ -210,7 +212,7 @@ impl TranscriptFacts for LiveFacts<'_> {
     }
 
     fn is_stop_hooks_prompt(&self, session: &Session) -> bool {
-        let Some((turn, call)) = capabilities(session).turn.zip(self.call) else { return false };
+        let Some((turn, call)) = host_of(session).zip(self.call) else { return false };
         self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));
         turn.is_stop_hooks_prompt(&session.transcript)
     }
@@ -222,7 +224,7 @@ impl TranscriptFacts for LiveFacts<'_> {
 
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool> {
         self.catch_up(session);
-        capabilities(session).turn?.agent_received(&session.transcript, offset, text)
+        host_of(session)?.agent_received(&session.transcript, offset, text)
     }
 }
 
@@ -342,7 +344,7 @@ impl StoreFacts for LiveFacts<'_> {
 
 impl ClearingFacts for LiveFacts<'_> {
     fn methods(&self, session: &Session) -> AvailableMethods {
-        let Some(clearing) = capabilities(session).clearing else { return AvailableMethods::default() };
+        let Some(clearing) = host_of(session) else { return AvailableMethods::default() };
         let keys = session.process.is_some() && Pane::current().is_some();
         let swap = clearing.can_swap(session);
         AvailableMethods {
@@ -356,32 +358,32 @@ impl ClearingFacts for LiveFacts<'_> {
 
     fn background_work(&self, session: &Session) -> BackgroundWork {
         self.catch_up(session);
-        let ask = || Some(capabilities(session).clearing?.background_work(self.call?, session));
+        let ask = || Some(host_of(session)?.background_work(self.call?, session));
         self.known.work.get_or_init(|| ask().unwrap_or_default()).clone()
     }
 
     fn pane_obstacle(&self, session: &Session) -> Option<Obstacle> {
         let look = || match Pane::current()?.look(session.process.as_ref()?) {
-            Ok(look) => look.obstacle.or_else(|| capabilities(session).clearing?.obstacle(&look.screen, session)),
+            Ok(look) => look.obstacle.or_else(|| host_of(session)?.obstacle(&look.screen, session)),
             Err(error) => Some(Obstacle::Fault(format!("tmux does not show the pane ({})", error.root_cause()))),
         };
         self.known.pane_obstacle.get_or_init(look).clone()
     }
 
     fn carry_over(&self, session: &Session) -> CarryOverReading {
-        let read = || Some(capabilities(session).clearing?.carry_over(session));
+        let read = || Some(host_of(session)?.carry_over(session));
         self.known.carry_over.get(leg_id(session), || read().unwrap_or_default())
     }
 
     fn lasting_lines(&self, session: &Session) -> Vec<u64> {
-        let read = || Some(capabilities(session).clearing?.lasting_lines(session));
+        let read = || Some(host_of(session)?.lasting_lines(session));
         self.known.lasting_lines.get(leg_id(session), || read().unwrap_or_default())
     }
 }
 
 impl HistoryFacts for LiveFacts<'_> {
     fn summary(&self, session: &Session) -> History {
-        let Some(reader) = capabilities(session).history else { return History::default() };
+        let Some(reader) = host_of(session) else { return History::default() };
         self.catch_up(session);
         let read = || {
             history::read(
@@ -398,12 +400,12 @@ impl HistoryFacts for LiveFacts<'_> {
     fn first_prompt(&self, session: &Session) -> Option<String> {
         self.known.first_prompts.get(session.id.clone(), || match self.bytes(session) {
             0 => self.recover(session).history.messages.into_iter().next().map(|message| message.text),
-            _ => recovery::first_prompt(capabilities(session).archive?, &session.transcript, FIRST_PROMPT_PATIENCE),
+            _ => recovery::first_prompt(rescue::archive_of(&session.host)?, &session.transcript, FIRST_PROMPT_PATIENCE),
         })
     }
 
     fn recover(&self, session: &Session) -> RecoveredSession {
-        let Some(archive) = capabilities(session).archive else { return RecoveredSession::default() };
+        let Some(archive) = rescue::archive_of(&session.host) else { return RecoveredSession::default() };
         let saved = Saved::new(archive, session.id.clone(), session.transcript.clone());
         let deadline = Instant::now() + 2 * settings::history_patience();
         self.known.recovered.get(session.id.clone(), || recovery::gather(&saved, Some(deadline), &progress::none))

@@ -7,15 +7,14 @@ use anyhow::{Context, Result, bail};
 use serde_json::json;
 
 use super::{Finish, Format, current_project, warn};
-use crate::host::saved::{InUse, Indexed, Saved};
 use crate::live_facts::LiveFacts;
-use crate::repair::progress;
 use crate::report::HandoverReport;
+use crate::rescue::{self, InUse, Indexed, Saved, progress, recovery};
 use crate::rotation::messages::list::PERHAPS_LIVE;
 use crate::rotation::{HistoryFacts, Liveness, Session, find_by_prefix, reconstruction};
+use crate::settings;
 use crate::store::Store;
 use crate::sys::{files, folders, git};
-use crate::{host, recovery, settings};
 
 pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     let store = Store::open()?;
@@ -52,8 +51,8 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
 /// Every session that still has a log, or an entry in a host's index.
 fn known_sessions() -> Vec<Indexed> {
     let logged = |saved: Saved| Indexed { last_active: files::modified(&saved.transcript), folder: None, saved };
-    let mut known: Vec<_> = host::saved_sessions().into_iter().map(logged).collect();
-    for indexed in host::with_archive().flat_map(|host| host.indexed()) {
+    let mut known: Vec<_> = rescue::saved_sessions().into_iter().map(logged).collect();
+    for indexed in rescue::ARCHIVES.into_iter().flat_map(|archive| archive.indexed()) {
         match known.iter_mut().find(|known| known.saved.id == indexed.saved.id) {
             Some(known) => {
                 known.folder = indexed.folder;
@@ -68,7 +67,7 @@ fn known_sessions() -> Vec<Indexed> {
 /// The saved session together with rotate's own record of it. If rotate never saw the session, the record is a new one.
 fn described(Indexed { saved, folder, .. }: Indexed, store: &Store, here: &Path) -> (Saved, Session) {
     let unseen = || {
-        let folder = saved.host.folder(&saved).or(folder);
+        let folder = saved.archive.folder(&saved).or(folder);
         let root = |folder: PathBuf| if folder.is_dir() { git::worktree_root(&folder) } else { folder };
         Session::new(saved.id.clone(), saved.host.name(), folder.map_or_else(|| here.to_owned(), root), PathBuf::new())
     };
@@ -83,7 +82,7 @@ fn latest_ended(mut known: Vec<Indexed>, store: &Store, here: &Path) -> Result<(
     let live = LiveFacts::new(store, None);
     // The empty path keeps a session with an unknown folder from matching any project.
     for (saved, session) in known.into_iter().map(|known| described(known, store, Path::new(""))) {
-        let is_held = || matches!(saved.host.in_use(&saved), Some(InUse::Certainly { .. }));
+        let is_held = || matches!(saved.in_use(), Some(InUse::Certainly { .. }));
         let has_worked = || session.chain.previous_session.is_some() || live.first_prompt(&session).is_some();
         if !folders::is_same(&session.project, session.project_mark.as_deref(), here) || is_held() || !has_worked() {
             continue;

@@ -17,7 +17,7 @@ use crate::{host, settings};
 
 pub fn run(format: Format) -> Result<Finish> {
     let bytes = files::read_stream(io::stdin().lock(), 16_000_000)?;
-    let input = host::ALL.into_iter().find_map(|(host, _)| Some((host, host.status_input(&bytes)?)));
+    let input = host::ALL.into_iter().find_map(|host| Some((host, host.status_input(&bytes)?)));
     let (host, input) = input.context("standard input is not the status line input of any host")?;
     let store = Store::open()?;
     let stored = store.session(&input.session).ok().flatten();

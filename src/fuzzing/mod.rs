@@ -19,7 +19,7 @@ mod transcript;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::host::{self, saved::Archive};
+use crate::host::{self, Host};
 use crate::sys::files;
 
 const ALL: [&Target; 8] = [
@@ -57,8 +57,8 @@ impl Target {
     }
 }
 
-fn host(name: &str) -> &'static dyn Archive {
-    host::capabilities(name).archive.expect("a known host")
+fn host(name: &str) -> &'static dyn Host {
+    host::named(name).expect("a known host")
 }
 
 fn in_repository(path: &str) -> PathBuf {
@@ -79,8 +79,4 @@ fn recorded_runs(host: &str) -> Vec<Vec<u8>> {
     let all = recorded(host, ".jsonl").concat();
     let rows: Vec<_> = all.split_inclusive(|byte| *byte == b'\n').filter(|row| row.len() < 2500).collect();
     rows.chunks(4).map(<[_]>::concat).collect()
-}
-
-fn clearing(name: &str) -> &'static dyn host::Clearing {
-    host::capabilities(name).clearing.expect("a host that can be cleared")
 }

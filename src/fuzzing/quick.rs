@@ -119,6 +119,6 @@ fn findings_stay_fixed() {
     super::repair::run(b"{\"type\":\"user\",\"parentUuid\":\n{\"uuid\":\"\xff\"}\n\xef\xbb\xbf}\n");
     // The repair adds an opening event and gives it a parent's id. That parent then appears later, and must be kept.
     let log = format!("{{\"type\":\"user.message\",\"parentId\":\"{id}\"}}\n{event}\n");
-    let repaired = super::repair::repair_bytes(super::host("copilot"), log.as_bytes()).1;
+    let repaired = super::repair::repair_bytes(crate::rescue::archive_of("copilot").unwrap(), log.as_bytes()).1;
     assert!(String::from_utf8(repaired).unwrap().contains("abort"));
 }

@@ -1,7 +1,7 @@
 //! Fuzzes reading captured screens. rotate types only into a screen that it reads as idle, so it must never read a busy
 //! one that way.
 
-use super::{Target, clearing, recorded};
+use super::{Target, host, recorded};
 use crate::rotation::{Obstacle, Session};
 use crate::terminal::Screen;
 
@@ -25,7 +25,7 @@ pub fn run(input: &[u8]) {
         assert_eq!(verdicts(&recoloured, (2, row)), found, "colour is no part of it");
         if found.contains(&None) {
             let screen = Screen::parse(&capture, (2, row));
-            assert!(!clearing("copilot").asks_to_confirm_clear(&screen));
+            assert!(!host("copilot").asks_to_confirm_clear(&screen));
             assert!(!verdicts(&capture, (3, row)).contains(&None), "the cursor is not at the start");
             let typed = format!("{}\u{1b}[0mab\n{}", rows[..=row].join("\n"), rows[row + 1..].join("\n"));
             assert!(!verdicts(&typed, (2, row)).contains(&None), "a draft is overlooked: {typed:?}");
@@ -54,5 +54,5 @@ fn any_draft_is_seen(draft: &str) {
 fn verdicts(capture: &str, cursor: (usize, usize)) -> [Option<Obstacle>; 2] {
     let screen = Screen::parse(capture, cursor);
     let session = Session::new("1".to_owned().try_into().expect("an id"), "copilot", "/p".into(), "/t".into());
-    [screen.obstacle_on_idle_claude(), clearing("copilot").obstacle(&screen, &session)]
+    [screen.obstacle_on_idle_claude(), host("copilot").obstacle(&screen, &session)]
 }

@@ -172,7 +172,7 @@ impl Decision<'_> {
                 child::spawn_self(&["job", "--", &self.session.id.to_string(), &attempt.to_string()])?
             }
             Effect::CopyReferencedFiles { from, texts } => {
-                if let Some(clearing) = host::capabilities(&self.session.host).clearing {
+                if let Some(clearing) = host::named(&self.session.host) {
                     clearing.copy_referenced_files(from, &self.session.transcript, texts)?
                 }
             }

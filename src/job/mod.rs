@@ -23,7 +23,7 @@ pub fn run(id: String, attempt: Millis) -> Result<()> {
     let me = Process::find(std::process::id()).context("cannot find this process")?;
     let job = Job {
         host: host::named(&session.host).context("no such host")?,
-        clearing: host::capabilities(&session.host).clearing.context("this host cannot be cleared")?,
+        clearing: host::named(&session.host).context("no such host")?,
         pane: Pane::current().context("not in tmux")?,
         process: session.process.clone().context("the host's process is not known")?,
         identity: (attempt, me.into()),

@@ -10,7 +10,6 @@ use serde_json::Value;
 
 use super::Finding;
 use crate::cli::plugin::{FILES, PROGRAM, is_own};
-use crate::host;
 use crate::host::setup::{Plugin, Setup, SwapGap, Wiring, read_manifest};
 use crate::rotation::messages::status;
 use crate::rotation::state::request::AskedBy;
@@ -129,14 +128,13 @@ fn round_trip(host: &dyn Setup, mut hook: Command) -> Result<()> {
 
 /// Names the method that follows the guard's handover, and what gives a better one.
 fn clearing(host: &dyn Setup, native: bool, gap: Option<SwapGap>, settings: &Settings) -> Finding {
-    let clearing = host::capabilities(host.name()).clearing;
-    let keys = clearing.is_some() && Pane::current().is_some() && child::find_on_path("tmux").is_some();
+    let keys = Pane::current().is_some() && child::find_on_path("tmux").is_some();
     let methods = AvailableMethods {
         in_place: gap.is_none(),
         swap_remedy: None,
         native,
         keys,
-        respawn: keys && clearing.is_some_and(|clearing| clearing.can_respawn()),
+        respawn: keys && host.can_respawn(),
     };
     let method = methods.choose(settings.clear_with, AskedBy::Guard);
     let in_use = match method {

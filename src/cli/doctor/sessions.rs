@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 
 use super::Finding;
-use crate::host;
-use crate::host::repair::Repairability;
-use crate::host::saved::Saved;
-use crate::repair::{Plan, progress};
+use crate::rescue::damage::Repairability;
+use crate::rescue::repair::Plan;
+use crate::rescue::{self, Saved, progress};
 use crate::store::Store;
 use crate::sys::files;
 
@@ -17,13 +16,13 @@ const MAX_EXAMINED_BYTES: u64 = 200_000_000;
 
 pub fn check(store: &Store) -> Vec<Finding> {
     let sized = |saved: Saved| Some((saved.transcript.metadata().ok().filter(|log| log.len() > 0)?.len(), saved));
-    let mut all: Vec<_> = host::saved_sessions().into_iter().filter_map(sized).collect();
+    let mut all: Vec<_> = rescue::saved_sessions().into_iter().filter_map(sized).collect();
     all.sort_by_cached_key(|(_, saved)| Reverse(files::modified(&saved.transcript)));
     let mut findings: Vec<_> = all.iter().filter_map(|(bytes, saved)| oversized(saved, *bytes, store)).collect();
 
     // Sessions in use are skipped, because the host may be in the middle of writing their last line.
     all.truncate(LATEST);
-    all.retain(|(bytes, saved)| *bytes <= MAX_EXAMINED_BYTES && saved.host.in_use(saved).is_none());
+    all.retain(|(bytes, saved)| *bytes <= MAX_EXAMINED_BYTES && saved.in_use().is_none());
     findings.extend(all.iter().filter_map(|(_, saved)| Some(damage(saved)?.on(saved.host))));
     if findings.is_empty() {
         findings

@@ -188,7 +188,7 @@ pub fn the_table_of_shapes_is_the_hosts_schema(host: Host) {
     let rig = Rig::bare(host);
     let schema = rig.sh("find \"$COPILOT_PKG_CACHE_HOME\" -name session-events.schema.json");
     let schema = read_json(schema.trim_end().as_ref());
-    let table = read_json(concat!(env!("CARGO_MANIFEST_DIR"), "/src/host/copilot/repair/shapes.json").as_ref());
+    let table = read_json(concat!(env!("CARGO_MANIFEST_DIR"), "/src/rescue/copilot/shapes.json").as_ref());
     let definitions = schema["definitions"].as_object().unwrap();
     for (kind, example) in table.as_object().unwrap() {
         let event = definitions.values().find(|event| event["properties"]["type"]["const"] == *kind).unwrap();
