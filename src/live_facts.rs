@@ -82,7 +82,8 @@ impl<'a> LiveFacts<'a> {
     fn catch_up(&self, session: &Session) {
         let needs_all = |event: &Event| match event {
             Event::Stop { .. } => true,
-            Event::Prompt(_) | Event::BeforeTool(_) => session.attempts.has_ordered_swap(),
+            Event::Prompt(_) => session.attempts.has_ordered_swap() || session.leg.origin.is_just_swapped(),
+            Event::BeforeTool(_) => session.attempts.has_ordered_swap(),
             _ => false,
         };
         if let Some(call) = self.call.filter(|call| call.session == session.id && needs_all(&call.event))

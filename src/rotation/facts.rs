@@ -8,7 +8,8 @@ use super::carry_over::{CarryOverReading, ToolNames};
 use super::id::SessionId;
 use super::log::{Commit, LogEntry, Spent};
 use super::settings::AvailableMethods;
-use super::state::session::Session;
+use super::state::meter::Start;
+use super::state::session::{Leg, Session};
 use super::values::{
     Activity, FileSnapshot, ForegroundSession, GitHead, HostProcess, Liveness, Millis, Obstacle, TranscriptMark, Usage,
 };
@@ -200,6 +201,10 @@ impl Facts<'_> {
     }
 
     pub fn current_usage(&self, session: &Session) -> Option<Usage> {
-        self.transcript.usage(session).filter(|usage| session.leg.meter.is_current(usage))
+        let Leg { meter, origin, .. } = &session.leg;
+        let usage = self.transcript.usage(session).filter(|usage| meter.is_current(usage, self.now))?;
+        // Until a swap's new context has had a model call, the newest one is the old context's.
+        let may_be_old = origin.is_swap() && meter.start() == Start::FromHandover(None) && usage.at.is_some();
+        (!may_be_old || self.transcript.first_usage(session).is_some()).then_some(usage)
     }
 }

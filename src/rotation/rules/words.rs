@@ -222,11 +222,13 @@ impl Step<'_> {
         self.session.inbox.stop_restating();
         if part == 1 {
             self.session.leg.meter.compacted(self.facts.event_time);
-            self.session.chain.pins.were_delivered();
         }
         // A host may report a swap as a compaction too, but that delivery has all of this.
         if self.session.leg.origin.is_just_swapped() || self.session.attempts.has_ordered_swap() {
             return;
+        }
+        if part == 1 {
+            self.session.chain.pins.were_delivered();
         }
         // Words that are due go out with the next prompt or tool call. So once one call has put them off, all do.
         if self.session.lineage.awaits_copy() || self.session.chain.words.are_due() {

@@ -23,6 +23,7 @@ pub struct Call(pub &'static str, pub Value);
 pub struct Model {
     server: Arc<Server>,
     waiting: Arc<Mutex<VecDeque<Request>>>,
+    summaries: Arc<AtomicU64>,
 }
 
 pub struct Request {
@@ -36,14 +37,16 @@ pub struct Request {
 
 impl Model {
     pub fn start() -> Self {
-        let model = Self { server: Arc::new(Server::http("127.0.0.1:0").unwrap()), waiting: Arc::default() };
+        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
+        let model = Self { server, waiting: Arc::default(), summaries: Arc::default() };
+        let summaries = model.summaries.clone();
         let (server, waiting) = (model.server.clone(), model.waiting.clone());
         let tokens = Arc::new(AtomicU64::new(FRESH_TOKENS));
         std::thread::spawn(move || {
             for mut http in server.incoming_requests() {
                 let body = serde_json::from_reader(http.as_reader()).unwrap_or(Value::Null);
                 if let Some(request) =
-                    (Request { arrived: Instant::now(), http, body, tokens: tokens.clone() }).unless_routine()
+                    (Request { arrived: Instant::now(), http, body, tokens: tokens.clone() }).unless_routine(&summaries)
                 {
                     waiting.lock().unwrap().push_back(request);
                 }
@@ -54,6 +57,12 @@ impl Model {
 
     pub fn url(&self) -> String {
         format!("http://{}", self.server.server_addr())
+    }
+
+    /// How often the host has asked for a summary of the conversation.
+    #[allow(dead_code, reason = "the benchmark does not ask")]
+    pub fn summaries(&self) -> u64 {
+        self.summaries.load(Ordering::SeqCst)
     }
 
     pub fn take(&self, from_subagent: bool) -> Option<Request> {
@@ -175,11 +184,12 @@ impl Request {
     }
 
     /// Answers what hosts ask on the side: titles, summaries for a compaction, and unknown routes.
-    fn unless_routine(self) -> Option<Self> {
+    fn unless_routine(self, summaries: &AtomicU64) -> Option<Self> {
         let news = self.news();
         if self.messages().is_empty() || self.http.url().contains("count_tokens") {
             let _ = self.http.respond(Response::empty(404));
         } else if news.contains("<summary> block") || news.contains("<work_done>") {
+            summaries.fetch_add(1, Ordering::SeqCst);
             self.at(FRESH_TOKENS).say("<summary><overview>Work went on.</overview></summary>");
         } else if self.body["tools"].as_array().is_none_or(Vec::is_empty) && !self.is_goal_check() {
             self.only_at(2000).say(r#"{"title": "A test"}"#);
