@@ -51,6 +51,7 @@ interface Events {
     result: { additionalContext?: string[] };
   };
   "classic.SessionStart": { input: { agent_id?: string }; result: object };
+  "classic.StopFailure": { input: { agent_id?: string; error_details?: string }; result: object };
   "command.run": { input: { args: string }; result: { text?: string; isTextDisplayOnly?: true } };
   "prompt.change": { input: { text: string; origin: { kind: string } }; result: object };
   "prompt.edit": { input: object; result: { text: string } };

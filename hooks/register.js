@@ -368,6 +368,12 @@ export function register(on) {
     return loaded;
   });
 
+  // The host shows nothing of what a command hook answers to this.
+  on("classic.StopFailure", async ($, e, next) => {
+    if (e.agent_id === undefined) await ask($, "ModStopFailure", { error_details: e.error_details });
+    return next(e);
+  });
+
   on("turn.complete", async ($, e, next) => {
     const session_id = await $.session.id();
     if (e.agentId === undefined) {

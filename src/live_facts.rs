@@ -117,6 +117,13 @@ fn format(session: &Session) -> &'static TranscriptFormat {
     host::named(&session.host).map_or(&TranscriptFormat::UNKNOWN, |host| host.transcript_format())
 }
 
+/// Names the model that last answered in a session. One name can stand for models with different windows.
+pub fn model_of(session: &Session) -> Option<String> {
+    let format = format(session);
+    let name = lines::find_last(&session.transcript, format.usage_needles, format.model)?;
+    Some(format!("{} {name} {}", session.host, session.limits.window.unwrap_or(0)))
+}
+
 impl HostFacts for LiveFacts<'_> {
     fn quirks(&self, session: &Session) -> HostQuirks {
         host::named(&session.host).map(|host| host.quirks()).unwrap_or_default()
@@ -124,7 +131,14 @@ impl HostFacts for LiveFacts<'_> {
 
     fn compaction_point(&self, session: &Session) -> CompactionPoint {
         let guess = CompactionPoint { tokens: HostLimits::GUESSED_WINDOW, basis: Basis::Guess };
-        host::named(&session.host).map_or(guess, |host| host.compaction_point(session.limits))
+        let Some(host) = host::named(&session.host) else { return guess };
+        let assumed = host.compaction_point(session.limits);
+        let Some(limit) = self.model_limit(session) else { return assumed };
+        let tokens = host.compaction_point(HostLimits { window: Some(limit), ..HostLimits::default() }).tokens;
+        if tokens < assumed.tokens || assumed.basis == Basis::Guess {
+            return CompactionPoint { tokens, basis: Basis::Refusal };
+        }
+        assumed
     }
 
     fn mode(&self, session: &Session) -> Mode {
@@ -330,6 +344,10 @@ impl StoreFacts for LiveFacts<'_> {
 
     fn log_entry(&self, key: &str) -> Option<LogEntry> {
         self.store.log_entry(key)
+    }
+
+    fn model_limit(&self, session: &Session) -> Option<u64> {
+        self.store.model_limit(|| model_of(session))
     }
 
     fn why_cannot_save(&self) -> Option<String> {

@@ -121,6 +121,7 @@ impl BudgetReport {
             Basis::Reported => "reported",
             Basis::ChosenWindow => "chosen_window",
             Basis::Window => "window",
+            Basis::Refusal => "refusal",
             Basis::Guess => "guess",
         };
         Self { tokens, basis, warn, force, hard }

@@ -100,7 +100,7 @@ named_in_snapshot! {
         EndingResumed EndingRebuilt EndingPlan EndingOpen EndingPerhapsOpen EndingUsageLimit EndingClosed EndingDied
         NoWork NoSuchLog NoRowAtAll NoRow NotTakenYet DeliveryNotKept AsTakenBy ShownHandover CannotShow
         // What happens next
-        HowFull HowFullComesLater HowFullIsUnknown SessionHasEnded WhereSet FileSets NextCannotSave LineCannotSave NextNoRoom LineNoRoom
+        HowFull HowFullComesLater HowFullIsUnknown SessionHasEnded OfferRelease LimitLearned WayOut BudgetFromRefusal WhereSet FileSets NextCannotSave LineCannotSave NextNoRoom LineNoRoom
         NextOff LineOff NextRotating LineRotating NextReady
         LineReady NextReleased LineReleased NextStopped LineStopped NextBlind LineBlind NextGuessing LineGuessing
         NextNoRotation LineNoRotation NextByItselfLater LineByItselfLater NextByItselfNow LineByItselfNow

@@ -41,7 +41,11 @@ pub fn run(format: Format) -> Result<Finish> {
     let settings = session.map_or_else(|| settings::load(&input.cwd), settings::of);
     let is_on = settings.enabled && !session.is_some_and(|session| session.lifecycle.is_off());
     let chain_budget = session.and_then(|session| session.chain.budget.tokens());
-    let budget = Budget::new(&settings, chain_budget, host.compaction_point(limits));
+    let point = match session.filter(|session| session.limits.window.is_some()) {
+        Some(session) => live.facts().host.compaction_point(session),
+        None => host.compaction_point(limits),
+    };
+    let budget = Budget::new(&settings, chain_budget, point);
 
     let band = tokens.map(|tokens| budget.band(tokens));
     let state = session.and_then(|session| Some(session.handover()?.state_name()));

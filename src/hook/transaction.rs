@@ -9,7 +9,7 @@ use once_cell::unsync::OnceCell;
 
 use super::{identify, lost_parts};
 use crate::host::{self, Call, Host};
-use crate::live_facts::LiveFacts;
+use crate::live_facts::{self, LiveFacts};
 use crate::rotation::{
     self, Effect, Event, FileFacts, HostFacts, Mode, Opening, Outcome, Reply, Save, Session, Settings, SwapReport,
     Verdict,
@@ -150,6 +150,11 @@ impl Decision<'_> {
             match save {
                 Save::Session(other) => batch.save(other)?,
                 Save::Foreground(front) => batch.set_foreground(&self.session, front)?,
+                Save::ModelLimit(tokens) => {
+                    if let Some(model) = live_facts::model_of(&self.session) {
+                        batch.set_model_limit(&model, *tokens)?;
+                    }
+                }
                 Save::Words(key, messages) => writer.save_words(key, messages)?,
                 Save::FullText(key, text) => writer.save_full_text(key, text)?,
                 Save::LogEntry(key, entry) => writer.save_log_entry(key, entry)?,

@@ -90,6 +90,8 @@ pub struct TranscriptFormat {
     pub usage: fn(&[u8]) -> Option<Option<Usage>>,
     /// An id for the main agent's model call that this line shows, whether or not it has a size.
     pub model_call: fn(&[u8]) -> Option<String>,
+    /// The name of the model that answered the main agent in this line.
+    pub model: fn(&[u8]) -> Option<String>,
     pub limit_needles: &'static [&'static str],
     /// Whether the main agent's request was refused at a usage limit, if this line shows how one ended.
     pub hit_limit: fn(&[u8]) -> Option<bool>,
@@ -109,6 +111,7 @@ impl TranscriptFormat {
         usage_needles: &[],
         usage: |_| None,
         model_call: |_| None,
+        model: |_| None,
         limit_needles: &[],
         hit_limit: |_| None,
         spent: |_| None,

@@ -14,6 +14,8 @@ use crate::sys::{files, lines};
 
 /// How far a file's time may be behind the clock.
 const FILE_TIME_LAG: Millis = 2000;
+/// No host writes a row this late.
+const CLOCK_CHANGE: Millis = 60_000;
 /// After more model calls than this, an earlier size says too little about the context.
 const MAX_CALLS_WITHOUT_SIZE: usize = 3;
 
@@ -111,6 +113,7 @@ fn activity_in(format: &TranscriptFormat, path: &Path, since: Millis, rewinds: &
     let (mut found, mut called, mut early, mut past_mark) =
         (Vec::new(), HashMap::new(), EarlyResults::default(), false);
     let mut stop_hooks_reason = None;
+    let mut has_met_mark = false;
     let bare = |cause| Activity { cause, excerpt: String::new() };
     rewinds.find_live(format, path, format.activity_needles, |line| {
         let (at, entries) = (format.entries)(line)?;
@@ -119,10 +122,16 @@ fn activity_in(format: &TranscriptFormat, path: &Path, since: Millis, rewinds: &
         // A queued message has the time at which it was typed, but the agent got it later. Its place in the file
         // decides.
         past_mark |= is_later;
+        // The clock has been set back if a row is much older than one before it that lay at the mark.
+        let follows_clock_change = has_met_mark && at.is_some_and(|at| at < since - CLOCK_CHANGE);
+        has_met_mark |= at.is_some_and(|at| at > since - FILE_TIME_LAG);
         for entry in entries {
             match entry {
                 Entry::StopBlocked(reason) => stop_hooks_reason = Some(reason),
                 Entry::Input(_, text) if stop_hooks_reason.as_ref() == Some(&text) => stop_hooks_reason = None,
+                Entry::Input(cause @ (Cause::UserShell | Cause::MidTurnMessage), text) if follows_clock_change => {
+                    found.push(Activity { cause, excerpt: clip(&text, 500) })
+                }
                 Entry::Input(cause, text) if past_mark => found.push(Activity { cause, excerpt: clip(&text, 500) }),
                 Entry::ToolCalled { id, name } if is_later => match early.take(&id) {
                     Some(()) => found.push(bare(Cause::Tool(name))),

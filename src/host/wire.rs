@@ -7,7 +7,7 @@ use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Visitor};
 use serde_json::value::RawValue;
 
 use crate::handover::FILE_PREFIX;
-use crate::rotation::{Millis, SessionId};
+use crate::rotation::{Event, Millis, SessionId};
 use crate::sys::files;
 
 /// A JSON string that may hold a lone surrogate, which `String` refuses and both hosts write.
@@ -58,4 +58,21 @@ pub fn millis(timestamp: Option<&str>) -> Option<Millis> {
 /// A field that only some events have, and that this one has to have.
 pub fn required<'a, T>(field: &'a Option<T>, name: &str) -> anyhow::Result<&'a T> {
     field.as_ref().ok_or_else(|| anyhow::anyhow!("missing field `{name}`"))
+}
+
+/// The event for a provider's error, if that says that the context is too long.
+pub fn too_long(error: &str, ends_turn: bool) -> Option<Event> {
+    // Each pair is how a provider says so, and the words before its limit.
+    let forms = [
+        ("prompt is too long", "tokens > "),
+        ("maximum context length", "maximum context length is "),
+        ("prompt token count", "exceeds the limit of "),
+    ];
+    let error = error.to_lowercase().replace("\\u003e", ">").replace("&gt;", ">");
+    let (_, before_limit) = forms.into_iter().find(|(phrase, _)| error.contains(phrase))?;
+    let limit = error.split_once(before_limit).and_then(|(_, rest)| {
+        let digits = rest.split(|sign: char| !sign.is_ascii_digit() && sign != ',').next()?;
+        crate::text::whole_number(digits.trim_end_matches(','))
+    });
+    Some(Event::TooLong { limit, ends_turn })
 }

@@ -146,7 +146,7 @@ impl Stage {
                 Save::Session(other) => self.slots[index(&other.id).unwrap()].record = Some(as_stored(*other.clone())),
                 Save::Words(key, messages) => drop(self.words.insert(key, messages)),
                 Save::Foreground(front) => self.foregrounds.push((terminal.process.clone(), front)),
-                Save::FullText(..) | Save::LogEntry(..) => {}
+                Save::FullText(..) | Save::LogEntry(..) | Save::ModelLimit(_) => {}
             }
         }
         for effect in effects {
@@ -276,6 +276,7 @@ impl StoreFacts for Stage {
     always! {
         handovers_of_newer_version(&Path) -> Vec<SessionId> = Vec::new();
         why_cannot_save() -> Option<String> = None;
+        model_limit(&Session) -> Option<u64> = None;
         why_calls_fail(&Session) -> Option<String> = None;
         log_entry(&str) -> Option<LogEntry> = None;
         full_text_file(&str) -> PathBuf = PathBuf::new();

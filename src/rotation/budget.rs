@@ -41,6 +41,8 @@ pub enum Basis {
     Reported,
     ChosenWindow,
     Window,
+    /// The provider has refused a context of this model that the host took to fit.
+    Refusal,
     Guess,
 }
 

@@ -29,6 +29,8 @@ pub fn decide(session: &mut Session, event: &Event, part: usize, facts: Facts, s
         Event::AfterTool(tool) => step.after_tool(tool),
         Event::SubagentTool(tool) => step.subagent_tool(tool),
         Event::Stop { after_hold_back } => step.stop(*after_hold_back),
+        Event::TooLong { limit, ends_turn } => step.too_long(*limit, *ends_turn),
+        Event::CompactingBehindGateway => step.compacting_behind_gateway(),
         Event::LimitsReported => step.limits_reported(),
         Event::EarlySummary => step.early_summary(),
         Event::Swap(report) => step.swap(report),

@@ -32,6 +32,16 @@ pub enum Event {
     Compacting,
     /// The host means to summarise the context now, for a compaction that is still to come.
     EarlySummary,
+    /// The provider has refused the main agent's context as too long.
+    TooLong {
+        /// The most tokens that it takes, if it has said so.
+        limit: Option<u64>,
+        /// The host has given up. Otherwise it may still get on by compacting.
+        ends_turn: bool,
+    },
+    /// The host starts a compaction by itself, behind a gateway. It does that after a refusal too, and then tells no
+    /// hook of the refusal.
+    CompactingBehindGateway,
     /// The host has stated its limits.
     LimitsReported,
     /// The mod or a job reports on an attempt to clear, and asks what to do. A job names its attempt and its own

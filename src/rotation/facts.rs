@@ -116,6 +116,8 @@ pub trait StoreFacts {
     /// Where [`super::Save::FullText`] puts the text with this key.
     fn full_text_file(&self, key: &str) -> PathBuf;
     fn log_entry(&self, key: &str) -> Option<LogEntry>;
+    /// The most tokens that the provider takes for the session's model, if a refusal has shown that.
+    fn model_limit(&self, session: &Session) -> Option<u64>;
     /// Why the state folder cannot be written now. Only a hook and the status line can tell, since a shell may be in a
     /// sandbox.
     fn why_cannot_save(&self) -> Option<String>;

@@ -68,6 +68,8 @@ pub enum Save {
     /// A leg's entry in the log, under a key that is its digest.
     LogEntry(String, Box<LogEntry>),
     Foreground(ForegroundSession),
+    /// The most tokens that the provider takes for the session's model.
+    ModelLimit(u64),
 }
 
 /// Work for the caller, once all is saved.

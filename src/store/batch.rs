@@ -21,7 +21,7 @@ const COMMITTED: &str = "committed";
 const SEPARATOR: &str = "+";
 
 pub struct Batch<'a> {
-    store: &'a Store,
+    pub(super) store: &'a Store,
     is_empty: bool,
 }
 
@@ -66,7 +66,7 @@ impl Batch<'_> {
         Ok(path)
     }
 
-    fn put(&mut self, path: &Path, record: &impl Record) -> Result<()> {
+    pub(super) fn put(&mut self, path: &Path, record: &impl Record) -> Result<()> {
         self.stage(path)
             .and_then(|staged| files::write_durably(&staged, &envelope::encode(record)?))
             .with_context(|| cannot_write(path))

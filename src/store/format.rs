@@ -36,7 +36,7 @@ use crate::rotation::state::words::Words;
 use crate::rotation::*;
 
 impl Record for SessionRecord {
-    const FORMAT: u32 = 2;
+    const FORMAT: u32 = 3;
 }
 
 impl Record for ForegroundSession {}
@@ -99,7 +99,7 @@ stored_as! {
     struct Schedule { timing: Timing, prompt: String }
     struct Todo { id: String, title: String, description: Option<String>, status: String, depends_on: Vec<String> }
     enum Timing { Every(Millis), Cron(String), Once(Millis), SelfPaced }
-    enum Basis { Setting, Chain, Reported, ChosenWindow, Window, Guess }
+    enum Basis { Setting, Chain, Reported, ChosenWindow, Window, Refusal, Guess }
     enum Band { Quiet, Warn, Force, Hard }
     enum MeterHealth { Working, Missing(u8), Blind(String) }
     enum AskedBy { Guard, User, UserToContinue, HoldBack }
@@ -150,7 +150,7 @@ records! {
     struct GuardRecord {
         last_band: Band, agent_told: Band, user_told: Band, held_back: bool, denials: u64, rewrite_requests: u8,
         rewrite_due: bool, background_news: bool, attempt_interrupted: bool, released: bool,
-        #[serde(default)] rewrite_asked: bool,
+        #[serde(default)] rewrite_asked: bool, #[serde(default)] is_refused: bool,
     }
     struct InheritedRecord { starting_tokens: Option<u64> }
     struct RequestRecord { by_user: bool, reminders: u8 }
@@ -238,6 +238,7 @@ impl From<SessionRecord> for Session {
                     denials,
                     rewrite_requests,
                     failed_swaps,
+                    guard.is_refused,
                 ),
                 request: Request::restore(
                     stage,
@@ -270,7 +271,8 @@ impl From<Session> for SessionRecord {
     fn from(session: Session) -> Self {
         let Session { id, host, project, project_mark, transcript, process, budget, lifecycle, leg, chain, .. } =
             session;
-        let (last_band, agent_told, user_told, held_back, denials, rewrite_requests, failed_swaps) = leg.guard.parts();
+        let (last_band, agent_told, user_told, held_back, denials, rewrite_requests, failed_swaps, is_refused) =
+            leg.guard.parts();
         let (earlier_legs, began, running, lasting_lines, untold) = leg.origin.parts();
         let (stage, origin, writing, rewrite, just_prompted) = leg.request.parts();
         let (meter, compacted_at, start) = leg.meter.parts();
@@ -334,6 +336,7 @@ impl From<Session> for SessionRecord {
                 attempt_interrupted: rewrite.is_some_and(|rewrite| rewrite.clear_was_waiting),
                 rewrite_asked: rewrite.is_some_and(|rewrite| rewrite.is_asked),
                 released,
+                is_refused,
             },
             inherited: match start {
                 Start::WithoutHandover => None,

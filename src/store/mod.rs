@@ -30,6 +30,7 @@ mod format;
 pub mod handover_file;
 mod legs;
 mod log;
+mod model_limits;
 mod prune;
 mod receipt;
 mod words;

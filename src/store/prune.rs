@@ -89,7 +89,7 @@ impl Store {
         }
         // Delivered handovers are left alone here: their limit is a setting of each project.
         projects.iter().try_for_each(|project| self.prune_handovers(project, usize::MAX, now))?;
-        let others = ["seats", "receipts", "failures", "extensions"]
+        let others = ["seats", "receipts", "failures", "extensions", "models"]
             .into_iter()
             .flat_map(|name| files::entries(&self.root.join(name)));
         others.filter(|file| is_old(file)).try_for_each(|file| self.remove_if_still(is_old, &file))?;

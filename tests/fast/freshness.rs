@@ -297,3 +297,18 @@ fn resuming_an_outdated_handover_says_that_a_later_change_of_its_file_is_not_use
     assert_eq!(said.delivered(), [note("Old.")]);
     assert_says(&said.user, Message::EditIgnored);
 }
+
+#[test]
+fn a_shell_command_outdates_a_handover_even_if_the_clock_was_set_back() {
+    on_both_hosts(|sandbox| {
+        let session = sandbox.launch();
+        session.hand_over("x");
+        session.log_tool_call(["Read", "view"], true);
+        let row = sandbox.host.pick(
+            json!({ "type": "user", "message": { "content": "<bash-input>git stash</bash-input>" } }),
+            json!({ "type": "tool.user_requested", "data": { "arguments": { "command": "git stash" } } }),
+        );
+        session.log_at(row, jiff::Timestamp::now() - jiff::SignedDuration::from_hours(1));
+        assert_eq!(sandbox.states(), ["outdated"]);
+    });
+}

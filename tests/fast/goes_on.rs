@@ -143,3 +143,15 @@ fn a_small_window_is_not_promised_a_handover_beyond_it() {
     assert_lacks(status.answer(), "At 135%");
     assert_says(status.answer(), Message::NextNoRoom);
 }
+
+#[test]
+fn a_release_is_offered_only_where_it_is_heard_and_then_ends_no_turn() {
+    let unheard = Sandbox::new(Host::Claude);
+    assert_lacks(&unheard.launch().grow(85_000).read().user, Message::OfferRelease);
+
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    assert_says(&session.grow(85_000).read().user, Message::OfferRelease);
+    session.command("release");
+    assert_says(&session.write(note("Begun before the release.")).agent, Message::WorkOn);
+}

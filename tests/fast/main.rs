@@ -54,6 +54,7 @@ mod steering;
 mod stored;
 mod swap;
 mod system;
+mod too_long;
 mod typed;
 mod unsaved;
 #[cfg(target_os = "linux")]

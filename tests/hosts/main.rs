@@ -16,6 +16,7 @@ mod rewind;
 mod rig;
 mod scenarios;
 mod senders;
+mod too_long;
 
 macro_rules! scenarios {
     (both: $both:tt, claude: $claude:tt, copilot: $copilot:tt) => {

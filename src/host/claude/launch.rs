@@ -34,6 +34,10 @@ pub fn flag<'a>(process: Option<&'a Process>, name: &str) -> Option<&'a str> {
     })
 }
 
+pub fn has_gateway() -> bool {
+    folders::from_env("ANTHROPIC_BASE_URL").is_some()
+}
+
 /// The mod sets this for the hooks that come after it.
 pub fn has_mod() -> bool {
     env::var_os("CLAUDE_ROTATE_MOD").is_some()

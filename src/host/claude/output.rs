@@ -8,7 +8,8 @@ use crate::rotation::{Order, Reply, Verdict};
 const NOT_FOR_REWIND: &str = "\n<local-command-stdout></local-command-stdout>";
 
 pub fn encode(event: &str, reply: &Reply) -> String {
-    let (mut output, mut specific) = (Value::Null, Value::Null);
+    let mut output = Value::Null;
+    let mut specific = Value::Null;
     if !reply.user.is_empty() {
         output["systemMessage"] = reply.user.join("\n").into();
     }

@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use super::kinds::{is_read_only, is_write, prompt_cause};
 use super::transcript::Counts;
-use super::{compaction, lineage};
-use crate::host::wire::{Text, named_handovers, parse_line, parse_raw, required};
+use super::{compaction, launch, lineage};
+use crate::host::wire::{Text, named_handovers, parse_line, parse_raw, required, too_long};
 use crate::host::{Call, Location, Stated, StatusInput};
 use crate::rotation::{
     BackgroundWork, Cause, ClearerReport, Event, FileWrite, Mode, Obstacle, Opening, Prompt, SessionId, SwapReport,
@@ -32,6 +32,8 @@ struct Payload<'a> {
     tool_name: Option<String>,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
+    trigger: Option<String>,
+    error_details: Option<Text>,
     stop_hook_active: Option<bool>,
     last_assistant_message: Option<Text>,
     background_tasks: Option<Vec<Task>>,
@@ -130,6 +132,12 @@ impl Payload<'_> {
             ("PermissionRequest", _) => Event::Permission(self.tool()?),
             ("PostToolUse", _) => Event::AfterTool(self.tool()?),
             ("Stop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
+            ("StopFailure" | "ModStopFailure", _) => {
+                return Ok(self.error_details.as_ref().and_then(|error| too_long(&error.0, true)));
+            }
+            ("PreCompact", _) if self.trigger.as_deref() == Some("auto") && launch::has_gateway() => {
+                Event::CompactingBehindGateway
+            }
             ("ModUsage", _) if !compaction::is_overridden() => Event::LimitsReported,
             ("ModCallsDone", _) => Event::Swap(self.calls_done()?),
             ("ModOvertaken", _) => {

@@ -91,6 +91,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     usage_needles: &["\"assistant\"", "\"compact_boundary\""],
     usage,
     model_call,
+    model,
     limit_needles: &["\"assistant\""],
     hit_limit,
     spent,
@@ -120,6 +121,11 @@ fn usage(line: &[u8]) -> Option<Option<Usage>> {
 fn model_call(line: &[u8]) -> Option<String> {
     let message = parse_line::<Row>(line).filter(|row| row.r#type == "assistant" && !row.is_sidechain)?.message?;
     if message.model == Some("<synthetic>") { None } else { message.id.map(str::to_owned) }
+}
+
+fn model(line: &[u8]) -> Option<String> {
+    model_call(line)?;
+    parse_line::<Row>(line)?.message?.model.map(str::to_owned)
 }
 
 fn hit_limit(line: &[u8]) -> Option<bool> {

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::paths::transcript_of;
 use super::{prompt, tool};
-use crate::host::wire::{Text, parse_line, required};
+use crate::host::wire::{Text, parse_line, required, too_long};
 use crate::host::{Call, Location, Stated, StatusInput};
 use crate::rotation::{Event, Millis, Mode, SessionId};
 use crate::sys;
@@ -24,11 +24,17 @@ struct Payload<'a> {
     reason: Option<String>,
     prompt: Option<Text>,
     transformed_prompt: Option<Text>,
+    error: Option<Failure>,
     tool_name: Option<String>,
     #[serde(borrow, alias = "toolInput")]
     tool_args: Option<&'a RawValue>,
     #[serde(rename = "stop_hook_active")]
     stop_hook_active: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    message: Text,
 }
 
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
@@ -65,6 +71,7 @@ impl Payload<'_> {
             ("userPromptTransformed", _) => {
                 Event::PromptReady(required(&self.transformed_prompt, "transformedPrompt")?.0.clone())
             }
+            ("errorOccurred", _) => return Ok(too_long(&required(&self.error, "error")?.message.0, false)),
             ("preCompact", _) => Event::Compacting,
             ("preToolUse", _) => Event::BeforeTool(tool()?),
             ("permissionRequest", _) => Event::Permission(tool()?),

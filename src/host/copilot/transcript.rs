@@ -51,6 +51,7 @@ struct Data<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Record {
+    model: Option<String>,
     input_tokens: Option<u64>,
     cache_read_tokens: Option<u64>,
     output_tokens: Option<u64>,
@@ -98,6 +99,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     ],
     usage,
     model_call,
+    model: |line| main_agents(line)?.data.usage.filter(Record::is_turn)?.model,
     limit_needles: &["\"session.error\"", "\"session.usage_record\""],
     hit_limit,
     spent,

@@ -148,7 +148,7 @@ pub fn denied(context_size: ContextSize, next: Next, destination: &Destination, 
     let denials = match is_last {
         true => "No further call will be denied, but this conversation will soon be replaced by a summary.",
         false => {
-            "You can still read files, though not through the shell. The user can allow all tools again by typing /rotate release."
+            "You can still read files, though not through the shell. The user can allow all tools again by stopping your turn and typing /rotate release."
         }
     };
     let context = context(Some(context_size));

@@ -130,6 +130,7 @@ pub(super) fn budget(budget: Budget) -> String {
         Basis::Reported => "where the host says it will compact",
         Basis::ChosenWindow => "where the host compacts with your auto-compact window",
         Basis::Window => "where the host compacts with this model's window",
+        Basis::Refusal => "below the size at which the provider refused this model",
         Basis::Guess => "a guess, until the host reports the model's window",
     };
     format!("{} tokens: {basis}", grouped(budget.tokens))

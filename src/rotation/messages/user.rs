@@ -25,19 +25,19 @@ pub const DISPLACED: &str = "the agent did not get what rotate had added to the 
 /// The most faults in the settings that are spelled out. The rest are only counted.
 const NAMED_FAULTS: usize = 8;
 
-pub fn notice(context_size: ContextSize, enforced: Band, next: Next) -> String {
+/// `hears_commands` says that a command which is typed in the middle of a turn takes effect at once.
+pub fn notice(context_size: ContextSize, enforced: Band, next: Next, hears_commands: bool) -> String {
     let then = what_follows(next);
-    let advice = match (enforced, next) {
+    let mut advice = match (enforced, next) {
         (_, Next::Nothing) => NO_ROTATION.into(),
         (Band::Quiet, _) => "To hand over to a fresh session, type /rotate write.".into(),
         (Band::Warn, _) => format!("The agent is asked to hand over after this step. {then}"),
-        (Band::Force, _) => format!("The agent is asked to hand over now. {then} To stop that, type /rotate release."),
-        (Band::Hard, _) => {
-            format!(
-                "Tools that do more than read are denied until the agent hands over. {then} To allow them, type /rotate release."
-            )
-        }
+        (Band::Force, _) => format!("The agent is asked to hand over now. {then}"),
+        (Band::Hard, _) => format!("Tools that do more than read are denied until the agent hands over. {then}"),
     };
+    if hears_commands && enforced >= Band::Force {
+        advice += " To stop that, type /rotate release.";
+    }
     format!("context at {}. {advice}", size(context_size))
 }
 
@@ -170,4 +170,19 @@ pub fn calls_fail(cause: &str) -> String {
 
 pub fn not_delivered(cause: &str) -> String {
     format!("no handover was delivered. {cause}")
+}
+
+pub fn limit_learned(tokens: u64) -> String {
+    format!(
+        "this model takes only about {} tokens here, less than the host assumes. rotate now hands over before that.",
+        grouped(tokens)
+    )
+}
+
+pub fn way_out(session: &SessionId) -> String {
+    format!(
+        "the provider has refused this context as too long. If the session stays stuck, type /clear and then /rotate \
+         resume {}: rotate rebuilds a handover from its files, with no model call.",
+        session.short()
+    )
 }

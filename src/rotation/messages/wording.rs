@@ -522,15 +522,23 @@ fn clears(snapshot: &mut Snapshot) {
 }
 
 fn user_notices(snapshot: &mut Snapshot) {
-    snapshot.add_part("UserContext", user::notice(SIZE, Band::Quiet, Next::Swap).split_inclusive(". ").next().unwrap());
+    snapshot.add_part(
+        "UserContext",
+        user::notice(SIZE, Band::Quiet, Next::Swap, false).split_inclusive(". ").next().unwrap(),
+    );
     for (name, band) in [("Info", Band::Quiet), ("Warn", Band::Warn), ("Force", Band::Force), ("Hard", Band::Hard)] {
-        let notice = user::notice(SIZE, band, Next::Swap);
+        let notice = user::notice(SIZE, band, Next::Swap, false);
         snapshot.add(&format!("User{name}Notice"), notice.replace(user::what_follows(Next::Swap), "‹next›"));
     }
     for next in [Next::Swap, Next::Clear, Next::UserClears] {
         snapshot.add(&format!("UserThen{next:?}"), user::what_follows(next));
     }
-    snapshot.add("UserKeepWorkingNotice", user::notice(SIZE, Band::Quiet, Next::Nothing));
+    snapshot.add("UserKeepWorkingNotice", user::notice(SIZE, Band::Quiet, Next::Nothing, false));
+    let [with, without] = [true, false].map(|hears| user::notice(SIZE, Band::Force, Next::Swap, hears));
+    snapshot.add_clause("OfferRelease", "release", &with, &without);
+    snapshot.sample("limit", grouped(LIMIT as u64));
+    snapshot.add("LimitLearned", user::limit_learned(LIMIT as u64));
+    snapshot.add("WayOut", user::way_out(&id("aaaaaaaa")));
     snapshot.add("NextTurnSwaps", user::next_turn_swaps(SIZE));
     snapshot.add("UserValid", user::valid(CHARS));
     snapshot.add("UserValidReply", user::valid_from_reply(CHARS));
@@ -774,7 +782,15 @@ fn status_rows(snapshot: &mut Snapshot) {
     let names = "CannotMeasure _ _ _ StatusProblem StatusUnseen";
     snapshot.add_lines(names, &text(&session, None, Liveness::Unknown, one("‹problem›")));
 
-    for basis in [Basis::Setting, Basis::Chain, Basis::Reported, Basis::ChosenWindow, Basis::Window, Basis::Guess] {
+    for basis in [
+        Basis::Setting,
+        Basis::Chain,
+        Basis::Reported,
+        Basis::ChosenWindow,
+        Basis::Window,
+        Basis::Refusal,
+        Basis::Guess,
+    ] {
         snapshot.add(&format!("BudgetFrom{basis:?}"), status::budget(Budget { basis, ..BUDGET }));
     }
     snapshot.sample("basis", status::budget(BUDGET));

@@ -54,7 +54,8 @@ impl Step<'_> {
         if !in_autopilot {
             let plan = self.plan_clear_with_handover(true);
             let has_run_away = matches!(plan, Plan::GiveUp(Obstacle::SameHandover | Obstacle::TooManyRotations, ..));
-            let stops = user_asked || (self.session.attendance.may_interrupt() && !has_run_away);
+            let was_withdrawn = self.session.lifecycle.is_released() && self.session.leg.request.asked_by().is_none();
+            let stops = user_asked || (self.session.attendance.may_interrupt() && !has_run_away && !was_withdrawn);
             return if stops { agent::END_TURN } else { agent::WORK_ON }.into();
         }
         // A clear is considered only once for a handover, but the agent may offer it again.

@@ -31,6 +31,7 @@ impl Step<'_> {
             Command::Show { choice, full } => self.show_handover(choice.as_deref(), *full),
             Command::Release => {
                 self.session.lifecycle.release();
+                self.session.leg.request.withdraw_guards_request();
                 self.answer(user::RELEASED);
             }
             Command::Drop => {

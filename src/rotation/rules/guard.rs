@@ -29,6 +29,7 @@ impl Step<'_> {
 
     /// Here a size has to be there. If it keeps missing, the user is told, or the guard would fall silent unnoticed.
     pub(super) fn measure_after_model_call(&mut self) -> Option<ContextSize> {
+        self.session.leg.guard.note_refusal(false);
         let size = self.measure();
         if size.is_none() && self.session.leg.meter.miss_size() {
             let cause = self.facts.transcript.why_no_size(self.session);
@@ -42,6 +43,9 @@ impl Step<'_> {
     }
 
     pub(super) fn guard_prompt(&mut self) {
+        if self.session.leg.guard.is_refused() {
+            self.tell_user(user::way_out(&self.session.id));
+        }
         // Some hosts name the window only with tool events, so a guess made now could be a false alarm.
         let size = self.measure().filter(|size| size.budget.basis != Basis::Guess);
         self.give_notice(size);
@@ -184,7 +188,10 @@ impl Step<'_> {
 
     fn notify_user(&mut self, size: ContextSize) {
         if self.session.leg.guard.tell_user(size.band()) {
-            self.tell_user(user::notice(size, self.enforced_band(size), self.next()));
+            // Only a shim hears a command in the middle of a turn, and only from a terminal.
+            let methods = self.facts.clearing.methods(self.session);
+            let hears_commands = (methods.in_place || methods.native) && self.session.attendance.may_interrupt();
+            self.tell_user(user::notice(size, self.enforced_band(size), self.next(), hears_commands));
             // A chain's first context is looked at only now, so that ordinary events need not read its start.
             if let Some(start) = starting_size(self.session, self.facts) {
                 self.name_small_budget(start, size.budget);

@@ -17,6 +17,7 @@ mod log;
 mod method;
 mod off;
 mod outlook;
+mod overflow;
 mod parts;
 mod pins;
 mod recovery;

@@ -222,6 +222,7 @@ impl Step<'_> {
         self.session.inbox.stop_restating();
         if part == 1 {
             self.session.leg.meter.compacted(self.facts.event_time);
+            self.session.leg.guard.note_refusal(false);
         }
         // A host may report a swap as a compaction too, but that delivery has all of this.
         if self.session.leg.origin.is_just_swapped() || self.session.attempts.has_ordered_swap() {

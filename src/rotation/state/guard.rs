@@ -20,6 +20,8 @@ owner! {
         denials: u64,
         rewrite_requests: u8,
         failed_swaps: u8,
+        /// The provider has refused the context as too long, and no model call has worked since.
+        is_refused: bool,
     }
 }
 
@@ -34,6 +36,14 @@ impl Guard {
 
     pub fn may_swap(&self) -> bool {
         self.failed_swaps < MAX_FAILED_SWAPS
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.is_refused
+    }
+
+    pub fn note_refusal(&mut self, is_refused: bool) {
+        self.is_refused = is_refused;
     }
 
     pub fn denials(&self) -> u64 {

@@ -179,6 +179,10 @@ impl Request {
         }
     }
 
+    pub fn withdraw_guards_request(&mut self) {
+        self.asked_by.take_if(|asked_by| *asked_by == AskedBy::Guard);
+    }
+
     pub fn begin_write(&mut self) {
         self.write = Some(Write::Begun);
     }
