@@ -8,7 +8,8 @@ use super::carry_over::{CarryOverReading, ToolNames};
 use super::id::SessionId;
 use super::log::{Commit, LogEntry, Spent};
 use super::settings::AvailableMethods;
-use super::state::session::Session;
+use super::state::meter::Start;
+use super::state::session::{Leg, Session};
 use super::values::{
     Activity, FileSnapshot, ForegroundSession, GitHead, HostProcess, Liveness, Millis, Obstacle, TranscriptMark, Usage,
 };
@@ -115,6 +116,8 @@ pub trait StoreFacts {
     /// Where [`super::Save::FullText`] puts the text with this key.
     fn full_text_file(&self, key: &str) -> PathBuf;
     fn log_entry(&self, key: &str) -> Option<LogEntry>;
+    /// The most tokens that the provider takes for the session's model, if a refusal has shown that.
+    fn model_limit(&self, session: &Session) -> Option<u64>;
     /// Why the state folder cannot be written now. Only a hook and the status line can tell, since a shell may be in a
     /// sandbox.
     fn why_cannot_save(&self) -> Option<String>;
@@ -200,6 +203,10 @@ impl Facts<'_> {
     }
 
     pub fn current_usage(&self, session: &Session) -> Option<Usage> {
-        self.transcript.usage(session).filter(|usage| session.leg.meter.is_current(usage))
+        let Leg { meter, origin, .. } = &session.leg;
+        let usage = self.transcript.usage(session).filter(|usage| meter.is_current(usage, self.now))?;
+        // Until a swap's new context has had a model call, the newest one is the old context's.
+        let may_be_old = origin.is_swap() && meter.start() == Start::FromHandover(None) && usage.at.is_some();
+        (!may_be_old || self.transcript.first_usage(session).is_some()).then_some(usage)
     }
 }
