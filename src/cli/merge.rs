@@ -76,13 +76,13 @@ fn merge(args: &Args) -> Result<Finish> {
         let is_confirmed = args.yes || are_one_task(&std::mem::take(&mut shown))?;
         ensure!(is_confirmed, Refusal::new("not merged; if they are one task, answer yes or add --yes"));
         let folder = backup.insert(merge.apply(args.force)?.display().to_string());
-        let (result, done) = match summary.files_left_out.is_empty() {
-            true => (Verdict::Merged, "Merged."),
-            false => {
-                (Verdict::PartlyMerged, "Only partly merged: the histories are merged, but not every file was copied.")
-            }
-        };
-        (result, format!("{done} The backup is in {folder}\n`rotate merge {sessions} --undo` restores it."))
+        let way_back = format!("The backup is in {folder}\n`rotate merge {sessions} --undo` restores it.");
+        if summary.files_left_out.is_empty() {
+            (Verdict::Merged, format!("Merged. {way_back}"))
+        } else {
+            let done = "Only partly merged: the histories are merged, but not every file was copied.";
+            (Verdict::PartlyMerged, format!("{done} {way_back}"))
+        }
     };
     args.format.print(&Report { result, summary, backup }, || format!("{shown}\n\n{ending}").trim_start().into())?;
     let is_blocked = result == Verdict::Planned && !summary.same_repository && !args.force;
@@ -96,7 +96,8 @@ fn are_one_task(description: &str) -> Result<bool> {
 }
 
 fn describe(summary: &Summary) -> String {
-    let (from, into) = (summary.from.session.short(), summary.into.session.short());
+    let from = summary.from.session.short();
+    let into = summary.into.session.short();
     let mut lines = Vec::new();
     for (label, about) in [("From", &summary.from), ("Into", &summary.into)] {
         let repository = about.repository.as_deref().map(|name| format!(" in {}", excerpt(name, 80)));
@@ -119,10 +120,10 @@ fn describe(summary: &Summary) -> String {
     if summary.schedules_left_out > 0 {
         lines.push(format!("The schedules of {from} are left out."));
     }
-    lines.extend(summary.files.iter().map(|file| match file.from == file.to {
-        true => format!("Copy {}", file.from.display()),
-        false => format!("Copy {} as {}", file.from.display(), file.to.display()),
-    }));
+    for file in &summary.files {
+        let new_name = if file.from == file.to { String::new() } else { format!(" as {}", file.to.display()) };
+        lines.push(format!("Copy {}{new_name}", file.from.display()));
+    }
     let why = "it is a link, it cannot be read, or its name is taken";
     lines.extend(summary.files_left_out.iter().map(|file| format!("Cannot copy {}: {why}.", file.display())));
     if !summary.same_repository {

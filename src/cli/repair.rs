@@ -1,13 +1,13 @@
 //! `rotate repair SESSION`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 
 use super::{Finish, Format, warn};
-use crate::rescue::damage::{Finding, Findings, Repairability};
+use crate::rescue::damage::{Findings, FoundDamage, Repairability};
 use crate::rescue::repair::{self, Plan, Refusal};
 use crate::rescue::{self, InUse, Saved, progress};
 use crate::rotation::SessionId;
@@ -66,8 +66,9 @@ pub fn run(args: Args) -> Result<Finish> {
 
 pub(super) fn undo(saved: &Saved, merged_from: Option<&SessionId>, force: bool, format: Format) -> Result<Finish> {
     repair::undo(saved, merged_from, force)?;
-    let text = || format!("Undone: session {} is as it was before.", saved.id.short());
-    format.print(&json!({ "result": "undone", "session": saved.id }), text).map(|()| Finish::Success)
+    let report = json!({ "result": "undone", "session": saved.id });
+    format.print(&report, || format!("Undone: session {} is as it was before.", saved.id.short()))?;
+    Ok(Finish::Success)
 }
 
 /// Turns a refusal into exit code 1. Every other error stays an error, with exit code 2.
@@ -84,14 +85,12 @@ pub(super) fn unless_refused(done: Result<Finish>, format: Format) -> Result<Fin
 }
 
 fn report(saved: &Saved, args: &Args) -> Result<Finish> {
-    let find = |folder: &PathBuf| {
-        crate::sys::files::canonicalize(folder).with_context(|| format!("cannot find {}", folder.display()))
-    };
-    let moved_to = args.moved_to.as_ref().map(find).transpose()?;
+    let moved_to = args.moved_to.as_deref().map(real_path).transpose()?;
     ensure!(moved_to.as_ref().is_none_or(|folder| folder.is_dir()), "--moved-to takes a folder");
-    let (findings, backup) = match args.apply {
-        true => repair::repair_session(saved, moved_to.as_deref(), args.force)?,
-        false => (Plan::make(saved, moved_to.as_deref(), &progress::bar)?.findings, None),
+    let (findings, backup) = if args.apply {
+        repair::repair_session(saved, moved_to.as_deref(), args.force)?
+    } else {
+        (Plan::make(saved, moved_to.as_deref(), &progress::bar)?.findings, None)
     };
     let result = match backup {
         Some(_) if findings.any(&[Repairability::Partial, Repairability::Impossible]) => Verdict::PartlyRepaired,
@@ -110,6 +109,10 @@ fn report(saved: &Saved, args: &Args) -> Result<Finish> {
     };
     args.format.print(&report, || report.text(saved.host.title()))?;
     Ok(if matches!(result, Verdict::Healthy | Verdict::Repaired) { Finish::Success } else { Finish::Finding })
+}
+
+fn real_path(folder: &Path) -> Result<PathBuf> {
+    crate::sys::files::canonicalize(folder).with_context(|| format!("cannot find {}", folder.display()))
 }
 
 impl Report<'_> {
@@ -131,7 +134,9 @@ impl Report<'_> {
         ] {
             let rows: Vec<_> =
                 self.findings.iter().filter(|finding| finding.kind.repairability == repairability).map(row).collect();
-            paragraphs.extend((!rows.is_empty()).then(|| format!("{heading}:\n{}", table(&rows))));
+            if !rows.is_empty() {
+                paragraphs.push(format!("{heading}:\n{}", table(&rows)));
+            }
         }
         let mut next = Vec::new();
         if let Some(backup) = &self.backup {
@@ -145,12 +150,14 @@ impl Report<'_> {
         if self.in_use {
             next.push("It is in use, so its last line may just be unfinished.".into());
         }
-        paragraphs.extend((!next.is_empty()).then(|| next.join("\n")));
+        if !next.is_empty() {
+            paragraphs.push(next.join("\n"));
+        }
         paragraphs.join("\n\n")
     }
 }
 
-fn row(Finding { kind, count, lines }: &Finding) -> [String; 3] {
+fn row(FoundDamage { kind, count, lines }: &FoundDamage) -> [String; 3] {
     let shown: Vec<_> = lines.iter().take(SHOWN_LINES).map(u64::to_string).collect();
     let place = match shown.len() {
         0 => String::new(),

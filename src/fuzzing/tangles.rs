@@ -1,4 +1,4 @@
-//! Short logs built from a few ids and members. Their records conflict far more often than those of a damaged sample.
+//! Short transcripts built from a few ids and members. Their rows conflict far more often than those of a damaged sample.
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -42,24 +42,24 @@ fn line() -> impl Strategy<Value = String> {
     ];
     let sometimes = || prop::option::weighted(0.15, any::<Index>());
     (members, sometimes(), sometimes(), one_of(ENDS)).prop_map(|(members, tear, loss, end)| {
-        let record = format!("{{{}}}", Vec::from_iter(members.into_iter().flatten()).join(","));
+        let row = format!("{{{}}}", Vec::from_iter(members.into_iter().flatten()).join(","));
         // A cut next to a bracket, a comma or a colon is the most likely to form valid JSON with what follows.
-        let seams = Vec::from_iter(record.match_indices(['{', '}', ',', ':']).flat_map(|(at, _)| [at, at + 1]));
-        let kept = &record[..tear.map_or(record.len(), |tear| *tear.get(&seams))];
+        let seams = Vec::from_iter(row.match_indices(['{', '}', ',', ':']).flat_map(|(at, _)| [at, at + 1]));
+        let kept = &row[..tear.map_or(row.len(), |tear| *tear.get(&seams))];
         [&kept[loss.map_or(0, |loss| kept.len().min(*loss.get(&seams)))..], end].concat()
     })
 }
 
 #[test]
-fn one_repair_is_enough_and_loses_no_record() {
+fn one_repair_is_enough_and_loses_no_row() {
     let cases = std::env::var("TEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(1000);
     let strays = prop::collection::vec((any::<Index>(), select(&b"\0\n\r\t\xff\\\"{} "[..])), 0..3);
-    let logs = (prop::collection::vec(line(), 1..7), strays).prop_map(|(lines, strays)| {
-        let mut log = lines.concat().into_bytes();
+    let transcripts = (prop::collection::vec(line(), 1..7), strays).prop_map(|(lines, strays)| {
+        let mut transcript = lines.concat().into_bytes();
         for (at, byte) in strays {
-            log.insert(at.index(log.len() + 1), byte);
+            transcript.insert(at.index(transcript.len() + 1), byte);
         }
-        log
+        transcript
     });
-    try_on(&repair::TARGET, logs, cases);
+    try_on(&repair::TARGET, transcripts, cases);
 }

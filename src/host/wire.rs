@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use memchr::memmem::Finder;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Visitor};
 use serde_json::value::RawValue;
 
@@ -45,6 +46,11 @@ pub fn named_handovers(arguments: Option<&RawValue>) -> Vec<SessionId> {
 
 pub fn parse_line<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
     serde_json::from_slice(line).ok()
+}
+
+/// Whether the line holds the finder's text. It costs far less than parsing the line.
+pub fn has(line: &[u8], finder: &Finder) -> bool {
+    finder.find(line).is_some()
 }
 
 pub fn parse_file<T: DeserializeOwned>(path: &Path, max_bytes: u64) -> Option<T> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::damage::{Inspector, Kind, Record, fingerprint};
+use super::damage::{Inspector, Kind, RawRow, fingerprint};
 use super::merger::Merger;
 use crate::handover::RecoveredSession;
 use crate::host::Host;
@@ -14,14 +14,14 @@ use crate::rotation::{Millis, SessionId};
 /// One host's store of sessions.
 pub trait Archive: Repairer {
     fn host(&self) -> &'static dyn Host;
-    /// Each session with the place of its log, which may be missing.
+    /// Each session with the place of its transcript, which may be missing.
     fn transcripts(&self) -> Vec<(SessionId, PathBuf)>;
     /// The folder in which the session was started.
     fn folder(&self, saved: &Saved) -> Option<PathBuf>;
-    /// Adds what the log does not hold, such as checkpoints and the mode.
+    /// Adds what the transcript does not hold, such as checkpoints and the mode.
     fn salvage(&self, saved: &Saved, recovered: &mut RecoveredSession);
 
-    /// The sessions in an index that outlasts their logs.
+    /// The sessions in an index that outlasts their transcripts.
     fn indexed(&self) -> Vec<Indexed> {
         Vec::new()
     }
@@ -36,19 +36,19 @@ pub trait Archive: Repairer {
 pub trait Repairer {
     /// `None` if no process has the session open.
     fn in_use(&self, saved: &Saved) -> Option<InUse>;
-    /// The files and folders beside the log that belong to the session.
+    /// The files and folders beside the transcript that belong to the session.
     fn companions(&self, saved: &Saved) -> Vec<PathBuf>;
-    /// Copies of the log that the host made before it deleted lines from it.
-    fn earlier_logs(&self, _saved: &Saved) -> Vec<PathBuf> {
+    /// Copies of the transcript that the host made before it deleted lines from it.
+    fn earlier_copies(&self, _saved: &Saved) -> Vec<PathBuf> {
         Vec::new()
     }
 
-    /// The name of the member that holds a record's content.
+    /// The name of the member that holds a row's content.
     fn body_key(&self) -> &'static str;
-    /// Whether an object looks like a record of this host, rather than an object nested in a record that was cut off.
-    fn is_record(&self, record: &Record) -> bool;
-    /// The record's unique id, if it has one.
-    fn identity<'a>(&self, record: &Record<'a>) -> Option<&'a str>;
+    /// Whether an object looks like a row of this host, rather than an object nested in a row that was cut off.
+    fn is_row(&self, row: &RawRow) -> bool;
+    /// The row's unique id, if it has one.
+    fn identity<'a>(&self, row: &RawRow<'a>) -> Option<&'a str>;
     /// Lets a host replace one of the shared kinds with its own, if that damage affects it differently.
     fn kind_of(&self, flaw: &'static Kind) -> &'static Kind;
     fn inspector(&self, saved: &Saved) -> Box<dyn Inspector>;
@@ -58,15 +58,15 @@ pub trait Repairer {
         None
     }
 
-    /// Whether an object is surely a record of its own. Any other object may be a piece of a record that was split over
+    /// Whether an object is surely a row of its own. Any other object may be a piece of a row that was split over
     /// several lines.
-    fn stands_alone(&self, record: &Record) -> bool {
-        self.is_record(record) || self.identity(record).is_some()
+    fn stands_alone(&self, row: &RawRow) -> bool {
+        self.is_row(row) || self.identity(row).is_some()
     }
 
-    /// Recognises a record in another log: by its id, or by its whole text if it has no id.
-    fn fingerprint_of(&self, record: &Record) -> u64 {
-        fingerprint(self.identity(record).unwrap_or(record.text))
+    /// Recognises a row in another transcript: by its id, or by its whole text if it has no id.
+    fn fingerprint_of(&self, row: &RawRow) -> u64 {
+        fingerprint(self.identity(row).unwrap_or(row.text))
     }
 }
 
@@ -86,7 +86,7 @@ pub struct Indexed {
     pub last_active: Option<Millis>,
 }
 
-/// A session that a host has saved. Its log may be missing.
+/// A session that a host has saved. Its transcript may be missing.
 #[derive(Clone)]
 pub struct Saved {
     pub host: &'static dyn Host,
@@ -104,7 +104,7 @@ impl Saved {
         self.archive.in_use(self)
     }
 
-    pub fn log_folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         self.transcript.parent().unwrap_or(&self.transcript)
     }
 }

@@ -14,11 +14,11 @@ const ERASE_LINE: &str = "\r\x1b[2K";
 /// Makes the bar for a step, from its label and its number of bytes.
 pub type Maker<'a> = &'a dyn Fn(&'static str, u64) -> Bar;
 
-/// It vanishes when it is dropped.
+/// A bar vanishes when it is dropped.
 pub struct Bar {
     label: &'static str,
     total: u64,
-    /// The number of bytes at which it is drawn again. `None` for a hidden bar.
+    /// The number of bytes at which the bar is drawn again. `None` for a hidden bar.
     next_step: Option<u64>,
 }
 
@@ -44,7 +44,7 @@ impl Bar {
         }
     }
 
-    /// It is never wider than the terminal, because a line that wraps cannot be erased.
+    /// The line is never wider than the terminal, because a line that wraps cannot be erased.
     fn line(&self, done: u64, columns: usize) -> String {
         let amounts = format!("{} of {}", amount(done), amount(self.total));
         let cells = columns.saturating_sub(self.label.len() + amounts.len() + 2);

@@ -1,4 +1,4 @@
-//! Gathers what a session left on disk, by streaming its log. It changes none of the host's files.
+//! Gathers what a session left on disk, by streaming its transcript. It changes none of the host's files.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -15,8 +15,10 @@ use crate::rescue::repair::pieces;
 use crate::rotation::state::origin::Origin;
 
 pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) -> RecoveredSession {
-    let (host, format) = (saved.host, saved.host.transcript_format());
-    let (mut reading, mut recovered) = (Reading::new(Chronicle::for_recovery()), RecoveredSession::default());
+    let host = saved.host;
+    let format = saved.host.transcript_format();
+    let mut reading = Reading::new(Chronicle::for_recovery());
+    let mut recovered = RecoveredSession::default();
     let finders: Vec<_> = host.needles().iter().chain(host.conversation_needles()).map(Finder::new).collect();
     let in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
     let halfway = deadline.map(|deadline| deadline - deadline.saturating_duration_since(Instant::now()) / 2);
@@ -25,13 +27,13 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
         recovered.gaps.push("Time ran out in the search for rewinds, so undone turns may be listed.".into());
     }
     let side_files = rewinds.live_subagent_files(format, &saved.transcript);
-    let side_logs = side_files.into_iter().map(|file| (file, Rewinds::default()));
-    let logs = std::iter::once((saved.transcript.clone(), rewinds)).chain(side_logs);
-    for (log, mut rewinds) in logs.filter(|(log, _)| log.exists()) {
-        let read = pieces::each_record(saved.archive, &log, bar, |record| {
-            let is_live = rewinds.is_live(format, record.as_bytes());
-            if is_live && finders.iter().any(|finder| finder.find(record.as_bytes()).is_some()) {
-                host.read_line(record.as_bytes(), &mut reading);
+    let side_transcripts = side_files.into_iter().map(|file| (file, Rewinds::default()));
+    let transcripts = std::iter::once((saved.transcript.clone(), rewinds)).chain(side_transcripts);
+    for (transcript, mut rewinds) in transcripts.filter(|(transcript, _)| transcript.exists()) {
+        let read = pieces::each_row(saved.archive, &transcript, bar, |row| {
+            let is_live = rewinds.is_live(format, row.as_bytes());
+            if is_live && finders.iter().any(|finder| finder.find(row.as_bytes()).is_some()) {
+                host.read_line(row.as_bytes(), &mut reading);
             }
             in_time()
         });
@@ -73,16 +75,17 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
 
 /// The first prompt that the user typed and did not rewind.
 pub fn first_prompt(archive: &dyn Archive, transcript: &Path, patience: Duration) -> Option<String> {
-    let (mut reading, deadline) = (Reading::new(Chronicle::default()), Instant::now() + patience);
+    let mut reading = Reading::new(Chronicle::default());
+    let deadline = Instant::now() + patience;
     let host = archive.host();
     let format = host.transcript_format();
     let mut rewinds = Rewinds::find(format, transcript, 0, Some(deadline - patience / 2));
-    let search = |record: &str| {
-        if rewinds.is_live(format, record.as_bytes()) {
-            host.read_line(record.as_bytes(), &mut reading);
+    let search = |row: &str| {
+        if rewinds.is_live(format, row.as_bytes()) {
+            host.read_line(row.as_bytes(), &mut reading);
         }
         reading.chronicle.history.messages.is_empty() && Instant::now() < deadline
     };
-    pieces::each_record(archive, transcript, &progress::none, search).ok()?;
+    pieces::each_row(archive, transcript, &progress::none, search).ok()?;
     reading.chronicle.history.messages.into_iter().next().map(|message| message.text)
 }

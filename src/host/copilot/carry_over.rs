@@ -122,7 +122,7 @@ fn objective(path: &Path) -> Objective {
 
 pub fn copy_referenced_files(from: &Path, to: &Path, texts: &[String]) -> Result<()> {
     let (from, to) = from.parent().zip(to.parent()).context("a transcript has no folder")?;
-    let mut named = ReferencedFiles::among(from, &paths::is_hosts_own);
+    let mut named = ReferencedFiles::among(from, paths::is_hosts_own);
     texts.iter().for_each(|text| named.search(text));
     for (path, copy) in named.files().iter().map(|name| (from.join(name), to.join(name))) {
         if !files::is_not_regular_file(&path) && !copy.exists() {

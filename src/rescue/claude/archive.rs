@@ -1,6 +1,6 @@
 //! The sessions that Claude Code keeps.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -8,7 +8,7 @@ use crate::handover::RecoveredSession;
 use crate::host::Host;
 use crate::host::claude::{Claude, launch};
 use crate::host::wire::parse_line;
-use crate::rescue::archive::{Archive, Saved};
+use crate::rescue::archive::{Archive, Saved, name_of};
 use crate::rotation::SessionId;
 use crate::sys::{files, lines};
 
@@ -28,8 +28,10 @@ impl Archive for ClaudeArchive {
 
     fn transcripts(&self) -> Vec<(SessionId, PathBuf)> {
         let projects = launch::config_folder().into_iter().flat_map(|config| files::entries(&config.join("projects")));
-        let id = |log: &PathBuf| log.file_name()?.to_str()?.strip_suffix(".jsonl")?.to_owned().try_into().ok();
-        projects.flat_map(|project| files::entries(&project)).filter_map(|log| Some((id(&log)?, log))).collect()
+        projects
+            .flat_map(|project| files::entries(&project))
+            .filter_map(|path| Some((session_of(&path)?, path)))
+            .collect()
     }
 
     fn folder(&self, saved: &Saved) -> Option<PathBuf> {
@@ -40,6 +42,10 @@ impl Archive for ClaudeArchive {
         let mode = lines::find_last(&saved.transcript, &["\"permissionMode\""], |line| {
             parse_line::<Row>(line)?.permission_mode
         });
-        recovered.mode = mode.filter(|mode| mode == "plan").map(|_| "plan");
+        recovered.mode = (mode.as_deref() == Some("plan")).then_some("plan");
     }
+}
+
+fn session_of(transcript: &Path) -> Option<SessionId> {
+    name_of(transcript).strip_suffix(".jsonl")?.to_owned().try_into().ok()
 }

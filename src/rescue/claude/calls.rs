@@ -1,10 +1,10 @@
 //! Matches a transcript's tool calls with their results. A missing call or result is only reported. It cannot be
-//! repaired, because no other record has a copy of it.
+//! repaired, because no other row has a copy of it.
 
 use fnv::{FnvHashMap, FnvHashSet};
 
 use super::kinds::{EMPTY_TEXT, MISSING_FIELD, ORPHAN_CALL, ORPHAN_CALL_TAIL, ORPHAN_RESULT};
-use crate::rescue::damage::{Findings, Kind, Object, Place, Record, fingerprint};
+use crate::rescue::damage::{Cursor, Findings, Kind, Object, RawRow, fingerprint};
 
 #[derive(Default)]
 pub struct Calls {
@@ -12,51 +12,50 @@ pub struct Calls {
     made: FnvHashSet<u64>,
     /// The calls of the latest reply that have no result yet, each with its line.
     open: FnvHashMap<u64, u64>,
-    /// Calls without a result and results without a call, each with its line. The host writes some records out of
-    /// order, so a missing one is only certain at the end of the log.
+    /// Calls without a result and results without a call, each with its line. The host writes some rows out of
+    /// order, so a missing one is only certain at the end of the transcript.
     unmatched: FnvHashMap<u64, (u64, &'static Kind)>,
-    /// The id of the latest reply. Each block of a reply is a record of its own, and all of them have this id.
+    /// The id of the latest reply. Each block of a reply is a row of its own, and all of them have this id.
     reply: u64,
     was_interrupted: bool,
 }
 
 impl Calls {
-    pub fn follow(&mut self, record: &Record, place: &mut Place) {
-        let is_reply = record.kind() == "assistant";
-        if !is_reply && record.kind() != "user" {
+    pub fn follow(&mut self, row: &RawRow, cursor: &mut Cursor) {
+        let is_reply = row.kind() == "assistant";
+        if !is_reply && row.kind() != "user" {
             return;
         }
-        let Some(content) = record.body_value("content") else { return place.note(&MISSING_FIELD) };
-        let reply = fingerprint(record.body_word("id").unwrap_or_default());
+        let Some(content) = row.body_value("content") else { return cursor.note(&MISSING_FIELD) };
+        let reply = fingerprint(row.body_word("id").unwrap_or_default());
         if is_reply && reply != self.reply {
-            // After an interrupted turn, the next record is a prompt or a placeholder reply that the host wrote.
-            self.was_interrupted |= record.body_word("model") == Some("<synthetic>");
+            // After an interrupted turn, the next row is a prompt or a placeholder reply that the host wrote.
+            self.was_interrupted |= row.body_word("model") == Some("<synthetic>");
             self.close(self.was_interrupted);
             self.reply = reply;
             self.was_interrupted = false;
         }
         let mut has_result = false;
         for block in Object::list(content) {
-            let call = |key| fingerprint(block.word(key).unwrap_or_default());
             match block.word("type") {
                 Some("tool_use") => {
-                    let id = call("id");
+                    let id = fingerprint(block.word("id").unwrap_or_default());
                     let result_came_first = self.made.insert(id) && self.unmatched.remove(&id).is_some();
                     if !result_came_first {
-                        self.open.insert(id, place.line);
+                        self.open.insert(id, cursor.line);
                     }
                 }
                 Some("tool_result") => {
                     has_result = true;
-                    let id = call("tool_use_id");
+                    let id = fingerprint(block.word("tool_use_id").unwrap_or_default());
                     if self.made.contains(&id) {
                         self.open.remove(&id);
                         self.unmatched.remove(&id);
                     } else {
-                        self.unmatched.insert(id, (place.line, &ORPHAN_RESULT));
+                        self.unmatched.insert(id, (cursor.line, &ORPHAN_RESULT));
                     }
                 }
-                Some("text") if is_reply && block.word("text") == Some("") => place.note(&EMPTY_TEXT),
+                Some("text") if is_reply && block.word("text") == Some("") => cursor.note(&EMPTY_TEXT),
                 _ => {}
             }
         }

@@ -10,7 +10,7 @@ mod parent_links;
 use std::path::PathBuf;
 
 use super::archive::{InUse, Repairer, Saved};
-use super::damage::{Inspector, Kind, Record, shared_kinds};
+use super::damage::{Inspector, Kind, RawRow, shared_kinds};
 pub use archive::ClaudeArchive;
 
 impl Repairer for ClaudeArchive {
@@ -19,20 +19,21 @@ impl Repairer for ClaudeArchive {
     }
 
     fn companions(&self, saved: &Saved) -> Vec<PathBuf> {
-        Some(saved.transcript.with_extension("")).into_iter().filter(|folder| folder.is_dir()).collect()
+        let folder = saved.transcript.with_extension("");
+        if folder.is_dir() { vec![folder] } else { Vec::new() }
     }
 
     fn body_key(&self) -> &'static str {
         "message"
     }
 
-    fn is_record(&self, record: &Record) -> bool {
-        let has = |key: &&str| record.head.get(key).is_some();
-        !record.kind().is_empty() && ["parentUuid", "sessionId", "messageId", "leafUuid"].iter().any(has)
+    fn is_row(&self, row: &RawRow) -> bool {
+        let marks = ["parentUuid", "sessionId", "messageId", "leafUuid"];
+        !row.kind().is_empty() && marks.iter().any(|key| row.head.get(key).is_some())
     }
 
-    fn identity<'a>(&self, record: &Record<'a>) -> Option<&'a str> {
-        record.head.word("uuid")
+    fn identity<'a>(&self, row: &RawRow<'a>) -> Option<&'a str> {
+        row.head.word("uuid")
     }
 
     fn kind_of(&self, flaw: &'static Kind) -> &'static Kind {

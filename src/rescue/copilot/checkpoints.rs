@@ -40,8 +40,9 @@ pub fn compaction_data(folder: &Path, last: u64, fragment: &[u8]) -> Option<(u64
         }
         // The checkpoint's file lacks the title. The index has it, or has a default title if the summary had none.
         let default_title = format!("Session {}", name_of(folder).split('-').next()?);
-        let title = title(&path).filter(|title| *title != default_title);
-        summary.extend(title.map(|title| format!("\n<checkpoint_title>{title}</checkpoint_title>")));
+        if let Some(title) = title(&path).filter(|title| *title != default_title) {
+            summary += &format!("\n<checkpoint_title>{title}</checkpoint_title>");
+        }
         let data = json!({
             "success": true, "summaryContent": summary, "checkpointNumber": number, "checkpointPath": path.to_str()?,
         });
@@ -49,9 +50,13 @@ pub fn compaction_data(folder: &Path, last: u64, fragment: &[u8]) -> Option<(u64
     })
 }
 
-fn all(folder: &Path) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
-    let number = |path: &Path| name_of(path).strip_suffix(".md")?.split('-').next()?.parse().ok();
-    files::entries(&folder.join("checkpoints")).filter_map(move |path| Some((number(&path)?, path)))
+/// The checkpoints in a session's folder, each with its number.
+pub fn all(folder: &Path) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
+    files::entries(&folder.join("checkpoints")).filter_map(|path| Some((number_of(&path)?, path)))
+}
+
+fn number_of(checkpoint: &Path) -> Option<u64> {
+    name_of(checkpoint).strip_suffix(".md")?.split('-').next()?.parse().ok()
 }
 
 fn title(checkpoint: &Path) -> Option<String> {

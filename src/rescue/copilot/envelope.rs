@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::kinds::*;
 use crate::host::wire::millis;
-use crate::rescue::damage::{Place, Record, fingerprint, quoted};
+use crate::rescue::damage::{Cursor, RawRow, fingerprint, quoted};
 
 pub const DATA: &str = "data";
 pub const START: &str = "session.start";
@@ -31,31 +31,31 @@ impl Envelopes {
         self.ids.contains(&fingerprint(id))
     }
 
-    pub fn corrections(&self, event: &Record, place: &mut Place) -> Changes {
+    pub fn corrections(&self, event: &RawRow, cursor: &mut Cursor) -> Changes {
         let head = &event.head;
         let mut changes = Changes::new();
         if !head.word("id").is_some_and(is_uuid) {
-            place.note(&MISSING_ID);
-            changes.push(("id", Some(quoted(&self.id_by_next_link(place)))));
+            cursor.note(&MISSING_ID);
+            changes.push(("id", Some(quoted(&self.id_by_next_link(cursor)))));
         }
         if !head.word("timestamp").is_some_and(is_time) {
-            place.note(&BAD_TIMESTAMP);
-            changes.push(("timestamp", Some(quoted(&self.nearest_time(place)))));
+            cursor.note(&BAD_TIMESTAMP);
+            changes.push(("timestamp", Some(quoted(&self.nearest_time(cursor)))));
         }
         let parent = head.get("parentId");
         if parent != Some("null") && !head.word("parentId").is_some_and(is_uuid) {
-            place.note(if parent.is_some() { &WRONG_TYPE } else { &MISSING_FIELD });
+            cursor.note(if parent.is_some() { &WRONG_TYPE } else { &MISSING_FIELD });
             changes.push(("parentId", Some(self.link_to_last().to_string())));
         }
         if head.get("agentId").is_some_and(|agent| !agent.starts_with('"')) {
-            place.note(&WRONG_TYPE);
+            cursor.note(&WRONG_TYPE);
             changes.push(("agentId", head.get("agentId").filter(|agent| *agent != "null").map(quoted)));
         }
         match head.get("ephemeral") {
             None | Some("true") => {}
-            Some("false") => place.note(&EPHEMERAL_FALSE),
+            Some("false") => cursor.note(&EPHEMERAL_FALSE),
             Some(_) => {
-                place.note(&WRONG_TYPE);
+                cursor.note(&WRONG_TYPE);
                 changes.push(("ephemeral", None));
             }
         }
@@ -64,8 +64,8 @@ impl Envelopes {
 
     /// An id for an event that has none. It is the parent id of the next event, if no event has that id yet or if both
     /// events are repeats. Otherwise it is a new id.
-    pub fn id_by_next_link(&self, place: &mut Place) -> String {
-        let next_link = place.find_ahead(|next| {
+    pub fn id_by_next_link(&self, cursor: &mut Cursor) -> String {
+        let next_link = cursor.find_ahead(|next| {
             let is_repeat = next.head.word("id").is_some_and(|id| self.has_seen(id));
             let link = next.head.word("parentId").filter(|link| is_uuid(link) && self.has_seen(link) == is_repeat);
             Some(link.map(str::to_owned))
@@ -73,11 +73,12 @@ impl Envelopes {
         next_link.flatten().unwrap_or_else(new_id)
     }
 
-    fn nearest_time(&self, place: &mut Place) -> String {
+    fn nearest_time(&self, cursor: &mut Cursor) -> String {
         if !self.last_time.is_empty() {
             return self.last_time.clone();
         }
-        let time = place.find_ahead(|next| next.head.word("timestamp").filter(|time| is_time(time)).map(str::to_owned));
+        let time =
+            cursor.find_ahead(|next| next.head.word("timestamp").filter(|time| is_time(time)).map(str::to_owned));
         time.unwrap_or_else(|| format!("{:.3}", jiff::Timestamp::now()))
     }
 

@@ -1,4 +1,4 @@
-//! Checks the events of a Copilot log in order, and repairs repeated events, the opening event and compactions.
+//! Checks the events of a Copilot transcript in order, and repairs repeated events, the opening event and compactions.
 
 use std::path::{Path, PathBuf};
 
@@ -11,12 +11,12 @@ use super::envelope::{COMPACTED, DATA, Envelopes, START, is_uuid, new_id};
 use super::fields::Corrector;
 use super::kinds::*;
 use super::merge::CopilotMerger;
-use super::workspace::{self, LoggedFacts};
+use super::workspace::{self, KnownValues};
 use super::{checkpoints, database, in_use, shape};
 use crate::rescue::archive::Saved;
 use crate::rescue::damage::shared_kinds::UNKNOWN_TYPE;
 use crate::rescue::damage::{
-    Content, Fate, FileChange, Findings, Inspector, Object, Place, Record, fingerprint, quoted,
+    Content, Cursor, Fate, FileChange, Findings, Inspector, Object, RawRow, fingerprint, quoted,
 };
 use crate::rescue::merger::Merger;
 
@@ -35,52 +35,51 @@ pub struct Events {
     just_compacted: bool,
     last_checkpoint: u64,
     calls: Calls,
-    known: LoggedFacts,
+    known: KnownValues,
 }
 
 impl Events {
     pub fn new(saved: &Saved) -> Self {
-        Self { session: saved.id.to_string(), folder: saved.log_folder().into(), ..Self::default() }
+        Self { session: saved.id.to_string(), folder: saved.folder().into(), ..Self::default() }
     }
 
     /// Takes in an event whose fields are correct.
-    fn follow(&mut self, event: &Record, place: &mut Place) -> Fate {
+    fn follow(&mut self, event: &RawRow, cursor: &mut Cursor) -> Fate {
         let kind = event.kind();
         let id = event.head.word("id").unwrap_or_default();
         if !self.envelopes.add_id(id) {
-            place.note(&DUPLICATES);
+            cursor.note(&DUPLICATES);
             return Fate::Remove;
         }
         event.head.word("timestamp").unwrap_or_default().clone_into(&mut self.envelopes.last_time);
         let lost_parent =
             event.head.word("parentId").filter(|link| *link != self.envelopes.last_id && !self.has_seen(link));
         if !self.has_start && kind != START {
-            self.insert_start(lost_parent, place);
+            self.insert_start(lost_parent, cursor);
         } else if lost_parent.is_some() && kind != "session.resume" {
             self.calls.suspect_a_gap();
-            place.note(&DANGLING_PARENT);
+            cursor.note(&DANGLING_PARENT);
         }
-        if let Some(data) = self.calls.follow(event, place) {
+        if let Some(data) = self.calls.follow(event, cursor) {
             let id = lost_parent.filter(|link| !self.has_seen(link)).map_or_else(new_id, str::to_owned);
-            self.insert_event("assistant.message", &data, id, event.head.get("agentId"), place);
+            self.insert_event("assistant.message", &data, id, event.head.get("agentId"), cursor);
         }
         self.has_start = true;
         id.clone_into(&mut self.envelopes.last_id);
         if event.head.get("agentId").is_none() {
-            self.follow_session(event, place);
+            self.follow_session(event, cursor);
         }
         Fate::Keep
     }
 
-    fn follow_session(&mut self, event: &Record, place: &mut Place) {
-        let number = |name| event.body_value(name).and_then(|number| number.parse::<i64>().ok());
+    fn follow_session(&mut self, event: &RawRow, cursor: &mut Cursor) {
         self.just_compacted = event.kind() == COMPACTED;
         match event.kind() {
             START | "session.resume" => {
                 self.known.learn_context(event.body_object("context").as_ref());
                 self.known.created.get_or_insert_with(|| self.envelopes.last_time.clone());
-                if number("version").is_some_and(|version| version > 1) {
-                    place.note(&FUTURE_VERSION);
+                if number(event, "version").is_some_and(|version| version > 1) {
+                    cursor.note(&FUTURE_VERSION);
                 }
             }
             "session.context_changed" => self.known.learn_context(event.body.as_ref()),
@@ -92,74 +91,81 @@ impl Events {
             }
             COMPACTED => {
                 self.compacting = None;
-                self.last_checkpoint = number("checkpointNumber").map_or(self.last_checkpoint, i64::unsigned_abs);
-                if number("tokensRemoved").is_some_and(i64::is_negative) {
-                    place.note(&NEGATIVE_TOKENS);
+                self.last_checkpoint =
+                    number(event, "checkpointNumber").map_or(self.last_checkpoint, i64::unsigned_abs);
+                if number(event, "tokensRemoved").is_some_and(i64::is_negative) {
+                    cursor.note(&NEGATIVE_TOKENS);
                 }
             }
             _ => {}
         }
     }
 
-    fn insert_start(&mut self, id: Option<&str>, place: &mut Place) {
+    fn insert_start(&mut self, id: Option<&str>, cursor: &mut Cursor) {
         if !self.start_was_torn {
-            place.note(&NO_START);
+            cursor.note(&NO_START);
         }
         self.known.created = Some(self.envelopes.last_time.clone());
         let data = json!({
             "sessionId": self.session, "version": 1, "producer": "copilot-agent", "copilotVersion": "unknown",
             "startTime": self.envelopes.last_time,
         });
-        self.insert_event(START, &data.to_string(), id.map_or_else(new_id, str::to_owned), None, place);
+        self.insert_event(START, &data.to_string(), id.map_or_else(new_id, str::to_owned), None, cursor);
     }
 
-    fn insert_event(&mut self, kind: &str, data: &str, id: String, agent: Option<&str>, place: &mut Place) {
+    fn insert_event(&mut self, kind: &str, data: &str, id: String, agent: Option<&str>, cursor: &mut Cursor) {
         let agent = agent.map(|agent| format!(r#""agentId":{agent},"#)).unwrap_or_default();
-        let (time, parent) = (&self.envelopes.last_time, self.envelopes.link_to_last());
+        let time = &self.envelopes.last_time;
+        let parent = self.envelopes.link_to_last();
         let event =
             format!(r#"{{"type":"{kind}","data":{data},{agent}"id":"{id}","timestamp":"{time}","parentId":{parent}}}"#);
         self.envelopes.add_id(&id);
         self.borrowed.insert(fingerprint(&id), fingerprint(kind));
         self.envelopes.last_id = id;
-        place.inserted.push(event);
+        cursor.inserted.push(event);
     }
 
     /// Replaces a compaction event that was cut off. `None` if no checkpoint matches it.
-    fn rebuild_compaction(&mut self, fragment: &[u8], place: &mut Place) -> Option<()> {
+    fn rebuild_compaction(&mut self, fragment: &[u8], cursor: &mut Cursor) -> Option<()> {
         // An earlier repair may have rebuilt it already, because the fragment stays in the host's backup.
-        let next_kind = place.find_ahead(|next| Some(next.kind().to_owned()));
+        let next_kind = cursor.find_ahead(|next| Some(next.kind().to_owned()));
         if self.just_compacted || next_kind.as_deref() == Some(COMPACTED) {
             return Some(());
         }
         let attempt = self.compacting.clone()?;
         let (number, data) = checkpoints::compaction_data(&self.folder, self.last_checkpoint, fragment)?;
         let data = Object::parse(&data)?.with(&[("compactionAttemptId", attempt)]);
-        place.note(&TORN_COMPACTION);
+        cursor.note(&TORN_COMPACTION);
         self.compacting = None;
         self.just_compacted = true;
         self.last_checkpoint = number;
-        self.insert_event(COMPACTED, &data, self.envelopes.id_by_next_link(place), None, place);
+        self.insert_event(COMPACTED, &data, self.envelopes.id_by_next_link(cursor), None, cursor);
         Some(())
     }
 
     /// Copilot skips an event of an unknown type whatever its fields are, so such an event is only checked for repeats.
-    fn unknown(&mut self, event: &Record, place: &mut Place) -> Fate {
+    fn unknown(&mut self, event: &RawRow, cursor: &mut Cursor) -> Fate {
         let id = event.head.word("id");
         if id.is_some_and(|id| !self.envelopes.add_id(id)) {
-            place.note(&DUPLICATES);
+            cursor.note(&DUPLICATES);
             return Fate::Remove;
         }
         if event.kind().is_empty() && id.is_some() && event.body.is_some() {
-            place.note(&MISSING_TYPE);
+            cursor.note(&MISSING_TYPE);
         } else if !event.kind().starts_with("model.") {
-            place.note(UNKNOWN_TYPE);
+            cursor.note(UNKNOWN_TYPE);
         }
         Fate::Keep
     }
 
     /// Replaces the current event with `text`, unless `check` removes or changes that in turn.
-    fn replace(&mut self, text: String, check: fn(&mut Self, &Record, &mut Place) -> Fate, place: &mut Place) -> Fate {
-        match Record::parse(&text, DATA).map(|event| check(self, &event, place)) {
+    fn replace(
+        &mut self,
+        text: String,
+        check: fn(&mut Self, &RawRow, &mut Cursor) -> Fate,
+        cursor: &mut Cursor,
+    ) -> Fate {
+        match RawRow::parse(&text, DATA).map(|event| check(self, &event, cursor)) {
             None | Some(Fate::Keep) => Fate::Replace(text),
             Some(fate) => fate,
         }
@@ -167,13 +173,13 @@ impl Events {
 }
 
 impl Inspector for Events {
-    fn record(&mut self, event: &Record, place: &mut Place) -> Fate {
+    fn row(&mut self, event: &RawRow, cursor: &mut Cursor) -> Fate {
         let id = event.head.word("id").unwrap_or_default();
         // If the repair gave this id to an event of another type, the event here is no repeat, only out of order. It
         // gets a new id.
         let borrower = (!self.borrowed.is_empty()).then(|| self.borrowed.remove(&fingerprint(id))).flatten();
         if borrower.is_some_and(|kind| kind != fingerprint(event.kind())) {
-            return self.replace(event.with(&[("id", Some(quoted(&new_id())))]), Self::record, place);
+            return self.replace(event.with(&[("id", Some(quoted(&new_id())))]), Self::row, cursor);
         }
         if let Some(fields) = shape::of(event.kind()) {
             let corrector = Corrector {
@@ -182,8 +188,8 @@ impl Inspector for Events {
                 envelopes: &self.envelopes,
                 calls: &self.calls,
             };
-            let Some(text) = corrector.corrected(event, fields, place) else { return self.follow(event, place) };
-            let fate = self.replace(text, Self::follow, place);
+            let Some(text) = corrector.corrected(event, fields, cursor) else { return self.follow(event, cursor) };
+            let fate = self.replace(text, Self::follow, cursor);
             if !is_uuid(id) && !matches!(fate, Fate::Remove) {
                 self.borrowed.insert(fingerprint(&self.envelopes.last_id), fingerprint(event.kind()));
             }
@@ -191,26 +197,25 @@ impl Inspector for Events {
         }
         match lost_kind(event) {
             Some(kind) => {
-                place.note(&MISSING_FIELD);
-                self.replace(event.with(&[("type", Some(quoted(kind)))]), Self::record, place)
+                cursor.note(&MISSING_FIELD);
+                self.replace(event.with(&[("type", Some(quoted(kind)))]), Self::row, cursor)
             }
-            None => self.unknown(event, place),
+            None => self.unknown(event, cursor),
         }
     }
 
-    fn repair_torn(&mut self, fragment: &[u8], place: &mut Place) -> bool {
-        let is_a = |kind: &str| memmem::find(&fragment[..fragment.len().min(64)], kind.as_bytes()).is_some();
-        let could_be_start = is_a(START) || br#"{"type":"session.start"#.starts_with(fragment);
+    fn repair_torn(&mut self, fragment: &[u8], cursor: &mut Cursor) -> bool {
+        let could_be_start = names_kind(fragment, START) || br#"{"type":"session.start"#.starts_with(fragment);
         if !self.has_start && could_be_start {
             // A new opening event is inserted before the next known event. If there is none, the fragment stays.
-            let known = place.find_ahead(|next| shape::of(lost_kind(next).unwrap_or(next.kind())));
+            let known = cursor.find_ahead(|next| shape::of(lost_kind(next).unwrap_or(next.kind())));
             self.start_was_torn = known.is_some();
             if self.start_was_torn {
-                place.note(&TORN_START);
+                cursor.note(&TORN_START);
             }
             return self.start_was_torn;
         }
-        is_a(COMPACTED) && self.rebuild_compaction(fragment, place).is_some()
+        names_kind(fragment, COMPACTED) && self.rebuild_compaction(fragment, cursor).is_some()
     }
 
     fn has_seen(&self, identity: &str) -> bool {
@@ -237,6 +242,15 @@ impl Inspector for Events {
 }
 
 /// The type of an event that lost its type, if its data fits exactly one.
-fn lost_kind(event: &Record) -> Option<&'static str> {
+fn lost_kind(event: &RawRow) -> Option<&'static str> {
     if event.kind().is_empty() { shape::only_kind_for(event.body.as_ref()?) } else { None }
+}
+
+fn number(event: &RawRow, field: &str) -> Option<i64> {
+    event.body_value(field)?.parse().ok()
+}
+
+/// An event's type comes first, so only the start of the fragment is searched.
+fn names_kind(fragment: &[u8], kind: &str) -> bool {
+    memmem::find(&fragment[..fragment.len().min(64)], kind.as_bytes()).is_some()
 }

@@ -4,7 +4,7 @@ use super::calls::Calls;
 use super::envelope::{COMPACTED, DATA, Envelopes, START, new_id};
 use super::kinds::*;
 use super::shape::{Fields, Fitter};
-use crate::rescue::damage::{Object, Place, Record, quoted};
+use crate::rescue::damage::{Cursor, Object, RawRow, quoted};
 
 /// What is known of the session when the event is reached.
 pub struct Corrector<'a> {
@@ -16,22 +16,22 @@ pub struct Corrector<'a> {
 
 impl Corrector<'_> {
     /// The event with its fields corrected. `None` if it needs no correction.
-    pub fn corrected(&self, event: &Record, fields: &Fields, place: &mut Place) -> Option<String> {
-        let mut changes = self.envelopes.corrections(event, place);
+    pub fn corrected(&self, event: &RawRow, fields: &Fields, cursor: &mut Cursor) -> Option<String> {
+        let mut changes = self.envelopes.corrections(event, cursor);
         // The data may have been saved as a string that holds JSON.
         let data_text = event.head.text(DATA);
         let data_from_text = data_text.as_deref().and_then(Object::parse).unwrap_or_default();
         let data = event.body.as_ref().unwrap_or(&data_from_text);
-        let mut fitted = fields.fit(data, &mut Supplier { known: self, event, place });
+        let mut fitted = fields.fit(data, &mut Supplier { known: self, event, cursor });
         if event.body.is_none() {
-            place.note(if event.head.get(DATA).is_some() { &WRONG_TYPE } else { &MISSING_FIELD });
+            cursor.note(if event.head.get(DATA).is_some() { &WRONG_TYPE } else { &MISSING_FIELD });
             fitted = fitted.or_else(|| Some(data.with(&[]))).map(|data| data.replace(['\n', '\r'], " "));
         }
         if event.kind() == START && !self.has_start {
             let current = fitted.as_deref().and_then(Object::parse);
             let current = current.as_ref().unwrap_or(data);
             if current.word("sessionId") != Some(self.session) {
-                place.note(&WRONG_START_ID);
+                cursor.note(&WRONG_START_ID);
                 fitted = Some(current.with(&[("sessionId", Some(quoted(self.session)))]));
             }
         }
@@ -43,8 +43,8 @@ impl Corrector<'_> {
 /// Finds a missing field's value in the event's other fields, or in its neighbours.
 struct Supplier<'a, 'b> {
     known: &'a Corrector<'a>,
-    event: &'a Record<'a>,
-    place: &'a mut Place<'b>,
+    event: &'a RawRow<'a>,
+    cursor: &'a mut Cursor<'b>,
 }
 
 impl Fitter for Supplier<'_, '_> {
@@ -58,16 +58,16 @@ impl Fitter for Supplier<'_, '_> {
             ("user.message", "content") => (holder.raw_text("transformedContent").map(str::to_owned), true),
             ("assistant.message" | "tool.execution_complete", "content") => (None, true),
             (_, "toolCallId" | "name" | "toolName") => {
-                (self.known.calls.supply(self.event, field, holder, self.place), field != "toolName")
+                (self.known.calls.supply(self.event, field, holder, self.cursor), field != "toolName")
             }
             _ => (None, false),
         };
         let kind = if value.is_none() && is_in_history { &MISSING_CONTENT } else { &MISSING_FIELD };
-        self.place.note(kind);
+        self.cursor.note(kind);
         value
     }
 
     fn mistyped(&mut self) {
-        self.place.note(if self.event.kind() == COMPACTED { &BAD_COMPACTION } else { &WRONG_TYPE });
+        self.cursor.note(if self.event.kind() == COMPACTED { &BAD_COMPACTION } else { &WRONG_TYPE });
     }
 }

@@ -12,7 +12,7 @@ use crate::sys::process::Process;
 use crate::sys::{files, locks};
 
 pub fn in_use(saved: &Saved) -> Option<InUse> {
-    match locks(saved.log_folder()).find(|(lock, _)| locks::is_held(lock)) {
+    match locks(saved.folder()).find(|(lock, _)| locks::is_held(lock)) {
         Some((_, pid)) => Some(InUse::Certainly { pid }),
         None => listed_as_open(saved),
     }
@@ -21,8 +21,8 @@ pub fn in_use(saved: &Saved) -> Option<InUse> {
 /// The `inuse` files that no process has locked. The pid in a file's name proves nothing, because another process may
 /// have that pid by now.
 pub fn stale_locks(folder: &Path) -> Vec<PathBuf> {
-    let is_held = |pid| locks::is_held(&folder.join(format!("inuse.{pid}.hold")));
-    locks(folder).filter(|(_, pid)| !is_held(*pid)).map(|(lock, _)| lock).collect()
+    let stale = locks(folder).filter(|(_, pid)| !locks::is_held(&folder.join(format!("inuse.{pid}.hold"))));
+    stale.map(|(lock, _)| lock).collect()
 }
 
 fn locks(folder: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
@@ -38,16 +38,19 @@ fn locks(folder: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
 fn listed_as_open(saved: &Saved) -> Option<InUse> {
     let list: Value = parse_file(&paths::root().ok()?.join("open-sessions-state.json"), 16_000_000)?;
     let entry = list.get(saved.id.to_string())?;
-    let time = |key: &str| entry[key].as_i64().or_else(|| millis(entry[key].as_str()));
-    let opened = time("openedAt").unwrap_or(i64::MAX);
-    let is_older = |process: &Process| process.started_at().is_none_or(|started| started <= opened);
-    if let Some(process) = Process::mentioning("copilot").into_iter().filter(is_copilot).find(is_older) {
+    let opened = time(&entry["openedAt"]).unwrap_or(i64::MAX);
+    let mut running = Process::mentioning("copilot").into_iter().filter(is_copilot);
+    if let Some(process) = running.find(|process| process.started_at().is_none_or(|started| started <= opened)) {
         return Some(InUse::Possibly { pid: process.pid });
     }
     // A prompt refreshes the entry. After that a running Copilot would hold the lock, even in another container, and
     // the caller has seen that nobody does.
-    let was_prompted = time("refreshedAt").is_some_and(|refreshed| refreshed > opened);
+    let was_prompted = time(&entry["refreshedAt"]).is_some_and(|refreshed| refreshed > opened);
     if was_prompted { None } else { Some(InUse::OutOfSight) }
+}
+
+fn time(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| millis(value.as_str()))
 }
 
 fn is_copilot(process: &Process) -> bool {

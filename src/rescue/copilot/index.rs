@@ -1,6 +1,7 @@
-//! Copilot's shared index, which keeps a session's turns after its log has gone.
+//! Copilot's shared index, which keeps a session's turns after its transcript has gone.
 
 use std::io::{self, ErrorKind};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use rusqlite::{Connection, Row};
@@ -30,29 +31,27 @@ impl Index {
     /// Opens a copy: all of the content may be in the `-wal` file, and SQLite cannot read that without writing beside
     /// it.
     pub fn open() -> Result<Option<Self>> {
-        let (root, copy) = (paths::root()?, files::private_temporary_folder()?);
-        for name in [NAME.to_owned(), format!("{NAME}-wal")] {
-            let copy_of = |mut file| io::copy(&mut file, &mut files::append(&copy.path().join(&name))?);
-            match files::open(&root.join(&name)).and_then(copy_of) {
-                Err(error) if error.kind() == ErrorKind::NotFound && name == NAME => return Ok(None),
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                copied => drop(copied.with_context(|| format!("cannot read {}", root.join(name).display()))?),
-            }
+        let root = paths::root()?;
+        let copy = files::private_temporary_folder()?;
+        if !copy_if_there(&root, NAME, copy.path())? {
+            return Ok(None);
         }
+        copy_if_there(&root, &format!("{NAME}-wal"), copy.path())?;
         Ok(Some(Self { connection: Connection::open(copy.path().join(NAME))?, _copy: copy }))
     }
 
     pub fn sessions(&self, archive: &'static dyn Archive) -> Result<Vec<Indexed>> {
-        let session = |[id, folder, updated]: [String; 3]| {
-            let id = SessionId::try_from(id).ok()?;
-            let saved = Saved::new(archive, id.clone(), paths::transcript_of(&id).ok()?);
-            Some(Indexed {
-                saved,
+        let mut sessions = Vec::new();
+        for [id, folder, updated] in self.rows("SELECT id, cwd, updated_at FROM sessions", [])? {
+            let Ok(id) = SessionId::try_from(id) else { continue };
+            let transcript = paths::transcript_of(&id)?;
+            sessions.push(Indexed {
+                saved: Saved::new(archive, id, transcript),
                 folder: (!folder.is_empty()).then(|| folder.into()),
                 last_active: millis(Some(&updated)),
-            })
-        };
-        Ok(self.rows("SELECT id, cwd, updated_at FROM sessions", [])?.into_iter().filter_map(session).collect())
+            });
+        }
+        Ok(sessions)
     }
 
     pub fn read(&self, id: &SessionId, reading: &mut Reading, recovered: &mut RecoveredSession) -> Result<bool> {
@@ -95,13 +94,24 @@ impl Index {
         Ok(is_known)
     }
 
-    /// A value that is not text is returned as an empty string.
     fn rows<const N: usize>(&self, query: &str, values: impl rusqlite::Params) -> Result<Vec<[String; N]>> {
-        let text = |row: &Row, column| {
-            String::from_utf8_lossy(row.get_ref_unwrap(column).as_bytes().unwrap_or_default()).into_owned()
-        };
         let mut statement = self.connection.prepare(query)?;
-        let rows = statement.query_map(values, |row| Ok(std::array::from_fn(|column| text(row, column))))?;
+        let rows = statement.query_map(values, |row| Ok(std::array::from_fn(|column| text_in(row, column))))?;
         Ok(rows.collect::<Result<_, _>>()?)
+    }
+}
+
+/// A value that is not text is returned as an empty string.
+fn text_in(row: &Row, column: usize) -> String {
+    String::from_utf8_lossy(row.get_ref_unwrap(column).as_bytes().unwrap_or_default()).into_owned()
+}
+
+/// Copies a file from one folder to another. Returns false if there is no such file.
+fn copy_if_there(from: &Path, name: &str, to: &Path) -> Result<bool> {
+    let path = from.join(name);
+    match files::open(&path).and_then(|mut file| io::copy(&mut file, &mut files::append(&to.join(name))?)) {
+        Ok(_) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
     }
 }

@@ -4,34 +4,36 @@ use std::path::{Path, PathBuf};
 
 use crate::host::copilot::paths;
 use crate::host::copilot::workspace::Workspace;
-use crate::rescue::damage::Record;
-use crate::rescue::merger::{Merger, Repository, Role};
+use crate::rescue::damage::RawRow;
+use crate::rescue::merger::{MergeRole, Merger, Repository};
 use crate::rotation::SessionId;
 
 pub struct CopilotMerger;
 
 impl Merger for CopilotMerger {
-    fn role(&self, event: &Record) -> Role {
+    fn role(&self, event: &RawRow) -> MergeRole {
         let is_main = event.head.get("agentId").is_none();
         match event.kind() {
-            "session.start" => Role::Opening,
-            "session.compaction_complete" if is_main && event.body_value("success") == Some("true") => Role::Compaction,
-            "session.context_cleared" | "session.truncation" if is_main => Role::Compaction,
-            "session.compaction_start" | "session.compaction_complete" if is_main => Role::CompactionStart,
-            kind if kind.starts_with("session.schedule_") => Role::Schedule,
-            kind if kind == "system.message" || kind.starts_with("model.") => Role::Bookkeeping,
-            _ => Role::History,
+            "session.start" => MergeRole::Opening,
+            "session.compaction_complete" if is_main && event.body_value("success") == Some("true") => {
+                MergeRole::Compaction
+            }
+            "session.context_cleared" | "session.truncation" if is_main => MergeRole::Compaction,
+            "session.compaction_start" | "session.compaction_complete" if is_main => MergeRole::CompactionStart,
+            kind if kind.starts_with("session.schedule_") => MergeRole::Schedule,
+            kind if kind == "system.message" || kind.starts_with("model.") => MergeRole::Bookkeeping,
+            _ => MergeRole::History,
         }
     }
 
-    fn prompt(&self, event: &Record) -> Option<String> {
+    fn prompt(&self, event: &RawRow) -> Option<String> {
         let is_typed = event.kind() == "user.message"
             && event.head.get("agentId").is_none()
             && matches!(event.body_word("source"), None | Some("user" | "autopilot-objective"));
         if is_typed { event.body.as_ref()?.text("content") } else { None }
     }
 
-    fn repository(&self, transcript: &Path, opening: &Record) -> Repository {
+    fn repository(&self, transcript: &Path, opening: &RawRow) -> Repository {
         let workspace = Workspace::beside(transcript);
         let context = opening.body_object("context").unwrap_or_default();
         let known = |key, name| workspace.text(key).map(str::to_owned).or_else(|| context.text(name));
@@ -46,8 +48,8 @@ impl Merger for CopilotMerger {
     }
 
     /// Checkpoints always go to a separate folder, because their numbers would collide with the target's own.
-    fn place_for(&self, file: &Path, from: &SessionId, taken: bool) -> PathBuf {
-        let aside = || Path::new("files").join(format!("from-{}", from.short())).join(file);
-        if taken || file.starts_with("checkpoints") { aside() } else { file.into() }
+    fn places_for(&self, file: &Path, from: &SessionId) -> Vec<PathBuf> {
+        let aside = Path::new("files").join(format!("from-{}", from.short())).join(file);
+        if file.starts_with("checkpoints") { vec![aside] } else { vec![file.into(), aside] }
     }
 }

@@ -23,7 +23,7 @@ mod workspace;
 use std::path::PathBuf;
 
 use super::archive::{InUse, Repairer, Saved, name_of};
-use super::damage::{Inspector, Kind, Record, shared_kinds};
+use super::damage::{Inspector, Kind, RawRow, shared_kinds};
 use super::merger::Merger;
 use crate::sys::files;
 pub use archive::CopilotArchive;
@@ -35,12 +35,12 @@ impl Repairer for CopilotArchive {
     }
 
     fn companions(&self, saved: &Saved) -> Vec<PathBuf> {
-        files::entries(saved.log_folder()).filter(|path| *path != saved.transcript).collect()
+        files::entries(saved.folder()).filter(|path| *path != saved.transcript).collect()
     }
 
-    fn earlier_logs(&self, saved: &Saved) -> Vec<PathBuf> {
-        let is_backup = |path: &PathBuf| name_of(path).starts_with("events.jsonl.backup-before-recovery-");
-        let mut backups: Vec<_> = files::entries(saved.log_folder()).filter(is_backup).collect();
+    fn earlier_copies(&self, saved: &Saved) -> Vec<PathBuf> {
+        let mut backups: Vec<_> = files::entries(saved.folder()).collect();
+        backups.retain(|path| name_of(path).starts_with("events.jsonl.backup-before-recovery-"));
         backups.sort_by_key(|path| files::modified(path));
         backups
     }
@@ -49,13 +49,12 @@ impl Repairer for CopilotArchive {
         DATA
     }
 
-    fn is_record(&self, record: &Record) -> bool {
-        record.kind().contains('.') && record.body.is_some()
-            || !record.kind().is_empty() && record.head.get("parentId").is_some()
+    fn is_row(&self, row: &RawRow) -> bool {
+        row.kind().contains('.') && row.body.is_some() || !row.kind().is_empty() && row.head.get("parentId").is_some()
     }
 
-    fn identity<'a>(&self, record: &Record<'a>) -> Option<&'a str> {
-        record.head.word("id").filter(|id| is_uuid(id))
+    fn identity<'a>(&self, row: &RawRow<'a>) -> Option<&'a str> {
+        row.head.word("id").filter(|id| is_uuid(id))
     }
 
     fn kind_of(&self, flaw: &'static Kind) -> &'static Kind {

@@ -32,7 +32,7 @@ enum Shape {
     Object(Fields),
 }
 
-/// Is told about each fault that [`Fields::fit`] corrects.
+/// A fitter is told about each fault that [`Fields::fit`] corrects.
 pub trait Fitter {
     /// `holder` lacks `field`. Returns the value to use as JSON, or `None` for the default.
     fn missing(&mut self, field: &str, holder: &Object) -> Option<String>;
@@ -45,22 +45,26 @@ pub fn of(kind: &str) -> Option<&'static Fields> {
 
 /// The event type that this data fits, if exactly one does.
 pub fn only_kind_for(data: &Object) -> Option<&'static str> {
-    let suits = |fields: &Fields| {
-        fields.required.iter().all(|name| data.get(name).is_some())
-            && data.members().all(|(name, _)| fields.shapes.contains_key(name) || name == "arguments")
-    };
-    let mut kinds = SHAPES.iter().filter(|(_, fields)| suits(fields)).map(|(kind, _)| kind.as_str());
+    let mut kinds = SHAPES.iter().filter(|(_, fields)| fields.describe(data)).map(|(kind, _)| kind.as_str());
     let first = kinds.next();
     if kinds.next().is_none() { first } else { None }
 }
 
 impl Fields {
     fn like(example: &Value) -> Self {
-        let members = || example.as_object().into_iter().flatten();
+        let members = example.as_object().into_iter().flatten();
         Self {
-            shapes: members().map(|(name, value)| (name.trim_end_matches('?').into(), Shape::like(value))).collect(),
-            required: members().map(|(name, _)| name.clone()).filter(|name| !name.ends_with('?')).collect(),
+            shapes: members
+                .clone()
+                .map(|(name, value)| (name.trim_end_matches('?').into(), Shape::like(value)))
+                .collect(),
+            required: members.map(|(name, _)| name.clone()).filter(|name| !name.ends_with('?')).collect(),
         }
+    }
+
+    fn describe(&self, data: &Object) -> bool {
+        self.required.iter().all(|name| data.get(name).is_some())
+            && data.members().all(|(name, _)| self.shapes.contains_key(name) || name == "arguments")
     }
 
     /// The object as JSON, with missing fields added and wrong types converted. `None` if it needs no change.
@@ -145,13 +149,13 @@ impl Shape {
     /// Converts a value of the wrong type to this type. `None` if it has no sensible conversion.
     fn convert(&self, json: &str, fitter: &mut dyn Fitter) -> Option<String> {
         let plain = serde_json::from_str::<String>(json).unwrap_or_else(|_| json.into());
-        let number = || plain.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+        let number = plain.trim().parse::<f64>().ok().filter(|number| number.is_finite());
         let converted = match self {
             Self::Any => return None,
             Self::Text { default } if !default.is_empty() => return None,
             Self::Text { .. } => quoted(json),
-            Self::Integer => (number()?.round() as i64).to_string(),
-            Self::Number => number()?.to_string(),
+            Self::Integer => (number?.round() as i64).to_string(),
+            Self::Number => number?.to_string(),
             Self::Flag => match plain.to_lowercase().as_str() {
                 "true" | "yes" | "1" => "true".into(),
                 "false" | "no" | "0" => "false".into(),
@@ -166,7 +170,7 @@ impl Shape {
                 _ => return None,
             },
         };
-        // JSON that was saved as a string may contain line breaks, which would split the record.
+        // JSON that was saved as a string may contain line breaks, which would split the row.
         let converted = converted.trim().replace(['\n', '\r'], " ");
         Some(self.fit_inside(&converted, fitter).unwrap_or(converted))
     }

@@ -21,15 +21,15 @@ const CONTEXT: [(&str, &str); 5] = [
     ("branch", "branch"),
 ];
 
-/// The values for `workspace.yaml` that can be taken from the log.
+/// The values for `workspace.yaml` that can be taken from the transcript.
 #[derive(Default)]
-pub struct LoggedFacts {
+pub struct KnownValues {
     context: Map<String, Value>,
     pub created: Option<String>,
     pub first_prompt: Option<String>,
 }
 
-impl LoggedFacts {
+impl KnownValues {
     pub fn learn_context(&mut self, context: Option<&Object>) {
         if let Some(context) = context {
             self.context =
@@ -38,48 +38,51 @@ impl LoggedFacts {
     }
 }
 
-impl Workspace {
-    /// Fills in the missing entries.
-    fn complete(&mut self, folder: &Path, session: &str, known: &LoggedFacts) {
-        let name = known.first_prompt.as_deref().map(|prompt| excerpt(prompt, 100));
-        let own = [
-            ("name", name.into()),
-            ("summary_count", checkpoints::count(folder).into()),
-            ("created_at", known.created.clone().into()),
-        ];
-        let context = known.context.iter().map(|(key, value)| (key.as_str(), value.clone()));
-        for (key, value) in [("id", session.into())].into_iter().chain(context).chain(own) {
-            if !value.is_null() && self.value(key).is_null() {
-                self.set(key, value);
-            }
+/// Fills in the missing entries.
+fn complete(workspace: &mut Workspace, folder: &Path, session: &str, known: &KnownValues) {
+    let name = known.first_prompt.as_deref().map(|prompt| excerpt(prompt, 100));
+    let own = [
+        ("name", name.into()),
+        ("summary_count", checkpoints::count(folder).into()),
+        ("created_at", known.created.clone().into()),
+    ];
+    let context = known.context.iter().map(|(key, value)| (key.as_str(), value.clone()));
+    for (key, value) in [("id", session.into())].into_iter().chain(context).chain(own) {
+        if !value.is_null() && workspace.value(key).is_null() {
+            workspace.set(key, value);
         }
     }
+}
 
-    /// Points the session at its project's new folder: `moved_to`, or the folder last named in the log if the old one
-    /// is gone. Returns whether it changed anything.
-    fn follow_move(&mut self, known: &LoggedFacts, moved_to: Option<&Path>, findings: &mut Findings) -> bool {
-        let is_gone = self.text("cwd").is_some_and(|cwd| !Path::new(cwd).is_dir());
-        let logged = known.context.get("cwd").and_then(Value::as_str).map(Path::new);
-        let new = moved_to.or(logged.filter(|logged| is_gone && logged.is_dir()));
-        let Some(new) = new.filter(|new| new.to_str() != self.text("cwd")) else {
-            if is_gone {
-                findings.add(&PROJECT_GONE, None);
-            }
-            return false;
-        };
-        findings.add(&MOVED_REPO, None);
-        self.set("cwd", new.to_string_lossy().into());
-        if self.text("git_root").is_some() {
-            self.set("git_root", git::worktree_root(new).to_string_lossy().into());
+/// Points the session at its project's new folder: `moved_to`, or the folder last named in the transcript if the old one
+/// is gone. Returns whether it changed anything.
+fn follow_move(
+    workspace: &mut Workspace,
+    known: &KnownValues,
+    moved_to: Option<&Path>,
+    findings: &mut Findings,
+) -> bool {
+    let is_gone = workspace.text("cwd").is_some_and(|cwd| !Path::new(cwd).is_dir());
+    let last_named = known.context.get("cwd").and_then(Value::as_str).map(Path::new);
+    let new = moved_to.or(last_named.filter(|folder| is_gone && folder.is_dir()));
+    let Some(new) = new.filter(|new| new.to_str() != workspace.text("cwd")) else {
+        if is_gone {
+            findings.add(&PROJECT_GONE, None);
         }
-        true
+        return false;
+    };
+    findings.add(&MOVED_REPO, None);
+    workspace.set("cwd", new.to_string_lossy().into());
+    if workspace.text("git_root").is_some() {
+        workspace.set("git_root", git::worktree_root(new).to_string_lossy().into());
     }
+    true
 }
 
 pub fn examine(
     folder: &Path,
     session: &str,
-    known: &LoggedFacts,
+    known: &KnownValues,
     moved_to: Option<&Path>,
     findings: &mut Findings,
 ) -> Option<FileChange> {
@@ -97,11 +100,11 @@ pub fn examine(
     let mut workspace = Workspace::salvage(&read.unwrap_or_default());
     if let Some(kind) = damage {
         findings.add(kind, None);
-        workspace.complete(folder, session, known);
+        complete(&mut workspace, folder, session, known);
     }
     if workspace.text("id").is_some_and(|id| id != session) {
         findings.add(&YAML_WRONG_ID, None);
     }
-    let has_moved = workspace.follow_move(known, moved_to, findings);
+    let has_moved = follow_move(&mut workspace, known, moved_to, findings);
     (has_moved || damage.is_some()).then(|| FileChange { path, content: Content::Bytes(workspace.into_text().into()) })
 }

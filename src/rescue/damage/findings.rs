@@ -22,7 +22,7 @@ pub struct Kind {
 pub enum Repairability {
     /// After the repair, the model gets the same history as if there had been no damage.
     Whole,
-    /// The host can use the record again, but some of its content is lost.
+    /// The host can use the row again, but some of its content is lost.
     Partial,
     Impossible,
     /// The host handles this damage by itself.
@@ -52,27 +52,27 @@ impl Kind {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Finding {
+pub struct FoundDamage {
     #[serde(flatten)]
     pub kind: &'static Kind,
     pub count: u64,
-    /// The first few lines of the log that have this damage. Empty if the damage is in another file.
+    /// The first few lines of the transcript that have this damage. Empty if the damage is in another file.
     pub lines: Vec<u64>,
 }
 
 /// One finding for each kind, sorted by repairability. Repeats are only counted, so memory does not grow with the
 /// amount of damage.
 #[derive(Debug, Default, Serialize)]
-pub struct Findings(Vec<Finding>);
+pub struct Findings(Vec<FoundDamage>);
 
 impl Findings {
     pub fn add(&mut self, kind: &'static Kind, line: Option<u64>) {
         let index = self.0.iter().position(|finding| finding.kind == kind).unwrap_or_else(|| {
             let index = self.0.partition_point(|finding| finding.kind.repairability <= kind.repairability);
-            self.0.insert(index, Finding { kind, count: 0, lines: Vec::new() });
+            self.0.insert(index, FoundDamage { kind, count: 0, lines: Vec::new() });
             index
         });
-        let Finding { count, lines, .. } = &mut self.0[index];
+        let FoundDamage { count, lines, .. } = &mut self.0[index];
         *count += 1;
         if let Some(line) = line
             && lines.len() < LISTED_LINES
@@ -82,7 +82,7 @@ impl Findings {
         }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Finding> {
+    pub fn iter(&self) -> impl Iterator<Item = &FoundDamage> {
         self.0.iter()
     }
 

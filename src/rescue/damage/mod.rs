@@ -5,6 +5,6 @@ mod inspector;
 mod raw_row;
 pub mod shared_kinds;
 
-pub use findings::{Finding, Findings, Kind, Repairability};
-pub use inspector::{Content, Fate, FileChange, Inspector, Place, Visitor};
-pub use raw_row::{Object, Record, fingerprint, quoted};
+pub use findings::{Findings, FoundDamage, Kind, Repairability};
+pub use inspector::{Content, Cursor, Fate, FileChange, Inspector, Visitor};
+pub use raw_row::{Object, RawRow, fingerprint, quoted};

@@ -1,4 +1,4 @@
-//! One record of a log, split into its JSON members but not decoded, so that a repair keeps the exact bytes of
+//! One row of a transcript, split into its JSON members but not decoded, so that a repair keeps the exact bytes of
 //! everything that it does not change.
 
 use std::hash::{DefaultHasher, Hasher};
@@ -7,14 +7,14 @@ use serde::de::IgnoredAny;
 
 use crate::host::wire::Text;
 
-/// serde_json reads what is nested deeper than this, since it needs no stack for that.
+/// Values that are nested deeper than this are left to serde_json, which skips them without recursion.
 const MAX_DEPTH: u8 = 16;
 
 /// The members of a JSON object: each key without its quotes, and each value as raw JSON.
 #[derive(Default)]
 pub struct Object<'a>(Vec<(&'a str, &'a str)>);
 
-pub struct Record<'a> {
+pub struct RawRow<'a> {
     pub text: &'a str,
     /// Every member except the body. A body that is not an object stays here too.
     pub head: Object<'a>,
@@ -23,7 +23,7 @@ pub struct Record<'a> {
     kind: &'a str,
 }
 
-impl<'a> Record<'a> {
+impl<'a> RawRow<'a> {
     /// `None` unless the text is one JSON object.
     pub fn parse(text: &'a str, body_key: &str) -> Option<Self> {
         let (head, body) = split(text, Some(body_key))?;
@@ -46,7 +46,7 @@ impl<'a> Record<'a> {
         Object::parse(self.body_value(key)?)
     }
 
-    /// The record's text with some members changed. See [`Object::with`].
+    /// The row's text with some members changed. See [`Object::with`].
     pub fn with(&self, changes: &[(&str, Option<String>)]) -> String {
         Object::parse(self.text).unwrap_or_default().with(changes)
     }
@@ -59,7 +59,8 @@ impl<'a> Object<'a> {
 
     /// The objects in a JSON array that is known to be valid.
     pub fn list(text: &'a str) -> Vec<Self> {
-        let (json, mut objects) = (Json(text), Vec::new());
+        let json = Json(text);
+        let mut objects = Vec::new();
         json.sequence(0, b"[]", |at| {
             let Some((object, end)) = json.object(at, None, &mut None) else { return json.value(at, 0) };
             objects.push(object);
@@ -70,7 +71,8 @@ impl<'a> Object<'a> {
 
     /// The items of a JSON array, each as raw JSON. `None` if the text is not an array.
     pub fn items(text: &'a str) -> Option<Vec<&'a str>> {
-        let (json, mut items) = (Json(text), Vec::new());
+        let json = Json(text);
+        let mut items = Vec::new();
         let end =
             json.sequence(0, b"[]", |at| json.value(at, 0).inspect(|&end| items.push(text[at..end].trim_start())))?;
         json.token(end).is_none().then_some(items)
@@ -105,11 +107,17 @@ impl<'a> Object<'a> {
 
     /// The object as JSON, with each named member set to the given JSON, or removed for `None`. New members come last.
     pub fn with(&self, changes: &[(&str, Option<String>)]) -> String {
-        let change = |key: &str| changes.iter().rfind(|change| change.0 == key).map(|change| change.1.as_deref());
-        let kept = self.0.iter().filter_map(|&(key, value)| Some((key, change(key).unwrap_or(Some(value))?)));
-        let added = changes.iter().filter(|change| self.get(change.0).is_none());
-        let members = kept.chain(added.filter_map(|(key, value)| Some((*key, value.as_deref()?))));
-        format!("{{{}}}", members.map(|(key, value)| format!("\"{key}\":{value}")).collect::<Vec<_>>().join(","))
+        let mut members = Vec::new();
+        for (key, old) in self.members() {
+            let change = changes.iter().rfind(|change| change.0 == key);
+            members.push((key, change.map_or(Some(old), |change| change.1.as_deref())));
+        }
+        for (key, new) in changes.iter().filter(|change| self.get(change.0).is_none()) {
+            members.push((key, new.as_deref()));
+        }
+        let written: Vec<_> =
+            members.into_iter().filter_map(|(key, value)| Some(format!("\"{key}\":{}", value?))).collect();
+        format!("{{{}}}", written.join(","))
     }
 }
 
@@ -118,7 +126,7 @@ pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// A hash to keep in sets in place of an id, because a long log has millions of ids.
+/// A hash to keep in sets in place of an id, because a long transcript has millions of ids.
 pub fn fingerprint(id: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(id.as_bytes());
@@ -126,7 +134,8 @@ pub fn fingerprint(id: &str) -> u64 {
 }
 
 fn split<'a>(text: &'a str, body_key: Option<&str>) -> Option<(Object<'a>, Option<Object<'a>>)> {
-    let (json, mut body) = (Json(text), None);
+    let json = Json(text);
+    let mut body = None;
     let (head, end) = json.object(0, body_key, &mut body)?;
     json.token(end).is_none().then_some((head, body))
 }
@@ -167,7 +176,7 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// With its colon.
+    /// Reads a key and the colon after it.
     #[inline(always)]
     fn key(self, at: usize) -> Option<(&'a str, usize)> {
         let start = self.sign(at, b'"')?;
@@ -224,15 +233,22 @@ impl<'a> Json<'a> {
 /// The number of bytes before the first quote, if no backslash or control character is among them. It tests eight at a
 /// time, and gives up at the last few.
 fn plain_length(bytes: &[u8]) -> Option<usize> {
-    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
-    // Sets the top bit of the first byte that is below the limit, and of none before it.
-    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
     let length = bytes.as_chunks().0.iter().enumerate().find_map(|(index, chunk)| {
         let word = u64::from_le_bytes(*chunk);
-        let special = below(word, b' ') | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
+        let special =
+            first_below(word, b' ') | first_below(word ^ repeated(b'"'), 1) | first_below(word ^ repeated(b'\\'), 1);
         (special != 0).then(|| index * 8 + special.trailing_zeros() as usize / 8)
     })?;
     (bytes[length] == b'"').then_some(length)
+}
+
+fn repeated(byte: u8) -> u64 {
+    u64::from_ne_bytes([byte; 8])
+}
+
+/// Sets the top bit of the word's first byte that is below the limit, and of none before it.
+fn first_below(word: u64, limit: u8) -> u64 {
+    word.wrapping_sub(repeated(limit)) & !word & repeated(0x80)
 }
 
 #[cfg(test)]
@@ -250,11 +266,11 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(2000))]
         #[test]
-        fn a_record_is_whatever_serde_json_takes_for_an_object(at in 0..82usize, cut in 0..3usize, new in "[\\]\\[{}:,\" \t\x0c1t\\\\]{0,2}") {
+        fn a_row_is_whatever_serde_json_takes_for_an_object(at in 0..82usize, cut in 0..3usize, new in "[\\]\\[{}:,\" \t\x0c1t\\\\]{0,2}") {
             let mut text = String::from(r#"{"a":1,"data":{"b":[true,{"g":"over eight bytes"}],"c\n":"x"},"d":null,"e":[],"f":{}}"#);
             text.replace_range(at..at + cut, &new);
             let expected = serde_json::from_str::<serde_json::Map<_, _>>(&text).ok();
-            let rejoined = Record::parse(&text, "data").map(|record| serde_json::from_str(&record.with(&[])).unwrap());
+            let rejoined = RawRow::parse(&text, "data").map(|row| serde_json::from_str(&row.with(&[])).unwrap());
             prop_assert_eq!(rejoined, expected);
         }
     }

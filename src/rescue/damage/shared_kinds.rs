@@ -1,4 +1,4 @@
-//! The kinds of damage that any log of JSON lines can have, described for a host that skips each invalid line.
+//! The kinds of damage that any transcript of JSON lines can have, described for a host that skips each invalid line.
 
 use super::findings::Kind;
 
@@ -20,8 +20,9 @@ pub const NUL_INSIDE: &Kind =
 pub const TORN_MIDDLE: &Kind = &Kind::lost("torn-middle", "a record is cut off", GONE);
 pub const TORN_TAIL: &Kind = &Kind::lost("torn-tail", "the last record is cut off", GONE);
 pub const DROPPED_TORN: &Kind = &Kind::lost("already-dropped-torn", "the host silently deleted a cut-off record", GONE);
-pub const EMPTY_LOG: &Kind = &Kind::lost("empty-log", "the log holds no record", "the host does not find the session");
-pub const NO_LOG: &Kind = &Kind::lost("no-log", "the log is missing", "the host does not find the session");
+pub const EMPTY_TRANSCRIPT: &Kind =
+    &Kind::lost("empty-log", "the log holds no record", "the host does not find the session");
+pub const NO_TRANSCRIPT: &Kind = &Kind::lost("no-log", "the log is missing", "the host does not find the session");
 
 pub const NUL_TAIL: &Kind = &Kind::harmless("nul-tail", "a line of NUL bytes");
 pub const GARBAGE_LINE: &Kind = &Kind::harmless("garbage-line", "a line that is not a record");

@@ -1,8 +1,8 @@
-//! Puts one session's history before another's. Records keep their exact bytes, and each id appears only once.
+//! Puts one session's history before another's. Rows keep their exact bytes, and each id appears only once.
 
 mod copies;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use fnv::FnvHashSet;
@@ -10,15 +10,15 @@ use serde::Serialize;
 
 use super::archive::Saved;
 use super::damage::shared_kinds::NO_FINAL_NEWLINE;
-use super::damage::{Content, FileChange, Record};
-use super::merger::{Merger, Repository, Role};
+use super::damage::{Content, RawRow};
+use super::merger::{MergeRole, Merger, Repository};
 use super::progress;
 use super::repair::Plan;
 use super::repair::apply::Change;
 use super::repair::backup::Backups;
 use super::repair::edit::{Edits, Part};
-use super::repair::open_file::Log;
-use super::repair::pieces::{Piece, PieceReader, Shape};
+use super::repair::open_file::OpenFile;
+use super::repair::pieces::{Piece, PieceKind, PieceReader};
 use super::repair::refusal::{Refusal, refuse_if_in_use};
 use crate::handover::secrets;
 use crate::host::referenced_files::ReferencedFiles;
@@ -35,16 +35,16 @@ pub struct Merge<'a> {
 
 #[derive(Clone, Serialize)]
 pub struct Summary {
-    pub from: About,
-    pub into: About,
+    pub from: Description,
+    pub into: Description,
     pub same_repository: bool,
-    /// Records that only the source has.
+    /// Rows that only the source has.
     pub added: u64,
-    /// Records that both have.
+    /// Rows that both have.
     pub shared: u64,
     /// The target's compactions. They are dropped, because they would hide the source's history.
     pub compactions_dropped: u64,
-    /// The source's schedule records. They are left out, because the schedules would start to run in the target.
+    /// The source's schedule rows. They are left out, because the schedules would start to run in the target.
     pub schedules_left_out: u64,
     pub files: Vec<Copied>,
     /// Files that the history refers to but that cannot be copied.
@@ -52,20 +52,20 @@ pub struct Summary {
 }
 
 #[derive(Clone, Serialize)]
-pub struct About {
+pub struct Description {
     pub session: SessionId,
     pub repository: Option<String>,
-    /// With its secrets redacted.
+    /// Its secrets are redacted.
     pub first_prompt: Option<String>,
 }
 
-/// One of the two logs, with the edits that remove what the merged log leaves out.
+/// One of the two transcripts, with the edits that remove what the merged transcript leaves out.
 struct Side<'a> {
     saved: &'a Saved,
     merger: &'a dyn Merger,
-    log: Log,
+    transcript: OpenFile,
     edits: Edits,
-    /// The offset just after the opening record, or 0 until that is found.
+    /// The offset just after the opening row, or 0 until that is found.
     opening_end: u64,
     repository: Repository,
     first_prompt: Option<String>,
@@ -73,7 +73,8 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn open(saved: &'a Saved) -> Result<Self> {
-        let (id, host) = (saved.id.short(), saved.host.title());
+        let id = saved.id.short();
+        let host = saved.host.title();
         let merger = saved
             .archive
             .merger()
@@ -82,11 +83,11 @@ impl<'a> Side<'a> {
         let changes_files = plan.files.iter().any(|file| !matches!(file.content, Content::Gone));
         let damaged = Refusal::new(format!("session {id} is damaged; run `rotate repair {id} --apply` first"));
         ensure!(plan.edits.is_empty() && !changes_files, damaged);
-        let log = plan.log.ok_or_else(|| no_history(saved))?;
+        let transcript = plan.transcript.ok_or_else(|| no_history(saved))?;
         Ok(Self {
             saved,
             merger,
-            log,
+            transcript,
             edits: Edits::default(),
             opening_end: 0,
             repository: Repository::default(),
@@ -94,23 +95,27 @@ impl<'a> Side<'a> {
         })
     }
 
-    /// Removes each record after the opening one for which `keeps` is false. `keeps` also gets the record's fingerprint
+    /// Removes each row after the opening one for which `keeps` is false. `keeps` also gets the row's fingerprint
     /// and role. Unreadable lines are removed too, unless `keeps_debris` is set.
-    fn filter_records(&mut self, keeps_debris: bool, mut keeps: impl FnMut(&Record, u64, Role) -> bool) -> Result<()> {
+    fn filter_rows(
+        &mut self,
+        keeps_debris: bool,
+        mut keeps: impl FnMut(&RawRow, u64, MergeRole) -> bool,
+    ) -> Result<()> {
         let repairer = self.saved.archive;
-        let bar = progress::bar("Comparing", self.log.size);
-        PieceReader::new(&self.log, repairer, bar).each(&mut |Piece { span, shape, flaws, .. }| {
-            let stays = match shape {
-                Shape::Record { record, .. } if self.opening_end == 0 => {
-                    if self.merger.role(record) == Role::Opening {
+        let bar = progress::bar("Comparing", self.transcript.size);
+        PieceReader::new(&self.transcript, repairer, bar).each(&mut |Piece { span, kind, flaws, .. }| {
+            let stays = match kind {
+                PieceKind::Row { row, .. } if self.opening_end == 0 => {
+                    if self.merger.role(row) == MergeRole::Opening {
                         self.opening_end = span.end;
-                        self.repository = self.merger.repository(&self.saved.transcript, record);
+                        self.repository = self.merger.repository(&self.saved.transcript, row);
                     }
                     true
                 }
-                Shape::Record { record, .. } => {
-                    self.first_prompt = self.first_prompt.take().or_else(|| self.merger.prompt(record));
-                    keeps(record, repairer.fingerprint_of(record), self.merger.role(record))
+                PieceKind::Row { row, .. } => {
+                    self.first_prompt = self.first_prompt.take().or_else(|| self.merger.prompt(row));
+                    keeps(row, repairer.fingerprint_of(row), self.merger.role(row))
                 }
                 _ => keeps_debris || self.opening_end == 0,
             };
@@ -125,8 +130,8 @@ impl<'a> Side<'a> {
         Ok(())
     }
 
-    fn about(&self) -> About {
-        About {
+    fn description(&self) -> Description {
+        Description {
             session: self.saved.id.clone(),
             repository: self.repository.remote.clone().or_else(|| self.repository.folder.clone()),
             first_prompt: self.first_prompt.as_deref().map(|prompt| secrets::clip(prompt, PROMPT_CHARS)),
@@ -137,40 +142,42 @@ impl<'a> Side<'a> {
 impl<'a> Merge<'a> {
     pub fn plan(from: &'a Saved, into: &'a Saved) -> Result<Self> {
         ensure!(from.id != into.id, "both name the same session");
-        let (mut from, mut into) = (Side::open(from)?, Side::open(into)?);
-        let (mut in_source, mut schedules) = (FnvHashSet::default(), FnvHashSet::default());
-        let is_hosts_own = |file: &Path| from.merger.is_hosts_own(file);
-        let mut named = ReferencedFiles::among(from.saved.log_folder(), &is_hosts_own);
-        from.filter_records(false, |record, key, role| match role {
-            Role::Opening => false,
-            Role::Schedule => {
+        let mut from = Side::open(from)?;
+        let mut into = Side::open(into)?;
+        let mut in_source = FnvHashSet::default();
+        let mut schedules = FnvHashSet::default();
+        let mut named = ReferencedFiles::among(from.saved.folder(), |file| from.merger.is_hosts_own(file));
+        from.filter_rows(false, |row, key, role| match role {
+            MergeRole::Opening => false,
+            MergeRole::Schedule => {
                 schedules.insert(key);
                 false
             }
             _ => {
-                if role != Role::Bookkeeping {
-                    named.search(record.text);
+                if role != MergeRole::Bookkeeping {
+                    named.search(row.text);
                 }
                 in_source.insert(key)
             }
         })?;
-        let (mut shared, mut compactions_dropped) = (0, 0);
-        into.filter_records(true, |_, key, role| {
+        let mut shared = 0;
+        let mut compactions_dropped = 0;
+        into.filter_rows(true, |_, key, role| {
             if in_source.contains(&key) {
                 shared += 1;
                 return false;
             }
             schedules.remove(&key);
-            compactions_dropped += u64::from(role == Role::Compaction);
-            !matches!(role, Role::Compaction | Role::CompactionStart)
+            compactions_dropped += u64::from(role == MergeRole::Compaction);
+            !matches!(role, MergeRole::Compaction | MergeRole::CompactionStart)
         })?;
 
         let added = (in_source.len() as u64).saturating_sub(shared);
         let named = if added > 0 { named.files() } else { Vec::new() };
         let (files, files_left_out) = copies::plan(named, from.saved, into.saved, from.merger);
         let summary = Summary {
-            from: from.about(),
-            into: into.about(),
+            from: from.description(),
+            into: into.description(),
             same_repository: is_same(&from.repository, &into.repository),
             added,
             shared,
@@ -196,22 +203,28 @@ impl<'a> Merge<'a> {
         let Self { from, into, .. } = &self;
         let backups = Backups::lock(&into.saved.id)?;
         self.refuse_if_unsafe(force)?;
-        from.log.refuse_if_changed(&from.saved.transcript)?;
-        let opening = Part { log: &into.log, kept: 0..into.opening_end, inserted: &[] };
-        let source = from.edits.parts(&from.log, from.opening_end);
-        let target = into.edits.parts(&into.log, into.opening_end);
-        // If the target has only its opening record, its one possible edit adds the line end that this record lacks.
-        // That line end has to come before the source's records.
-        let (first, second) = if into.opening_end == into.log.size { (target, source) } else { (source, target) };
-        let parts = std::iter::once(opening).chain(first).chain(second).collect();
-        let copy = |file: &Copied| FileChange {
-            path: into.saved.log_folder().join(&file.to),
-            content: Content::CopyOf(from.saved.log_folder().join(&file.from)),
-        };
-        let files: Vec<_> = self.summary.files.iter().map(copy).collect();
+        from.transcript.refuse_if_changed(&from.saved.transcript)?;
+        let opening = Part { transcript: &into.transcript, kept: 0..into.opening_end, inserted: &[] };
+        let source = from.edits.parts(&from.transcript, from.opening_end);
+        let target = into.edits.parts(&into.transcript, into.opening_end);
+        // If the target has only its opening row, its one possible edit adds the line end that this row lacks.
+        // That line end has to come before the source's rows.
+        let mut parts = vec![opening];
+        if into.opening_end == into.transcript.size {
+            parts.extend(target.chain(source));
+        } else {
+            parts.extend(source.chain(target));
+        }
+        let files: Vec<_> = self.summary.files.iter().map(|file| file.change(from.saved, into.saved)).collect();
         let merged_from = Some(from.saved.id.clone());
-        let change =
-            Change { saved: into.saved, merged_from, log: Some(&into.log), edits: &into.edits, parts, files: &files };
+        let change = Change {
+            saved: into.saved,
+            merged_from,
+            transcript: Some(&into.transcript),
+            edits: &into.edits,
+            parts,
+            files: &files,
+        };
         let staged = change.stage(&backups, force)?;
         drop(self);
         staged.put_in_place()

@@ -1,4 +1,4 @@
-//! Changes a session on disk, in an order that is safe to interrupt: back up, stage the new files, check the new log,
+//! Changes a session on disk, in an order that is safe to interrupt: back up, stage the new files, check the new transcript,
 //! write the backup's manifest, and only then rename each staged file into place.
 
 use std::io::{BufWriter, Write};
@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::backup::{Backup, Backups, Outcome, digest};
+use super::backup::{Backup, Backups, ChangedFile, digest};
 use super::edit::{Edits, Part};
-use super::open_file::Log;
+use super::open_file::OpenFile;
 use super::plan::examine;
 use super::refusal::{Refusal, refuse_if_in_use};
 use super::staged_file::StagedFile;
@@ -24,15 +24,15 @@ const COPY_CHUNK: u64 = 32 << 20;
 pub struct Change<'a> {
     pub saved: &'a Saved,
     pub merged_from: Option<SessionId>,
-    pub log: Option<&'a Log>,
-    /// The edits to `log`. The backup records the bytes that they remove.
+    pub transcript: Option<&'a OpenFile>,
+    /// The edits to `transcript`. The backup keeps the bytes that they remove.
     pub edits: &'a Edits,
-    /// The pieces of the new log. Empty if the log does not change.
+    /// The pieces of the new transcript. Empty if the transcript does not change.
     pub parts: Vec<Part<'a>>,
     pub files: &'a [FileChange],
 }
 
-/// A change that only lacks its renames. It borrows no log, because Windows may refuse to replace an open file.
+/// A change that only lacks its renames. It borrows no transcript, because Windows may refuse to replace an open file.
 pub struct Staged {
     backup: PathBuf,
     files: Vec<StagedFile>,
@@ -43,13 +43,20 @@ impl Staged {
     /// Returns the backup's folder.
     pub fn put_in_place(self) -> Result<PathBuf> {
         let Self { backup, files, gone } = self;
-        let finish = || {
-            files.into_iter().try_for_each(StagedFile::put_in_place)?;
-            anyhow::Ok(gone.iter().try_for_each(|file| transfer::remove_if_there(file))?)
-        };
-        finish().with_context(|| format!("only partly done; --undo restores the session from {}", backup.display()))?;
+        replace_and_remove(files, &gone)
+            .with_context(|| format!("only partly done; --undo restores the session from {}", backup.display()))?;
         Ok(backup)
     }
+}
+
+fn replace_and_remove(files: Vec<StagedFile>, gone: &[PathBuf]) -> Result<()> {
+    for file in files {
+        file.put_in_place()?;
+    }
+    for file in gone {
+        transfer::remove_if_there(file)?;
+    }
+    Ok(())
 }
 
 impl Change<'_> {
@@ -69,57 +76,65 @@ impl Change<'_> {
 
     /// Does every step that leaves the session unchanged, and returns the staged files.
     fn prepare(&self, backup: &Backup, force: bool) -> Result<Vec<StagedFile>> {
-        let log_path = self.saved.transcript.as_path();
-        let rewritten = (!self.parts.is_empty()).then_some(log_path);
+        let path = self.saved.transcript.as_path();
+        let rewritten = (!self.parts.is_empty()).then_some(path);
         let changing: Vec<_> = self.files.iter().map(|file| file.path.as_path()).chain(rewritten).collect();
         backup.fill(self.saved, &changing)?;
-        self.record_removals(backup).context("cannot write the record of removals")?;
+        self.save_removals(backup).context("cannot write the record of removals")?;
 
-        let (mut staged_files, mut outcomes) = (Vec::new(), Vec::new());
+        let mut staged_files = Vec::new();
+        let mut changed = Vec::new();
         for (number, file) in (1..).zip(self.files) {
             let staged = StagedFile::new(self.saved, &file.path, number)?;
             write_file(&staged, &file.content).with_context(|| format!("cannot write {}", file.path.display()))?;
-            outcomes.push(Outcome { name: self.name_of(&file.path).into(), after: digest(&staged.path)? });
+            changed.push(ChangedFile { name: self.name_of(&file.path).into(), after: digest(&staged.path)? });
             if !matches!(file.content, Content::Gone) {
                 staged_files.push(staged);
             }
         }
-        let after = match rewritten.map(|path| StagedFile::new(self.saved, path, 0)).transpose()? {
-            Some(staged) => {
-                self.write_log(&staged).context("cannot write the new log")?;
-                let after = self.check_log(&staged.path)?;
-                staged_files.push(staged);
-                after
-            }
-            None => digest(log_path)?,
+        let after = if rewritten.is_some() {
+            let staged = StagedFile::new(self.saved, path, 0)?;
+            self.write_transcript(&staged).context("cannot write the new log")?;
+            let after = self.check_transcript(&staged.path)?;
+            staged_files.push(staged);
+            after
+        } else {
+            digest(path)?
         };
-        outcomes.push(Outcome { name: self.name_of(log_path).into(), after });
-        backup.complete(self.merged_from.clone(), outcomes).context("cannot complete the backup")?;
+        changed.push(ChangedFile { name: self.name_of(path).into(), after });
+        backup.complete(self.merged_from.clone(), changed).context("cannot complete the backup")?;
 
-        // Writing a long log takes a while, and a host may have opened the session in that time.
+        // Writing a long transcript takes a while, and a host may have opened the session in that time.
         refuse_if_in_use(self.saved, force)?;
-        self.log.map_or(Ok(()), |log| log.refuse_if_changed(log_path))?;
+        if let Some(transcript) = self.transcript {
+            transcript.refuse_if_changed(path)?;
+        }
         Ok(staged_files)
     }
 
-    fn record_removals(&self, backup: &Backup) -> Result<()> {
-        let replaced = self.files.iter().filter(|file| file.path.is_file());
-        let replaced = replaced.map(|file| Ok((self.name_of(&file.path), Log::open(&file.path)?)));
-        let replaced = replaced.collect::<Result<Vec<_>>>()?;
-        let name = self.name_of(&self.saved.transcript);
-        let from_log =
-            self.log.into_iter().flat_map(|log| self.edits.iter().map(move |edit| (name, log, edit.removed.clone())));
-        backup.record_removals(from_log.chain(replaced.iter().map(|(name, file)| (*name, file, 0..file.size))))
+    fn save_removals(&self, backup: &Backup) -> Result<()> {
+        let mut removals = backup.removals()?;
+        if let Some(transcript) = self.transcript {
+            for edit in self.edits.iter() {
+                removals.add(self.name_of(&self.saved.transcript), transcript, edit.removed.clone())?;
+            }
+        }
+        for replaced in self.files.iter().filter(|file| file.path.is_file()) {
+            let file = OpenFile::open(&replaced.path)?;
+            removals.add(self.name_of(&replaced.path), &file, 0..file.size)?;
+        }
+        removals.finish()
     }
 
-    fn write_log(&self, staged: &StagedFile) -> Result<()> {
+    fn write_transcript(&self, staged: &StagedFile) -> Result<()> {
         let size = self.parts.iter().map(|part| part.kept.end - part.kept.start + part.inserted.len() as u64).sum();
-        let (mut bar, mut copied) = (progress::bar("Writing", size), 0);
+        let mut bar = progress::bar("Writing", size);
+        let mut copied = 0;
         let mut writer = BufWriter::with_capacity(256 * 1024, staged.create()?);
-        for Part { log, kept, inserted } in &self.parts {
+        for Part { transcript, kept, inserted } in &self.parts {
             for start in kept.clone().step_by(COPY_CHUNK as usize) {
                 let end = kept.end.min(start + COPY_CHUNK);
-                transfer::copy_range(&log.file, start..end, &mut writer)?;
+                transfer::copy_range(&transcript.file, start..end, &mut writer)?;
                 copied += end - start;
                 bar.move_to(copied);
             }
@@ -128,14 +143,14 @@ impl Change<'_> {
         Ok(writer.flush()?)
     }
 
-    /// Checks that the new log needs no further repair, and returns its digest. A second thread flushes it to the disk
+    /// Checks that the new transcript needs no further repair, and returns its digest. A second thread flushes it to the disk
     /// meanwhile, because that takes about as long.
-    fn check_log(&self, path: &Path) -> Result<Option<String>> {
-        let log = Log::open(path)?;
+    fn check_transcript(&self, path: &Path) -> Result<Option<String>> {
+        let transcript = OpenFile::open(path)?;
         std::thread::scope(|scope| {
             let saving =
                 scope.spawn(|| transfer::sync(path).context("cannot write the new log").and_then(|()| digest(path)));
-            let (findings, edits) = examine(self.saved, &log, progress::bar("Checking", log.size))?;
+            let (findings, edits) = examine(self.saved, &transcript, progress::bar("Checking", transcript.size))?;
             let repairable = findings.iter().filter(|found| found.kind.can_be_repaired());
             let left: Vec<_> = repairable.map(|found| found.kind.name).collect();
             ensure!(edits.is_empty(), "the new log fails its check ({})", left.join(", "));
@@ -144,7 +159,7 @@ impl Change<'_> {
     }
 
     fn name_of<'p>(&self, path: &'p Path) -> &'p Path {
-        path.strip_prefix(self.saved.log_folder()).unwrap_or(path)
+        path.strip_prefix(self.saved.folder()).unwrap_or(path)
     }
 }
 

@@ -11,9 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::open_file::Log;
+use super::open_file::OpenFile;
 use super::refusal::Refusal;
-use crate::rescue::archive::Saved;
+use crate::rescue::archive::{Saved, name_of};
 use crate::rotation::SessionId;
 use crate::sys::{files, folders, locks, transfer};
 
@@ -24,13 +24,13 @@ const MANIFEST: &str = "manifest.json";
 pub struct Manifest {
     format: u32,
     pub merged_from: Option<SessionId>,
-    /// The log, and every other file that changed.
-    pub files: Vec<Outcome>,
+    /// The transcript, and every other file that changed.
+    pub files: Vec<ChangedFile>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Outcome {
-    /// The file's path, relative to the folder that holds the log.
+pub struct ChangedFile {
+    /// The file's path, relative to the folder that holds the transcript.
     pub name: PathBuf,
     /// The file's digest after the change. `None` if the change left no such file.
     pub after: Option<String>,
@@ -53,7 +53,10 @@ impl Backups {
             Err(error) if error.kind() == ErrorKind::TimedOut => {
                 bail!(Refusal::new("another rotate is changing this session"))
             }
-            lock => Ok(Self { _lock: lock.with_context(|| format!("cannot write {}", folder.display()))?, folder }),
+            lock => {
+                let lock = lock.with_context(|| format!("cannot write {}", folder.display()))?;
+                Ok(Self { folder, _lock: lock })
+            }
         }
     }
 
@@ -72,13 +75,14 @@ impl Backups {
     }
 
     fn numbered(&self) -> BTreeMap<u64, Backup> {
-        let number = |folder: &Path| folder.file_name()?.to_str()?.parse().ok();
-        files::entries(&self.folder).filter_map(|folder| Some((number(&folder)?, Backup { folder }))).collect()
+        files::entries(&self.folder)
+            .filter_map(|folder| Some((name_of(&folder).parse().ok()?, Backup { folder })))
+            .collect()
     }
 }
 
 impl Backup {
-    /// The folder with the copies. It has the same layout as the folder that holds the log.
+    /// The folder with the copies. It has the same layout as the folder that holds the transcript.
     pub fn copies(&self) -> PathBuf {
         self.folder.join("session")
     }
@@ -86,37 +90,29 @@ impl Backup {
     /// Copies every file of the session. The files in `changing` are about to be replaced or removed, so a hard link is
     /// enough for them.
     pub fn fill(&self, saved: &Saved, changing: &[&Path]) -> Result<()> {
-        let log = Some(saved.transcript.clone()).filter(|log| log.exists());
-        for path in log.into_iter().chain(saved.archive.companions(saved)) {
+        let transcript = Some(saved.transcript.clone()).filter(|transcript| transcript.exists());
+        for path in transcript.into_iter().chain(saved.archive.companions(saved)) {
             let copy = self.copies().join(path.file_name().unwrap_or_default());
-            let copied = match changing.contains(&path.as_path()) && path.is_file() {
-                true => transfer::keep_as(&path, &copy),
-                // The log may be a symlink. Copying only the link would not preserve the log's present content.
-                false if path == saved.transcript => transfer::copy_tree(&files::resolve(&path), &copy),
-                false => transfer::copy_tree(&path, &copy),
+            let copied = if changing.contains(&path.as_path()) && path.is_file() {
+                transfer::keep_as(&path, &copy)
+            } else if path == saved.transcript {
+                // The transcript may be a symlink. Copying only the link would not preserve the transcript's present content.
+                transfer::copy_tree(&files::resolve(&path), &copy)
+            } else {
+                transfer::copy_tree(&path, &copy)
             };
             copied.with_context(|| format!("cannot back up {}", path.display()))?;
         }
         Ok(())
     }
 
-    /// Saves the bytes that a change is about to remove. Each removal is a file's name, the open file and a range in
-    /// it.
-    pub fn record_removals<'a>(&self, removals: impl Iterator<Item = (&'a Path, &'a Log, Range<u64>)>) -> Result<()> {
-        let create = |name| files::append(&self.folder.join(name)).map(BufWriter::new);
-        let (mut bytes, mut index) = (create("removed.bin")?, create("removed.jsonl")?);
-        let mut at = 0;
-        for (name, file, range) in removals.filter(|removal| !removal.2.is_empty()) {
-            let length = range.end - range.start;
-            let entry = json!({ "file": name.to_string_lossy(), "offset": range.start, "length": length, "at": at });
-            writeln!(index, "{entry}")?;
-            transfer::copy_range(&file.file, range, &mut bytes)?;
-            at += length;
-        }
-        [bytes, index].into_iter().try_for_each(|writer| Ok(writer.into_inner()?.sync_all()?))
+    pub fn removals(&self) -> Result<Removals> {
+        let bytes = BufWriter::new(files::append(&self.folder.join("removed.bin"))?);
+        let index = BufWriter::new(files::append(&self.folder.join("removed.jsonl"))?);
+        Ok(Removals { bytes, index, written: 0 })
     }
 
-    pub fn complete(&self, merged_from: Option<SessionId>, files: Vec<Outcome>) -> Result<()> {
+    pub fn complete(&self, merged_from: Option<SessionId>, files: Vec<ChangedFile>) -> Result<()> {
         let manifest = serde_json::to_vec_pretty(&Manifest { format: FORMAT, merged_from, files })?;
         transfer::sync(&self.copies())?;
         files::replace(&self.folder.join(MANIFEST), &manifest, files::PRIVATE)?;
@@ -124,18 +120,8 @@ impl Backup {
     }
 
     pub fn manifest(&self) -> Result<Manifest> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
         let path = self.folder.join(MANIFEST);
-        let read = || {
-            let bytes = files::read(&path, 64_000_000)?;
-            let Versioned { format } = serde_json::from_slice(&bytes)?;
-            ensure!(format <= FORMAT, "it has format {format}, from a newer rotate; upgrade to use it");
-            Ok(serde_json::from_slice(&bytes)?)
-        };
-        read().with_context(|| format!("cannot read {}", path.display()))
+        read_manifest(&path).with_context(|| format!("cannot read {}", path.display()))
     }
 
     /// Deletes the backup. The manifest is deleted first, so that a half-deleted backup never counts as complete.
@@ -150,6 +136,44 @@ impl Backup {
     }
 }
 
+/// Saves the bytes that a change is about to remove, with an index that says where each run of them was.
+pub struct Removals {
+    bytes: BufWriter<File>,
+    index: BufWriter<File>,
+    written: u64,
+}
+
+impl Removals {
+    pub fn add(&mut self, name: &Path, source: &OpenFile, range: Range<u64>) -> Result<()> {
+        if range.is_empty() {
+            return Ok(());
+        }
+        let length = range.end - range.start;
+        let entry =
+            json!({ "file": name.to_string_lossy(), "offset": range.start, "length": length, "at": self.written });
+        writeln!(self.index, "{entry}")?;
+        transfer::copy_range(&source.file, range, &mut self.bytes)?;
+        self.written += length;
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.bytes.into_inner()?.sync_all()?;
+        Ok(self.index.into_inner()?.sync_all()?)
+    }
+}
+
+fn read_manifest(path: &Path) -> Result<Manifest> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let bytes = files::read(path, 64_000_000)?;
+    let Versioned { format } = serde_json::from_slice(&bytes)?;
+    ensure!(format <= FORMAT, "it has format {format}, from a newer rotate; upgrade to use it");
+    Ok(serde_json::from_slice(&bytes)?)
+}
+
 /// A hash of a file's content, or `None` if there is no such file. Manifests store it, so this function must never
 /// change. It is FNV-1a on words of eight bytes with a rotation, because plain FNV takes over a second for a gigabyte.
 pub fn digest(path: &Path) -> Result<Option<String>> {
@@ -157,7 +181,7 @@ pub fn digest(path: &Path) -> Result<Option<String>> {
     if !path.try_exists()? {
         return Ok(None);
     }
-    let file = Log::open(path)?;
+    let file = OpenFile::open(path)?;
     let mut chunk = Vec::new();
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
     for offset in (0..file.size).step_by(CHUNK as usize) {

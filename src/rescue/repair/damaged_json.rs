@@ -24,17 +24,18 @@ enum State {
     InEscape,
 }
 
-/// The object that starts with the brace at `start`. `None` if it never closes, or if a later line that is a record of
+/// The object that starts with the brace at `start`. `None` if it never closes, or if a later line that is a row of
 /// its own comes before it closes.
-pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> bool) -> Result<Option<Candidate>> {
-    let (mut text, mut flaws) = (Vec::new(), Vec::new());
+pub fn object_at(lines: &mut Lines, start: u64, is_row: impl Fn(&[u8]) -> bool) -> Result<Option<Candidate>> {
+    let mut text = Vec::new();
+    let mut flaws = Vec::new();
     let mut state = State::Between;
     let mut end = start;
-    let (mut depth, mut line_ends) = (0, 0);
-    let mut note = |flaw| flaws.extend((!flaws.contains(&flaw)).then_some(flaw));
+    let mut depth = 0;
+    let mut line_ends = 0;
     while end < lines.size && end - start < LINE_LIMIT && (depth > 0 || end == start) {
         let line = lines.rest(end)?;
-        if end > start && is_record(line) {
+        if end > start && is_row(line) {
             return Ok(None);
         }
         for &byte in line {
@@ -42,17 +43,17 @@ pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> boo
             line_ends += u64::from(byte == b'\n');
             state = match (state, byte) {
                 (_, 0) => {
-                    note(NUL_INSIDE);
+                    add_once(&mut flaws, NUL_INSIDE);
                     continue;
                 }
                 (State::InString, ..0x20) => {
-                    note(RAW_NEWLINE);
+                    add_once(&mut flaws, RAW_NEWLINE);
                     let escaped = serde_json::to_vec(&char::from(byte))?;
                     text.extend(&escaped[1..escaped.len() - 1]);
                     continue;
                 }
                 (_, b'\n') => {
-                    note(RAW_NEWLINE);
+                    add_once(&mut flaws, RAW_NEWLINE);
                     continue;
                 }
                 (State::InString, b'\\') => State::InEscape,
@@ -64,7 +65,7 @@ pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> boo
                     depth -= 1;
                     State::AfterValue
                 }
-                // A value directly after another value means that this record was cut off and the next one starts here.
+                // A value directly after another value means that this row was cut off and the next one starts here.
                 (State::AfterValue, _) => return Ok(None),
                 (_, b'{' | b'[') if depth == MAX_DEPTH => return Ok(None),
                 (_, b'{' | b'[') => {
@@ -83,8 +84,14 @@ pub fn object_at(lines: &mut Lines, start: u64, is_record: impl Fn(&[u8]) -> boo
         return Ok(None);
     }
     let text = String::from_utf8(text).unwrap_or_else(|error| {
-        note(BAD_UTF8);
+        add_once(&mut flaws, BAD_UTF8);
         String::from_utf8_lossy(error.as_bytes()).into_owned()
     });
     Ok(Some(Candidate { text, end, line_ends, flaws }))
+}
+
+fn add_once(flaws: &mut Vec<&'static Kind>, flaw: &'static Kind) {
+    if !flaws.contains(&flaw) {
+        flaws.push(flaw);
+    }
 }

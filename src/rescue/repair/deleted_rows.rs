@@ -1,6 +1,6 @@
-//! Finds the records that a host deleted from a log, in the backup copies that the host made before it did so.
+//! Finds the rows that a host deleted from a transcript, in the backup copies that the host made before it did so.
 //!
-//! Only records on damaged lines are restored, each next to the record that was its neighbour. So turns that the user
+//! Only rows on damaged lines are restored, each next to the row that was its neighbour. So turns that the user
 //! rewound do not come back.
 
 use std::collections::{HashMap, HashSet};
@@ -8,33 +8,42 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::open_file::Log;
-use super::pieces::{PieceReader, Shape};
+use super::open_file::OpenFile;
+use super::pieces::{PieceKind, PieceReader};
 use crate::rescue::archive::Repairer;
-use crate::rescue::damage::{Record, fingerprint};
+use crate::rescue::damage::{RawRow, fingerprint};
 use crate::rescue::progress;
 
 pub enum Dropped {
-    Record { text: String, key: u64 },
+    Row { text: String, key: u64 },
     Torn(Vec<u8>),
 }
 
+impl Dropped {
+    fn key(&self) -> Option<u64> {
+        match self {
+            Self::Row { key, .. } => Some(*key),
+            Self::Torn(_) => None,
+        }
+    }
+}
+
 #[derive(Default)]
-pub struct DeletedRecords {
-    /// Deleted records, keyed by the fingerprint of the record that followed them.
+pub struct DeletedRows {
+    /// Deleted rows, keyed by the fingerprint of the row that followed them.
     before: HashMap<u64, Vec<Dropped>>,
-    /// Deleted records from the very end of a copy, keyed by the fingerprint of the record before them.
+    /// Deleted rows from the very end of a copy, keyed by the fingerprint of the row before them.
     after: HashMap<u64, Vec<Dropped>>,
-    /// Entries of `after` whose preceding record has been passed, so that they go before the next record.
+    /// Entries of `after` whose preceding row has been passed, so that they go before the next row.
     due: Vec<Dropped>,
 }
 
-impl DeletedRecords {
+impl DeletedRows {
     pub fn from_copies(copies: &[PathBuf], repairer: &dyn Repairer, bar: progress::Maker) -> Result<Self> {
         let mut deleted = Self::default();
         for copy in copies {
-            let log = Log::open(copy)?;
-            let reader = PieceReader::new(&log, repairer, bar("Reading the host's backup", log.size));
+            let transcript = OpenFile::open(copy)?;
+            let reader = PieceReader::new(&transcript, repairer, bar("Reading the host's backup", transcript.size));
             deleted.search(reader, repairer).with_context(|| format!("cannot examine {}", copy.display()))?;
         }
         Ok(deleted)
@@ -45,10 +54,10 @@ impl DeletedRecords {
         let mut seen = HashSet::new();
         let mut last = None;
         copy.each(&mut |piece| {
-            match piece.shape {
-                Shape::Record { record, intact: true } => {
-                    let key = repairer.fingerprint_of(record);
-                    // A record that appears twice cannot key a position, so only its first copy is used.
+            match piece.kind {
+                PieceKind::Row { row, intact: true } => {
+                    let key = repairer.fingerprint_of(row);
+                    // A row that appears twice cannot key a position, so only its first copy is used.
                     if seen.insert(key) {
                         last = Some(key);
                         if !dropped.is_empty() {
@@ -56,12 +65,12 @@ impl DeletedRecords {
                         }
                     }
                 }
-                Shape::Record { record, .. } => dropped.push(match repairer.identity(record) {
-                    Some(identity) => Dropped::Record { text: record.text.into(), key: fingerprint(identity) },
-                    None => Dropped::Torn(record.text.into()),
+                PieceKind::Row { row, .. } => dropped.push(match repairer.identity(row) {
+                    Some(identity) => Dropped::Row { text: row.text.into(), key: fingerprint(identity) },
+                    None => Dropped::Torn(row.text.into()),
                 }),
-                Shape::Torn(fragment) => dropped.push(Dropped::Torn(fragment.into())),
-                Shape::Filler => {}
+                PieceKind::Torn(fragment) => dropped.push(Dropped::Torn(fragment.into())),
+                PieceKind::Filler => {}
             }
             Ok(true)
         })?;
@@ -73,21 +82,24 @@ impl DeletedRecords {
         Ok(())
     }
 
-    /// The deleted records that belong right before this one. An earlier repair may have restored some of them already.
-    pub fn take_before(&mut self, record: &Record, repairer: &dyn Repairer) -> Vec<Dropped> {
+    /// The deleted rows that belong right before this one. An earlier repair may have restored some of them already.
+    pub fn take_before(&mut self, row: &RawRow, repairer: &dyn Repairer) -> Vec<Dropped> {
         if self.before.is_empty() && self.after.is_empty() && self.due.is_empty() {
             return Vec::new();
         }
-        let key = repairer.fingerprint_of(record);
-        let is_this = |dropped: &Dropped| matches!(dropped, Dropped::Record { key: other, .. } if *other == key);
-        let later = self.due.iter().position(is_this).map(|index| self.due.split_off(index).split_off(1));
-        let mut taken = std::mem::replace(&mut self.due, later.unwrap_or_default());
+        let key = repairer.fingerprint_of(row);
+        let mut taken = std::mem::take(&mut self.due);
+        // If this row is itself one that was restored, the ones after it are not due yet.
+        if let Some(index) = taken.iter().position(|dropped| dropped.key() == Some(key)) {
+            self.due = taken.split_off(index + 1);
+            taken.pop();
+        }
         taken.extend(self.before.remove(&key).into_iter().flatten());
         self.due.extend(self.after.remove(&key).into_iter().flatten());
         taken
     }
 
-    /// The deleted records that belong after the log's last record.
+    /// The deleted rows that belong after the transcript's last row.
     pub fn take_rest(&mut self) -> Vec<Dropped> {
         std::mem::take(&mut self.due)
     }

@@ -1,11 +1,11 @@
-//! A repair, as a list of changes to byte ranges of the old log. All other bytes are kept, so the backup can record
+//! A repair, as a list of changes to byte ranges of the old transcript. All other bytes are kept, so the backup can save
 //! every byte that is removed.
 
 use std::ops::Range;
 
 use anyhow::Result;
 
-use super::open_file::Log;
+use super::open_file::OpenFile;
 
 #[derive(Debug)]
 pub struct Edit {
@@ -13,13 +13,13 @@ pub struct Edit {
     pub inserted: Vec<u8>,
 }
 
-/// The edits are in the order of the log, and do not overlap.
+/// The edits are in the order of the transcript, and do not overlap.
 #[derive(Debug, Default)]
 pub struct Edits(Vec<Edit>);
 
-/// A piece of a new log: bytes that are kept from an existing log, followed by new bytes.
+/// A piece of a new transcript: bytes that are kept from an existing transcript, followed by new bytes.
 pub struct Part<'a> {
-    pub log: &'a Log,
+    pub transcript: &'a OpenFile,
     pub kept: Range<u64>,
     pub inserted: &'a [u8],
 }
@@ -34,12 +34,10 @@ impl Edits {
     }
 
     /// Replaces `span` with `new`. Bytes that both share at the start and at the end are left out of the edit.
-    pub fn replace(&mut self, log: &Log, span: Range<u64>, new: &[u8]) -> Result<()> {
-        let old = log.read(span.clone())?;
-        let shared_end =
-            |old: &[u8], new: &[u8]| old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
-        let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let tail = shared_end(&old[head..], &new[head..]);
+    pub fn replace(&mut self, transcript: &OpenFile, span: Range<u64>, new: &[u8]) -> Result<()> {
+        let old = transcript.read(span.clone())?;
+        let head = shared_length(old.iter(), new.iter());
+        let tail = shared_length(old[head..].iter().rev(), new[head..].iter().rev());
         self.push(span.start + head as u64..span.end - tail as u64, &new[head..new.len() - tail]);
         Ok(())
     }
@@ -63,14 +61,19 @@ impl Edits {
         self.0.iter()
     }
 
-    /// The parts of `log` after the edits, leaving out the old bytes before the offset `from`.
-    pub fn parts<'a>(&'a self, log: &'a Log, from: u64) -> impl Iterator<Item = Part<'a>> {
+    /// The parts of `transcript` after the edits, leaving out the old bytes before the offset `from`.
+    pub fn parts<'a>(&'a self, transcript: &'a OpenFile, from: u64) -> impl Iterator<Item = Part<'a>> {
         let starts = std::iter::once(0).chain(self.iter().map(|edit| edit.removed.end));
-        let ends = self.iter().map(|edit| (edit.removed.start, edit.inserted.as_slice())).chain([(log.size, &[][..])]);
+        let ends =
+            self.iter().map(|edit| (edit.removed.start, edit.inserted.as_slice())).chain([(transcript.size, &[][..])]);
         starts.zip(ends).map(move |(start, (end, inserted))| Part {
-            log,
+            transcript,
             kept: start.max(from)..end.max(from),
             inserted,
         })
     }
+}
+
+fn shared_length<'a>(one: impl Iterator<Item = &'a u8>, other: impl Iterator<Item = &'a u8>) -> usize {
+    one.zip(other).take_while(|(a, b)| a == b).count()
 }

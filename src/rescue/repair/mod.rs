@@ -31,16 +31,17 @@ pub use undo::undo;
 pub fn repair_session(saved: &Saved, moved_to: Option<&Path>, force: bool) -> Result<(Findings, Option<PathBuf>)> {
     let backups = Backups::lock(&saved.id)?;
     refuse_if_in_use(saved, force)?;
-    let Plan { findings, log, edits, files } = Plan::make(saved, moved_to, &progress::bar)?;
+    let Plan { findings, transcript, edits, files } = Plan::make(saved, moved_to, &progress::bar)?;
     if edits.is_empty() && files.is_empty() {
         return Ok((findings, None));
     }
-    let parts = match &log {
-        Some(log) if !edits.is_empty() => edits.parts(log, 0).collect(),
+    let parts = match &transcript {
+        Some(transcript) if !edits.is_empty() => edits.parts(transcript, 0).collect(),
         _ => Vec::new(),
     };
-    let change = Change { saved, merged_from: None, log: log.as_ref(), edits: &edits, parts, files: &files };
+    let change =
+        Change { saved, merged_from: None, transcript: transcript.as_ref(), edits: &edits, parts, files: &files };
     let staged = change.stage(&backups, force)?;
-    drop(log);
+    drop(transcript);
     Ok((findings, Some(staged.put_in_place()?)))
 }

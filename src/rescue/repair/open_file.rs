@@ -1,4 +1,4 @@
-//! A log that is open for reading.
+//! A file that is open for reading, with the size and the time that it had then.
 
 use std::fs::File;
 use std::io;
@@ -10,14 +10,14 @@ use anyhow::{Context, Result, ensure};
 use super::refusal::Refusal;
 use crate::sys::{files, transfer};
 
-pub struct Log {
+pub struct OpenFile {
     pub file: File,
     /// Its size when it was opened. Bytes that are appended later are ignored.
     pub size: u64,
     pub modified: Option<i64>,
 }
 
-impl Log {
+impl OpenFile {
     pub fn open(path: &Path) -> Result<Self> {
         let opened = files::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
         let (size, file) = opened.with_context(|| format!("cannot read {}", path.display()))?;

@@ -1,4 +1,4 @@
-//! Splits a log into records and the unreadable bytes between them, even where line ends are missing or misplaced.
+//! Splits a transcript into rows and the unreadable bytes between them, even where line ends are missing or misplaced.
 //! Every byte belongs to exactly one piece.
 
 use std::ops::Range;
@@ -8,9 +8,9 @@ use anyhow::Result;
 use serde::de::IgnoredAny;
 
 use super::damaged_json::{Candidate, object_at};
-use super::open_file::Log;
+use super::open_file::OpenFile;
 use crate::rescue::archive::Repairer;
-use crate::rescue::damage::{Kind, Record, Visitor, shared_kinds::*};
+use crate::rescue::damage::{Kind, RawRow, Visitor, shared_kinds::*};
 use crate::rescue::progress::{self, Bar};
 use crate::sys::line_reader::{Lines, LongLine};
 
@@ -19,17 +19,17 @@ const BOM_BYTES: &[u8] = "\u{feff}".as_bytes();
 pub struct Piece<'a> {
     pub span: Range<u64>,
     pub line: u64,
-    pub shape: Shape<'a>,
+    pub kind: PieceKind<'a>,
     /// What is wrong with the piece's bytes.
     pub flaws: &'a [&'static Kind],
 }
 
-pub enum Shape<'a> {
-    /// `intact` is true if the record is valid JSON on a line of its own.
-    Record { record: &'a Record<'a>, intact: bool },
-    /// A part of a record whose other bytes are lost.
+pub enum PieceKind<'a> {
+    /// `intact` is true if the row is valid JSON on a line of its own.
+    Row { row: &'a RawRow<'a>, intact: bool },
+    /// A part of a row whose other bytes are lost.
     Torn(&'a [u8]),
-    /// Bytes that are no part of any record.
+    /// Bytes that are no part of any row.
     Filler,
 }
 
@@ -44,8 +44,15 @@ pub struct PieceReader<'a> {
 }
 
 impl<'a> PieceReader<'a> {
-    pub fn new(log: &'a Log, repairer: &'a dyn Repairer, bar: Bar) -> Self {
-        Self { repairer, lines: Lines::new(&log.file, log.size), bar, offset: 0, line: 1, mid_line: false }
+    pub fn new(transcript: &'a OpenFile, repairer: &'a dyn Repairer, bar: Bar) -> Self {
+        Self {
+            repairer,
+            lines: Lines::new(&transcript.file, transcript.size),
+            bar,
+            offset: 0,
+            line: 1,
+            mid_line: false,
+        }
     }
 
     /// Visits each piece from the current offset on, until `visit` returns false.
@@ -56,48 +63,50 @@ impl<'a> PieceReader<'a> {
         Ok(())
     }
 
-    /// Like [`Self::each`], for the records only.
-    pub fn each_record(&mut self, visit: Visitor) -> Result<()> {
-        self.each(&mut |piece| match piece.shape {
-            Shape::Record { record, .. } => Ok(visit(record)),
+    /// Like [`Self::each`], for the rows only.
+    pub fn each_row(&mut self, visit: Visitor) -> Result<()> {
+        self.each(&mut |piece| match piece.kind {
+            PieceKind::Row { row, .. } => Ok(visit(row)),
             _ => Ok(true),
         })
     }
 
     fn next(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<bool> {
-        let (start, line) = (self.offset, self.line);
+        let start = self.offset;
+        let line = self.line;
         let bytes = self.lines.rest(start)?;
         if bytes.starts_with(BOM_BYTES) {
             self.offset += BOM_BYTES.len() as u64;
             self.mid_line = start > 0;
             let flaws = &[if start == 0 { BOM } else { STRAY_BOM }];
-            return visit(Piece { span: start..self.offset, line, shape: Shape::Filler, flaws });
+            return visit(Piece { span: start..self.offset, line, kind: PieceKind::Filler, flaws });
         }
-        // In the middle of a line, test with serde_json first, because it stops at the first record's end. Validating
-        // the rest of a long line as UTF-8 for each of its records would take quadratic time.
+        // In the middle of a line, test with serde_json first, because it stops at the first row's end. Validating
+        // the rest of a long line as UTF-8 for each of its rows would take quadratic time.
         if self.mid_line && serde_json::from_slice::<IgnoredAny>(bytes).is_err() {
             return self.next_damaged(visit);
         }
         let text = str::from_utf8(bytes).ok().map(|text| text.trim_end_matches(['\n', '\r']));
-        let Some(record) = text.and_then(|text| Record::parse(text, self.repairer.body_key())) else {
+        let Some(row) = text.and_then(|text| RawRow::parse(text, self.repairer.body_key())) else {
             return self.next_damaged(visit);
         };
-        let flaws: &[&Kind] = match &bytes[record.text.len()..] {
+        let flaws: &[&Kind] = match &bytes[row.text.len()..] {
             b"\n" => &[],
             [.., b'\n'] => &[CRLF],
             _ => &[NO_FINAL_NEWLINE],
         };
-        let shape = Shape::Record { record: &record, intact: !self.mid_line };
+        let kind = PieceKind::Row { row: &row, intact: !self.mid_line };
         self.offset += bytes.len() as u64;
         self.line += 1;
         self.mid_line = false;
-        visit(Piece { span: start..self.offset, line, shape, flaws })
+        visit(Piece { span: start..self.offset, line, kind, flaws })
     }
 
-    /// Reads the next record on a damaged line, together with the unreadable bytes before it.
+    /// Reads the next row on a damaged line, together with the unreadable bytes before it.
     fn next_damaged(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<bool> {
-        let (start, line) = (self.offset, self.line);
-        let Some((opening, mut found)) = self.find_record()? else {
+        let start = self.offset;
+        let line = self.line;
+        let Some((opening, mut found)) = self.find_row()? else {
             return self.next_debris(visit);
         };
         let before = &self.lines.rest(start)?[..(opening - start) as usize];
@@ -108,50 +117,53 @@ impl<'a> PieceReader<'a> {
         has_nuls |= after[..padding].contains(&0);
         let ends_line = padding == after.len();
         let intact = ends_line && !has_nuls && !self.mid_line && debris.is_empty() && found.flaws.is_empty();
-        found.flaws.extend(has_nuls.then_some(NUL_MIDDLE));
-        found.flaws.extend((!debris.is_empty()).then_some(TORN_THEN_WHOLE));
-        found.flaws.extend((!ends_line).then_some(GLUED));
+        if has_nuls {
+            found.flaws.push(NUL_MIDDLE);
+        }
+        if !debris.is_empty() {
+            found.flaws.push(TORN_THEN_WHOLE);
+        }
+        if !ends_line {
+            found.flaws.push(GLUED);
+        }
         self.offset = found.end + padding as u64;
         self.line += found.line_ends + u64::from(ends_line);
         self.mid_line = !ends_line;
 
-        // If the record starts with the same bytes as the fragment, the fragment was a failed first try at writing it.
-        // Otherwise the fragment is what is left of another record.
+        // If the row starts with the same bytes as the fragment, the fragment was a failed first try at writing it.
+        // Otherwise the fragment is what is left of another row.
         if debris.starts_with(b"{") && !found.text.as_bytes().starts_with(&debris) {
-            visit(Piece { span: start..start, line, shape: Shape::Torn(&debris), flaws: &[TORN_MIDDLE] })?;
+            visit(Piece { span: start..start, line, kind: PieceKind::Torn(&debris), flaws: &[TORN_MIDDLE] })?;
         }
-        let record = Record::parse(&found.text, self.repairer.body_key());
-        let shape = record.as_ref().map_or(Shape::Filler, |record| Shape::Record { record, intact });
-        visit(Piece { span: start..self.offset, line, shape, flaws: &found.flaws })
+        let row = RawRow::parse(&found.text, self.repairer.body_key());
+        let kind = row.as_ref().map_or(PieceKind::Filler, |row| PieceKind::Row { row, intact });
+        visit(Piece { span: start..self.offset, line, kind, flaws: &found.flaws })
     }
 
-    /// Reads the rest of a line that holds no record.
+    /// Reads the rest of a line that holds no row.
     fn next_debris(&mut self, visit: &mut dyn FnMut(Piece) -> Result<bool>) -> Result<bool> {
-        let (start, line, size) = (self.offset, self.line, self.lines.size);
+        let start = self.offset;
+        let line = self.line;
+        let size = self.lines.size;
         let bytes = self.lines.rest(start)?;
         self.offset += bytes.len() as u64;
         self.line += 1;
         self.mid_line = false;
-        let (shape, flaws): (_, &[&Kind]) = match trimmed(bytes) {
-            [] if bytes.contains(&0) => (Shape::Filler, &[NUL_TAIL]),
-            [] => (Shape::Filler, &[]),
-            torn @ [b'{', ..] if self.offset == size => (Shape::Torn(torn), &[TORN_TAIL]),
-            // The second pattern is a record's end, which is all that is left when NUL bytes overwrite its start.
-            torn @ ([b'{', ..] | [.., b'"' | b'}', b'}']) => (Shape::Torn(torn), &[TORN_MIDDLE]),
-            _ => (Shape::Filler, &[GARBAGE_LINE]),
+        let (kind, flaws): (_, &[&Kind]) = match trimmed(bytes) {
+            [] if bytes.contains(&0) => (PieceKind::Filler, &[NUL_TAIL]),
+            [] => (PieceKind::Filler, &[]),
+            torn @ [b'{', ..] if self.offset == size => (PieceKind::Torn(torn), &[TORN_TAIL]),
+            // The second pattern is a row's end, which is all that is left when NUL bytes overwrite its start.
+            torn @ ([b'{', ..] | [.., b'"' | b'}', b'}']) => (PieceKind::Torn(torn), &[TORN_MIDDLE]),
+            _ => (PieceKind::Filler, &[GARBAGE_LINE]),
         };
-        visit(Piece { span: start..self.offset, line, shape, flaws })
+        visit(Piece { span: start..self.offset, line, kind, flaws })
     }
 
-    /// The first record that starts on the rest of this line, with its offset.
-    fn find_record(&mut self) -> Result<Option<(u64, Candidate)>> {
+    /// The first row that starts on the rest of this line, with its offset.
+    fn find_row(&mut self) -> Result<Option<(u64, Candidate)>> {
         let line_end = self.offset + self.lines.rest(self.offset)?.len() as u64;
         let mut from = self.offset;
-        let repairer = self.repairer;
-        let is_record = |line: &[u8]| {
-            Record::parse(&String::from_utf8_lossy(line), repairer.body_key())
-                .is_some_and(|it| repairer.stands_alone(&it))
-        };
         while from < line_end {
             let Some(brace) = memchr::memchr(b'{', self.lines.rest(from)?) else { break };
             let opening = from + brace as u64;
@@ -161,11 +173,13 @@ impl<'a> PieceReader<'a> {
             if !matches!(self.lines.rest(opening)?.get(1), Some(b'"' | b'\0' | b'\n' | b'\r' | b' ')) {
                 continue;
             }
-            let Some(found) = object_at(&mut self.lines, opening, is_record)? else { continue };
+            let Some(found) = object_at(&mut self.lines, opening, |line| stands_alone(self.repairer, line))? else {
+                continue;
+            };
             let follower = self.lines.rest(found.end)?.iter().find(|byte| !is_padding(**byte));
             let is_nested = opening > self.offset && matches!(follower, Some(b',' | b'}' | b']'));
-            let record = Record::parse(&found.text, self.repairer.body_key());
-            if !is_nested && record.is_some_and(|record| self.repairer.is_record(&record)) {
+            let row = RawRow::parse(&found.text, self.repairer.body_key());
+            if !is_nested && row.is_some_and(|row| self.repairer.is_row(&row)) {
                 return Ok(Some((opening, found)));
             }
         }
@@ -173,23 +187,28 @@ impl<'a> PieceReader<'a> {
     }
 }
 
-/// Visits the JSON of each record that can be read from a log, until `visit` returns false. That includes records that
+/// Visits the JSON of each row that can be read from a transcript, until `visit` returns false. That includes rows that
 /// share a line, are split over lines, or follow unreadable bytes. Returns the lines that were too long to read.
-pub fn each_record(
+pub fn each_row(
     host: &dyn Repairer,
-    log: &Path,
+    transcript: &Path,
     bar: progress::Maker,
     mut visit: impl FnMut(&str) -> bool,
 ) -> Result<Vec<LongLine>> {
-    let log = Log::open(log)?;
-    let mut reader = PieceReader::new(&log, host, bar("Reading", log.size));
+    let transcript = OpenFile::open(transcript)?;
+    let mut reader = PieceReader::new(&transcript, host, bar("Reading", transcript.size));
     let mut passed_over = Vec::new();
-    while let Err(error) = reader.each_record(&mut |record| visit(record.text)) {
+    while let Err(error) = reader.each_row(&mut |row| visit(row.text)) {
         let line: LongLine = error.downcast()?;
         reader.offset = line.0.end;
         passed_over.push(line);
     }
     Ok(passed_over)
+}
+
+fn stands_alone(repairer: &dyn Repairer, line: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(line);
+    RawRow::parse(&text, repairer.body_key()).is_some_and(|row| repairer.stands_alone(&row))
 }
 
 fn is_padding(byte: u8) -> bool {

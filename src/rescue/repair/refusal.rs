@@ -13,14 +13,15 @@ impl Refusal {
 }
 
 pub fn refuse_if_in_use(saved: &Saved, force: bool) -> Result<(), Refusal> {
-    let perhaps = |holder: &str| {
-        format!("may be in use: the host lists it as open, {holder}; close it, or add --force if it is not open")
-    };
     let state = match saved.in_use() {
         Some(InUse::Certainly { pid }) => format!("is in use by process {pid}; close it there first"),
-        Some(InUse::Possibly { pid }) if !force => perhaps(&format!("and process {pid} could have it")),
-        Some(InUse::OutOfSight) if !force => perhaps("perhaps in another container"),
+        Some(InUse::Possibly { pid }) if !force => maybe_in_use(&format!("and process {pid} could have it")),
+        Some(InUse::OutOfSight) if !force => maybe_in_use("perhaps in another container"),
         _ => return Ok(()),
     };
     Err(Refusal(format!("session {} {state}", saved.id.short())))
+}
+
+fn maybe_in_use(holder: &str) -> String {
+    format!("may be in use: the host lists it as open, {holder}; close it, or add --force if it is not open")
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempPath;
 
-use crate::rescue::archive::Saved;
+use crate::rescue::archive::{Saved, name_of};
 use crate::sys::{files, transfer};
 
 /// Dropping a staged file deletes it, unless it has been put in place.
@@ -21,14 +21,14 @@ impl StagedFile {
     pub fn new(saved: &Saved, target: &Path, number: usize) -> io::Result<Self> {
         let target = files::resolve(target);
         let folder = target.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&target);
-        Ok(Self { path: TempPath::try_from_path(folder.join(format!("{}{number}", prefix(saved))))?, target })
+        let path = TempPath::try_from_path(folder.join(format!("{}{number}", prefix(saved))))?;
+        Ok(Self { path, target })
     }
 
-    /// Removes the staged files that a killed process left beside the log.
+    /// Removes the staged files that a killed process left beside the transcript.
     pub fn clear_leftovers(saved: &Saved) {
-        let is_staged =
-            |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix(saved)));
-        for leftover in files::entries(saved.log_folder()).filter(is_staged) {
+        let prefix = prefix(saved);
+        for leftover in files::entries(saved.folder()).filter(|path| name_of(path).starts_with(&prefix)) {
             let _ = fs::remove_file(leftover);
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::backup::{Backups, Outcome, digest};
+use super::backup::{Backups, ChangedFile, digest};
 use super::refusal::{Refusal, refuse_if_in_use};
 use super::staged_file::StagedFile;
 use crate::rescue::archive::Saved;
@@ -18,16 +18,19 @@ pub fn undo(saved: &Saved, merged_from: Option<&SessionId>, force: bool) -> Resu
     refuse_if_in_use(saved, force)?;
     let backup = backups.latest().ok_or(Refusal::new("there is nothing to undo"))?;
     let manifest = backup.manifest()?;
-    let (folder, copies) = (saved.log_folder(), backup.copies());
-    let not_that = "the latest change to the target is not that merge; to undo that change, run `rotate repair --undo`";
-    ensure!(merged_from.is_none_or(|from| manifest.merged_from.as_ref() == Some(from)), Refusal::new(not_that));
+    let folder = saved.folder();
+    let copies = backup.copies();
+    let other_change =
+        "the latest change to the target is not that merge; to undo that change, run `rotate repair --undo`";
+    ensure!(merged_from.is_none_or(|from| manifest.merged_from.as_ref() == Some(from)), Refusal::new(other_change));
 
     // A file may still have its old content, if the change or an earlier undo was killed halfway. That is no conflict.
     let mut changed = Vec::new();
-    for Outcome { name, after } in &manifest.files {
+    for ChangedFile { name, after } in &manifest.files {
         let now = digest(&folder.join(name))?;
         if now != digest(&copies.join(name))? {
-            let (file, copies) = (name.display(), copies.display());
+            let file = name.display();
+            let copies = copies.display();
             let reason = format!(
                 "the session has gone on since: {file} changed, and an undo would lose that. The old files are in {copies}"
             );
@@ -44,7 +47,8 @@ pub fn undo(saved: &Saved, merged_from: Option<&SessionId>, force: bool) -> Resu
 }
 
 fn restore(saved: &Saved, name: &Path, copies: &Path) -> Result<()> {
-    let (copy, folder) = (copies.join(name), saved.log_folder());
+    let copy = copies.join(name);
+    let folder = saved.folder();
     if copy.exists() {
         let staged = StagedFile::new(saved, &folder.join(name), 0)?;
         transfer::keep_as(&copy, &staged.path)?;
