@@ -12,7 +12,7 @@ use std::time::Instant;
 use memchr::memmem;
 
 use super::adapter::TranscriptFormat;
-use super::row_links::{Glance, Link, Parent, Role, Tree};
+use super::row_links::{Glance, Link, Parent, RowRole, Tree};
 use crate::rotation::Millis;
 use crate::sys::lines;
 
@@ -155,7 +155,7 @@ fn walk_back<T>(
                 Glance::Reply => is_noted &= !is_at_turn_start,
                 Glance::Other => {
                     let link = tree.link(line)?;
-                    is_at_turn_start |= link.role == Role::Prompt;
+                    is_at_turn_start |= link.role == RowRole::Prompt;
                     // A run that starts with a copy of this live row was written twice, and not undone.
                     rewinds.retain(|rewind| rewind.first_undone != link.id);
                     if link.parent != Parent::Unknown && (link.parent != Parent::StartIfNoted || is_noted) {
@@ -182,7 +182,7 @@ fn walk_back<T>(
 /// Whether a row plainly continues the line before it, as nearly all do.
 fn follows_on(tree: &dyn Tree, row: &Link, before: &[u8], glance: Glance) -> bool {
     // This spares loading a huge result only to read its id.
-    (row.role == Role::Attachment && glance == Glance::ToolResult)
+    (row.role == RowRole::Attachment && glance == Glance::ToolResult)
         || matches!(&row.parent, Parent::Row(parent) if tree.has_id(before, parent))
 }
 
@@ -209,8 +209,8 @@ fn rewind_before(tree: &dyn Tree, path: &Path, row: &Link, offset: u64) -> Resul
             if passed.id == row.id {
                 return Some(true);
             }
-            if matches!(passed.role, Role::Prompt | Role::Compaction) {
-                has_prompt |= passed.role == Role::Prompt;
+            if matches!(passed.role, RowRole::Prompt | RowRole::Compaction) {
+                has_prompt |= passed.role == RowRole::Prompt;
                 unmet_parent = match &passed.parent {
                     Parent::Row(parent) => Some(parent.clone()),
                     _ => None,

@@ -4,7 +4,7 @@ use crate::rotation::Millis;
 
 /// How a host links its rows.
 pub trait Tree {
-    /// The kind of row, found without parsing. It also works on just the two ends of a long line.
+    /// The kind of row, found without parsing. This also works on just the two ends of a long line.
     fn glance(&self, line: &[u8]) -> Glance;
     /// A quick test without parsing. False does not prove that the row has another id.
     fn has_id(&self, line: &[u8], id: &str) -> bool;
@@ -13,7 +13,7 @@ pub trait Tree {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Glance {
-    /// It has no place in the main agent's tree.
+    /// The row has no place in the main agent's tree.
     Unlinked,
     /// The host notes here that the conversation was swapped for a shorter one.
     RewindNote,
@@ -26,7 +26,7 @@ pub enum Glance {
 pub struct Link {
     pub id: String,
     pub parent: Parent,
-    pub role: Role,
+    pub role: RowRole,
     pub at: Option<Millis>,
 }
 
@@ -35,18 +35,18 @@ pub enum Parent {
     Row(String),
     /// The row starts the conversation again.
     Start,
-    /// The same, unless the link was damaged. Only the host's note of a rewind tells which.
+    /// The row starts the conversation again, unless its link was damaged. Only the host's note of a rewind tells which.
     StartIfNoted,
     /// The link says nothing about rewinds.
     Unknown,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    /// The user can rewind to just before it.
+pub enum RowRole {
+    /// The user can rewind to just before this row.
     Prompt,
     Compaction,
-    /// The host adds it to the row before.
+    /// The host adds this row to the row before.
     Attachment,
     Other,
 }

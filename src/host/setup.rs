@@ -73,7 +73,7 @@ pub struct Switch {
 pub enum SwitchState {
     On,
     Unset,
-    /// By the user, so rotate must not change it.
+    /// The user has turned it off, so rotate must not change it.
     TurnedOff,
 }
 
@@ -116,8 +116,11 @@ pub struct Wiring {
 /// Reads a plugin's JSON file. Comments are not allowed, because the hosts do not allow them either.
 pub fn read_manifest(folder: &Path, name: &str) -> Result<Value> {
     let path = folder.join(name);
-    let read = || anyhow::Ok(serde_json::from_slice(&files::read(&path, 1_000_000)?)?);
-    read().with_context(|| format!("cannot read {}", path.display()))
+    read_strict_json(&path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn read_strict_json(path: &Path) -> Result<Value> {
+    Ok(serde_json::from_slice(&files::read(path, 1_000_000)?)?)
 }
 
 /// Reads a host's configuration file. A missing or invalid file counts as empty.

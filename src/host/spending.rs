@@ -8,8 +8,8 @@ use super::adapter::TranscriptFormat;
 use crate::rotation::{ModelCall, Spent, TranscriptMark};
 use crate::sys::{files, lines};
 
-/// In the transcript's order, and then the subagents' own files. Rewound calls count, since they were paid for. `None`
-/// if time runs out.
+/// Returns them in the transcript's order, followed by those in the subagents' own files. Rewound calls count, since they
+/// were paid for. `None` if time runs out.
 pub fn read(
     format: &TranscriptFormat,
     transcript: &Path,
@@ -19,7 +19,8 @@ pub fn read(
     let mut subagents = (format.subagent_files)(transcript);
     subagents.retain(|file| files::modified(file).is_none_or(|at| at >= since.at));
     let own = (transcript, lines::checked_offset(transcript, since.offset));
-    let (mut all, mut places) = (Vec::new(), HashMap::new());
+    let mut all = Vec::new();
+    let mut places = HashMap::new();
     for (file, offset) in std::iter::once(own).chain(subagents.iter().map(|file| (file.as_path(), 0))) {
         let too_late = lines::find_from(file, offset, format.usage_needles, |line| {
             match (format.spent)(line) {

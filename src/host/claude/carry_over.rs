@@ -46,7 +46,7 @@ pub fn read(session: &Session) -> CarryOverReading {
     }
 }
 
-/// It has one file for each task, and is still there after a clear.
+/// This folder has one file for each task, and is still there after a clear.
 fn task_folder(transcript: &Path) -> Option<PathBuf> {
     Some(transcript.ancestors().nth(3)?.join("tasks").join(transcript.file_stem()?))
 }
@@ -58,14 +58,18 @@ pub fn open_tasks(transcript: &Path) -> Vec<Todo> {
     let mut tasks: Vec<Task> = paths.iter().filter_map(|path| parse_file(path, 1_000_000)).collect();
     tasks.retain(|task| task.status != "completed");
     let open_ids: Vec<_> = tasks.iter().map(|task| task.id.clone()).collect();
-    let as_todo = |task: Task| Todo {
-        id: task.id,
-        title: task.subject.0,
-        description: task.description.map(|text| text.0),
-        status: task.status,
-        depends_on: task.blocked_by.into_iter().filter(|id| open_ids.contains(id)).collect(),
-    };
-    tasks.into_iter().map(as_todo).collect()
+    let mut todos = Vec::new();
+    for mut task in tasks {
+        task.blocked_by.retain(|id| open_ids.contains(id));
+        todos.push(Todo {
+            id: task.id,
+            title: task.subject.0,
+            description: task.description.map(|text| text.0),
+            status: task.status,
+            depends_on: task.blocked_by,
+        });
+    }
+    todos
 }
 
 /// Reads the present leg only. The session's record remembers a goal from an earlier one.

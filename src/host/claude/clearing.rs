@@ -16,10 +16,12 @@ impl Clearing for Claude {
     }
 
     fn can_swap(&self, _session: &Session) -> Result<(), Option<&'static str>> {
-        match (launch::has_mod(), launch::mod_can_compact()) {
-            (true, true) => Ok(()),
-            (true, false) => Err(Some(NEEDS_AUTO_COMPACT)),
-            (false, _) => Err(Some(NEEDS_MODS)),
+        if !launch::has_mod() {
+            Err(Some(NEEDS_MODS))
+        } else if !launch::mod_can_compact() {
+            Err(Some(NEEDS_AUTO_COMPACT))
+        } else {
+            Ok(())
         }
     }
 

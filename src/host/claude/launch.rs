@@ -84,9 +84,11 @@ pub fn settings(process: Option<&Process>, project: &Path) -> impl Iterator<Item
 /// Files in `managed-settings.d` win over the main one, and a later name over an earlier one.
 fn managed_files() -> impl Iterator<Item = PathBuf> {
     let folder = Path::new(MANAGED_FOLDER);
-    let is_read = |name: &str| name.ends_with(".json") && !name.starts_with('.');
     let mut added: Vec<_> = files::entries(&folder.join("managed-settings.d")).collect();
-    added.retain(|file| file.file_name().is_some_and(|name| is_read(&name.to_string_lossy())));
+    added.retain(|file| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with(".json") && !name.starts_with('.')
+    });
     added.sort();
     added.into_iter().rev().chain([folder.join("managed-settings.json")])
 }
@@ -106,7 +108,7 @@ fn launch_folder(project: &Path) -> PathBuf {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Config {
-    /// Of any type, so that a bad value does not hide the other fields.
+    /// This may have any type, so that a bad value does not hide the other fields.
     pub auto_compact_window: Option<Value>,
     editor_mode: Option<String>,
     status: Option<String>,

@@ -71,17 +71,13 @@ impl Setup for Claude {
     }
 
     fn swap_gap(&self, wiring: &Wiring, project: &Path) -> Option<SwapGap> {
-        let (remedy, command) = if !wiring.clears_natively {
-            ("To rotate in place, have mods allowed, and update the host", Some("claude update".into()))
-        } else if !compacts_by_itself(project) {
-            (
-                "To rotate in place, turn auto-compact on in /config, and unset DISABLE_AUTO_COMPACT and DISABLE_COMPACT",
-                None,
-            )
-        } else {
-            return None;
-        };
-        Some(SwapGap { remedy, command })
+        if !wiring.clears_natively {
+            let remedy = "To rotate in place, have mods allowed, and update the host";
+            return Some(SwapGap { remedy, command: Some("claude update".into()) });
+        }
+        let remedy =
+            "To rotate in place, turn auto-compact on in /config, and unset DISABLE_AUTO_COMPACT and DISABLE_COMPACT";
+        (!compacts_by_itself(project)).then_some(SwapGap { remedy, command: None })
     }
 
     fn prompt_payload(&self, prompt: &str, folder: &Path) -> Value {
@@ -96,8 +92,9 @@ impl Setup for Claude {
     }
 
     fn check_settings(&self, project: &Path) -> Vec<Finding> {
-        let setting = |file: PathBuf| Some((read_config(&file)["disableAllHooks"].as_bool()?, file));
-        let Some((true, file)) = launch::settings_files(project).find_map(setting) else { return Vec::new() };
+        let setting = launch::settings_files(project)
+            .find_map(|file| Some((read_config(&file)["disableAllHooks"].as_bool()?, file)));
+        let Some((true, file)) = setting else { return Vec::new() };
         let remedy = format!("Remove it from {}", file.display());
         vec![Finding::fault("hooks", "disableAllHooks is set, so rotate never runs", remedy)]
     }
@@ -106,13 +103,17 @@ impl Setup for Claude {
 fn compacts_by_itself(project: &Path) -> bool {
     let configs: Vec<_> =
         launch::settings_files(project).chain(launch::users_file()).map(|file| read_config(&file)).collect();
-    let is_set = |name: &str| {
-        let in_settings = configs.iter().find_map(|config| config["env"][name].as_str()).map(str::to_owned);
-        let value = in_settings.or_else(|| std::env::var(name).ok()).unwrap_or_default();
-        matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
-    };
     let is_enabled = configs.iter().find_map(|config| config["autoCompactEnabled"].as_bool());
-    is_enabled != Some(false) && !is_set("DISABLE_AUTO_COMPACT") && !is_set("DISABLE_COMPACT")
+    is_enabled != Some(false)
+        && !is_variable_set(&configs, "DISABLE_AUTO_COMPACT")
+        && !is_variable_set(&configs, "DISABLE_COMPACT")
+}
+
+/// The host's settings can set a variable too, and then win over the environment.
+fn is_variable_set(configs: &[Value], name: &str) -> bool {
+    let in_settings = configs.iter().find_map(|config| config["env"][name].as_str()).map(str::to_owned);
+    let value = in_settings.or_else(|| std::env::var(name).ok()).unwrap_or_default();
+    matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
 }
 
 fn texts(list: &Value) -> impl Iterator<Item = &str> {

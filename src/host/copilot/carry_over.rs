@@ -32,34 +32,34 @@ struct Data {
 
 /// What the transcript shows to be in effect, each with the offset of the line that says so.
 #[derive(Default)]
-pub struct Logged {
+pub struct InEffect {
     schedules: BTreeMap<u64, (Schedule, u64)>,
     allows_all: Option<u64>,
     agent: Option<(String, u64)>,
 }
 
-impl Logged {
+impl InEffect {
     pub fn read(transcript: &Path, origin: &Origin) -> Self {
-        let mut logged = Self::default();
+        let mut in_effect = Self::default();
         let needles = ["\"session.schedule_c", "\"session.permissions_changed\"", "selected\""];
         each_in_effect(transcript, origin, &needles, |offset, line| {
             let Some(Line { r#type, timestamp, agent_id, data, .. }) = parse_line::<Line<Data>>(line) else { return };
             let here = Some(offset);
             match r#type {
                 "session.schedule_created" => {
-                    logged.schedules.extend(data.id.zip(schedule(data, millis(timestamp)).zip(here)));
+                    in_effect.schedules.extend(data.id.zip(schedule(data, millis(timestamp)).zip(here)));
                 }
-                "session.schedule_cancelled" => drop(data.id.and_then(|id| logged.schedules.remove(&id))),
+                "session.schedule_cancelled" => drop(data.id.and_then(|id| in_effect.schedules.remove(&id))),
                 "session.permissions_changed" => {
-                    logged.allows_all = (data.allow_all_permissions == Some(true)).then_some(offset);
+                    in_effect.allows_all = (data.allow_all_permissions == Some(true)).then_some(offset);
                 }
                 "subagent.selected" | "subagent.deselected" if agent_id.is_none() => {
-                    logged.agent = data.agent_name.zip(here);
+                    in_effect.agent = data.agent_name.zip(here);
                 }
                 _ => {}
             }
         });
-        logged
+        in_effect
     }
 
     pub fn offsets(self) -> impl Iterator<Item = u64> {
@@ -69,12 +69,12 @@ impl Logged {
 }
 
 pub fn read(transcript: &Path, origin: &Origin) -> CarryOverReading {
-    let logged = Logged::read(transcript, origin);
+    let in_effect = InEffect::read(transcript, origin);
     let mut found = CarryOverReading {
         objective: objective(&transcript.with_file_name("autopilot-objective.json")),
-        schedules: logged.schedules.into_values().map(|(schedule, _)| schedule).collect(),
-        agent: logged.agent.map(|(name, _)| name),
-        allows_all: logged.allows_all.is_some(),
+        schedules: in_effect.schedules.into_values().map(|(schedule, _)| schedule).collect(),
+        agent: in_effect.agent.map(|(name, _)| name),
+        allows_all: in_effect.allows_all.is_some(),
         ..CarryOverReading::default()
     };
     let database = transcript.with_file_name("session.db");

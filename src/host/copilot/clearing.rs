@@ -33,9 +33,9 @@ impl Clearing for Copilot {
     }
 
     fn asks_to_confirm_clear(&self, screen: &Screen) -> bool {
-        let framed =
-            |words: &str| screen.has_row(|row| row.strip_prefix("│ ").is_some_and(|row| row.starts_with(words)));
-        screen.input_box().is_none() && framed("Cancel active schedules?") && framed("❯ 1. Yes, clear")
+        screen.input_box().is_none()
+            && has_dialog_row(screen, "Cancel active schedules?")
+            && has_dialog_row(screen, "❯ 1. Yes, clear")
     }
 
     fn carry_over(&self, session: &Session) -> CarryOverReading {
@@ -43,10 +43,11 @@ impl Clearing for Copilot {
     }
 
     fn lasting_lines(&self, session: &Session) -> Vec<u64> {
-        let (transcript, origin) = (&session.transcript, &session.leg.origin);
+        let transcript = &session.transcript;
+        let origin = &session.leg.origin;
         work::alive(transcript, origin)
             .offsets()
-            .chain(carry_over::Logged::read(transcript, origin).offsets())
+            .chain(carry_over::InEffect::read(transcript, origin).offsets())
             .collect()
     }
 
@@ -68,6 +69,10 @@ impl Clearing for Copilot {
         let seed = objective.map_or_else(|| prompt.to_owned(), |objective| format!("/autopilot {objective}"));
         relaunch::invocation(session, successor, &seed)
     }
+}
+
+fn has_dialog_row(screen: &Screen, start: &str) -> bool {
+    screen.has_row(|row| row.strip_prefix("│ ").is_some_and(|row| row.starts_with(start)))
 }
 
 /// `None` if Enter would send the text in the input box as a prompt.

@@ -23,10 +23,10 @@ pub fn open_todos(database: &Path) -> rusqlite::Result<Vec<Todo>> {
     let mut blockers = connection.prepare(
         "SELECT depends_on FROM todo_deps JOIN todos ON id = depends_on WHERE todo_id = ? AND status != 'done' ORDER BY 1",
     )?;
-    let todo = |row: &rusqlite::Row| {
+    let rows = todos.query_map([], |row| {
         let id: String = row.get(0)?;
         let depends_on = blockers.query_map([&id], |row| row.get(0))?.collect::<Result<_, _>>()?;
         Ok(Todo { id, title: row.get(1)?, description: row.get(2)?, status: row.get(3)?, depends_on })
-    };
-    todos.query_map([], todo)?.collect()
+    });
+    rows?.collect()
 }

@@ -18,8 +18,6 @@ use crate::host::{Call, Location};
 use crate::rotation::{Command, Event, Prompt, Session, SessionId, SwapReport};
 use crate::sys::{files, folders, process};
 
-pub const TOOL: &str = "rotate_handover";
-
 const MCP_FLAG: &str = "--allow-all-mcp-server-instructions";
 
 const NEEDS_TOOL: &str =
@@ -33,6 +31,13 @@ struct ToolReport {
     offered: bool,
     pid: u32,
     host_pid: u32,
+}
+
+impl ToolReport {
+    /// A resumed session may still have the report from its earlier host process.
+    fn is_current(&self, session: &Session) -> bool {
+        session.process.as_ref().is_some_and(|host| host.pid == self.host_pid) && process::pid_is_taken(self.pid)
+    }
 }
 
 #[derive(Deserialize)]
@@ -61,7 +66,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
             let call = Call::internal(session_id, Event::Prompt(Prompt::Command(command)));
             return Ok(Some(Call { place: Some(place), ..call }));
         }
-        "extensionCall" if agent_id.is_some() => Event::SubagentTool(tool::named(TOOL.into())),
+        "extensionCall" if agent_id.is_some() => Event::SubagentTool(tool::named(tool::SWAP_TOOL.into())),
         "extensionCall" => Event::Swap(SwapReport::ToolCalled {
             // Some models fill every parameter, and give an empty text for none.
             text: text.map(|text| text.0).filter(|text| !text.trim().is_empty()),
@@ -73,7 +78,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
     Ok(Some(Call::internal(session_id, event)))
 }
 
-/// For a question that needs no session's record, and so no rule.
+/// Answers a question at once, because it needs no session's record and no rule.
 fn answer(line: Value) -> Result<Option<Call>> {
     writeln!(io::stdout(), "{line}")?;
     Ok(None)
@@ -94,11 +99,7 @@ fn answered_command(message: Option<Text>) -> Option<Command> {
 }
 
 pub fn can_swap(session: &Session) -> Result<(), Option<&'static str>> {
-    // A resumed session may still have the report from its earlier host process.
-    let is_running = |report: &ToolReport| {
-        session.process.as_ref().is_some_and(|host| host.pid == report.host_pid) && process::pid_is_taken(report.pid)
-    };
-    let remedy = match last_report(&session.id).filter(is_running) {
+    let remedy = match last_report(&session.id).filter(|report| report.is_current(session)) {
         Some(ToolReport { offered: true, .. }) => return Ok(()),
         Some(_) => NEEDS_TOOL,
         None => match Extensions::now() {

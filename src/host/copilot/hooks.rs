@@ -8,7 +8,7 @@ use super::{launch, paths};
 use crate::host::setup::read_config;
 use crate::sys::{files, folders};
 
-/// Each event by its own name, and by Claude Code's, which Copilot also takes.
+/// Each event is listed by its own name, and by Claude Code's, which Copilot also takes.
 pub const SUBMITTED: &[&str] = &["userPromptSubmitted", "UserPromptSubmit"];
 pub const TRANSFORMED: &[&str] = &["userPromptTransformed"];
 pub const PRE_COMPACT: &[&str] = &["preCompact", "PreCompact"];

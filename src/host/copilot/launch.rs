@@ -6,13 +6,12 @@ use crate::host::Launch;
 use crate::paths::with_slashes;
 use crate::sys::process::Process;
 
-/// Absent in print mode, unless it is inherited.
+/// This variable is absent in print mode, unless it is inherited.
 const LOADER_PID: &str = "COPILOT_LOADER_PID";
 
 pub fn describe() -> Launch {
     let process = host_process();
-    let is_print_flag = |arg: &String| arg == "-p" || arg == "--prompt" || arg.starts_with("--prompt=");
-    let prints = process.iter().flat_map(|process| &process.args).any(is_print_flag);
+    let prints = process.iter().flat_map(|process| &process.args).any(|arg| is_print_flag(arg));
     Launch {
         process,
         attended: !prints && std::env::var_os(LOADER_PID).is_some(),
@@ -21,16 +20,22 @@ pub fn describe() -> Launch {
     }
 }
 
+fn is_print_flag(arg: &str) -> bool {
+    arg == "-p" || arg == "--prompt" || arg.starts_with("--prompt=")
+}
+
 /// Copilot keeps a loader pid that it inherits, so two terminals can share one. So the hook's parent is tried first.
 fn host_process() -> Option<Process> {
+    let caller = Process::ancestors().take(3).find(|process| !is_go_between(process));
+    caller.filter(|process| process.program_name().starts_with("copilot")).or_else(|| Process::named_by(LOADER_PID))
+}
+
+/// Whether the process is a hook's shell, or an extension.
+fn is_go_between(process: &Process) -> bool {
     // An extension runs in the host's own program, so only its parent tells the two apart.
     let extensions_parent = std::env::var("COPILOT_EXTENSION_PARENT_PID").ok().and_then(|pid| pid.parse().ok());
-    let is_between = |process: &Process| {
-        matches!(&*process.program_name(), "bash" | "sh" | "pwsh" | "powershell")
-            || Some(process.parent) == extensions_parent
-    };
-    let caller = Process::ancestors().take(3).find(|process| !is_between(process));
-    caller.filter(|process| process.program_name().starts_with("copilot")).or_else(|| Process::named_by(LOADER_PID))
+    matches!(&*process.program_name(), "bash" | "sh" | "pwsh" | "powershell")
+        || Some(process.parent) == extensions_parent
 }
 
 /// The folders given with `--plugin-dir`.
@@ -50,7 +55,8 @@ fn covers(rule: &str, path: &Path) -> bool {
     let Some(pattern) = rule.strip_prefix("write(").and_then(|rest| rest.strip_suffix(')')) else {
         return rule == "write";
     };
-    let (path, pattern) = (with_slashes(&path.to_string_lossy()).to_lowercase(), with_slashes(pattern).to_lowercase());
+    let path = with_slashes(&path.to_string_lossy()).to_lowercase();
+    let pattern = with_slashes(pattern).to_lowercase();
     let is_wild = pattern.contains(['*', '?']);
     let mut pieces = pattern.split(['/', '*', '?']).filter(|piece| !matches!(*piece, "" | "." | ".." | "~"));
     pieces.all(|piece| if is_wild { path.contains(piece) } else { path.split('/').any(|name| name == piece) })

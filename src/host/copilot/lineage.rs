@@ -1,4 +1,4 @@
-//! How Copilot shows which session a fork comes from. `/fork` copies the log, and adds a note that names both sessions.
+//! How Copilot shows which session a fork comes from. `/fork` copies the transcript, and adds a note that names both sessions.
 
 use serde::Deserialize;
 

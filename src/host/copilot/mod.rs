@@ -64,7 +64,7 @@ impl Host for Copilot {
             output_limit: None,
             slow_transcript_bytes: Some(500_000_000),
             adds_prompt_text_later: true,
-            swap_tool: Some(extension::TOOL),
+            swap_tool: Some(tool::SWAP_TOOL),
             tool_names: ToolNames { completion: "task_complete", schedules: "manage_schedule" },
         }
     }

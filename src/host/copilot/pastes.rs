@@ -22,7 +22,8 @@ pub fn restored(prompt: &str) -> String {
 
 fn paste_and_rest(after_opening: &str) -> Option<(String, &str)> {
     let (path, rest) = after_opening.split_once('"')?;
-    let (path, rest) = (Path::new(path), rest.split_once(" />")?.1);
+    let path = Path::new(path);
+    let rest = rest.split_once(" />")?.1;
     // Pasted text can hold such a tag too, and must not pull in some other file.
     let is_hosts = path.file_name()?.to_str()?.starts_with("paste-")
         && path.parent()?.ends_with("files")

@@ -60,15 +60,25 @@ pub fn invocation(session: &Session, successor: &SessionId, seed: &str) -> Resul
 fn kept_arguments(args: &[String]) -> Vec<String> {
     let has_all_parts = ALLOW_ALL_PARTS.iter().all(|part| args.iter().any(|arg| arg == part));
     let mut keeping = true;
-    let is_kept = |arg: &&String| {
-        if arg.starts_with('-') {
-            // A short option may have its value attached.
-            let option = if arg.starts_with("--") { arg.split('=').next() } else { arg.get(..2) }.unwrap_or_default();
+    let mut kept = Vec::new();
+    for arg in args {
+        if let Some(option) = option_of(arg) {
             keeping = !(REPLACED.contains(&option) || (has_all_parts && ALLOW_ALL_PARTS.contains(&option)));
         }
-        keeping
-    };
-    args.iter().filter(is_kept).cloned().collect()
+        if keeping {
+            kept.push(arg.clone());
+        }
+    }
+    kept
+}
+
+/// The option's name without a value that is attached to it. `None` for an argument that is only a value.
+fn option_of(arg: &str) -> Option<&str> {
+    if arg.starts_with("--") {
+        arg.split('=').next()
+    } else {
+        arg.starts_with('-').then(|| arg.get(..2).unwrap_or_default())
+    }
 }
 
 #[cfg(test)]

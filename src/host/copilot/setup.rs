@@ -6,11 +6,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::switch::{self, Extensions};
+use super::switch::{self, Extensions, own_file};
 use super::{Copilot, hooks, paths};
-use crate::host::setup::{
-    Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, read_config, read_manifest,
-};
+use crate::host::setup::{Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, read_manifest};
 use crate::sys::child;
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";
@@ -64,8 +62,8 @@ impl Setup for Copilot {
         let name = entry["name"].as_str()?;
         let marketplace = entry["marketplace"].as_str().unwrap_or_default();
         let config = own_file("config.json");
-        let is_this_plugin = |copy: &&Value| copy["name"] == name && copy["marketplace"] == entry["marketplace"];
-        let copy = config["installedPlugins"].as_array().and_then(|copies| copies.iter().find(is_this_plugin));
+        let mut copies = config["installedPlugins"].as_array().into_iter().flatten();
+        let copy = copies.find(|copy| copy["name"] == name && copy["marketplace"] == entry["marketplace"]);
         let copied_to =
             if entry["source"] == "live" { None } else { copy.and_then(|copy| copy["cache_path"].as_str()) };
         let copied_from = copy.and_then(|copy| copy["source"]["path"].as_str()).filter(|_| marketplace.is_empty());
@@ -165,8 +163,4 @@ fn hook_shell() -> (&'static str, Command) {
     let mut shell = Command::new(child::find_on_path("pwsh").unwrap_or("powershell".into()));
     shell.args(["-NoProfile", "-NoLogo"]);
     ("powershell", shell)
-}
-
-pub fn own_file(name: &str) -> Value {
-    paths::root().map(|root| read_config(&root.join(name))).unwrap_or_default()
 }

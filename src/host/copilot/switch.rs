@@ -1,6 +1,9 @@
 //! The settings that decide whether Copilot loads extensions, and what to tell the user about them.
 
-use super::setup::own_file;
+use serde_json::Value;
+
+use super::paths;
+use crate::host::setup::read_config;
 
 pub const FLAG: &str = "enabledFeatureFlags.EXTENSIONS";
 
@@ -21,11 +24,11 @@ pub const LOCAL_MARKETPLACE_HARM: &str = "comes from a marketplace in a local fo
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extensions {
     On,
-    /// They load only in a terminal, and only beside a plugin from a marketplace in a local folder.
+    /// Extensions load only in a terminal, and only beside a plugin from a marketplace in a local folder.
     Unset,
-    /// The same, but the user has chosen it.
+    /// Extensions load as with `Unset`, but the user has chosen that.
     FlagOff,
-    /// None loads at all.
+    /// No extension loads at all.
     Disabled,
 }
 
@@ -41,4 +44,9 @@ impl Extensions {
             None => Self::Unset,
         }
     }
+}
+
+/// Reads a JSON file in Copilot's own folder.
+pub fn own_file(name: &str) -> Value {
+    paths::root().map(|root| read_config(&root.join(name))).unwrap_or_default()
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Copilot, context, extension, prompt, stop_hook, tool};
+use super::{Copilot, context, prompt, stop_hook, tool};
 use crate::host::adapter::{Entry, TimedEntries, TranscriptFormat};
 use crate::host::transcript::TurnReader;
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
@@ -201,7 +201,7 @@ fn entry(Line { r#type, agent_id, data, .. }: Line) -> Option<Entry> {
         }
         "tool.execution_start" => Some(Entry::ToolCalled {
             id: data.tool_call_id?,
-            name: data.tool_name.filter(|name| !tool::is_read_only(name) && name != extension::TOOL)?,
+            name: data.tool_name.filter(|name| !tool::is_read_only(name) && name != tool::SWAP_TOOL)?,
         }),
         "tool.execution_complete" if data.success == Some(true) => {
             Some(Entry::ToolSucceeded { id: data.tool_call_id? })

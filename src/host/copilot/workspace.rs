@@ -12,9 +12,9 @@ pub const MAX_BYTES: u64 = 16_000_000;
 
 /// The file's top-level entries that Copilot can read, each with its own text.
 #[derive(Default)]
-pub struct Workspace(Vec<Entry>);
+pub struct Workspace(Vec<YamlEntry>);
 
-struct Entry {
+struct YamlEntry {
     key: String,
     value: Value,
     text: String,
@@ -38,7 +38,7 @@ impl Workspace {
             if let Some((key, value)) = parse(text.as_bytes()).and_then(|entries| entries.into_iter().next())
                 && workspace.0.iter().all(|entry| entry.key != key)
             {
-                workspace.0.push(Entry { key, value, text });
+                workspace.0.push(YamlEntry { key, value, text });
             }
         }
         workspace
@@ -54,7 +54,7 @@ impl Workspace {
 
     /// JSON's strings and numbers are YAML too.
     pub fn set(&mut self, key: &str, value: Value) {
-        let entry = Entry { key: key.into(), text: format!("{key}: {value}\n"), value };
+        let entry = YamlEntry { key: key.into(), text: format!("{key}: {value}\n"), value };
         match self.0.iter_mut().find(|entry| entry.key == key) {
             Some(old) => *old = entry,
             None => self.0.push(entry),
@@ -70,13 +70,16 @@ impl Workspace {
 pub fn parse(bytes: &[u8]) -> Option<Map<String, Value>> {
     let options = serde_saphyr::options! { strict_booleans: true };
     let entries: Map<String, Value> = serde_saphyr::from_str_with_options(str::from_utf8(bytes).ok()?, options).ok()?;
-    let suits = |(key, value): (&String, &Value)| match key.as_str() {
+    entries.iter().all(|(key, value)| has_right_type(key, value)).then_some(entries)
+}
+
+fn has_right_type(key: &str, value: &Value) -> bool {
+    match key {
         _ if value.is_null() => true,
         "summary_count" | "fork_count" => value.is_u64(),
         "user_named" => value.is_boolean(),
         "created_at" | "updated_at" => millis(value.as_str()).is_some(),
         "id" | "cwd" | "git_root" | "repository" | "host_type" | "branch" | "client_name" | "name" => value.is_string(),
         _ => true,
-    };
-    entries.iter().all(suits).then_some(entries)
+    }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::handover::secrets::{clip, redact};
-use crate::host::{self, Host};
+use crate::host::adapter::Host;
 use crate::sys::shell;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -19,6 +19,8 @@ pub enum Severity {
 pub struct Finding {
     check: &'static str,
     host: Option<&'static str>,
+    #[serde(skip)]
+    host_title: Option<&'static str>,
     pub severity: Severity,
     message: String,
     remedy: Option<String>,
@@ -29,7 +31,7 @@ pub struct Finding {
 impl Finding {
     pub fn ok(check: &'static str, message: impl AsRef<str>) -> Self {
         let message = clip(message.as_ref(), 1000).split_whitespace().collect::<Vec<_>>().join(" ");
-        Self { check, host: None, severity: Severity::Ok, message, remedy: None, command: None }
+        Self { check, host: None, host_title: None, severity: Severity::Ok, message, remedy: None, command: None }
     }
 
     pub fn fault(check: &'static str, message: impl AsRef<str>, remedy: impl AsRef<str>) -> Self {
@@ -45,7 +47,7 @@ impl Finding {
     }
 
     pub fn on(self, host: &dyn Host) -> Self {
-        Self { host: Some(host.name()), ..self }
+        Self { host: Some(host.name()), host_title: Some(host.title()), ..self }
     }
 
     pub fn with_command(self, command: impl AsRef<str>) -> Self {
@@ -63,7 +65,7 @@ impl Finding {
             Severity::Note => "note",
             Severity::Fault => "FAULT",
         };
-        let host = self.host.and_then(host::named).map_or_else(String::new, |host| format!("{}: ", host.title()));
+        let host = self.host_title.map(|title| format!("{title}: ")).unwrap_or_default();
         let remedy = match (&self.remedy, &self.command) {
             (Some(remedy), Some(command)) => format!("\n       {remedy}:\n         {command}"),
             (Some(remedy), None) => format!("\n       {remedy}"),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::host::copilot::paths;
 use crate::host::copilot::workspace::Workspace;
-use crate::rescue::damage::RawRow;
+use crate::rescue::damage::{Object, RawRow};
 use crate::rescue::merger::{MergeRole, Merger, Repository};
 use crate::rotation::SessionId;
 
@@ -36,11 +36,9 @@ impl Merger for CopilotMerger {
     fn repository(&self, transcript: &Path, opening: &RawRow) -> Repository {
         let workspace = Workspace::beside(transcript);
         let context = opening.body_object("context").unwrap_or_default();
-        let known = |key, name| workspace.text(key).map(str::to_owned).or_else(|| context.text(name));
-        Repository {
-            remote: known("repository", "repository"),
-            folder: known("git_root", "gitRoot").or_else(|| known("cwd", "cwd")),
-        }
+        let folder =
+            known(&workspace, &context, "git_root", "gitRoot").or_else(|| known(&workspace, &context, "cwd", "cwd"));
+        Repository { remote: known(&workspace, &context, "repository", "repository"), folder }
     }
 
     fn is_hosts_own(&self, file: &Path) -> bool {
@@ -52,4 +50,9 @@ impl Merger for CopilotMerger {
         let aside = Path::new("files").join(format!("from-{}", from.short())).join(file);
         if file.starts_with("checkpoints") { vec![aside] } else { vec![file.into(), aside] }
     }
+}
+
+/// A value from `workspace.yaml`, or else from the opening event's context, where it has another name.
+fn known(workspace: &Workspace, context: &Object, key: &str, name_in_context: &str) -> Option<String> {
+    workspace.text(key).map(str::to_owned).or_else(|| context.text(name_in_context))
 }

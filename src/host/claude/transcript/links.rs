@@ -4,7 +4,7 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::host::row_links::{Glance, Link, Parent, Role, Tree};
+use crate::host::row_links::{Glance, Link, Parent, RowRole, Tree};
 use crate::host::wire::{millis, parse_line};
 use crate::sys::lines::{finder, holds};
 
@@ -74,11 +74,11 @@ impl Tree for Rows {
         let row = parse_line::<Row>(line)?;
         let role = match row.r#type {
             "user" if !row.is_meta && !row.is_compact_summary && !holds(line, &["\"[Request interrupted"]) => {
-                Role::Prompt
+                RowRole::Prompt
             }
-            "attachment" => Role::Attachment,
-            _ if row.subtype == Some("compact_boundary") => Role::Compaction,
-            _ => Role::Other,
+            "attachment" => RowRole::Attachment,
+            _ if row.subtype == Some("compact_boundary") => RowRole::Compaction,
+            _ => RowRole::Other,
         };
         let starts_over = row.subtype == Some("informational") && holds(line, &[REWOUND_TO_START]);
         let parent = if starts_over { Parent::Start } else { row.parent(role) };
@@ -87,9 +87,9 @@ impl Tree for Rows {
 }
 
 impl Row<'_> {
-    fn parent(&self, role: Role) -> Parent {
+    fn parent(&self, role: RowRole) -> Parent {
         match &self.parent_uuid {
-            _ if role == Role::Compaction => self.last_compacted_row().map_or(Parent::Unknown, Parent::Row),
+            _ if role == RowRole::Compaction => self.last_compacted_row().map_or(Parent::Unknown, Parent::Row),
             _ if self.is_compact_summary || !matches!(self.r#type, "user" | "system" | "attachment") => Parent::Unknown,
             Some(parent) => Parent::Row(parent.clone()),
             None => Parent::StartIfNoted,
