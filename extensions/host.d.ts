@@ -31,7 +31,7 @@ declare module "@github/copilot-sdk/extension" {
     handler: ToolHandler;
   }
 
-  type Listener<Data> = (event: { agentId?: string; data: Data }) => void;
+  type Listener<Data> = (event: { agentId?: string; timestamp: string; data: Data }) => void;
 
   interface PendingMessages {
     items: unknown[];

@@ -79,6 +79,9 @@ impl<'a> LiveFacts<'a> {
     /// What is decided at the end of a turn has to rest on the whole turn, so this waits for a late transcript then.
     /// The same goes for finding out what became of a swap.
     fn catch_up(&self, session: &Session) {
+        if let Some((at, host)) = self.call.and_then(|call| call.stated.last_message_at).zip(host_of(session)) {
+            self.known.caught_up.get_or_init(|| host.await_transcript(&session.transcript, at));
+        }
         let needs_all = |event: &Event| match event {
             Event::Stop { .. } => true,
             Event::Prompt(_) => session.attempts.has_ordered_swap() || session.leg.origin.is_just_swapped(),

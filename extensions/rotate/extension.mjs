@@ -46,6 +46,12 @@ async function ask(event, fields) {
  */
 let latestCalls = [];
 
+/**
+ * When the latest message reached the main agent. The host writes it to the log a moment later.
+ * @type {string | undefined}
+ */
+let lastMessageAt;
+
 /** Commands are carried out one after the other, in the order in which they were typed. */
 let commands = Promise.resolve();
 /** From the user's `/rotate` until the host has put that message into a queue. */
@@ -62,7 +68,7 @@ async function handOver(args, { agentId, toolCallId }) {
   const text = typeof args?.text === "string" ? args.text : undefined;
   isSwapping = true;
   await commands;
-  let answer = await ask("extensionCall", { text, beside, agentId });
+  let answer = await ask("extensionCall", { text, beside, agentId, lastMessageAt });
   if (answer.swap !== undefined) {
     try {
       await session.rpc.history.clearContext({ prompt: answer.swap });
@@ -164,8 +170,9 @@ session.on("pending_messages.modified", () => {
   if (isCommandComing) commands = commands.then(interceptCommand).catch(() => {});
   isCommandComing = false;
 });
-session.on("user.message", ({ agentId, data }) => {
+session.on("user.message", ({ agentId, data, timestamp }) => {
   if (agentId) return;
+  lastMessageAt = timestamp;
   isSwapping = false;
   // A command that could not be taken back counts when it reaches the agent. Schedules and agents name a source.
   if (data.delivery === "steering" && (data.source ?? "user") === "user") {

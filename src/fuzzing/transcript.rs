@@ -70,11 +70,10 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Host, path: &Path) {
     assert!(history.gap.is_none());
     assert!(history.messages.iter().all(|message| secrets::sure(&message.text).is_empty()));
     let activity = transcript::activity_since(host.transcript_format(), path, TranscriptMark { at: 0, offset: 0 });
-    let texts = history
-        .todos
-        .iter()
-        .chain(history.running.iter().chain(history.latest_commands.iter().map(|(command, _)| command)))
-        .chain(activity.iter().map(|activity| &activity.excerpt));
+    let mut texts = Vec::from_iter(history.todos.iter().map(|todo| &todo.title));
+    texts.extend(history.running.iter().map(|work| &work.task));
+    texts.extend(history.latest_commands.iter().map(|(command, _)| command));
+    texts.extend(activity.iter().map(|activity| &activity.excerpt));
     for text in texts {
         assert!(text.chars().count() < 1300, "{text:?}");
         // A word that was cut in half may look like a secret, so cut texts are not checked.

@@ -2,11 +2,12 @@
 //! of all else is bounded, however long the transcript is.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use super::conversation::{Conversation, keep_latest};
 use super::secrets::{clip, redact};
-use super::{FILE_PREFIX, MessageKind, UserMessage};
+use super::{FILE_PREFIX, MessageKind, RunningWork, Todo, UserMessage};
 use crate::paths;
 use crate::text::digest;
 
@@ -26,11 +27,15 @@ pub struct History {
     pub edits: Vec<PathBuf>,
     /// The last shell commands, oldest first, each with how it ended.
     pub latest_commands: Vec<(String, CommandEnd)>,
-    pub todos: Vec<String>,
+    pub todos: Vec<Todo>,
     pub plan: Option<PathBuf>,
-    pub running: Vec<String>,
+    pub running: Vec<RunningWork>,
     /// Why the transcript was not read to its end, if it was not.
     pub gap: Option<&'static str>,
+    /// If time ran out: the offset from which the transcript has still to be read.
+    pub unread_from: Option<u64>,
+    /// The spans of time that a rewind has undone, where it went back to before the part that was read.
+    pub undone: Vec<Range<i64>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,7 +71,8 @@ pub struct Chronicle {
     seen: HashSet<(i64, String)>,
     /// The newest of the answers is the last thing that was said.
     has_just_answered: bool,
-    pub running: BTreeMap<String, String>,
+    /// The background work that has not been seen to end, by its id.
+    pub running: BTreeMap<String, RunningWork>,
     /// Kept only for a recovery.
     pub conversation: Option<Conversation>,
 }
@@ -140,6 +146,10 @@ impl Chronicle {
         }
     }
 
+    pub fn started(&mut self, work: RunningWork) {
+        self.running.insert(work.id.clone(), work);
+    }
+
     pub fn edited(&mut self, path: PathBuf) {
         self.edit_count += 1;
         if self.edits.len() < MAX_EDITS || self.edits.contains_key(&path) {
@@ -165,11 +175,15 @@ impl Chronicle {
         History {
             latest_commands: latest_commands.collect(),
             edits: edits.into_iter().map(|(path, _)| path).collect(),
-            todos: self.history.todos.iter().map(|todo| clip(todo, 100)).collect(),
-            running: self.running.values().map(|work| clip(work, 100)).collect(),
+            todos: self.history.todos.iter().map(title_and_status).collect(),
+            running: self.running.values().map(|work| work.clipped(100)).collect(),
             ..self.history
         }
     }
+}
+
+fn title_and_status(todo: &Todo) -> Todo {
+    Todo { title: clip(&todo.title, 100), status: clip(&todo.status, 40), ..Todo::default() }
 }
 
 /// Whether a command runs rotate, or touches a handover's file.

@@ -97,13 +97,16 @@ impl Draft<'_> {
     }
 
     fn running(&self, unit: usize) -> String {
-        list("Not seen to end, so it may still run", self.recovered.history.running.iter(), 2 * unit)
-            + &list(SCHEDULES, self.recovered.schedules.iter(), 4 * unit)
+        list(
+            "Not seen to end, so it may still run",
+            self.recovered.history.running.iter().map(ToString::to_string),
+            2 * unit,
+        ) + &list(SCHEDULES, self.recovered.schedules.iter(), 4 * unit)
     }
 
     fn steps(&self, unit: usize) -> String {
         let first = "1. Compare this note with the working tree, and tell the user where the work stands.\n";
-        match list("", self.recovered.history.todos.iter(), 6 * unit) {
+        match list("", self.recovered.history.todos.iter().map(super::Todo::with_description), 6 * unit) {
             todos if todos.is_empty() => {
                 format!("{first}2. Go on with the user's last prompt, unless it is dealt with.")
             }
@@ -250,7 +253,7 @@ mod tests {
         #[test]
         fn whatever_was_said_the_draft_is_valid(texts in prop::collection::vec(awkward_text(), 8), max_chars in 3000..9000usize) {
             let mut recovered = RecoveredSession { plan: Some(texts[0].clone()), schedules: texts[..2].to_vec(), ..RecoveredSession::default() };
-            recovered.history.todos = texts[2..4].to_vec();
+            recovered.history.todos = vec![crate::handover::Todo { title: texts[2].clone(), description: Some(texts[3].clone()), ..Default::default() }];
             recovered.history.edits = vec![texts[4].clone().into()];
             recovered.conversation.asked(&UserMessage { kind: MessageKind::Prompt, text: texts[5].clone(), at: None, is_open: true, from_file: false });
             recovered.summaries = vec![(texts[3].clone(), texts[2..].concat())];

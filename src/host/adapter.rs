@@ -189,6 +189,8 @@ pub struct Stated {
     pub never_asks: bool,
     pub last_reply: Option<String>,
     pub work: BackgroundWork,
+    /// When the user's latest message reached the agent. The transcript may not show that message yet.
+    pub last_message_at: Option<Millis>,
 }
 
 pub struct StatusInput {

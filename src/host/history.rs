@@ -1,13 +1,13 @@
 //! Reads a leg's part of a transcript into a [`History`], once and by streaming.
 
 use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::adapter::TranscriptFormat;
+use super::adapter::{Entry, TranscriptFormat};
 use super::rewinds::Rewinds;
-use crate::handover::{Chronicle, History, MessageKind};
-use crate::rotation::messages::frame;
+use crate::handover::{Chronicle, History, MessageKind, RunningWork};
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{Command, Millis, Prompt};
 use crate::sys::{files, lines};
@@ -137,10 +137,10 @@ impl Reading {
             (Pending::Command(command), Outcome::Succeeded) => chronicle.ran(command, true),
             (Pending::Command(command), Outcome::Failed) => chronicle.ran(command, false),
             (Pending::Command(command), Outcome::Running(id)) => {
-                chronicle.running.insert(id.clone(), format!("shell {id}: {command}"));
+                chronicle.started(RunningWork::new("shell", &id, &command));
             }
             (Pending::Subagent(description), Outcome::Running(id)) => {
-                chronicle.running.insert(id.clone(), format!("subagent {id}: {description}"));
+                chronicle.started(RunningWork::new("subagent", &id, &description));
             }
             _ => {}
         }
@@ -151,7 +151,7 @@ impl Reading {
         let is_for_agent = match Prompt::known_by_text(&prompt) {
             Some(Prompt::Command(Command::Write { focus })) => !matches!(&*focus, "" | "continue"),
             Some(_) => false,
-            None => !frame::is_swap_delivery(&prompt),
+            None => true,
         };
         if is_for_agent {
             self.typed(kind, prompt, at);
@@ -174,11 +174,6 @@ impl Reading {
     }
 }
 
-/// The id in a line that [`Reading::conclude`] wrote.
-fn work_id(line: &str) -> Option<String> {
-    Some(line.split_once(' ')?.1.split_once(':')?.0.to_owned())
-}
-
 pub fn read(
     format: &TranscriptFormat,
     reader: &dyn HistoryReader,
@@ -187,22 +182,33 @@ pub fn read(
     patience: Duration,
 ) -> History {
     let (mut reading, deadline) = (Reading::default(), Instant::now() + patience);
-    reading.chronicle.running.extend(origin.running().iter().filter_map(|line| Some((work_id(line)?, line.clone()))));
+    for work in origin.running() {
+        reading.chronicle.started(work.clone());
+    }
     let offset = lines::checked_offset(transcript, origin.began().offset);
     let mut rewinds = Rewinds::find(format, transcript, offset, Some(deadline - patience / 2));
-    let mut read_in_time = |file: &Path, rewinds: &mut Rewinds| {
-        let too_late = |line: &[u8]| {
+    let mut read_until_deadline = |file: &Path, rewinds: &mut Rewinds| {
+        rewinds.find_live_with_offset(format, file, reader.needles(), |offset, line| {
             reader.read_line(line, &mut reading);
-            (Instant::now() > deadline).then_some(())
-        };
-        rewinds.find_live(format, file, reader.needles(), too_late).is_none()
+            (Instant::now() > deadline).then_some(offset)
+        })
     };
-    let complete = read_in_time(transcript, &mut rewinds)
-        && rewinds
-            .live_subagent_files(format, transcript)
-            .iter()
-            .filter(|file| files::modified(file).is_none_or(|at| at >= origin.began().at))
-            .all(|file| read_in_time(file, &mut Rewinds::default()));
+    let size = transcript.metadata().map_or(0, |metadata| metadata.len());
+    let mut unread_from = read_until_deadline(transcript, &mut rewinds);
+    if unread_from.is_none() {
+        let mut subagents = rewinds.live_subagent_files(format, transcript);
+        subagents.retain(|file| files::modified(file).is_none_or(|at| at >= origin.began().at));
+        if subagents.iter().any(|file| read_until_deadline(file, &mut Rewinds::default()).is_some()) {
+            unread_from = Some(size);
+        }
+    }
+    let complete = unread_from.is_none();
+    reading.chronicle.history.unread_from = unread_from;
+    reading.chronicle.history.undone = if offset == origin.began().offset {
+        rewinds.spans_from_before_start()
+    } else {
+        removed_spans(format, transcript)
+    };
     if complete {
         reader.read_beside(transcript, origin, &mut reading.chronicle);
     }
@@ -215,4 +221,19 @@ pub fn read(
         _ => None,
     };
     reading.chronicle.finish()
+}
+
+/// The spans of time whose rows a rewind has taken out of the transcript, on a host that rewrites the file for that.
+fn removed_spans(format: &TranscriptFormat, transcript: &Path) -> Vec<Range<Millis>> {
+    let mut spans = Vec::new();
+    let mut last_kept = 0;
+    lines::each_from(transcript, 0, format.activity_needles, |line| {
+        let Some((Some(at), entries)) = (format.entries)(line) else { return };
+        if entries.iter().any(|entry| matches!(entry, Entry::Rewound)) {
+            spans.push(last_kept + 1..at);
+        } else if !entries.is_empty() {
+            last_kept = at;
+        }
+    });
+    spans
 }

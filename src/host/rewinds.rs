@@ -57,6 +57,12 @@ impl Rewinds {
         self.all.iter().any(|rewind| rewind.time.contains(&at))
     }
 
+    /// The spans of time that were undone by the rewinds which went back to before the reading's start.
+    pub fn spans_from_before_start(&self) -> Vec<Range<Millis>> {
+        let earlier = self.all.iter().filter(|rewind| rewind.bytes.start < self.offset);
+        earlier.map(|rewind| rewind.time.clone()).collect()
+    }
+
     /// The subagents' files, without those that an undone turn started.
     pub fn live_subagent_files(&self, format: &TranscriptFormat, transcript: &Path) -> Vec<PathBuf> {
         let started =
@@ -76,11 +82,21 @@ impl Rewinds {
         needles: &[&str],
         mut pick: impl FnMut(&[u8]) -> Option<T>,
     ) -> Option<T> {
+        self.find_live_with_offset(format, path, needles, |_, line| pick(line))
+    }
+
+    pub fn find_live_with_offset<T>(
+        &mut self,
+        format: &TranscriptFormat,
+        path: &Path,
+        needles: &[&str],
+        mut pick: impl FnMut(u64, &[u8]) -> Option<T>,
+    ) -> Option<T> {
         if self.all.is_empty() {
-            return lines::find_from(path, self.offset, needles, pick);
+            return lines::find_with_offset(path, self.offset, needles, pick);
         }
-        lines::find_from(path, self.offset, lines::EVERY_LINE, |line| {
-            if self.is_live(format, line) && lines::holds(line, needles) { pick(line) } else { None }
+        lines::find_with_offset(path, self.offset, lines::EVERY_LINE, |offset, line| {
+            if self.is_live(format, line) && lines::holds(line, needles) { pick(offset, line) } else { None }
         })
     }
 

@@ -53,6 +53,18 @@ pub fn newest_usage(format: &TranscriptFormat, path: &Path) -> Option<Usage> {
     })?
 }
 
+/// The time of the first row that has one. Both hosts call the field the same.
+#[allow(dead_code)]
+pub fn first_time(path: &Path) -> Option<Millis> {
+    #[derive(serde::Deserialize)]
+    struct Dated<'a> {
+        timestamp: Option<&'a str>,
+    }
+    lines::find_from(path, 0, &["\"timestamp\""], |line| {
+        super::wire::millis(super::wire::parse_line::<Dated>(line)?.timestamp)
+    })
+}
+
 /// Rows of the leg before may have been written late, and so stand after the mark. The place of the swap's delivery
 /// tells them apart, whatever the clock has done since. Times decide only if the transcript shows no delivery.
 pub fn first_usage(format: &TranscriptFormat, path: &Path, since: TranscriptMark) -> Option<Usage> {

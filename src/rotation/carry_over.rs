@@ -3,10 +3,10 @@
 //! This file has the types, `rules/autopilot.rs` the rules, and `messages/carry_over.rs` the words. A host leaves what
 //! it lacks or keeps at the default.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use super::values::Millis;
+pub use crate::handover::{RunningWork, Todo};
 
 /// What travels with a handover.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,7 +22,7 @@ pub struct CarryOver {
     pub agent: Option<String>,
     pub shell_folder: Option<PathBuf>,
     /// One line for each piece of background work that outlives a clear.
-    pub surviving: Vec<String>,
+    pub surviving: Vec<RunningWork>,
     /// The agent's last words before rotate cleared, which the user is shown again.
     pub closing_reply: Option<String>,
 }
@@ -65,21 +65,6 @@ pub enum Timing {
     Cron(String),
     Once(Millis),
     SelfPaced,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Todo {
-    pub id: String,
-    pub title: String,
-    pub description: Option<String>,
-    pub status: String,
-    pub depends_on: Vec<String>,
-}
-
-impl fmt::Display for Todo {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} ({})", self.title, self.status)
-    }
 }
 
 /// The host's names for the tools with which the agent ends an autopilot run, and sets up a schedule.

@@ -181,7 +181,7 @@ pub struct BackgroundWork {
     pub has_subagents: bool,
     pub has_shells_that_clear_kills: bool,
     /// One line for each thing that outlives a clear.
-    pub surviving: Vec<String>,
+    pub surviving: Vec<super::RunningWork>,
 }
 
 /// What a file tool is about to change.

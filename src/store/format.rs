@@ -77,7 +77,7 @@ stored_as! {
     struct TranscriptMark { at: Millis, offset: u64 }
     struct PromptText { text: String, offset: u64, is_sent: bool }
     struct CarryOver {
-        autopilot: bool, objective: Option<String>, schedules: Vec<Schedule>, todos: Vec<Todo>, surviving: Vec<String>,
+        autopilot: bool, objective: Option<String>, schedules: Vec<Schedule>, todos: Vec<Todo>, surviving: Vec<RunningWork>,
         closing_reply: Option<String>, todo_folder: Option<PathBuf>, agent: Option<String>, shell_folder: Option<PathBuf>,
     }
     struct MethodInUse { method: Option<Method>, remedy: Option<String> }
@@ -97,7 +97,6 @@ stored_as! {
     struct HandedOn { id: SessionId, written: Millis, goal: String, first_step: String }
     enum LegEnding { Swap, OwnClear, UsersClear, Resumed, Rebuilt, Plan, Open, PerhapsOpen, UsageLimit, Closed, Died }
     struct Schedule { timing: Timing, prompt: String }
-    struct Todo { id: String, title: String, description: Option<String>, status: String, depends_on: Vec<String> }
     enum Timing { Every(Millis), Cron(String), Once(Millis), SelfPaced }
     enum Basis { Setting, Chain, Reported, ChosenWindow, Window, Refusal, Guess }
     enum Band { Quiet, Warn, Force, Hard }
@@ -143,7 +142,7 @@ records! {
     }
     #[derive(Default)]
     struct LegRecord {
-        earlier_legs: u32, began: TranscriptMark, running: Vec<String>, untold: Option<SwapNews>, failed_swaps: u8,
+        earlier_legs: u32, began: TranscriptMark, running: Vec<RunningWork>, untold: Option<SwapNews>, failed_swaps: u8,
         #[serde(default)] lasting_lines: Vec<u64>,
     }
     struct ToldRecord { settings: Option<String>, crowded_start: bool, slow_transcript: bool }

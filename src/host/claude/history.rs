@@ -10,7 +10,7 @@ use super::blocks::{Block, blocks};
 use super::kinds::is_write;
 use super::prompts::Sender;
 use super::{Claude, carry_over, dialogs, prompts};
-use crate::handover::{Chronicle, MessageKind};
+use crate::handover::{Chronicle, MessageKind, Todo};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::rotation::messages::{SIGNATURE, frame};
@@ -61,11 +61,11 @@ struct Input {
     prompt: Option<Text>,
     #[serde(alias = "shell_id")]
     task_id: Option<String>,
-    todos: Option<Vec<Todo>>,
+    todos: Option<Vec<WrittenTodo>>,
 }
 
 #[derive(Deserialize)]
-struct Todo {
+struct WrittenTodo {
     content: Text,
     status: String,
 }
@@ -120,7 +120,7 @@ impl HistoryReader for Claude {
 
     fn read_beside(&self, transcript: &Path, _: &origin::Origin, chronicle: &mut Chronicle) {
         chronicle.history.plan.take_if(|plan| !plan.exists());
-        chronicle.history.todos.extend(carry_over::open_tasks(transcript).iter().map(ToString::to_string));
+        chronicle.history.todos.extend(carry_over::open_tasks(transcript));
     }
 }
 
@@ -188,9 +188,9 @@ fn read_call(block: Block, reading: &mut Reading) {
         }
         "TodoWrite" => {
             if let Some(todos) = input.todos {
-                let open = todos.iter().filter(|todo| todo.status != "completed");
-                reading.chronicle.history.todos =
-                    open.map(|todo| format!("{} ({})", todo.content.0, todo.status)).collect();
+                let open = todos.into_iter().filter(|todo| todo.status != "completed");
+                let open = open.map(|todo| Todo { title: todo.content.0, status: todo.status, ..Todo::default() });
+                reading.chronicle.history.todos = open.collect();
             }
             None
         }

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use super::kinds::{is_read_only, is_write, prompt_cause};
 use super::transcript::Counts;
 use super::{compaction, launch, lineage};
+use crate::handover::RunningWork;
 use crate::host::wire::{Text, named_handovers, parse_line, parse_raw, required, too_long};
 use crate::host::{Call, Location, Stated, StatusInput};
 use crate::rotation::{
@@ -101,6 +102,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         reported_point: payload.auto_compact_threshold,
         is_only_for_answer,
         stated: Stated {
+            last_message_at: None,
             mode: if payload.permission_mode.as_deref() == Some("plan") { Mode::Plan } else { Mode::Normal },
             never_asks: payload.permission_mode.as_deref() == Some("dontAsk"),
             last_reply: payload.last_assistant_message.map(|reply| reply.0),
@@ -169,9 +171,12 @@ impl Payload<'_> {
         let running = || self.background_tasks.iter().flatten().filter(|task| task.status == "running");
         let task = |task: &Task| {
             let what = task.command.as_ref().or(task.description.as_ref()).map_or("", |text| &text.0);
-            format!("{} {}: {what}", task.r#type, task.id)
+            RunningWork::new(&task.r#type, &task.id, what)
         };
-        let cron = |cron: &Cron| format!("cron {} ({}): {}", cron.id, cron.schedule, cron.prompt.0);
+        let cron = |cron: &Cron| RunningWork {
+            timing: Some(cron.schedule.clone()),
+            ..RunningWork::new("cron", &cron.id, &cron.prompt.0)
+        };
         BackgroundWork {
             has_subagents: running().any(|task| task.r#type == "subagent"),
             has_shells_that_clear_kills: false,

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use super::paths::transcript_of;
 use super::switch::{self, Extensions};
 use super::{launch, prompt, tool};
-use crate::host::wire::{Text, parse_file, required};
-use crate::host::{Call, Location};
+use crate::host::wire::{Text, millis, parse_file, required};
+use crate::host::{Call, Location, Stated};
 use crate::rotation::{Command, Event, Prompt, Session, SessionId, SwapReport};
 use crate::sys::{files, folders, process};
 
@@ -46,10 +46,11 @@ struct Payload {
     /// The names of the other calls in the same reply.
     #[serde(default)]
     beside: Vec<String>,
+    last_message_at: Option<String>,
 }
 
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
-    let Payload { session_id, cwd, agent_id, text, beside } = serde_json::from_slice(payload)?;
+    let Payload { session_id, cwd, agent_id, text, beside, last_message_at } = serde_json::from_slice(payload)?;
     let event = match event {
         "extensionTools" => return keep_report(&session_id, serde_json::from_slice(payload)?).map(|()| None),
         "extensionStart" => return answer(json!({ "allowsMcpInstructions": allows_mcp_instructions() })),
@@ -70,7 +71,8 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         "extensionFailed" => Event::Swap(SwapReport::Failed),
         _ => return Ok(None),
     };
-    Ok(Some(Call::internal(session_id, event)))
+    let stated = Stated { last_message_at: millis(last_message_at.as_deref()), ..Stated::default() };
+    Ok(Some(Call { stated, ..Call::internal(session_id, event) }))
 }
 
 /// For a question that needs no session's record, and so no rule.

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::line::Line;
 use super::{Copilot, dialogs, pastes, prompt, work};
-use crate::handover::{Chronicle, MessageKind};
+use crate::handover::{Chronicle, MessageKind, RunningWork};
 use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::rotation::messages::SIGNATURE;
@@ -123,7 +123,7 @@ impl HistoryReader for Copilot {
             }
             "subagent.started" => {
                 if let Some((id, description)) = agent_id.zip(data.agent_description) {
-                    reading.chronicle.running.insert(id.to_owned(), format!("subagent {id}: {}", description.0));
+                    reading.chronicle.started(RunningWork::new("subagent", id, &description.0));
                 }
             }
             _ if agent_id.is_some() || data.parent_tool_call_id.is_some() => {}
@@ -156,7 +156,7 @@ impl HistoryReader for Copilot {
         // The lines that were read say what each piece of work is, but not whether it has ended.
         let mut started = std::mem::take(&mut chronicle.running);
         for (id, kind) in work::alive(transcript, origin).kinds() {
-            chronicle.running.insert(id.clone(), started.remove(id).unwrap_or_else(|| format!("{kind} {id}")));
+            chronicle.started(started.remove(id).unwrap_or_else(|| RunningWork::new(kind, id, "")));
         }
     }
 }

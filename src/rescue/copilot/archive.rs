@@ -19,7 +19,7 @@ use crate::rescue::archive::{self, Archive, Indexed, Saved, name_of};
 use crate::rotation::messages::carry_over::timing;
 use crate::rotation::messages::frame;
 use crate::rotation::state::origin::Origin;
-use crate::rotation::{CarryOverReading, Mode, Objective, Schedule, SessionId, Todo};
+use crate::rotation::{CarryOverReading, Mode, Objective, Schedule, SessionId};
 use crate::sys::{self, files, lines};
 
 pub struct CopilotArchive;
@@ -55,7 +55,7 @@ impl Archive for CopilotArchive {
             Objective::NoneOrFinished | Objective::Suspended => {}
         }
         recovered.schedules = schedules.iter().map(schedule_line).collect();
-        recovered.history.todos = todos.iter().map(todo_line).collect();
+        recovered.history.todos = todos;
         recovered.mode = match Copilot.mode(&saved.transcript) {
             Mode::Normal => None,
             Mode::Plan => Some("plan"),
@@ -80,13 +80,6 @@ impl Archive for CopilotArchive {
 
 fn schedule_line(schedule: &Schedule) -> String {
     format!("{}: {}", timing(&schedule.timing, sys::now()), schedule.prompt)
-}
-
-fn todo_line(todo: &Todo) -> String {
-    match &todo.description {
-        Some(description) => format!("{todo}: {description}"),
-        None => todo.to_string(),
-    }
 }
 
 /// The session's latest checkpoints, newest first, each with a title. The checkpoint of a swap is left out, because it

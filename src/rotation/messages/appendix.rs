@@ -74,8 +74,12 @@ pub fn text(contents: &Contents) -> String {
         Err(cause) => format!("The branch, the commit and the uncommitted files are not known: {cause}.\n"),
     };
     text += &listing("Files that were edited but are not mentioned in the handover", &contents.left_out, 800);
-    text += &listing("Open todos", &history.todos, 500);
-    text += &listing("Still running when the handover was written", &history.running, 300);
+    text += &listing("Open todos", &Vec::from_iter(history.todos.iter().map(ToString::to_string)), 500);
+    text += &listing(
+        "Still running when the handover was written",
+        &Vec::from_iter(history.running.iter().map(ToString::to_string)),
+        300,
+    );
     text += &listing("Last commands", &history.latest_commands.iter().map(command).collect::<Vec<_>>(), 460);
     text.extend(history.plan.as_deref().map(|plan| format!("Plan file: {}\n", secrets::plan_path(plan))));
     // A handover from a file has none.

@@ -82,7 +82,13 @@ pub fn to_agent(carried: &CarryOver, fate: ObjectiveFate, tools: ToolNames, now:
     add(
         "These background tasks were running when the handover was written. Clearing does not stop them, and they \
          report to this session, so do not start them again:",
-        carried.surviving.iter().take(MAX_BACKGROUND_TASKS).map(|line| excerpt(line, 120)).chain(more).collect(),
+        carried
+            .surviving
+            .iter()
+            .take(MAX_BACKGROUND_TASKS)
+            .map(|work| excerpt(&work.to_string(), 120))
+            .chain(more)
+            .collect(),
         "",
     );
     let todo_folder = carried.todo_folder.as_ref().map(|folder| excerpt(&folder.to_string_lossy(), 300));

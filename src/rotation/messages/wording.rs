@@ -355,11 +355,12 @@ fn appendix_lines(snapshot: &mut Snapshot) {
         latest_commands: [CommandEnd::Passed, CommandEnd::Unknown, CommandEnd::Failed]
             .map(|end| ("‹command›".into(), end))
             .into(),
-        todos: one("‹items›"),
-        running: one("‹items›"),
+        todos: vec![Todo::default()],
+        running: vec![RunningWork::new("‹items›", "", "")],
         plan: Some("‹path›".into()),
         ..History::default()
     };
+    snapshot.sample("items", Todo::default().to_string().trim());
     let commands: Vec<_> = history.latest_commands.iter().map(appendix::command).collect();
     snapshot.add_lines("CommandPassed CommandRan CommandFailed", &commands.join("\n"));
     snapshot.sample("items", commands.join("; "));
@@ -439,7 +440,7 @@ fn carried_over(snapshot: &mut Snapshot) {
         objective,
         schedules,
         todos: vec![todo.clone()],
-        surviving: one("‹task›"),
+        surviving: vec![RunningWork::new("", "", "‹task›")],
         ..CarryOver::default()
     };
     let tools = ToolNames { completion: "‹tool›", schedules: "‹tool›" };

@@ -21,7 +21,11 @@ impl Step<'_> {
         warnings::on_write(&Findings {
             left_out: left_out(content, &claims, &history.edits),
             absent: listed.filter(is_absent).collect(),
-            running: if claims.nothing_runs() { history.running } else { Vec::new() },
+            running: if claims.nothing_runs() {
+                history.running.iter().map(ToString::to_string).collect()
+            } else {
+                Vec::new()
+            },
             not_pinned,
             back_references: claims.back_references(),
             likely_secrets: claims.likely_secrets(),
@@ -42,15 +46,14 @@ impl Step<'_> {
             if source.id.leg().is_some() { History::default() } else { self.facts.history.summary(source) };
         let (content, carry_over) = (handover.content(), handover.carry_over());
         if !carry_over.todos.is_empty() {
-            history.todos =
-                if has_carry_over { Vec::new() } else { carry_over.todos.iter().map(ToString::to_string).collect() };
+            history.todos = if has_carry_over { Vec::new() } else { carry_over.todos.clone() };
         }
         if !carry_over.surviving.is_empty() {
             history.running = if has_carry_over { Vec::new() } else { carry_over.surviving.clone() };
         }
         let claims = Claims::of(&content.text);
-        history.todos.retain(|todo| !content.text.contains(title_of(todo)));
-        history.running.retain(|work| !content.text.contains(name_of(work)));
+        history.todos.retain(|todo| !content.text.contains(&todo.title));
+        history.running.retain(|work| !work.is_named_in(&content.text));
         history
             .latest_commands
             .retain(|(command, end)| *end != CommandEnd::Passed || !content.text.contains(command.as_str()));
@@ -78,17 +81,6 @@ impl Step<'_> {
             history: &history,
         })
     }
-}
-
-/// Of `TITLE (STATUS)`.
-fn title_of(todo: &str) -> &str {
-    todo.rsplit_once(" (").map_or(todo, |(title, _)| title)
-}
-
-/// Of running work: the id before the colon. A short one, such as `0`, is in any text, so it needs the word before it.
-fn name_of(work: &str) -> &str {
-    let Some((name, _)) = work.split_once(':') else { return work };
-    name.rsplit(' ').next().filter(|id| id.len() > 5).unwrap_or(name)
 }
 
 fn written_root(content: &Content) -> &Path {

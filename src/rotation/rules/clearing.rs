@@ -5,7 +5,7 @@
 //! can stand in its way. `method.rs` chooses the method.
 
 use super::Step;
-use crate::handover::secrets::{clip, redact};
+use crate::handover::secrets::redact;
 use crate::handover::{self, FirstStep};
 use crate::rotation::messages::{clearing, user};
 use crate::rotation::state::attempt::{Attempt, AttemptStage};
@@ -99,7 +99,7 @@ impl Step<'_> {
         let closing_reply = if is_clearing { closing_reply.as_deref().map(redact) } else { None };
         let surviving = self.facts.clearing.background_work(self.session).surviving;
         let Some(handover) = &mut self.session.leg.handover else { return };
-        handover.carry_over_mut().surviving = surviving.iter().map(|work| clip(work, 200)).collect();
+        handover.carry_over_mut().surviving = surviving.iter().map(|work| work.clipped(200)).collect();
         handover.carry_over_mut().closing_reply = closing_reply;
 
         let (now, patience) = (self.facts.now, self.settings.clear_patience);

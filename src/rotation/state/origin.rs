@@ -1,5 +1,6 @@
 //! Where a leg stands in its session. The first one begins with the session, and each later one with a swap.
 
+use crate::handover::RunningWork;
 use crate::rotation::values::TranscriptMark;
 
 owner! {
@@ -9,7 +10,7 @@ owner! {
         /// Where the leg begins in the transcript. What stands before it need not be read again.
         began: TranscriptMark,
         /// The background work that was running then, one line each.
-        running: Vec<String>,
+        running: Vec<RunningWork>,
         /// The offsets of the lines before it that are still in effect, such as the one that set up a schedule.
         lasting_lines: Vec<u64>,
         untold: Option<SwapNews>,
@@ -37,7 +38,7 @@ impl Origin {
         self.began
     }
 
-    pub fn running(&self) -> &[String] {
+    pub fn running(&self) -> &[RunningWork] {
         &self.running
     }
 
@@ -53,7 +54,7 @@ impl Origin {
     pub fn next(
         &self,
         began: TranscriptMark,
-        running: Vec<String>,
+        running: Vec<RunningWork>,
         mut lasting_lines: Vec<u64>,
         news: SwapNews,
     ) -> Self {
