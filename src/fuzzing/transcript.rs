@@ -90,7 +90,8 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Host, path: &Path) {
 
 /// A model call of 4321 tokens, and a typed prompt with a key in it.
 fn later_rows(host: &str) -> [Value; 2] {
-    let (timestamp, prompt) = ("2999-01-01T00:00:00.000Z", format!("Use {}", notes::keys()[2].1));
+    let timestamp = "2999-01-01T00:00:00.000Z";
+    let prompt = format!("Use {}", notes::keys()[2].1);
     match host {
         "claude" => [
             json!({ "type": "assistant", "message": { "usage": { "input_tokens": 4321 } } }),
@@ -104,7 +105,8 @@ fn later_rows(host: &str) -> [Value; 2] {
 }
 
 fn no_damage_hides_what_follows(host: &dyn Host, path: &Path, damaged: u64) {
-    let (format, typed) = (host.transcript_format(), "Use [redacted GitHub token]");
+    let format = host.transcript_format();
+    let typed = "Use [redacted GitHub token]";
     assert_eq!(transcript::newest_usage(format, path).map(|usage| usage.tokens), Some(4321));
     // A mark may fall within a line that the host was writing.
     let last = transcript::activity_since(format, path, TranscriptMark { at: 0, offset: damaged / 2 }).pop();

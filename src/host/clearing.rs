@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::adapter::Call;
+use super::call::Call;
 use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session, SessionId};
 use crate::sys::invocation::Invocation;
 use crate::terminal::Screen;

@@ -5,11 +5,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::adapter::{Entry, TranscriptFormat};
+use memchr::memmem::Finder;
+
+use super::format::{Entry, TranscriptFormat};
 use super::rewinds::Rewinds;
+use super::wire::has;
 use crate::handover::{Chronicle, History, MessageKind, RunningWork};
 use crate::rotation::state::origin::Origin;
-use crate::rotation::{Command, Millis, Prompt};
+use crate::rotation::{Command, Millis, Prompt, TranscriptMark};
 use crate::sys::{files, lines};
 
 /// A result that comes before its call is only a few rows early.
@@ -37,8 +40,8 @@ pub trait HistoryReader {
 pub struct Reading {
     pub chronicle: Chronicle,
     /// Calls whose result has not come yet, by id, each with its tool's name.
-    pending: HashMap<String, (String, Pending)>,
-    early: EarlyResults<Outcome>,
+    pending: HashMap<String, (String, PendingCall)>,
+    early: EarlyResults<CallResult>,
     /// The times of words from a dialog whose call has not been read yet.
     early_words: EarlyResults<Option<Millis>>,
     /// What hooks have told the host to say, on a host that then stores it as the user's or the agent's message.
@@ -47,17 +50,17 @@ pub struct Reading {
     pub scheduled: Vec<String>,
 }
 
-pub enum Pending {
+pub enum PendingCall {
     Edit(PathBuf),
     Command(String),
     Subagent(String),
     /// A call on this file or address, whose result adds nothing to the history.
     Named(String),
-    /// Any other call whose result adds nothing.
+    /// Any other call whose result adds nothing to the history.
     Other,
 }
 
-impl Pending {
+impl PendingCall {
     fn described(&self, tool: &str) -> String {
         match self {
             Self::Edit(path) => format!("{tool} {}", path.display()),
@@ -68,7 +71,7 @@ impl Pending {
 }
 
 /// What a result says of its call.
-pub enum Outcome {
+pub enum CallResult {
     Succeeded,
     /// A command ran, and its exit code was not 0.
     Failed,
@@ -106,12 +109,12 @@ impl Reading {
         Self { chronicle, ..Self::default() }
     }
 
-    pub fn called(&mut self, id: String, tool: &str, call: Pending) {
+    pub fn called(&mut self, id: String, tool: &str, call: PendingCall) {
         if let Some(at) = self.early_words.take(&id) {
             self.chronicle.name_call_of_dialog(at, &call.described(tool));
         }
         match self.early.take(&id) {
-            Some(outcome) => self.conclude(call, outcome),
+            Some(result) => self.conclude(call, result),
             None => drop(self.pending.insert(id, (tool.to_owned(), call))),
         }
     }
@@ -121,25 +124,25 @@ impl Reading {
         self.pending.get(id).map(|(tool, _)| tool.as_str())
     }
 
-    /// `outcome` is asked only if it may matter, since a result can be huge.
-    pub fn answered(&mut self, id: &str, outcome: impl FnOnce() -> Outcome) {
+    /// `result` is asked only if it may matter, since a result can be huge.
+    pub fn answered(&mut self, id: &str, result: impl FnOnce() -> CallResult) {
         match self.pending.remove(id) {
-            Some((_, Pending::Named(_) | Pending::Other)) => {}
-            Some((_, call)) => self.conclude(call, outcome()),
-            None => self.early.keep(id.to_owned(), outcome()),
+            Some((_, PendingCall::Named(_) | PendingCall::Other)) => {}
+            Some((_, call)) => self.conclude(call, result()),
+            None => self.early.keep(id.to_owned(), result()),
         }
     }
 
-    fn conclude(&mut self, call: Pending, outcome: Outcome) {
+    fn conclude(&mut self, call: PendingCall, result: CallResult) {
         let chronicle = &mut self.chronicle;
-        match (call, outcome) {
-            (Pending::Edit(path), Outcome::Succeeded) => chronicle.edited(path),
-            (Pending::Command(command), Outcome::Succeeded) => chronicle.ran(command, true),
-            (Pending::Command(command), Outcome::Failed) => chronicle.ran(command, false),
-            (Pending::Command(command), Outcome::Running(id)) => {
+        match (call, result) {
+            (PendingCall::Edit(path), CallResult::Succeeded) => chronicle.edited(path),
+            (PendingCall::Command(command), CallResult::Succeeded) => chronicle.ran(command, true),
+            (PendingCall::Command(command), CallResult::Failed) => chronicle.ran(command, false),
+            (PendingCall::Command(command), CallResult::Running(id)) => {
                 chronicle.started(RunningWork::new("shell", &id, &command));
             }
-            (Pending::Subagent(description), Outcome::Running(id)) => {
+            (PendingCall::Subagent(description), CallResult::Running(id)) => {
                 chronicle.started(RunningWork::new("subagent", &id, &description));
             }
             _ => {}
@@ -174,6 +177,67 @@ impl Reading {
     }
 }
 
+/// Gets one line after another with its offset, and returns false to stop.
+pub type LineVisitor<'a> = &'a mut dyn FnMut(u64, &[u8]) -> bool;
+
+/// One pass over what is live in a transcript, and then over its subagents' files.
+pub struct Pass<'a> {
+    pub format: &'a TranscriptFormat,
+    pub reader: &'a dyn HistoryReader,
+    pub transcript: &'a Path,
+    pub since: TranscriptMark,
+    /// Up to half of this time goes to the search for rewinds.
+    pub patience: Option<Duration>,
+    pub stops_at_first_message: bool,
+}
+
+pub struct PassEnd {
+    pub rewinds: Rewinds,
+    /// If the pass stopped early, the offset from which the transcript has still to be read.
+    pub unread_from: Option<u64>,
+}
+
+impl Pass<'_> {
+    /// `each_line` cuts a file into lines from an offset on. A recovery has its own way, for files that are damaged.
+    pub fn run(&self, reading: &mut Reading, mut each_line: impl FnMut(&Path, u64, LineVisitor)) -> PassEnd {
+        let Self { format, reader, transcript, since, patience, .. } = *self;
+        let start = Instant::now();
+        let mut needles = reader.needles().to_vec();
+        if reading.chronicle.conversation.is_some() {
+            needles.extend(reader.conversation_needles());
+        }
+        let finders: Vec<_> = needles.into_iter().map(Finder::new).collect();
+        let mut read_file = |file: &Path, from: u64, rewinds: &mut Rewinds| {
+            let mut stopped_at = None;
+            each_line(file, from, &mut |offset, line| {
+                if rewinds.is_live(format, line) && finders.iter().any(|finder| has(line, finder)) {
+                    reader.read_line(line, reading);
+                }
+                stopped_at = self.should_stop(reading, start).then_some(offset);
+                stopped_at.is_none()
+            });
+            stopped_at
+        };
+
+        let size = transcript.metadata().map_or(0, |metadata| metadata.len());
+        let mut rewinds = Rewinds::find(format, transcript, since.offset, patience.map(|time| start + time / 2));
+        let mut unread_from = read_file(transcript, since.offset, &mut rewinds);
+        if unread_from.is_none() && !self.stops_at_first_message {
+            let mut subagents = rewinds.live_subagent_files(format, transcript);
+            subagents.retain(|file| files::modified(file).is_none_or(|at| at >= since.at));
+            if subagents.iter().any(|file| read_file(file, 0, &mut Rewinds::default()).is_some()) {
+                unread_from = Some(size);
+            }
+        }
+        PassEnd { rewinds, unread_from }
+    }
+
+    fn should_stop(&self, reading: &Reading, start: Instant) -> bool {
+        let has_enough = self.stops_at_first_message && !reading.chronicle.history.messages.is_empty();
+        has_enough || self.patience.is_some_and(|patience| start.elapsed() > patience)
+    }
+}
+
 pub fn read(
     format: &TranscriptFormat,
     reader: &dyn HistoryReader,
@@ -181,46 +245,33 @@ pub fn read(
     origin: &Origin,
     patience: Duration,
 ) -> History {
-    let (mut reading, deadline) = (Reading::default(), Instant::now() + patience);
+    let mut reading = Reading::default();
     for work in origin.running() {
         reading.chronicle.started(work.clone());
     }
-    let offset = lines::checked_offset(transcript, origin.began().offset);
-    let mut rewinds = Rewinds::find(format, transcript, offset, Some(deadline - patience / 2));
-    let mut read_until_deadline = |file: &Path, rewinds: &mut Rewinds| {
-        rewinds.find_live_with_offset(format, file, reader.needles(), |offset, line| {
-            reader.read_line(line, &mut reading);
-            (Instant::now() > deadline).then_some(offset)
-        })
-    };
-    let size = transcript.metadata().map_or(0, |metadata| metadata.len());
-    let mut unread_from = read_until_deadline(transcript, &mut rewinds);
+    let began = origin.began();
+    let since = TranscriptMark { offset: lines::checked_offset(transcript, began.offset), ..began };
+    let pass = Pass { format, reader, transcript, since, patience: Some(patience), stops_at_first_message: false };
+    let PassEnd { rewinds, unread_from } = pass.run(&mut reading, each_whole_line);
     if unread_from.is_none() {
-        let mut subagents = rewinds.live_subagent_files(format, transcript);
-        subagents.retain(|file| files::modified(file).is_none_or(|at| at >= origin.began().at));
-        if subagents.iter().any(|file| read_until_deadline(file, &mut Rewinds::default()).is_some()) {
-            unread_from = Some(size);
-        }
-    }
-    let complete = unread_from.is_none();
-    reading.chronicle.history.unread_from = unread_from;
-    reading.chronicle.history.undone = if offset == origin.began().offset {
-        rewinds.spans_from_before_start()
-    } else {
-        removed_spans(format, transcript)
-    };
-    if complete {
         reader.read_beside(transcript, origin, &mut reading.chronicle);
     }
-    reading.chronicle.history.gap = match (transcript.is_file(), complete) {
-        (false, _) => Some("the earlier session's transcript is not there"),
-        (_, false) => {
-            Some("the transcript could not be read to its end within the time limit, so its later part is missing")
-        }
-        _ if rewinds.ran_out_of_time => Some("time ran out in the search for rewinds, so undone turns may be listed"),
-        _ => None,
+
+    let gap = if !transcript.is_file() {
+        Some("the earlier session's transcript is not there")
+    } else if unread_from.is_some() {
+        Some("the transcript could not be read to its end within the time limit, so its later part is missing")
+    } else if rewinds.ran_out_of_time {
+        Some("time ran out in the search for rewinds, so undone turns may be listed")
+    } else {
+        None
     };
-    reading.chronicle.finish()
+    let undone = if since == began { rewinds.spans_from_before_start() } else { removed_spans(format, transcript) };
+    History { gap, unread_from, undone, ..reading.chronicle.finish() }
+}
+
+fn each_whole_line(file: &Path, from: u64, visit: LineVisitor) {
+    lines::find_with_offset(file, from, lines::EVERY_LINE, |offset, line| (!visit(offset, line)).then_some(()));
 }
 
 /// The spans of time whose rows a rewind has taken out of the transcript, on a host that rewrites the file for that.

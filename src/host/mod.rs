@@ -7,9 +7,11 @@
 //! 3. Have the host's own hook configuration run `rotate hook NAME EVENT`, with the payload on standard input.
 
 mod adapter;
+mod call;
 pub mod claude;
 mod clearing;
 pub mod copilot;
+mod format;
 pub mod history;
 pub mod referenced_files;
 pub mod rewinds;
@@ -19,10 +21,12 @@ pub mod spending;
 pub mod transcript;
 pub mod wire;
 
-pub use adapter::*;
+pub use adapter::Host;
+pub use call::Call;
 use claude::Claude;
 pub use clearing::Clearing;
 use copilot::Copilot;
+pub use format::TranscriptFormat;
 use setup::Setup;
 
 pub const ALL: [&dyn Host; 2] = [&Claude, &Copilot];

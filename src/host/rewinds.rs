@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use memchr::memmem;
 
-use super::adapter::TranscriptFormat;
+use super::format::TranscriptFormat;
 use super::row_links::{Glance, Link, Parent, RowRole, Tree};
 use crate::rotation::Millis;
 use crate::sys::lines;
@@ -43,11 +43,11 @@ pub struct Rewinds {
 }
 
 impl Rewinds {
-    /// For a reading that starts at `offset`.
+    /// Finds the rewinds for a reading that starts at `offset`.
     pub fn find(format: &TranscriptFormat, path: &Path, offset: u64, deadline: Option<Instant>) -> Self {
         let Some(tree) = format.tree else { return Self { offset, ..Self::default() } };
-        let is_late = |_: &[u8]| deadline.filter(|deadline| Instant::now() > *deadline);
-        let (stopped, all) = walk_back(tree, path, offset, &[], is_late);
+        let (stopped, all) =
+            walk_back(tree, path, offset, &[], |_| deadline.filter(|deadline| Instant::now() > *deadline));
         let is_within_one = all.front().is_some_and(|rewind| rewind.bytes.start < offset);
         Self { all, offset, passed: 0, is_within_one, ran_out_of_time: stopped.is_some() }
     }
@@ -65,11 +65,9 @@ impl Rewinds {
 
     /// The subagents' files, without those that an undone turn started.
     pub fn live_subagent_files(&self, format: &TranscriptFormat, transcript: &Path) -> Vec<PathBuf> {
-        let started =
-            |file: &Path| lines::find_from(file, 0, format.activity_needles, |line| (format.entries)(line)?.0);
         let mut files = (format.subagent_files)(transcript);
         if !self.all.is_empty() {
-            files.retain(|file| !started(file).is_some_and(|at| self.undid(at)));
+            files.retain(|file| !start_time(format, file).is_some_and(|at| self.undid(at)));
         }
         files
     }
@@ -82,21 +80,11 @@ impl Rewinds {
         needles: &[&str],
         mut pick: impl FnMut(&[u8]) -> Option<T>,
     ) -> Option<T> {
-        self.find_live_with_offset(format, path, needles, |_, line| pick(line))
-    }
-
-    pub fn find_live_with_offset<T>(
-        &mut self,
-        format: &TranscriptFormat,
-        path: &Path,
-        needles: &[&str],
-        mut pick: impl FnMut(u64, &[u8]) -> Option<T>,
-    ) -> Option<T> {
         if self.all.is_empty() {
-            return lines::find_with_offset(path, self.offset, needles, pick);
+            return lines::find_from(path, self.offset, needles, pick);
         }
-        lines::find_with_offset(path, self.offset, lines::EVERY_LINE, |offset, line| {
-            if self.is_live(format, line) && lines::holds(line, needles) { pick(offset, line) } else { None }
+        lines::find_from(path, self.offset, lines::EVERY_LINE, |line| {
+            if self.is_live(format, line) && lines::holds(line, needles) { pick(line) } else { None }
         })
     }
 
@@ -111,6 +99,10 @@ impl Rewinds {
         }
         !self.is_within_one
     }
+}
+
+fn start_time(format: &TranscriptFormat, file: &Path) -> Option<Millis> {
+    lines::find_from(file, 0, format.activity_needles, |line| (format.entries)(line)?.0)
 }
 
 /// The last line that holds one of the needles, that no rewind has undone, and that `pick` accepts.
@@ -139,27 +131,21 @@ fn walk_back<T>(
         Rewound(Rewind),
     }
     let is_worth_loading = |ends: &[u8]| lines::holds(ends, needles) || tree.glance(ends) == Glance::Other;
-    let (mut rewinds, mut end, mut searched_in_vain) = (VecDeque::<Rewind>::new(), u64::MAX, 0);
+    let mut rewinds = VecDeque::<Rewind>::new();
+    let mut end = u64::MAX;
+    let mut search = ParentSearch { tree, path, bytes_in_vain: 0 };
     loop {
         // The row just read, with its offset, until the row before it shows whether that is its parent.
         let mut child: Option<(Link, u64)> = None;
         // The host's note stands somewhere in the first turn after its rewind, and says nothing of earlier turns.
-        let (mut is_noted, mut is_at_turn_start) = (false, false);
-        let mut search = |link: &Link, offset: u64| {
-            if searched_in_vain > VAIN_SEARCH_LIMIT {
-                return None;
-            }
-            rewind_before(tree, path, link, offset).unwrap_or_else(|LostParent| {
-                searched_in_vain += offset.min(lines::BACKWARD_LIMIT);
-                None
-            })
-        };
+        let mut is_noted = false;
+        let mut is_at_turn_start = false;
         let stop = lines::find_back(path, floor..end, is_worth_loading, |offset, line| {
             let glance = tree.glance(line);
             if !matches!(glance, Glance::Unlinked | Glance::RewindNote)
                 && let Some((child, child_offset)) = child.take()
                 && !follows_on(tree, &child, line, glance)
-                && let Some(rewind) = search(&child, child_offset)
+                && let Some(rewind) = search.rewind_before(&child, child_offset)
             {
                 return Some(Stop::Rewound(rewind));
             }
@@ -167,7 +153,10 @@ fn walk_back<T>(
                 return Some(Stop::Picked(picked));
             }
             match glance {
-                Glance::RewindNote => (is_noted, is_at_turn_start) = (true, false),
+                Glance::RewindNote => {
+                    is_noted = true;
+                    is_at_turn_start = false;
+                }
                 Glance::Reply => is_noted &= !is_at_turn_start,
                 Glance::Other => {
                     let link = tree.link(line)?;
@@ -183,8 +172,11 @@ fn walk_back<T>(
             None
         });
         // The oldest row that was read may have its parent far below the floor.
-        let at_floor = || child.and_then(|(link, offset)| search(&link, offset)).map(Stop::Rewound);
-        match stop.or_else(at_floor) {
+        let stop = stop.or_else(|| {
+            let (link, offset) = child?;
+            search.rewind_before(&link, offset).map(Stop::Rewound)
+        });
+        match stop {
             Some(Stop::Rewound(rewind)) => {
                 end = rewind.bytes.start;
                 rewinds.push_front(rewind);
@@ -202,11 +194,31 @@ fn follows_on(tree: &dyn Tree, row: &Link, before: &[u8], glance: Glance) -> boo
         || matches!(&row.parent, Parent::Row(parent) if tree.has_id(before, parent))
 }
 
+/// Searches for the parents of rows, and gives up once too many of them have proved lost.
+struct ParentSearch<'a> {
+    tree: &'a dyn Tree,
+    path: &'a Path,
+    bytes_in_vain: u64,
+}
+
+impl ParentSearch<'_> {
+    fn rewind_before(&mut self, row: &Link, offset: u64) -> Option<Rewind> {
+        if self.bytes_in_vain > VAIN_SEARCH_LIMIT {
+            return None;
+        }
+        passed_over(self.tree, self.path, row, offset).unwrap_or_else(|LostParent| {
+            self.bytes_in_vain += offset.min(lines::BACKWARD_LIMIT);
+            None
+        })
+    }
+}
+
 struct LostParent;
 
 /// Searches back from a row to its parent, and returns what the row passes over if a prompt is among that.
-fn rewind_before(tree: &dyn Tree, path: &Path, row: &Link, offset: u64) -> Result<Option<Rewind>, LostParent> {
-    let (mut first_undone, mut has_prompt) = (None, false);
+fn passed_over(tree: &dyn Tree, path: &Path, row: &Link, offset: u64) -> Result<Option<Rewind>, LostParent> {
+    let mut first_undone = None;
+    let mut has_prompt = false;
     // A prompt that was written before its own parent is passed over by that parent, and yet is live.
     let mut unmet_parent: Option<String> = None;
     let is_copy = lines::find_back(

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Instant;
 
-use super::adapter::TranscriptFormat;
+use super::format::TranscriptFormat;
 use crate::rotation::{ModelCall, Spent, TranscriptMark};
 use crate::sys::{files, lines};
 

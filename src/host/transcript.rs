@@ -1,9 +1,9 @@
 //! Questions to a transcript, given a host's way of reading one line.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::adapter::{Entry, TranscriptFormat};
+use super::format::{Entry, TranscriptFormat};
 use super::history::EarlyResults;
 use super::rewinds::{self, Rewinds};
 use crate::handover::secrets::clip;
@@ -104,7 +104,7 @@ pub fn each_in_effect(path: &Path, origin: &Origin, needles: &[&str], mut visit:
     });
 }
 
-/// Oldest first. A reply that takes several rows counts once.
+/// Every size in the transcript, oldest first. A reply that takes several rows counts once.
 pub fn all_usage(format: &TranscriptFormat, path: &Path) -> Vec<Usage> {
     let mut all = Vec::new();
     let mut rewinds = Rewinds::find(format, path, 0, None);
@@ -122,23 +122,24 @@ pub fn activity_since(format: &TranscriptFormat, path: &Path, mark: TranscriptMa
     let mut rewinds = Rewinds::find(format, path, lines::checked_offset(path, mark.offset), None);
     let mut own = activity_in(format, path, mark.at, &mut rewinds);
     if rewinds.undid(mark.at) {
-        own.insert(0, Activity { cause: Cause::Rewind, excerpt: String::new() });
+        own.insert(0, without_excerpt(Cause::Rewind));
     }
     if !own.is_empty() {
         return own;
     }
-    let has_grown = |file: &PathBuf| files::modified(file).is_some_and(|at| at > mark.at - FILE_TIME_LAG);
-    let side_files = rewinds.live_subagent_files(format, path).into_iter().filter(has_grown);
-    let aside = side_files.flat_map(|file| activity_in(format, &file, mark.at, &mut Rewinds::default()));
-    aside.filter(|activity| matches!(activity.cause, Cause::Tool(_))).collect()
+    let mut subagents = rewinds.live_subagent_files(format, path);
+    subagents.retain(|file| files::modified(file).is_some_and(|at| at > mark.at - FILE_TIME_LAG));
+    let theirs = subagents.iter().flat_map(|file| activity_in(format, file, mark.at, &mut Rewinds::default()));
+    theirs.filter(|activity| matches!(activity.cause, Cause::Tool(_))).collect()
 }
 
 fn activity_in(format: &TranscriptFormat, path: &Path, since: Millis, rewinds: &mut Rewinds) -> Vec<Activity> {
-    let (mut found, mut called, mut early, mut past_mark) =
-        (Vec::new(), HashMap::new(), EarlyResults::default(), false);
+    let mut found = Vec::new();
+    let mut called = HashMap::new();
+    let mut early = EarlyResults::default();
+    let mut past_mark = false;
     let mut stop_hooks_reason = None;
     let mut has_met_mark = false;
-    let bare = |cause| Activity { cause, excerpt: String::new() };
     rewinds.find_live(format, path, format.activity_needles, |line| {
         let (at, entries) = (format.entries)(line)?;
         let is_later = at.is_some_and(|at| at > since);
@@ -158,21 +159,25 @@ fn activity_in(format: &TranscriptFormat, path: &Path, since: Millis, rewinds: &
                 }
                 Entry::Input(cause, text) if past_mark => found.push(Activity { cause, excerpt: clip(&text, 500) }),
                 Entry::ToolCalled { id, name } if is_later => match early.take(&id) {
-                    Some(()) => found.push(bare(Cause::Tool(name))),
+                    Some(()) => found.push(without_excerpt(Cause::Tool(name))),
                     None => drop(called.insert(id, name)),
                 },
                 // A denied call changed nothing.
                 Entry::ToolSucceeded { id } => match called.remove(&id) {
-                    Some(name) => found.push(bare(Cause::Tool(name))),
+                    Some(name) => found.push(without_excerpt(Cause::Tool(name))),
                     None if is_later => early.keep(id, ()),
                     None => {}
                 },
                 // If a line from after the mark is left, the rewind did not go back as far as the mark.
-                Entry::Rewound if is_first_later => found.push(bare(Cause::Rewind)),
+                Entry::Rewound if is_first_later => found.push(without_excerpt(Cause::Rewind)),
                 _ => {}
             }
         }
         None::<()>
     });
     found
+}
+
+fn without_excerpt(cause: Cause) -> Activity {
+    Activity { cause, excerpt: String::new() }
 }

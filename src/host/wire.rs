@@ -1,6 +1,7 @@
 //! Pieces of JSON that both hosts share.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::path::Path;
 
 use memchr::memmem::Finder;
@@ -30,6 +31,27 @@ impl<'de> Deserialize<'de> for Text {
             }
         }
         deserializer.deserialize_bytes(Lossy)
+    }
+}
+
+/// A member of a row that is decoded only when it is asked for. It costs the other readers of the row little, and it
+/// does not hide a row in which it has another shape.
+pub struct Deferred<'a, T>(Option<&'a RawValue>, PhantomData<T>);
+
+impl<'a, T: Deserialize<'a>> Deferred<'a, T> {
+    /// `None` if the member is missing, or has another shape.
+    pub fn get(&self) -> Option<T> {
+        parse_raw(self.0)
+    }
+
+    pub fn is_there(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
+impl<'de: 'a, 'a, T> Deserialize<'de> for Deferred<'a, T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(Option::deserialize(deserializer)?, PhantomData))
     }
 }
 

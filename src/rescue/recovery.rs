@@ -3,46 +3,33 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use memchr::memmem::Finder;
-
+use super::archive::{self, Archive, Saved};
+use super::progress;
+use super::repair::pieces;
 use crate::handover::{Chronicle, RecoveredSession};
-
-use crate::host::history::Reading;
-use crate::host::rewinds::Rewinds;
-use crate::rescue::archive::{self, Archive, Saved};
-use crate::rescue::progress;
-use crate::rescue::repair::pieces;
+use crate::host::Host;
+use crate::host::history::{Pass, Reading};
+use crate::rotation::TranscriptMark;
 use crate::rotation::state::origin::Origin;
 
 pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) -> RecoveredSession {
     let host = saved.host;
-    let format = saved.host.transcript_format();
     let mut reading = Reading::new(Chronicle::for_recovery());
     let mut recovered = RecoveredSession::default();
-    let finders: Vec<_> = host.needles().iter().chain(host.conversation_needles()).map(Finder::new).collect();
-    let in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
-    let halfway = deadline.map(|deadline| deadline - deadline.saturating_duration_since(Instant::now()) / 2);
-    let rewinds = Rewinds::find(format, &saved.transcript, 0, halfway);
-    if rewinds.ran_out_of_time {
-        recovered.gaps.push("Time ran out in the search for rewinds, so undone turns may be listed.".into());
-    }
-    let side_files = rewinds.live_subagent_files(format, &saved.transcript);
-    let side_transcripts = side_files.into_iter().map(|file| (file, Rewinds::default()));
-    let transcripts = std::iter::once((saved.transcript.clone(), rewinds)).chain(side_transcripts);
-    for (transcript, mut rewinds) in transcripts.filter(|(transcript, _)| transcript.exists()) {
-        let read = pieces::each_row(saved.archive, &transcript, bar, |row| {
-            let is_live = rewinds.is_live(format, row.as_bytes());
-            if is_live && finders.iter().any(|finder| finder.find(row.as_bytes()).is_some()) {
-                host.read_line(row.as_bytes(), &mut reading);
-            }
-            in_time()
-        });
-        match read {
+    let patience = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+    let end = whole_pass(host, &saved.transcript, patience).run(&mut reading, |file, _, visit| {
+        if !file.exists() {
+            return;
+        }
+        match pieces::each_row(saved.archive, file, bar, |offset, row| visit(offset, row.as_bytes())) {
             Ok(long) => recovered.gaps.extend(long.iter().map(|line| format!("In the log, {line}, and is left out."))),
             Err(error) => recovered.gaps.push(format!("The log was not read to its end: {error:#}.")),
         }
+    });
+    if end.rewinds.ran_out_of_time {
+        recovered.gaps.insert(0, "Time ran out in the search for rewinds, so undone turns may be listed.".into());
     }
-    if !in_time() {
+    if end.unread_from.is_some() {
         let gap = format!("Time ran out before the log's end. `rotate recover {}` reads all of it.", saved.id.short());
         recovered.gaps.push(gap);
     }
@@ -65,27 +52,26 @@ pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) ->
     }
     recovered.plan = recovered.history.plan.as_deref().and_then(archive::read_note);
     saved.archive.salvage(saved, &mut recovered);
-    if recovered.summaries.is_empty() {
-        recovered
-            .summaries
-            .extend(recovered.conversation.summary.take().map(|text| ("at the last compaction".into(), text)));
+    if recovered.summaries.is_empty()
+        && let Some(summary) = recovered.conversation.summary.take()
+    {
+        recovered.summaries.push(("at the last compaction".into(), summary));
     }
     recovered
 }
 
 /// The first prompt that the user typed and did not rewind.
 pub fn first_prompt(archive: &dyn Archive, transcript: &Path, patience: Duration) -> Option<String> {
-    let mut reading = Reading::new(Chronicle::default());
-    let deadline = Instant::now() + patience;
-    let host = archive.host();
-    let format = host.transcript_format();
-    let mut rewinds = Rewinds::find(format, transcript, 0, Some(deadline - patience / 2));
-    let search = |row: &str| {
-        if rewinds.is_live(format, row.as_bytes()) {
-            host.read_line(row.as_bytes(), &mut reading);
-        }
-        reading.chronicle.history.messages.is_empty() && Instant::now() < deadline
-    };
-    pieces::each_row(archive, transcript, &progress::none, search).ok()?;
+    let mut reading = Reading::default();
+    let pass = Pass { stops_at_first_message: true, ..whole_pass(archive.host(), transcript, Some(patience)) };
+    pass.run(&mut reading, |file, _, visit| {
+        // A transcript that cannot be read has no first prompt.
+        let _ = pieces::each_row(archive, file, &progress::none, |offset, row| visit(offset, row.as_bytes()));
+    });
     reading.chronicle.history.messages.into_iter().next().map(|message| message.text)
+}
+
+fn whole_pass<'a>(host: &'a dyn Host, transcript: &'a Path, patience: Option<Duration>) -> Pass<'a> {
+    let since = TranscriptMark::default();
+    Pass { format: host.transcript_format(), reader: host, transcript, since, patience, stops_at_first_message: false }
 }

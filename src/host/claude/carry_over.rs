@@ -4,26 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::host::wire::{Text, parse_file, parse_line};
+use super::row::Row;
+use crate::host::wire::{Text, parse_file};
 use crate::rotation::{CarryOverReading, Objective, Session, Todo};
 use crate::sys::{files, lines};
-
-#[derive(Deserialize)]
-struct Row<'a> {
-    #[serde(borrow)]
-    attachment: GoalStatus<'a>,
-}
-
-/// The host writes one when a goal is set or cleared, and after each check. A cleared goal counts as met.
-#[derive(Deserialize)]
-struct GoalStatus<'a> {
-    r#type: &'a str,
-    condition: Text,
-    met: bool,
-    /// The check found the goal impossible, which ends it too.
-    #[serde(default)]
-    failed: bool,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -72,14 +56,19 @@ pub fn open_tasks(transcript: &Path) -> Vec<Todo> {
     todos
 }
 
-/// Reads the present leg only. The session's record remembers a goal from an earlier one.
+/// The host writes the goal's status when it is set or cleared, and after each check.
+///
+/// This reads the present leg only. The session's record remembers a goal from an earlier one.
 fn goal(session: &Session) -> Objective {
     let start = lines::checked_offset(&session.transcript, session.leg.origin.began().offset);
     let mut goal = Objective::NoneOrFinished;
     lines::each_from(&session.transcript, start, &["\"goal_status\""], |line| {
-        if let Some(Row { attachment: GoalStatus { r#type: "goal_status", condition, met, failed } }) = parse_line(line)
+        if let Some(status) = Row::parse(line).and_then(|row| row.attachment)
+            && status.r#type == Some("goal_status")
+            && let Some((condition, is_met)) = status.condition.get().zip(status.met.get())
         {
-            goal = if met || failed { Objective::Suspended } else { Objective::Active(condition.0) };
+            let has_ended = is_met || status.failed.get() == Some(true);
+            goal = if has_ended { Objective::Suspended } else { Objective::Active(condition.0) };
         }
     });
     goal

@@ -1,7 +1,7 @@
 //! Claude Code's screen, and how it is cleared.
 
 use super::{Claude, carry_over, launch};
-use crate::host::Clearing;
+use crate::host::clearing::Clearing;
 use crate::rotation::{CarryOverReading, Obstacle, Session};
 use crate::terminal::Screen;
 

@@ -5,43 +5,17 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::blocks::Block;
+use super::row::{Block, Row};
 use crate::handover::MessageKind;
 use crate::host::history::Reading;
-use crate::host::wire::{Text, millis, parse_line, parse_raw};
+use crate::host::wire::{Text, has, parse_raw};
 use crate::sys::lines::finder;
 
 const REJECTION: &str = "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was \
                          a file edit, the new_string was NOT written to the file). To tell you how to proceed, the user \
                          said:\n";
 const AFTER_REJECTION: &str = "\n\nNote: The user's next message may contain";
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Row<'a> {
-    timestamp: Option<&'a str>,
-    #[serde(borrow)]
-    message: Message<'a>,
-    user_feedback: Option<Text>,
-    tool_denial_kind: Option<&'a str>,
-    #[serde(borrow)]
-    permission_decision: Option<Decision<'a>>,
-    #[serde(borrow)]
-    tool_use_result: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-struct Message<'a> {
-    #[serde(borrow)]
-    content: Vec<Block<'a>>,
-}
-
-#[derive(Deserialize)]
-struct Decision<'a> {
-    source: &'a str,
-}
 
 #[derive(Deserialize)]
 struct Form {
@@ -64,16 +38,16 @@ struct Annotation {
 pub fn read(id: &str, line: &[u8], reading: &mut Reading) {
     // A result that has none of these holds no words, and is not worth parsing.
     let signs = [finder!("The tool use was rejected"), finder!("\"answers\":{"), finder!("},{\"type\":\"text\"")];
-    if !signs.iter().any(|sign| sign.find(line).is_some()) {
+    if !signs.iter().any(|sign| has(line, sign)) {
         return;
     }
-    let Some(row) = parse_line::<Row>(line) else { return };
+    let Some(row) = Row::parse(line) else { return };
     // Older versions do not say who decided.
-    let user_decided = row.permission_decision.as_ref().map(|decision| decision.source.starts_with("user"));
-    if user_decided == Some(false) {
+    let user_decided = row.permission_decision.get().is_some_and(|decision| decision.source.starts_with("user"));
+    if row.permission_decision.is_there() && !user_decided {
         return;
     }
-    let at = millis(row.timestamp);
+    let at = row.at();
     if reading.tool_of(id).is_none_or(|tool| tool == "AskUserQuestion")
         && let Some(Form { questions, mut answers, annotations }) = parse_raw(row.tool_use_result)
     {
@@ -84,16 +58,16 @@ pub fn read(id: &str, line: &[u8], reading: &mut Reading) {
             reading.typed(MessageKind::Answer(question), parts.join("\n"), at);
         }
     }
-    if let Some(words) = row.user_feedback {
+    if let Some(words) = row.user_feedback.get() {
         reading.typed_in_dialog(id, words.0, at);
-    } else if user_decided == Some(true) {
+    } else if user_decided {
         // Words that go with an approval follow the result, in a block of their own.
-        for words in row.message.content.into_iter().filter_map(|block| block.text) {
-            reading.typed_in_dialog(id, words.0, at);
+        for words in row.texts() {
+            reading.typed_in_dialog(id, words, at);
         }
-    } else if row.tool_denial_kind.is_none_or(|kind| kind == "user-rejected")
+    } else if row.tool_denial_kind.get().is_none_or(|kind| kind == "user-rejected")
         && reading.tool_of(id).is_some_and(|tool| !tool.starts_with("mcp__"))
-        && let Some(words) = row.message.content.first().and_then(words_in_rejection)
+        && let Some(words) = row.blocks().first().and_then(words_in_rejection)
     {
         reading.typed_in_dialog(id, words, at);
     }

@@ -6,53 +6,19 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::blocks::{Block, blocks};
 use super::kinds::is_write;
 use super::prompts::Sender;
+use super::row::{Block, Body, Row};
 use super::{Claude, carry_over, dialogs, prompts};
 use crate::handover::{Chronicle, MessageKind, Todo};
-use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
-use crate::host::wire::{Text, millis, parse_line, parse_raw};
+use crate::host::history::{CallResult, HistoryReader, PendingCall, Reading};
+use crate::host::wire::{Text, has, parse_raw};
 use crate::rotation::messages::{SIGNATURE, frame};
 use crate::rotation::state::origin;
 use crate::sys::lines::finder;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Row<'a> {
-    r#type: &'a str,
-    timestamp: Option<&'a str>,
-    #[serde(default)]
-    is_sidechain: bool,
-    #[serde(default)]
-    is_meta: bool,
-    #[serde(default)]
-    is_compact_summary: bool,
-    #[serde(borrow, alias = "attachment")]
-    message: Option<Body<'a>>,
-    /// What the user typed while accepting a plan. The rest of that row is the host's.
-    plan_feedback: Option<Text>,
-}
-
-/// A message, or an attachment.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Body<'a> {
-    r#type: Option<&'a str>,
-    #[serde(rename = "stop_reason")]
-    stop_reason: Option<&'a str>,
-    model: Option<&'a str>,
-    #[serde(default)]
-    is_meta: bool,
-    #[serde(borrow)]
-    content: Option<&'a RawValue>,
-    #[serde(borrow)]
-    prompt: Option<&'a RawValue>,
-    plan_file_path: Option<PathBuf>,
-}
-
 #[derive(Default, Deserialize)]
-struct Input {
+struct ToolInput {
     #[serde(alias = "notebook_path")]
     file_path: Option<PathBuf>,
     command: Option<Text>,
@@ -79,41 +45,32 @@ impl HistoryReader for Claude {
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
         // Results are the bulk of what is left, and few are worth parsing. Within a string, quotes would be escaped.
         if let Some(id) = string_field(line, finder!("\"tool_use_id\":\""))
-            && finder!("\"type\":\"tool_result\"").find(line).is_some()
+            && has(line, finder!("\"type\":\"tool_result\""))
         {
             dialogs::read(id, line, reading);
-            return reading.answered(id, || outcome(line));
+            return reading.answered(id, || call_result(line));
         }
-        let Some(mut row) = parse_line::<Row>(line) else { return };
-        let Some(body) = row.message.take() else { return };
-        if body.plan_file_path.is_some() {
-            reading.chronicle.history.plan = body.plan_file_path.clone();
+        let Some(row) = Row::parse(line) else { return };
+        let Some(body) = row.body() else { return };
+        if let Some(plan) = body.plan_file_path.get() {
+            reading.chronicle.history.plan = Some(plan);
         }
-        if let Some(feedback) = row.plan_feedback.take() {
-            reading.typed(MessageKind::Dialog("accepting the plan".into()), feedback.0, millis(row.timestamp));
+        if let Some(feedback) = row.plan_feedback.get() {
+            reading.typed(MessageKind::Dialog("accepting the plan".into()), feedback.0, row.at());
         }
-        match (row.r#type, body.r#type) {
+        match row.r#type {
             // The host makes these up itself, as for an API error.
-            ("assistant", _) if body.model == Some("<synthetic>") => {}
-            ("assistant", _) => read_reply(&row, &body, reading),
-            ("user", _) if row.is_compact_summary => {
-                if !row.is_sidechain
-                    && let Some(conversation) = &mut reading.chronicle.conversation
-                {
-                    let text = texts(body.content).concat();
-                    if !frame::is_swap_delivery(&text) {
-                        conversation.summary = Some(summary_within(&text).to_owned());
-                    }
-                }
-            }
-            ("user", _) if row.is_meta => {
+            "assistant" if body.model.get() == Some("<synthetic>") => {}
+            "assistant" => read_reply(&row, body, reading),
+            "user" if row.is_compact_summary => read_summary(&row, reading),
+            "user" if row.is_meta => {
                 // rotate's own hook holds a turn back only for a handover, which leaves the agent's answer standing.
                 let feedback = body.content.map(RawValue::get).filter(|text| text.starts_with("\"Stop hook feedback:"));
                 if !row.is_sidechain && feedback.is_some_and(|text| !text.contains(SIGNATURE)) {
                     reading.chronicle.turn_goes_on();
                 }
             }
-            ("user", _) | ("attachment", Some("queued_command")) => read_prompt(line, &row, &body, reading),
+            kind if kind == "user" || row.is_queued() => read_prompt(&row, body, reading),
             _ => {}
         }
     }
@@ -124,8 +81,12 @@ impl HistoryReader for Claude {
     }
 }
 
-fn texts(content: Option<&RawValue>) -> Vec<String> {
-    blocks(content).into_iter().filter_map(|block| block.text).map(|text| text.0).collect()
+fn read_summary(row: &Row, reading: &mut Reading) {
+    let Some(conversation) = &mut reading.chronicle.conversation else { return };
+    let text = row.texts().concat();
+    if !row.is_sidechain && !frame::is_swap_delivery(&text) {
+        conversation.summary = Some(summary_within(&text).to_owned());
+    }
 }
 
 /// The host puts instructions to the model before and after a summary.
@@ -137,24 +98,22 @@ fn summary_within(text: &str) -> &str {
 }
 
 fn read_reply(row: &Row, body: &Body, reading: &mut Reading) {
-    for mut block in blocks(body.content) {
+    for mut block in row.blocks() {
         match block.text.take() {
             None => read_call(block, reading),
             Some(_) if row.is_sidechain => {}
-            Some(text) if body.stop_reason == Some("end_turn") => {
-                reading.chronicle.turn_ended(text.0, millis(row.timestamp));
+            Some(text) if body.stop_reason.get() == Some("end_turn") => {
+                reading.chronicle.turn_ended(text.0, row.at());
             }
             Some(text) => reading.chronicle.replied(text.0),
         }
     }
 }
 
-fn read_prompt(line: &[u8], row: &Row, body: &Body, reading: &mut Reading) {
-    let (kind, blocks) = match row.r#type {
-        "user" => (MessageKind::Prompt, texts(body.content)),
-        _ => (MessageKind::MidTurn, texts(body.prompt)),
-    };
-    let sender = prompts::sender(line, blocks.first().map_or("", String::as_str));
+fn read_prompt(row: &Row, body: &Body, reading: &mut Reading) {
+    let kind = if row.is_queued() { MessageKind::MidTurn } else { MessageKind::Prompt };
+    let blocks = row.texts();
+    let sender = prompts::sender(row, blocks.first().map_or("", String::as_str));
     if sender != Sender::Human
         && let Some(report) = blocks.first().filter(|text| text.starts_with("<task-notification>"))
     {
@@ -167,17 +126,17 @@ fn read_prompt(line: &[u8], row: &Row, body: &Body, reading: &mut Reading) {
         && let Some((kind, text)) = prompts::message(&blocks, kind)
         && (sender == Sender::Human || !(text.starts_with(SIGNATURE) || reading.scheduled.contains(&text)))
     {
-        reading.prompted(kind, text, millis(row.timestamp));
+        reading.prompted(kind, text, row.at());
     }
 }
 
 fn read_call(block: Block, reading: &mut Reading) {
     let Some((id, name)) = block.id.zip(block.name) else { return };
-    let input = parse_raw::<Input>(block.input).unwrap_or_default();
+    let input = parse_raw::<ToolInput>(block.input).unwrap_or_default();
     let pending = match name.as_str() {
-        name if is_write(name) => input.file_path.map(Pending::Edit),
-        "Bash" | "PowerShell" => input.command.map(|command| Pending::Command(command.0)),
-        "Agent" => input.description.map(|description| Pending::Subagent(description.0)),
+        name if is_write(name) => input.file_path.map(PendingCall::Edit),
+        "Bash" | "PowerShell" => input.command.map(|command| PendingCall::Command(command.0)),
+        "Agent" => input.description.map(|description| PendingCall::Subagent(description.0)),
         "TaskStop" | "KillShell" => {
             reading.chronicle.running.retain(|id, _| Some(id) != input.task_id.as_ref());
             None
@@ -194,22 +153,28 @@ fn read_call(block: Block, reading: &mut Reading) {
             }
             None
         }
-        _ => input.url.map(|url| url.0).or(input.file_path.map(|path| path.display().to_string())).map(Pending::Named),
+        _ => input
+            .url
+            .map(|url| url.0)
+            .or(input.file_path.map(|path| path.display().to_string()))
+            .map(PendingCall::Named),
     };
-    reading.called(id, &name, pending.unwrap_or(Pending::Other));
+    reading.called(id, &name, pending.unwrap_or(PendingCall::Other));
 }
 
-fn outcome(result: &[u8]) -> Outcome {
-    let has = |field: &Finder| field.find(result).is_some();
-    let background_id =
-        if has(finder!("\"async_launched\"")) { finder!("\"agentId\":\"") } else { finder!("\"backgroundTaskId\":\"") };
+fn call_result(result: &[u8]) -> CallResult {
+    let background_id = if has(result, finder!("\"async_launched\"")) {
+        finder!("\"agentId\":\"")
+    } else {
+        finder!("\"backgroundTaskId\":\"")
+    };
     match string_field(result, background_id) {
-        Some(id) => Outcome::Running(id.to_owned()),
+        Some(id) => CallResult::Running(id.to_owned()),
         // The host reports no error when a program such as `diff` or `grep` exits with 1, but explains the code.
-        None if has(finder!("\"returnCodeInterpretation\":\"")) => Outcome::Failed,
-        None if !has(finder!("\"is_error\":true")) => Outcome::Succeeded,
-        None if has(finder!("\"Exit code ")) => Outcome::Failed,
-        None => Outcome::Refused,
+        None if has(result, finder!("\"returnCodeInterpretation\":\"")) => CallResult::Failed,
+        None if !has(result, finder!("\"is_error\":true")) => CallResult::Succeeded,
+        None if has(result, finder!("\"Exit code ")) => CallResult::Failed,
+        None => CallResult::Refused,
     }
 }
 

@@ -6,12 +6,14 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::launch;
-use crate::host::wire::{parse_file, parse_line};
+use super::row::Row;
+use crate::host::wire::parse_file;
 use crate::rotation::{Fork, Session, SessionId};
 use crate::sys::process::Process;
 use crate::sys::{folders, lines};
 
-/// Only for a session that `SessionStart` has called a fork: the process keeps its flags through a `/clear`.
+/// Answers only for a session that `SessionStart` has called a fork, since the process keeps its flags through
+/// a `/clear`.
 pub fn fork(session: &Session) -> Option<Fork> {
     let at = session.lineage.unlinked_since()?;
     let parent = parent_in_job(&session.id).or_else(|| parent_in_rows(&session.transcript)).or_else(parent_in_flags)?;
@@ -33,20 +35,9 @@ fn parent_in_job(fork: &SessionId) -> Option<SessionId> {
 /// `/branch` copies the rows at once, and marks each with the parent. `--fork-session` copies them only after the first
 /// prompt, and marks each reply with the session that asked for it.
 fn parent_in_rows(transcript: &Path) -> Option<SessionId> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Row {
-        forked_from: Option<Source>,
-        request_session_id: Option<SessionId>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Source {
-        session_id: SessionId,
-    }
     lines::find_last(transcript, &["\"forkedFrom\"", "\"requestSessionId\""], |line| {
-        let row: Row = parse_line(line)?;
-        row.forked_from.map(|source| source.session_id).or(row.request_session_id)
+        let row = Row::parse(line)?;
+        row.forked_from.get().map(|source| source.session_id).or(row.request_session_id.get())
     })
 }
 
@@ -59,17 +50,11 @@ fn parent_in_flags() -> Option<SessionId> {
 /// Whether the clear with this prompt id comes out of the dialog for a plan. The transcript looks the same if the user
 /// leaves that dialog with Esc and types `/clear`, but a typed command has a prompt id of its own.
 pub fn clears_for_plan(transcript: &Path, prompt_id: &str) -> bool {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Row<'a> {
-        r#type: &'a str,
-        prompt_id: Option<&'a str>,
-    }
     let mut has_seen_plan = false;
     let verdict = lines::find_last(transcript, &["\"isSidechain\":false"], |line| {
-        let row: Row = parse_line(line)?;
+        let row = Row::parse(line)?;
         if has_seen_plan {
-            return row.prompt_id.map(|id| id == prompt_id);
+            return row.prompt_id.get().map(|id| id == prompt_id);
         }
         if row.r#type != "assistant" {
             return None;

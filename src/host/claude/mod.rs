@@ -1,6 +1,5 @@
 //! Claude Code.
 
-mod blocks;
 mod carry_over;
 mod clearing;
 mod compaction;
@@ -9,9 +8,12 @@ mod history;
 mod kinds;
 pub mod launch;
 mod lineage;
+mod links;
+mod meter;
 mod output;
 mod payload;
 mod prompts;
+pub mod row;
 mod schedules;
 mod setup;
 mod transcript;
@@ -20,7 +22,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
+use super::adapter::Host;
+use super::call::{Call, Launch, StatusInput};
+use super::format::TranscriptFormat;
 use super::transcript::TurnReader;
 use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Session};
 use crate::sys::process::Process;

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::kinds::{is_read_only, is_write, prompt_cause};
-use super::transcript::Counts;
+use super::meter::Counts;
 use super::{compaction, launch, lineage};
 use crate::handover::RunningWork;
+use crate::host::call::{Call, Location, Stated, StatusInput};
 use crate::host::wire::{Text, named_handovers, parse_line, parse_raw, required, too_long};
-use crate::host::{Call, Location, Stated, StatusInput};
 use crate::rotation::{
     BackgroundWork, Cause, ClearerReport, Event, FileWrite, Mode, Obstacle, Opening, Prompt, SessionId, SwapReport,
     Tool, ToolKind,
@@ -37,7 +37,7 @@ struct Payload<'a> {
     error_details: Option<Text>,
     stop_hook_active: Option<bool>,
     last_assistant_message: Option<Text>,
-    background_tasks: Option<Vec<Task>>,
+    background_tasks: Option<Vec<BackgroundTask>>,
     session_crons: Option<Vec<Cron>>,
     // The mod alone sends these.
     #[serde(borrow)]
@@ -58,13 +58,13 @@ struct ToolCall<'a> {
 #[derive(Deserialize)]
 struct Window {
     context_window_size: Option<u64>,
-    /// In the status line's input only.
+    /// Only the status line's input has this.
     current_usage: Option<Counts>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Task {
+struct BackgroundTask {
     id: String,
     r#type: String,
     status: String,
@@ -78,6 +78,19 @@ struct Cron {
     id: String,
     schedule: String,
     prompt: Text,
+}
+
+impl BackgroundTask {
+    fn as_work(&self) -> RunningWork {
+        let what = self.command.as_ref().or(self.description.as_ref()).map_or("", |text| &text.0);
+        RunningWork::new(&self.r#type, &self.id, what)
+    }
+}
+
+impl Cron {
+    fn as_work(&self) -> RunningWork {
+        RunningWork { timing: Some(self.schedule.clone()), ..RunningWork::new("cron", &self.id, &self.prompt.0) }
+    }
 }
 
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
@@ -161,26 +174,20 @@ impl Payload<'_> {
     }
 
     fn clears_for_plan(&self) -> bool {
-        let (Some(transcript), Some(prompt_id)) = (&self.transcript_path, &self.prompt_id) else { return false };
+        let Some(transcript) = &self.transcript_path else { return false };
+        let Some(prompt_id) = &self.prompt_id else { return false };
         self.reason.as_deref() == Some("clear") && lineage::clears_for_plan(transcript, prompt_id)
     }
 
     /// All background work outlives a clear here. Only subagents are waited for, since their work would be missing from
     /// the handover.
     fn work(&self) -> BackgroundWork {
-        let running = || self.background_tasks.iter().flatten().filter(|task| task.status == "running");
-        let task = |task: &Task| {
-            let what = task.command.as_ref().or(task.description.as_ref()).map_or("", |text| &text.0);
-            RunningWork::new(&task.r#type, &task.id, what)
-        };
-        let cron = |cron: &Cron| RunningWork {
-            timing: Some(cron.schedule.clone()),
-            ..RunningWork::new("cron", &cron.id, &cron.prompt.0)
-        };
+        let running: Vec<_> = self.background_tasks.iter().flatten().filter(|task| task.status == "running").collect();
+        let crons = self.session_crons.iter().flatten().map(Cron::as_work);
         BackgroundWork {
-            has_subagents: running().any(|task| task.r#type == "subagent"),
+            has_subagents: running.iter().any(|task| task.r#type == "subagent"),
             has_shells_that_clear_kills: false,
-            surviving: running().map(task).chain(self.session_crons.iter().flatten().map(cron)).collect(),
+            surviving: running.into_iter().map(BackgroundTask::as_work).chain(crons).collect(),
         }
     }
 
@@ -190,22 +197,20 @@ impl Payload<'_> {
             content: Text,
         }
         let calls = required(&self.tool_calls, "tool_calls")?;
-        let classify = |call: &ToolCall| {
-            let mut tool = self.classify(call.tool_name.clone(), call.tool_input);
-            // A command that has printed something may have done more than write the handover.
-            let output = parse_raw::<Text>(call.tool_response).unwrap_or_default().0;
-            if !matches!(
-                output.trim(),
-                "" | "(Bash completed with no output)" | "(PowerShell completed with no output)"
-            ) {
-                tool.named_handovers.clear();
-            }
-            tool
-        };
         Ok(SwapReport::CallsDone {
             text: calls.last().and_then(|call| parse_raw::<Input>(Some(call.tool_input))).map(|input| input.content.0),
-            calls: calls.iter().map(classify).collect(),
+            calls: calls.iter().map(|call| self.classify_finished(call)).collect(),
         })
+    }
+
+    fn classify_finished(&self, call: &ToolCall) -> Tool {
+        let mut tool = self.classify(call.tool_name.clone(), call.tool_input);
+        // A command that has printed something may have done more than write the handover.
+        let output = parse_raw::<Text>(call.tool_response).unwrap_or_default().0;
+        if !matches!(output.trim(), "" | "(Bash completed with no output)" | "(PowerShell completed with no output)") {
+            tool.named_handovers.clear();
+        }
+        tool
     }
 
     fn tool(&self) -> Result<Tool> {
@@ -219,16 +224,16 @@ impl Payload<'_> {
             file_path: Option<PathBuf>,
             skill: Option<String>,
         }
-        let input = || parse_raw::<Input>(Some(arguments));
         let kind = match name.as_str() {
             name if is_read_only(name) => ToolKind::ReadOnly,
             name if is_write(name) => {
-                let path = input().and_then(|input| input.file_path);
+                let path = parse_raw::<Input>(Some(arguments)).and_then(|input| input.file_path);
                 let path = path.map(|path| self.cwd.clone().unwrap_or_default().join(path));
                 ToolKind::Write(Vec::from_iter(path.map(|path| FileWrite { path, must_be_new: false })))
             }
             "Skill" => {
-                match input().and_then(|input| input.skill).as_deref().map(|skill| skill.trim_start_matches('/')) {
+                let skill = parse_raw::<Input>(Some(arguments)).and_then(|input| input.skill);
+                match skill.as_deref().map(|skill| skill.trim_start_matches('/')) {
                     Some("rotate" | "rotate:rotate") => ToolKind::OwnSkill,
                     _ => ToolKind::Planning,
                 }

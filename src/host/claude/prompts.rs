@@ -1,11 +1,7 @@
 //! Tells who sent a prompt, and gets back what the user typed from the form in which Claude Code stores it.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
-use super::transcript::ECHOES;
+use super::row::Row;
 use crate::handover::MessageKind;
-use crate::host::wire::parse_line;
 
 /// The host or an editor adds text blocks that start like this to a prompt.
 const ADDED_BLOCKS: [&str; 3] = ["<system-reminder>", "<ide_", "<bash-"];
@@ -17,47 +13,27 @@ const FIRST_WITH_MARKS: [u32; 3] = [2, 1, 39];
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sender {
     Human,
-    /// It came the way that the user's prompts do, as with `-p`. A schedule's or a plugin's prompt can come so too.
+    /// The prompt came the way that the user's prompts do, as with `-p`. A schedule's or a plugin's prompt can come so too.
     AsIfTyped,
     /// The host says that the user did not send it.
     Host,
-    /// It lacks the marks that this version gives to what the user sends. A teammate's report is such a row.
+    /// The prompt lacks the marks that this version gives to what the user sends. A teammate's report is such a row.
     Unmarked,
 }
 
-/// The fields of a row, or of its attachment, that say where it came from.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Marks {
-    origin: Option<Origin>,
-    prompt_source: Option<String>,
-    row_source: Option<String>,
-    /// Before the host named a source, only a prompt that was submitted had this.
-    permission_mode: Option<IgnoredAny>,
-    version: Option<String>,
-    attachment: Option<Box<Marks>>,
-}
-
-#[derive(Deserialize)]
-struct Origin {
-    kind: String,
-}
-
 /// Who sent the row of a prompt that starts with this text.
-pub fn sender(line: &[u8], text: &str) -> Sender {
-    let row = parse_line::<Marks>(line).unwrap_or_default();
-    if row.prompt_source.as_deref() == Some("system") {
+pub fn sender(row: &Row, text: &str) -> Sender {
+    if row.prompt_source.get().is_some_and(|source| source == "system") {
         return Sender::Host;
     }
-    let attached = row.attachment.as_ref().and_then(|attachment| attachment.origin.as_ref());
-    if let Some(origin) = row.origin.as_ref().or(attached) {
+    if let Some(origin) = row.origin.get().or_else(|| row.attachment.as_ref()?.origin.get()) {
         return if origin.kind == "human" { Sender::Human } else { Sender::Host };
     }
-    let is_marked =
-        row.prompt_source.is_some() || row.permission_mode.is_some() || row.row_source.as_deref() == Some("local");
+    let is_local = row.row_source.get().is_some_and(|source| source == "local");
+    let is_marked = row.prompt_source.is_there() || row.permission_mode.is_there() || is_local;
     // Older versions mark neither a command nor a message that was typed in mid-turn.
     let needs_no_mark = text.starts_with("<command-") || text.starts_with('/') || row.attachment.is_some();
-    if is_marked || needs_no_mark || !row.version.as_deref().is_some_and(has_marks) {
+    if is_marked || needs_no_mark || !row.version.get().as_deref().is_some_and(has_marks) {
         Sender::AsIfTyped
     } else {
         Sender::Unmarked
@@ -70,8 +46,9 @@ fn has_marks(version: &str) -> bool {
 
 /// The message in a prompt's text blocks. `None` if they only echo the host's own commands and their output.
 pub fn message(blocks: &[String], kind: MessageKind) -> Option<(MessageKind, String)> {
-    let is_typed = |block: &&str| !ADDED_BLOCKS.iter().any(|added| block.starts_with(added));
-    let text = blocks.iter().map(String::as_str).filter(is_typed).collect::<Vec<_>>().join("\n");
+    let mut typed: Vec<_> = blocks.iter().map(String::as_str).collect();
+    typed.retain(|block| !ADDED_BLOCKS.iter().any(|added| block.starts_with(added)));
+    let text = typed.join("\n");
     let is_skill = text.starts_with("<command-message>");
     if !is_skill && !text.starts_with("<command-name>") {
         return (!is_echo(&text)).then(|| (kind, without_paste_tags(&text)));
@@ -89,12 +66,16 @@ pub fn message(blocks: &[String], kind: MessageKind) -> Option<(MessageKind, Str
     }
 }
 
-fn is_echo(text: &str) -> bool {
-    match ECHOES.into_iter().find(|echo| text.starts_with(echo)) {
-        Some("/compact") => text.split_whitespace().next() == Some("/compact"),
-        Some("[Request interrupted") => text.ends_with(']'),
-        echo => echo.is_some(),
-    }
+/// Whether the text of a `user` row only echoes one of the host's own commands, or its output.
+pub fn is_echo(text: &str) -> bool {
+    ["<command-name>", "<local-command-", "<bash-stdout>"].iter().any(|tag| text.starts_with(tag))
+        || text.split(char::is_whitespace).next() == Some("/compact")
+        || is_interruption(text)
+}
+
+/// Whether this is the host's note that the user pressed Esc.
+pub fn is_interruption(text: &str) -> bool {
+    text.starts_with("[Request interrupted") && text.ends_with(']')
 }
 
 fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {

@@ -3,27 +3,19 @@
 use std::path::Path;
 use std::time::Duration;
 
-use serde::Deserialize;
-
-use crate::host::wire::{Text, parse_line};
+use super::row::Row;
 use crate::rotation::Command;
 use crate::sys::lines;
 
 /// That row is written up to 0.3 s after the hook starts, and nothing shows that none will come.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-#[derive(Deserialize)]
-struct Row<'a> {
-    subtype: &'a str,
-    prompt: Text,
-}
-
 /// Several schedules may fire at once, so a row does not say which prompt is its own. Any such row counts.
 pub fn has_sent_resume(transcript: &Path) -> bool {
     std::thread::sleep(PATIENCE);
-    let is_resume = |line: &[u8]| {
-        let row = parse_line::<Row>(line).filter(|row| row.subtype == "scheduled_task_fire")?;
-        matches!(Command::typed(&row.prompt.0)?, Command::Resume { .. }).then_some(())
-    };
-    lines::find_last(transcript, &["\"scheduled_task_fire\""], is_resume).is_some()
+    let found = lines::find_last(transcript, &["\"scheduled_task_fire\""], |line| {
+        let row = Row::parse(line).filter(|row| row.subtype == Some("scheduled_task_fire"))?;
+        matches!(Command::typed(&row.prompt.get()?.0)?, Command::Resume { .. }).then_some(())
+    });
+    found.is_some()
 }

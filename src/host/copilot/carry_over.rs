@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::line::Line;
+use super::row::{Data, Row};
 use super::{database, paths};
 use crate::host::referenced_files::ReferencedFiles;
 use crate::host::transcript::each_in_effect;
@@ -16,19 +16,6 @@ use crate::host::wire::{Text, millis, parse_line};
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{CarryOverReading, Millis, Objective, Schedule, Timing};
 use crate::sys::{self, files};
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Data {
-    id: Option<u64>,
-    prompt: Option<Text>,
-    interval_ms: Option<Millis>,
-    cron: Option<String>,
-    at: Option<Millis>,
-    recurring: Option<bool>,
-    allow_all_permissions: Option<bool>,
-    agent_name: Option<String>,
-}
 
 /// What the transcript shows to be in effect, each with the offset of the line that says so.
 #[derive(Default)]
@@ -43,18 +30,18 @@ impl InEffect {
         let mut in_effect = Self::default();
         let needles = ["\"session.schedule_c", "\"session.permissions_changed\"", "selected\""];
         each_in_effect(transcript, origin, &needles, |offset, line| {
-            let Some(Line { r#type, timestamp, agent_id, data, .. }) = parse_line::<Line<Data>>(line) else { return };
+            let Some(Row { r#type, timestamp, agent_id, data, .. }) = Row::parse(line) else { return };
             let here = Some(offset);
             match r#type {
                 "session.schedule_created" => {
-                    in_effect.schedules.extend(data.id.zip(schedule(data, millis(timestamp)).zip(here)));
+                    in_effect.schedules.extend(data.id.get().zip(schedule(&data, millis(timestamp)).zip(here)));
                 }
-                "session.schedule_cancelled" => drop(data.id.and_then(|id| in_effect.schedules.remove(&id))),
+                "session.schedule_cancelled" => drop(data.id.get().and_then(|id| in_effect.schedules.remove(&id))),
                 "session.permissions_changed" => {
-                    in_effect.allows_all = (data.allow_all_permissions == Some(true)).then_some(offset);
+                    in_effect.allows_all = (data.allow_all_permissions.get() == Some(true)).then_some(offset);
                 }
                 "subagent.selected" | "subagent.deselected" if agent_id.is_none() => {
-                    in_effect.agent = data.agent_name.zip(here);
+                    in_effect.agent = data.agent_name.get().zip(here);
                 }
                 _ => {}
             }
@@ -86,16 +73,16 @@ pub fn read(transcript: &Path, origin: &Origin) -> CarryOverReading {
 }
 
 /// `None` for a one-time schedule whose time has passed.
-fn schedule(data: Data, created: Option<Millis>) -> Option<Schedule> {
-    let timing = match data {
-        Data { at: Some(at), .. } => Timing::Once(at),
-        Data { interval_ms: Some(delay), recurring: Some(false), .. } => Timing::Once(created? + delay),
-        Data { interval_ms: Some(interval), .. } => Timing::Every(interval),
-        Data { cron: Some(ref expression), .. } => Timing::Cron(expression.clone()),
-        _ => Timing::SelfPaced,
+fn schedule(data: &Data, created: Option<Millis>) -> Option<Schedule> {
+    let timing = if let Some(at) = data.at.get() {
+        Timing::Once(at)
+    } else if let Some(interval) = data.interval_ms.get() {
+        if data.recurring.get() == Some(false) { Timing::Once(created? + interval) } else { Timing::Every(interval) }
+    } else {
+        data.cron.get().map_or(Timing::SelfPaced, Timing::Cron)
     };
     let is_past = matches!(timing, Timing::Once(at) if at < sys::now());
-    if is_past { None } else { Some(Schedule { timing, prompt: data.prompt?.0 }) }
+    if is_past { None } else { Some(Schedule { timing, prompt: data.prompt.get()?.0 }) }
 }
 
 fn objective(path: &Path) -> Objective {

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Copilot, carry_over, extension, relaunch, work};
-use crate::host::{Call, Clearing};
+use crate::host::call::Call;
+use crate::host::clearing::Clearing;
 use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session, SessionId};
 use crate::sys::invocation::Invocation;
 use crate::terminal::{InputBox, Screen};

@@ -6,34 +6,24 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
-
-use super::line::Line;
-use crate::host::wire::{Text, parse_line};
+use super::row::Row;
 use crate::sys::lines;
 
-/// In the form that Copilot gives to `additionalContext`.
+/// Adds text to a prompt, in the form that Copilot gives to `additionalContext`.
 pub fn appended(prompt: &str, context: &str) -> String {
     format!("{prompt}\n\n<system_reminder>\n{context}\n</system_reminder>")
 }
 
 pub fn has_arrived(transcript: &Path, offset: u64, text: &str) -> Option<bool> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Data {
-        #[serde(alias = "initialMessage")]
-        transformed_content: Option<Text>,
-    }
     let mut arrived = None;
     // The host owes a cleared context its first message, even after a restart, unless the user aborts the turn.
     let mut is_queued = false;
     let needles = ["\"transformedContent\"", "\"session.context_cleared\"", "\"abort\""];
     lines::each_from(transcript, offset, &needles, |line| {
-        let Some(Line { r#type, data, .. }) = parse_line::<Line<Data>>(line) else { return };
-        let has_text = data.transformed_content.map(|content| content.0.contains(text));
+        let Some(Row { r#type, data, .. }) = Row::parse(line) else { return };
         match r#type {
-            "user.message" => arrived = arrived.max(has_text),
-            "session.context_cleared" => is_queued = has_text == Some(true),
+            "user.message" => arrived = arrived.max(data.transformed_content.get().map(|sent| sent.0.contains(text))),
+            "session.context_cleared" => is_queued = data.text().contains(text),
             "abort" => is_queued = false,
             _ => {}
         }

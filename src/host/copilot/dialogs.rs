@@ -3,23 +3,14 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::line::Line;
+use super::row::Data;
 use crate::handover::MessageKind;
 use crate::host::history::Reading;
-use crate::host::wire::{Text, millis, parse_line};
+use crate::host::wire::{Text, parse_raw};
+use crate::rotation::Millis;
 
 /// Who answered, as opposed to a hook, a policy or autopilot.
 const USER: &str = "human_response";
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Data {
-    tool_call_id: Option<String>,
-    #[serde(alias = "decisionSource")]
-    actor: Option<String>,
-    #[serde(alias = "result")]
-    response: Response,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,16 +28,15 @@ struct Response {
 }
 
 /// Reads a `permission.completed` or a `human_response.recorded` event.
-pub fn read(line: &[u8], reading: &mut Reading) {
-    let Some(Line { timestamp, data: Data { tool_call_id, actor, response }, .. }) = parse_line(line) else { return };
-    if actor.is_some_and(|actor| actor != USER) {
+pub fn read(data: Data, at: Option<Millis>, reading: &mut Reading) {
+    let Some(response) = parse_raw::<Response>(data.response.or(data.result)) else { return };
+    if data.actor.is_there() && data.actor.get().is_none_or(|actor| actor != USER) {
         return;
     }
-    let at = millis(timestamp);
     let question = response.question.unwrap_or_default().0;
     match (response.response_kind.or(response.kind).as_deref(), response.feedback) {
         (Some("denied-interactively-by-user" | "exit_plan_mode"), Some(words)) => {
-            reading.typed_in_dialog(&tool_call_id.unwrap_or_default(), words.0, at);
+            reading.typed_in_dialog(&data.tool_call_id.unwrap_or_default(), words.0, at);
         }
         (Some("user_input"), _) => {
             reading.typed(MessageKind::Answer(question), response.answer.unwrap_or_default().0, at);

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use super::paths::transcript_of;
 use super::switch::{self, Extensions};
 use super::{launch, prompt, tool};
+use crate::host::call::{Call, Location, Stated};
 use crate::host::wire::{Text, millis, parse_file, required};
-use crate::host::{Call, Location, Stated};
 use crate::rotation::{Command, Event, Prompt, Session, SessionId, SwapReport};
 use crate::sys::{files, folders, process};
 

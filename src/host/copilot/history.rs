@@ -1,76 +1,14 @@
 //! The history in a Copilot session's events.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
-
-use super::line::Line;
+use super::row::{Arguments, Data, Exit, Row};
 use super::{Copilot, dialogs, pastes, prompt, work};
 use crate::handover::{Chronicle, MessageKind, RunningWork};
-use crate::host::history::{HistoryReader, Outcome, Pending, Reading};
-use crate::host::wire::{Text, millis, parse_line, parse_raw};
+use crate::host::history::{CallResult, HistoryReader, PendingCall, Reading};
 use crate::rotation::messages::SIGNATURE;
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{Cause, Millis};
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Data<'a> {
-    #[serde(alias = "summaryContent", alias = "summary")]
-    content: Option<Text>,
-    source: Option<String>,
-    delivery: Option<&'a str>,
-    #[serde(default)]
-    is_autopilot_continuation: bool,
-    tool_requests: Option<Vec<IgnoredAny>>,
-    phase: Option<&'a str>,
-    /// Older versions mark a subagent's reply only with this.
-    parent_tool_call_id: Option<IgnoredAny>,
-    #[serde(borrow)]
-    output: Option<&'a RawValue>,
-    tool_call_id: Option<String>,
-    tool_name: Option<&'a str>,
-    #[serde(borrow)]
-    arguments: Option<&'a RawValue>,
-    success: Option<bool>,
-    #[serde(borrow)]
-    result: Option<&'a RawValue>,
-    shell_execution: Option<Exit>,
-    file_edits: Option<Vec<Edit>>,
-    agent_description: Option<Text>,
-}
-
-#[derive(Deserialize)]
-struct ToolResult {
-    content: Text,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Exit {
-    exit_code: Option<i64>,
-}
-
-#[derive(Deserialize)]
-struct Edit {
-    path: PathBuf,
-}
-
-#[derive(Default, Deserialize)]
-struct Arguments {
-    command: Option<Text>,
-    #[serde(alias = "url")]
-    path: Option<Text>,
-}
-
-/// What a hook has the host say: why the turn goes on, or the answer to a prompt.
-#[derive(Deserialize)]
-struct HookOutput {
-    #[serde(alias = "responseContent")]
-    reason: Text,
-}
 
 impl HistoryReader for Copilot {
     fn needles(&self) -> &'static [&'static str] {
@@ -92,58 +30,28 @@ impl HistoryReader for Copilot {
     }
 
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
-        let Some(Line { r#type, timestamp, agent_id, data, .. }) = parse_line::<Line<Data>>(line) else { return };
+        let Some(row) = Row::parse(line) else { return };
+        let at = row.at();
+        let Row { r#type, agent_id, data, .. } = row;
         match r#type {
-            "user.message" if agent_id.is_none() => read_prompt(data, millis(timestamp), reading),
-            "permission.completed" | "human_response.recorded" => dialogs::read(line, reading),
-            "hook.end" if agent_id.is_none() => {
-                reading.hook_texts.extend(parse_raw::<HookOutput>(data.output).map(|output| output.reason.0));
-            }
-            "tool.execution_start" => {
-                let Some((id, tool)) = data.tool_call_id.zip(data.tool_name) else { return };
-                let call = match parse_raw(data.arguments).unwrap_or_default() {
-                    Arguments { command: Some(command), .. }
-                        if matches!(tool, "bash" | "powershell") && agent_id.is_none() =>
-                    {
-                        Pending::Command(command.0)
-                    }
-                    Arguments { command, path } => path.or(command).map_or(Pending::Other, |on| Pending::Named(on.0)),
-                };
-                reading.called(id, tool, call);
-            }
-            "tool.execution_complete" => {
-                if data.success == Some(true) {
-                    for edit in data.file_edits.unwrap_or_default() {
-                        reading.chronicle.edited(edit.path);
-                    }
-                }
-                if let Some(id) = data.tool_call_id {
-                    reading.answered(&id, || outcome(data.shell_execution, data.result));
-                }
-            }
+            "user.message" if agent_id.is_none() => read_prompt(&data, at, reading),
+            "permission.completed" | "human_response.recorded" => dialogs::read(data, at, reading),
+            "hook.end" if agent_id.is_none() => read_hook_output(&data, reading),
+            "tool.execution_start" => read_call(data, agent_id.is_none(), reading),
+            "tool.execution_complete" => read_result(&data, reading),
             "subagent.started" => {
-                if let Some((id, description)) = agent_id.zip(data.agent_description) {
+                if let Some((id, description)) = agent_id.zip(data.agent_description.get()) {
                     reading.chronicle.started(RunningWork::new("subagent", id, &description.0));
                 }
             }
-            _ if agent_id.is_some() || data.parent_tool_call_id.is_some() => {}
-            "assistant.message" => {
-                let reply = data.content.unwrap_or_default().0;
-                if is_from_hook(&reply, reading) {
-                    return;
-                }
-                if data.tool_requests.is_none_or(|calls| calls.is_empty()) && data.phase != Some("commentary") {
-                    reading.chronicle.turn_ended(reply, millis(timestamp));
-                } else {
-                    reading.chronicle.replied(reply);
-                }
-            }
+            _ if agent_id.is_some() || data.parent_tool_call_id.is_there() => {}
+            "assistant.message" => read_reply(&data, at, reading),
             "session.task_complete" if data.success != Some(false) => {
-                reading.chronicle.turn_ended(data.content.unwrap_or_default().0, millis(timestamp));
+                reading.chronicle.turn_ended(data.text().into(), at)
             }
             "session.compaction_complete" => {
-                if let Some((conversation, summary)) = reading.chronicle.conversation.as_mut().zip(data.content) {
-                    conversation.summary = Some(summary.0);
+                if let Some((conversation, summary)) = reading.chronicle.conversation.as_mut().zip(data.content()) {
+                    conversation.summary = Some(summary.into());
                 }
             }
             _ => {}
@@ -161,25 +69,63 @@ impl HistoryReader for Copilot {
     }
 }
 
-/// The host reports success even for a command that fails, so the exit code decides.
-fn outcome(exit: Option<Exit>, result: Option<&RawValue>) -> Outcome {
-    match exit {
-        Some(Exit { exit_code: Some(0) }) => Outcome::Succeeded,
-        Some(_) => Outcome::Failed,
-        None => {
-            let result = parse_raw::<ToolResult>(result).map(|result| result.content.0).unwrap_or_default();
-            work::shell_left_running(&result).map_or(Outcome::Refused, |id| Outcome::Running(id.to_owned()))
+fn read_hook_output(data: &Data, reading: &mut Reading) {
+    let Some(output) = data.output.get() else { return };
+    reading.hook_texts.extend(output.reason.map(|reason| reason.0));
+}
+
+fn read_call(data: Data, is_main_agents: bool, reading: &mut Reading) {
+    let Some((id, tool)) = data.tool_call_id.zip(data.tool_name) else { return };
+    let is_command = is_main_agents && matches!(&*tool, "bash" | "powershell");
+    let call = match data.arguments.get().unwrap_or_default() {
+        Arguments { command: Some(command), .. } if is_command => PendingCall::Command(command.0),
+        Arguments { command, path, .. } => path.or(command).map_or(PendingCall::Other, |on| PendingCall::Named(on.0)),
+    };
+    reading.called(id, &tool, call);
+}
+
+fn read_result(data: &Data, reading: &mut Reading) {
+    if data.success == Some(true) {
+        for edit in data.file_edits.get().unwrap_or_default() {
+            reading.chronicle.edited(edit.path);
         }
+    }
+    if let Some(id) = &data.tool_call_id {
+        reading.answered(id, || call_result(data));
     }
 }
 
-fn read_prompt(data: Data, at: Option<Millis>, reading: &mut Reading) {
-    let text = data.content.unwrap_or_default().0;
-    let is_from_hook = is_from_hook(&text, reading);
+/// The host reports success even for a command that fails, so the exit code decides.
+fn call_result(data: &Data) -> CallResult {
+    match data.shell_execution.get() {
+        Some(Exit { exit_code: Some(0) }) => CallResult::Succeeded,
+        Some(_) => CallResult::Failed,
+        None => match work::shell_left_running(&data.result_text()) {
+            Some(id) => CallResult::Running(id.to_owned()),
+            None => CallResult::Refused,
+        },
+    }
+}
+
+fn read_reply(data: &Data, at: Option<Millis>, reading: &mut Reading) {
+    let reply = data.text().to_owned();
+    if is_from_hook(&reply, reading) {
+        return;
+    }
+    if data.tool_requests.get().is_none_or(|calls| calls.is_empty()) && data.phase.get() != Some("commentary") {
+        reading.chronicle.turn_ended(reply, at);
+    } else {
+        reading.chronicle.replied(reply);
+    }
+}
+
+fn read_prompt(data: &Data, at: Option<Millis>, reading: &mut Reading) {
+    let text = data.text();
+    let is_from_hook = is_from_hook(text, reading);
     match data.source.as_deref() {
         // rotate's own hook holds a turn back only for a handover, which leaves the agent's answer standing.
         _ if is_from_hook && text.contains(SIGNATURE) => {}
-        source if is_from_hook || source == Some("autopilot") || data.is_autopilot_continuation => {
+        source if is_from_hook || source == Some("autopilot") || data.is_autopilot_continuation.get() == Some(true) => {
             reading.chronicle.turn_goes_on();
         }
         Some("autopilot-objective") => {
@@ -187,17 +133,18 @@ fn read_prompt(data: Data, at: Option<Millis>, reading: &mut Reading) {
                 reading.prompted(MessageKind::Goal, pastes::restored(objective), at);
             }
         }
-        None | Some("user") if prompt::cause(&text) == Cause::Prompt => {
+        None | Some("user") if prompt::cause(text) == Cause::Prompt => {
             // A queued message waits for the turn's end, and then is the prompt of the next.
             let kind = if data.delivery == Some("steering") { MessageKind::MidTurn } else { MessageKind::Prompt };
-            reading.prompted(kind, pastes::restored(&text), at);
+            reading.prompted(kind, pastes::restored(text), at);
         }
         // Any other source is the host, a schedule or an agent.
         _ => {}
     }
 }
 
-/// Nothing in the message's own event shows it. Each of a hook's texts accounts for one message.
+/// Nothing in the message's own row shows that a hook wrote it.
+/// Each of a hook's texts accounts for one message.
 fn is_from_hook(text: &str, reading: &mut Reading) -> bool {
     let index = reading.hook_texts.iter().position(|known| known.trim() == text.trim());
     index.map(|index| reading.hook_texts.remove(index)).is_some()

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::host::Launch;
+use crate::host::call::Launch;
 use crate::paths::with_slashes;
 use crate::sys::process::Process;
 

@@ -10,19 +10,21 @@ mod extension;
 mod history;
 mod hooks;
 mod launch;
-mod line;
 mod lineage;
+mod meter;
 mod output;
 mod pastes;
 pub mod paths;
 mod payload;
 pub mod prompt;
 mod relaunch;
+pub mod row;
 mod setup;
 mod stop_hook;
 mod switch;
 mod tool;
 mod transcript;
+mod turn;
 mod work;
 pub mod workspace;
 
@@ -30,7 +32,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
+use super::adapter::Host;
+use super::call::{Call, Launch, StatusInput};
+use super::format::TranscriptFormat;
 use crate::rotation::{
     Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session, ToolNames,
 };

@@ -8,16 +8,16 @@ use serde_json::value::RawValue;
 
 use super::paths::transcript_of;
 use super::{prompt, tool};
+use crate::host::call::{Call, Location, Stated, StatusInput};
 use crate::host::wire::{Text, parse_line, required, too_long};
-use crate::host::{Call, Location, Stated, StatusInput};
-use crate::rotation::{Event, Millis, Mode, SessionId};
+use crate::rotation::{Event, Millis, Mode, SessionId, Tool};
 use crate::sys;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Payload<'a> {
     session_id: SessionId,
-    /// In a subagent, whose own id is then the `sessionId`.
+    /// This is set in a subagent, whose own id is then the `sessionId`.
     parent_agent_id: Option<SessionId>,
     timestamp: Option<Millis>,
     cwd: PathBuf,
@@ -56,15 +56,8 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
 impl Payload<'_> {
     /// `sessionStart` is of no use: it overlaps the first prompt, and its context is gone after `--resume`.
     fn event(&self, name: &str) -> Result<Option<Event>> {
-        let tool = || {
-            anyhow::Ok(tool::classify(
-                required(&self.tool_name, "toolName")?.clone(),
-                Some(required(&self.tool_args, "toolArgs")?),
-                &self.cwd,
-            ))
-        };
         Ok(Some(match (name, self.parent_agent_id.is_some()) {
-            ("preToolUse" | "postToolUse", true) => Event::SubagentTool(tool()?),
+            ("preToolUse" | "postToolUse", true) => Event::SubagentTool(self.tool()?),
             (_, true) => return Ok(None),
             ("sessionEnd", _) => Event::End { may_clear: required(&self.reason, "reason")? == "user_exit" },
             ("userPromptSubmitted", _) => Event::Prompt(prompt::classify(&required(&self.prompt, "prompt")?.0)),
@@ -73,12 +66,17 @@ impl Payload<'_> {
             }
             ("errorOccurred", _) => return Ok(too_long(&required(&self.error, "error")?.message.0, false)),
             ("preCompact", _) => Event::Compacting,
-            ("preToolUse", _) => Event::BeforeTool(tool()?),
-            ("permissionRequest", _) => Event::Permission(tool()?),
-            ("postToolUse", _) => Event::AfterTool(tool()?),
+            ("preToolUse", _) => Event::BeforeTool(self.tool()?),
+            ("permissionRequest", _) => Event::Permission(self.tool()?),
+            ("postToolUse", _) => Event::AfterTool(self.tool()?),
             ("agentStop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
             _ => return Ok(None),
         }))
+    }
+
+    fn tool(&self) -> Result<Tool> {
+        let name = required(&self.tool_name, "toolName")?;
+        Ok(tool::classify(name.clone(), Some(required(&self.tool_args, "toolArgs")?), &self.cwd))
     }
 }
 

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::Value;
-
+use super::row::Row;
 use crate::host::transcript::each_in_effect;
 use crate::rotation::BackgroundWork;
 use crate::rotation::state::origin::Origin;
@@ -34,6 +33,20 @@ impl Alive {
         [self.subagents, self.shells, self.detached_shells].into_iter().flat_map(BTreeMap::into_values)
     }
 
+    /// Takes in what a shell tool's result at this offset says of its shell.
+    fn read_result(&mut self, result: &str, offset: u64) {
+        let verdict = verdict(result);
+        if let Some(id) = shell_id(verdict, &[DETACHED]) {
+            self.detached_shells.insert(id.to_owned(), offset);
+        }
+        if let Some(id) = shell_id(verdict, &RUNS_ON)
+            && !self.detached_shells.contains_key(id)
+        {
+            self.shells.insert(id.to_owned(), offset);
+        }
+        self.end_shell(shell_id(verdict, &HAS_ENDED));
+    }
+
     fn end_shell(&mut self, id: Option<&str>) {
         if let Some(id) = id {
             self.shells.remove(id);
@@ -55,27 +68,17 @@ pub fn alive(transcript: &Path, origin: &Origin) -> Alive {
     let mut alive = Alive::default();
     let needles = ["\"subagent.", "shellId", "<command with id", "\"session.resume\""];
     each_in_effect(transcript, origin, &needles, |offset, line| {
-        // Each hook's record repeats the tool's result.
+        // Each hook's row repeats the tool's result.
         if line.starts_with(b"{\"type\":\"hook.") {
             return;
         }
         let line = String::from_utf8_lossy(line);
-        let Ok(event) = serde_json::from_str::<Value>(&line) else { return };
-        let agent_id = event["agentId"].as_str().map(str::to_owned);
-        let text_in = |object: &str, field: &str| event["data"][object][field].as_str().map(str::to_owned);
-        match event["type"].as_str().unwrap_or_default() {
-            "subagent.started" => alive.subagents.extend(agent_id.map(|id| (id, offset))),
-            "subagent.completed" | "subagent.failed" => alive.subagents.retain(|id, _| Some(id) != agent_id.as_ref()),
-            "system.notification" => alive.end_shell(text_in("kind", "shellId").as_deref()),
-            "tool.execution_complete" if agent_id.is_none() => {
-                let result = text_in("result", "content").unwrap_or_default();
-                let verdict = verdict(&result);
-                let here = |id: &str| (id.to_owned(), offset);
-                alive.detached_shells.extend(shell_id(verdict, &[DETACHED]).map(here));
-                let attached = shell_id(verdict, &RUNS_ON).filter(|id| !alive.detached_shells.contains_key(*id));
-                alive.shells.extend(attached.map(here));
-                alive.end_shell(shell_id(verdict, &HAS_ENDED));
-            }
+        let Some(Row { r#type, agent_id, data, .. }) = Row::parse(line.as_bytes()) else { return };
+        match r#type {
+            "subagent.started" => alive.subagents.extend(agent_id.map(|id| (id.to_owned(), offset))),
+            "subagent.completed" | "subagent.failed" => alive.subagents.retain(|id, _| Some(id.as_str()) != agent_id),
+            "system.notification" => alive.end_shell(data.kind.get().and_then(|kind| kind.shell_id).as_deref()),
+            "tool.execution_complete" if agent_id.is_none() => alive.read_result(&data.result_text(), offset),
             "session.resume" => alive = Alive::default(),
             _ => {}
         }

@@ -2,22 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use crate::handover::RecoveredSession;
 use crate::host::Host;
+use crate::host::claude::row::Row;
 use crate::host::claude::{Claude, launch};
-use crate::host::wire::parse_line;
 use crate::rescue::archive::{Archive, Saved, name_of};
 use crate::rotation::SessionId;
 use crate::sys::{files, lines};
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Row {
-    cwd: Option<PathBuf>,
-    permission_mode: Option<String>,
-}
 
 pub struct ClaudeArchive;
 
@@ -35,12 +26,12 @@ impl Archive for ClaudeArchive {
     }
 
     fn folder(&self, saved: &Saved) -> Option<PathBuf> {
-        lines::find_from(&saved.transcript, 0, &["\"cwd\""], |line| parse_line::<Row>(line)?.cwd)
+        lines::find_from(&saved.transcript, 0, &["\"cwd\""], |line| Row::parse(line)?.cwd.get())
     }
 
     fn salvage(&self, saved: &Saved, recovered: &mut RecoveredSession) {
         let mode = lines::find_last(&saved.transcript, &["\"permissionMode\""], |line| {
-            parse_line::<Row>(line)?.permission_mode
+            Row::parse(line)?.permission_mode.get()
         });
         recovered.mode = (mode.as_deref() == Some("plan")).then_some("plan");
     }

@@ -10,11 +10,11 @@ use super::{checkpoints, database};
 use crate::handover::RecoveredSession;
 use crate::host::Host;
 use crate::host::copilot::paths::{root, transcript_of};
+use crate::host::copilot::row::Row;
 use crate::host::copilot::workspace::Workspace;
 use crate::host::copilot::{Copilot, carry_over};
 use crate::host::history::Reading;
 use crate::host::transcript::TurnReader;
-use crate::host::wire::parse_line;
 use crate::rescue::archive::{self, Archive, Indexed, Saved, name_of};
 use crate::rotation::messages::carry_over::timing;
 use crate::rotation::messages::frame;
@@ -40,7 +40,7 @@ impl Archive for CopilotArchive {
             return Some(folder.into());
         }
         lines::find_from(&saved.transcript, 0, &["\"session.start\"", "\"session.resume\""], |line| {
-            Some(parse_line::<serde_json::Value>(line)?.pointer("/data/context/cwd")?.as_str()?.into())
+            Some(Row::parse(line)?.data.context.get()?.cwd)
         })
     }
 

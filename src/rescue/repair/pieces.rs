@@ -187,18 +187,21 @@ impl<'a> PieceReader<'a> {
     }
 }
 
-/// Visits the JSON of each row that can be read from a transcript, until `visit` returns false. That includes rows that
+/// Visits the offset and the JSON of each row that can be read from a transcript, until `visit` returns false. That includes rows that
 /// share a line, are split over lines, or follow unreadable bytes. Returns the lines that were too long to read.
 pub fn each_row(
     host: &dyn Repairer,
     transcript: &Path,
     bar: progress::Maker,
-    mut visit: impl FnMut(&str) -> bool,
+    mut visit: impl FnMut(u64, &str) -> bool,
 ) -> Result<Vec<LongLine>> {
     let transcript = OpenFile::open(transcript)?;
     let mut reader = PieceReader::new(&transcript, host, bar("Reading", transcript.size));
     let mut passed_over = Vec::new();
-    while let Err(error) = reader.each_row(&mut |row| visit(row.text)) {
+    while let Err(error) = reader.each(&mut |piece| match piece.kind {
+        PieceKind::Row { row, .. } => Ok(visit(piece.span.start, row.text)),
+        _ => Ok(true),
+    }) {
         let line: LongLine = error.downcast()?;
         reader.offset = line.0.end;
         passed_over.push(line);

@@ -1,19 +1,21 @@
 //! The links between the rows of a Claude Code transcript.
 
-use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::prompts::is_interruption;
+use super::row::Row;
 use crate::host::row_links::{Glance, Link, Parent, RowRole, Tree};
-use crate::host::wire::{millis, parse_line};
+use crate::host::wire::{has, millis, parse_line};
 use crate::sys::lines::{finder, holds};
 
 /// The mod's line after a rewind to the first prompt. The host may wrongly link that row to the last undone one.
 const REWOUND_TO_START: &str = "rotate: none of the earlier turns count any more.";
 
+/// The meter follows the links at every event, so this leaves a row's content unread.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Row<'a> {
+struct LinkRow<'a> {
     r#type: &'a str,
     subtype: Option<&'a str>,
     uuid: String,
@@ -25,12 +27,12 @@ struct Row<'a> {
     is_meta: bool,
     #[serde(default)]
     is_compact_summary: bool,
-    compact_metadata: Option<Compaction>,
+    compact_metadata: Option<CompactedRows>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Compaction {
+struct CompactedRows {
     /// Set by "Summarize from here", which passes over turns without undoing them.
     messages_summarized: Option<IgnoredAny>,
     preserved_segment: Option<Segment>,
@@ -48,15 +50,14 @@ pub struct Rows;
 impl Tree for Rows {
     // Within a string the quotes would be escaped, so no text can look like these fields.
     fn glance(&self, line: &[u8]) -> Glance {
-        let has = |field: &Finder| field.find(line).is_some();
-        if !has(finder!("\"parentUuid\"")) {
-            let is_note = has(finder!("\"last-prompt\"")) && has(finder!("\"explicit\":true"));
+        if !has(line, finder!("\"parentUuid\"")) {
+            let is_note = has(line, finder!("\"last-prompt\"")) && has(line, finder!("\"explicit\":true"));
             if is_note { Glance::RewindNote } else { Glance::Unlinked }
-        } else if has(finder!("\"tool_use_id\":")) {
+        } else if has(line, finder!("\"tool_use_id\":")) {
             Glance::ToolResult
-        } else if has(finder!("\"role\":\"assistant\"")) {
+        } else if has(line, finder!("\"role\":\"assistant\"")) {
             Glance::Reply
-        } else if has(finder!("\"isSidechain\":true")) {
+        } else if has(line, finder!("\"isSidechain\":true")) {
             Glance::Unlinked
         } else {
             Glance::Other
@@ -71,11 +72,9 @@ impl Tree for Rows {
     }
 
     fn link(&self, line: &[u8]) -> Option<Link> {
-        let row = parse_line::<Row>(line)?;
+        let row = parse_line::<LinkRow>(line)?;
         let role = match row.r#type {
-            "user" if !row.is_meta && !row.is_compact_summary && !holds(line, &["\"[Request interrupted"]) => {
-                RowRole::Prompt
-            }
+            "user" if !row.is_meta && !row.is_compact_summary && !notes_interruption(line) => RowRole::Prompt,
             "attachment" => RowRole::Attachment,
             _ if row.subtype == Some("compact_boundary") => RowRole::Compaction,
             _ => RowRole::Other,
@@ -86,7 +85,12 @@ impl Tree for Rows {
     }
 }
 
-impl Row<'_> {
+fn notes_interruption(line: &[u8]) -> bool {
+    has(line, finder!("\"[Request interrupted"))
+        && Row::parse(line).is_some_and(|row| row.texts().iter().any(|text| is_interruption(text)))
+}
+
+impl LinkRow<'_> {
     fn parent(&self, role: RowRole) -> Parent {
         match &self.parent_uuid {
             _ if role == RowRole::Compaction => self.last_compacted_row().map_or(Parent::Unknown, Parent::Row),
@@ -98,8 +102,8 @@ impl Row<'_> {
 
     fn last_compacted_row(&self) -> Option<String> {
         match &self.compact_metadata {
-            Some(Compaction { messages_summarized: Some(_), .. }) => None,
-            Some(Compaction { preserved_segment: Some(kept), .. }) => kept.tail_uuid.clone(),
+            Some(CompactedRows { messages_summarized: Some(_), .. }) => None,
+            Some(CompactedRows { preserved_segment: Some(kept), .. }) => kept.tail_uuid.clone(),
             _ => self.logical_parent_uuid.clone(),
         }
     }

@@ -1,0 +1,69 @@
+//! How the shared readers understand one line of a host's transcript.
+
+use std::path::{Path, PathBuf};
+
+use super::row_links::Tree;
+use crate::rotation::{Cause, Millis, Spent, Usage};
+
+/// How to read one line of a host's transcript, which has to be a file of JSON lines.
+///
+/// For speed, a line is parsed only if it holds one of the *needles*, which are plain substrings. In a line over 256
+/// KB, a usage needle has to stand within 4 KB of one end. Only `usage` and its needles are a must:
+/// `..TranscriptFormat::UNKNOWN` fills in the rest.
+pub struct TranscriptFormat {
+    pub usage_needles: &'static [&'static str],
+    /// The main agent's size, if this line gives it. `Some(None)` means that earlier sizes no longer hold, as after a
+    /// compaction. `None` means that the search goes on in earlier lines.
+    pub usage: fn(&[u8]) -> Option<Option<Usage>>,
+    /// An id for the main agent's model call that this line shows, whether or not it has a size.
+    pub model_call: fn(&[u8]) -> Option<String>,
+    /// The name of the model that answered the main agent in this line.
+    pub model: fn(&[u8]) -> Option<String>,
+    pub limit_needles: &'static [&'static str],
+    /// Whether the main agent's request was refused at a usage limit, if this line shows how one ended.
+    pub hit_limit: fn(&[u8]) -> Option<bool>,
+    /// The model call or the compaction that this line shows, for the log. It has the usage needles too.
+    pub spent: fn(&[u8]) -> Option<Spent>,
+    pub activity_needles: &'static [&'static str],
+    /// What happened in this line. It shows rotate what raises no hook, such as a `!command`.
+    pub entries: fn(&[u8]) -> Option<TimedEntries>,
+    /// The transcripts of a session's subagents, where they have their own.
+    pub subagent_files: fn(&Path) -> Vec<PathBuf>,
+    /// How rows are linked, on a host that keeps the rows that a rewind undoes.
+    pub tree: Option<&'static dyn Tree>,
+}
+
+impl TranscriptFormat {
+    pub const UNKNOWN: Self = Self {
+        usage_needles: &[],
+        usage: |_| None,
+        model_call: |_| None,
+        model: |_| None,
+        limit_needles: &[],
+        hit_limit: |_| None,
+        spent: |_| None,
+        activity_needles: &[],
+        entries: |_| None,
+        subagent_files: |_| Vec::new(),
+        tree: None,
+    };
+}
+
+pub type TimedEntries = (Option<Millis>, Vec<Entry>);
+
+pub enum Entry {
+    /// Something that reached the agent from outside.
+    Input(Cause, String),
+    /// A call of a tool that may change something.
+    ToolCalled {
+        id: String,
+        name: String,
+    },
+    ToolSucceeded {
+        id: String,
+    },
+    /// A Stop hook has blocked with this reason, which the host will send as if it were a prompt.
+    StopBlocked(String),
+    /// The host has removed the rows that stood here.
+    Rewound,
+}
