@@ -48,6 +48,9 @@ pub struct Reading {
     pub hook_texts: Vec<String>,
     /// The prompts that the agent has scheduled, on a host that does not always mark them when it sends them.
     pub scheduled: Vec<String>,
+    /// Whether it is certain that no hook has rewritten the coming prompt. A reading that starts in the middle of a
+    /// transcript may have missed that hook.
+    pub is_prompt_untouched: bool,
 }
 
 pub enum PendingCall {

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::messages::{Expected, Message};
-use crate::notes::{delivered, framed, note};
+use crate::notes::{delivered, framed, note, texts_of_words};
 use crate::rig::{Host, Request, Rig, Setup, succeeded, text, write};
 
 const OTHERS_TEXT: &str = "A word from the other plugin.";
@@ -145,4 +145,31 @@ fn copilot_gets_rotates_text_with_a_tool_call_when_the_users_hooks_take_both_pla
     let request = rig.request().has("A word before the tool.");
     rig.write_handover(request, &note("Ship it.")).say("Handed over.");
     run.output();
+}
+
+#[test]
+fn copilot_is_not_given_what_a_hook_took_out_of_the_users_words() {
+    let rig = Rig::installed(Host::Copilot);
+    let mut hooks = remover_of_passwords();
+    let rewrite = r#"/swordfish/!d; s/.*"prompt":"(([^"\\]|\\.)*)".*/{"modifiedPrompt":"\1 Added by a hook."}/"#;
+    let line = format!("sed -E '{rewrite}; s/swordfish/REMOVED/g'");
+    hooks["hooks"]["userPromptSubmitted"] = json!([{ "type": "command", "bash": line }]);
+    write(&rig.home.join(".copilot/hooks/own.json"), &hooks.to_string());
+
+    let terminal = rig.open(&[]);
+    terminal.finish(terminal.ask("Log in with hunter2 today").lacks("hunter2"));
+    terminal.finish(terminal.ask("Then try swordfish twice").lacks("swordfish").has("Added by a hook."));
+    let asked = terminal.ask("/rotate write about hunter2 too");
+    asked.lacks("hunter2").call(rig.read_call());
+    terminal.finish(rig.write_handover(rig.request().lacks("hunter2"), &note("Ship it.")));
+    terminal.exit();
+
+    // Without the hooks, nothing but rotate keeps the passwords out of the delivery.
+    write(&rig.home.join(".copilot/hooks/own.json"), r#"{ "version": 1, "hooks": {} }"#);
+    let terminal = rig.open(&[]);
+    let request = terminal.ask("/rotate resume 1");
+    let expected = ["Log in with … today", "Then try … twice", "/rotate write about … too"];
+    assert_eq!(texts_of_words(&request.whole_text()), expected.map(|words| words.replace('…', "[removed by a hook]")));
+    assert!(!request.body().contains("hunter2") && !request.body().contains("swordfish"));
+    terminal.finish(request);
 }

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::row::{Arguments, Data, Exit, Row};
-use super::{Copilot, dialogs, pastes, prompt, work};
+use super::{Copilot, dialogs, pastes, prompt, rewrites, work};
 use crate::handover::{Chronicle, MessageKind, RunningWork};
 use crate::host::history::{CallResult, HistoryReader, PendingCall, Reading};
+use crate::host::wire::Text;
 use crate::rotation::messages::SIGNATURE;
 use crate::rotation::state::origin::Origin;
 use crate::rotation::{Cause, Millis};
@@ -22,6 +23,9 @@ impl HistoryReader for Copilot {
             "\"decision\":\"block\"",
             "\"responseContent\"",
             "\"subagent.started\"",
+            "\"session.start\"",
+            "\"modifiedPrompt\"",
+            "\"modifiedTransformedPrompt\"",
         ]
     }
 
@@ -34,6 +38,7 @@ impl HistoryReader for Copilot {
         let at = row.at();
         let Row { r#type, agent_id, data, .. } = row;
         match r#type {
+            "session.start" => reading.is_prompt_untouched = true,
             "user.message" if agent_id.is_none() => read_prompt(&data, at, reading),
             "permission.completed" | "human_response.recorded" => dialogs::read(data, at, reading),
             "hook.end" if agent_id.is_none() => read_hook_output(&data, reading),
@@ -72,6 +77,9 @@ impl HistoryReader for Copilot {
 fn read_hook_output(data: &Data, reading: &mut Reading) {
     let Some(output) = data.output.get() else { return };
     reading.hook_texts.extend(output.reason.map(|reason| reason.0));
+    if output.modified_prompt.is_some() || output.modified_transformed_prompt.is_some() {
+        reading.is_prompt_untouched = false;
+    }
 }
 
 fn read_call(data: Data, is_main_agents: bool, reading: &mut Reading) {
@@ -122,6 +130,10 @@ fn read_reply(data: &Data, at: Option<Millis>, reading: &mut Reading) {
 fn read_prompt(data: &Data, at: Option<Millis>, reading: &mut Reading) {
     let text = data.text();
     let is_from_hook = is_from_hook(text, reading);
+    // The host's own commands, such as `/review`, are sent in other words too. So the two texts are compared only if a
+    // hook may be the cause. No hook sees a message that is typed in mid-turn, and its row has only one text.
+    let rewritten = data.transformed_content.get().filter(|_| !reading.is_prompt_untouched);
+    reading.is_prompt_untouched |= data.transformed_content.is_there();
     match data.source.as_deref() {
         // rotate's own hook holds a turn back only for a handover, which leaves the agent's answer standing.
         _ if is_from_hook && text.contains(SIGNATURE) => {}
@@ -130,16 +142,24 @@ fn read_prompt(data: &Data, at: Option<Millis>, reading: &mut Reading) {
         }
         Some("autopilot-objective") => {
             if let Some(objective) = text.strip_prefix("Autopilot objective: ") {
-                reading.prompted(MessageKind::Goal, pastes::restored(objective), at);
+                reading.prompted(MessageKind::Goal, users_words(objective, rewritten), at);
             }
         }
         None | Some("user") if prompt::cause(text) == Cause::Prompt => {
             // A queued message waits for the turn's end, and then is the prompt of the next.
             let kind = if data.delivery == Some("steering") { MessageKind::MidTurn } else { MessageKind::Prompt };
-            reading.prompted(kind, pastes::restored(text), at);
+            reading.prompted(kind, users_words(text, rewritten), at);
         }
         // Any other source is the host, a schedule or an agent.
         _ => {}
+    }
+}
+
+/// A hook sees only the tag that stands for a large paste, so pastes are put back after the comparison.
+fn users_words(typed: &str, rewritten: Option<Text>) -> String {
+    match rewritten {
+        Some(sent) => pastes::restored(&rewrites::surviving_part(typed, &sent.0)),
+        None => pastes::restored(typed),
     }
 }
 

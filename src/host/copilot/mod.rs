@@ -18,6 +18,7 @@ pub mod paths;
 mod payload;
 pub mod prompt;
 mod relaunch;
+mod rewrites;
 pub mod row;
 mod setup;
 mod stop_hook;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::host::wire::{Deferred, Text, millis, parse_line, parse_raw};
@@ -151,6 +152,8 @@ pub struct HookOutput {
     /// What the hook has the host say: why the turn goes on, or the answer to a prompt.
     #[serde(alias = "responseContent")]
     pub reason: Option<Text>,
+    pub modified_prompt: Option<IgnoredAny>,
+    pub modified_transformed_prompt: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
