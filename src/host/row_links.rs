@@ -35,7 +35,8 @@ pub enum Parent {
     Row(String),
     /// The row starts the conversation again.
     Start,
-    /// The row starts the conversation again, unless its link was damaged. Only the host's note of a rewind tells which.
+    /// The row starts the conversation again, unless its link was damaged. Only the host's note of a rewind tells
+    /// which.
     StartIfNoted,
     /// The link says nothing about rewinds.
     Unknown,

@@ -8,8 +8,8 @@ use super::format::TranscriptFormat;
 use crate::rotation::{ModelCall, Spent, TranscriptMark};
 use crate::sys::{files, lines};
 
-/// Returns them in the transcript's order, followed by those in the subagents' own files. Rewound calls count, since they
-/// were paid for. `None` if time runs out.
+/// Returns them in the transcript's order, followed by those in the subagents' own files. Rewound calls count, since
+/// they were paid for. `None` if time runs out.
 pub fn read(
     format: &TranscriptFormat,
     transcript: &Path,

@@ -13,7 +13,8 @@ const FIRST_WITH_MARKS: [u32; 3] = [2, 1, 39];
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sender {
     Human,
-    /// The prompt came the way that the user's prompts do, as with `-p`. A schedule's or a plugin's prompt can come so too.
+    /// The prompt came the way that the user's prompts do, as with `-p`. A schedule's or a plugin's prompt can come so
+    /// too.
     AsIfTyped,
     /// The host says that the user did not send it.
     Host,

@@ -1,8 +1,8 @@
 //! How text for the agent gets into a Copilot prompt.
 //!
-//! Two hooks can add it: `userPromptSubmitted` with `additionalContext`, and then `userPromptTransformed` with a rewrite.
-//! At each, all hooks get the same input and Copilot hears only the last answer. So rotate answers only where that
-//! undoes nobody's work; `rules/reply.rs` chooses.
+//! Two hooks can add it: `userPromptSubmitted` with `additionalContext`, and then `userPromptTransformed` with a
+//! rewrite. At each, all hooks get the same input and Copilot hears only the last answer. So rotate answers only where
+//! that undoes nobody's work; `rules/reply.rs` chooses.
 
 use std::path::Path;
 

@@ -1,7 +1,8 @@
 //! What rotate's extension sends, and whether its tool can be counted on.
 //!
 //! No hook is told which tools the agent has. So the extension reports that at each turn, and the latest report is kept
-//! in the state folder as `extensions/ID.json`. It often comes before the session's first prompt, and so before its record.
+//! in the state folder as `extensions/ID.json`. It often comes before the session's first prompt, and so before its
+//! record.
 
 use std::io::{self, Write};
 use std::path::PathBuf;

@@ -1,4 +1,5 @@
-//! How Copilot shows which session a fork comes from. `/fork` copies the transcript, and adds a note that names both sessions.
+//! How Copilot shows which session a fork comes from. `/fork` copies the transcript, and adds a note that names both
+//! sessions.
 
 use super::row::Row;
 use crate::rotation::{Fork, Session};

@@ -1,5 +1,5 @@
-//! Another plugin's hook may rewrite a prompt, for example to take a secret out. Copilot then keeps the prompt as it was
-//! typed beside what the model got. What such a hook took out must not reach the model through rotate.
+//! Another plugin's hook may rewrite a prompt, for example to take a secret out. Copilot then keeps the prompt as it
+//! was typed beside what the model got. What such a hook took out must not reach the model through rotate.
 
 use std::time::{Duration, Instant};
 

@@ -54,8 +54,8 @@ fn complete(workspace: &mut Workspace, folder: &Path, session: &str, known: &Kno
     }
 }
 
-/// Points the session at its project's new folder: `moved_to`, or the folder last named in the transcript if the old one
-/// is gone. Returns whether it changed anything.
+/// Points the session at its project's new folder: `moved_to`, or the folder last named in the transcript if the old
+/// one is gone. Returns whether it changed anything.
 fn follow_move(
     workspace: &mut Workspace,
     known: &KnownValues,

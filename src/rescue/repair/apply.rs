@@ -1,5 +1,5 @@
-//! Changes a session on disk, in an order that is safe to interrupt: back up, stage the new files, check the new transcript,
-//! write the backup's manifest, and only then rename each staged file into place.
+//! Changes a session on disk, in an order that is safe to interrupt: back up, stage the new files, check the new
+//! transcript, write the backup's manifest, and only then rename each staged file into place.
 
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -143,8 +143,8 @@ impl Change<'_> {
         Ok(writer.flush()?)
     }
 
-    /// Checks that the new transcript needs no further repair, and returns its digest. A second thread flushes it to the disk
-    /// meanwhile, because that takes about as long.
+    /// Checks that the new transcript needs no further repair, and returns its digest. A second thread flushes it to
+    /// the disk meanwhile, because that takes about as long.
     fn check_transcript(&self, path: &Path) -> Result<Option<String>> {
         let transcript = OpenFile::open(path)?;
         std::thread::scope(|scope| {

@@ -96,7 +96,8 @@ impl Backup {
             let copied = if changing.contains(&path.as_path()) && path.is_file() {
                 transfer::keep_as(&path, &copy)
             } else if path == saved.transcript {
-                // The transcript may be a symlink. Copying only the link would not preserve the transcript's present content.
+                // The transcript may be a symlink. Copying only the link would not preserve the transcript's present
+                // content.
                 transfer::copy_tree(&files::resolve(&path), &copy)
             } else {
                 transfer::copy_tree(&path, &copy)

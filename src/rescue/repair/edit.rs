@@ -1,5 +1,5 @@
-//! A repair, as a list of changes to byte ranges of the old transcript. All other bytes are kept, so the backup can save
-//! every byte that is removed.
+//! A repair, as a list of changes to byte ranges of the old transcript. All other bytes are kept, so the backup can
+//! save every byte that is removed.
 
 use std::ops::Range;
 

@@ -187,8 +187,9 @@ impl<'a> PieceReader<'a> {
     }
 }
 
-/// Visits the offset and the JSON of each row that can be read from a transcript, until `visit` returns false. That includes rows that
-/// share a line, are split over lines, or follow unreadable bytes. Returns the lines that were too long to read.
+/// Visits the offset and the JSON of each row that can be read from a transcript, until `visit` returns false. That
+/// includes rows that share a line, are split over lines, or follow unreadable bytes. Returns the lines that were too
+/// long to read.
 pub fn each_row(
     host: &dyn Repairer,
     transcript: &Path,
