@@ -17,7 +17,7 @@ use crate::{host, settings};
 
 pub fn run(format: Format) -> Result<Finish> {
     let bytes = files::read_stream(io::stdin().lock(), 16_000_000)?;
-    let input = host::ALL.into_iter().find_map(|(host, _)| Some((host, host.status_input(&bytes)?)));
+    let input = host::ALL.into_iter().find_map(|host| Some((host, host.status_input(&bytes)?)));
     let (host, input) = input.context("standard input is not the status line input of any host")?;
     let store = Store::open()?;
     let stored = store.session(&input.session).ok().flatten();
@@ -41,7 +41,11 @@ pub fn run(format: Format) -> Result<Finish> {
     let settings = session.map_or_else(|| settings::load(&input.cwd), settings::of);
     let is_on = settings.enabled && !session.is_some_and(|session| session.lifecycle.is_off());
     let chain_budget = session.and_then(|session| session.chain.budget.tokens());
-    let budget = Budget::new(&settings, chain_budget, host.compaction_point(limits));
+    let point = match session.filter(|session| session.limits.window.is_some()) {
+        Some(session) => live.facts().host.compaction_point(session),
+        None => host.compaction_point(limits),
+    };
+    let budget = Budget::new(&settings, chain_budget, point);
 
     let band = tokens.map(|tokens| budget.band(tokens));
     let state = session.and_then(|session| Some(session.handover()?.state_name()));

@@ -30,6 +30,18 @@ pub enum Event {
     },
     /// A compaction begins, on a host that raises no event after it. What the agent is told from now on survives it.
     Compacting,
+    /// The host means to summarise the context now, for a compaction that is still to come.
+    EarlySummary,
+    /// The provider has refused the main agent's context as too long.
+    TooLong {
+        /// The most tokens that it takes, if it has said so.
+        limit: Option<u64>,
+        /// The host has given up. Otherwise it may still get on by compacting.
+        ends_turn: bool,
+    },
+    /// The host starts a compaction by itself, behind a gateway. It does that after a refusal too, and then tells no
+    /// hook of the refusal.
+    CompactingBehindGateway,
     /// The host has stated its limits.
     LimitsReported,
     /// The mod or a job reports on an attempt to clear, and asks what to do. A job names its attempt and its own
@@ -60,6 +72,8 @@ pub enum SwapReport {
     },
     /// The shim has left the old context as it is, because this reached it after the order.
     Overtaken(Cause),
+    /// The last moment before the shim replaces the context. It does so only if that is approved.
+    AboutToSwap,
     /// The host would not make the swap.
     Failed,
     /// The delivery has replaced the old context.
@@ -119,6 +133,13 @@ pub enum Command {
     On,
     Help,
     Unknown,
+}
+
+impl Command {
+    /// rotate answers the others itself, so they can come in the middle of a turn.
+    pub fn starts_turn(&self) -> bool {
+        matches!(self, Self::Write { .. } | Self::Resume { .. })
+    }
 }
 
 #[derive(Debug, PartialEq)]

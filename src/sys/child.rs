@@ -1,7 +1,6 @@
 //! Runs other programs, each with a time limit.
 
 use std::io::{Read, Seek};
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -39,10 +38,6 @@ fn read_back(mut file: std::fs::File) -> Result<String> {
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-pub fn find_on_path(program: &str) -> Option<PathBuf> {
-    which::which(program).ok()
 }
 
 /// Starts this program again in the background. The child gets none of this process's streams, because the host would

@@ -73,7 +73,7 @@ impl Sandbox {
         let sandbox = Self { host, home, project, env: Mutex::default(), terminals: Mutex::default(), _folder: folder };
         if cfg!(windows) {
             sandbox.set("USERPROFILE", sandbox.home.to_str().unwrap());
-            for name in ["PATH", "SystemRoot"] {
+            for name in ["PATH", "PATHEXT", "SystemRoot"] {
                 sandbox.set(name, &std::env::var(name).unwrap());
             }
         } else {

@@ -9,7 +9,6 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::cli::plugin::{FILES, PROGRAM, is_own};
-use crate::host;
 use crate::host::setup::{Finding, Plugin, Setup, SwapGap, Wiring, read_manifest};
 use crate::rotation::messages::status;
 use crate::rotation::state::request::AskedBy;
@@ -129,14 +128,13 @@ fn round_trip(host: &dyn Setup, mut hook: Command) -> Result<()> {
 
 /// Says how rotate would rotate when the context fills, and what the user can do to get a better method.
 fn clearing(host: &dyn Setup, native: bool, gap: Option<SwapGap>, settings: &Settings) -> Finding {
-    let clearing = host::capabilities(host.name()).clearing;
-    let keys = clearing.is_some() && Pane::current().is_some() && which::which("tmux").is_ok();
+    let keys = Pane::current().is_some() && which::which("tmux").is_ok();
     let methods = AvailableMethods {
         in_place: gap.is_none(),
         swap_remedy: None,
         native,
         keys,
-        respawn: keys && clearing.is_some_and(|clearing| clearing.can_respawn()),
+        respawn: keys && host.can_respawn(),
     };
     let method = methods.choose(settings.clear_with, AskedBy::Guard);
     let in_use = match method {

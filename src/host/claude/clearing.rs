@@ -1,8 +1,8 @@
 //! Claude Code's screen, and how it is cleared.
 
 use super::{Claude, carry_over, launch};
-use crate::host::{Call, Clearing};
-use crate::rotation::{BackgroundWork, CarryOverReading, Obstacle, Session};
+use crate::host::clearing::Clearing;
+use crate::rotation::{CarryOverReading, Obstacle, Session};
 use crate::terminal::Screen;
 
 const NEEDS_MODS: &str = "To rotate in place, run `claude update`, and have mods allowed.";
@@ -15,19 +15,13 @@ impl Clearing for Claude {
         obstacle(screen, status.as_deref(), launch::uses_vim(&session.project))
     }
 
-    fn clear_line(&self, _prompt: &str) -> String {
-        "/clear".into()
-    }
-
-    fn background_work(&self, call: &Call, _session: &Session) -> BackgroundWork {
-        call.stated.work.clone()
-    }
-
     fn can_swap(&self, _session: &Session) -> Result<(), Option<&'static str>> {
-        match (launch::has_mod(), launch::mod_can_compact()) {
-            (true, true) => Ok(()),
-            (true, false) => Err(Some(NEEDS_AUTO_COMPACT)),
-            (false, _) => Err(Some(NEEDS_MODS)),
+        if !launch::has_mod() {
+            Err(Some(NEEDS_MODS))
+        } else if !launch::mod_can_compact() {
+            Err(Some(NEEDS_AUTO_COMPACT))
+        } else {
+            Ok(())
         }
     }
 

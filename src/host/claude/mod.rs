@@ -1,19 +1,19 @@
 //! Claude Code.
 
-mod archive;
-mod blocks;
 mod carry_over;
 mod clearing;
 mod compaction;
 mod dialogs;
 mod history;
 mod kinds;
-mod launch;
+pub mod launch;
 mod lineage;
+mod links;
+mod meter;
 mod output;
 mod payload;
 mod prompts;
-mod repair;
+pub mod row;
 mod schedules;
 mod setup;
 mod transcript;
@@ -22,12 +22,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
+use super::adapter::Host;
+use super::call::{Call, Launch, StatusInput};
+use super::format::TranscriptFormat;
+use super::transcript::TurnReader;
 use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Session};
 use crate::sys::process::Process;
 use crate::sys::{folders, git};
 
 pub struct Claude;
+
+impl TurnReader for Claude {}
 
 impl Host for Claude {
     fn name(&self) -> &'static str {

@@ -1,7 +1,8 @@
 //! What rotate's extension sends, and whether its tool can be counted on.
 //!
 //! No hook is told which tools the agent has. So the extension reports that at each turn, and the latest report is kept
-//! in the state folder as `extensions/ID.json`. It often comes before the session's first prompt, and so before its record.
+//! in the state folder as `extensions/ID.json`. It often comes before the session's first prompt, and so before its
+//! record.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -13,12 +14,10 @@ use serde_json::{Value, json};
 use super::paths::transcript_of;
 use super::switch::{self, Extensions};
 use super::{launch, prompt, tool};
-use crate::host::wire::{Text, parse_file, required};
-use crate::host::{Call, Location};
+use crate::host::call::{Call, Location, Stated};
+use crate::host::wire::{Text, millis, parse_file, required};
 use crate::rotation::{Command, Event, Prompt, Session, SessionId, SwapReport};
 use crate::sys::{files, folders, process};
-
-pub const TOOL: &str = "rotate_handover";
 
 const MCP_FLAG: &str = "--allow-all-mcp-server-instructions";
 
@@ -35,6 +34,13 @@ struct ToolReport {
     host_pid: u32,
 }
 
+impl ToolReport {
+    /// A resumed session may still have the report from its earlier host process.
+    fn is_current(&self, session: &Session) -> bool {
+        session.process.as_ref().is_some_and(|host| host.pid == self.host_pid) && process::pid_is_taken(self.pid)
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Payload {
@@ -46,10 +52,11 @@ struct Payload {
     /// The names of the other calls in the same reply.
     #[serde(default)]
     beside: Vec<String>,
+    last_message_at: Option<String>,
 }
 
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
-    let Payload { session_id, cwd, agent_id, text, beside } = serde_json::from_slice(payload)?;
+    let Payload { session_id, cwd, agent_id, text, beside, last_message_at } = serde_json::from_slice(payload)?;
     let event = match event {
         "extensionTools" => return keep_report(&session_id, serde_json::from_slice(payload)?).map(|()| None),
         "extensionStart" => return answer(json!({ "allowsMcpInstructions": allows_mcp_instructions() })),
@@ -61,7 +68,7 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
             let call = Call::internal(session_id, Event::Prompt(Prompt::Command(command)));
             return Ok(Some(Call { place: Some(place), ..call }));
         }
-        "extensionCall" if agent_id.is_some() => Event::SubagentTool(tool::named(TOOL.into())),
+        "extensionCall" if agent_id.is_some() => Event::SubagentTool(tool::named(tool::SWAP_TOOL.into())),
         "extensionCall" => Event::Swap(SwapReport::ToolCalled {
             // Some models fill every parameter, and give an empty text for none.
             text: text.map(|text| text.0).filter(|text| !text.trim().is_empty()),
@@ -70,10 +77,11 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         "extensionFailed" => Event::Swap(SwapReport::Failed),
         _ => return Ok(None),
     };
-    Ok(Some(Call::internal(session_id, event)))
+    let stated = Stated { last_message_at: millis(last_message_at.as_deref()), ..Stated::default() };
+    Ok(Some(Call { stated, ..Call::internal(session_id, event) }))
 }
 
-/// For a question that needs no session's record, and so no rule.
+/// Answers a question at once, because it needs no session's record and no rule.
 fn answer(line: Value) -> Result<Option<Call>> {
     writeln!(io::stdout(), "{line}")?;
     Ok(None)
@@ -94,11 +102,7 @@ fn answered_command(message: Option<Text>) -> Option<Command> {
 }
 
 pub fn can_swap(session: &Session) -> Result<(), Option<&'static str>> {
-    // A resumed session may still have the report from its earlier host process.
-    let is_running = |report: &ToolReport| {
-        session.process.as_ref().is_some_and(|host| host.pid == report.host_pid) && process::pid_is_taken(report.pid)
-    };
-    let remedy = match last_report(&session.id).filter(is_running) {
+    let remedy = match last_report(&session.id).filter(|report| report.is_current(session)) {
         Some(ToolReport { offered: true, .. }) => return Ok(()),
         Some(_) => NEEDS_TOOL,
         None => match Extensions::now() {

@@ -1,39 +1,41 @@
 //! GitHub Copilot CLI.
 
-mod archive;
-mod carry_over;
+pub mod carry_over;
 mod clearing;
 mod compaction;
 mod context;
-mod database;
+pub mod database;
 mod dialogs;
 mod extension;
 mod history;
 mod hooks;
-mod index;
 mod launch;
-mod line;
 mod lineage;
+mod meter;
 mod output;
 mod pastes;
-mod paths;
+pub mod paths;
 mod payload;
-mod prompt;
+pub mod prompt;
 mod relaunch;
-mod repair;
+mod rewrites;
+pub mod row;
 mod setup;
 mod stop_hook;
 mod switch;
 mod tool;
 mod transcript;
+mod turn;
 mod work;
-mod workspace;
+pub mod workspace;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::adapter::{Call, Host, Launch, StatusInput, TranscriptFormat};
+use super::adapter::Host;
+use super::call::{Call, Launch, StatusInput};
+use super::format::TranscriptFormat;
 use crate::rotation::{
     Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session, ToolNames,
 };
@@ -67,7 +69,7 @@ impl Host for Copilot {
             output_limit: None,
             slow_transcript_bytes: Some(500_000_000),
             adds_prompt_text_later: true,
-            swap_tool: Some(extension::TOOL),
+            swap_tool: Some(tool::SWAP_TOOL),
             tool_names: ToolNames { completion: "task_complete", schedules: "manage_schedule" },
         }
     }

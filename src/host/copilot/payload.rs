@@ -8,27 +8,33 @@ use serde_json::value::RawValue;
 
 use super::paths::transcript_of;
 use super::{prompt, tool};
-use crate::host::wire::{Text, parse_line, required};
-use crate::host::{Call, Location, Stated, StatusInput};
-use crate::rotation::{Event, Millis, Mode, SessionId};
+use crate::host::call::{Call, Location, Stated, StatusInput};
+use crate::host::wire::{Text, parse_line, required, too_long};
+use crate::rotation::{Event, Millis, Mode, SessionId, Tool};
 use crate::sys;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Payload<'a> {
     session_id: SessionId,
-    /// In a subagent, whose own id is then the `sessionId`.
+    /// This is set in a subagent, whose own id is then the `sessionId`.
     parent_agent_id: Option<SessionId>,
     timestamp: Option<Millis>,
     cwd: PathBuf,
     reason: Option<String>,
     prompt: Option<Text>,
     transformed_prompt: Option<Text>,
+    error: Option<Failure>,
     tool_name: Option<String>,
     #[serde(borrow, alias = "toolInput")]
     tool_args: Option<&'a RawValue>,
     #[serde(rename = "stop_hook_active")]
     stop_hook_active: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    message: Text,
 }
 
 pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
@@ -50,28 +56,27 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
 impl Payload<'_> {
     /// `sessionStart` is of no use: it overlaps the first prompt, and its context is gone after `--resume`.
     fn event(&self, name: &str) -> Result<Option<Event>> {
-        let tool = || {
-            anyhow::Ok(tool::classify(
-                required(&self.tool_name, "toolName")?.clone(),
-                Some(required(&self.tool_args, "toolArgs")?),
-                &self.cwd,
-            ))
-        };
         Ok(Some(match (name, self.parent_agent_id.is_some()) {
-            ("preToolUse" | "postToolUse", true) => Event::SubagentTool(tool()?),
+            ("preToolUse" | "postToolUse", true) => Event::SubagentTool(self.tool()?),
             (_, true) => return Ok(None),
             ("sessionEnd", _) => Event::End { may_clear: required(&self.reason, "reason")? == "user_exit" },
             ("userPromptSubmitted", _) => Event::Prompt(prompt::classify(&required(&self.prompt, "prompt")?.0)),
             ("userPromptTransformed", _) => {
                 Event::PromptReady(required(&self.transformed_prompt, "transformedPrompt")?.0.clone())
             }
+            ("errorOccurred", _) => return Ok(too_long(&required(&self.error, "error")?.message.0, false)),
             ("preCompact", _) => Event::Compacting,
-            ("preToolUse", _) => Event::BeforeTool(tool()?),
-            ("permissionRequest", _) => Event::Permission(tool()?),
-            ("postToolUse", _) => Event::AfterTool(tool()?),
+            ("preToolUse", _) => Event::BeforeTool(self.tool()?),
+            ("permissionRequest", _) => Event::Permission(self.tool()?),
+            ("postToolUse", _) => Event::AfterTool(self.tool()?),
             ("agentStop", _) => Event::Stop { after_hold_back: self.stop_hook_active == Some(true) },
             _ => return Ok(None),
         }))
+    }
+
+    fn tool(&self) -> Result<Tool> {
+        let name = required(&self.tool_name, "toolName")?;
+        Ok(tool::classify(name.clone(), Some(required(&self.tool_args, "toolArgs")?), &self.cwd))
     }
 }
 

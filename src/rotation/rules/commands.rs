@@ -31,6 +31,7 @@ impl Step<'_> {
             Command::Show { choice, full } => self.show_handover(choice.as_deref(), *full),
             Command::Release => {
                 self.session.lifecycle.release();
+                self.session.leg.request.withdraw_guards_request();
                 self.answer(user::RELEASED);
             }
             Command::Drop => {
@@ -43,7 +44,10 @@ impl Step<'_> {
                 self.answer(if is_dropped { user::DROPPED } else { user::NOTHING_TO_DROP });
             }
             Command::Status => {
-                self.review();
+                // A review could take the swap's own delivery for a prompt, and call the swap off.
+                if !self.session.attempts.has_ordered_swap() {
+                    self.review();
+                }
                 self.measure();
                 self.answer(status_text(self.session, &overview(self.session, self.facts), self.facts, self.settings));
             }
