@@ -19,7 +19,7 @@ fn filled_with(text: &str) -> Export {
     let kinds = [MessageKind::Prompt, MessageKind::MidTurn, MessageKind::Goal];
     let kinds = kinds.into_iter().chain([MessageKind::Answer(text.into()), MessageKind::Dialog(text.into())]);
     let message = |(index, kind): (usize, MessageKind)| ExportedMessage {
-        message: UserMessage { kind, text: text.into(), at: None, is_open: index == 0, from_file: true },
+        message: UserMessage { kind, text: text.into(), is_open: index == 0, from_file: true, ..UserMessage::default() },
         is_pinned: index == 1,
         was_unpinned: index == 2,
     };
@@ -28,6 +28,7 @@ fn filled_with(text: &str) -> Export {
         branch: Some(text.trim().into()),
         commit: Some(text.trim().into()),
         folder: Some(text.trim().into()),
+        lessons: vec![text.into()],
         pins: vec![text.into()],
         unpinned_rules: vec![text.into()],
         messages: kinds.enumerate().map(message).collect(),
@@ -54,6 +55,7 @@ fn no_text_passes_for_another_entry(text: &str) {
     let quote = &read.pins[0];
     let expected = filled_with(quote);
     assert_eq!((&read.pins, &read.unpinned_rules), (&expected.pins, &expected.unpinned_rules));
+    assert_eq!(read.lessons, expected.lessons);
     assert_eq!(read.messages, expected.messages);
     assert!(secrets::sure(quote).is_empty());
     let is_plain = |c: char| c.is_ascii_graphic() || matches!(c, ' ' | '\n' | '\t');

@@ -1,4 +1,4 @@
-//! The file that takes a handover to another machine: the handover, and after it the pins and the words.
+//! The file that takes a handover to another machine: the handover, and after it the lessons, the pins and the words.
 //!
 //! Those are block quotes, and only a line outside a quote can be a heading. They start at the last such line that
 //! reads [`START`]. So no text, in them or in the handover, can pass for another entry.
@@ -20,6 +20,8 @@ pub struct Export {
     pub commit: Option<String>,
     /// Where in the project its session was started, with `/` between names. The handover's paths may start there.
     pub folder: Option<String>,
+    /// The lessons from earlier handovers that still hold.
+    pub lessons: Vec<String>,
     /// Those that were typed as pins. A pinned message is marked among the messages.
     pub pins: Vec<String>,
     /// The rules that the handover still lists, although the user has unpinned them.
@@ -46,7 +48,7 @@ impl Export {
     pub fn mask(&mut self, masks: &Masks, max_chars: usize) {
         self.handover = masks.apply_within(&self.handover, max_chars);
         let mut texts = Vec::from_iter(self.branch.iter_mut().chain(&mut self.folder));
-        texts.extend(self.pins.iter_mut().chain(&mut self.unpinned_rules));
+        texts.extend(self.pins.iter_mut().chain(&mut self.unpinned_rules).chain(&mut self.lessons));
         for ExportedMessage { message, .. } in &mut self.messages {
             texts.push(&mut message.text);
             if let MessageKind::Answer(occasion) | MessageKind::Dialog(occasion) = &mut message.kind {
@@ -66,6 +68,7 @@ impl Export {
         self.branch.iter().for_each(|branch| add("Branch", branch));
         self.commit.iter().for_each(|commit| add("Commit", commit));
         self.folder.iter().for_each(|folder| add("Folder", folder));
+        self.lessons.iter().for_each(|lesson| add("Lesson", lesson));
         (1..).zip(&self.pins).for_each(|(number, pin)| add(&format!("Pin {number}"), pin));
         self.unpinned_rules.iter().for_each(|rule| add("Unpinned rule", rule));
         for (number, ExportedMessage { message, is_pinned, was_unpinned }) in (1..).zip(&self.messages) {
@@ -108,6 +111,7 @@ impl Export {
                 ["branch"] => export.branch = Some(text.trim().into()),
                 ["commit"] => export.commit = Some(text.trim().into()),
                 ["folder"] => export.folder = Some(text.trim().into()),
+                ["lesson"] => export.lessons.push(text),
                 ["pin"] => export.pins.push(text),
                 ["unpinned", "rule"] => export.unpinned_rules.push(text),
                 ["question"] => question = text,
@@ -143,7 +147,7 @@ fn entries<'a>(lines: &[&'a str], start: usize) -> Result<Vec<Entry<'a>>, Fault>
 }
 
 fn message(marks: &[&str], mut question: String, text: String) -> Option<ExportedMessage> {
-    let message = UserMessage { kind: MessageKind::Prompt, text, at: None, is_open: false, from_file: true };
+    let message = UserMessage { text, from_file: true, ..UserMessage::default() };
     let mut entry = ExportedMessage { message, is_pinned: false, was_unpinned: false };
     for mark in marks {
         match *mark {

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::conversation::{Conversation, keep_latest};
-use super::secrets::{clip, redact};
-use super::{FILE_PREFIX, MessageKind, RunningWork, Todo, UserMessage};
+use super::secrets::{clip, plan_path, redact};
+use super::{Excerpt, FILE_PREFIX, Guidance, MessageKind, Subject, RunningWork, Todo, UserMessage};
 use crate::paths;
 use crate::text::digest;
 
@@ -15,6 +15,12 @@ const LATEST_COMMANDS: usize = 3;
 const MAX_EDITS: usize = 5000;
 /// For the question or the call that a message answers.
 const OCCASION_CHARS: usize = 600;
+/// For the end of the agent's answer that a prompt replies to.
+const ANSWER_CHARS: usize = 1500;
+/// An answer may be followed by short ones, such as the word that a handover is ready.
+const LATEST_ANSWERS: usize = 3;
+const MAX_GUIDANCE: usize = 200;
+const MAX_PICTURES: usize = 50;
 
 /// Every text here is redacted.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +29,10 @@ pub struct History {
     pub messages: Vec<UserMessage>,
     /// The times at which the agent ended a turn with an answer.
     pub answers: Vec<i64>,
+    /// The end of what the agent has answered since the last prompt.
+    pub closing_answer: Option<String>,
+    /// Each use of a skill or a slash command and each approved plan, oldest first, with its time.
+    pub guidance: Vec<(Guidance, Option<i64>)>,
     /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
     /// The last shell commands, oldest first, each with how it ended.
@@ -71,6 +81,9 @@ pub struct Chronicle {
     seen: HashSet<(i64, String)>,
     /// The newest of the answers is the last thing that was said.
     has_just_answered: bool,
+    /// What the agent has said since the last prompt: its answers, and after them its last words in mid-turn.
+    latest_answers: VecDeque<String>,
+    latest_remark: Option<String>,
     /// The background work that has not been seen to end, by its id.
     pub running: BTreeMap<String, RunningWork>,
     /// Kept only for a recovery.
@@ -92,6 +105,7 @@ impl Chronicle {
         if at.is_some_and(|at| !self.seen.insert((at, digest((occasion + &text).as_bytes())))) {
             return;
         }
+        let follows = if kind == MessageKind::Prompt { self.take_end_of_answer() } else { None };
         let messages = &mut self.history.messages;
         // The dialog may have been for a subagent's call, and a subagent's file is read after the main one.
         let place = match kind {
@@ -100,12 +114,54 @@ impl Chronicle {
             }
             _ => messages.len(),
         };
-        let message = UserMessage { kind, text, at, is_open: true, from_file: false };
+        let message = UserMessage { kind, text, at, is_open: true, follows, ..UserMessage::default() };
         if let Some(conversation) = &mut self.conversation {
             conversation.asked(&message);
         }
         messages.insert(place, message);
         self.has_just_answered = false;
+    }
+
+    fn take_end_of_answer(&mut self) -> Option<String> {
+        let remark = self.latest_remark.take().filter(|remark| super::within_reply(remark).is_none());
+        let said: Vec<_> = self.latest_answers.drain(..).chain(remark).collect();
+        let text = redact(said.join("\n\n").trim());
+        match text.char_indices().nth_back(ANSWER_CHARS) {
+            Some((offset, _)) => Some(format!("…{}", String::from_iter(text[offset..].chars().skip(2)))),
+            None => Some(text).filter(|text| !text.is_empty()),
+        }
+    }
+
+    /// The user's newest message came with this picture.
+    pub fn showed_picture(&mut self, path: &str) {
+        let path = clip(path, 500);
+        if let Some(message) = self.history.messages.last_mut()
+            && message.pictures.len() < MAX_PICTURES
+            && !message.pictures.contains(&path)
+        {
+            message.pictures.push(path);
+        }
+    }
+
+    pub fn guided(&mut self, mut guidance: Guidance, at: Option<i64>) {
+        let known = &mut self.history.guidance;
+        let same_subject = known.iter().rev().filter(|(earlier, _)| earlier.subject == guidance.subject);
+        guidance.text = guidance.text.or_else(|| same_subject.filter_map(|(earlier, _)| earlier.text.clone()).next());
+        if known.len() == MAX_GUIDANCE {
+            // A loop may use one skill again and again, which must not push out the others.
+            let repeated = known.iter().position(|(earlier, _)| earlier.subject == guidance.subject);
+            known.remove(repeated.unwrap_or(0));
+        }
+        known.push((guidance, at));
+    }
+
+    /// The skill that was just typed has reached the agent as this text.
+    pub fn expanded(&mut self, name: &str, text: &str) {
+        if let Some((guidance, _)) = self.history.guidance.last_mut()
+            && guidance.subject == Subject::Skill(name.to_owned())
+        {
+            guidance.text = Some(Excerpt::masked(text));
+        }
     }
 
     /// For a call that the host wrote down after its dialog.
@@ -119,6 +175,9 @@ impl Chronicle {
     /// The agent has said this in the middle of a turn.
     pub fn replied(&mut self, reply: String) {
         self.has_just_answered = false;
+        if !reply.trim().is_empty() {
+            self.latest_remark = Some(reply.clone());
+        }
         if let Some(conversation) = &mut self.conversation {
             conversation.replied(reply, false);
         }
@@ -130,6 +189,8 @@ impl Chronicle {
         self.has_just_answered = is_answer && at.is_some();
         if is_answer {
             self.history.answers.extend(at);
+            self.latest_remark = None;
+            keep_latest(&mut self.latest_answers, reply.clone(), LATEST_ANSWERS);
         }
         if let Some(conversation) = &mut self.conversation {
             conversation.replied(reply, true);
@@ -168,7 +229,13 @@ impl Chronicle {
         keep_latest(&mut self.commands, (command, end), LATEST_COMMANDS);
     }
 
-    pub fn finish(self) -> History {
+    pub fn finish(mut self) -> History {
+        self.latest_remark = None;
+        self.history.closing_answer = self.take_end_of_answer();
+        // A host may name the plan's file apart from the approval.
+        for (plan, _) in self.history.guidance.iter_mut().filter(|(guidance, _)| guidance.subject == Subject::Plan) {
+            plan.path = plan.path.take().or_else(|| self.history.plan.as_deref().map(plan_path));
+        }
         let mut edits: Vec<_> = self.edits.into_iter().collect();
         edits.sort_by_key(|(_, order)| *order);
         let latest_commands = self.commands.iter().map(|(command, end)| (clip(command, 100), *end));

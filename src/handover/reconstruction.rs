@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::lessons::without_lessons_and_drop;
 use super::secrets::{clip, plan_path, redact};
 use super::{RecoveredSession, Section, check, outline};
 use crate::paths;
@@ -74,7 +75,7 @@ impl Draft<'_> {
         } else {
             "The handover that came before this work"
         };
-        text += &quote(earlier, self.earlier_handover.unwrap_or_default(), 10 * unit);
+        text += &quote(earlier, &without_lessons_and_drop(self.earlier_handover.unwrap_or_default()), 10 * unit);
         let path = history.plan.as_deref().map(|path| excerpt(&plan_path(path), 300)).unwrap_or_default();
         text += &quote(&format!("{PLAN}, {path}"), plan.as_deref().unwrap_or_default(), 8 * unit);
         for (age, (name, summary)) in summaries.iter().enumerate().rev() {
@@ -238,7 +239,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::handover::{MessageKind, UserMessage};
+    use crate::handover::UserMessage;
 
     fn awkward_text() -> impl Strategy<Value = String> {
         let template = format!("<{}>", Section::Goal.holds());
@@ -271,7 +272,7 @@ mod tests {
             let mut recovered = RecoveredSession { plan: Some(texts[0].clone()), schedules: texts[..2].to_vec(), ..RecoveredSession::default() };
             recovered.history.todos = vec![crate::handover::Todo { title: texts[2].clone(), description: Some(texts[3].clone()), ..Default::default() }];
             recovered.history.edits = vec![texts[4].clone().into()];
-            recovered.conversation.asked(&UserMessage { kind: MessageKind::Prompt, text: texts[5].clone(), at: None, is_open: true, from_file: false });
+            recovered.conversation.asked(&UserMessage { text: texts[5].clone(), is_open: true, ..UserMessage::default() });
             recovered.summaries = vec![(texts[3].clone(), texts[2..].concat())];
             recovered.conversation.replied(texts[6].clone(), true);
             let draft = Draft {

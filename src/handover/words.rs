@@ -7,7 +7,7 @@ const SHORTEST_CUT: usize = 1000;
 /// About the length of a message's heading in a delivery.
 const HEADING_CHARS: usize = 60;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct UserMessage {
     pub kind: MessageKind,
     /// As it was typed, except that secrets are masked.
@@ -18,10 +18,15 @@ pub struct UserMessage {
     pub is_open: bool,
     /// It came with a handover file, so anyone may have written it.
     pub from_file: bool,
+    /// For a prompt: the end of what the agent had answered before it.
+    pub follows: Option<String>,
+    /// The paths of the pictures in it.
+    pub pictures: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum MessageKind {
+    #[default]
     Prompt,
     MidTurn,
     /// Typed into the permission dialog for this call.
@@ -118,9 +123,8 @@ mod tests {
             let message = |(chars, mark): &(usize, char)| UserMessage {
                 kind: if *mark == 'm' { MessageKind::MidTurn } else { MessageKind::Prompt },
                 text: "語".repeat(*chars),
-                at: None,
-                is_open: false,
                 from_file: *mark == 'f',
+                ..UserMessage::default()
             };
             let is_pinned: Vec<_> = sizes.iter().map(|(_, mark)| *mark == 'p').collect();
             let kept = fit(&Vec::from_iter(sizes.iter().map(message)), &is_pinned, limit);

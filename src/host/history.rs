@@ -51,6 +51,10 @@ pub struct Reading {
     /// Whether it is certain that no hook has rewritten the coming prompt. A reading that starts in the middle of a
     /// transcript may have missed that hook.
     pub is_prompt_untouched: bool,
+    /// The skill that was just typed, whose text is in a coming row.
+    pub typed_skill: Option<String>,
+    /// The skills that the agent has loaded and whose text is in a coming row, by the call's id.
+    pub loaded_skills: EarlyResults<String>,
 }
 
 pub enum PendingCall {
@@ -177,6 +181,14 @@ impl Reading {
             self.early_words.keep(id.to_owned(), at);
         }
         self.typed(MessageKind::Dialog(call.unwrap_or_else(|| "a tool call".into())), words, at);
+    }
+}
+
+/// Both hosts put a line with the skill's folder before its text.
+pub fn without_base_directory(text: &str) -> (Option<&Path>, &str) {
+    match text.strip_prefix("Base directory for this skill: ").and_then(|rest| rest.split_once('\n')) {
+        Some((folder, text)) => (Some(Path::new(folder)), text),
+        None => (None, text),
     }
 }
 

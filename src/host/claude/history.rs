@@ -9,8 +9,8 @@ use serde_json::value::RawValue;
 use super::kinds::is_write;
 use super::prompts::Sender;
 use super::row::{Block, Body, Row};
-use super::{Claude, carry_over, dialogs, prompts};
-use crate::handover::{Chronicle, MessageKind, Todo};
+use super::{Claude, carry_over, dialogs, guidance, prompts};
+use crate::handover::{Chronicle, Guidance, MessageKind, Todo};
 use crate::host::history::{CallResult, HistoryReader, PendingCall, Reading};
 use crate::host::wire::{Text, has, parse_raw};
 use crate::rotation::messages::{SIGNATURE, frame};
@@ -48,6 +48,7 @@ impl HistoryReader for Claude {
             && has(line, finder!("\"type\":\"tool_result\""))
         {
             dialogs::read(id, line, reading);
+            guidance::read_result(id, line, reading);
             return reading.answered(id, || call_result(line));
         }
         let Some(row) = Row::parse(line) else { return };
@@ -58,15 +59,20 @@ impl HistoryReader for Claude {
         if let Some(feedback) = row.plan_feedback.get() {
             reading.typed(MessageKind::Dialog("accepting the plan".into()), feedback.0, row.at());
         }
+        if let Some(plan) = row.plan_content.get().filter(|_| !row.is_sidechain) {
+            reading.chronicle.guided(Guidance::plan(None, &plan.0), row.at());
+        }
         match row.r#type {
             // The host makes these up itself, as for an API error.
             "assistant" if body.model.get() == Some("<synthetic>") => {}
             "assistant" => read_reply(&row, body, reading),
             "user" if row.is_compact_summary => read_summary(&row, reading),
+            "user" if row.is_meta && row.is_sidechain => {}
             "user" if row.is_meta => {
+                guidance::read_addition(&row, reading);
                 // rotate's own hook holds a turn back only for a handover, which leaves the agent's answer standing.
                 let feedback = body.content.map(RawValue::get).filter(|text| text.starts_with("\"Stop hook feedback:"));
-                if !row.is_sidechain && feedback.is_some_and(|text| !text.contains(SIGNATURE)) {
+                if feedback.is_some_and(|text| !text.contains(SIGNATURE)) {
                     reading.chronicle.turn_goes_on();
                 }
             }
@@ -98,6 +104,7 @@ fn summary_within(text: &str) -> &str {
 }
 
 fn read_reply(row: &Row, body: &Body, reading: &mut Reading) {
+    reading.typed_skill = None;
     for mut block in row.blocks() {
         match block.text.take() {
             None => read_call(block, reading),
@@ -120,6 +127,9 @@ fn read_prompt(row: &Row, body: &Body, reading: &mut Reading) {
         let id = report.split_once("<task-id>").and_then(|(_, rest)| rest.split_once('<'));
         reading.chronicle.running.remove(id.unwrap_or_default().0);
         return;
+    }
+    if !row.is_sidechain {
+        reading.typed_skill = prompts::skill_in(&blocks);
     }
     let is_hosts = row.is_sidechain || body.is_meta || matches!(sender, Sender::Host | Sender::Unmarked);
     if !is_hosts

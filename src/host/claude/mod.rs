@@ -4,6 +4,7 @@ mod carry_over;
 mod clearing;
 mod compaction;
 mod dialogs;
+mod guidance;
 mod history;
 mod kinds;
 pub mod launch;

@@ -67,6 +67,13 @@ pub fn message(blocks: &[String], kind: MessageKind) -> Option<(MessageKind, Str
     }
 }
 
+/// The name of the skill or the custom command that a prompt invokes.
+pub fn skill_in(blocks: &[String]) -> Option<String> {
+    let command = blocks.iter().find(|block| block.starts_with("<command-message>"))?;
+    let name = command.split_once("<command-name>")?.1.split_once("</command-name>")?.0;
+    Some(name.trim_start_matches('/').to_owned())
+}
+
 /// Whether the text of a `user` row only echoes one of the host's own commands, or its output.
 pub fn is_echo(text: &str) -> bool {
     ["<command-name>", "<local-command-", "<bash-stdout>"].iter().any(|tag| text.starts_with(tag))

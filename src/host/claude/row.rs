@@ -45,6 +45,12 @@ pub struct Row<'a> {
     pub permission_decision: Deferred<'a, Decision>,
     pub tool_use_result: Option<&'a RawValue>,
 
+    /// The plan that the user accepted with a clear, in the first prompt after that.
+    pub plan_content: Deferred<'a, Text>,
+    /// The call to whose result the host has added this row.
+    #[serde(rename = "sourceToolUseID")]
+    pub source_tool_use_id: Deferred<'a, String>,
+
     // These name the parent of a fork.
     pub forked_from: Deferred<'a, ForkSource>,
     pub request_session_id: Deferred<'a, SessionId>,

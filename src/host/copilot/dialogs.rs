@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::row::Data;
-use crate::handover::MessageKind;
+use crate::handover::{Guidance, MessageKind};
 use crate::host::history::Reading;
 use crate::host::wire::{Text, parse_raw};
 use crate::rotation::Millis;
@@ -21,6 +21,8 @@ struct Response {
     #[serde(alias = "message")]
     question: Option<Text>,
     answer: Option<Text>,
+    plan_content: Option<Text>,
+    approved: Option<bool>,
     /// A form's values, by field.
     content: Option<Map<String, Value>>,
     #[serde(default)]
@@ -32,6 +34,9 @@ pub fn read(data: Data, at: Option<Millis>, reading: &mut Reading) {
     let Some(response) = parse_raw::<Response>(data.response.or(data.result)) else { return };
     if data.actor.is_there() && data.actor.get().is_none_or(|actor| actor != USER) {
         return;
+    }
+    if let Some(plan) = response.plan_content.filter(|_| response.approved == Some(true)) {
+        reading.chronicle.guided(Guidance::plan(None, &plan.0), at);
     }
     let question = response.question.unwrap_or_default().0;
     match (response.response_kind.or(response.kind).as_deref(), response.feedback) {

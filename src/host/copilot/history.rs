@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::row::{Arguments, Data, Exit, Row};
-use super::{Copilot, dialogs, pastes, prompt, rewrites, work};
+use super::{Copilot, dialogs, guidance, pastes, prompt, rewrites, work};
 use crate::handover::{Chronicle, MessageKind, RunningWork};
 use crate::host::history::{CallResult, HistoryReader, PendingCall, Reading};
 use crate::host::wire::Text;
@@ -24,6 +24,7 @@ impl HistoryReader for Copilot {
             "\"responseContent\"",
             "\"subagent.started\"",
             "\"session.start\"",
+            "\"skill.invoked",
             "\"modifiedPrompt\"",
             "\"modifiedTransformedPrompt\"",
         ]
@@ -50,6 +51,7 @@ impl HistoryReader for Copilot {
                 }
             }
             _ if agent_id.is_some() || data.parent_tool_call_id.is_there() => {}
+            "skill.invoked" | "skill.invoked_ref" => guidance::read_skill(&data, at, reading),
             "assistant.message" => read_reply(&data, at, reading),
             "session.task_complete" if data.success != Some(false) => {
                 reading.chronicle.turn_ended(data.text().into(), at)
@@ -128,6 +130,7 @@ fn read_reply(data: &Data, at: Option<Millis>, reading: &mut Reading) {
 }
 
 fn read_prompt(data: &Data, at: Option<Millis>, reading: &mut Reading) {
+    guidance::read_expansion(data, reading);
     let text = data.text();
     let is_from_hook = is_from_hook(text, reading);
     // The host's own commands, such as `/review`, are sent in other words too. So the two texts are compared only if a
@@ -149,9 +152,20 @@ fn read_prompt(data: &Data, at: Option<Millis>, reading: &mut Reading) {
             // A queued message waits for the turn's end, and then is the prompt of the next.
             let kind = if data.delivery == Some("steering") { MessageKind::MidTurn } else { MessageKind::Prompt };
             reading.prompted(kind, users_words(text, rewritten), at);
+            read_pictures(data, reading);
         }
         // Any other source is the host, a schedule or an agent.
         _ => {}
+    }
+}
+
+fn read_pictures(data: &Data, reading: &mut Reading) {
+    for attachment in data.attachments.get().unwrap_or_default() {
+        if let Some(path) = attachment.path
+            && attachment.mime_type.is_some_and(|kind| kind.starts_with("image/"))
+        {
+            reading.chronicle.showed_picture(&path);
+        }
     }
 }
 

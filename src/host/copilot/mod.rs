@@ -7,6 +7,7 @@ mod context;
 pub mod database;
 mod dialogs;
 mod extension;
+mod guidance;
 mod history;
 mod hooks;
 mod launch;

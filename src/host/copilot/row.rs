@@ -56,6 +56,13 @@ pub struct Data<'a> {
     pub tool_requests: Deferred<'a, Vec<ToolRequest<'a>>>,
     /// Older versions mark a subagent's reply only with this.
     pub parent_tool_call_id: Deferred<'a, String>,
+    pub attachments: Deferred<'a, Vec<Attachment>>,
+
+    // A skill has these.
+    pub name: Deferred<'a, String>,
+    pub path: Deferred<'a, PathBuf>,
+    pub plugin_name: Deferred<'a, String>,
+    pub trigger: Deferred<'a, &'a str>,
 
     // A tool's start and result have these.
     pub tool_call_id: Option<String>,
@@ -114,6 +121,13 @@ impl Data<'_> {
         }
         parse_raw::<ToolResult>(self.result).map(|result| result.content.0).unwrap_or_default()
     }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attachment {
+    pub path: Option<String>,
+    pub mime_type: Option<String>,
 }
 
 #[derive(Deserialize)]
