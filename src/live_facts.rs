@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use once_cell::unsync::OnceCell;
 
-use crate::handover::{History, MAX_FILE_BYTES, RecoveredSession, UserMessage};
+use crate::handover::{History, MAX_FILE_BYTES, RecoveredSession};
 use crate::host::{self, Call, Host, TranscriptFormat, history, spending, transcript};
 use crate::rescue::{self, Saved, progress, recovery};
 use crate::rotation::*;
@@ -25,14 +25,24 @@ const FIRST_PROMPT_PATIENCE: Duration = Duration::from_millis(200);
 const TRANSCRIPT_LAG: Duration = Duration::from_millis(400);
 
 pub struct LiveFacts<'a> {
-    store: &'a Store,
+    pub store: &'a Store,
     /// `None` on the command line.
     call: Option<&'a Call>,
     runs_in_host: bool,
     known: Known,
+    reads: RefCell<Reads>,
+    new_items: NewItems,
 }
 
-/// Slow answers are kept, so that asking again under the store's lock costs nothing.
+/// What the present decision has read of the store.
+#[derive(Default)]
+struct Reads {
+    records: Vec<(Source, Option<Stored>)>,
+    /// The session that is in front, by the session that asked.
+    fronts: Vec<(SessionId, Option<ForegroundSession>)>,
+}
+
+/// Slow answers are kept, so that a decision which has to be made again costs little.
 #[derive(Default)]
 struct Known {
     mode: OnceCell<Mode>,
@@ -52,54 +62,81 @@ struct Known {
     histories: Memo<LegId, History>,
     spent: Memo<LegId, Vec<Spent>>,
     commits: Memo<(PathBuf, Millis), Option<Vec<Commit>>>,
-    words: Memo<String, Option<Vec<UserMessage>>>,
+    rests: Memo<Unread, History>,
     first_prompts: Memo<SessionId, Option<String>>,
     at_limit: Memo<SessionId, bool>,
     recovered: Memo<SessionId, RecoveredSession>,
-    recent: Memo<PathBuf, Vec<(Session, Millis)>>,
+    recent: Memo<PathBuf, Vec<(Record, Millis)>>,
     digests: Memo<PathBuf, Option<String>>,
     activity: Memo<(SessionId, TranscriptMark), Vec<Activity>>,
 }
 
 impl<'a> LiveFacts<'a> {
     pub fn new(store: &'a Store, call: Option<&'a Call>) -> Self {
-        Self { store, call, runs_in_host: call.is_some(), known: Known::default() }
+        Self {
+            store,
+            call,
+            runs_in_host: call.is_some(),
+            known: Known::default(),
+            reads: RefCell::default(),
+            new_items: NewItems::default(),
+        }
     }
 
     pub fn for_status_line(store: &'a Store) -> Self {
         Self { runs_in_host: true, ..Self::new(store, None) }
     }
 
-    pub fn facts(&self) -> Facts<'_> {
+    pub fn facts<'b>(&'b self, settings: &'b Settings) -> Facts<'b> {
         let now = sys::now();
-        let event_time = self.call.map_or(now, |call| call.at);
-        Facts { now, event_time, host: self, transcript: self, files: self, store: self, clearing: self, history: self }
+        Facts {
+            now,
+            event_time: self.call.map_or(now, |call| call.at),
+            settings,
+            new_items: &self.new_items,
+            host: self,
+            transcript: self,
+            files: self,
+            store: self,
+            switch: self,
+            history: self,
+        }
     }
 
-    /// What is decided at the end of a turn has to rest on the whole turn, so this waits for a late transcript then.
-    /// The same goes for finding out what became of a swap.
-    fn catch_up(&self, session: &Session) {
-        if let Some((at, host)) = self.call.and_then(|call| call.stated.last_message_at).zip(host_of(session)) {
-            self.known.caught_up.get_or_init(|| host.await_transcript(&session.transcript, at));
-        }
-        let needs_all = |event: &Event| match event {
-            Event::Stop { .. } => true,
-            Event::Prompt(_) => session.attempts.has_ordered_swap() || session.leg.origin.is_just_swapped(),
-            Event::BeforeTool(_) => session.attempts.has_ordered_swap(),
-            _ => false,
-        };
-        if let Some(call) = self.call.filter(|call| call.session == session.id && needs_all(&call.event))
-            && let Some(turn) = host_of(session)
+    pub fn records(&self) -> Records<'_> {
+        Records::new(self)
+    }
+
+    /// Starts a decision, whose reads of the store are noted.
+    pub fn forget_reads(&self) {
+        self.reads.take();
+    }
+
+    /// Whether these records, and the session in front in this one's terminal, are still as they were read.
+    pub fn are_unchanged(&self, sources: &[Source], session: &Session) -> bool {
+        let reads = self.reads.borrow();
+        let mut records = reads.records.iter().filter(|(source, _)| sources.contains(source));
+        let mut fronts = reads.fronts.iter().filter(|(id, _)| *id == session.id);
+        records.all(|(source, read)| self.store.readable(source) == *read)
+            && fronts.all(|(_, read)| self.store.foreground(session) == *read)
+    }
+
+    /// What is decided at the end of a turn or at a swap has to rest on all that came before.
+    fn catch_up_if_due(&self, session: &Session) {
+        if self
+            .call
+            .is_some_and(|call| matches!(call.event, Event::Stop { .. }) || call.stated.last_message_at.is_some())
         {
-            self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));
+            self.catch_up(session);
         }
     }
 
     /// A fork that compacts at once gets its copy of the parent's rows only while the hooks of that compaction run.
     fn await_copy(&self, session: &Session) {
-        let has_compacted = |call: &Call| call.session == session.id && call.event == Event::Start(Opening::Compacted);
-        if session.lineage.awaits_copy() && self.call.is_some_and(has_compacted) {
-            self.known.caught_up.get_or_init(|| std::thread::sleep(TRANSCRIPT_LAG));
+        let has_compacted = |call: &&Call| call.session == session.id && call.event == Event::Start(Opening::Compacted);
+        if let Some(call) = self.call.filter(|_| session.lineage.awaits_copy()).filter(has_compacted) {
+            let waited = Duration::from_millis((sys::now() - call.at).try_into().unwrap_or(0));
+            std::thread::sleep(TRANSCRIPT_LAG.saturating_sub(waited));
         }
     }
 }
@@ -108,7 +145,7 @@ impl<'a> LiveFacts<'a> {
 type LegId = (SessionId, u32);
 
 fn leg_id(session: &Session) -> LegId {
-    (session.id.clone(), session.leg.origin.number())
+    (session.id.clone(), session.origin.number())
 }
 
 fn host_of(session: &Session) -> Option<&'static dyn Host> {
@@ -158,7 +195,7 @@ impl HostFacts for LiveFacts<'_> {
             return Some(stated);
         }
         let turn = host_of(session)?;
-        self.catch_up(session);
+        self.catch_up_if_due(session);
         self.known.last_reply.get_or_init(|| turn.last_reply(&session.transcript)).clone()
     }
 
@@ -170,8 +207,8 @@ impl HostFacts for LiveFacts<'_> {
         Process::liveness(process)
     }
 
-    fn fork(&self, session: &Session) -> Option<Fork> {
-        host::named(&session.host)?.fork(session)
+    fn fork(&self, session: &Session, id: &SessionId) -> Option<Fork> {
+        host::named(&session.host)?.fork(session, id)
     }
 
     fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt> {
@@ -194,7 +231,7 @@ impl TranscriptFacts for LiveFacts<'_> {
     }
 
     fn first_usage(&self, session: &Session) -> Option<Usage> {
-        transcript::first_usage(format(session), &session.transcript, session.leg.origin.began())
+        transcript::first_usage(format(session), &session.transcript, session.origin.began())
     }
 
     fn why_no_size(&self, session: &Session) -> Option<String> {
@@ -218,8 +255,21 @@ impl TranscriptFacts for LiveFacts<'_> {
         self.known.bytes.get(session.id.clone(), || session.transcript.metadata().map_or(0, |metadata| metadata.len()))
     }
 
+    fn first_time(&self, session: &Session) -> Option<Millis> {
+        transcript::first_time(&session.transcript)
+    }
+
+    fn catch_up(&self, session: &Session) {
+        let Some(call) = self.call.filter(|call| call.session == session.id) else { return };
+        // The host notes only these hooks in its transcript, so another would wait in vain.
+        let is_noted = matches!(call.event, Event::Stop { .. } | Event::Prompt(_) | Event::BeforeTool(_));
+        if let Some((at, host)) = call.stated.last_message_at.or(is_noted.then_some(call.at)).zip(host_of(session)) {
+            self.known.caught_up.get_or_init(|| host.await_transcript(&session.transcript, at));
+        }
+    }
+
     fn activity_since(&self, session: &Session, mark: TranscriptMark) -> Vec<Activity> {
-        self.catch_up(session);
+        self.catch_up_if_due(session);
         let read = || transcript::activity_since(format(session), &session.transcript, mark);
         self.known.activity.get((session.id.clone(), mark), read)
     }
@@ -241,21 +291,21 @@ impl TranscriptFacts for LiveFacts<'_> {
     }
 
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool> {
-        self.catch_up(session);
+        self.catch_up_if_due(session);
         host_of(session)?.agent_received(&session.transcript, offset, text)
     }
 }
 
 impl FileFacts for LiveFacts<'_> {
-    fn handover_file(&self, session: &Session) -> Option<FileSnapshot> {
-        handover_file::look(&session.handover_path())
+    fn handover_file(&self, path: &Path) -> Option<FileSnapshot> {
+        handover_file::look(path)
     }
 
     fn target(&self, session: &Session, path: &Path) -> Target {
         let real_form = |path: &Path| paths::folded(&files::resolve(path)).into_owned();
         let (real, own) = (real_form(path), session.handover_path());
         let settings_files = settings::files_of(session);
-        let mut protected = settings_files.iter().filter_map(settings::Source::file).chain([self.store.root()]);
+        let mut protected = settings_files.iter().filter_map(SettingSource::file).chain([self.store.root()]);
         if real == real_form(&own) {
             if handover_file::has_symlink(&own) || path.is_symlink() { Target::Elsewhere } else { Target::OwnHandover }
         } else if handover_file::is_handover(&real) {
@@ -306,49 +356,48 @@ impl FileFacts for LiveFacts<'_> {
     }
 }
 
-impl StoreFacts for LiveFacts<'_> {
-    fn session(&self, id: &SessionId) -> Option<Session> {
-        self.store.readable_session(id)
+impl RecordFacts for LiveFacts<'_> {
+    fn stored(&self, source: &Source) -> Option<Stored> {
+        let stored = self.store.readable(source);
+        self.reads.borrow_mut().records.push((source.clone(), stored.clone()));
+        stored
     }
 
-    fn foreground(&self, session: &Session) -> Option<ForegroundSession> {
-        self.store.foreground(session)
-    }
-
-    fn handovers(&self, project: &Path) -> Vec<Session> {
+    fn handovers(&self, project: &Path) -> Vec<Parcel> {
         self.store.handovers(project)
     }
 
-    fn handovers_of_newer_version(&self, project: &Path) -> Vec<SessionId> {
-        self.store.of_newer_version(self.store.ids_with_handover(&git::worktrees(project)))
+    fn handovers_of_newer_version(&self, project: &Path) -> Vec<Source> {
+        self.store.of_newer_version(self.store.indexed(&git::worktrees(project)))
     }
 
-    fn recent_sessions(&self, project: &Path) -> Vec<(Session, Millis)> {
+    fn recent_sessions(&self, project: &Path) -> Vec<(Record, Millis)> {
         self.known.recent.get(project.to_owned(), || {
             let mut sessions: Vec<_> = self.store.latest_sessions(RECENT_SESSIONS).collect();
             let worktrees = git::worktrees(project);
-            sessions.retain(|(session, _)| {
+            sessions.retain(|(record, _)| {
+                let session = record.session();
                 worktrees.contains(&session.project)
                     || folders::is_same(&session.project, session.project_mark.as_deref(), project)
             });
-            for (session, last_active) in &mut sessions {
-                *last_active = files::modified(&session.transcript).unwrap_or(*last_active);
+            for (record, last_active) in &mut sessions {
+                *last_active = files::modified(&record.session().transcript).unwrap_or(*last_active);
             }
             sessions.sort_by_key(|(_, last_active)| std::cmp::Reverse(*last_active));
             sessions
         })
     }
+}
 
-    fn words(&self, key: &str) -> Option<Vec<UserMessage>> {
-        self.known.words.get(key.to_owned(), || self.store.words(key))
+impl StoreFacts for LiveFacts<'_> {
+    fn foreground(&self, session: &Session) -> Option<ForegroundSession> {
+        let front = self.store.foreground(session);
+        self.reads.borrow_mut().fronts.push((session.id.clone(), front.clone()));
+        front
     }
 
-    fn full_text_file(&self, key: &str) -> PathBuf {
-        self.store.full_text_file(key)
-    }
-
-    fn log_entry(&self, key: &str) -> Option<LogEntry> {
-        self.store.log_entry(key)
+    fn shelved(&self, kind: ShelfKind, key: &str) -> Option<String> {
+        self.store.or_noted(self.store.shelved(kind, key))
     }
 
     fn model_limit(&self, session: &Session) -> Option<u64> {
@@ -364,7 +413,7 @@ impl StoreFacts for LiveFacts<'_> {
     }
 }
 
-impl ClearingFacts for LiveFacts<'_> {
+impl SwitchFacts for LiveFacts<'_> {
     fn methods(&self, session: &Session) -> AvailableMethods {
         let Some(clearing) = host_of(session) else { return AvailableMethods::default() };
         let keys = session.process.is_some() && Pane::current().is_some();
@@ -379,7 +428,7 @@ impl ClearingFacts for LiveFacts<'_> {
     }
 
     fn background_work(&self, session: &Session) -> BackgroundWork {
-        self.catch_up(session);
+        self.catch_up_if_due(session);
         let ask = || Some(host_of(session)?.background_work(self.call?, session));
         self.known.work.get_or_init(|| ask().unwrap_or_default()).clone()
     }
@@ -406,17 +455,19 @@ impl ClearingFacts for LiveFacts<'_> {
 impl HistoryFacts for LiveFacts<'_> {
     fn summary(&self, session: &Session) -> History {
         let Some(reader) = host_of(session) else { return History::default() };
-        self.catch_up(session);
+        self.catch_up_if_due(session);
         let read = || {
-            history::read(
-                format(session),
-                reader,
-                &session.transcript,
-                &session.leg.origin,
-                settings::history_patience(),
-            )
+            history::read(format(session), reader, &session.transcript, &session.origin, settings::history_patience())
         };
         self.known.histories.get(leg_id(session), read)
+    }
+
+    fn read_on(&self, unread: &Unread) -> History {
+        let Some(host) = host::named(&unread.host) else { return History::default() };
+        let origin = Origin::at(unread.from);
+        let read =
+            || history::read(host.transcript_format(), host, &unread.transcript, &origin, settings::history_patience());
+        self.known.rests.get(unread.clone(), read)
     }
 
     fn first_prompt(&self, session: &Session) -> Option<String> {
@@ -436,8 +487,7 @@ impl HistoryFacts for LiveFacts<'_> {
     fn spent(&self, session: &Session) -> Vec<Spent> {
         self.known.spent.get(leg_id(session), || {
             let deadline = Instant::now() + settings::history_patience();
-            spending::read(format(session), &session.transcript, session.leg.origin.began(), deadline)
-                .unwrap_or_default()
+            spending::read(format(session), &session.transcript, session.origin.began(), deadline).unwrap_or_default()
         })
     }
 

@@ -1,24 +1,25 @@
 //! Sessions and handovers as `--json` prints them. Scripts rely on these names, so none is ever changed or removed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::rotation::messages::status::Overview;
-use crate::rotation::messages::{self, clearing};
-use crate::rotation::state::attempt::{Attempt, AttemptStage, Failure};
-use crate::rotation::{AfterClear, Basis, Budget, Liveness, Method, Millis, Session, SessionId};
+use crate::rotation::commands::status::Overview;
+use crate::rotation::phrases::cause;
+use crate::rotation::size::{Band, Budget};
+use crate::rotation::switch::{Attempt, AttemptStage, Failure, to_user};
+use crate::rotation::{AfterRotation, Basis, Liveness, Method, Millis, Parcel, Record, SessionId, Source};
 
 #[derive(Serialize)]
-pub struct HandoverReport<'a> {
-    id: SessionId,
+pub struct HandoverReport {
+    id: Source,
     leg: u32,
-    host: &'a str,
-    project: &'a Path,
-    branch: Option<&'a str>,
+    host: String,
+    project: PathBuf,
+    branch: Option<String>,
     state: &'static str,
     outdated_by: Option<String>,
-    goal: &'a str,
+    goal: String,
     written_at_ms: Millis,
     /// rotate built it from the session's files, and no agent wrote it.
     reconstructed: bool,
@@ -32,13 +33,13 @@ pub struct SessionReport<'a> {
     project: &'a Path,
     tokens: Option<u64>,
     budget: Option<BudgetReport>,
-    band: Option<&'static str>,
+    band: Option<Band>,
     released: bool,
     off: bool,
     /// How it rotates by itself, if it does.
-    method: Option<&'static str>,
+    method: Option<Method>,
     method_remedy: Option<&'a str>,
-    handover: Option<HandoverReport<'a>>,
+    handover: Option<HandoverReport>,
     pins: Vec<String>,
     /// The numbers of those that came with a handover file, counted from 1.
     pins_from_file: Vec<usize>,
@@ -53,7 +54,7 @@ pub struct SessionReport<'a> {
 #[derive(Serialize)]
 pub struct BudgetReport {
     tokens: u64,
-    basis: &'static str,
+    basis: Basis,
     warn: u64,
     force: u64,
     hard: u64,
@@ -62,68 +63,59 @@ pub struct BudgetReport {
 #[derive(Serialize)]
 struct AttemptReport {
     started_at_ms: Millis,
-    method: &'static str,
-    then: &'static str,
+    method: Method,
+    then: AfterRotation,
     outcome: &'static str,
     detail: String,
 }
 
-impl<'a> HandoverReport<'a> {
-    pub fn of(session: &'a Session) -> Option<Self> {
-        let handover = session.handover()?;
-        let content = handover.content();
-        Some(Self {
-            id: session.id.session(),
-            leg: session.leg.origin.number(),
-            host: &session.host,
-            project: &content.project,
-            branch: content.head.as_ref().and_then(|head| head.branch.as_deref()),
-            state: handover.state_name(),
-            outdated_by: handover.outdated_by().map(messages::cause),
-            goal: &content.goal,
+impl HandoverReport {
+    pub fn of(parcel: &Parcel) -> Self {
+        let content = parcel.content();
+        Self {
+            id: parcel.source.without_leg(),
+            leg: parcel.leg(),
+            host: parcel.host().into(),
+            project: content.project.clone(),
+            branch: content.head.as_ref().and_then(|head| head.branch.clone()),
+            state: parcel.handover.state_name(),
+            outdated_by: parcel.handover.outdated_by().map(cause),
+            goal: content.goal.clone(),
             written_at_ms: content.written.at,
-            reconstructed: session.id.is_reconstruction(),
-        })
+            reconstructed: parcel.is_rebuilt(),
+        }
     }
 }
 
 impl<'a> SessionReport<'a> {
-    pub fn of(session: &'a Session, overview: &'a Overview) -> Self {
-        let numbered_pins = (1..).zip(session.chain.pins.all());
+    pub fn of(record: &'a Record, overview: &'a Overview) -> Self {
+        let session = record.session();
+        let numbered_pins = (1..).zip(record.work.chain.pins.all());
         Self {
             id: &session.id,
-            leg: session.leg.origin.number(),
+            leg: session.origin.number(),
             host: &session.host,
             project: &session.project,
             tokens: overview.tokens,
-            budget: session.budget.map(BudgetReport::of),
-            band: session.budget.zip(overview.tokens).map(|(budget, tokens)| budget.band(tokens).name()),
+            budget: record.work.size.last_budget().map(BudgetReport::of),
+            band: record.work.size.last_budget().zip(overview.tokens).map(|(budget, tokens)| budget.band(tokens)),
             released: session.lifecycle.is_released(),
             off: session.lifecycle.is_off(),
-            method: session.method.as_ref().and_then(|in_use| in_use.method).map(Method::name),
-            method_remedy: session.method.as_ref().and_then(|in_use| in_use.remedy.as_deref()),
-            handover: HandoverReport::of(session),
-            pins: session.chain.pins.rules(),
+            method: record.switch.method.as_ref().and_then(|in_use| in_use.method),
+            method_remedy: record.switch.method.as_ref().and_then(|in_use| in_use.remedy.as_deref()),
+            handover: Parcel::of(&record.work).as_ref().map(HandoverReport::of),
+            pins: record.work.chain.pins.rules(),
             pins_from_file: numbered_pins.filter(|(_, pin)| pin.from_file).map(|(number, _)| number).collect(),
             live: overview.liveness == Liveness::Running,
             perhaps_live: overview.liveness == Liveness::Unknown,
             problems: &overview.problems,
-            attempts: session.attempts.all().iter().map(AttemptReport::of).collect(),
+            attempts: record.switch.attempts.all().iter().map(AttemptReport::of).collect(),
         }
     }
 }
 
 impl BudgetReport {
     pub fn of(Budget { tokens, basis, warn, force, hard }: Budget) -> Self {
-        let basis = match basis {
-            Basis::Setting => "setting",
-            Basis::Chain => "chain",
-            Basis::Reported => "reported",
-            Basis::ChosenWindow => "chosen_window",
-            Basis::Window => "window",
-            Basis::Refusal => "refusal",
-            Basis::Guess => "guess",
-        };
         Self { tokens, basis, warn, force, hard }
     }
 }
@@ -131,15 +123,14 @@ impl BudgetReport {
 impl AttemptReport {
     fn of(attempt: &Attempt) -> Self {
         let outcome = match attempt.stage {
-            AttemptStage::Waiting { .. } | AttemptStage::Clearing => "open",
+            AttemptStage::Waiting { .. } | AttemptStage::Ordered => "open",
             AttemptStage::Delivered { .. } | AttemptStage::Failed { failure: Failure::Unprompted(_), .. } => {
                 "delivered"
             }
             AttemptStage::Failed { failure: Failure::Stopped(_), .. } => "stopped",
             AttemptStage::Failed { failure: Failure::GaveUp(_), .. } => "gave_up",
         };
-        let then = if attempt.after_clear == AfterClear::Wait { "wait" } else { "continue" };
-        let detail = clearing::outcome(attempt);
-        Self { started_at_ms: attempt.started_at, method: attempt.method.name(), then, outcome, detail }
+        let detail = to_user::outcome(attempt);
+        Self { started_at_ms: attempt.started_at, method: attempt.method, then: attempt.then, outcome, detail }
     }
 }

@@ -98,6 +98,11 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
     lines.join("\n")
 }
 
+/// The name under which an enum's value is stored, which is also the one that users see.
+pub fn variant_name(value: &impl serde::Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

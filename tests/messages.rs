@@ -1,5 +1,5 @@
 //! What rotate says, by name. Tests name a message and never spell it out: its words come from the snapshot,
-//! `src/rotation/messages/wording.txt`, which a unit test keeps equal to the source.
+//! `src/rotation/wording.txt`, which a unit test keeps equal to the source.
 //!
 //! In the snapshot, `‹path›` stands for a value and `‹Size›` for another message. A value that a test does not give
 //! with [`Expected::with`] matches any text within one line.
@@ -8,7 +8,7 @@
 
 use std::fmt::{self, Debug, Display};
 
-const SNAPSHOT: &str = include_str!("../src/rotation/messages/wording.txt");
+const SNAPSHOT: &str = include_str!("../src/rotation/wording.txt");
 
 /// Within a value, stands for any text.
 pub const ANY: &str = "‹›";

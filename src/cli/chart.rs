@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use crate::host::{self, transcript};
-use crate::rotation::{Band, Budget, Millis, Session, SessionId, messages};
+use crate::rotation::size::{Band, Budget};
+use crate::rotation::{Millis, Record, Session, SessionId, Source, phrases};
 use crate::store::Store;
-use crate::text::grouped;
+use crate::text::{grouped, variant_name};
 
 const ROWS: u64 = 10;
 /// The width that the bars and the band names beside them share, so that the chart fits 80 columns.
@@ -23,17 +24,17 @@ pub struct Point {
 }
 
 /// The sizes in every session of the chain, oldest first and ending with `last`.
-pub fn timeline(store: &Store, last: &Session) -> Vec<Point> {
+pub fn timeline(store: &Store, last: &Record) -> Vec<Point> {
     let mut chain = vec![last.clone()];
-    while let Some(id) = &chain[0].chain.previous_session
+    while let Some(Source::Live(id) | Source::Leg(id, _)) = &chain[0].work.chain.previous
         && chain.len() < MAX_SESSIONS
-        && chain.iter().all(|known| known.id != id.session())
-        && let Some(earlier) = store.readable_session(&id.session())
+        && chain.iter().all(|known| known.session().id != *id)
+        && let Some(earlier) = store.readable_record(id)
     {
         chain.insert(0, earlier);
     }
     let mut points = Vec::new();
-    for (position, session) in chain.iter().enumerate() {
+    for (position, session) in chain.iter().map(Record::session).enumerate() {
         let sizes =
             host::named(&session.host).map(|host| transcript::all_usage(host.transcript_format(), &session.transcript));
         let mut swaps = swap_times(store, session).into_iter().peekable();
@@ -53,8 +54,9 @@ pub fn timeline(store: &Store, last: &Session) -> Vec<Point> {
 
 /// When each of a session's later legs began, as far as their records are still kept.
 fn swap_times(store: &Store, session: &Session) -> Vec<Millis> {
-    let ended = (2..session.leg.origin.number()).filter_map(|leg| store.readable_session(&session.id.of_leg(leg)));
-    let origins = ended.map(|ended| ended.leg.origin).chain([session.leg.origin.clone()]);
+    let ended = (2..session.origin.number())
+        .filter_map(|leg| store.readable(&Source::Leg(session.id.clone(), leg))?.parcel()?.writer);
+    let origins = ended.map(|ended| ended.origin).chain([session.origin.clone()]);
     origins.filter(|origin| origin.is_swap()).map(|origin| origin.began().at).collect()
 }
 
@@ -89,7 +91,7 @@ pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
         let letter = marks.into_iter().find(|(mark, _)| has(mark)).map_or("", |(_, letter)| letter);
         format!("{letter:─<width$}")
     };
-    let mut times = points.iter().filter_map(|point| point.at_ms).map(|at| messages::age(at, now));
+    let mut times = points.iter().filter_map(|point| point.at_ms).map(|at| phrases::age(at, now));
     let span = times.next().map(|first| match times.next_back().filter(|last| *last != first) {
         Some(last) => format!(", from {first} to {last}"),
         None => format!(", {first}"),
@@ -103,5 +105,5 @@ pub fn draw(points: &[Point], budget: &Budget, now: Millis) -> String {
 fn bands_starting_in((floor, ceiling): (u64, u64), budget: &Budget) -> String {
     let starts = [(budget.warn, Band::Warn), (budget.force, Band::Force), (budget.hard, Band::Hard)];
     let inside = starts.into_iter().filter(|(start, _)| (floor + 1..=ceiling).contains(start));
-    inside.map(|(_, band)| band.name()).collect::<Vec<_>>().join(", ")
+    inside.map(|(_, band)| variant_name(&band)).collect::<Vec<_>>().join(", ")
 }

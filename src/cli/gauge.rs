@@ -1,6 +1,6 @@
 //! The gauge that shows how much of the budget is used.
 
-use crate::rotation::Budget;
+use crate::rotation::size::Budget;
 
 pub fn gauge(tokens: u64, budget: &Budget, cells: u64) -> String {
     // A cell is filled once the size has reached its middle.

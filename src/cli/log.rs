@@ -7,28 +7,35 @@ use serde::Serialize;
 
 use super::{Finish, Format, current_project};
 use crate::live_facts::LiveFacts;
-use crate::rotation::messages::log::NO_WORK;
-use crate::rotation::*;
+use crate::rotation::chain::{Compaction, HandedOn, LegEnding, Spending};
+use crate::rotation::commands::chain_log::{ChainLog, LogTotals, LoggedLeg};
+use crate::rotation::commands::log;
+use crate::rotation::commands::log_text::NO_WORK;
+use crate::rotation::{Commit, Millis, SessionId, Source, find_session};
 use crate::settings;
 use crate::store::Store;
 
 pub fn run(choice: Option<&str>, all: bool, format: Format) -> Result<Finish> {
     let store = Store::open()?;
     let live = LiveFacts::new(&store, None);
-    let (facts, project) = (live.facts(), current_project()?);
+    let project = current_project()?;
+    let settings = settings::load(&project);
+    let facts = live.facts(&settings);
+    let records = live.records();
     let last = match choice {
         Some(choice) => {
-            let session = store.session(&find_session(store.session_ids(), choice)?)?;
-            Some(end_of_chain(session.context("the session's record has gone")?, facts))
+            let named = store.record(&find_session(store.session_ids(), choice)?)?;
+            Some(log::end_of_chain(named.context("the session's record has gone")?, &records, facts))
         }
-        None => latest_chain(&project, facts),
+        None => log::latest_chain(&project, &records, facts),
     };
     let log = match last {
-        Some(last) => chain_log(last.clone(), &[], facts, &settings::of(&last)),
+        Some(last) => ChainLog::up_to(last.clone(), &records, live.facts(&settings::of(last.session()))),
         None => ChainLog { project, legs: Vec::new(), has_gap: false, not_rotated: None },
     };
-    format
-        .print(&Report::of(&log), || if log.legs.is_empty() { NO_WORK.into() } else { log_text(&log, all, facts) })?;
+    format.print(&Report::of(&log), || {
+        if log.legs.is_empty() { NO_WORK.into() } else { log::text(&log, all, &records, facts) }
+    })?;
     Ok(Finish::Success)
 }
 
@@ -87,7 +94,7 @@ struct CompactionReport {
 
 #[derive(Serialize)]
 struct HandedOnReport<'a> {
-    id: &'a SessionId,
+    id: &'a Source,
     first_step: &'a str,
     /// `rotate show` still has it.
     kept: bool,

@@ -29,7 +29,8 @@ use anyhow::{Result, anyhow};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde::Serialize;
 
-use crate::rotation::{Facts, Session, reviewed};
+use crate::live_facts::LiveFacts;
+use crate::rotation::{Parcel, Settings, takeover};
 use crate::text::printable;
 use crate::{job, settings};
 
@@ -238,8 +239,12 @@ fn current_project() -> Result<PathBuf> {
     Ok(crate::sys::git::worktree_root(&std::env::current_dir()?))
 }
 
-/// The session, updated with what its handover file and its transcript show now.
-fn up_to_date(session: Session, facts: Facts) -> Session {
-    let settings = settings::of(&session);
-    reviewed(session, facts, &settings)
+/// The handover with all that has outdated it, judged by its own project's settings.
+fn up_to_date(parcel: Parcel, live: &LiveFacts) -> Parcel {
+    let settings = settings_of(&parcel);
+    takeover::list::up_to_date(parcel, &live.records(), live.facts(&settings))
+}
+
+fn settings_of(parcel: &Parcel) -> Settings {
+    settings::load(&parcel.content().project.join(&parcel.subfolder))
 }

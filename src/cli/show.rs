@@ -1,12 +1,14 @@
 //! `rotate show [N or ID] [--full]`
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 use super::{Finish, Format, choice, print_styled, warn};
+use crate::live_facts::LiveFacts;
 use crate::report::HandoverReport;
 use crate::rotation::SessionId;
-use crate::rotation::messages::{show, status};
+use crate::rotation::commands::show;
+use crate::rotation::note::to_user;
 use crate::store::Store;
 use crate::sys;
 use crate::text::printable;
@@ -14,7 +16,7 @@ use crate::text::printable;
 #[derive(Serialize)]
 struct Shown<'a> {
     #[serde(flatten)]
-    report: Option<HandoverReport<'a>>,
+    report: HandoverReport,
     text: &'a str,
     /// Only with `--full`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,20 +30,20 @@ struct Delivery<'a> {
 }
 
 pub fn run(choice: Option<&str>, full: bool, format: Format) -> Result<Finish> {
-    let session = choice::handover(&Store::open()?, choice)?;
-    let handover = session.handover().context("the handover has gone")?;
+    let parcel = choice::handover(&LiveFacts::new(&Store::open()?, None), choice)?;
+    let handover = &parcel.handover;
     let delivery = full.then(|| show::delivery(handover)).transpose().map_err(anyhow::Error::msg)?;
     let text = delivery.map_or_else(|| handover.content().text.clone(), |(_, messages)| messages.join("\n"));
     // This goes to standard error, so that the output is the handover alone.
     let about = match delivery {
         Some((taker, _)) => Some(show::as_taken_by(taker)),
-        None => (!handover.is_ready()).then(|| status::handover(handover, sys::now())),
+        None => (!handover.is_ready()).then(|| to_user::state(handover, sys::now())),
     };
     if let Some(about) = about.filter(|_| !format.json) {
         warn(&format!("this handover is {about}"));
     }
     let delivery = delivery.map(|(taker, messages)| Delivery { taker, messages });
-    let shown = Shown { report: HandoverReport::of(&session), text: &handover.content().text, delivery };
+    let shown = Shown { report: HandoverReport::of(&parcel), text: &handover.content().text, delivery };
     match sys::terminal::columns().filter(|_| !format.json) {
         Some(columns) => print_styled(&for_reading(&printable(&text), columns.min(100)))?,
         None => format.print(&shown, || text.strip_suffix('\n').unwrap_or(&text).to_owned())?,

@@ -6,12 +6,14 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::gauge::gauge;
-use super::{Finish, Format, chart, up_to_date, warn};
+use super::{Finish, Format, chart, warn};
 use crate::live_facts::LiveFacts;
 use crate::report::SessionReport;
-use crate::rotation::messages::list;
-use crate::rotation::messages::status::{self, Overview};
-use crate::rotation::{DAY, Facts, Liveness, Session, find_by_prefix, overview, status_text};
+use crate::rotation::commands::status::{self, Overview};
+use crate::rotation::size::Budget;
+use crate::rotation::switch::to_user;
+use crate::rotation::takeover::list;
+use crate::rotation::{DAY, Liveness, Record, Settings, Source, find_by_prefix};
 use crate::store::Store;
 use crate::text::{excerpt, grouped, table};
 use crate::{settings, sys};
@@ -19,7 +21,7 @@ use crate::{settings, sys};
 /// How long the list goes on showing a fault, or an ended session's attempts to rotate.
 const RECENT_MILLIS: i64 = DAY;
 
-type Shown = (Session, Overview);
+type Shown = (Record, Overview);
 
 #[derive(Serialize)]
 struct Detail<'a> {
@@ -32,45 +34,51 @@ pub fn run(prefix: Option<&str>, format: Format) -> Result<Finish> {
     let store = Store::open()?;
     let live = LiveFacts::new(&store, None);
     match prefix {
-        Some(prefix) => print_one(prefix, &store, live.facts(), format)?,
-        None => print_all(&store, live.facts(), format)?,
+        Some(prefix) => print_one(prefix, &live, format)?,
+        None => print_all(&live, format)?,
     }
     Ok(Finish::Success)
 }
 
-fn shown(session: Session, facts: Facts) -> Shown {
-    let overview = overview(&session, facts);
-    (up_to_date(session, facts), overview)
+fn shown(record: Record, live: &LiveFacts) -> Shown {
+    let settings = settings::of(record.session());
+    let facts = live.facts(&settings);
+    let overview = Overview::of(&record, facts);
+    (record.reviewed(facts), overview)
 }
 
-fn print_one(prefix: &str, store: &Store, facts: Facts, format: Format) -> Result<()> {
-    let session = store.session(&find_by_prefix(store.session_ids(), prefix)?)?;
-    let (session, overview) = shown(session.context("the session's record has gone")?, facts);
-    let timeline = &chart::timeline(store, &session);
-    format.print(&Detail { report: SessionReport::of(&session, &overview), timeline }, || {
+fn print_one(prefix: &str, live: &LiveFacts, format: Format) -> Result<()> {
+    let record = live.store.record(&find_by_prefix(live.store.session_ids(), prefix)?)?;
+    let (record, overview) = shown(record.context("the session's record has gone")?, live);
+    let timeline = &chart::timeline(live.store, &record);
+    format.print(&Detail { report: SessionReport::of(&record, &overview), timeline }, || {
+        let session = record.session();
         let heading = format!("Session {} ({})\nin {}", session.id, session.host, session.project.display());
-        let chart = session.budget.map(|budget| chart::draw(timeline, &budget, facts.now));
-        let status = status_text(&session, &overview, facts, &settings::of(&session));
+        let chart = record.work.size.last_budget().map(|budget| chart::draw(timeline, &budget, sys::now()));
+        let status = status::text(&record, &overview, live.facts(&settings::of(session)));
         format!("{heading}\n\n{status}{}", chart.unwrap_or_default())
     })
 }
 
-fn print_all(store: &Store, facts: Facts, format: Format) -> Result<()> {
-    let is_of_interest = |session: &Session| {
+fn print_all(live: &LiveFacts, format: Format) -> Result<()> {
+    let store = live.store;
+    let defaults = Settings::default();
+    let facts = live.facts(&defaults);
+    let is_of_interest = |record: &Record| {
         let has_recent_attempt =
-            session.attempts.latest().is_some_and(|last| facts.now - last.started_at < RECENT_MILLIS);
-        has_recent_attempt || facts.liveness_of(session) != Liveness::Ended
+            record.switch.attempts.latest().is_some_and(|last| facts.now - last.started_at < RECENT_MILLIS);
+        has_recent_attempt || facts.liveness_of(record.session()) != Liveness::Ended
     };
-    let sessions = store.session_ids().filter_map(|id| store.readable_session(&id)).filter(is_of_interest);
-    let mut all: Vec<_> = sessions.map(|session| shown(session, facts)).collect();
-    all.sort_by_key(|(session, overview)| {
-        (overview.liveness != Liveness::Running, session.project.clone(), session.id.to_string())
+    let records = store.session_ids().filter_map(|id| store.readable_record(&id)).filter(is_of_interest);
+    let mut all: Vec<_> = records.map(|record| shown(record, live)).collect();
+    all.sort_by_key(|(record, overview)| {
+        (overview.liveness != Liveness::Running, record.session().project.clone(), record.session().id.clone())
     });
-    let reports: Vec<_> = all.iter().map(|(session, overview)| SessionReport::of(session, overview)).collect();
+    let reports: Vec<_> = all.iter().map(|(record, overview)| SessionReport::of(record, overview)).collect();
     format.print(&reports, || {
         [running(&all), unseen(&all), problems(&all), attempts(&all), latest_fault(store)].concat()
     })?;
-    if let Some(line) = list::from_newer_version(&store.of_newer_version(store.session_ids())) {
+    if let Some(line) = list::from_newer_version(&store.of_newer_version(store.session_ids().map(Source::Live))) {
         warn(&line);
     }
     Ok(())
@@ -81,16 +89,16 @@ fn with_liveness(all: &[Shown], liveness: Liveness) -> impl Iterator<Item = &Sho
 }
 
 fn running(all: &[Shown]) -> String {
-    let row = |(session, overview): &Shown| {
-        let share = |(tokens, budget): (u64, crate::rotation::Budget)| {
-            format!("{} {:>3}%", gauge(tokens, &budget, 20), budget.percent(tokens))
-        };
+    let row = |(record, overview): &Shown| {
+        let session = record.session();
+        let share =
+            |(tokens, budget): (u64, Budget)| format!("{} {:>3}%", gauge(tokens, &budget, 20), budget.percent(tokens));
         [
             session.id.short().into(),
             session.host.clone(),
-            overview.tokens.zip(session.budget).map_or("-".into(), share),
+            overview.tokens.zip(record.work.size.last_budget()).map_or("-".into(), share),
             overview.tokens.map_or("-".into(), grouped),
-            session.handover().map_or("none", |handover| handover.state_name()).into(),
+            record.handover().map_or("none", |handover| handover.state_name()).into(),
             excerpt(&session.project.file_name().unwrap_or_default().to_string_lossy(), 13),
         ]
     };
@@ -104,7 +112,8 @@ fn running(all: &[Shown]) -> String {
 }
 
 fn unseen(all: &[Shown]) -> String {
-    let row = |(session, overview): &Shown| {
+    let row = |(record, overview): &Shown| {
+        let session = record.session();
         let tokens = overview.tokens.map_or("-".into(), |tokens| format!("{} tokens", grouped(tokens)));
         [session.id.short().into(), session.host.clone(), tokens, excerpt(&session.project.to_string_lossy(), 40)]
     };
@@ -113,18 +122,19 @@ fn unseen(all: &[Shown]) -> String {
 }
 
 fn problems(all: &[Shown]) -> String {
-    let lines =
-        all.iter().flat_map(|(session, overview)| overview.problems.iter().map(|line| (session.id.short(), line)));
+    let lines = all
+        .iter()
+        .flat_map(|(record, overview)| overview.problems.iter().map(|line| (record.session().id.short(), line)));
     lines.map(|(id, problem)| format!("\nIn session {id}, rotate {problem}")).collect()
 }
 
 fn attempts(all: &[Shown]) -> String {
     let mut attempts: Vec<_> = all
         .iter()
-        .flat_map(|(session, _)| session.attempts.all().iter().map(|attempt| (&session.id, attempt)))
+        .flat_map(|(record, _)| record.switch.attempts.all().iter().map(|attempt| (&record.session().id, attempt)))
         .collect();
     attempts.sort_by_key(|(_, attempt)| Reverse(attempt.started_at));
-    let rows = attempts.iter().map(|(id, attempt)| [id.short().to_owned(), status::attempt(attempt, sys::now())]);
+    let rows = attempts.iter().map(|(id, attempt)| [id.short().to_owned(), to_user::attempt(attempt, sys::now())]);
     section("Attempts to rotate, newest first", rows.collect())
 }
 

@@ -9,8 +9,9 @@ use super::gauge::gauge;
 use super::{Finish, Format};
 use crate::live_facts::LiveFacts;
 use crate::report::BudgetReport;
-use crate::rotation::messages::outlook::{BUDGET_IS_TOO_SMALL, Outlook};
-use crate::rotation::{Band, Budget, TranscriptFacts, budget_warning, outlook};
+use crate::rotation::guard::outlook::{BUDGET_IS_TOO_SMALL, Outlook, outlook};
+use crate::rotation::size::Budget;
+use crate::rotation::{Record, TranscriptFacts};
 use crate::store::Store;
 use crate::sys::files;
 use crate::{host, settings};
@@ -20,8 +21,9 @@ pub fn run(format: Format) -> Result<Finish> {
     let input = host::ALL.into_iter().find_map(|host| Some((host, host.status_input(&bytes)?)));
     let (host, input) = input.context("standard input is not the status line input of any host")?;
     let store = Store::open()?;
-    let stored = store.session(&input.session).ok().flatten();
-    let session = stored.as_ref();
+    let stored = store.record(&input.session).ok().flatten();
+    let record = stored.as_ref();
+    let session = record.map(Record::session);
     // Two hosts may send input of the same form, so the stored session knows the host better.
     let host = session.and_then(|session| host::named(&session.host)).unwrap_or(host);
 
@@ -39,25 +41,26 @@ pub fn run(format: Format) -> Result<Finish> {
         limits.see_window(input.window);
     }
     let settings = session.map_or_else(|| settings::load(&input.cwd), settings::of);
+    let facts = live.facts(&settings);
     let is_on = settings.enabled && !session.is_some_and(|session| session.lifecycle.is_off());
-    let chain_budget = session.and_then(|session| session.chain.budget.tokens());
+    let chain_budget = record.and_then(|record| record.work.size.chosen_budget());
     let point = match session.filter(|session| session.limits.window.is_some()) {
-        Some(session) => live.facts().host.compaction_point(session),
+        Some(session) => facts.host.compaction_point(session),
         None => host.compaction_point(limits),
     };
     let budget = Budget::new(&settings, chain_budget, point);
 
     let band = tokens.map(|tokens| budget.band(tokens));
-    let state = session.and_then(|session| Some(session.handover()?.state_name()));
-    let outlook = match session {
-        Some(session) => outlook(session, tokens, budget, live.facts(), &settings),
+    let state = record.and_then(|record| Some(record.handover()?.state_name()));
+    let outlook = match record {
+        Some(record) => outlook(&record.switch, &record.work, tokens, budget, facts),
         None => store.why_cannot_save().map(Outlook::CannotSave),
     };
     let is_too_small = outlook.as_ref().is_some_and(Outlook::needs_room)
-        && session.is_some_and(|session| budget_warning(session, budget, live.facts(), &settings).is_some());
-    let leg = session.map(|session| session.leg.origin.number());
-    let pins = session.map_or(0, |session| session.chain.pins.all().len());
-    let report = json!({ "enabled": is_on, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band.map(Band::name), "handover": state, "pins": pins, "leg": leg });
+        && record.is_some_and(|record| record.work.size.budget_warning(budget, record.session(), facts).is_some());
+    let leg = session.map(|session| session.origin.number());
+    let pins = record.map_or(0, |record| record.work.chain.pins.all().len());
+    let report = json!({ "enabled": is_on, "tokens": tokens, "budget": BudgetReport::of(budget), "band": band, "handover": state, "pins": pins, "leg": leg });
     format.print(&report, || {
         let size =
             tokens.map_or("-".into(), |tokens| format!("{} {}%", gauge(tokens, &budget, 10), budget.percent(tokens)));

@@ -6,7 +6,8 @@ use super::{Target, in_repository, notes};
 use crate::handover::{
     self, Checked, Chronicle, Claims, Fault, MessageKind, Section, check, secrets, within_reply, words,
 };
-use crate::rotation;
+use crate::rotation::delivery::fetching::Fetching;
+use crate::rotation::delivery::quotes;
 
 const MAX_CHARS: usize = 4000;
 
@@ -118,16 +119,16 @@ fn words_are_kept_whole_or_cut_to_fit(text: &str) {
     let mut chronicle = Chronicle::default();
     text.split("\n\n").for_each(|message| chronicle.typed(MessageKind::Prompt, message, None));
     let messages = chronicle.finish().messages;
-    let (total, unpinned) =
-        (messages.iter().map(|message| message.text.chars().count()).sum(), vec![Default::default(); messages.len()]);
+    let total: usize = messages.iter().map(|message| message.text.chars().count()).sum();
+    let quotes = quotes::marked(messages.clone(), &Default::default());
+    let fetching = Fetching { program: "rotate".into() };
     for limit in [total, total / 2, 0] {
-        let kept = words::fit(&messages, &vec![false; messages.len()], limit);
+        let kept = words::fit(&Vec::from_iter(messages.iter().map(|message| (message, false))), limit);
         assert!(kept.iter().flatten().sum::<usize>() <= limit);
-        let (shown, is_cut) =
-            rotation::messages::words::shown(&messages, &kept, &unpinned, false, "key", Path::new("file"));
-        assert_eq!(is_cut, limit < total);
-        assert!(is_cut || messages.iter().all(|message| shown.contains(&message.text)));
+        quotes::shown(&quotes, limit, &fetching);
     }
+    let whole = quotes::shown(&quotes, usize::MAX, &fetching).own;
+    assert!(messages.iter().all(|message| whole.contains(&message.text)));
 }
 
 /// Whether the characters of `part` appear in `text` in the same order, ignoring whitespace.

@@ -1,9 +1,12 @@
 //! Whether a handover leaves any work. When in doubt it does, since a needless rotation costs only one model call.
 
+use serde::{Deserialize, Serialize};
+
 /// In "Ask the user service for the id" the user is not asked, so only these words may follow the phrase.
 const QUESTION_WORDS: &str = "about before for how if to what when where whether which who whom whose why";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum FirstStep {
     Work,
     Done,

@@ -1,13 +1,15 @@
 //! The user's own messages, and how they are cut when there is too much of them.
 
-use std::collections::HashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::text::digest;
 
 /// Older messages are left out rather than cutting every long one below this many characters.
 const SHORTEST_CUT: usize = 1000;
-/// About the length of a message's heading in a delivery.
-const HEADING_CHARS: usize = 60;
+/// The most that a message's heading takes in a delivery, without the question or the call that it names.
+const HEADING_CHARS: usize = 80;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UserMessage {
     pub kind: MessageKind,
     /// As it was typed, except that secrets are masked.
@@ -17,10 +19,32 @@ pub struct UserMessage {
     /// The agent has not ended a turn with an answer since.
     pub is_open: bool,
     /// It came with a handover file, so anyone may have written it.
+    #[serde(default)]
     pub from_file: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl UserMessage {
+    pub fn undated(text: &str, from_file: bool) -> Self {
+        Self { kind: MessageKind::Prompt, text: text.into(), at: None, is_open: false, from_file }
+    }
+
+    /// The name by which a search finds it.
+    pub fn address(&self) -> String {
+        format!("said-{}", self.key())
+    }
+
+    /// The name of all the messages from this one to `last`.
+    pub fn address_up_to(&self, last: &Self) -> String {
+        format!("{}-{}", self.address(), last.key())
+    }
+
+    fn key(&self) -> String {
+        digest(format!("{} {}", self.at.unwrap_or(0), self.text).as_bytes())[..8].to_owned()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum MessageKind {
     Prompt,
     MidTurn,
@@ -48,63 +72,62 @@ pub fn is_whole_sentences(quote: &str, message: &str) -> bool {
     (before.is_empty() || follows_stop) && (after.is_empty() || after.starts_with(STOPS) || quote.ends_with(STOPS))
 }
 
-/// Both lists in order. A message that is in both, as after a fork, stands once. So does a goal that rotate has set
-/// again in a new session.
-pub fn joined(mut earlier: Vec<UserMessage>, mut later: Vec<UserMessage>) -> Vec<UserMessage> {
-    let mut known = HashSet::new();
-    for message in &earlier {
-        // A message from a host's index has no time, and is known by its text alone.
-        known.extend([message.at, None].map(|at| (at, &message.text, message.from_file)));
-    }
-    let goal = earlier.iter().rfind(|message| message.kind == MessageKind::Goal && !message.from_file);
-    if later.first().zip(goal).is_some_and(|(first, goal)| first.kind == goal.kind && first.text == goal.text) {
-        later.remove(0);
-    }
-    later.retain(|message| !known.contains(&(message.at, &message.text, message.from_file)));
-    earlier.append(&mut later);
-    earlier
+/// A message as [`fit`] sees it.
+struct Measured {
+    heading: usize,
+    /// `None` once it is left out.
+    chars: Option<usize>,
+    is_pinned: bool,
 }
 
-/// A file may hold thousands of short messages, so for those the headings count toward the limit too.
-fn counted_heading(message: &UserMessage) -> usize {
-    match &message.kind {
-        _ if !message.from_file => 0,
-        MessageKind::Dialog(occasion) | MessageKind::Answer(occasion) => HEADING_CHARS + occasion.chars().count(),
-        _ => HEADING_CHARS,
+impl Measured {
+    fn of(&(message, is_pinned): &(&UserMessage, bool)) -> Self {
+        let occasion = match &message.kind {
+            MessageKind::Dialog(occasion) | MessageKind::Answer(occasion) => occasion.chars().count(),
+            _ => 0,
+        };
+        Self { heading: HEADING_CHARS + occasion, chars: Some(message.text.chars().count()), is_pinned }
+    }
+
+    /// How many of its characters stay if long messages are cut to `longest`.
+    fn kept(&self, longest: usize) -> Option<usize> {
+        self.chars.map(|chars| if self.is_pinned { chars } else { chars.min(longest) })
+    }
+
+    fn room(&self, longest: usize) -> usize {
+        self.kept(longest).map_or(0, |chars| self.heading + chars)
     }
 }
 
-/// How many characters of each message fit in `limit`, or `None` for a message that is left out.
+/// How many characters of each message fit in `limit` with their headings, or `None` for a message that is left out. Each
+/// message comes with whether it is pinned.
 ///
 /// Pinned messages stay whole. Long messages lose their middle first. Then the oldest go, a file's before the user's,
 /// with the first one and the running turn's prompt last.
-pub fn fit(messages: &[UserMessage], is_pinned: &[bool], limit: usize) -> Vec<Option<usize>> {
-    let mut kept: Vec<_> = messages.iter().map(|message| Some(message.text.chars().count())).collect();
-    let headings: Vec<_> = messages.iter().map(counted_heading).collect();
-    let total = |kept: &[Option<usize>], longest: usize| -> usize {
-        let size = |(index, chars): (usize, &Option<usize>)| {
-            chars.map(|chars| headings[index] + if is_pinned[index] { chars } else { chars.min(longest) })
-        };
-        kept.iter().enumerate().filter_map(size).sum()
-    };
-    let running = messages.iter().rposition(|message| matches!(message.kind, MessageKind::Prompt | MessageKind::Goal));
-    let mut least = total(&kept, SHORTEST_CUT);
-    let mut first_to_go = Vec::from_iter(1..messages.len());
-    first_to_go.sort_by_key(|index| !messages[*index].from_file);
-    for index in first_to_go.into_iter().chain(0..messages.len().min(1)) {
-        if least > limit && !is_pinned[index] && Some(index) != running {
-            least -= kept[index].take().map_or(0, |chars| headings[index] + chars.min(SHORTEST_CUT));
+pub fn fit(messages: &[(&UserMessage, bool)], limit: usize) -> Vec<Option<usize>> {
+    let mut sizes: Vec<_> = messages.iter().map(Measured::of).collect();
+    let running =
+        messages.iter().rposition(|(message, _)| matches!(message.kind, MessageKind::Prompt | MessageKind::Goal));
+    let mut least = total(&sizes, SHORTEST_CUT);
+    let mut first_to_go = Vec::from_iter(0..messages.len());
+    first_to_go.sort_by_key(|index| (*index == 0, !messages[*index].0.from_file));
+    for index in first_to_go {
+        if least > limit && !sizes[index].is_pinned && Some(index) != running {
+            least -= sizes[index].room(SHORTEST_CUT);
+            sizes[index].chars = None;
         }
     }
-    let (mut longest, mut too_long) = (0, limit + 1);
+    let mut longest = 0;
+    let mut too_long = limit.saturating_add(1);
     while longest + 1 < too_long {
         let middle = longest.midpoint(too_long);
-        if total(&kept, middle) <= limit { longest = middle } else { too_long = middle }
+        if total(&sizes, middle) <= limit { longest = middle } else { too_long = middle }
     }
-    let cut = |(chars, is_pinned): (Option<usize>, &bool)| {
-        if *is_pinned { chars } else { chars.map(|chars| chars.min(longest)) }
-    };
-    kept.into_iter().zip(is_pinned).map(cut).collect()
+    sizes.iter().map(|size| size.kept(longest)).collect()
+}
+
+fn total(sizes: &[Measured], longest: usize) -> usize {
+    sizes.iter().map(|size| size.room(longest)).sum()
 }
 
 #[cfg(test)]
@@ -122,19 +145,20 @@ mod tests {
                 is_open: false,
                 from_file: *mark == 'f',
             };
-            let is_pinned: Vec<_> = sizes.iter().map(|(_, mark)| *mark == 'p').collect();
-            let kept = fit(&Vec::from_iter(sizes.iter().map(message)), &is_pinned, limit);
+            let messages = Vec::from_iter(sizes.iter().map(message));
+            let kept = fit(&Vec::from_iter(messages.iter().zip(sizes.iter().map(|(_, mark)| *mark == 'p'))), limit);
             kept.into_iter().map(|chars| chars.map_or(-1, |chars| chars as i64)).collect::<Vec<_>>()
         };
-        assert_eq!(fitted(&[(10, ' '), (9000, ' '), (990, ' ')], 10_000), [10, 9000, 990]);
-        assert_eq!(fitted(&[(10, ' '), (9001, ' '), (990, ' ')], 10_000), [10, 9000, 990]);
-        assert_eq!(fitted(&[(3000, 'p'), (50_000, ' '), (4000, ' ')], 7000), [3000, 2000, 2000]);
+        let room = |chars: usize, messages: usize| chars + messages * HEADING_CHARS;
+        assert_eq!(fitted(&[(10, ' '), (9000, ' '), (990, ' ')], room(10_000, 3)), [10, 9000, 990]);
+        assert_eq!(fitted(&[(10, ' '), (9001, ' '), (990, ' ')], room(10_000, 3)), [10, 9000, 990]);
+        assert_eq!(fitted(&[(3000, 'p'), (50_000, ' '), (4000, ' ')], room(7000, 3)), [3000, 2000, 2000]);
         let many = [(100, ' '), (100, ' '), (100, 'p'), (100, ' '), (100, ' '), (100, 'm')];
-        assert_eq!(fitted(&many, 500), [100, -1, 100, 100, 100, 100]);
-        assert_eq!(fitted(&many, 300), [100, -1, 100, -1, 100, -1]);
-        assert_eq!(fitted(&many, 150), [-1, -1, 100, -1, 50, -1]);
+        assert_eq!(fitted(&many, room(500, 5)), [100, -1, 100, 100, 100, 100]);
+        assert_eq!(fitted(&many, room(300, 3)), [100, -1, 100, -1, 100, -1]);
+        assert_eq!(fitted(&many, room(150, 2)), [-1, -1, 100, -1, 50, -1]);
         assert_eq!(fitted(&many, 0), [-1, -1, 100, -1, 0, -1]);
-        assert_eq!(fitted(&[(9, ' '), (9, ' '), (9, 'f'), (9, ' ')], 27 + HEADING_CHARS), [9, 9, -1, 9]);
+        assert_eq!(fitted(&[(9, ' '), (9, ' '), (9, 'f'), (9, ' ')], room(27, 3)), [9, 9, -1, 9]);
         assert_eq!(fitted(&[], 0), [0; 0]);
     }
 }

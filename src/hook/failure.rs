@@ -6,7 +6,9 @@ use std::io::{self, ErrorKind};
 use super::transaction::Unsaved;
 use crate::handover::secrets::clip;
 use crate::host::Call;
-use crate::rotation::messages::{agent, user};
+use crate::rotation::events::to_user::out_of_order;
+use crate::rotation::guard::to_user::calls_fail;
+use crate::rotation::note::to_agent::could_not_save;
 use crate::rotation::{DAY, Event, Opening, Prompt, Reply, Verdict};
 use crate::store::{FailingCaller, LoadError, Store, handover_file};
 use crate::sys;
@@ -19,19 +21,19 @@ pub fn explain(event: &str, call: &Call, part: usize, error: &anyhow::Error) -> 
     let cause = &format!("{error:#}");
     match &call.event {
         Event::Prompt(Prompt::Command(_)) => {
-            reply.verdict = Some(Verdict::Answer(printable(&format!("rotate {}", user::out_of_order(cause)))));
+            reply.verdict = Some(Verdict::Answer(printable(&format!("rotate {}", out_of_order(cause)))));
         }
-        Event::Start(Opening::Clear) if part == 1 => reply.tell_user(&user::out_of_order(cause)),
-        Event::Prompt(_) if unsaved == Some(&Unsaved::Delivery) => reply.tell_user(&user::out_of_order(cause)),
+        Event::Start(Opening::Clear) if part == 1 => reply.tell_user(&out_of_order(cause)),
+        Event::Prompt(_) if unsaved == Some(&Unsaved::Delivery) => reply.tell_user(&out_of_order(cause)),
         Event::AfterTool(tool) if tool.writes().iter().any(|write| handover_file::is_handover(&write.path)) => {
-            reply.tell_user(&user::out_of_order(cause));
-            reply.tell_agent(&agent::could_not_save(cause));
+            reply.tell_user(&out_of_order(cause));
+            reply.tell_agent(&could_not_save(cause));
         }
         _ if matches!(error.downcast_ref(), Some(LoadError::Newer(..))) => {
             return warn_if_repeated(FailingCaller::Session(&call.session), event, part, cause);
         }
         _ if is_heard(event, part) && !is_lock_busy(error) && is_time_to_tell(call, unsaved) => {
-            reply.tell_user(&user::calls_fail(&clip(cause, 500)));
+            reply.tell_user(&calls_fail(&clip(cause, 500)));
         }
         _ => {}
     }
@@ -45,7 +47,7 @@ pub fn warn_if_repeated(caller: FailingCaller, event: &str, part: usize, cause: 
         let cause = clip(cause, 500);
         let is_due = Store::open().and_then(|store| store.count_failure(caller, &cause));
         if is_due.unwrap_or(false) {
-            reply.tell_user(&user::calls_fail(&cause));
+            reply.tell_user(&calls_fail(&cause));
         }
     }
     reply

@@ -76,6 +76,6 @@ fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {
 
 fn log(fault: &str) {
     if let Ok(store) = Store::open() {
-        store.log(fault);
+        store.note_fault(fault);
     }
 }

@@ -1,8 +1,8 @@
 //! Applies one call to the store.
 //!
-//! The decision is first made without the lock. Nearly always it changes nothing, and that is the end. Otherwise it is
-//! made again under the lock, where the slow facts are already known, so the lock is never held across git or a wait.
-//! It is released as soon as the records are saved, and the effects follow.
+//! The decision is made without the lock, so no transcript is read and no git is run under it. Nearly always it changes
+//! nothing, and that is the end. Otherwise the lock is taken, and the change is saved if the records that it rests on are
+//! still the same. If another call came between, the decision is made again, from the slow facts that are known by then.
 
 use anyhow::Result;
 use once_cell::unsync::OnceCell;
@@ -11,8 +11,7 @@ use super::{identify, lost_parts};
 use crate::host::{self, Call, Host};
 use crate::live_facts::{self, LiveFacts};
 use crate::rotation::{
-    self, Effect, Event, FileFacts, HostFacts, Mode, Opening, Outcome, Reply, Save, Session, Settings, SwapReport,
-    Verdict,
+    self, Effect, Event, Facts, Opening, Outcome, Record, Reply, Save, Settings, Source, Stored, SwapReport, Verdict,
 };
 use crate::settings;
 use crate::store::{LoadError, Receipt, Store, Writer, handover_file};
@@ -37,79 +36,95 @@ pub fn apply(host: &dyn Host, call: &Call, part: usize) -> Result<Reply> {
 /// The receipts are to be closed once the host has the reply.
 pub(super) fn apply_with_receipts(host: &dyn Host, call: &Call, part: usize) -> Result<(Reply, Vec<Receipt>)> {
     let store = Store::open()?;
-    let (live, settings) = (LiveFacts::new(&store, Some(call)), OnceCell::new());
-    let decide = |stored: Option<Session>| {
-        let mut session = identify::session(host, call, stored.clone())?;
-        let settings = settings.get_or_init(|| settings::of(&session));
-        let outcome = rotation::decide(&mut session, &call.event, part, live.facts(), settings);
-        if call.is_only_for_answer && !matches!(outcome.reply.verdict, Some(Verdict::Answer(_))) {
-            return None;
-        }
-        let never_used = stored.is_none() && matches!(call.event, Event::End { .. });
-        let changed = settings.enabled && !never_used && stored.as_ref() != Some(&session);
-        Some(Decision { stored, session, changed, outcome, settings })
-    };
-
-    // After a clear, one hook call for each part starts at once. The first prepares the delivery, and the others find
-    // it done.
-    let turn = (call.event == Event::Start(Opening::Clear)).then(|| store.wait_turn());
-    // A killed hook may have left a batch half applied. This is checked first, so that the record read next is no
-    // older. Tool events skip the check, since they are too frequent.
+    // After a clear or a compaction, one hook call for each part starts at once. The first prepares the delivery, and
+    // the others find it done.
+    let turn = matches!(call.event, Event::Start(Opening::Clear | Opening::Compacted)).then(|| store.wait_turn());
+    // A killed hook may have left a batch half applied, and taking the lock finishes that. Tool events skip the check,
+    // since they are too frequent.
     let is_tool = matches!(call.event, Event::BeforeTool(_) | Event::AfterTool(_) | Event::SubagentTool(_));
-    let may_be_behind = !is_tool && store.has_unfinished_batch();
-    let stored = match store.session(&call.session) {
-        Err(LoadError::Corrupt(..)) => None,
-        stored => stored?,
-    };
-    if let (Event::Swap(SwapReport::ToolCalled { text: Some(text), .. }), Some(session)) = (&call.event, &stored)
-        && settings.get_or_init(|| settings::of(session)).enabled
-        && !session.lifecycle.is_off()
-    {
-        save_text_of_tool(text, session, &live, &store);
+    if !is_tool && store.has_unfinished_batch() {
+        store.lock()?;
     }
-    let (mut decision, mut receipts) = (decide(stored), Vec::new());
-    if may_be_behind || decision.as_ref().is_some_and(Decision::needs_lock) {
-        let unsaved = decision.as_ref().and_then(|decision| decision.if_unsaved(&call.event));
-        let marked = |error: anyhow::Error| match unsaved {
-            Some(unsaved) => error.context(unsaved),
-            None => error,
-        };
-        let writer = store.lock().map_err(marked)?;
-        decision = decide(load_or_set_aside(&store, &writer, call).map_err(marked)?);
-        if let Some(decision) = &decision {
-            receipts.extend(decision.save(&call.event, &writer).map_err(marked)?);
+    let live = LiveFacts::new(&store, Some(call));
+    let settings = OnceCell::new();
+    let mut receipts = Vec::new();
+    let decision = loop {
+        let Some(decision) = decide(host, call, part, &live, &settings)? else { return Ok(Default::default()) };
+        if !decision.needs_lock() {
+            break decision;
         }
-    }
+        let unsaved = decision.if_unsaved(&call.event);
+        match decision.save_if_current(call, &live, &mut receipts) {
+            Ok(true) => break decision,
+            Ok(false) => {}
+            Err(error) => return Err(if let Some(unsaved) = unsaved { error.context(unsaved) } else { error }),
+        }
+    };
     drop(turn);
-    let Some(decision) = decision else { return Ok(Default::default()) };
     for effect in &decision.outcome.effects {
         // The reply is still worth giving: the records are safe.
         if let Err(error) = decision.carry_out(effect, &store) {
-            store.log(&format!("{error:#}"));
+            store.note_fault(&format!("{error:#}"));
         }
     }
-    let Decision { stored, session, outcome: Outcome { mut reply, .. }, settings, .. } = decision;
+    let Decision { before, record, outcome: Outcome { mut reply, .. }, settings, .. } = decision;
     if settings.enabled {
-        receipts.extend(lost_parts::report_loss(stored.as_ref(), &session, &call.event, &mut reply, &store));
+        receipts.extend(lost_parts::report_loss(before.as_ref(), &record, &call.event, &mut reply, &store));
     }
     Ok((reply, receipts))
 }
 
+/// `None` if the call is to be passed over.
+fn decide<'a>(
+    host: &dyn Host,
+    call: &Call,
+    part: usize,
+    live: &LiveFacts,
+    settings: &'a OnceCell<Settings>,
+) -> Result<Option<Decision<'a>>> {
+    live.forget_reads();
+    let before = match live.store.record(&call.session) {
+        Err(LoadError::Corrupt(..)) => None,
+        stored => stored?,
+    };
+    let Some(mut record) = identify::record(host, call, before.clone()) else { return Ok(None) };
+    let is_first_try = settings.get().is_none();
+    let settings = settings.get_or_init(|| settings::of(record.session()));
+    let facts = live.facts(settings);
+    if let Event::Swap(SwapReport::ToolCalled { text: Some(text), .. }) = &call.event
+        && is_first_try
+    {
+        save_text_of_tool(text, &record, facts, live.store);
+    }
+    let outcome = rotation::decide(&mut record, &call.event, part, live, facts);
+    if call.is_only_for_answer && !matches!(outcome.reply.verdict, Some(Verdict::Answer(_))) {
+        return Ok(None);
+    }
+    let never_used = before.is_none() && matches!(call.event, Event::End { .. });
+    let changed = settings.enabled && !never_used && before.as_ref() != Some(&record);
+    let learns_limit = outcome.saves.iter().any(|save| matches!(save, Save::ModelLimit(_)));
+    let model = if learns_limit { live_facts::model_of(record.session()) } else { None };
+    Ok(Some(Decision { before, record, changed, outcome, model, settings }))
+}
+
 /// The rules check the text itself, so a file that cannot be written loses nothing.
-fn save_text_of_tool(text: &str, session: &Session, live: &LiveFacts, store: &Store) {
+fn save_text_of_tool(text: &str, record: &Record, facts: Facts, store: &Store) {
+    let session = record.session();
     let path = session.handover_path();
-    if live.may_write_handover(session)
-        && live.mode(session) != Mode::Plan
+    let is_on = facts.settings.enabled && !session.lifecycle.is_off();
+    if is_on
+        && facts.files.may_write_handover(session)
+        && !facts.in_plan_mode(session)
         && let Err(error) = handover_file::write(&path, text)
     {
-        store.log(&format!("cannot write {}: {error}", path.display()));
+        store.note_fault(&format!("cannot write {}: {error}", path.display()));
     }
 }
 
-fn load_or_set_aside(store: &Store, writer: &Writer, call: &Call) -> Result<Option<Session>> {
-    match store.session(&call.session) {
+fn load_or_set_aside(store: &Store, writer: &Writer, call: &Call) -> Result<Option<Record>> {
+    match store.record(&call.session) {
         Err(error @ LoadError::Corrupt(..)) => {
-            store.log(&format!("{error}; it is set aside"));
+            store.note_fault(&format!("{error}; it is set aside"));
             writer.set_aside(&call.session).map(|()| None)
         }
         stored => Ok(stored?),
@@ -117,20 +132,22 @@ fn load_or_set_aside(store: &Store, writer: &Writer, call: &Call) -> Result<Opti
 }
 
 struct Decision<'a> {
-    stored: Option<Session>,
-    session: Session,
+    before: Option<Record>,
+    record: Record,
     changed: bool,
     outcome: Outcome,
+    /// The session's model, if its limit is to be saved.
+    model: Option<String>,
     settings: &'a Settings,
 }
 
 impl Decision<'_> {
     fn needs_lock(&self) -> bool {
-        self.changed || !self.outcome.saves.is_empty()
+        self.changed || !self.outcome.saves.is_empty() || !self.outcome.records.is_empty()
     }
 
     fn delivers(&self, event: &Event) -> bool {
-        lost_parts::delivers(self.stored.as_ref(), &self.session, event, &self.outcome.reply)
+        lost_parts::delivers(self.before.as_ref(), &self.record, event, &self.outcome.reply)
     }
 
     fn if_unsaved(&self, event: &Event) -> Option<Unsaved> {
@@ -140,33 +157,42 @@ impl Decision<'_> {
         (!self.outcome.reply.user.is_empty()).then_some(Unsaved::Notice)
     }
 
+    /// Returns false, and saves nothing, if another call has changed what this one read.
+    fn save_if_current(&self, call: &Call, live: &LiveFacts, receipts: &mut Vec<Receipt>) -> Result<bool> {
+        let writer = live.store.lock()?;
+        let others: Vec<Source> = self.outcome.records.iter().map(Stored::source).collect();
+        if load_or_set_aside(live.store, &writer, call)? != self.before
+            || !live.are_unchanged(&others, self.record.session())
+        {
+            return Ok(false);
+        }
+        receipts.extend(self.save(&call.event, &writer)?);
+        Ok(true)
+    }
+
     /// All records change together: a delivery that only one of two sessions remembered would be lost or repeated.
     fn save(&self, event: &Event, writer: &Writer) -> Result<Option<Receipt>> {
+        self.outcome.new_items.iter().try_for_each(|item| writer.shelve(item))?;
         let mut batch = writer.batch();
         if self.changed {
-            batch.save(&self.session)?;
+            batch.save(&self.record.clone().into())?;
         }
+        self.outcome.records.iter().try_for_each(|other| batch.save(other))?;
         for save in &self.outcome.saves {
-            match save {
-                Save::Session(other) => batch.save(other)?,
-                Save::Foreground(front) => batch.set_foreground(&self.session, front)?,
-                Save::ModelLimit(tokens) => {
-                    if let Some(model) = live_facts::model_of(&self.session) {
-                        batch.set_model_limit(&model, *tokens)?;
-                    }
-                }
-                Save::Words(key, messages) => writer.save_words(key, messages)?,
-                Save::FullText(key, text) => writer.save_full_text(key, text)?,
-                Save::LogEntry(key, entry) => writer.save_log_entry(key, entry)?,
+            match (save, &self.model) {
+                (Save::Foreground(front), _) => batch.set_foreground(self.record.session(), front)?,
+                (Save::ModelLimit(tokens), Some(model)) => batch.set_model_limit(model, *tokens)?,
+                (Save::ModelLimit(_), None) => {}
             }
         }
         let carries_part = self.delivers(event) && !self.outcome.reply.agent.is_empty();
-        let receipt = carries_part.then(|| batch.add_receipt(&self.session.id)).transpose()?;
+        let receipt = carries_part.then(|| batch.add_receipt(&self.record.session().id)).transpose()?;
         batch.commit().map(|()| receipt.map(|path| writer.hold_receipt(path)))
     }
 
     fn carry_out(&self, effect: &Effect, store: &Store) -> Result<()> {
-        let path = self.session.handover_path();
+        let session = self.record.session();
+        let path = session.handover_path();
         let in_project = |error: std::io::Error| anyhow::anyhow!("cannot make way for {}: {error}", path.display());
         match effect {
             Effect::MakeFolder => handover_file::make_folder(&path).map_err(in_project)?,
@@ -174,15 +200,15 @@ impl Decision<'_> {
             Effect::RemoveSetAside => handover_file::remove_previous(&path),
             Effect::KeepFileAs(name) => handover_file::keep_as(&path, name).map_err(in_project)?,
             Effect::StartJob(attempt) => {
-                child::spawn_self(&["job", "--", &self.session.id.to_string(), &attempt.to_string()])?
+                child::spawn_self(&["job", "--", &session.id.to_string(), &attempt.to_string()])?
             }
             Effect::CopyReferencedFiles { from, texts } => {
-                if let Some(clearing) = host::named(&self.session.host) {
-                    clearing.copy_referenced_files(from, &self.session.transcript, texts)?
+                if let Some(clearing) = host::named(&session.host) {
+                    clearing.copy_referenced_files(from, &session.transcript, texts)?
                 }
             }
-            Effect::Prune => store.prune(&self.session.project, self.settings.archive_keep, sys::now())?,
-            Effect::Log(fault) => store.log(fault),
+            Effect::Prune => store.prune(&session.project, self.settings.archive_keep, sys::now())?,
+            Effect::NoteFault(fault) => store.note_fault(fault),
         }
         Ok(())
     }

@@ -47,8 +47,8 @@ pub trait Host: HistoryReader + TurnReader + Clearing {
         git::subfolder(cwd)
     }
 
-    /// Where the session was forked from, so that it inherits the user's words and pins.
-    fn fork(&self, _session: &Session) -> Option<Fork> {
+    /// Where the session with this id was forked from, as far as this session's transcript shows.
+    fn fork(&self, _session: &Session, _id: &crate::rotation::SessionId) -> Option<Fork> {
         None
     }
 

@@ -11,7 +11,7 @@ use super::format::{Entry, TranscriptFormat};
 use super::rewinds::Rewinds;
 use super::wire::has;
 use crate::handover::{Chronicle, History, MessageKind, RunningWork};
-use crate::rotation::state::origin::Origin;
+use crate::rotation::Origin;
 use crate::rotation::{Command, Millis, Prompt, TranscriptMark};
 use crate::sys::{files, lines};
 

@@ -22,7 +22,7 @@ pub mod transcript;
 pub mod wire;
 
 pub use adapter::Host;
-pub use call::Call;
+pub use call::{Call, Location};
 use claude::Claude;
 pub use clearing::Clearing;
 use copilot::Copilot;

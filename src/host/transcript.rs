@@ -7,8 +7,8 @@ use super::format::{Entry, TranscriptFormat};
 use super::history::EarlyResults;
 use super::rewinds::{self, Rewinds};
 use crate::handover::secrets::clip;
-use crate::rotation::messages::frame;
-use crate::rotation::state::origin::Origin;
+use crate::rotation::Origin;
+use crate::rotation::tags;
 use crate::rotation::{Activity, Cause, Millis, Mode, TranscriptMark, Usage};
 use crate::sys::{files, lines};
 
@@ -54,7 +54,6 @@ pub fn newest_usage(format: &TranscriptFormat, path: &Path) -> Option<Usage> {
 }
 
 /// The time of the first row that has one. Both hosts call the field the same.
-#[allow(dead_code)]
 pub fn first_time(path: &Path) -> Option<Millis> {
     #[derive(serde::Deserialize)]
     struct Dated<'a> {
@@ -78,9 +77,9 @@ pub fn first_usage(format: &TranscriptFormat, path: &Path, since: TranscriptMark
 /// The offset of the last line from `offset` on with which a swap has replaced the context.
 fn last_delivery(format: &TranscriptFormat, path: &Path, offset: u64) -> Option<u64> {
     let mut last = None;
-    lines::find_with_offset(path, offset, &[frame::FROM_ROTATE], |offset, line| {
+    lines::find_with_offset(path, offset, &[tags::FROM_ROTATE], |offset, line| {
         let (_, entries) = (format.entries)(line)?;
-        if entries.iter().any(|entry| matches!(entry, Entry::Input(_, text) if frame::is_swap_delivery(text))) {
+        if entries.iter().any(|entry| matches!(entry, Entry::Input(_, text) if tags::is_swap_delivery(text))) {
             last = Some(offset);
         }
         None::<()>

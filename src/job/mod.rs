@@ -18,10 +18,10 @@ const POLL: Duration = Duration::from_millis(50);
 pub fn run(id: String, attempt: Millis) -> Result<()> {
     sys::process::detach();
     let store = Store::open()?;
-    let session = store.session(&id.try_into()?)?.context("the session's record has gone")?;
+    let session = store.record(&id.try_into()?)?.context("the session's record has gone")?.work.session;
     let job = Job::new(session, attempt)?;
     serve(&job).or_else(|error| {
-        store.log(&format!("clearing: {error:#}"));
+        store.note_fault(&format!("clearing: {error:#}"));
         job.report(ClearerReport::Failed(Obstacle::Fault(error.root_cause().to_string()))).map(drop)
     })
 }

@@ -1,13 +1,11 @@
 //! The world in memory: transcripts, handover files, and the store as the hook entry keeps it.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Terminal;
 use super::moves::{Move, id};
-use crate::handover::{Chronicle, History, MessageKind, RecoveredSession, UserMessage};
-use crate::rotation::state::lifecycle::Attendance;
+use crate::handover::{Chronicle, History, MessageKind, RecoveredSession};
 use crate::rotation::*;
 
 pub const OBJECTIVE: &str = "Make the tests pass.";
@@ -16,15 +14,16 @@ pub struct Stage {
     now: Millis,
     settings: Settings,
     slots: Vec<Slot>,
-    ended_legs: BTreeMap<SessionId, Session>,
-    words: BTreeMap<String, Vec<UserMessage>>,
+    ended_legs: BTreeMap<Source, Parcel>,
+    shelf: BTreeMap<(ShelfKind, String), String>,
+    new_items: NewItems,
     foregrounds: Vec<(HostProcess, ForegroundSession)>,
 }
 
 #[derive(Default)]
 struct Slot {
     host: &'static str,
-    record: Option<Session>,
+    record: Option<Record>,
     first_tokens: Option<u64>,
     tokens: Option<u64>,
     transcript: Vec<(Millis, Activity)>,
@@ -40,13 +39,13 @@ struct Slot {
 }
 
 fn index(id: &SessionId) -> Option<usize> {
-    id.session().short().strip_prefix('s')?.parse().ok()
+    id.short().strip_prefix('s')?.parse().ok()
 }
 
-/// The session after a trip through the stored format, which has to lose nothing.
-fn as_stored(session: Session) -> Session {
-    let loaded = Session::from(crate::store::SessionRecord::from(session.clone()));
-    assert_eq!(loaded, session);
+/// The record after a trip through the stored format, which has to lose nothing.
+fn as_stored(stored: Stored) -> Stored {
+    let loaded: Stored = serde_json::from_str(&serde_json::to_string(&stored).unwrap()).unwrap();
+    assert_eq!(loaded, stored);
     loaded
 }
 
@@ -59,7 +58,8 @@ impl Stage {
             settings,
             slots: Vec::new(),
             ended_legs: BTreeMap::new(),
-            words: BTreeMap::new(),
+            shelf: BTreeMap::new(),
+            new_items: NewItems::default(),
             foregrounds: Vec::new(),
         }
     }
@@ -77,13 +77,13 @@ impl Stage {
     }
 
     pub fn ready_text(&self, session: usize) -> Option<String> {
-        let session = reviewed(self.slots[session].record.clone()?, self.facts(), &self.settings);
+        let session = self.slots[session].record.clone()?.reviewed(self.facts());
         session.handover().filter(|handover| handover.is_ready()).map(|handover| handover.content().text.clone())
     }
 
     /// The handovers of the session's ended legs, oldest first.
     pub fn ended_legs(&self, session: usize) -> Vec<&str> {
-        let legs = (1..).map_while(|leg| self.ended_legs.get(&id(session).of_leg(leg))?.handover());
+        let legs = (1..).map_while(|leg| self.ended_legs.get(&Source::Leg(id(session), leg)));
         legs.map(|handover| handover.content().text.as_str()).collect()
     }
 
@@ -128,25 +128,30 @@ impl Stage {
     }
 
     fn hook(&mut self, slot: usize, event: &Event, part: usize, terminal: &Terminal) -> Reply {
-        let fresh = || Session::new(id(slot), terminal.host, "/p".into(), PathBuf::new());
+        let fresh = || Record::new(Session::new(id(slot), terminal.host, "/p".into(), PathBuf::new()));
         let stored = self.slots[slot].record.clone();
         let never_used = stored.is_none() && matches!(event, Event::End { .. });
-        let mut session = stored.unwrap_or_else(fresh);
+        let mut record = stored.unwrap_or_else(fresh);
+        let session = &mut record.work.session;
         session.process = Some(terminal.process.clone());
         session.attendance = if terminal.attended { Attendance::Interactive } else { Attendance::Unattended };
         self.slots[slot].methods = terminal.methods;
         self.slots[slot].mode = if terminal.autopilot { Mode::Autopilot } else { Mode::Normal };
-        let Outcome { reply, saves, effects } = decide(&mut session, event, part, self.facts(), &self.settings);
-        self.slots[slot].record = (!never_used).then(|| as_stored(session));
-        for save in saves {
-            match save {
-                Save::Session(leg) if leg.id.leg().is_some() => {
-                    self.ended_legs.insert(leg.id.clone(), as_stored(*leg));
+        let Outcome { reply, records, new_items, saves, effects } =
+            decide(&mut record, event, part, self, self.facts());
+        for stored in (!never_used).then(|| record.into()).into_iter().chain(records) {
+            match as_stored(stored) {
+                Stored::Parcel(leg) => drop(self.ended_legs.insert(leg.source.clone(), *leg)),
+                Stored::Session(record) => {
+                    let slot = index(&record.session().id).unwrap();
+                    self.slots[slot].record = Some(*record);
                 }
-                Save::Session(other) => self.slots[index(&other.id).unwrap()].record = Some(as_stored(*other.clone())),
-                Save::Words(key, messages) => drop(self.words.insert(key, messages)),
-                Save::Foreground(front) => self.foregrounds.push((terminal.process.clone(), front)),
-                Save::FullText(..) | Save::LogEntry(..) | Save::ModelLimit(_) => {}
+            }
+        }
+        self.shelf.extend(new_items.into_iter().map(|item| ((item.kind, item.key), item.json)));
+        for save in saves {
+            if let Save::Foreground(front) = save {
+                self.foregrounds.push((terminal.process.clone(), front));
             }
         }
         for effect in effects {
@@ -168,12 +173,14 @@ impl Stage {
             transcript: self,
             files: self,
             store: self,
-            clearing: self,
+            switch: self,
+            settings: &self.settings,
+            new_items: &self.new_items,
             history: self,
         }
     }
 
-    fn records(&self) -> impl Iterator<Item = &Session> {
+    fn records(&self) -> impl Iterator<Item = &Record> {
         self.slots.iter().filter_map(|slot| slot.record.as_ref())
     }
 
@@ -191,7 +198,7 @@ macro_rules! always {
 
 impl HostFacts for Stage {
     always! {
-        fork(&Session) -> Option<Fork> = None;
+        fork(&Session, &SessionId) -> Option<Fork> = None;
         kept_prompts(&Session) -> Vec<KeptPrompt> = Vec::new();
         time_zone() -> jiff::tz::TimeZone = jiff::tz::TimeZone::UTC;
     }
@@ -223,6 +230,8 @@ impl HostFacts for Stage {
 
 impl TranscriptFacts for Stage {
     always! {
+        first_time(&Session) -> Option<Millis> = None;
+        catch_up(&Session) -> () = ();
         why_no_size(&Session) -> Option<String> = None;
         is_at_usage_limit(&Session) -> bool = false;
         has_scheduled_resume(&Session) -> bool = false;
@@ -261,9 +270,10 @@ impl FileFacts for Stage {
         own_command() -> String = String::new();
     }
 
-    fn handover_file(&self, session: &Session) -> Option<FileSnapshot> {
+    fn handover_file(&self, path: &Path) -> Option<FileSnapshot> {
         // An ended leg's file has another name, and no move changes it.
-        let (text, modified) = self.slot(session).file.clone().filter(|_| session.id.leg().is_none())?;
+        let record = self.records().find(|record| record.session().handover_path() == path)?;
+        let (text, modified) = self.slot(record.session()).file.clone()?;
         Some(FileSnapshot { digest: modified.to_string(), modified, text: Ok(text) })
     }
 
@@ -274,44 +284,44 @@ impl FileFacts for Stage {
 
 impl StoreFacts for Stage {
     always! {
-        handovers_of_newer_version(&Path) -> Vec<SessionId> = Vec::new();
         why_cannot_save() -> Option<String> = None;
         model_limit(&Session) -> Option<u64> = None;
         why_calls_fail(&Session) -> Option<String> = None;
-        log_entry(&str) -> Option<LogEntry> = None;
-        full_text_file(&str) -> PathBuf = PathBuf::new();
     }
 
-    fn words(&self, key: &str) -> Option<Vec<UserMessage>> {
-        self.words.get(key).cloned()
-    }
-
-    fn session(&self, id: &SessionId) -> Option<Session> {
-        if id.leg().is_some() {
-            return self.ended_legs.get(id).cloned();
-        }
-        self.slots.get(index(id)?)?.record.clone()
+    fn shelved(&self, kind: ShelfKind, key: &str) -> Option<String> {
+        self.shelf.get(&(kind, key.to_owned())).cloned()
     }
 
     fn foreground(&self, session: &Session) -> Option<ForegroundSession> {
         let taken = self.foregrounds.iter().rfind(|(process, _)| Some(process) == session.process.as_ref());
         taken.map(|(_, front)| front.clone())
     }
+}
 
-    fn handovers(&self, _project: &Path) -> Vec<Session> {
-        let records = self.records().chain(self.ended_legs.values());
-        let mut sessions: Vec<_> = records.filter(|session| session.handover().is_some()).cloned().collect();
-        sessions.sort_by_key(|session| Reverse(session.handover().map(|handover| handover.content().written.at)));
-        sessions
+impl RecordFacts for Stage {
+    always! {
+        handovers_of_newer_version(&Path) -> Vec<Source> = Vec::new();
+    }
+
+    fn stored(&self, source: &Source) -> Option<Stored> {
+        match source {
+            Source::Live(id) => self.slots.get(index(id)?)?.record.clone().map(Stored::from),
+            other => self.ended_legs.get(other).cloned().map(Stored::from),
+        }
+    }
+
+    fn handovers(&self, _project: &Path) -> Vec<Parcel> {
+        self.records().filter_map(|record| Parcel::of(&record.work)).chain(self.ended_legs.values().cloned()).collect()
     }
 
     /// So none is offered for rebuilding, which the model leaves out.
-    fn recent_sessions(&self, _project: &Path) -> Vec<(Session, Millis)> {
+    fn recent_sessions(&self, _project: &Path) -> Vec<(Record, Millis)> {
         Vec::new()
     }
 }
 
-impl ClearingFacts for Stage {
+impl SwitchFacts for Stage {
     always! {
         background_work(&Session) -> BackgroundWork = BackgroundWork::default();
         lasting_lines(&Session) -> Vec<u64> = Vec::new();
@@ -337,6 +347,7 @@ impl ClearingFacts for Stage {
 
 impl HistoryFacts for Stage {
     always! {
+        read_on(&Unread) -> History = History::default();
         recover(&Session) -> RecoveredSession = RecoveredSession::default();
         spent(&Session) -> Vec<Spent> = Vec::new();
         commits(&Path, Millis) -> Option<Vec<Commit>> = None;

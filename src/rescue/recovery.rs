@@ -9,8 +9,8 @@ use super::repair::pieces;
 use crate::handover::{Chronicle, RecoveredSession};
 use crate::host::Host;
 use crate::host::history::{Pass, Reading};
+use crate::rotation::Origin;
 use crate::rotation::TranscriptMark;
-use crate::rotation::state::origin::Origin;
 
 pub fn gather(saved: &Saved, deadline: Option<Instant>, bar: progress::Maker) -> RecoveredSession {
     let host = saved.host;

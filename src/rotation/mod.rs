@@ -1,5 +1,5 @@
 //! The core. It is pure: a session, an event, facts and settings go in, and a reply and effects come out. Nothing here
-//! knows a file, a clock, an environment variable or a host's name.
+//! reads a file, a clock or an environment variable.
 //!
 //! Some words have a fixed meaning here:
 //! - The *guard* watches the context's size. Its *bands* are warn, force and hard.
@@ -10,37 +10,31 @@
 //! - The *mod* is rotate's JavaScript inside Claude Code. The *job* is a rotate process that types into tmux.
 //! - A session is *in front* if it is the one that the user has open in its host process.
 //!
-//! Each layer uses only those before it: values and settings, `state/`, `messages/`, events, facts and outcomes,
-//! `rules/`, and `decide.rs`.
+//! Each feature is a room, with its state, rules and wording. A room imports only those before it in this order:
+//! `settings`, `base`, `size`, `note`, `chain`, `work`, `delivery`, `switch`, `guard`, `records`, `takeover`, `commands`,
+//! `events`. `wording.txt` shows every sentence that they say, and the tests read their texts there.
 
-#[macro_use]
-mod owner;
-
-mod actions;
-mod budget;
-mod carry_over;
-mod decide;
-mod event;
-mod facts;
-mod id;
-mod log;
-pub mod messages;
-mod outcome;
-mod rules;
+pub mod base;
+pub mod chain;
+pub mod commands;
+pub mod delivery;
+pub mod events;
+pub mod guard;
+pub mod note;
+mod records;
 mod settings;
-pub mod state;
-mod values;
+pub mod size;
+pub mod switch;
+pub mod takeover;
+#[cfg(test)]
+mod wording;
+mod work;
 
-pub use budget::*;
-pub use carry_over::*;
-pub use decide::decide;
-pub use event::*;
-pub use facts::*;
-pub use id::{SessionId, find_by_prefix, find_handover, find_session, row_number};
-pub use log::*;
-pub use outcome::*;
-pub use rules::*;
+pub use crate::handover::Todo;
+pub use base::*;
+pub use commands::Command;
+pub use delivery::{PARTS, Parcel};
+pub use events::{Event, Outcome, Prompt, decide};
+pub use records::{Record, RecordFacts, Records, Stored};
 pub use settings::*;
-pub use state::attempt::{ClearerReport, Order};
-pub use state::session::Session;
-pub use values::*;
+pub use switch::{ClearerReport, SwapReport};

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-pub use crate::rotation::Source;
-use crate::rotation::messages::where_set;
+pub use crate::rotation::SettingSource as Source;
+use crate::rotation::phrases::where_set;
 use crate::rotation::{Author, KEYS, Key, Session, Settings};
 use crate::sys::{files, folders, git};
 use crate::text::excerpt;

@@ -9,10 +9,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::envelope::{self, Record};
-use super::format::SessionRecord;
+use super::envelope::{self, Storable};
 use super::{Store, Writer};
-use crate::rotation::{ForegroundSession, Session, SessionId};
+use crate::rotation::{ForegroundSession, Session, SessionId, Stored};
 use crate::sys::files;
 
 const STAGED: &str = "staged";
@@ -30,13 +29,13 @@ impl Writer<'_> {
         Batch { store: self.store, is_empty: true }
     }
 
-    pub fn save(&self, session: &Session) -> Result<()> {
+    pub fn save(&self, stored: &Stored) -> Result<()> {
         let mut batch = self.batch();
-        batch.save(session)?;
+        batch.save(stored)?;
         batch.commit()
     }
 
-    pub(super) fn put(&self, path: &Path, record: &impl Record) -> Result<()> {
+    pub(super) fn put(&self, path: &Path, record: &impl Storable) -> Result<()> {
         let mut batch = self.batch();
         batch.put(path, record)?;
         batch.commit()
@@ -44,14 +43,14 @@ impl Writer<'_> {
 }
 
 impl Batch<'_> {
-    pub fn save(&mut self, session: &Session) -> Result<()> {
+    pub fn save(&mut self, stored: &Stored) -> Result<()> {
         // The index comes first: an extra entry does no harm, but a missing one would hide a handover.
-        if let Some(handover) = session.handover() {
-            for entry in self.store.index_entries(&handover.content().project, &session.id) {
+        if let Some(handover) = stored.handover() {
+            for entry in self.store.index_entries(&handover.content().project, &stored.source()) {
                 files::append(&entry).with_context(|| cannot_write(&entry))?;
             }
         }
-        self.put(&self.store.session_file(&session.id), &SessionRecord::from(session.clone()))
+        self.put(&self.store.file_of(&stored.source()), stored)
     }
 
     pub fn set_foreground(&mut self, session: &Session, front: &ForegroundSession) -> Result<()> {
@@ -66,7 +65,7 @@ impl Batch<'_> {
         Ok(path)
     }
 
-    pub(super) fn put(&mut self, path: &Path, record: &impl Record) -> Result<()> {
+    pub(super) fn put(&mut self, path: &Path, record: &impl Storable) -> Result<()> {
         self.stage(path)
             .and_then(|staged| files::write_durably(&staged, &envelope::encode(record)?))
             .with_context(|| cannot_write(path))
@@ -82,7 +81,7 @@ impl Batch<'_> {
         files::rename(&self.store.root.join(STAGED), &committed).with_context(|| cannot_write(&committed))?;
         // The change is final from here on, so a failure must not keep the reply back.
         if let Err(error) = self.store.finish_batch() {
-            self.store.log(&format!("{error:#}"));
+            self.store.note_fault(&format!("{error:#}"));
         }
         Ok(())
     }

@@ -5,23 +5,31 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::sys::files;
 use crate::text::excerpt;
 
+const MAX_BYTES: u64 = 16_000_000;
+
 /// Something that the store keeps in a file of its own.
-pub trait Record: Serialize + DeserializeOwned {
-    /// The format that it is written in. Every earlier one is read too.
+pub trait Storable: Serialize + DeserializeOwned {
+    /// The format that it is written in. Raise it once a release has written it and the types change, so that this
+    /// release leaves a newer file alone instead of dropping what it does not know.
     const FORMAT: u32 = 1;
-    const MAX_BYTES: u64 = 16_000_000;
+
+    /// Rewrites the JSON of an earlier format into the present one. `None` if it stands for nothing any more.
+    fn upgrade(old: &Value) -> Option<Value> {
+        Some(old.clone())
+    }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Envelope<T> {
+#[derive(Deserialize)]
+struct Envelope<'a> {
     format: u32,
-    #[serde(default = "Option::default")]
-    record: Option<T>,
+    #[serde(borrow)]
+    record: Option<&'a RawValue>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -34,8 +42,25 @@ pub enum LoadError {
     Newer(PathBuf, String),
 }
 
-pub fn load<T: Record>(path: &Path) -> Result<Option<T>, LoadError> {
-    let bytes = match files::read(path, T::MAX_BYTES) {
+pub fn load<T: Storable>(path: &Path) -> Result<Option<T>, LoadError> {
+    let Some((format, json)) = open(path, T::FORMAT, MAX_BYTES)? else { return Ok(None) };
+    let loaded = if format == T::FORMAT {
+        serde_json::from_str(&json).map(Some)
+    } else {
+        serde_json::from_str(&json).and_then(|old| T::upgrade(&old).map(serde_json::from_value).transpose())
+    };
+    loaded.map_err(|error| {
+        // Damage does not produce a well-formed record with a new word in it. A later version does.
+        match error.to_string().strip_prefix("unknown variant ").and_then(|rest| rest.split_once(", expected")) {
+            Some((value, _)) => LoadError::Newer(path.to_owned(), format!("the value {}", excerpt(value, 40))),
+            None => LoadError::Corrupt(path.to_owned(), error.to_string()),
+        }
+    })
+}
+
+/// The format and the JSON in a file, unless that format is newer than `present`.
+pub fn open(path: &Path, present: u32, max_bytes: u64) -> Result<Option<(u32, String)>, LoadError> {
+    let bytes = match files::read(path, max_bytes) {
         Ok(bytes) => bytes,
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         // This would fail every time, so it counts as corrupt and is set aside.
@@ -44,22 +69,20 @@ pub fn load<T: Record>(path: &Path) -> Result<Option<T>, LoadError> {
         }
         Err(error) => return Err(LoadError::Unreadable(path.to_owned(), error)),
     };
-    let corrupt = |error: serde_json::Error| LoadError::Corrupt(path.to_owned(), error.to_string());
-    let envelope: Envelope<&RawValue> = serde_json::from_slice(&bytes).map_err(corrupt)?;
-    if envelope.format > T::FORMAT {
-        return Err(LoadError::Newer(path.to_owned(), format!("format {}", envelope.format)));
+    let Envelope { format, record } =
+        serde_json::from_slice(&bytes).map_err(|error| LoadError::Corrupt(path.to_owned(), error.to_string()))?;
+    if format > present {
+        return Err(LoadError::Newer(path.to_owned(), format!("format {format}")));
     }
-    serde_json::from_str(envelope.record.map_or("null", RawValue::get)).map(Some).map_err(|error| {
-        // Damage does not produce a well-formed record with a new word in it. A later version does.
-        match error.to_string().strip_prefix("unknown variant ").and_then(|rest| rest.split_once(", expected")) {
-            Some((value, _)) => LoadError::Newer(path.to_owned(), format!("the value {}", excerpt(value, 40))),
-            None => corrupt(error),
-        }
-    })
+    Ok(Some((format, record.map_or("null", RawValue::get).to_owned())))
 }
 
-/// Refuses a record that [`load`] would refuse, and so keeps the last good one.
-pub fn encode<T: Record>(record: &T) -> io::Result<Vec<u8>> {
-    let bytes = serde_json::to_vec(&Envelope { format: T::FORMAT, record: Some(record) })?;
-    if bytes.len() as u64 > T::MAX_BYTES { Err(files::too_large(T::MAX_BYTES)) } else { Ok(bytes) }
+pub fn encode<T: Storable>(record: &T) -> io::Result<Vec<u8>> {
+    seal(&serde_json::to_string(record)?, T::FORMAT, MAX_BYTES)
+}
+
+/// Refuses what [`open`] would refuse, and so keeps the last good file.
+pub fn seal(json: &str, format: u32, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let sealed = format!("{{\"format\":{format},\"record\":{json}}}");
+    if sealed.len() as u64 > max_bytes { Err(files::too_large(max_bytes)) } else { Ok(sealed.into_bytes()) }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::envelope::{self, Record};
+use super::envelope::{self, Storable};
 use super::{Store, process_file_name};
 use crate::rotation::{DAY, HostProcess, SessionId};
 use crate::sys::{self, files};
@@ -28,7 +28,7 @@ struct Failures {
     latest_cause: String,
 }
 
-impl Record for Failures {}
+impl Storable for Failures {}
 
 impl Store {
     /// Tries a write of a record's size. It makes no folder, so a rotate that is turned off leaves no trace.

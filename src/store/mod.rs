@@ -3,10 +3,10 @@
 //!
 //! | Name | Holds |
 //! |---|---|
-//! | `sessions/ID.json` | One session, with its checked handover. `format.rs` has its fields. |
-//! | `sessions/ID.N.json` | That session as it was when a swap ended its leg N, with that leg's handover |
+//! | `sessions/ID.json` | One session's `Record`, with its checked handover |
+//! | `sessions/ID.N.json`, `r-ID.json`, `f-DIGEST.json` | The `Parcel` of an ended leg, of a rebuilt handover, and of a file |
 //! | `sessions/ID.corrupt` | A record that could not be read, kept for the user |
-//! | `words/KEY.json`, `words/KEY.txt` | The user's messages in a chain up to some leg, and the text that a cut names |
+//! | `words/KEY.json` | What the user said in one leg. It names the files before it. |
 //! | `legs/KEY.json` | One ended leg's entry in its chain's log |
 //! | `seats/` | For each host process, the session that the user has open there |
 //! | `projects/` | For each worktree, an empty file for each session that has a handover there |
@@ -23,17 +23,15 @@
 //! agent writes, `.claude/rotation/handover-ID.md` in the project. A swap renames that to `handover-ID.N.md`.
 
 mod batch;
-mod by_digest;
+mod earlier_formats;
 mod envelope;
 mod failures;
-mod format;
+mod faults;
 pub mod handover_file;
-mod legs;
-mod log;
 mod model_limits;
 mod prune;
 mod receipt;
-mod words;
+mod shelf;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -42,14 +40,24 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::rotation::{ForegroundSession, HostProcess, Millis, Session, SessionId};
+use crate::rotation::{ForegroundSession, HostProcess, Millis, Parcel, Record, Session, SessionId, Source, Stored};
 use crate::settings::lock_patience;
 use crate::sys::{files, folders, git, locks};
 use crate::text::digest;
 pub use envelope::LoadError;
+use envelope::Storable;
 pub use failures::FailingCaller;
-pub use format::SessionRecord;
 pub use receipt::Receipt;
+
+impl Storable for Stored {
+    const FORMAT: u32 = 3;
+
+    fn upgrade(old: &serde_json::Value) -> Option<serde_json::Value> {
+        earlier_formats::record(old)
+    }
+}
+
+impl Storable for ForegroundSession {}
 
 pub struct Store {
     root: PathBuf,
@@ -87,71 +95,74 @@ impl Store {
         locks::take(&self.root.join("turn"), lock_patience()).ok()
     }
 
-    pub fn session(&self, id: &SessionId) -> Result<Option<Session>, LoadError> {
-        Ok(envelope::load::<SessionRecord>(&self.session_file(id))?.map(Into::into))
+    pub fn stored(&self, source: &Source) -> Result<Option<Stored>, LoadError> {
+        envelope::load(&self.file_of(source))
     }
 
-    /// For a session other than the hook's own: one that cannot be read is logged and passed over.
-    pub fn readable_session(&self, id: &SessionId) -> Option<Session> {
-        self.or_logged(self.session(id))
+    pub fn record(&self, id: &SessionId) -> Result<Option<Record>, LoadError> {
+        Ok(self.stored(&Source::Live(id.clone()))?.and_then(Stored::into_record))
+    }
+
+    /// For a record other than the hook's own: one that cannot be read is noted as a fault and passed over.
+    pub fn readable(&self, source: &Source) -> Option<Stored> {
+        self.or_noted(self.stored(source))
+    }
+
+    pub fn readable_record(&self, id: &SessionId) -> Option<Record> {
+        self.or_noted(self.record(id))
     }
 
     pub fn session_ids(&self) -> impl Iterator<Item = SessionId> {
-        self.record_ids().filter(|id| id.leg().is_none())
+        self.sources().filter_map(|source| if let Source::Live(id) = source { Some(id) } else { None })
     }
 
-    /// Those of the sessions, and of the legs that have ended.
-    pub fn record_ids(&self) -> impl Iterator<Item = SessionId> {
+    pub fn sources(&self) -> impl Iterator<Item = Source> {
         let records = files::entries(&self.root.join("sessions"));
         records.filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned().try_into().ok())
     }
 
-    /// From the indexes of these worktrees, which may also list a session whose handover has gone.
-    pub fn ids_with_handover(&self, worktrees: &BTreeSet<PathBuf>) -> impl Iterator<Item = SessionId> {
+    /// What the indexes of these worktrees list. The handover of some may have gone.
+    pub fn indexed(&self, worktrees: &BTreeSet<PathBuf>) -> impl Iterator<Item = Source> {
         let entries = worktrees.iter().flat_map(|root| files::entries(&self.index_folder(root)));
         let names: BTreeSet<_> = entries.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
-        names.into_iter().filter_map(|name| SessionId::try_from(name).ok())
+        names.into_iter().filter_map(|name| Source::try_from(name).ok())
     }
 
-    /// Those of the sessions whose record a newer rotate wrote.
-    pub fn of_newer_version(&self, ids: impl Iterator<Item = SessionId>) -> Vec<SessionId> {
-        ids.filter(|id| matches!(self.session(id), Err(LoadError::Newer(..)))).collect()
+    /// Those of the sources whose record a newer rotate wrote.
+    pub fn of_newer_version(&self, sources: impl Iterator<Item = Source>) -> Vec<Source> {
+        sources.filter(|source| matches!(self.stored(source), Err(LoadError::Newer(..)))).collect()
     }
 
-    /// The sessions that have a handover in any of a project's worktrees, or in one that has been removed. Newest
-    /// handover first.
-    pub fn handovers(&self, project: &Path) -> Vec<Session> {
+    /// The handovers of all of a project's worktrees, and of those that have been removed.
+    pub fn handovers(&self, project: &Path) -> Vec<Parcel> {
         let worktrees = git::worktrees(project);
-        let mut sessions: Vec<_> =
-            self.ids_with_handover(&worktrees).filter_map(|id| self.readable_session(&id)).collect();
-        let belongs = |written_in: &PathBuf| worktrees.contains(written_in) || !written_in.exists();
-        sessions.retain(|session| session.handover().is_some_and(|handover| belongs(&handover.content().project)));
-        sessions.sort_by_key(|session| Reverse(session.handover().map(|handover| handover.content().written.at)));
-        sessions
+        let mut parcels: Vec<_> =
+            self.indexed(&worktrees).filter_map(|source| self.readable(&source)?.parcel()).collect();
+        parcels.retain(|parcel| worktrees.contains(&parcel.content().project) || !parcel.content().project.exists());
+        parcels
     }
 
-    /// The records that changed last, newest first, each with that time.
-    pub fn latest_sessions(&self, most: usize) -> impl Iterator<Item = (Session, Millis)> {
-        let changed = |id: SessionId| Some((files::modified(&self.session_file(&id))?, id));
+    /// The sessions whose records changed last, newest first, each with that time.
+    pub fn latest_sessions(&self, most: usize) -> impl Iterator<Item = (Record, Millis)> {
+        let changed = |id: SessionId| Some((files::modified(&self.file_of(&Source::Live(id.clone())))?, id));
         let mut ids: Vec<_> = self.session_ids().filter_map(changed).collect();
         ids.sort_by_key(|(changed, _)| Reverse(*changed));
-        ids.into_iter().take(most).filter_map(|(changed, id)| Some((self.session(&id).ok()??, changed)))
+        ids.into_iter().take(most).filter_map(|(changed, id)| Some((self.record(&id).ok()??, changed)))
     }
 
     pub fn foreground(&self, session: &Session) -> Option<ForegroundSession> {
-        let load = |process| self.or_logged(envelope::load(&self.foreground_file(&session.host, process)));
         let process = session.process.as_ref()?;
-        // A host may have been open since before an upgrade, when this file's name had no namespace.
-        let without_space = HostProcess { space: None, ..process.clone() };
-        load(process).or_else(|| load(&without_space))
+        let earlier_name = earlier_formats::seat_name(&session.host, process.pid, &process.started);
+        let names = [process_file_name(&session.host, process), earlier_name];
+        names.iter().find_map(|name| self.or_noted(envelope::load(&self.root.join("seats").join(name))))
     }
 
-    fn or_logged<T>(&self, loaded: Result<Option<T>, LoadError>) -> Option<T> {
-        loaded.inspect_err(|error| self.log(&error.to_string())).ok()?
+    pub fn or_noted<T>(&self, loaded: Result<Option<T>, LoadError>) -> Option<T> {
+        loaded.inspect_err(|error| self.note_fault(&error.to_string())).ok()?
     }
 
-    fn session_file(&self, id: &SessionId) -> PathBuf {
-        self.root.join("sessions").join(format!("{id}.json"))
+    fn file_of(&self, source: &Source) -> PathBuf {
+        self.root.join("sessions").join(format!("{source}.json"))
     }
 
     fn foreground_file(&self, host: &str, process: &HostProcess) -> PathBuf {
@@ -159,8 +170,8 @@ impl Store {
     }
 
     /// A handover is listed under the main worktree too, so that it is still found once its own has been removed.
-    fn index_entries(&self, project: &Path, id: &SessionId) -> BTreeSet<PathBuf> {
-        [project, &git::main_worktree(project)].map(|root| self.index_folder(root).join(id.to_string())).into()
+    fn index_entries(&self, project: &Path, source: &Source) -> BTreeSet<PathBuf> {
+        [project, &git::main_worktree(project)].map(|root| self.index_folder(root).join(source.to_string())).into()
     }
 
     /// Holds one empty file for each session with a handover in the project.
@@ -179,7 +190,7 @@ fn process_file_name(host: &str, HostProcess { pid, started, space }: &HostProce
 impl Writer<'_> {
     /// Keeps a corrupt record for the user, who may still find a handover in it.
     pub fn set_aside(&self, id: &SessionId) -> Result<()> {
-        let path = self.store.session_file(id);
+        let path = self.store.file_of(&Source::Live(id.clone()));
         files::move_over(&path, &path.with_extension("corrupt"))
             .with_context(|| format!("cannot move {}", path.display()))
     }

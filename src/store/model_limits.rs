@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::batch::Batch;
-use super::envelope::{self, Record};
+use super::envelope::{self, Storable};
 use crate::rotation::{DAY, Millis};
 use crate::sys::{self, files};
 use crate::text::digest;
@@ -22,7 +22,7 @@ struct ModelLimit {
     tokens: u64,
 }
 
-impl Record for ModelLimit {}
+impl Storable for ModelLimit {}
 
 impl Store {
     /// Finding out the model takes a look at the transcript, so that is done only if any limit is known.

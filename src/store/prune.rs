@@ -7,12 +7,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, envelope, handover_file};
-use crate::rotation::{DAY, Millis, Session, expired_handovers, is_forgettable};
+use crate::rotation::takeover::retention::{expired_handovers, is_forgettable};
+use crate::rotation::{DAY, Millis, Parcel, ShelfKind, Stored};
 use crate::sys::files;
 
 const RELAUNCH_LIFE: Millis = 60 * 1000;
-/// An agent may still have been told where a cut message is.
-const UNUSED_WORDS_LIFE: Millis = 7 * DAY;
+/// A file on the shelf is written before the record that names it, so a new one is never taken for unused.
+const UNUSED_LIFE: Millis = 7 * DAY;
 const SWEEP_EVERY: Millis = DAY;
 const LONGEST_STEP: Millis = 7 * SWEEP_EVERY;
 
@@ -24,7 +25,7 @@ struct Sweep {
     trusted: Millis,
 }
 
-impl envelope::Record for Sweep {}
+impl envelope::Storable for Sweep {}
 
 impl Store {
     pub fn prune(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
@@ -39,31 +40,33 @@ impl Store {
     fn prune_handovers(&self, project: &Path, keep_delivered: usize, now: Millis) -> Result<()> {
         // Each worktree keeps its own, or a busy one would push out the others'.
         let mut own = self.handovers(project);
-        own.retain(|session| session.has_handover_of(project));
-        let expired = expired_handovers(own, keep_delivered, now);
-        for mut session in expired.into_iter().filter(|session| !self.is_on_its_way(session)) {
-            let (file, text) = (session.handover_path(), session.handover().map(|kept| kept.content().text.clone()));
+        own.retain(|parcel| parcel.is_of(project));
+        for parcel in
+            expired_handovers(own, keep_delivered, now).into_iter().filter(|parcel| !self.is_on_its_way(parcel))
+        {
             let writer = self.lock()?;
-            if self.session(&session.id)?.as_ref() != Some(&session) {
-                continue;
+            match self.stored(&parcel.source)?.filter(|stored| stored.handover() == Some(&parcel.handover)) {
+                None => continue,
+                Some(Stored::Parcel(_)) => files::remove(&self.file_of(&parcel.source))?,
+                Some(Stored::Session(mut record)) => {
+                    record.work.note.handover = None;
+                    writer.save(&Stored::Session(record))?;
+                }
             }
-            session.leg.handover = None;
-            match session.id.leg() {
-                Some(_) => files::remove(&self.session_file(&session.id))?,
-                None => writer.save(&session)?,
-            }
-            self.index_entries(project, &session.id).iter().try_for_each(|entry| files::remove(entry))?;
+            self.index_entries(project, &parcel.source).iter().try_for_each(|entry| files::remove(entry))?;
             drop(writer);
-            handover_file::remove_unchanged(&file, &text.unwrap_or_default());
+            if let Some(file) = parcel.file() {
+                handover_file::remove_unchanged(&file, &parcel.content().text);
+            }
         }
         Ok(())
     }
 
-    /// Whether the session's handover counts as delivered, but some of it may not have reached the new session.
-    fn is_on_its_way(&self, session: &Session) -> bool {
-        session.handover().and_then(|handover| handover.delivered_to()).is_some_and(|taker| {
+    /// Whether the handover counts as delivered, but some of it may not have reached the new session.
+    fn is_on_its_way(&self, parcel: &Parcel) -> bool {
+        parcel.handover.delivered_to().is_some_and(|taker| {
             self.receipt_files(taker).next().is_some()
-                || self.readable_session(taker).is_some_and(|taker| taker.inbox.holds_text())
+                || self.readable_record(taker).is_some_and(|taker| taker.inbox.holds_text())
         })
     }
 
@@ -80,11 +83,11 @@ impl Store {
         let now = trusted.min(now);
         let is_old = |path: &Path| files::modified(path).is_some_and(|changed| is_forgettable(changed, now));
         let mut projects = BTreeSet::new();
-        for id in self.record_ids().filter(|id| is_old(&self.session_file(id))) {
-            match self.session(&id).ok().flatten().map(|session| session.leg.handover) {
-                Some(Some(handover)) => drop(projects.insert(handover.content().project.clone())),
-                Some(None) => self.remove_if_still(is_old, &self.session_file(&id))?,
-                None => {}
+        for source in self.sources().filter(|source| is_old(&self.file_of(source))) {
+            let Ok(stored) = self.stored(&source) else { continue };
+            match stored.as_ref().and_then(Stored::handover) {
+                Some(handover) => drop(projects.insert(handover.content().project.clone())),
+                None => self.remove_if_still(is_old, &self.file_of(&source))?,
             }
         }
         // Delivered handovers are left alone here: their limit is a setting of each project.
@@ -93,9 +96,8 @@ impl Store {
             .into_iter()
             .flat_map(|name| files::entries(&self.root.join(name)));
         others.filter(|file| is_old(file)).try_for_each(|file| self.remove_if_still(is_old, &file))?;
-        // A chain that goes on names a new file at each leg in which the user typed, so most are soon unused.
-        let is_stale = |path: &Path| files::modified(path).is_some_and(|used| now - used > UNUSED_WORDS_LIFE);
-        for file in self.unused_words(is_stale).into_iter().chain(self.unused_log_entries(is_stale)) {
+        let is_stale = |path: &Path| files::modified(path).is_some_and(|used| now - used > UNUSED_LIFE);
+        for file in ShelfKind::ALL.into_iter().flat_map(|kind| self.unused_on_shelf(kind, is_stale)) {
             self.remove_if_still(is_stale, &file)?;
         }
         Ok(now)

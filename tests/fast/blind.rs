@@ -11,8 +11,10 @@ use crate::session::{Said, Session};
 
 #[test]
 fn a_record_of_a_newer_version_is_named_and_left_alone() {
-    let changes: [fn(&mut Value); 2] =
-        [|stored| stored["format"] = 1000.into(), |stored| stored["record"]["origin"] = "a_later_idea".into()];
+    let changes: [fn(&mut Value); 2] = [
+        |stored| stored["format"] = 1000.into(),
+        |stored| stored["record"]["session"]["work"]["note"]["request"]["asked_by"] = "a_later_idea".into(),
+    ];
     for change in changes {
         on_both_hosts(|sandbox| {
             let session = sandbox.launch();

@@ -47,7 +47,7 @@ pub fn detail(session: &Session) -> String {
 
 pub fn let_time_pass(session: &Session, millis: i64) {
     session.edit_record(|stored| {
-        let deadline = &mut stored["record"]["attempts"][0]["deadline"];
+        let deadline = &mut stored["record"]["session"]["switch"]["attempts"][0]["deadline"];
         *deadline = (deadline.as_i64().unwrap() - millis).into();
     });
 }
@@ -317,7 +317,7 @@ fn a_prompt_of_the_users_resets_max_rotations_even_if_rotates_own_was_never_sent
         let session = sandbox.launch().prompted();
         guards_handover(&session, &note("First."));
         assert_eq!(ask(&session, false).order(), Some(Order::Clear));
-        session.edit_record(|stored| stored["record"]["attempts"][0]["method"] = method.into());
+        session.edit_record(|stored| stored["record"]["session"]["switch"]["attempts"][0]["method"] = method.into());
         let successor = session.cleared();
         successor.prompt("I typed this myself");
         assert_says(&guards_handover(&successor, &note("Second.")).user, Message::ClearingNow);
@@ -333,7 +333,7 @@ fn a_respawned_host_that_starts_late_still_counts_as_a_rotation() {
     ask(&session, false);
     let_time_pass(&session, 30_001);
     assert_says(&ask(&session, false).user, Obstacle::NoSuccessor);
-    session.edit_record(|stored| stored["record"]["attempts"][0]["method"] = "respawn".into());
+    session.edit_record(|stored| stored["record"]["session"]["switch"]["attempts"][0]["method"] = "respawn".into());
 
     let successor = session.cleared();
     successor.prompt(&Message::ContinuePrompt.to_string());

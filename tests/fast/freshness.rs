@@ -120,7 +120,9 @@ fn neither_age_nor_git_clean_outdates() {
         session.hand_over("x");
         std::fs::remove_dir_all(sandbox.project.join(".claude")).unwrap();
         let long_ago = (Timestamp::now() - SignedDuration::from_hours(24 * 30)).as_millisecond();
-        session.edit_record(|stored| stored["record"]["handover"]["written"]["at"] = long_ago.into());
+        session.edit_record(|stored| {
+            stored["record"]["session"]["work"]["note"]["handover"]["content"]["written"]["at"] = long_ago.into()
+        });
         let opening = session.clear().opening;
         assert_eq!(opening.delivered(), [note("x")]);
         assert_says(&opening.agent, Message::WrittenByAgent.with("age", Message::DaysAgo.with("count", 30)));

@@ -38,7 +38,11 @@ fn an_interrupted_check_leaves_a_whole_handover_and_is_made_up_for() {
     write(&session.path(), note("Later."));
     interrupt(&session, "PostToolUse-Write", json!({ "tool_input": { "file_path": session.path() } }), |said| {
         let stored: Value = serde_json::from_slice(&fs::read(session.record()).unwrap()).unwrap();
-        assert!([note("Earlier."), note("Later.")].map(Value::from).contains(&stored["record"]["handover"]["text"]));
+        assert!(
+            [note("Earlier."), note("Later.")]
+                .map(Value::from)
+                .contains(&stored["record"]["session"]["work"]["note"]["handover"]["content"]["text"])
+        );
         assert!(
             !Message::Valid.is_in(&said.agent)
                 || contents(&sandbox.state()).values().any(|file| String::from_utf8_lossy(file).contains("Later."))
@@ -224,7 +228,9 @@ fn a_process_with_a_reused_pid_inherits_nothing() {
         // The same pid, with the start of an earlier process.
         let seat = sandbox.seat_file();
         let mut started = String::new();
-        session.edit_record(|stored| started = stored["record"]["process"]["started"].as_str().unwrap().into());
+        session.edit_record(|stored| {
+            started = stored["record"]["session"]["work"]["session"]["process"]["started"].as_str().unwrap().into()
+        });
         let name = seat.file_name().unwrap().to_str().unwrap().replace(&format!("{started}.json"), "earlier.json");
         fs::rename(&seat, seat.with_file_name(name)).unwrap();
         assert!(successor.started("SessionStart-clear").prompted().opening.delivered().is_empty());

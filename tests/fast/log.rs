@@ -105,8 +105,8 @@ fn a_hundred_legs_fit_80_columns_and_the_older_ones_take_a_line_each() {
         write(&file.with_file_name(format!("{leg}.json")), stored.to_string());
     }
     session.edit_record(|stored| {
-        stored["record"]["log"] = json!(["99"]);
-        stored["record"]["leg"]["earlier_legs"] = 99.into();
+        stored["record"]["session"]["work"]["chain"]["log"] = json!(["99"]);
+        stored["record"]["session"]["work"]["session"]["origin"]["earlier_legs"] = 99.into();
     });
     let [text, all] = [&["log"][..], &["log", "--all"]].map(|args| sandbox.rotate(args).stdout);
     assert!(all.lines().chain(text.lines()).all(|line| line.width() <= 80), "{all}");

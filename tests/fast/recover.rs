@@ -115,8 +115,8 @@ fn a_session_that_was_cleared_without_a_handover_is_offered() {
         pruned.hand_over("Taken.");
         pruned.clear();
         pruned.edit_record(|stored| {
-            stored["record"]["handover"] = json!(null);
-            stored["record"]["retired"] = json!(false);
+            stored["record"]["session"]["work"]["note"]["handover"] = json!(null);
+            stored["record"]["session"]["work"]["session"]["lifecycle"]["replaced"] = json!(false);
         });
         sandbox.close_terminals();
         let (just_cleared, at_work) = (worked(sandbox, true), worked(sandbox, true));

@@ -12,7 +12,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 fn backdate(session: &Session, days: i64) {
     session.edit_record(|stored| {
-        let at = &mut stored["record"]["handover"]["written"]["at"];
+        let at = &mut stored["record"]["session"]["work"]["note"]["handover"]["content"]["written"]["at"];
         *at = (at.as_i64().unwrap() - days * DAY.as_millis() as i64).into();
     });
 }

@@ -414,7 +414,7 @@ fn only_a_command_that_is_against_a_swap_calls_it_off() {
         let session = sandbox.launch();
         order(&session);
         // The user's PreCompact hook has taken very long.
-        session.edit_record(|stored| stored["record"]["attempts"][0]["deadline"] = 1.into());
+        session.edit_record(|stored| stored["record"]["session"]["switch"]["attempts"][0]["deadline"] = 1.into());
         assert_eq!(session.status()["attempts"][0]["detail"], "under way");
         assert!(report(&session, "ModCommand", json!({ "prompt": format!("/rotate {action}") })).is_answered());
         assert_eq!(report(&session, "ModAboutToSwap", json!({})).is_approved(), !against.contains(action), "{action}");

@@ -15,7 +15,7 @@ fn gone_from_sight(sandbox: &Sandbox, change_process: impl FnOnce(&mut Value)) -
     session.log_prompt("Speed up the import.");
     session.grow(20_000).read();
     sandbox.close_terminals();
-    session.edit_record(|stored| change_process(&mut stored["record"]["process"]));
+    session.edit_record(|stored| change_process(&mut stored["record"]["session"]["work"]["session"]["process"]));
     session
 }
 
@@ -76,9 +76,12 @@ fn a_twin_container_with_the_same_pid_and_start_takes_no_handover() {
             // The writer now seems to have run in namespace 1, or under the release, which stored no namespace.
             let mut namespace = String::new();
             session.edit_record(|stored| {
-                namespace = stored["record"]["process"]["space"]["namespace"].as_str().unwrap().into();
+                namespace = stored["record"]["session"]["work"]["session"]["process"]["space"]["namespace"]
+                    .as_str()
+                    .unwrap()
+                    .into();
                 let space = json!({ "machine": "", "namespace": "1" });
-                stored["record"]["handover"]["seen_in"][0]["space"] =
+                stored["record"]["session"]["work"]["note"]["handover"]["seen_in"][0]["space"] =
                     if seat_prefix.is_empty() { Value::Null } else { space };
             });
             let seat = sandbox.seat_file();

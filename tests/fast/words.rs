@@ -1,7 +1,6 @@
 //! The user's own words, from leg to leg.
 
 use std::fs;
-use std::path::PathBuf;
 
 use serde_json::json;
 
@@ -11,18 +10,14 @@ use crate::sandbox::{Host, Sandbox, contents, on_both_hosts, set_modified};
 use crate::session::Session;
 use crate::swap::{swap, with_mod};
 
+/// What each message's heading counts toward the limit.
+const HEADING: usize = 80;
+
 fn answer(session: &Session) {
     session.log(session.host().pick(
         json!({ "type": "assistant", "isSidechain": false, "message": { "stop_reason": "end_turn", "content": "Done." } }),
         json!({ "type": "assistant.message", "data": { "content": "Done.", "toolRequests": [] } }),
     ));
-}
-
-/// The file that the first cut names.
-fn file_of_cut(delivery: &str) -> PathBuf {
-    let (heading, _) = words(delivery).into_iter().find(|(heading, _)| heading.ends_with(".txt")).unwrap();
-    // On Windows a drive comes before the first separator.
-    heading[heading.find(std::path::MAIN_SEPARATOR).unwrap() - if cfg!(windows) { 2 } else { 0 }..].into()
 }
 
 #[test]
@@ -119,7 +114,7 @@ fn the_answer_after_a_handover_of_finished_work_counts() {
 }
 
 #[test]
-fn cuts_say_so_and_name_a_private_file_with_the_full_text() {
+fn cuts_say_so_and_no_secret_is_stored() {
     on_both_hosts(|sandbox| {
         sandbox.set("ROTATE_WORDS_CHARS", "3000");
         let session = sandbox.launch();
@@ -132,20 +127,16 @@ fn cuts_say_so_and_name_a_private_file_with_the_full_text() {
         let shown = words(&session.opening.agent);
         assert_eq!((&*shown[0].1, &*shown[3].1), ("The task.", "Go on."));
         assert!(shown[1].1.starts_with("Start xx") && shown[2].1.ends_with("] end"));
-        assert_eq!(shown.iter().map(|(_, text)| text.chars().count()).sum::<usize>(), 3000);
+        assert_eq!(shown.iter().map(|(_, text)| text.chars().count()).sum::<usize>(), 3000 - 3 * HEADING);
         assert_says(&framed("words", &session.opening.agent)[0], Message::MiddleCut);
-        let file = file_of_cut(&session.opening.agent);
-        assert!(fs::read_to_string(&file).unwrap().contains(&"x".repeat(100_000)));
-        assert!(crate::system::is_private(&file));
         assert!(contents(&sandbox.state()).values().all(|bytes| !holds_a_key(&String::from_utf8_lossy(bytes))));
 
         (0..40).for_each(|number| session.log_prompt(&format!("{number:<100}")));
         session.hand_over("x");
         let delivery = session.clear().opening.agent;
         let shown = texts_of_words(&delivery);
-        assert_eq!((&*shown[0], &*shown[1], shown[2].trim(), shown.len()), ("The task.", "", "11", 2 + 29));
+        assert_eq!((&*shown[0], &*shown[1], shown[2].trim(), shown.len()), ("The task.", "", "25", 2 + 15));
         assert_says(&delivery, Message::WordsLeftOut);
-        assert!(fs::read_to_string(file_of_cut(&delivery)).unwrap().contains("Go on."));
     });
 }
 
@@ -156,7 +147,7 @@ fn words_take_at_most_a_tenth_of_the_budget() {
     let session = sandbox.launch();
     session.log_prompt(&"x".repeat(4001));
     session.hand_over("x");
-    assert_eq!(texts_of_words(&session.clear().opening.agent).concat().len(), 4000);
+    assert_eq!(texts_of_words(&session.clear().opening.agent).concat().len(), 4000 - HEADING);
 }
 
 #[test]
@@ -179,7 +170,6 @@ fn in_hook_output_the_words_give_way_to_the_handover_and_the_pins() {
     let shown = texts_of_words(&delivery);
     assert_eq!(unbroken(&shown[0]), pinned);
     assert!((5000..20_000).contains(&shown[1..].concat().matches('😀').count()));
-    assert!(file_of_cut(&delivery).exists());
 }
 
 #[test]

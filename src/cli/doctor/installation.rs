@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::cli::plugin::{FILES, PROGRAM, is_own};
 use crate::host::setup::{Finding, Plugin, Setup, SwapGap, Wiring, read_manifest};
-use crate::rotation::messages::status;
-use crate::rotation::state::request::AskedBy;
+use crate::rotation::note::AskedBy;
+use crate::rotation::switch::to_user as status;
 use crate::rotation::{AvailableMethods, ClearWith, Settings};
 use crate::sys::{child, files};
 use crate::terminal::Pane;

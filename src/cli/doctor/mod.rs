@@ -12,7 +12,8 @@ use serde_json::json;
 use super::{Finish, Format, current_project, plugin};
 use crate::host::setup::{Finding, Severity};
 use crate::live_facts::LiveFacts;
-use crate::rotation::{Liveness, overview};
+use crate::rotation::commands::status::Overview;
+use crate::rotation::{Liveness, Settings};
 use crate::settings;
 use crate::store::Store;
 use crate::terminal::Pane;
@@ -48,10 +49,12 @@ pub fn run(format: Format) -> Result<Finish> {
 fn problems_in_live_sessions(store: &Store) -> Vec<Finding> {
     let live = LiveFacts::new(store, None);
     let mut findings = Vec::new();
-    let sessions = store.session_ids().filter_map(|id| store.session(&id).ok()?);
-    for session in sessions.filter(|session| live.facts().liveness_of(session) == Liveness::Running) {
-        for problem in overview(&session, live.facts()).problems {
-            let message = format!("in session {}, rotate {problem}", session.id.short());
+    let defaults = Settings::default();
+    let facts = live.facts(&defaults);
+    let records = store.session_ids().filter_map(|id| store.record(&id).ok()?);
+    for record in records.filter(|record| facts.liveness_of(record.session()) == Liveness::Running) {
+        for problem in Overview::of(&record, facts).problems {
+            let message = format!("in session {}, rotate {problem}", record.session().id.short());
             findings.push(Finding::fault("meter", message, "Remove that cause, or look for a newer rotate"));
         }
     }

@@ -19,7 +19,7 @@ pub fn check(settings: &Settings, store: &Store) -> Vec<Finding> {
         Some(finding) => findings.push(finding),
         None => {
             findings.push(state_folder(store.root()));
-            findings.extend(store.record_ids().filter_map(|id| store.session(&id).err()).map(unusable_record));
+            findings.extend(store.sources().filter_map(|id| store.stored(&id).err()).map(unusable_record));
         }
     }
     findings.push(recent_faults(store));

@@ -6,6 +6,7 @@ use crate::host::setup::Finding;
 use crate::rescue::damage::Repairability;
 use crate::rescue::repair::Plan;
 use crate::rescue::{self, Saved, progress};
+use crate::rotation::Source;
 use crate::store::Store;
 use crate::sys::files;
 
@@ -38,10 +39,9 @@ fn with_size(saved: Saved) -> Option<(u64, Saved)> {
 
 fn oversized(saved: &Saved, bytes: u64, store: &Store) -> Option<Finding> {
     saved.host.quirks().slow_transcript_bytes.filter(|limit| bytes > *limit)?;
-    let has_handover =
-        |id| store.session(id).is_ok_and(|session| session.is_some_and(|session| session.handover().is_some()));
+    let has_handover = |source| store.stored(&source).ok().flatten().is_some_and(|stored| stored.handover().is_some());
     let message = format!("session {} has a log of {} MB, and is slow to resume", saved.id.short(), bytes / 1_000_000);
-    let finding = if has_handover(&saved.id) || has_handover(&saved.id.of_reconstruction()) {
+    let finding = if has_handover(Source::Live(saved.id.clone())) || has_handover(Source::Rebuilt(saved.id.clone())) {
         Finding::note(CHECK, message, "It has a handover: go on in a fresh session, with /rotate resume")
     } else {
         Finding::fault(CHECK, message, "Build a handover, and go on in a fresh session")

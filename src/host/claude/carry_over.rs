@@ -60,7 +60,7 @@ pub fn open_tasks(transcript: &Path) -> Vec<Todo> {
 ///
 /// This reads the present leg only. The session's record remembers a goal from an earlier one.
 fn goal(session: &Session) -> Objective {
-    let start = lines::checked_offset(&session.transcript, session.leg.origin.began().offset);
+    let start = lines::checked_offset(&session.transcript, session.origin.began().offset);
     let mut goal = Objective::NoneOrFinished;
     lines::each_from(&session.transcript, start, &["\"goal_status\""], |line| {
         if let Some(status) = Row::parse(line).and_then(|row| row.attachment)

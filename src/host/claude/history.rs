@@ -13,8 +13,8 @@ use super::{Claude, carry_over, dialogs, prompts};
 use crate::handover::{Chronicle, MessageKind, Todo};
 use crate::host::history::{CallResult, HistoryReader, PendingCall, Reading};
 use crate::host::wire::{Text, has, parse_raw};
-use crate::rotation::messages::{SIGNATURE, frame};
-use crate::rotation::state::origin;
+use crate::rotation::Origin;
+use crate::rotation::tags::{self, SIGNATURE};
 use crate::sys::lines::finder;
 
 #[derive(Default, Deserialize)]
@@ -75,7 +75,7 @@ impl HistoryReader for Claude {
         }
     }
 
-    fn read_beside(&self, transcript: &Path, _: &origin::Origin, chronicle: &mut Chronicle) {
+    fn read_beside(&self, transcript: &Path, _: &Origin, chronicle: &mut Chronicle) {
         chronicle.history.plan.take_if(|plan| !plan.exists());
         chronicle.history.todos.extend(carry_over::open_tasks(transcript));
     }
@@ -84,7 +84,7 @@ impl HistoryReader for Claude {
 fn read_summary(row: &Row, reading: &mut Reading) {
     let Some(conversation) = &mut reading.chronicle.conversation else { return };
     let text = row.texts().concat();
-    if !row.is_sidechain && !frame::is_swap_delivery(&text) {
+    if !row.is_sidechain && !tags::is_swap_delivery(&text) {
         conversation.summary = Some(summary_within(&text).to_owned());
     }
 }

@@ -14,9 +14,9 @@ use crate::sys::{folders, lines};
 
 /// Answers only for a session that `SessionStart` has called a fork, since the process keeps its flags through
 /// a `/clear`.
-pub fn fork(session: &Session) -> Option<Fork> {
+pub fn fork(session: &Session, id: &SessionId) -> Option<Fork> {
     let at = session.lineage.unlinked_since()?;
-    let parent = parent_in_job(&session.id).or_else(|| parent_in_rows(&session.transcript)).or_else(parent_in_flags)?;
+    let parent = parent_in_job(id).or_else(|| parent_in_rows(&session.transcript)).or_else(parent_in_flags)?;
     Some(Fork { parent, at })
 }
 

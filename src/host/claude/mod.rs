@@ -83,8 +83,8 @@ impl Host for Claude {
         }
     }
 
-    fn fork(&self, session: &Session) -> Option<Fork> {
-        lineage::fork(session)
+    fn fork(&self, session: &Session, id: &crate::rotation::SessionId) -> Option<Fork> {
+        lineage::fork(session, id)
     }
 
     /// The mod stops such a prompt before any hook runs.

@@ -13,7 +13,7 @@ use super::{database, paths};
 use crate::host::referenced_files::ReferencedFiles;
 use crate::host::transcript::each_in_effect;
 use crate::host::wire::{Text, millis, parse_line};
-use crate::rotation::state::origin::Origin;
+use crate::rotation::Origin;
 use crate::rotation::{CarryOverReading, Millis, Objective, Schedule, Timing};
 use crate::sys::{self, files};
 

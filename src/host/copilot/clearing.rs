@@ -22,7 +22,7 @@ impl Clearing for Copilot {
     }
 
     fn background_work(&self, _call: &Call, session: &Session) -> BackgroundWork {
-        work::running(&session.transcript, &session.leg.origin)
+        work::running(&session.transcript, &session.origin)
     }
 
     fn can_swap(&self, session: &Session) -> Result<(), Option<&'static str>> {
@@ -40,12 +40,12 @@ impl Clearing for Copilot {
     }
 
     fn carry_over(&self, session: &Session) -> CarryOverReading {
-        carry_over::read(&session.transcript, &session.leg.origin)
+        carry_over::read(&session.transcript, &session.origin)
     }
 
     fn lasting_lines(&self, session: &Session) -> Vec<u64> {
         let transcript = &session.transcript;
-        let origin = &session.leg.origin;
+        let origin = &session.origin;
         work::alive(transcript, origin)
             .offsets()
             .chain(carry_over::InEffect::read(transcript, origin).offsets())

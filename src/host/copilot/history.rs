@@ -7,8 +7,8 @@ use super::{Copilot, dialogs, pastes, prompt, rewrites, work};
 use crate::handover::{Chronicle, MessageKind, RunningWork};
 use crate::host::history::{CallResult, HistoryReader, PendingCall, Reading};
 use crate::host::wire::Text;
-use crate::rotation::messages::SIGNATURE;
-use crate::rotation::state::origin::Origin;
+use crate::rotation::Origin;
+use crate::rotation::tags::SIGNATURE;
 use crate::rotation::{Cause, Millis};
 
 impl HistoryReader for Copilot {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::row::Row;
 use crate::host::wire::{Text, millis, parse_line};
-use crate::rotation::messages::frame;
+use crate::rotation::tags;
 use crate::rotation::{ModelCall, Spent, Usage};
 
 type MeterRow<'a> = Row<'a, MeterData>;
@@ -48,7 +48,7 @@ pub fn usage(line: &[u8]) -> Option<Option<Usage>> {
             Some(data.post_compaction_tokens.map(|tokens| Usage { tokens, window: data.token_limit, at: None }))
         }
         // After a swap of rotate's own, the meter voids the old size, once that has been noted for the user.
-        "session.context_cleared" if !data.initial_message.is_some_and(|text| frame::is_swap_delivery(&text.0)) => {
+        "session.context_cleared" if !data.initial_message.is_some_and(|text| tags::is_swap_delivery(&text.0)) => {
             Some(None)
         }
         "session.usage_record" => {

@@ -78,12 +78,12 @@ impl Host for Copilot {
         launch::describe()
     }
 
-    fn fork(&self, session: &Session) -> Option<Fork> {
-        lineage::fork(session)
+    fn fork(&self, session: &Session, id: &crate::rotation::SessionId) -> Option<Fork> {
+        lineage::fork(session, id)
     }
 
     fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt> {
-        compaction::kept_prompts(&session.transcript, session.leg.origin.began().offset)
+        compaction::kept_prompts(&session.transcript, session.origin.began().offset)
     }
 
     fn shares_hook(&self, session: &Session, hook: PromptHook) -> bool {

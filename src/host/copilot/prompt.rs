@@ -1,6 +1,6 @@
 //! Tells apart the texts that reach Copilot's prompt hook.
 
-use crate::rotation::messages::{SIGNATURE, frame};
+use crate::rotation::tags::{self, SIGNATURE};
 use crate::rotation::{Cause, Command, Prompt};
 
 const PLAN_PREFIX: &str = "[[PLAN]] ";
@@ -19,7 +19,7 @@ pub fn classify(text: &str) -> Prompt {
         known
     } else if text.starts_with(SKILL_OPENING) {
         Prompt::WithSkill
-    } else if frame::is_swap_delivery(text) {
+    } else if tags::is_swap_delivery(text) {
         Prompt::SwapDelivery
     } else if text.starts_with(SIGNATURE) || text.starts_with(AUTOPILOT_NUDGE) {
         Prompt::Continuation

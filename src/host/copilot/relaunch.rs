@@ -46,7 +46,7 @@ pub fn invocation(session: &Session, successor: &SessionId, seed: &str) -> Resul
     };
     invocation.args = kept_arguments(process.args.get(1..).unwrap_or_default());
     invocation.args.extend(name.map(|name| format!("--name={name}")));
-    let found = carry_over::read(&session.transcript, &session.leg.origin);
+    let found = carry_over::read(&session.transcript, &session.origin);
     invocation.args.extend(found.agent.map(|agent| format!("--agent={agent}")));
     invocation.args.extend(found.allows_all.then(|| "--allow-all".to_owned()));
     invocation.args.extend([

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::row::Row;
 use crate::host::transcript::each_in_effect;
 use crate::rotation::BackgroundWork;
-use crate::rotation::state::origin::Origin;
+use crate::rotation::Origin;
 
 /// How a shell tool's result says that the shell runs on, or has ended. Each is followed by the shell's id.
 const RUNS_ON: [&str; 2] = ["<command started in background with shellId: ", "<command with shellId: "];

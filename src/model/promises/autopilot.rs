@@ -4,7 +4,7 @@ use super::{Known, Played};
 use crate::model::moves::Move;
 use crate::model::{Tally, Terminal};
 use crate::rotation::Verdict;
-use crate::rotation::messages::agent;
+use crate::rotation::switch::to_agent as agent;
 
 impl Known {
     fn may_clear(&self, terminal: &Terminal) -> bool {

@@ -6,7 +6,7 @@ mod swaps;
 use super::moves::PIN;
 use super::{Move, Seen, Tally, Terminal};
 use crate::fuzzing::notes::delivered;
-use crate::rotation::messages::agent;
+use crate::rotation::switch::to_agent as agent;
 use crate::rotation::{Opening, Order, Reply, Verdict};
 use swaps::{Swap, Swaps};
 

@@ -5,7 +5,7 @@ use crate::fuzzing::notes::delivered;
 use crate::model::moves::{Move, PIN};
 use crate::model::stage::OBJECTIVE;
 use crate::model::{Tally, Terminal};
-use crate::rotation::messages::agent;
+use crate::rotation::switch::to_agent as agent;
 use crate::rotation::{Opening, Verdict};
 
 const MAX_FAILED_SWAPS: u32 = 3;

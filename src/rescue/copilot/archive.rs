@@ -16,9 +16,9 @@ use crate::host::copilot::{Copilot, carry_over};
 use crate::host::history::Reading;
 use crate::host::transcript::TurnReader;
 use crate::rescue::archive::{self, Archive, Indexed, Saved, name_of};
-use crate::rotation::messages::carry_over::timing;
-use crate::rotation::messages::frame;
-use crate::rotation::state::origin::Origin;
+use crate::rotation::Origin;
+use crate::rotation::phrases::timing;
+use crate::rotation::tags;
 use crate::rotation::{CarryOverReading, Mode, Objective, Schedule, SessionId};
 use crate::sys::{self, files, lines};
 
@@ -89,7 +89,7 @@ fn summaries(folder: &Path) -> Vec<(String, String)> {
     all.sort();
     all.iter()
         .filter_map(|(_, path)| Some((format!("checkpoint {}", name_of(path)), archive::read_note(path)?)))
-        .filter(|(_, text)| !frame::is_swap_delivery(text))
+        .filter(|(_, text)| !tags::is_swap_delivery(text))
         .take(CHECKPOINTS)
         .collect()
 }

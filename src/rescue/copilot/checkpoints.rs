@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::rescue::archive::name_of;
 use crate::rescue::damage::quoted;
-use crate::rotation::messages::frame;
+use crate::rotation::tags;
 use crate::sys::files;
 
 const MAX_BYTES: u64 = 16_000_000;
@@ -27,7 +27,7 @@ pub fn compaction_data(folder: &Path, last: u64, fragment: &[u8]) -> Option<(u64
     }
     let begun = memmem::find(fragment, SUMMARY_FIELD).map_or(&[][..], |at| &fragment[at + SUMMARY_FIELD.len()..]);
     let (of_swaps, mut candidates): (Vec<_>, Vec<_>) =
-        all(folder).partition(|(_, path)| read(path).is_some_and(|text| frame::is_swap_delivery(&text)));
+        all(folder).partition(|(_, path)| read(path).is_some_and(|text| tags::is_swap_delivery(&text)));
     let expected = (last.checked_add(1)?..u64::MAX).find(|next| of_swaps.iter().all(|(number, _)| number != next))?;
     candidates.retain(|(number, _)| *number == expected || begun.len() > 100);
     candidates.sort_by_key(|(number, _)| number.abs_diff(expected));
@@ -73,14 +73,14 @@ fn read(path: &Path) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rotation::messages::SIGNATURE;
+    use crate::rotation::tags::SIGNATURE;
 
     #[test]
     fn a_compaction_is_never_rebuilt_from_the_checkpoint_of_a_swap() {
         let session = tempfile::tempdir().unwrap();
         let folder = session.path().join("checkpoints");
         std::fs::create_dir(&folder).unwrap();
-        std::fs::write(folder.join("001-handover.md"), format!("{SIGNATURE}{}", frame::FROM_ROTATE)).unwrap();
+        std::fs::write(folder.join("001-handover.md"), format!("{SIGNATURE}{}", tags::FROM_ROTATE)).unwrap();
         let fragment = br#"{"type":"session.compaction_complete","data":{"succ"#;
         assert_eq!(compaction_data(session.path(), 0, fragment), None);
 

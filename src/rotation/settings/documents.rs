@@ -3,7 +3,7 @@
 use expect_test::expect_file;
 use serde_json::{Map, Value, json};
 
-use super::{Author, KEYS, Key, Settings};
+use super::table::{Author, KEYS, Key, Settings};
 use crate::text::grouped;
 
 fn default(key: &Key) -> Value {

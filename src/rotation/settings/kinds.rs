@@ -22,7 +22,7 @@ pub(super) fn quoted(text: &str) -> String {
     format!("`{}`", excerpt(&clip(text, 100), 30))
 }
 
-/// From the first to the second.
+/// A whole number between a least and a greatest value, both allowed.
 pub struct Number(pub u64, pub u64);
 
 impl Number {

@@ -4,13 +4,13 @@ use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Source {
+pub enum SettingSource {
     UserFile(PathBuf),
     ProjectFile(PathBuf),
     Variable(String),
 }
 
-impl Source {
+impl SettingSource {
     pub fn file(&self) -> Option<&Path> {
         match self {
             Self::UserFile(path) | Self::ProjectFile(path) => Some(path),
@@ -23,7 +23,7 @@ impl Source {
     }
 }
 
-impl Display for Source {
+impl Display for SettingSource {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::UserFile(path) | Self::ProjectFile(path) => path.display().fmt(formatter),

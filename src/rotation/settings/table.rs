@@ -5,11 +5,13 @@ use serde_json::Value;
 
 use super::instructions::{Instructions, TextOrSections};
 use super::kinds::{Choice, Kind, Number, Optional, Switch};
-use super::{AfterClear, ClearWith, Source};
-use crate::rotation::MAX_CHARS_CEILING;
+use super::methods::{AfterRotation, ClearWith};
+use super::source::SettingSource;
 
 pub const DEFAULT_BUDGET_TOKENS: u64 = 400_000;
 pub const DEFAULT_MAX_CLEARS: u64 = 25;
+/// The largest `max_chars`. With full pins and a full appendix it fits a delivery's parts, even if all of it is emoji.
+pub const MAX_CHARS_CEILING: u64 = 20_000;
 pub const BUDGET_RANGE: Number = Number(1000, 100_000_000);
 
 /// One setting, for code that knows it only by its name.
@@ -47,7 +49,7 @@ macro_rules! settings {
             /// What was wrong with the sources, one sentence each.
             pub faults: Vec<String>,
             /// The key and the source of each value that was taken, in order.
-            pub sources: Vec<(&'static str, Source)>,
+            pub sources: Vec<(&'static str, SettingSource)>,
         }
 
         impl Default for Settings {
@@ -83,7 +85,8 @@ const CLEAR_WITH: Choice<ClearWith> = Choice(&[
     ("keys", ClearWith::Keys),
     ("respawn", ClearWith::Respawn),
 ]);
-const AFTER_CLEAR: Choice<AfterClear> = Choice(&[("continue", AfterClear::Continue), ("wait", AfterClear::Wait)]);
+const AFTER_CLEAR: Choice<AfterRotation> =
+    Choice(&[("continue", AfterRotation::Continue), ("wait", AfterRotation::Wait)]);
 
 settings! {
     /// `false` turns rotate off.
@@ -126,8 +129,8 @@ settings! {
     clear_with: ClearWith = ClearWith::Auto, CLEAR_WITH,
         project_may |_, new| *new != ClearWith::Respawn, but_not "choose respawn";
     /// `wait` makes every fresh context wait for you, where you attend.
-    after_clear: AfterClear = AfterClear::Continue, AFTER_CLEAR,
-        project_may |users, new| *new == AfterClear::Wait || new == users, but_not "turn it back to continue";
+    after_clear: AfterRotation = AfterRotation::Continue, AFTER_CLEAR,
+        project_may |users, new| *new == AfterRotation::Wait || new == users, but_not "turn it back to continue";
     /// How many clears may follow each other without a prompt from you. Once it is set, rotations in place count too.
     max_rotations: Option<u64> = None, Optional(Number(0, 10_000), DEFAULT_MAX_CLEARS),
         project_may |users, new| *new <= users.or(Some(DEFAULT_MAX_CLEARS)), but_not "raise it";
@@ -139,7 +142,7 @@ settings! {
 
 impl Settings {
     /// `None` for a default.
-    pub fn source_of(&self, key: &str) -> Option<&Source> {
+    pub fn source_of(&self, key: &str) -> Option<&SettingSource> {
         self.sources.iter().rfind(|(name, _)| *name == key).map(|(_, source)| source)
     }
 }

@@ -151,7 +151,10 @@ pub fn a_full_delivery_passes_the_output_cap(host: Host) {
     // The fullest set of pins is quicker to put in place than to type.
     let pins: Vec<_> = (1..=8).map(|number| format!("{number}{}", "📌".repeat(499))).collect();
     let id = rig.rotate_json(&["status"])[0]["id"].as_str().unwrap().to_owned();
-    rig.edit_json(&rig.state().join(format!("sessions/{id}.json")), |stored| stored["record"]["pins"] = json!(pins));
+    rig.edit_json(&rig.state().join(format!("sessions/{id}.json")), |stored| {
+        stored["record"]["session"]["work"]["chain"]["pins"]["pins"] =
+            pins.iter().map(|text| json!({ "text": text, "from_file": false })).collect()
+    });
     terminal.command("/rotate pin One too many.", Message::PinsAreFull.with("count", 20).with("limit", "4,000"));
 
     terminal.clear();

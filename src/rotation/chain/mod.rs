@@ -1,0 +1,16 @@
+//! What outlives a leg: the user's words, the pins and the log.
+
+mod adoption;
+mod log_entry;
+mod logging;
+mod pins;
+mod state;
+pub mod wording;
+mod words;
+
+pub use adoption::{NotPinned, adopt_pins};
+pub use log_entry::*;
+pub use logging::{PresentLeg, handed_on};
+pub use pins::*;
+pub use state::Chain;
+pub use words::*;

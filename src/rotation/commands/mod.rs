@@ -1,0 +1,13 @@
+//! `/rotate …`: views and controls. A new action is a variant and a row in `actions.rs`, and an arm in `run.rs`.
+
+mod actions;
+pub mod answers;
+pub mod chain_log;
+pub mod log;
+pub mod log_text;
+mod run;
+pub mod show;
+pub mod status;
+
+pub use actions::Command;
+pub use run::run;

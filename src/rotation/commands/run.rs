@@ -1,0 +1,109 @@
+//! Carries out a typed command.
+
+use super::actions::Command;
+use super::{answers, log, show, status};
+use crate::rotation::base::{Cause, Step};
+use crate::rotation::chain::{Pins, wording as pins};
+use crate::rotation::note::Handover;
+use crate::rotation::records::{Record, Records};
+use crate::rotation::settings::{BUDGET_RANGE, Kind};
+use crate::rotation::size::Band;
+use crate::rotation::takeover::{self, choice, list, receive};
+use crate::rotation::work::Work;
+
+const LIST_LENGTH: usize = 20;
+
+pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: &mut Step) {
+    let answer = match command {
+        Command::Write { focus } => return write(focus, record, records, step),
+        Command::Resume { choice } => match choice::resume(record, choice, records, step) {
+            Ok(()) => return,
+            Err(cause) => with_unreadable(takeover::to_user::cannot_resume(&cause), record, records),
+        },
+        Command::List => {
+            let choices = list::make(record, LIST_LENGTH, records, step);
+            with_unreadable(list::resume_list(&choices, step.facts.now), record, records)
+        }
+        Command::Log { choice, all } => log::answer(record, choice.as_deref(), *all, records, step.facts),
+        Command::Show { choice, full } => show::run(record, choice.as_deref(), *full, records, step),
+        Command::Status => status::run(record, step),
+        Command::Release => {
+            record.work.session.lifecycle.release();
+            record.work.note.request.withdraw_guards_request();
+            answers::RELEASED.into()
+        }
+        Command::Drop => drop_handover(record).into(),
+        Command::Pin { rule } => match record.work.chain.pins.pin_by_command(rule) {
+            Ok(number) => pins::pinned(number, rule),
+            Err(refusal) => pins::refused(&refusal),
+        },
+        Command::Unpin { choice } => unpin(&mut record.work.chain.pins, choice),
+        Command::Budget { size } => budget(&mut record.work, size, step),
+        Command::Off => {
+            record.work.session.lifecycle.turn_off();
+            record.work.note.request.finish();
+            // Whichever band the context is in later, its notice is due.
+            record.watch().see_band(Band::Quiet);
+            answers::TURNED_OFF.into()
+        }
+        Command::On => {
+            record.work.session.lifecycle.turn_on();
+            answers::TURNED_ON.into()
+        }
+        Command::Help => answers::help(&Command::help()),
+        Command::Unknown => format!("{} {}", answers::NO_SUCH_ACTION, answers::help(&Command::help())),
+    };
+    step.answer(answer);
+}
+
+fn write(focus: &str, record: &mut Record, records: &mut Records, step: &mut Step) {
+    record.outdate_quietly(Cause::Prompt, step.facts);
+    receive::receive_handover(record, records, step);
+    let first_word = focus.split(|sign: char| !sign.is_alphanumeric()).next().unwrap_or_default();
+    record.work.note.request.command(first_word.eq_ignore_ascii_case("continue"));
+    let destination = record.request_handover(step);
+    let size = record.watch().measure(step);
+    step.tell_agent(answers::write_now(size, &destination, focus));
+}
+
+/// Adds the handovers that this version cannot read, since the user may be looking for one of them.
+fn with_unreadable(answer: String, record: &Record, records: &Records) -> String {
+    match list::from_newer_version(&records.store.handovers_of_newer_version(&record.session().project)) {
+        Some(line) => format!("{answer}\n{line}"),
+        None => answer,
+    }
+}
+
+fn drop_handover(record: &mut Record) -> &'static str {
+    record.work.note.request.finish();
+    if !record.work.note.handover.as_mut().is_some_and(Handover::drop_by_command) {
+        return answers::NOTHING_TO_DROP;
+    }
+    record.guard.spend_hold_back();
+    answers::DROPPED
+}
+
+fn unpin(all: &mut Pins, choice: &str) -> String {
+    match choice.parse().ok().and_then(|number| all.unpin(number)) {
+        Some(rule) => pins::unpinned(&rule, all.all()),
+        None => pins::no_such_pin(all.all()),
+    }
+}
+
+fn budget(Work { session, size, .. }: &mut Work, typed: &str, step: &Step) -> String {
+    if typed.eq_ignore_ascii_case("default") {
+        size.choose_budget(None);
+    } else if !typed.is_empty() {
+        match BUDGET_RANGE.parse(typed) {
+            Ok(tokens) => size.choose_budget(Some(tokens)),
+            Err(cause) => return answers::bad_budget(&cause),
+        }
+    }
+    let budget = size.refresh_budget(session, step.facts);
+    let mut answer = answers::budget(budget, size.chosen_budget(), step.facts.settings);
+    if let Some(warning) = size.budget_warning(budget, session, step.facts) {
+        size.note_told_too_small();
+        answer += &format!("\nBut {warning}");
+    }
+    answer
+}

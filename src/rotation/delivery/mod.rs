@@ -1,0 +1,30 @@
+//! What a fresh context gets. `gather` collects it from any source into a [`Delivery`], and `render` turns that into
+//! text, for every occasion. A delivery in parts then goes through the [`Inbox`].
+//!
+//! A new paragraph is a field in `contents.rs`, filled in `gather.rs` and placed in `render.rs`.
+
+pub mod appendix;
+pub mod carried;
+mod contents;
+pub mod export;
+pub mod fetching;
+mod gather;
+mod inbox;
+mod parcel;
+mod parts;
+pub mod preface;
+pub mod quotes;
+mod render;
+pub mod to_user;
+
+pub use carried::{Carried, ObjectiveFate};
+#[cfg(test)]
+pub use contents::DeliveredNote;
+pub use contents::Occasion;
+pub use gather::{Giver, gather};
+pub use inbox::Inbox;
+pub use parcel::Parcel;
+pub use parts::PARTS;
+#[cfg(test)]
+pub use parts::label;
+pub use render::{render, render_pins};

@@ -1,0 +1,14 @@
+//! When a handover is asked for. The guard measures the context, gives each band's notice once, keeps a turn going, and
+//! denies tools. A new reason to ask goes into `notice.rs` during a turn, or into `stop.rs` at its end.
+
+pub mod denial;
+pub mod notice;
+pub mod outlook;
+mod state;
+pub mod stop;
+pub mod to_agent;
+pub mod to_user;
+mod watch;
+
+pub use state::Guard;
+pub use watch::Watch;
