@@ -376,3 +376,40 @@ fn running_work_is_delivered_with_its_command_after_every_swap() {
     assert_has(&first, "shell 2: serve 2");
     assert_lacks(second, "shell 2");
 }
+
+#[test]
+fn a_prompt_that_the_host_writes_late_is_in_the_delivery() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    let typed_at = jiff::Timestamp::now();
+    let mut command = session.hook_command(&["extensionCall"]);
+    let mut call = command.stdin(std::process::Stdio::piped()).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let payload = json!({ "sessionId": session.id, "text": note("Go."), "lastMessageAt": format!("{typed_at:.3}") });
+    serde_json::to_writer(call.stdin.take().unwrap(), &payload).unwrap();
+    // The call saves the handover's file first, and reads the log only after that.
+    while !session.path().exists() {
+        assert!(call.try_wait().unwrap().is_none() || session.path().exists());
+    }
+    session.log_at(json!({ "type": "user.message", "data": { "content": "Typed just now." } }), typed_at);
+    session.log(json!({ "type": "hook.start", "data": {} }));
+    assert_has(&String::from_utf8(call.wait_with_output().unwrap().stdout).unwrap(), "Typed just now.");
+}
+
+#[test]
+fn a_rewind_to_before_a_swap_takes_the_prompt_back() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = asked(&sandbox);
+    session.log_prompt("First.");
+    let before_second = fs::read(session.transcript()).unwrap();
+    session.log_prompt(&"Second. ".repeat(200));
+    let delivery = order(&session);
+    assert_has(&delivery, "Second.");
+    log_clear(&session, &delivery);
+    session.prompt(&delivery);
+
+    write(&session.transcript(), before_second);
+    session.log(json!({ "type": "session.info", "data": { "infoType": "rewind" } }));
+    session.log_prompt("Third.");
+    session.hand_over("x");
+    assert_eq!(crate::notes::texts_of_words(&session.clear().opening.agent), ["First.", "Third."]);
+}

@@ -57,9 +57,13 @@ fn replaced(text: &str, replacements: &[(String, String)]) -> String {
 }
 
 fn copy(from: &Path, to: &Path, replacements: &[(String, String)]) {
-    for (path, bytes) in contents(from) {
+    let start = std::time::SystemTime::now() - std::time::Duration::from_secs(1);
+    for (order, (path, bytes)) in (0..).zip(contents(from)) {
         let name = replaced(path.strip_prefix(from).unwrap().to_str().unwrap(), replacements);
-        write(&to.join(name), replaced(str::from_utf8(&bytes).unwrap(), replacements));
+        let copy = to.join(name);
+        write(&copy, replaced(str::from_utf8(&bytes).unwrap(), replacements));
+        // The latest session is the one whose file is newest, so no two may have the same time.
+        crate::sandbox::set_modified(&copy, start + std::time::Duration::from_millis(order)).unwrap();
     }
 }
 

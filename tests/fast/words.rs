@@ -135,7 +135,7 @@ fn cuts_say_so_and_no_secret_is_stored() {
         session.hand_over("x");
         let delivery = session.clear().opening.agent;
         let shown = texts_of_words(&delivery);
-        assert_eq!((&*shown[0], &*shown[1], shown[2].trim(), shown.len()), ("The task.", "", "25", 2 + 15));
+        assert_eq!((&*shown[0], &*shown[1], shown[2].trim(), shown.len()), ("The task.", "", "24", 2 + 16));
         assert_says(&delivery, Message::WordsLeftOut);
     });
 }

@@ -270,6 +270,10 @@ impl Words {
     /// Returns whether that has closed a message.
     fn apply(&mut self, leg: LegWords) -> bool {
         for mut message in leg.found_late {
+            // Two unread parts may overlap.
+            if self.known.contains(&identity(&message, message.at)) {
+                continue;
+            }
             message.is_open &= self.last_answer < message.at;
             let place = self.messages.iter().rposition(|earlier| earlier.at <= message.at).map_or(0, |index| index + 1);
             self.insert(place, message, None);
