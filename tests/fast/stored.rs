@@ -57,13 +57,9 @@ fn replaced(text: &str, replacements: &[(String, String)]) -> String {
 }
 
 fn copy(from: &Path, to: &Path, replacements: &[(String, String)]) {
-    let start = std::time::SystemTime::now() - std::time::Duration::from_secs(1);
-    for (order, (path, bytes)) in (0..).zip(contents(from)) {
+    for (path, bytes) in contents(from) {
         let name = replaced(path.strip_prefix(from).unwrap().to_str().unwrap(), replacements);
-        let copy = to.join(name);
-        write(&copy, replaced(str::from_utf8(&bytes).unwrap(), replacements));
-        // The latest session is the one whose file is newest, so no two may have the same time.
-        crate::sandbox::set_modified(&copy, start + std::time::Duration::from_millis(order)).unwrap();
+        write(&to.join(name), replaced(str::from_utf8(&bytes).unwrap(), replacements));
     }
 }
 
@@ -74,6 +70,9 @@ fn opened(version: &str) -> Sandbox {
     replacements.push((KEPT_MACHINE.into(), this_machine()));
     copy(&kept(version).join("state"), &sandbox.state(), &replacements);
     copy(&kept(version).join("mended"), &sandbox.home.join(".claude/projects/p"), &replacements);
+    // `log` shows the session whose file is newest, and copying leaves several with the same time.
+    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(1);
+    crate::sandbox::set_modified(&sandbox.state().join(format!("sessions/{}.json", session_id(2))), later).unwrap();
     sandbox
 }
 
@@ -228,8 +227,8 @@ fn assert_kept(old: &Value, new: &Value, place: &str) {
     let name = place.rsplit('/').next().unwrap();
     let is_new_handover = place.starts_with("/recover") && matches!(name, "text" | "written_at_ms");
     let is_sentence = FREE_FIELDS.contains(&name) && old.as_str().is_none_or(|text| text.contains(' '));
-    // An export's warnings are advice. Row 3 is the rebuilt handover, whose goal an export now takes from its masked text.
-    let has_changed = (place.starts_with("/export") && name == "warnings") || place == "/export 3/json/handover/goal";
+    // An export's warnings are advice.
+    let has_changed = place.starts_with("/export") && name == "warnings";
     match old {
         _ if is_sentence || is_new_handover || has_changed => {
             assert_eq!(discriminant(old), discriminant(new), "{place}")
