@@ -62,6 +62,9 @@ named_in_snapshot! {
         AsAnswer AsGoal MarkedOpen MarkedPinned WordsHeading MiddleCut WordsLeftOut
         MarkedCutShort MarkedUnpinned UnpinnedIsDropped CutShortMayBeCalledOff LaterWordsMissing TranscriptTooLong
         AfterCompactionThatQuotes AfterPlan
+        // Skills, the plan, lessons and answers
+        CarriedByRotate SkillsAreInvoked PlanIsApproved LessonsAreOwn AnswersAreOwn ApprovesNothing PlanHasChanged
+        RestIsInFile RestIsSearched LessonsLeftOut FileLesson AppendixLeftOut OpenMessageCut UnknownDrops
         // What a clear would drop
         Every Cron Once SelfPaced KeepObjective RestoreSchedules CarriedSchedule RestoreTodos StillRunning WasAutopilot
         PassedObjective PassedSchedule PassedTodos PassedOn

@@ -19,7 +19,13 @@ fn filled_with(text: &str) -> Export {
     let kinds = [MessageKind::Prompt, MessageKind::MidTurn, MessageKind::Goal];
     let kinds = kinds.into_iter().chain([MessageKind::Answer(text.into()), MessageKind::Dialog(text.into())]);
     let message = |(index, kind): (usize, MessageKind)| ExportedMessage {
-        message: UserMessage { kind, text: text.into(), is_open: index == 0, from_file: true, ..UserMessage::default() },
+        message: UserMessage {
+            kind,
+            text: text.into(),
+            is_open: index == 0,
+            from_file: true,
+            ..UserMessage::default()
+        },
         is_pinned: index == 1,
         was_unpinned: index == 2,
     };

@@ -125,9 +125,9 @@ fn words_are_kept_whole_or_cut_to_fit(text: &str) {
     for limit in [total, total / 2, 0] {
         let kept = words::fit(&Vec::from_iter(messages.iter().map(|message| (message, false))), limit);
         assert!(kept.iter().flatten().sum::<usize>() <= limit);
-        quotes::shown(&quotes, limit, &fetching);
+        quotes::shown(&quotes, limit, limit, &fetching);
     }
-    let whole = quotes::shown(&quotes, usize::MAX, &fetching).own;
+    let whole = quotes::shown(&quotes, usize::MAX, usize::MAX, &fetching).own;
     assert!(messages.iter().all(|message| whole.contains(&message.text)));
 }
 

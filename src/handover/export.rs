@@ -179,6 +179,6 @@ fn harmless(text: &str) -> String {
     redact(&printable(&unix_line_ends(text).replace(['\u{2028}', '\u{2029}'], "\n")))
 }
 
-fn block_quote(text: &str) -> String {
+pub fn block_quote(text: &str) -> String {
     text.split('\n').map(|line| if line.is_empty() { ">\n".into() } else { format!("> {line}\n") }).collect()
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::conversation::{Conversation, keep_latest};
 use super::secrets::{clip, plan_path, redact};
-use super::{Excerpt, FILE_PREFIX, Guidance, MessageKind, Subject, RunningWork, Todo, UserMessage};
+use super::{Excerpt, FILE_PREFIX, Guidance, MessageKind, RunningWork, Subject, Todo, UserMessage};
 use crate::paths;
 use crate::text::digest;
 

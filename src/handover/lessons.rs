@@ -1,5 +1,7 @@
 //! The optional sections `## Lessons` and `## Drop`, which change what rotate carries from leg to leg.
 
+use std::fmt;
+
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use super::outline::{self, Chapter};
@@ -17,6 +19,16 @@ pub enum Dropped {
     Plan,
     /// A word that may be a skill's name.
     Named(String),
+}
+
+impl fmt::Display for Dropped {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Lesson(number) => write!(formatter, "lesson {number}"),
+            Self::Plan => formatter.write_str("plan"),
+            Self::Named(word) => formatter.write_str(word),
+        }
+    }
 }
 
 /// Each bullet or paragraph under `## Lessons`, word for word but masked.

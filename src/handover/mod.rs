@@ -21,7 +21,7 @@ pub mod words;
 
 pub use check::{Checked, check};
 pub use claims::Claims;
-pub use export::{Export, ExportedMessage};
+pub use export::{Export, ExportedMessage, block_quote};
 pub use fault::Fault;
 pub use first_step::FirstStep;
 pub use guidance::{Excerpt, Guidance, Subject};

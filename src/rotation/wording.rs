@@ -11,7 +11,7 @@ use super::chain::{MAX_PIN_CHARS, MAX_PINS, MAX_TOTAL_CHARS, Pin, PinRefusal};
 use super::commands::chain_log::{ChainLog, KeptHandover, LoggedLeg};
 use super::commands::{answers, log_text as log, show, status};
 use super::delivery::fetching::Fetching;
-use super::delivery::{DeliveredNote, ObjectiveFate, appendix, carried as carry_over, preface, quotes};
+use super::delivery::{DeliveredNote, ObjectiveFate, appendix, background, carried as carry_over, preface, quotes};
 use super::note::{Content, Destination, Handover, warnings};
 use super::size::wording::{self as sizes, size};
 use super::size::{Band, Budget, ContextSize};
@@ -258,6 +258,7 @@ fn requests(snapshot: &mut Snapshot) {
     snapshot.add_lines("WriteAlone _", &place(&swap(None)));
     snapshot.add("GiveToTool", place(&swap(Some("‹tool›"))));
     snapshot.add("GiveAsReply", place(reply));
+    snapshot.add("CarriedByRotate", agent::CARRIED_BY_ROTATE);
     snapshot.add("HandoverForm", agent::form(LIMIT));
     let instructions = Instructions { text: "‹text›".into(), sections: one("‹name›") };
     snapshot.add_lines("FurtherSections UsersInstructions _", &agent::instructions(&instructions));
@@ -316,6 +317,7 @@ fn check_answers(snapshot: &mut Snapshot) {
     let line = 55;
     snapshot.sample("line", line);
     let findings = warnings::Findings {
+        unknown_drops: one("‹items›"),
         left_out: one("‹items›"),
         absent: one("‹items›"),
         running: one("‹items›"),
@@ -323,7 +325,7 @@ fn check_answers(snapshot: &mut Snapshot) {
         back_references: vec![(line, "‹phrase›")],
         likely_secrets: vec![(line, "‹kind›")],
     };
-    let names = "Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules BackReference LikelySecret";
+    let names = "Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules BackReference LikelySecret UnknownDrops";
     snapshot.add_lines(names, &warnings::on_write(&findings));
 
     let faults = [Fault { code: "", line, message: "‹fault›".into(), fix: "‹fix›".into() }];
@@ -381,6 +383,20 @@ fn delivery(snapshot: &mut Snapshot) {
     snapshot.add("CallToStop", swap(AfterRotation::Wait).lines().nth(2).unwrap().rsplit(". ").next().unwrap());
 
     snapshot.add("QuotedMaterial", preface::QUOTED_MATERIAL.trim());
+    let fetching = Fetching { program: "‹program›".into() };
+    snapshot.add("SkillsAreInvoked", background::ON_SKILLS.trim());
+    snapshot.add("PlanIsApproved", background::ON_PLAN.trim());
+    snapshot.add("LessonsAreOwn", background::ON_LESSONS.trim());
+    snapshot.add("AnswersAreOwn", background::ON_ANSWERS.trim());
+    snapshot.add("ApprovesNothing", background::APPROVES_NOTHING.trim());
+    snapshot.add("PlanHasChanged", background::PLAN_HAS_CHANGED);
+    snapshot.add("RestIsInFile", background::rest_of(COUNT, Some("‹path›"), "", &fetching));
+    snapshot.add("RestIsSearched", background::rest_of(COUNT, None, "‹text›", &fetching));
+    snapshot.add("LessonsLeftOut", background::lessons_left_out(COUNT, &fetching).trim());
+    let lesson = chain::Lesson { number: NUMBER, text: "‹text›".into(), from_file: true, is_dropped: false };
+    snapshot.add("FileLesson", background::lesson_entry(&lesson).trim());
+    snapshot.add("AppendixLeftOut", preface::no_appendix(&fetching).trim());
+    snapshot.add("OpenMessageCut", user::OPEN_MESSAGE_IS_CUT);
     snapshot.add("RulesWithdrawn", preface::RULES_WITHDRAWN);
     snapshot.add_lines("_ FirstPart", &delivery::label("preface", 1, COUNT));
     snapshot.add("LaterPart", delivery::label("", NUMBER, COUNT));
@@ -466,7 +482,7 @@ fn users_words(snapshot: &mut Snapshot) {
         let running = quotes::Quote { message: UserMessage::undated("", true), marks: quotes::Marks::default() };
         let mut all = vec![quotes::Quote { message, marks }];
         all.extend((limit == 0).then_some(running));
-        let text = quotes::shown(&all, limit, &Fetching { program: "‹program›".into() }).own;
+        let text = quotes::shown(&all, limit, limit, &Fetching { program: "‹program›".into() }).own;
         let key = text[4..10].to_owned();
         let run = format!("{address}-{}", &address[5..]);
         text.replace(&run, "‹address›").replace(&address, "‹address›").replace(&key, "‹key›").replace(" 1", " ‹number›")

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::handover::Claims;
+use crate::handover::{Claims, lessons};
 use crate::rotation::base::{Facts, Session, Step};
 use crate::rotation::chain::{self, Chain, HandedOn, LegEnding, NotPinned, PresentLeg, Words};
 use crate::rotation::note::{Handover, Note};
@@ -32,7 +32,12 @@ impl Work {
 
     /// The most characters of the user's words in one delivery: a tenth of the budget at most, at four a token.
     pub fn words_limit(&self, facts: Facts) -> usize {
-        facts.settings.words_chars.min(self.size.budget(&self.session, facts).tokens as usize * 4 / 10)
+        facts.settings.words_chars.min(self.budget_chars(facts) / 10)
+    }
+
+    /// The budget in characters, at four a token.
+    pub fn budget_chars(&self, facts: Facts) -> usize {
+        self.size.budget(&self.session, facts).tokens as usize * 4
     }
 
     pub fn room_for_pinned_messages(&self, facts: Facts) -> usize {
@@ -47,6 +52,16 @@ impl Work {
         let Self { session, note, chain: Chain { pins, words, .. }, .. } = self;
         let messages = || words.with_present_leg(session, note.handover.as_ref(), facts).messages;
         chain::adopt_pins(pins, rules, messages, room, step)
+    }
+
+    /// The entries under the handover's `## Drop` that name nothing in the chain.
+    pub fn unknown_drops(&self, facts: Facts) -> Vec<String> {
+        let dropped = self.note.content().map(|content| lessons::dropped(&content.text)).unwrap_or_default();
+        if dropped.is_empty() {
+            return Vec::new();
+        }
+        let guidebook = self.words(facts).guidebook;
+        dropped.iter().filter(|dropped| !guidebook.knows(dropped)).map(ToString::to_string).collect()
     }
 
     /// Takes the budget and the pins of the chain that this session joins. That chain keeps its own.

@@ -57,11 +57,13 @@ fn answer_plan(session: &Session, text: &str, approved: bool) {
     let path = session.transcript().with_file_name("plan.md");
     write(&path, text);
     if session.host() == Host::Claude {
-        let report = if approved { json!({ "plan": text, "isAgent": false, "filePath": path }) } else { json!("Error") };
+        let report =
+            if approved { json!({ "plan": text, "isAgent": false, "filePath": path }) } else { json!("Error") };
         return log_result(session, "ExitPlanMode", report);
     }
     let response = json!({ "responseKind": "exit_plan_mode", "planContent": text, "approved": approved });
-    session.log(json!({ "type": "human_response.recorded", "data": { "actor": "human_response", "response": response } }));
+    session
+        .log(json!({ "type": "human_response.recorded", "data": { "actor": "human_response", "response": response } }));
 }
 
 fn answer(session: &Session, text: &str) {
@@ -77,7 +79,8 @@ fn prompt_with_picture(session: &Session, text: &str, path: &str) {
         return session.log(added_row(&format!("[Image: source: {path}]")));
     }
     let files = json!([{ "path": path, "mimeType": "image/png" }, { "path": "/notes.txt" }]);
-    session.log(json!({ "type": "user.message", "data": { "content": text, "attachments": files, "delivery": "idle" } }));
+    session
+        .log(json!({ "type": "user.message", "data": { "content": text, "attachments": files, "delivery": "idle" } }));
 }
 
 /// Hands over with these further sections, and clears.
@@ -90,6 +93,10 @@ fn clear_with<'a>(session: &Session<'a>, sections: &str) -> Session<'a> {
 
 fn part(tag: &str, delivery: &str) -> String {
     framed(tag, delivery).concat()
+}
+
+fn in_lines(letter: &str, count: usize) -> String {
+    (letter.repeat(100) + "\n").repeat(count / 100)
 }
 
 fn stored_bytes(sandbox: &Sandbox) -> usize {
@@ -191,10 +198,11 @@ fn drop_takes_lessons_skills_and_the_plan_but_no_words_or_pins() {
         answer_plan(&session, "Port the lexer.", true);
         let session = clear_with(&session, "\n## Lessons\n- One.\n- Two.\n");
 
-        let drops = "\n## Drop\n- lesson 1\n- skill release\n- the plan\n- pin 1\n- message 1\n\n## Lessons\n- Three.\n";
+        let drops =
+            "\n## Drop\n- lesson 1\n- skill release\n- the plan\n- pin 1\n- message 1\n\n## Lessons\n- Three.\n";
         session.command("write");
         let checked = session.write(note("x") + drops).agent;
-        assert_says(&checked, Message::UnknownDrops.with("items", "pin, message"));
+        assert_says(&checked, Message::UnknownDrops.with("items", "pin; message"));
         let session = session.clear();
         let session = clear_with(&session, "");
         let delivery = &session.opening.agent;
@@ -258,12 +266,17 @@ fn lessons_travel_with_an_export_and_stay_the_files() {
 fn skills_share_a_tenth_of_the_budget_and_each_cut_says_where_the_rest_is() {
     let sandbox = Sandbox::new(Host::Copilot);
     let session = sandbox.launch();
-    for (name, letter, chars) in [("small", "é", 100), ("old", "α", 19_000), ("long", "β", 25_000), ("new", "γ", 15_000)] {
+    for (name, letter, chars) in
+        [("small", "ε", 100), ("old", "α", 19_000), ("long", "β", 25_000), ("new", "γ", 15_000)]
+    {
         load_skill(&session, name, Some(&letter.repeat(chars)));
     }
     answer_plan(&session, &"δ".repeat(25_000), true);
     let delivery = clear_with(&session, "").opening.agent;
-    assert_eq!(["é", "α", "β", "γ", "δ"].map(|letter| delivery.matches(letter).count()), [100, 0, 20_000, 15_000, 20_000]);
+    assert_eq!(
+        ["ε", "α", "β", "γ", "δ"].map(|letter| delivery.matches(letter).count()),
+        [100, 0, 20_000, 15_000, 20_000]
+    );
     assert_says(&delivery, Message::RestIsInFile.with("count", "5,000").with("path", "/skills/long/SKILL.md"));
     assert_says(&delivery, Message::RestIsInFile.with("count", "19,000").with("path", "/skills/old/SKILL.md"));
 }
@@ -274,19 +287,22 @@ fn under_a_cap_the_appendix_goes_first_then_skills_then_words() {
         let sandbox = Sandbox::new(Host::Claude);
         sandbox.set("ROTATE_BUDGET_TOKENS", "300000");
         let session = sandbox.launch();
-        load_skill(&session, "old", Some(&"α".repeat(skill_chars)));
-        load_skill(&session, "new", Some(&"β".repeat(skill_chars)));
-        session.log_prompt(&"γ".repeat(task_chars));
+        load_skill(&session, "old", Some(&in_lines("α", skill_chars)));
+        load_skill(&session, "new", Some(&in_lines("β", skill_chars)));
+        session.log_prompt(&in_lines("γ", task_chars));
         let said = clear_with(&session, "").opening;
         assert_eq!(said.delivered(), [note("x")]);
         assert_has(&said.agent, "old");
         said
     };
     let counts = |text: &str| ["α", "β", "γ"].map(|letter| text.matches(letter).count());
-    assert_eq!(counts(&delivery(15_000, 30_000).agent), [15_000, 15_000, 30_000]);
+    let said = delivery(15_000, 30_000);
+    assert_eq!(counts(&said.agent), [15_000, 15_000, 30_000]);
+    assert_lacks(&said.agent, Message::AppendixLeftOut);
 
     let said = delivery(15_000, 50_000);
     assert_eq!(counts(&said.agent), [0, 15_000, 50_000]);
+    assert_says(&said.agent, Message::AppendixLeftOut);
     assert_lacks(&said.user, Message::OpenMessageCut);
 
     let said = delivery(15_000, 100_000);
@@ -298,13 +314,13 @@ fn under_a_cap_the_appendix_goes_first_then_skills_then_words() {
 fn an_open_message_stays_whole_up_to_a_fifth_of_the_budget() {
     let sandbox = Sandbox::new(Host::Copilot);
     sandbox.set("ROTATE_WORDS_CHARS", "3000");
-    for (chars, kept) in [(80_000, 80_000), (90_000, 80_000)] {
+    for (chars, kept) in [(79_000, 79_000), (90_000, 79_920)] {
         let session = sandbox.launch();
         session.log_prompt(&"α".repeat(5000));
         answer(&session, "Done.");
         session.log_prompt(&"β".repeat(chars));
         let said = clear_with(&session, "").opening;
-        assert_eq!(["α", "β"].map(|letter| said.agent.matches(letter).count()), [3000, kept]);
+        assert_eq!(["α", "β"].map(|letter| part("words", &said.agent).matches(letter).count()), [2920, kept]);
         assert_eq!(Message::OpenMessageCut.is_in(&said.user), chars > kept);
     }
 }
@@ -389,7 +405,8 @@ fn after_a_compaction_comes_only_what_the_host_does_not_restore() {
                 }
             };
             let text = said.and(session.read()).and(session.read()).agent;
-            ["first leg", "Port the lexer.", "1. One.", "The older one.", "The newest one."].map(|part| text.contains(part))
+            ["first leg", "Port the lexer.", "1. One.", "The older one.", "The newest one."]
+                .map(|part| text.contains(part))
         };
         assert_eq!(restated(&session), [true, true, true, sandbox.host == Host::Copilot, false]);
         if sandbox.host == Host::Claude {

@@ -2,6 +2,7 @@
 
 mod appendix;
 mod blind;
+mod carried;
 mod carry;
 mod check;
 mod clearing;

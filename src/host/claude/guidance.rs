@@ -78,7 +78,9 @@ fn picture_in(text: &str) -> Option<&str> {
 }
 
 fn is_hosts_remark(text: &str) -> bool {
-    ["[Image: ", "(Re-invocation of /", "<local-command-", "<system-reminder>"].iter().any(|start| text.starts_with(start))
+    ["[Image: ", "(Re-invocation of /", "<local-command-", "<system-reminder>"]
+        .iter()
+        .any(|start| text.starts_with(start))
 }
 
 /// In place of a text that the agent has already, the host puts one sentence that refers to it.

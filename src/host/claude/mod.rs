@@ -27,7 +27,7 @@ use super::adapter::Host;
 use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use super::transcript::TurnReader;
-use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Session};
+use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Restored, Session};
 use crate::sys::process::Process;
 use crate::sys::{folders, git};
 
@@ -57,7 +57,12 @@ impl Host for Claude {
     }
 
     fn quirks(&self) -> HostQuirks {
-        HostQuirks { output_limit: Some(10_000), has_goals: true, ..HostQuirks::default() }
+        HostQuirks {
+            output_limit: Some(10_000),
+            has_goals: true,
+            restored: Restored::PlanAndSkillsOfProcess,
+            ..HostQuirks::default()
+        }
     }
 
     fn project(&self, cwd: &Path) -> PathBuf {

@@ -38,7 +38,7 @@ use super::adapter::Host;
 use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use crate::rotation::{
-    Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session, ToolNames,
+    Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Restored, Session, ToolNames,
 };
 
 pub struct Copilot;
@@ -67,6 +67,7 @@ impl Host for Copilot {
     fn quirks(&self) -> HostQuirks {
         HostQuirks {
             has_goals: false,
+            restored: Restored::NewestSkill,
             output_limit: None,
             slow_transcript_bytes: Some(500_000_000),
             adds_prompt_text_later: true,

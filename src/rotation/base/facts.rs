@@ -165,6 +165,18 @@ pub struct HostQuirks {
     /// The objective is a `/goal`. It holds in any mode, and the transcript shows when it has ended.
     pub has_goals: bool,
     pub tool_names: ToolNames,
+    pub restored: Restored,
+}
+
+/// What a host puts back into the context after its own compaction.
+#[derive(Clone, Copy, Default)]
+pub enum Restored {
+    #[default]
+    Nothing,
+    /// The text of the skill that was invoked last in that context.
+    NewestSkill,
+    /// The session's plan, and the skills that were invoked in the session since the host was started.
+    PlanAndSkillsOfProcess,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

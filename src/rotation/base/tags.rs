@@ -17,7 +17,15 @@ pub const PINS: &str = "pins";
 
 pub const APPENDIX: &str = "appendix";
 
-pub const ALL: [&str; 5] = [HANDOVER, IMPORTED, WORDS, PINS, APPENDIX];
+pub const SKILLS: &str = "invoked";
+
+pub const PLAN: &str = "approved-plan";
+
+pub const LESSONS: &str = "lessons";
+
+pub const ANSWERS: &str = "answered";
+
+pub const ALL: [&str; 9] = [HANDOVER, IMPORTED, WORDS, PINS, APPENDIX, SKILLS, PLAN, LESSONS, ANSWERS];
 
 pub fn is_swap_delivery(text: &str) -> bool {
     text.strip_prefix(SIGNATURE).is_some_and(|rest| rest.starts_with(FROM_ROTATE))

@@ -1,7 +1,8 @@
 //! The user's own words, which travel whole from each leg to the next.
 //!
 //! A leg's messages are read from its transcript. When it hands over, what it has added is stored once, as [`LegWords`]
-//! that name the ones before them. A chain's words are these, applied oldest first.
+//! that name the ones before them. A chain's words are these, applied oldest first. The changes to its [`Guidebook`]
+//! are stored in the same items.
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,11 +10,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::handover::{FirstStep, History, MessageKind, UserMessage};
+use super::guidebook::{Change, Guidebook, Lesson};
+use crate::handover::{FirstStep, Guidance, History, MessageKind, UserMessage};
 use crate::rotation::base::{
     Facts, Millis, Session, SessionId, ShelfKind, Shelved, TranscriptMark, Unread, oldest_first,
 };
-use crate::rotation::note::Handover;
+use crate::rotation::note::{Content, Handover};
 
 /// Where the words of the legs before the present one are stored. An ordinary event need not read them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,7 +46,14 @@ pub struct LegWords {
     unread: Vec<Unread>,
     /// Some messages before these are lost.
     follows_gap: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    guidebook: Vec<Change>,
+    /// The end of the agent's last answer, to which a later leg's prompt may reply. If empty, it voids the one before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    closing_answer: Option<String>,
 }
+
+type TimedGuidance = Vec<(Guidance, Option<Millis>)>;
 
 impl Shelved for LegWords {
     const KIND: ShelfKind = ShelfKind::Words;
@@ -70,6 +79,9 @@ pub struct Words {
     pub messages: Vec<UserMessage>,
     /// Whether some are lost.
     pub gap: Gap,
+    pub guidebook: Guidebook,
+    /// The end of the agent's last answer, if no prompt has followed it.
+    closing_answer: Option<String>,
     /// The session in which each message was typed, if that is known.
     typed_in: Vec<Option<SessionId>>,
     known: HashSet<u64>,
@@ -105,6 +117,19 @@ impl EarlierWords {
     pub fn first_prompt(&self, facts: Facts) -> Option<String> {
         let first = Words::stored(self.keys.clone(), facts).messages.into_iter().find(|message| !message.from_file);
         self.first_prompt.clone().or(first.map(|message| message.text))
+    }
+
+    /// The lessons that this chain has once `other` is joined to it. They are numbered as a later `## Drop` is read.
+    pub fn lessons_joined_with(&self, other: &Words, facts: Facts) -> Vec<Lesson> {
+        if self.keys.iter().all(|key| other.keys.contains(key)) {
+            return other.guidebook.all_lessons().to_vec();
+        }
+        let mut joined = Words::stored([&self.keys[..], &other.keys].concat(), facts);
+        if let Some(leg) = &other.unsaved {
+            joined.drop_undone(leg);
+            joined.apply_to_guidebook(leg);
+        }
+        joined.guidebook.all_lessons().to_vec()
     }
 
     /// These words, followed by those in the transcript of the session's present leg.
@@ -152,12 +177,13 @@ impl EarlierWords {
             messages: first_prompt.into_iter().chain(history.messages).collect(),
             unread: Vec::from_iter(unread),
             follows_gap: has_lost_rows,
+            closing_answer: history.closing_answer,
             ..LegWords::default()
         };
         for message in &mut leg.messages {
             message.is_open &= !asks_for_handover(message);
         }
-        words.add_unsaved(leg, facts);
+        words.add_unsaved(leg, history.guidance, facts);
         words
     }
 }
@@ -179,14 +205,34 @@ impl Words {
     /// The words that were stored with a handover, and whatever can now be read of what they left unread.
     pub fn of_handover(handover: &Handover, facts: Facts) -> Self {
         let mut words = Self::stored(handover.words().to_vec(), facts);
-        words.add_unsaved(LegWords::default(), facts);
+        words.add_unsaved(LegWords::default(), Vec::new(), facts);
         words
     }
 
-    pub fn from_file(messages: Vec<UserMessage>, facts: Facts) -> Self {
+    pub fn from_file(messages: Vec<UserMessage>, lessons: Vec<String>, facts: Facts) -> Self {
         let mut words = Self::default();
-        words.add_unsaved(LegWords { messages, ..LegWords::default() }, facts);
+        words.add_unsaved(LegWords { messages, ..LegWords::default() }, Vec::new(), facts);
+        let changes = words.guidebook.take_lessons(lessons, None, None);
+        words.add_changes(changes, None);
         words
+    }
+
+    /// Takes the lessons of a handover that is being delivered, and drops what it names.
+    pub fn take_handover(&mut self, content: &Content, writer: &SessionId) {
+        let changes = self.guidebook.take_handover(&content.text, content.written.at, Some(writer));
+        self.add_changes(changes, Some(writer));
+    }
+
+    fn add_changes(&mut self, changes: Vec<Change>, session: Option<&SessionId>) {
+        if changes.is_empty() {
+            return;
+        }
+        let leg = self.unsaved.get_or_insert_with(|| LegWords {
+            earlier: self.keys.clone(),
+            session: session.cloned(),
+            ..LegWords::default()
+        });
+        leg.guidebook.extend(changes);
     }
 
     pub fn is_partly_unread(&self) -> bool {
@@ -207,6 +253,7 @@ impl Words {
             match leg {
                 Some(leg) => {
                     words.drop_undone(&leg);
+                    words.apply_to_guidebook(&leg);
                     let leg = words.without_known(leg);
                     words.apply(leg);
                 }
@@ -217,15 +264,27 @@ impl Words {
         words
     }
 
-    fn add_unsaved(&mut self, mut leg: LegWords, facts: Facts) {
+    fn apply_to_guidebook(&mut self, leg: &LegWords) {
+        for change in &leg.guidebook {
+            self.guidebook.apply(change.clone(), leg.session.clone());
+        }
+    }
+
+    fn add_unsaved(&mut self, mut leg: LegWords, guidance: TimedGuidance, facts: Facts) {
         leg.earlier = self.keys.clone();
         leg.follows_gap |= self.gap == Gap::New;
+        let mut all_guidance = Vec::new();
         for unread in &self.unread {
-            read_on(unread, &mut leg, facts);
+            all_guidance.extend(read_on(unread, &mut leg, facts));
         }
+        all_guidance.extend(guidance);
         let has_dropped = self.drop_undone(&leg);
-        let leg = self.without_known(leg);
-        let adds_nothing = leg.messages.is_empty() && leg.read_on.is_empty() && leg.unread.is_empty();
+        leg.guidebook = self.guidebook.take_guidance(all_guidance, leg.session.as_ref());
+        let mut leg = self.without_known(leg);
+        let adds_nothing =
+            leg.messages.is_empty() && leg.read_on.is_empty() && leg.unread.is_empty() && leg.guidebook.is_empty();
+        let has_stale_answer =
+            self.closing_answer.is_some() && leg.closing_answer.is_some() && self.closing_answer != leg.closing_answer;
         let has_closed = self.apply(leg.clone());
         if leg.follows_gap {
             self.gap = Gap::New;
@@ -233,10 +292,13 @@ impl Words {
         // A leg that changes nothing is not stored, so a night without a prompt adds nothing.
         if !adds_nothing || has_dropped || has_closed || leg.follows_gap {
             self.unsaved = Some(leg);
+        } else if has_stale_answer {
+            leg.closing_answer = Some(String::new());
+            self.unsaved = Some(leg);
         }
     }
 
-    /// Returns whether any message was dropped.
+    /// Returns whether anything was dropped.
     fn drop_undone(&mut self, leg: &LegWords) -> bool {
         if leg.undone.is_empty() {
             return false;
@@ -250,7 +312,7 @@ impl Words {
                 self.insert(self.messages.len(), message, session);
             }
         }
-        self.messages.len() < count
+        self.guidebook.undo(&leg.undone, leg.session.as_ref()) || self.messages.len() < count
     }
 
     /// A message that is here already, as after a fork, stands once. So does a goal that rotate has set again in a new
@@ -278,11 +340,17 @@ impl Words {
             let place = self.messages.iter().rposition(|earlier| earlier.at <= message.at).map_or(0, |index| index + 1);
             self.insert(place, message, None);
         }
-        for message in leg.messages {
+        for mut message in leg.messages {
+            if message.kind == MessageKind::Prompt {
+                message.follows = message.follows.or(self.closing_answer.take().filter(|_| !message.from_file));
+            }
             // The present leg's transcript may show a message again that was found late just now.
             if leg.read_on.is_empty() || !self.known.contains(&identity(&message, message.at)) {
                 self.insert(self.messages.len(), message, leg.session.clone());
             }
+        }
+        if let Some(answer) = leg.closing_answer {
+            self.closing_answer = Some(answer).filter(|answer| !answer.is_empty());
         }
         self.unread.retain(|unread| !leg.read_on.contains(unread));
         self.unread.extend(leg.unread);
@@ -308,7 +376,8 @@ impl Words {
     }
 }
 
-fn read_on(unread: &Unread, leg: &mut LegWords, facts: Facts) {
+/// Returns the skills and plans that were found late.
+fn read_on(unread: &Unread, leg: &mut LegWords, facts: Facts) -> TimedGuidance {
     let history = facts.history.read_on(unread);
     leg.read_on.push(unread.clone());
     match history.unread_from {
@@ -320,6 +389,7 @@ fn read_on(unread: &Unread, leg: &mut LegWords, facts: Facts) {
         message.is_open &= last_answer < message.at;
         leg.found_late.push(message);
     }
+    history.guidance.into_iter().filter(|(_, at)| *at <= Some(unread.until)).collect()
 }
 
 fn identity(message: &UserMessage, at: Option<Millis>) -> u64 {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::appendix::Appendix;
+use super::background::Background;
 use super::carried::Carried;
 use super::fetching::Fetching;
 use super::quotes::Quote;
@@ -19,6 +20,9 @@ pub struct Delivery {
     pub quotes: Vec<Quote>,
     /// The most characters that those may take.
     pub words_limit: usize,
+    /// The taker's budget in characters, of which the other parts get their shares.
+    pub budget_chars: usize,
+    pub background: Background,
     /// Whether some messages are lost.
     pub gap: Gap,
     /// A transcript has not been read to its end yet.

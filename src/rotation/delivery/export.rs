@@ -20,6 +20,7 @@ pub fn file(delivery: &Delivery, max_chars: usize) -> Option<Export> {
         branch: content.head.as_ref().and_then(|head| head.branch.clone()),
         commit: content.head.as_ref().and_then(|head| head.commit.clone()),
         folder: (!folder.is_empty()).then_some(folder),
+        lessons: delivery.background.earlier_lessons(),
         pins: pins.all().iter().filter(|pin| pin.quote.is_none()).map(|pin| pin.text.clone()).collect(),
         unpinned_rules: rules.iter().filter(|rule| pins.was_unpinned_anywhere(rule)).cloned().collect(),
         messages: delivery.quotes.iter().map(exported).collect(),

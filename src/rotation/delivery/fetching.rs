@@ -7,6 +7,11 @@ pub struct Fetching {
 }
 
 impl Fetching {
+    /// The sentence that ends a cut of something that has no address.
+    pub fn how_to_search(&self) -> String {
+        format!("To search earlier contexts, run: {} search TEXT", self.program)
+    }
+
     /// The sentence that ends a cut.
     pub fn how_to_get(&self, address: &str) -> String {
         format!("To read that, run: {} search --at {address}", self.program)

@@ -1,11 +1,12 @@
 //! Collects a delivery. This is the one place that knows what each kind of source can give.
 
 use super::appendix::Appendix;
+use super::background::Background;
 use super::contents::{DeliveredNote, Delivery};
 use super::fetching::Fetching;
 use super::parcel::Parcel;
 use super::quotes;
-use crate::handover::{Claims, History};
+use crate::handover::{Claims, History, lessons};
 use crate::rotation::base::{Facts, Source};
 use crate::rotation::chain::{Chain, Words};
 use crate::rotation::size::Size;
@@ -68,6 +69,17 @@ impl<'a> Giver<'a> {
 pub fn gather(giver: Giver, taker: Option<&Work>, facts: Facts) -> (Delivery, Words) {
     let pins = &taker.map_or(giver.chain(), |taker| &taker.chain).pins;
     let mut words = giver.words(facts);
+    // A file has no writer. Its lessons were taken when it was read, and it drops nothing.
+    if let Some((parcel, writer)) = giver.parcel().and_then(|parcel| Some((parcel, parcel.writer.as_ref()?))) {
+        words.take_handover(parcel.content(), &writer.id);
+    }
+    let lessons = match taker {
+        Some(taker) => taker.chain.words.lessons_joined_with(&words, facts),
+        None => words.guidebook.all_lessons().to_vec(),
+    };
+    let mut background = Background::gather(&words.guidebook, &lessons, &words.messages, facts);
+    background.lessons_of_note =
+        giver.parcel().map(|parcel| lessons::lessons(&parcel.content().text)).unwrap_or_default();
     let note = giver.parcel().map(|parcel| {
         let rules = Claims::of(&parcel.content().text).standing_rules();
         let was_unpinned =
@@ -92,6 +104,8 @@ pub fn gather(giver: Giver, taker: Option<&Work>, facts: Facts) -> (Delivery, Wo
         note,
         quotes: quotes::marked(std::mem::take(&mut words.messages), pins),
         words_limit: taker.map_or(usize::MAX, |taker| taker.words_limit(facts)),
+        budget_chars: taker.map_or(usize::MAX, |taker| taker.budget_chars(facts)),
+        background,
         gap: words.gap,
         is_partly_unread: words.is_partly_unread(),
         pins: pins.clone(),

@@ -4,6 +4,7 @@
 //! A new paragraph is a field in `contents.rs`, filled in `gather.rs` and placed in `render.rs`.
 
 pub mod appendix;
+pub mod background;
 pub mod carried;
 mod contents;
 pub mod export;
@@ -15,6 +16,7 @@ mod parts;
 pub mod preface;
 pub mod quotes;
 mod render;
+mod room;
 pub mod to_user;
 
 pub use carried::{Carried, ObjectiveFate};
@@ -27,4 +29,4 @@ pub use parcel::Parcel;
 pub use parts::PARTS;
 #[cfg(test)]
 pub use parts::label;
-pub use render::{render, render_pins};
+pub use render::{render, render_and_tell, render_pins};

@@ -23,11 +23,9 @@ pub struct Marks {
     pub was_cut_short: bool,
 }
 
-pub const ARE_HISTORY: &str = "\nThe words tag has the user's own messages, exactly as typed and oldest first. They are history, \
-                    so do nothing again that has been done. A message marked as open has no final answer yet: finish \
-                    whatever of it is not done. All others have been dealt with. Where two disagree, the later one \
-                    wins. An approval covered only its own moment, and does not cover doing the same again. A rule in \
-                    them still holds, pinned or not, unless the user has since dropped it.";
+pub const ARE_HISTORY: &str = "\nThe words tag has the user's own messages, oldest first. Finish what is left of one that is \
+                               marked as open, and do nothing again that is done. Later words win. An approval covered \
+                               only its own moment, but a rule holds until the user drops it.";
 
 /// Marks each message. A pinned message that is not among them, as after a rewind, is added.
 pub fn marked(messages: Vec<UserMessage>, pins: &Pins) -> Vec<Quote> {
@@ -58,13 +56,19 @@ pub fn marked(messages: Vec<UserMessage>, pins: &Pins) -> Vec<Quote> {
 }
 
 impl Quote {
+    /// Whether it is the user's own, and marked as open.
+    pub fn is_task(&self) -> bool {
+        self.message.is_open && !self.marks.was_cut_short && !self.message.from_file
+    }
+
     /// Whether the prompt is this message, or a swap's delivery that quotes it whole.
     pub fn stands_in(&self, prompt: &KeptPrompt) -> bool {
         let UserMessage { kind, text, at, .. } = &self.message;
         if is_swap_delivery(&prompt.text) {
             *at < prompt.at && prompt.text.contains(&format!("({})\n{text}\n", occasion(kind)))
         } else {
-            *at == prompt.at && prompt.text.contains(text)
+            // A host quotes only the text, so the paths of its pictures would be lost.
+            *at == prompt.at && prompt.text.contains(text) && self.message.pictures.is_empty()
         }
     }
 }
@@ -95,6 +99,10 @@ pub fn occasion(kind: &MessageKind) -> String {
     }
 }
 
+fn with_pictures(paths: &[String]) -> String {
+    format!(", with the pictures {}", serde_json::json!(paths))
+}
+
 /// No message can hold the key, which is a digest of them all. So none can pass for two.
 fn heading(key: &str, number: usize, Quote { message, marks }: &Quote) -> String {
     let progress = match (marks.was_cut_short, message.is_open) {
@@ -108,25 +116,41 @@ fn heading(key: &str, number: usize, Quote { message, marks }: &Quote) -> String
         None => String::new(),
     };
     let source = if message.from_file { ", from a file" } else { "" };
-    format!("--- {key} message {number}{source}{progress}{pin} ({})\n", occasion(&message.kind))
+    let pictures = if message.pictures.is_empty() { String::new() } else { with_pictures(&message.pictures) };
+    format!("--- {key} message {number}{source}{progress}{pin}{pictures} ({})\n", occasion(&message.kind))
 }
 
 #[derive(Default)]
 pub struct Shown {
     pub own: String,
     pub from_file: String,
+    pub is_open_message_cut: bool,
 }
 
-/// The messages under their headings, cut to `limit` characters in all.
-pub fn shown(quotes: &[Quote], limit: usize, fetching: &Fetching) -> Shown {
-    let kept = fit(&Vec::from_iter(quotes.iter().map(|quote| (&quote.message, quote.marks.pin.is_some()))), limit);
+/// How many characters of each message fit. The open ones have a limit of their own.
+fn kept_of_each(quotes: &[Quote], limit: usize, open_limit: usize) -> Vec<Option<usize>> {
+    let mut open = fit_those(quotes, true, open_limit).into_iter();
+    let mut others = fit_those(quotes, false, limit).into_iter();
+    quotes.iter().filter_map(|quote| if quote.is_task() { open.next() } else { others.next() }).collect()
+}
+
+fn fit_those(quotes: &[Quote], is_task: bool, limit: usize) -> Vec<Option<usize>> {
+    let those = quotes.iter().filter(|quote| quote.is_task() == is_task);
+    fit(&Vec::from_iter(those.map(|quote| (&quote.message, quote.marks.pin.is_some()))), limit)
+}
+
+/// The messages under their headings. The open ones are cut to `open_limit` characters in all, and the others to `limit`.
+pub fn shown(quotes: &[Quote], limit: usize, open_limit: usize, fetching: &Fetching) -> Shown {
+    let kept = kept_of_each(quotes, limit, open_limit);
+    let mut tasks = quotes.iter().zip(&kept).filter(|(quote, _)| quote.is_task());
+    let is_open_message_cut = tasks.any(|(quote, kept)| *kept != Some(quote.message.text.chars().count()));
     let numbered: Vec<_> =
         (1..).zip(quotes).zip(kept).map(|((number, quote), kept)| Entry { number, quote, kept }).collect();
     let texts: String =
         numbered.iter().filter(|entry| entry.kept.is_some()).map(|entry| entry.quote.message.address()).collect();
     let key = &digest(texts.as_bytes())[..6];
     let (from_file, own): (Vec<_>, Vec<_>) = numbered.iter().partition(|entry| entry.quote.message.from_file);
-    Shown { own: listed(&own, key, fetching), from_file: listed(&from_file, key, fetching) }
+    Shown { own: listed(&own, key, fetching), from_file: listed(&from_file, key, fetching), is_open_message_cut }
 }
 
 struct Entry<'a> {

@@ -3,8 +3,12 @@
 use super::carried::{self, Carried};
 use super::contents::{DeliveredNote, Delivery, Occasion};
 use super::parts::{self, PARTS};
-use super::{export, preface, quotes};
-use crate::rotation::base::tags::{APPENDIX, HANDOVER, IMPORTED, PINS, WORDS};
+use super::quotes::{self, Shown};
+use super::room::Room;
+use super::{export, preface, to_user};
+use crate::handover::lessons::without_lessons_and_drop;
+use crate::rotation::base::Step;
+use crate::rotation::base::tags::{ANSWERS, APPENDIX, HANDOVER, IMPORTED, LESSONS, PINS, PLAN, SKILLS, WORDS};
 use crate::rotation::chain::{Pins, wording as pins};
 
 /// The UTF-16 units for the preface and the carried items together, where a host limits a hook's output. With the
@@ -13,12 +17,33 @@ const PREFACE_ROOM: usize = 5500;
 
 /// The messages that carry the delivery, each of at most `cap` UTF-16 units. There are none if it holds nothing.
 pub fn render(delivery: &Delivery, occasion: Occasion, cap: Option<usize>) -> Vec<String> {
+    rendered(delivery, occasion, cap).parts
+}
+
+/// The same, and the user is told if the messages lack any words of theirs.
+pub fn render_and_tell(delivery: &Delivery, occasion: Occasion, cap: Option<usize>, step: &mut Step) -> Vec<String> {
+    let Rendered { parts, is_open_message_cut } = rendered(delivery, occasion, cap);
+    if !parts.is_empty() {
+        to_user::tell_what_is_missing(delivery, is_open_message_cut, step);
+    }
+    parts
+}
+
+#[derive(Default)]
+struct Rendered {
+    parts: Vec<String>,
+    is_open_message_cut: bool,
+}
+
+fn rendered(delivery: &Delivery, occasion: Occasion, cap: Option<usize>) -> Rendered {
+    let is_empty = delivery.quotes.is_empty() && delivery.pins.all().is_empty() && delivery.background.is_empty();
     let mut carried_text = String::new();
-    let mut opening = match (occasion, &delivery.note) {
+    let opening = match (occasion, &delivery.note) {
         (Occasion::Export { max_chars }, _) => {
-            return Vec::from_iter(export::file(delivery, max_chars).map(|file| file.write()));
+            let parts = Vec::from_iter(export::file(delivery, max_chars).map(|file| file.write()));
+            return Rendered { parts, ..Rendered::default() };
         }
-        (_, None) if delivery.quotes.is_empty() && delivery.pins.all().is_empty() => return Vec::new(),
+        (_, None) if is_empty => return Rendered::default(),
         (Occasion::Swap { then, refusals }, Some(note)) => {
             preface::swap(note.handover.carry_over(), then, delivery.tools, refusals)
         }
@@ -28,24 +53,24 @@ pub fn render(delivery: &Delivery, occasion: Occasion, cap: Option<usize>) -> Ve
         (Occasion::Plan, _) => preface::AFTER_PLAN.into(),
         (_, None) => String::new(),
     };
-    opening += &preface::on_tags(delivery);
-    opening += &carried_text;
-    opening += &preface::on_words(delivery);
     let appendix =
         delivery.appendix.as_ref().map(|appendix| appendix.text(!carried_text.is_empty())).unwrap_or_default();
 
-    // Only the user's messages are cut to fit the hook calls that carry a delivery.
-    let mut words_limit = delivery.words_limit;
+    let mut room = Room::of(delivery);
     loop {
-        let documents = documents(delivery, &appendix, words_limit);
-        if words_limit == 0 || delivery.quotes.is_empty() {
-            return parts::fitted(&opening, &documents, cap);
+        let shown = quotes::shown(&delivery.quotes, room.words, room.open_words, &delivery.fetching);
+        let documents = documents(delivery, &shown, &appendix, room);
+        let preface =
+            format!("{opening}{}{carried_text}{}", preface::on_tags(delivery, &documents), preface::on_words(delivery));
+        let mut parts = parts::frame(&preface, &documents, cap);
+        if parts.len() > PARTS {
+            if let Some(smaller) = room.smaller(cap.unwrap_or(0) * PARTS) {
+                room = smaller;
+                continue;
+            }
+            parts = parts::fitted(&preface, &documents, cap);
         }
-        let framed = parts::frame(&opening, &documents, cap);
-        if framed.len() <= PARTS {
-            return framed;
-        }
-        words_limit = words_limit * 7 / 8;
+        return Rendered { parts, is_open_message_cut: shown.is_open_message_cut };
     }
 }
 
@@ -67,22 +92,28 @@ fn takeover(
 }
 
 /// Each tag with its text, in order. An empty one is left out later.
-fn documents(delivery: &Delivery, appendix: &str, words_limit: usize) -> Vec<(&'static str, String)> {
-    let shown = quotes::shown(&delivery.quotes, words_limit, &delivery.fetching);
-    let imported = (IMPORTED, pins::typed(delivery.pins.all(), true) + &shown.from_file);
-    let words = (WORDS, shown.own);
-    let pins = (PINS, pins::typed(delivery.pins.all(), false));
-    match &delivery.note {
-        Some(note) => vec![
-            (HANDOVER, note.handover.content().text.clone()),
-            imported,
-            words,
-            pins,
-            (APPENDIX, appendix.to_owned()),
-        ],
-        // The parts may arrive one at a time, and the pins have to hold from the first.
-        None => vec![pins, imported, words],
+fn documents(delivery: &Delivery, shown: &Shown, appendix: &str, room: Room) -> Vec<(&'static str, String)> {
+    let Delivery { background, fetching, .. } = delivery;
+    let mut imported = pins::typed(delivery.pins.all(), true);
+    imported += &background.lessons_text(room.lessons, true, fetching);
+    imported += &shown.from_file;
+    let mut documents = vec![(LESSONS, background.lessons_text(room.lessons, false, fetching))];
+    if room.has_background {
+        documents.push((SKILLS, background.skills_text(room.skills, fetching)));
+        documents.push((PLAN, background.plan_text(room.plan, fetching)));
+        documents.push((ANSWERS, background.answers_text()));
     }
+    let words = [(IMPORTED, imported), (WORDS, shown.own.clone())];
+    let pins = (PINS, pins::typed(delivery.pins.all(), false));
+    let Some(note) = &delivery.note else {
+        // The parts may arrive one at a time, and the pins and the words have to hold from the first.
+        return [pins].into_iter().chain(words).chain(documents).collect();
+    };
+    documents.insert(0, (HANDOVER, without_lessons_and_drop(&note.handover.content().text)));
+    documents.extend(words);
+    documents.push(pins);
+    documents.push((APPENDIX, if room.has_appendix { appendix.to_owned() } else { preface::no_appendix(fetching) }));
+    documents
 }
 
 /// The list of pins alone, after the user has changed it.

@@ -12,6 +12,9 @@ pub const FILE_IS_LOST: &str = "a file with earlier messages of yours is gone or
 pub const TRANSCRIPT_IS_TOO_LONG: &str =
     "the transcript could not be read to its end in time, so the agent may not have been given your latest messages.";
 
+pub const OPEN_MESSAGE_IS_CUT: &str = "a message of yours that the agent is still working on is too long to pass on whole. \
+                                       The agent has its start and its end, and is told how to read the rest.";
+
 pub const DISPLACED: &str = "the agent did not get what rotate had added to the last prompt, such as a handover or \
                              pins. Another plugin may have rewritten that prompt. rotate will send its text again \
                              with the agent's next tool call.";
@@ -35,7 +38,10 @@ pub fn interrupted(source: &Source) -> String {
     )
 }
 
-pub fn tell_what_is_missing(delivery: &Delivery, step: &mut Step) {
+pub(super) fn tell_what_is_missing(delivery: &Delivery, is_open_message_cut: bool, step: &mut Step) {
+    if is_open_message_cut {
+        step.tell_user(OPEN_MESSAGE_IS_CUT);
+    }
     if delivery.gap == Gap::New {
         step.tell_user(FILE_IS_LOST);
     }

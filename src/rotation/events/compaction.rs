@@ -1,7 +1,7 @@
 //! Gives the user's words and the pins again, after the host's own compaction or a change to the pins.
 
 use crate::rotation::base::Step;
-use crate::rotation::delivery::{Giver, Occasion, gather, render, render_pins, to_user};
+use crate::rotation::delivery::{Giver, Occasion, gather, render_and_tell, render_pins};
 use crate::rotation::records::Record;
 use crate::rotation::work::Work;
 
@@ -55,10 +55,7 @@ fn words_and_pins(work: &Work, step: &mut Step) -> Vec<String> {
     let (mut delivery, _) = gather(Giver::NoHandover(work), Some(work), facts);
     let kept = facts.host.kept_prompts(&work.session);
     delivery.quotes.retain(|quote| quote.marks.pin.is_some() || !kept.iter().any(|prompt| quote.stands_in(prompt)));
+    delivery.background.leave_out_restored(&work.session, &kept, facts);
     let occasion = Occasion::Compaction { keeps_prompts: !kept.is_empty() };
-    let parts = render(&delivery, occasion, facts.host.quirks(&work.session).output_limit);
-    if !parts.is_empty() {
-        to_user::tell_what_is_missing(&delivery, step);
-    }
-    parts
+    render_and_tell(&delivery, occasion, facts.host.quirks(&work.session).output_limit, step)
 }

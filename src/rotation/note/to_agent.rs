@@ -26,6 +26,10 @@ pub const NOT_RUN: &str = "This tool call was not run";
 pub const MAY_FINISH: &str = "If you are about to finish the task or to ask the user something, write no \
                                      handover: just do that, and give your full answer.";
 
+pub const CARRIED_BY_ROTATE: &str = "rotate passes on the user's messages, invoked skills and commands, the approved plan \
+                                     and earlier lessons by itself. Do not copy them; say how far you have come. Follow \
+                                     any instructions for compaction that the project gives.";
+
 /// How and where to write a handover. This has to be enough by itself, since loading the skill costs a model call.
 pub fn directions(destination: &Destination) -> String {
     let path = destination.path.display();
@@ -80,8 +84,10 @@ pub fn form(max_chars: usize) -> String {
         "A handover is a note from which a fresh context can continue this work. Its reader has the working tree but \
          cannot see this conversation, so give exact paths, commands and results, and no secrets. Use at most {} \
          characters, and this form. You need not load a skill.\n# Handover{}\n\
-         If the user has given rules that still apply, add a last section `## Standing rules`, with each as a bullet \
-         in their exact words.",
+         {CARRIED_BY_ROTATE}\n\
+         Add these sections only if needed, with one bullet for each entry. `## Lessons`: new dead ends and reasons \
+         that every later context should get. `## Drop`: what is wrong or over, as `lesson 2`, `skill NAME` or `plan`. \
+         `## Standing rules`: the user's rules that still apply, in their exact words.",
         grouped(max_chars as u64),
         sections.concat()
     )

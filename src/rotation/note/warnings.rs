@@ -10,13 +10,14 @@ pub struct Findings {
     pub absent: Vec<String>,
     pub running: Vec<String>,
     pub not_pinned: Vec<String>,
+    pub unknown_drops: Vec<String>,
     pub back_references: Vec<(usize, &'static str)>,
     /// The line and the kind of each.
     pub likely_secrets: Vec<(usize, &'static str)>,
 }
 
 impl Findings {
-    pub fn of(content: &Content, history: &History, not_pinned: Vec<String>) -> Self {
+    pub fn of(content: &Content, history: &History, not_pinned: Vec<String>, unknown_drops: Vec<String>) -> Self {
         let claims = Claims::of(&content.text);
         let is_absent = |path: &String| content.files.iter().any(|(listed, digest)| listed == path && digest.is_none());
         let listed = claims.listed_paths().into_iter().filter(|listed| !listed.is_gone).map(|listed| listed.path);
@@ -26,6 +27,7 @@ impl Findings {
             absent: listed.filter(is_absent).collect(),
             running: unnamed_work.iter().map(ToString::to_string).collect(),
             not_pinned,
+            unknown_drops,
             back_references: claims.back_references(),
             likely_secrets: claims.likely_secrets(),
         }
@@ -48,6 +50,7 @@ pub fn on_write(findings: &Findings) -> String {
         ),
         listing("- These words refer to this conversation, which the reader cannot see", &phrases, 400),
         listing("- These lines may hold a secret (if one does, remove it and say where it is kept)", &secrets, 400),
+        listing("- Under Drop, these are no lesson, skill or plan that rotate carries", &findings.unknown_drops, 400),
     ];
     match warnings.concat() {
         warnings if warnings.is_empty() => warnings,

@@ -15,7 +15,7 @@ use crate::handover::{self, Claims};
 use crate::rotation::base::tags::{FROM_ROTATE, is_swap_delivery};
 use crate::rotation::base::{Cause, Effect, Facts, Obstacle, Session, Step, SwapNews, Tool, TranscriptMark, Verdict};
 use crate::rotation::chain::{self, LegEnding};
-use crate::rotation::delivery::{self, Giver, Occasion, Parcel, gather, preface, render};
+use crate::rotation::delivery::{Giver, Occasion, Parcel, gather, preface, render_and_tell};
 use crate::rotation::settings::AfterRotation;
 use crate::rotation::work::Work;
 
@@ -183,8 +183,7 @@ fn prepare_delivery(work: &mut Work, then: AfterRotation, step: &mut Step) -> Op
     let log_entry = work.present_leg(Some(handed_on), LegEnding::Swap, facts).keep(facts);
     let refusals = work.adopt_pins(step).refusals;
     let (delivery, words) = gather(Giver::Handover(&Parcel::of(work)?), Some(work), facts);
-    delivery::to_user::tell_what_is_missing(&delivery, step);
-    let text = render(&delivery, Occasion::Swap { then, refusals: &refusals }, None).concat();
+    let text = render_and_tell(&delivery, Occasion::Swap { then, refusals: &refusals }, None, step).concat();
 
     let handover = work.note.handover.as_mut()?;
     handover.set_log_entry(log_entry);

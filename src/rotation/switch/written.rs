@@ -50,8 +50,9 @@ pub fn answer_write(switch: &mut Switch, work: &mut Work, text: Result<String, F
     } else {
         step.tell_user(note::to_user::valid(chars));
         if let Some(content) = work.note.content() {
+            let history = facts.history.summary(&work.session);
             warnings =
-                warnings::on_write(&Findings::of(content, &facts.history.summary(&work.session), not_pinned.invented));
+                warnings::on_write(&Findings::of(content, &history, not_pinned.invented, work.unknown_drops(facts)));
         }
         instruction_without_swap(switch, work, facts)
     };

@@ -3,7 +3,7 @@
 
 use crate::rotation::base::{Facts, Millis, Session, Step};
 use crate::rotation::chain::{LegEnding, Words};
-use crate::rotation::delivery::{Giver, Occasion, gather, render, to_user};
+use crate::rotation::delivery::{Giver, Occasion, gather, render_and_tell};
 use crate::rotation::records::{Record, Records};
 use crate::rotation::work::Work;
 
@@ -79,6 +79,8 @@ fn words_not_copied(parent: &Work, forked_at: Millis, facts: Facts) -> Words {
     let mut history = facts.history.summary(&parent.session);
     let compacted_at = parent.size.compacted_at();
     history.messages.retain(|message| message.at.is_some_and(|at| at <= forked_at && Some(at) < compacted_at));
+    history.guidance.retain(|(_, at)| at.is_some_and(|at| at <= forked_at && Some(at) < compacted_at));
+    history.closing_answer = None;
     // The parent may have swapped since, and stored what the fork never saw.
     history.undone.push(forked_at + 1..Millis::MAX);
     history.unread_from = history.unread_from.filter(|_| compacted_at.is_some());
@@ -90,11 +92,12 @@ pub fn follow_plan(record: &mut Record, planner: &Work, step: &mut Step) {
     let facts = step.facts;
     record.work.inherit_budget_and_pins(&planner.size, &planner.chain, step);
     record.work.chain.log.push(planner.present_leg(None, LegEnding::Plan, facts).keep(facts));
-    let (delivery, words) = gather(Giver::NoHandover(planner), Some(&record.work), facts);
+    let (mut delivery, words) = gather(Giver::NoHandover(planner), Some(&record.work), facts);
+    // The plan that the host is about to send replaces any earlier one.
+    delivery.background.plan = None;
     record.work.chain.words.join(words.keep(facts));
-    let parts = render(&delivery, Occasion::Plan, facts.host.quirks(record.session()).output_limit);
+    let parts = render_and_tell(&delivery, Occasion::Plan, facts.host.quirks(record.session()).output_limit, step);
     if !parts.is_empty() {
-        to_user::tell_what_is_missing(&delivery, step);
         record.inbox.fill(parts);
     }
 }

@@ -1,6 +1,6 @@
 //! `/rotate resume FILE`: takes in what `rotate export` printed, or a handover alone.
 //!
-//! Anyone may have written the file. So its pins and messages are marked as the file's for good, and reach the agent in
+//! Anyone may have written the file. So its pins, messages and lessons are marked as the file's for good, and reach the agent in
 //! a tag of their own. Like a reconstruction, the handover is stored under an id of its own.
 
 use std::path::{Component, Path, PathBuf};
@@ -51,7 +51,8 @@ pub fn import(file: &Path, taker: &Work, step: &mut Step) -> Result<Parcel, Stri
     step.tell_user(to_user::taken(file, export.messages.len()));
     let pins = pins_of(&export, taker.room_for_pinned_messages(facts), step);
 
-    let Export { handover: text, branch, commit, folder, messages, .. } = export;
+    let Export { handover: text, branch, commit, folder, messages, mut lessons, .. } = export;
+    lessons.extend(handover::lessons::lessons(&printable(&text)));
     // rotate names these in its own lines, so they must not hold a sentence.
     let branch = branch.filter(|name| !name.contains(char::is_whitespace)).map(|name| excerpt(&name, 255));
     let commit = commit.filter(|hash| hash.len() <= 64 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()));
@@ -66,7 +67,8 @@ pub fn import(file: &Path, taker: &Work, step: &mut Step) -> Result<Parcel, Stri
         written: TranscriptMark { at: facts.now, offset: 0 },
     };
     let mut handover = Handover::accept(content, None, None);
-    handover.set_words(Words::from_file(messages.into_iter().map(|entry| entry.message).collect(), facts).keep(facts));
+    let messages = messages.into_iter().map(|entry| entry.message).collect();
+    handover.set_words(Words::from_file(messages, lessons, facts).keep(facts));
     Ok(Parcel {
         source: Source::of_file(&[session.project.as_os_str().as_encoded_bytes(), &bytes].concat()),
         writer: None,

@@ -2,7 +2,7 @@
 
 use crate::rotation::base::{Facts, Session, Source, Step};
 use crate::rotation::chain::{self, LegEnding, PresentLeg};
-use crate::rotation::delivery::{Carried, Giver, Occasion, Parcel, gather, render, to_user};
+use crate::rotation::delivery::{Carried, Giver, Occasion, Parcel, gather, render_and_tell, to_user};
 use crate::rotation::records::{Record, Records, Stored};
 use crate::rotation::switch::{self, Attempt, carry_over};
 use crate::rotation::work::Work;
@@ -41,10 +41,9 @@ pub fn take(record: &mut Record, from: &mut Stored, by_command: bool, records: &
 
     let carried = inherit_carry_over(record, from, &parcel, attempt.as_ref(), step);
     let occasion = if by_command { Occasion::Resume(carried.as_ref()) } else { Occasion::Clear(carried.as_ref()) };
-    let parts = render(&delivery, occasion, facts.host.quirks(record.session()).output_limit);
+    let parts = render_and_tell(&delivery, occasion, facts.host.quirks(record.session()).output_limit, step);
     record.inbox.fill(parts.clone());
 
-    to_user::tell_what_is_missing(&delivery, step);
     let usage = parcel.writer.as_ref().and_then(|writer| parcel.size.usage(writer, facts));
     let own_pins = delivery.pins.all().iter().filter(|pin| !pin.from_file).count();
     step.tell_user(to_user::delivered(&parcel.handover, usage.map(|usage| usage.tokens), own_pins));

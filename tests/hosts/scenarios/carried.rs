@@ -7,7 +7,8 @@ use crate::messages::{Message, assert_lacks, assert_says};
 use crate::notes::{framed, note, texts_of_words, words};
 use crate::rig::{Call, Host, Request, Rig, Terminal, write};
 
-const PICTURE: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+const PICTURE: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const CARRIED: [&str; 5] = ["Tag 1.2 last.", "Ship it now.", "Use tabs.", "Port the lexer.", "1. `-j8` races."];
 
 fn approve_plan(rig: &Rig, terminal: &Terminal) -> Request {

@@ -1,6 +1,7 @@
 //! Every dialog would stall a scenario, so each one that passes also shows that none came up.
 
 mod background;
+mod carried;
 mod carry;
 mod commands;
 mod doctor;
@@ -33,6 +34,7 @@ mod swap_faults;
 mod typed;
 
 pub use background::*;
+pub use carried::*;
 pub use carry::*;
 pub use commands::*;
 pub use doctor::*;
