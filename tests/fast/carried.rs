@@ -414,3 +414,43 @@ fn after_a_compaction_comes_only_what_the_host_does_not_restore() {
         }
     });
 }
+
+#[test]
+fn a_rewind_to_before_a_swap_takes_back_skills_lessons_and_drops() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    let type_after = |id: &str, parent: Option<&str>, name: &str| {
+        let command = format!("<command-message>{name}</command-message>\n<command-name>/{name}</command-name>");
+        session.log(json!({
+            "type": "user", "uuid": format!("{id}-typed"), "parentUuid": parent, "isSidechain": false,
+            "origin": { "kind": "human" }, "message": { "role": "user", "content": command },
+        }));
+        let mut text = added_row(&format!("Text of {name}."));
+        text["uuid"] = id.into();
+        text["parentUuid"] = format!("{id}-typed").into();
+        session.log(text);
+    };
+    let carried = |delivery: &str| ["Text of one.", "Text of two.", "Undone."].map(|text| delivery.contains(text));
+    type_after("a", None, "one");
+    type_after("b", Some("a"), "two");
+    let delivery = swap(&session, "x\n\n## Lessons\n- Undone.\n\n## Drop\n- skill one");
+    assert_eq!(carried(&delivery), [false, true, true]);
+    type_after("c", Some("a"), "three");
+    for goal in ["Two.", "Three."] {
+        assert_eq!(carried(&swap(&session, goal)), [true, false, false]);
+    }
+}
+
+#[test]
+fn the_agent_hears_that_the_plans_file_has_changed() {
+    on_both_hosts(|sandbox| {
+        let first = sandbox.launch();
+        answer_plan(&first, "Port the lexer.\n", true);
+        let session = clear_with(&first, "");
+        assert_lacks(&session.opening.agent, Message::PlanHasChanged);
+        write(&first.transcript().with_file_name("plan.md"), "A draft.");
+        let plan = part("approved-plan", &clear_with(&session, "").opening.agent);
+        assert_says(&plan, Message::PlanHasChanged);
+        assert_has(&plan, "Port the lexer.");
+    });
+}

@@ -122,6 +122,7 @@ fn cuts_say_so_and_no_secret_is_stored() {
         for text in ["The task.", &paste, "Go on."] {
             session.log_prompt(text);
         }
+        answer(&session);
         session.hand_over("x");
         let session = session.clear();
         let shown = words(&session.opening.agent);
@@ -132,6 +133,7 @@ fn cuts_say_so_and_no_secret_is_stored() {
         assert!(contents(&sandbox.state()).values().all(|bytes| !holds_a_key(&String::from_utf8_lossy(bytes))));
 
         (0..40).for_each(|number| session.log_prompt(&format!("{number:<100}")));
+        answer(&session);
         session.hand_over("x");
         let delivery = session.clear().opening.agent;
         let shown = texts_of_words(&delivery);
@@ -146,6 +148,7 @@ fn words_take_at_most_a_tenth_of_the_budget() {
     sandbox.set("ROTATE_BUDGET_TOKENS", "10000");
     let session = sandbox.launch();
     session.log_prompt(&"x".repeat(4001));
+    answer(&session);
     session.hand_over("x");
     assert_eq!(texts_of_words(&session.clear().opening.agent).concat().len(), 4000 - HEADING);
 }

@@ -11,6 +11,8 @@ use crate::host::history::{Reading, without_base_directory};
 use crate::host::wire::{Text, has, parse_raw};
 use crate::sys::lines::finder;
 
+const OWN_SKILLS: [&str; 5] = ["rotate", "context-health", "session-repair", "rotate-doctor", "rotate-recover"];
+
 /// What the host's tools report beside their output.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,15 +61,24 @@ pub fn read_addition(row: &Row, reading: &mut Reading) {
         Some(id) => reading.loaded_skills.take(&id),
         None => reading.typed_skill.take(),
     };
-    let Some(name) = name.filter(|name| name != "rotate" && !name.starts_with("rotate:")) else { return };
+    let Some(name) = name else { return };
     let text = texts.join("\n");
     let (folder, text) = without_base_directory(&text);
+    if is_rotates_own(&name, folder) {
+        return;
+    }
     let path = match folder {
         Some(folder) => Some(folder.join("SKILL.md")),
         None => command_file(&name, row.cwd.get().as_deref()),
     };
     let text = Some(text).filter(|text| !is_already_loaded(&name, text));
     reading.chronicle.guided(Guidance::skill(&name, path.as_deref(), text), row.at());
+}
+
+/// The agent may name a plugin's skill without the plugin, and the host records the name as it was given.
+fn is_rotates_own(name: &str, folder: Option<&Path>) -> bool {
+    let is_users = folder.and_then(Path::parent).is_some_and(|skills| skills.ends_with(".claude/skills"));
+    name.starts_with("rotate:") || (OWN_SKILLS.contains(&name) && !is_users)
 }
 
 /// The path in a note such as `[Image: source: PATH, original 3000x2000, …]`.

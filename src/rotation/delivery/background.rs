@@ -70,7 +70,7 @@ impl Background {
                 }
             }
             Restored::PlanAndSkillsOfProcess => {
-                self.plan.take_if(|plan| plan.path.is_some() && was_used_since(plan, 0));
+                self.plan.take_if(|plan| was_used_since(plan, 0));
                 let since = facts.store.foreground(session).map_or(facts.now, |front| front.since);
                 let mut chars = 0;
                 self.skills.retain(|skill| {

@@ -11,6 +11,10 @@ const PICTURE: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const CARRIED: [&str; 5] = ["Tag 1.2 last.", "Ship it now.", "Use tabs.", "Port the lexer.", "1. `-j8` races."];
 
+fn skill_call(host: Host, name: &str) -> Call {
+    Call(host.pick("Skill", "skill"), json!({ "skill": name }))
+}
+
 fn approve_plan(rig: &Rig, terminal: &Terminal) -> Request {
     let request = terminal.ask("/plan Plan the port.");
     let text = request.text();
@@ -26,13 +30,9 @@ fn approve_plan(rig: &Rig, terminal: &Terminal) -> Request {
         rig.request().call(Call("ToolSearch", json!({ "query": "select:ExitPlanMode" })));
         rig.request().call(Call("ExitPlanMode", json!({})));
         terminal.sees("Yes, manually approve edits");
-        rig.until("the dialog to close", || {
-            let is_open = terminal.screen().contains("Ready to code?");
-            if is_open {
-                terminal.press("2");
-            }
-            (!is_open).then_some(())
-        });
+        terminal.press("Down");
+        terminal.sees("❯ 2. Yes, manually approve edits");
+        terminal.confirm_dialog();
     } else {
         rig.request().call(Call("exit_plan_mode", json!({ "summary": "A port", "recommendedAction": "interactive" })));
         terminal.sees("Accept plan and continue");
@@ -60,8 +60,8 @@ pub fn skills_the_plan_and_lessons_outlast_swaps_a_restart_and_a_compaction(host
     let terminal = rig.open(&[]);
     rig.await_shim();
 
-    terminal.ask("/release 1.2").call(rig.call_of_skill("style"));
-    rig.request().call(rig.call_of_skill("context-health"));
+    terminal.ask("/release 1.2").call(skill_call(host, "style"));
+    rig.request().call(skill_call(host, "context-health"));
     terminal.finish(rig.request());
     terminal.finish(terminal.ask("/ship now"));
     approve_plan(&rig, &terminal).say("Red or blue?");
@@ -70,12 +70,13 @@ pub fn skills_the_plan_and_lessons_outlast_swaps_a_restart_and_a_compaction(host
     let picture = rig.project.join("shot.png");
     rig.tmux(&["set-buffer", picture.to_str().unwrap()]);
     rig.tmux(&["paste-buffer", "-p", "-t", &terminal.format("#{pane_id}")]);
-    terminal.sees(host.pick("[Image #1]", "[image: shot.png]"));
+    terminal.sees(host.pick("[Image #1]", "shot.png]"));
     terminal.type_text(" Like this.");
     terminal.sees("Like this.");
     terminal.press("Enter");
 
-    let noticed = rig.fill(rig.request(), 81_000).has(Message::CarriedByRotate);
+    let noticed = rig.fill(rig.request(), 81_000);
+    assert_says(&noticed.text(), Message::CarriedByRotate);
     let call = rig.hand_over_call(&noticed, &(note("Round 0.") + "## Lessons\n- `-j8` races.\n"));
     noticed.call(call);
     let second = rig.next_leg("Round 0.").has(Message::SkillsAreInvoked);
@@ -101,6 +102,6 @@ pub fn skills_the_plan_and_lessons_outlast_swaps_a_restart_and_a_compaction(host
     let terminal = rig.open_resumed(&session);
     rig.await_shim();
     // Copilot only refers to a text that it recorded before the swap.
-    terminal.ask("And again.").call(rig.call_of_skill("style"));
+    terminal.ask("And again.").call(skill_call(host, "style"));
     assert_has_each_once(&rig.swap_once(rig.request(), 1));
 }
