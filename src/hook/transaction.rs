@@ -1,7 +1,7 @@
 //! Applies one call to the store.
 //!
 //! The decision is made without the lock, so no transcript is read and no git is run under it. Nearly always it changes
-//! nothing, and that is the end. Otherwise the lock is taken, and the change is saved if the records that it rests on are
+//! nothing, and that is the end. Otherwise the lock is taken, and the change is saved if the records that it replaces are
 //! still the same. If another call came between, the decision is made again, from the slow facts that are known by then.
 
 use anyhow::Result;
@@ -157,7 +157,7 @@ impl Decision<'_> {
         (!self.outcome.reply.user.is_empty()).then_some(Unsaved::Notice)
     }
 
-    /// Returns false, and saves nothing, if another call has changed what this one read.
+    /// Returns false, and saves nothing, if another call has changed a record that this one is to replace.
     fn save_if_current(&self, call: &Call, live: &LiveFacts, receipts: &mut Vec<Receipt>) -> Result<bool> {
         let writer = live.store.lock()?;
         let others: Vec<Source> = self.outcome.records.iter().map(Stored::source).collect();

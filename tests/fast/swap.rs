@@ -435,3 +435,14 @@ fn a_command_that_comes_too_late_for_a_swap_is_not_lost() {
         assert_eq!(framed("pins", &session.grow(20_000).read().agent).len(), usize::from(action != "off"));
     }
 }
+
+#[test]
+fn a_pin_that_only_a_failed_swap_held_still_reaches_the_agent() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    fill(&session);
+    session.write(note("x"));
+    report(&session, "ModCommand", json!({ "prompt": "/rotate pin Never push." }));
+    assert!(matches!(calls_done(&session, &note("x"), &[]).verdicts[..], [Verdict::Swap(_)]));
+    assert!(session.read().agent.contains("Never push."));
+}

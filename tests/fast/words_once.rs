@@ -131,3 +131,15 @@ fn a_message_that_starts_with_a_pasted_delivery_is_the_users() {
         assert_eq!(texts_of_words(&session.clear().opening.agent), [pasted]);
     });
 }
+
+#[test]
+fn a_goal_that_the_user_types_again_after_a_swap_stands_again() {
+    let sandbox = with_mod();
+    let session = sandbox.launch();
+    let goal = "<command-name>/goal</command-name>\n<command-message>goal</command-message>\n<command-args>Pass.</command-args>";
+    session.log_prompt(goal);
+    session.log_prompt("Something else.");
+    swap(&session, "One.");
+    session.log_prompt(goal);
+    assert_eq!(texts_of_words(&swap(&session, "Two.")), ["Pass.", "Something else.", "Pass."]);
+}

@@ -203,6 +203,7 @@ impl Target {
 /// The rest of a transcript, for which a reading had no time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unread {
+    pub session: SessionId,
     pub host: String,
     pub transcript: PathBuf,
     pub from: TranscriptMark,

@@ -21,6 +21,9 @@ pub struct Pins {
     unpinned: Vec<String>,
     /// The agent has not seen the pins as they are now.
     agent_is_behind: bool,
+    /// The agent was behind when the last swap was ordered.
+    #[serde(default)]
+    was_behind_at_swap: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -167,6 +170,14 @@ impl Pins {
 
     pub fn make_due(&mut self) {
         self.agent_is_behind = true;
+    }
+
+    pub fn go_with_swap(&mut self) {
+        self.was_behind_at_swap = std::mem::take(&mut self.agent_is_behind);
+    }
+
+    pub fn delivery_fell_through(&mut self) {
+        self.agent_is_behind |= self.was_behind_at_swap;
     }
 
     pub fn were_delivered(&mut self) {

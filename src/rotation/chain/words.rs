@@ -36,7 +36,8 @@ pub struct LegWords {
     undone: Vec<Range<Millis>>,
     /// Parts of transcripts that earlier legs left unread, and that this leg has taken up.
     read_on: Vec<Unread>,
-    found_late: Vec<UserMessage>,
+    /// The messages in those parts, each with the session in which it was typed.
+    found_late: Vec<(SessionId, UserMessage)>,
     messages: Vec<UserMessage>,
     /// The agent's last answer closes every message before it.
     last_answer: Option<Millis>,
@@ -139,6 +140,7 @@ impl EarlierWords {
             words.gap = Gap::New;
         }
         let unread = history.unread_from.map(|offset| Unread {
+            session: session.id.clone(),
             host: session.host.clone(),
             transcript: session.transcript.clone(),
             from: TranscriptMark { at: session.origin.began().at, offset },
@@ -183,10 +185,20 @@ impl Words {
         words
     }
 
-    pub fn from_file(messages: Vec<UserMessage>, facts: Facts) -> Self {
+    pub fn of_messages(messages: Vec<UserMessage>, facts: Facts) -> Self {
         let mut words = Self::default();
         words.add_unsaved(LegWords { messages, ..LegWords::default() }, facts);
         words
+    }
+
+    /// The same words as they stood at this time.
+    pub fn until(mut self, time: Millis, facts: Facts) -> Self {
+        if self.messages.iter().all(|message| message.at <= Some(time)) {
+            return self;
+        }
+        // The stored ones hold more, so these cannot name them.
+        self.messages.retain(|message| message.at <= Some(time));
+        Self::of_messages(self.messages, facts)
     }
 
     pub fn is_partly_unread(&self) -> bool {
@@ -257,26 +269,27 @@ impl Words {
     /// session.
     fn without_known(&self, mut leg: LegWords) -> LegWords {
         if let Some(first) = leg.messages.first().filter(|first| first.kind == MessageKind::Goal) {
-            let goal = self.messages.iter().rfind(|message| message.kind == MessageKind::Goal && !message.from_file);
-            if goal.is_some_and(|goal| goal.text == first.text) {
+            let goal =
+                self.messages.iter().rposition(|message| message.kind == MessageKind::Goal && !message.from_file);
+            if goal.is_some_and(|index| self.messages[index].text == first.text && self.typed_in[index] != leg.session)
+            {
                 leg.messages.remove(0);
             }
         }
         leg.messages.retain(|message| !self.known.contains(&identity(message, message.at)));
-        leg.found_late.retain(|message| !self.known.contains(&identity(message, message.at)));
         leg
     }
 
     /// Returns whether that has closed a message.
     fn apply(&mut self, leg: LegWords) -> bool {
-        for mut message in leg.found_late {
-            // Two unread parts may overlap.
+        for (session, mut message) in leg.found_late {
+            // An unread part may overlap with another, or with a later leg.
             if self.known.contains(&identity(&message, message.at)) {
                 continue;
             }
             message.is_open &= self.last_answer < message.at;
             let place = self.messages.iter().rposition(|earlier| earlier.at <= message.at).map_or(0, |index| index + 1);
-            self.insert(place, message, None);
+            self.insert(place, message, Some(session));
         }
         for message in leg.messages {
             // The present leg's transcript may show a message again that was found late just now.
@@ -318,7 +331,7 @@ fn read_on(unread: &Unread, leg: &mut LegWords, facts: Facts) {
     let last_answer = history.answers.iter().copied().filter(|at| *at < unread.until).max();
     for mut message in history.messages.into_iter().filter(|message| message.at <= Some(unread.until)) {
         message.is_open &= last_answer < message.at;
-        leg.found_late.push(message);
+        leg.found_late.push((unread.session.clone(), message));
     }
 }
 

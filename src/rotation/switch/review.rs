@@ -22,6 +22,9 @@ impl MadeReady {
 
 /// Ends a swap that is under way, if there is one. The guard then asks again.
 pub fn call_off_swap(switch: &mut Switch, work: &mut Work, why: Obstacle, facts: Facts) {
+    if switch.attempts.has_ordered_swap() {
+        work.chain.pins.delivery_fell_through();
+    }
     if switch.attempts.is_swapping() {
         work.note.request.forget_notices_above(Band::Quiet);
         switch.count_failed_swap(&why);

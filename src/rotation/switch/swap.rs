@@ -191,7 +191,7 @@ fn prepare_delivery(work: &mut Work, then: AfterRotation, step: &mut Step) -> Op
     handover.set_words(words.keep(facts));
     handover.keep_delivery(vec![text.clone()]);
     // A pin that is typed from now on has to follow by itself.
-    work.chain.pins.were_delivered();
+    work.chain.pins.go_with_swap();
     Some(text)
 }
 

@@ -79,10 +79,9 @@ fn words_not_copied(parent: &Work, forked_at: Millis, facts: Facts) -> Words {
     let mut history = facts.history.summary(&parent.session);
     let compacted_at = parent.size.compacted_at();
     history.messages.retain(|message| message.at.is_some_and(|at| at <= forked_at && Some(at) < compacted_at));
-    // The parent may have swapped since, and stored what the fork never saw.
-    history.undone.push(forked_at + 1..Millis::MAX);
     history.unread_from = history.unread_from.filter(|_| compacted_at.is_some());
-    parent.chain.words.with_history(history, false, &parent.session, parent.handover(), facts)
+    // The parent may have swapped since, and stored what the fork never saw.
+    parent.chain.words.with_history(history, false, &parent.session, parent.handover(), facts).until(forked_at, facts)
 }
 
 /// The host has cleared the planning session, and is about to send the plan as this session's first message.

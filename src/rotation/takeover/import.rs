@@ -66,7 +66,8 @@ pub fn import(file: &Path, taker: &Work, step: &mut Step) -> Result<Parcel, Stri
         written: TranscriptMark { at: facts.now, offset: 0 },
     };
     let mut handover = Handover::accept(content, None, None);
-    handover.set_words(Words::from_file(messages.into_iter().map(|entry| entry.message).collect(), facts).keep(facts));
+    handover
+        .set_words(Words::of_messages(messages.into_iter().map(|entry| entry.message).collect(), facts).keep(facts));
     Ok(Parcel {
         source: Source::of_file(&[session.project.as_os_str().as_encoded_bytes(), &bytes].concat()),
         writer: None,
