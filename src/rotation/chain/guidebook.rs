@@ -222,6 +222,14 @@ impl Guidebook {
         self.changes.push((change, session));
     }
 
+    pub(super) fn has_changed_after(&self, time: Millis) -> bool {
+        self.changes.iter().any(|(change, _)| change.at > Some(time))
+    }
+
+    pub(super) fn changes_until(self, time: Millis) -> Vec<Change> {
+        self.changes.into_iter().map(|(change, _)| change).filter(|change| change.at <= Some(time)).collect()
+    }
+
     /// Takes back what this session did within these spans of time. Returns whether there was anything.
     pub(super) fn undo(&mut self, spans: &[Range<Millis>], session: Option<&SessionId>) -> bool {
         let changes = std::mem::take(self).changes;

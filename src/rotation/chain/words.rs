@@ -38,7 +38,8 @@ pub struct LegWords {
     undone: Vec<Range<Millis>>,
     /// Parts of transcripts that earlier legs left unread, and that this leg has taken up.
     read_on: Vec<Unread>,
-    found_late: Vec<UserMessage>,
+    /// The messages in those parts, each with the session in which it was typed.
+    found_late: Vec<(SessionId, UserMessage)>,
     messages: Vec<UserMessage>,
     /// The agent's last answer closes every message before it.
     last_answer: Option<Millis>,
@@ -164,6 +165,7 @@ impl EarlierWords {
             words.gap = Gap::New;
         }
         let unread = history.unread_from.map(|offset| Unread {
+            session: session.id.clone(),
             host: session.host.clone(),
             transcript: session.transcript.clone(),
             from: TranscriptMark { at: session.origin.began().at, offset },
@@ -209,9 +211,14 @@ impl Words {
         words
     }
 
-    pub fn from_file(messages: Vec<UserMessage>, lessons: Vec<String>, facts: Facts) -> Self {
+    pub fn of_messages(messages: Vec<UserMessage>, facts: Facts) -> Self {
         let mut words = Self::default();
         words.add_unsaved(LegWords { messages, ..LegWords::default() }, Vec::new(), facts);
+        words
+    }
+
+    pub fn from_file(messages: Vec<UserMessage>, lessons: Vec<String>, facts: Facts) -> Self {
+        let mut words = Self::of_messages(messages, facts);
         let changes = words.guidebook.take_lessons(lessons, None, None);
         words.add_changes(changes, None);
         words
@@ -233,6 +240,22 @@ impl Words {
             ..LegWords::default()
         });
         leg.guidebook.extend(changes);
+    }
+
+    /// The same words as they stood at this time.
+    pub fn until(mut self, time: Millis, facts: Facts) -> Self {
+        if self.messages.iter().all(|message| message.at <= Some(time)) && !self.guidebook.has_changed_after(time) {
+            return self;
+        }
+        // The stored ones hold more, so these cannot name them.
+        self.messages.retain(|message| message.at <= Some(time));
+        let mut words = Self::of_messages(self.messages, facts);
+        let changes = self.guidebook.changes_until(time);
+        for change in &changes {
+            words.guidebook.apply(change.clone(), None);
+        }
+        words.add_changes(changes, None);
+        words
     }
 
     pub fn is_partly_unread(&self) -> bool {
@@ -319,26 +342,27 @@ impl Words {
     /// session.
     fn without_known(&self, mut leg: LegWords) -> LegWords {
         if let Some(first) = leg.messages.first().filter(|first| first.kind == MessageKind::Goal) {
-            let goal = self.messages.iter().rfind(|message| message.kind == MessageKind::Goal && !message.from_file);
-            if goal.is_some_and(|goal| goal.text == first.text) {
+            let goal =
+                self.messages.iter().rposition(|message| message.kind == MessageKind::Goal && !message.from_file);
+            if goal.is_some_and(|index| self.messages[index].text == first.text && self.typed_in[index] != leg.session)
+            {
                 leg.messages.remove(0);
             }
         }
         leg.messages.retain(|message| !self.known.contains(&identity(message, message.at)));
-        leg.found_late.retain(|message| !self.known.contains(&identity(message, message.at)));
         leg
     }
 
     /// Returns whether that has closed a message.
     fn apply(&mut self, leg: LegWords) -> bool {
-        for mut message in leg.found_late {
-            // Two unread parts may overlap.
+        for (session, mut message) in leg.found_late {
+            // An unread part may overlap with another, or with a later leg.
             if self.known.contains(&identity(&message, message.at)) {
                 continue;
             }
             message.is_open &= self.last_answer < message.at;
             let place = self.messages.iter().rposition(|earlier| earlier.at <= message.at).map_or(0, |index| index + 1);
-            self.insert(place, message, None);
+            self.insert(place, message, Some(session));
         }
         for mut message in leg.messages {
             if message.kind == MessageKind::Prompt {
@@ -387,7 +411,7 @@ fn read_on(unread: &Unread, leg: &mut LegWords, facts: Facts) -> TimedGuidance {
     let last_answer = history.answers.iter().copied().filter(|at| *at < unread.until).max();
     for mut message in history.messages.into_iter().filter(|message| message.at <= Some(unread.until)) {
         message.is_open &= last_answer < message.at;
-        leg.found_late.push(message);
+        leg.found_late.push((unread.session.clone(), message));
     }
     history.guidance.into_iter().filter(|(_, at)| *at <= Some(unread.until)).collect()
 }
