@@ -127,7 +127,7 @@ fn the_tenth_leg_gets_what_the_second_got() {
         assert_says(&second, Message::SkillsAreInvoked);
         assert_has(&part("approved-plan", &second), "plan.md");
         assert_has(&part("approved-plan", &second), "\nPort the lexer.\n");
-        assert_has(&part("answered", &second), "\nA or B?\n");
+        assert_has(&part("answered", &second), " message 2\nA or B?\n");
         assert_eq!(part("lessons", &second), "1. `-j8` races.\n");
         assert_eq!(delivered(&second), [note("x") + "\n"]);
         assert_eq!(texts_of_words(&second), ["/release", "B."]);

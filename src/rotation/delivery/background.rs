@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::fetching::Fetching;
+use super::quotes::Quote;
 use crate::handover::{Excerpt, MessageKind, Subject, UserMessage, block_quote};
 use crate::rotation::base::{Facts, KeptPrompt, Restored, Session, inert, tags};
 use crate::rotation::chain::{Guidebook, InForce, LESSON_CHARS, Lesson, asks_for_handover};
@@ -40,8 +41,8 @@ pub struct Background {
 #[derive(Clone)]
 pub struct Answer {
     pub text: String,
-    /// The start of the prompt that came after it.
-    pub prompt: String,
+    /// The prompt that came after it.
+    pub prompt: UserMessage,
 }
 
 impl Background {
@@ -154,11 +155,18 @@ impl Background {
         text
     }
 
-    pub fn answers_text(&self) -> String {
+    /// Each answer names its prompt by its number among `quotes`, or by its start if the host has kept that prompt.
+    pub fn answers_text(&self, quotes: &[Quote]) -> String {
         let key = key_of(self.answers.iter().map(|answer| &answer.text));
-        let entry =
-            |Answer { text, prompt }: &Answer| format!("--- {key} before the prompt {}\n{text}\n", json!(prompt));
-        self.answers.iter().map(entry).collect()
+        let mut text = String::new();
+        for answer in &self.answers {
+            let prompt = match quotes.iter().rposition(|quote| quote.message == answer.prompt) {
+                Some(index) => format!("message {}", index + 1),
+                None => format!("the prompt {}", json!(excerpt(&answer.prompt.text, 60))),
+            };
+            text += &format!("--- {key} the agent, before {prompt}\n{}\n", answer.text);
+        }
+        text
     }
 }
 
@@ -176,7 +184,7 @@ fn newest_answers(messages: &[UserMessage]) -> Vec<Answer> {
     let mut answers = Vec::new();
     for message in prompts.take(PROMPTS_WITH_ANSWER) {
         if let Some(text) = &message.follows {
-            answers.insert(0, Answer { text: text.clone(), prompt: excerpt(&message.text, 60) });
+            answers.insert(0, Answer { text: text.clone(), prompt: message.clone() });
         }
     }
     answers

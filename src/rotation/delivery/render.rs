@@ -101,7 +101,7 @@ fn documents(delivery: &Delivery, shown: &Shown, appendix: &str, room: Room) -> 
     if room.has_background {
         documents.push((SKILLS, background.skills_text(room.skills, fetching)));
         documents.push((PLAN, background.plan_text(room.plan, fetching)));
-        documents.push((ANSWERS, background.answers_text()));
+        documents.push((ANSWERS, background.answers_text(&delivery.quotes)));
     }
     let words = [(IMPORTED, imported), (WORDS, shown.own.clone())];
     let pins = (PINS, pins::typed(delivery.pins.all(), false));

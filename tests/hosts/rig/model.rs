@@ -205,5 +205,5 @@ fn without_quotes(text: &str) -> String {
         let pieces = text.split(&format!("<{tag}-")).map(str::to_owned).collect::<Vec<_>>();
         pieces.iter().map(|piece| piece.split_once(&format!("</{tag}-")).map_or(&**piece, |(_, after)| after)).collect()
     };
-    ["appendix", "words"].into_iter().fold(text.to_owned(), without)
+    ["appendix", "words", "answered"].into_iter().fold(text.to_owned(), without)
 }

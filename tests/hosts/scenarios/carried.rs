@@ -81,7 +81,7 @@ pub fn skills_the_plan_and_lessons_outlast_swaps_a_restart_and_a_compaction(host
     noticed.call(call);
     let second = rig.next_leg("Round 0.").has(Message::SkillsAreInvoked);
     assert_has_each_once(&second);
-    let text = second.text();
+    let text = second.whole_text();
     let skills = framed("invoked", &text).concat();
     for path in ["skills/release/SKILL.md", "skills/style/SKILL.md", "commands/ship.md"] {
         assert_says(&skills, format!(".claude/{path}"));
