@@ -41,18 +41,30 @@ export interface Message {
   toolUses: [];
 }
 
+/** Something that the host tells the model by itself. */
+export interface Note {
+  type: string;
+  text: string;
+}
+
+export interface ClassicResult {
+  additionalContext?: string[];
+}
+
 interface Events {
   "classic.PostToolBatch": {
     input: {
       agent_id?: string;
       permission_mode?: string;
+      transcript_path: string;
       tool_calls: { tool_input?: ToolInput }[];
     };
-    result: { additionalContext?: string[] };
+    result: ClassicResult;
   };
-  "classic.SessionStart": { input: { agent_id?: string }; result: object };
+  "classic.SessionStart": { input: { agent_id?: string }; result: ClassicResult };
   "classic.StopFailure": { input: { agent_id?: string; error_details?: string }; result: object };
   "command.run": { input: { args: string }; result: { text?: string; isTextDisplayOnly?: true } };
+  "prompt.attachment": { input: Note & { agentId?: string }; result: { text: string | null } };
   "prompt.change": { input: { text: string; origin: { kind: string } }; result: object };
   "prompt.edit": { input: object; result: { text: string } };
   "prompt.submit": { input: { origin: { kind: string } }; result: { drop?: string } };
@@ -92,5 +104,7 @@ export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt" | "goa
   systemMessage?: string;
   reason?: string;
   swap?: string[];
+  notes?: Note[];
+  context?: string[];
   hookSpecificOutput?: { additionalContext?: string; permissionDecision?: string; decision?: { behavior: string } };
 };

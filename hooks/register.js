@@ -34,8 +34,16 @@ async function ask($, event, fields, env) {
  * @type {{ messages: string[], overtakenBy?: string } | undefined}
  */
 let swap;
-/** Whether the compaction that the host is finishing is a swap. */
-let hasSwapped = false;
+/**
+ * Set while the host finishes a compaction that is a swap. It has the host's notes from the old context.
+ * @type {import("./mod").HookReply | undefined}
+ */
+let swapped;
+/**
+ * The host's notes that the present context began with, and that the host has yet to repeat.
+ * @type {import("./mod").Note[]}
+ */
+let restated = [];
 /** A handler that is waiting when the user presses Esc still runs to its end. This count tells it of that. */
 let turnsEnded = 0;
 /** The host's compaction point is wrong until the first reply, so it is read after each turn's first tool calls. */
@@ -45,6 +53,8 @@ let reportedThisTurn = false;
  * @type {string | undefined}
  */
 let permissionMode;
+/** Likewise. */
+let transcript = "";
 /** @type {Promise<unknown>} */
 let lastStep = Promise.resolve();
 
@@ -148,6 +158,22 @@ function userMessage(text) {
   return { role: "user", text, toolUses: [] };
 }
 
+/**
+ * @param {import("./mod").ClassicResult} result
+ * @param {string[]} context
+ */
+function withContext(result, context) {
+  return { ...result, additionalContext: [...(result.additionalContext ?? []), ...context] };
+}
+
+/**
+ * A list that came in several notes has the same lines as the whole list, in another order.
+ * @param {string} text
+ */
+function linesOf(text) {
+  return [...new Set(text.split("\n").filter(Boolean))].sort().join("\n");
+}
+
 /** @param {import("./mod").HookReply} reply */
 function isApproved(reply) {
   return reply.hookSpecificOutput?.decision?.behavior === "allow";
@@ -160,6 +186,7 @@ function registerSwap(on) {
     if (e.agent_id !== undefined) return next(e);
     const turn = turnsEnded;
     permissionMode = e.permission_mode;
+    transcript = e.transcript_path;
     // The old context has made more calls, so the host did not compact.
     if (swap) await endSwap($);
     if (!reportedThisTurn) {
@@ -171,7 +198,7 @@ function registerSwap(on) {
     const reply = await ask($, "ModCallsDone", { tool_calls: e.tool_calls, permission_mode: e.permission_mode });
     if (reply.swap !== undefined) await beginSwap($, reply.swap, turn);
     const context = reply.hookSpecificOutput?.additionalContext;
-    return context ? { ...result, additionalContext: [...(result.additionalContext ?? []), context] } : result;
+    return context ? withContext(result, [context]) : result;
   });
 
   // What the user types in mid-turn, and a background task's report, are not among the messages that a compaction is
@@ -183,7 +210,11 @@ function registerSwap(on) {
 
   on("session.compact", async ($, e, next) => {
     if (!swap) {
-      if (e.trigger !== "precompute" || e.agentId !== undefined) return next(e);
+      if (e.agentId !== undefined) return next(e);
+      if (e.trigger !== "precompute") {
+        restated = [];
+        return next(e);
+      }
       const reply = await ask($, "ModEarlySummary", { permission_mode: permissionMode });
       const isDeclined = reply.hookSpecificOutput?.permissionDecision === "deny";
       return isDeclined ? { skip: "rotate will replace the context" } : next(e);
@@ -200,18 +231,31 @@ function registerSwap(on) {
     // The host runs the user's PreCompact hooks, and then finds too little to summarise, so it calls no model. A hook
     // that blocks objects to a summary, and none is made. A message that is typed meanwhile follows the delivery.
     await next({ ...e, messages: [userMessage("Nothing to summarise.")] }).catch(() => {});
+    const notes = await ask($, "ModNotes", { transcript_path: transcript });
     const reply = await ask($, "ModAboutToSwap", {});
     if (!isApproved(reply) || turn !== turnsEnded) return { skip: "the rotation was called off" };
-    hasSwapped = true;
+    swapped = notes;
     return { messages: ordered.messages.map(userMessage) };
   });
 
-  on("classic.SessionStart", { source: "compact" }, async ($, e, next) => {
-    if (hasSwapped && e.agent_id === undefined) {
-      hasSwapped = false;
-      await ask($, "ModSwapped", {});
-    }
-    return next(e);
+  on("classic.SessionStart", async ($, e, next) => {
+    if (e.agent_id !== undefined) return next(e);
+    restated = swapped?.notes ?? [];
+    if (!swapped) return next(e);
+    const context = swapped.context ?? [];
+    swapped = undefined;
+    await ask($, "ModSwapped", {});
+    return withContext(await next(e), context);
+  });
+
+  // The host sends its notes again with a new context's second request. Reminders come with every call, and are none.
+  on("prompt.attachment", { type: /^(?!output_style$|.*_reminder$)/, origin: { kind: "engine" } }, async (_, e, next) => {
+    const note = await next(e);
+    if (e.agentId !== undefined) return note;
+    const isRepeat = restated.some(({ type, text }) => type === e.type && linesOf(text) === linesOf(note.text ?? ""));
+    // A later note of this type tells of a change. But each folder's rules come by themselves.
+    if (e.type !== "nested_memory") restated = restated.filter(({ type }) => type !== e.type);
+    return isRepeat ? { text: null } : note;
   });
 
   const delivery = /^\[rotate\] This message is from rotate, not from the user\./;
@@ -362,6 +406,7 @@ export function register(on) {
     const isRewind = next.event === "session.load" && e.id === (await $.session.id());
     const loaded = await next(e);
     if (isRewind && loaded.id === e.id) {
+      restated = [];
       // The binary searches for the second message word for word, so do not change it.
       $.ui.log(e.messages?.length ? "the rewound turns no longer count." : "none of the earlier turns count any more.");
     }
@@ -378,7 +423,9 @@ export function register(on) {
     const session_id = await $.session.id();
     if (e.agentId === undefined) {
       turnsEnded += 1;
-      hasSwapped = false;
+      swapped = undefined;
+      // Esc before the first reply takes the notes out of the context.
+      if (e.reason === "aborted") restated = [];
       await endSwap($);
       // This has to reach the binary before the user's next prompt does.
       if (e.reason === "aborted") await ask($, "ModInterrupted", {});
