@@ -33,7 +33,7 @@ fn serve(args: &[&str]) -> Result<()> {
     let payload = read_payload().context("cannot read the payload")?;
     let (host, event, part) = parse(args)?;
     let ((reply, receipts), result) = match host.decode(event, &payload).context("bad payload") {
-        Ok(None) => return Ok(()),
+        Ok(None) => return io::stdout().write_all(host.look_up(event, &payload)?.as_bytes()).context("cannot reply"),
         Ok(Some(call)) => {
             drop(payload);
             match transaction::apply_with_receipts(host, &call, part) {

@@ -37,6 +37,11 @@ pub trait Host: HistoryReader + TurnReader + Clearing {
         HostQuirks::default()
     }
 
+    /// What to print for an event that `decode` has passed over: a shim's question that no rule has a part in.
+    fn look_up(&self, _event: &str, _payload: &[u8]) -> Result<String> {
+        Ok(String::new())
+    }
+
     /// The worktree that a session with this working folder belongs to.
     fn project(&self, cwd: &Path) -> PathBuf {
         git::worktree_root(cwd)

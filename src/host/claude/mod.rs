@@ -10,6 +10,7 @@ pub mod launch;
 mod lineage;
 mod links;
 mod meter;
+mod notes;
 mod output;
 mod payload;
 mod prompts;
@@ -45,6 +46,10 @@ impl Host for Claude {
 
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
         payload::decode(event, payload)
+    }
+
+    fn look_up(&self, event: &str, payload: &[u8]) -> Result<String> {
+        if event == "ModNotes" { notes::answer(payload) } else { Ok(String::new()) }
     }
 
     fn encode(&self, event: &str, reply: &Reply) -> String {
