@@ -1,7 +1,7 @@
 //! Copilot's extension leaves the host as it was, and hears the commands that are typed in mid-turn.
 
 #[path = "long_night.rs"]
-mod long_night;
+pub mod long_night;
 
 use std::fmt::Display;
 use std::fs;

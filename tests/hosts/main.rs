@@ -5,6 +5,7 @@ mod compaction_point;
 mod copilot_extension;
 #[path = "../damage.rs"]
 mod damage;
+mod differential;
 mod install_route;
 #[path = "../messages.rs"]
 mod messages;
