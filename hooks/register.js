@@ -2,7 +2,7 @@
 // The Claude Code mod. It does what command hooks cannot: it replaces the context in place, runs /clear, tells the
 // binary where the host really compacts, lets the binary approve the handover's write in modes that raise no
 // PermissionRequest, passes on commands at once and shows their answers as command output, and makes a rewind visible
-// in the transcript. All decisions are made by the binary.
+// in the transcript. It also restates the host's own notes after a swap. All decisions are made by the binary.
 
 /** @typedef {import("./mod").Engine} Engine */
 
@@ -210,11 +210,7 @@ function registerSwap(on) {
 
   on("session.compact", async ($, e, next) => {
     if (!swap) {
-      if (e.agentId !== undefined) return next(e);
-      if (e.trigger !== "precompute") {
-        restated = [];
-        return next(e);
-      }
+      if (e.trigger !== "precompute" || e.agentId !== undefined) return next(e);
       const reply = await ask($, "ModEarlySummary", { permission_mode: permissionMode });
       const isDeclined = reply.hookSpecificOutput?.permissionDecision === "deny";
       return isDeclined ? { skip: "rotate will replace the context" } : next(e);
@@ -248,8 +244,10 @@ function registerSwap(on) {
     return withContext(await next(e), context);
   });
 
-  // The host sends its notes again with a new context's second request. Reminders come with every call, and are none.
-  on("prompt.attachment", { type: /^(?!output_style$|.*_reminder$)/, origin: { kind: "engine" } }, async (_, e, next) => {
+  // This leaves out the reminders, which can come with every call.
+  const hostsNote = { type: /^(?!output_style$|.*_reminder$)/, origin: { kind: "engine" } };
+  // After a swap, the host sends its notes again with the second request.
+  on("prompt.attachment", hostsNote, async (_, e, next) => {
     const note = await next(e);
     if (e.agentId !== undefined) return note;
     const isRepeat = restated.some(({ type, text }) => type === e.type && linesOf(text) === linesOf(note.text ?? ""));
