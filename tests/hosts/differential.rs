@@ -41,7 +41,7 @@ const ON_CLAUDE: &[Exception] = &[
     },
     Exception {
         line: r"Task (TASK.) .*description: ([a-z]+).* (/tmp/.*/tasks/)TASK..output",
-        reason: "The appendix lists subagents, and a note says where their output is.",
+        reason: "A note lists the subagents, and says where their output is.",
     },
     Exception {
         line: r"Background shell (TASK.) .* `(.*)`.* (/tmp/.*/tasks/)TASK..output",

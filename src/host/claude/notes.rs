@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::kinds::is_write;
 use super::row::Row;
-use crate::handover::FILE_PREFIX;
+use crate::handover::{FILE_PREFIX, secrets};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
 use crate::sys::{files, lines};
 
@@ -21,8 +21,10 @@ const LISTS: &[&str] = &["skill_listing", "agent_listing_delta", "deferred_tools
 /// Later notes of this type are short reminders of the first.
 const AUTO_MODE: &str = "auto_mode";
 const RULES: &str = "nested_memory";
-/// The host's compaction says of each task where its output is. This note is rotate's, and says it once for all.
-const TASK_OUTPUT: &str = "task_output";
+/// The host's compaction names the session's subagents, and where each task's output is. This note is rotate's own.
+const TASKS: &str = "tasks";
+const NEWEST_SUBAGENTS: usize = 10;
+const DESCRIPTION_CHARS: usize = 80;
 /// The host's compaction restores the rules for this many of the files that were last read or written.
 const RECENT_FILES: usize = 5;
 /// Stands before a restated note's type, so that the next swap can tell the notes apart.
@@ -87,6 +89,17 @@ struct Rewrite {
     left_out: bool,
 }
 
+/// The result of a call that has started work in the background.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Task {
+    #[serde(alias = "backgroundOutputPath")]
+    output_file: PathBuf,
+    agent_id: Option<String>,
+    #[serde(default)]
+    description: Text,
+}
+
 /// The reply to the mod: the notes, and each of them as it is to stand in the new context.
 pub fn answer(payload: &[u8]) -> Result<String> {
     #[derive(Deserialize)]
@@ -102,7 +115,7 @@ pub fn answer(payload: &[u8]) -> Result<String> {
 fn in_force(transcript: &Path) -> Vec<Note> {
     let mut rows = Vec::new();
     let mut recent_files = Vec::new();
-    let mut task_output = None;
+    let mut tasks = Vec::new();
     let needles = ["\"attachment\"", "_path\"", ".output\"", "\"compact_boundary\""];
     lines::find_last(transcript, &needles, |line| {
         let row = Row::parse(line).filter(|row| !row.is_sidechain)?;
@@ -110,8 +123,8 @@ fn in_force(transcript: &Path) -> Vec<Note> {
             rows.extend(parse_line::<NoteRow>(line));
         } else if row.r#type == "assistant" {
             add_files(&row, &mut recent_files);
-        } else if task_output.is_none() {
-            task_output = note_on_task_output(&row);
+        } else {
+            tasks.extend(parse_raw::<Task>(row.tool_use_result));
         }
         (row.subtype == Some("compact_boundary")).then_some(())
     });
@@ -120,22 +133,27 @@ fn in_force(transcript: &Path) -> Vec<Note> {
         context.read(&row);
     }
     context.notes.retain(|note| note.applies_to(&recent_files));
-    let from_before = context.restated.into_iter().find(|note| note.r#type == TASK_OUTPUT);
-    context.notes.extend(task_output.or(from_before));
+    let earlier = context.restated.into_iter().find(|note| note.r#type == TASKS);
+    context.notes.extend(note_on_tasks(&tasks, earlier));
     context.notes
 }
 
-fn note_on_task_output(row: &Row) -> Option<Note> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Started {
-        #[serde(alias = "backgroundOutputPath")]
-        output_file: PathBuf,
+/// `tasks` are the present context's, newest first.
+fn note_on_tasks(tasks: &[Task], earlier: Option<Note>) -> Option<Note> {
+    let Some(newest) = tasks.first() else { return earlier };
+    let file = newest.output_file.with_file_name("<its id>.output");
+    let mut lines = vec![format!("The output of a background shell or subagent is in {}", file.display())];
+    lines.extend(tasks.iter().filter_map(Task::as_subagent));
+    lines.extend(earlier.iter().flat_map(|note| note.text.lines().skip(1)).map(str::to_owned));
+    lines.truncate(1 + NEWEST_SUBAGENTS);
+    Some(Note { r#type: TASKS.into(), text: lines.join("\n"), path: None })
+}
+
+impl Task {
+    fn as_subagent(&self) -> Option<String> {
+        let description = secrets::clip(&self.description.0, DESCRIPTION_CHARS);
+        Some(format!("Subagent {} was started for {description:?}.", self.agent_id.as_ref()?))
     }
-    let file = parse_raw::<Started>(row.tool_use_result)?.output_file;
-    let pattern = file.with_file_name("<its id>.output");
-    let text = format!("The output of a background shell or subagent is in {}", pattern.display());
-    Some(Note { r#type: TASK_OUTPUT.into(), text, path: None })
 }
 
 fn add_files(row: &Row, recent_files: &mut Vec<PathBuf>) {
