@@ -1,29 +1,44 @@
 //! Reads the sizes and the model calls in a Claude Code transcript.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
-use crate::host::wire::{millis, parse_line};
+use super::transcript::FORMAT;
+use crate::host::spending::Billed;
+use crate::host::wire::{has, millis, parse_line};
 use crate::rotation::{ModelCall, Spent, Usage};
 use crate::sys::lines::finder;
 
-/// Every event reads the size, so this leaves a row's content unread.
+/// A row shows its kind within this many bytes of its start, as the host orders its fields today.
+const HEAD: usize = 600;
+
+/// Every event reads the size, so this leaves a row's content unread, unless it is given a type for that.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct MeterRow<'a> {
+struct MeterRow<'a, Content = IgnoredAny> {
     r#type: &'a str,
     subtype: Option<&'a str>,
     timestamp: Option<&'a str>,
     #[serde(default)]
     is_sidechain: bool,
-    message: Option<Message<'a>>,
+    message: Option<Message<'a, Content>>,
     compact_metadata: Option<Compaction>,
 }
 
 #[derive(Deserialize)]
-struct Message<'a> {
+struct Message<'a, Content> {
     id: Option<&'a str>,
     model: Option<&'a str>,
     usage: Option<Counts>,
+    content: Option<Content>,
+}
+
+/// What the model wrote in one block of a reply.
+#[derive(Deserialize)]
+struct Written<'a> {
+    #[serde(borrow, alias = "thinking", alias = "input")]
+    text: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -32,10 +47,16 @@ pub struct Counts {
     cache_creation_input_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
     output_tokens: Option<u64>,
+    cache_creation: Option<CacheWrites>,
     /// The passes of a reply that took several, as with an advisor. The counts above are then sums.
     iterations: Option<Vec<Counts>>,
     /// The kind of such a pass.
     r#type: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct CacheWrites {
+    ephemeral_1h_input_tokens: Option<u64>,
 }
 
 impl Counts {
@@ -98,7 +119,38 @@ pub fn hit_limit(line: &[u8]) -> Option<bool> {
 pub fn spent(line: &[u8]) -> Option<Spent> {
     // Most of a transcript is copies of whole requests, and those lack this field.
     finder!("\"isSidechain\"").find(line)?;
-    let row = parse_line::<MeterRow>(line)?;
+    spent_in(parse_line::<MeterRow>(line)?)
+}
+
+pub fn billed(line: &[u8]) -> Option<Billed> {
+    // Tools' results and reports of progress are most of the bytes. Within a string, these quotes would be escaped.
+    let head = &line[..line.len().min(HEAD)];
+    if has(head, finder!("\"content\":[{\"tool_use_id\"")) || has(head, finder!("\"type\":\"progress\"")) {
+        return None;
+    }
+    finder!("\"isSidechain\"").find(line)?;
+    if has(line, finder!("\"assistant\"")) || has(line, finder!("\"compact_boundary\"")) {
+        return billed_reply(line).or_else(|| spent(line).map(Billed::of));
+    }
+    let may_be_prompt = has(line, finder!("\"user\"")) || has(line, finder!("\"queued_command\""));
+    if !may_be_prompt || has(line, finder!("\"tool_use_id\"")) || has(line, finder!("\"isSidechain\":true")) {
+        return None;
+    }
+    Billed::typed(&(FORMAT.entries)(line)?.1)
+}
+
+fn billed_reply(line: &[u8]) -> Option<Billed> {
+    let row = parse_line::<MeterRow<Vec<Written>>>(line)?;
+    let message = row.message.as_ref()?;
+    let texts = message.content.iter().flatten().filter_map(|block| block.text);
+    let bytes = texts.map(|text| text.get().len() as u64).sum();
+    let writes = message.usage.as_ref()?.cache_creation.as_ref();
+    let cached_for_an_hour = writes.and_then(|writes| writes.ephemeral_1h_input_tokens).unwrap_or(0);
+    let Spent::Call(call) = spent_in(row)? else { return None };
+    Some(Billed::Reply { call, bytes, cached_for_an_hour })
+}
+
+fn spent_in<Content>(row: MeterRow<Content>) -> Option<Spent> {
     let at = millis(row.timestamp)?;
     if row.subtype == Some("compact_boundary") {
         return (!row.is_sidechain).then_some(Spent::Compaction(at));

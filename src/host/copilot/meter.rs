@@ -3,9 +3,12 @@
 use serde::Deserialize;
 
 use super::row::Row;
-use crate::host::wire::{Text, millis, parse_line};
+use super::transcript::FORMAT;
+use crate::host::spending::Billed;
+use crate::host::wire::{Text, has, millis, parse_line};
 use crate::rotation::messages::frame;
 use crate::rotation::{ModelCall, Spent, Usage};
+use crate::sys::lines::finder;
 
 type MeterRow<'a> = Row<'a, MeterData>;
 
@@ -97,5 +100,17 @@ pub fn spent(line: &[u8]) -> Option<Spent> {
             }))
         }
         _ => None,
+    }
+}
+
+pub fn billed(line: &[u8]) -> Option<Billed> {
+    if has(line, finder!("\"session.usage_record\"")) || has(line, finder!("\"session.compaction_complete\"")) {
+        spent(line).map(Billed::of)
+    } else if has(line, finder!("\"session.context_cleared\"")) {
+        of_main_agent(line).filter(|row| row.r#type == "session.context_cleared").map(|_| Billed::Replacement)
+    } else if has(line, finder!("\"user.message\"")) {
+        Billed::typed(&(FORMAT.entries)(line)?.1)
+    } else {
+        None
     }
 }

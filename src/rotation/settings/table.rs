@@ -9,6 +9,7 @@ use super::{AfterClear, ClearWith, Source};
 use crate::rotation::MAX_CHARS_CEILING;
 
 pub const DEFAULT_BUDGET_TOKENS: u64 = 400_000;
+pub const DEFAULT_LEG_TOKENS: u64 = 100_000;
 pub const DEFAULT_MAX_CLEARS: u64 = 25;
 pub const BUDGET_RANGE: Number = Number(1000, 100_000_000);
 
@@ -93,6 +94,11 @@ settings! {
     // It is `None` until the user sets it, since a chosen budget is enforced even where the window is unknown.
     budget_tokens: Option<u64> = None, Optional(BUDGET_RANGE, DEFAULT_BUDGET_TOKENS),
         project_may |_, new| *new >= Some(100_000), but_not "go below 100,000";
+    /// How many tokens a context grows by before its agent is [invited](savings.md) to hand over. 0 means never. The
+    /// default applies only if you have chosen no budget and no compaction window.
+    leg_tokens: Option<u64> = None, Optional(Number(0, 100_000_000), DEFAULT_LEG_TOKENS),
+        project_may |users, new| new == users || (*users != Some(0) && *new >= users.or(Some(DEFAULT_LEG_TOKENS))),
+        but_not "lower it, or change it from 0";
     /// Where the warn band starts, as a share of the budget.
     warn_percent: u64 = 65, Number(1, 100),
         project_may |_, new| *new >= 50, but_not "go below 50";

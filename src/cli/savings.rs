@@ -1,0 +1,19 @@
+//! `rotate savings [PATH...]`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Finish, Format, current_project};
+use crate::rescue::progress;
+use crate::savings::{self, Setup};
+use crate::settings;
+
+pub fn run(paths: &[PathBuf], format: Format) -> Result<Finish> {
+    let settings = settings::load(&std::env::current_dir()?);
+    let files = if paths.is_empty() { savings::recent_transcripts() } else { savings::transcripts_in(paths)? };
+    let setup = Setup::new(&settings, &current_project()?);
+    let report = savings::estimate(&files, &setup, None, &progress::bar);
+    format.print(&report, || report.text())?;
+    Ok(Finish::Success)
+}
