@@ -14,6 +14,7 @@ mod paths;
 mod report;
 mod rescue;
 mod rotation;
+mod savings;
 mod settings;
 mod store;
 mod sys;

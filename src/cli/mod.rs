@@ -16,6 +16,7 @@ mod merge;
 mod plugin;
 mod recover;
 mod repair;
+mod savings;
 mod show;
 mod status;
 mod statusline;
@@ -82,6 +83,14 @@ enum Command {
         /// Give the details of every leg, and not only of the newest
         #[arg(long)]
         all: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Estimate what rotating would save, by replaying your own transcripts
+    Savings {
+        /// Transcripts, or folders of them; by default both hosts' sessions of the last 30 days
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
         #[command(flatten)]
         format: Format,
     },
@@ -167,6 +176,7 @@ pub fn run() -> ExitCode {
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
         Command::Log { session, all, format } => log::run(session.as_deref(), all, format),
+        Command::Savings { paths, format } => savings::run(&paths, format),
         Command::Show { choice, full, format } => show::run(choice.as_deref(), full, format),
         Command::Export { choice, no_words, format } => export::run(choice.as_deref(), no_words, format),
         Command::Recover { session, format } => recover::run(session.as_deref(), format),

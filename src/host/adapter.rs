@@ -12,7 +12,7 @@ use super::transcript::TurnReader;
 use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session};
 use crate::sys::git;
 
-pub trait Host: HistoryReader + TurnReader + Clearing {
+pub trait Host: HistoryReader + TurnReader + Clearing + Sync {
     /// The host's word in `rotate hook HOST EVENT`, which is also its program's name.
     fn name(&self) -> &'static str;
     /// The host's name for people.

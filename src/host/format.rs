@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::row_links::Tree;
+use super::spending::Billed;
 use crate::rotation::{Cause, Millis, Spent, Usage};
 
 /// How to read one line of a host's transcript, which has to be a file of JSON lines.
@@ -24,6 +25,8 @@ pub struct TranscriptFormat {
     pub hit_limit: fn(&[u8]) -> Option<bool>,
     /// The model call or the compaction that this line shows, for the log. It has the usage needles too.
     pub spent: fn(&[u8]) -> Option<Spent>,
+    /// What this line says about the cost. It gets every line, so it has to pass over most of them quickly.
+    pub billed: fn(&[u8]) -> Option<Billed>,
     pub activity_needles: &'static [&'static str],
     /// What happened in this line. It shows rotate what raises no hook, such as a `!command`.
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
@@ -42,6 +45,7 @@ impl TranscriptFormat {
         limit_needles: &[],
         hit_limit: |_| None,
         spent: |_| None,
+        billed: |_| None,
         activity_needles: &[],
         entries: |_| None,
         subagent_files: |_| Vec::new(),

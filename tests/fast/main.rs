@@ -47,6 +47,7 @@ mod repair;
 mod retention;
 mod rewind;
 mod sandbox;
+mod savings;
 mod secrets;
 mod session;
 mod settings;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::kinds::{is_read_only, prompt_cause};
 use super::links;
-use super::meter::{hit_limit, model, model_call, spent, usage};
+use super::meter::{billed, hit_limit, model, model_call, spent, usage};
 use super::prompts::{Sender, is_echo, sender};
 use super::row::{Block, Row};
 use crate::host::format::{Entry, TimedEntries, TranscriptFormat};
@@ -19,6 +19,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     limit_needles: &["\"assistant\""],
     hit_limit,
     spent,
+    billed,
     activity_needles: &["\"timestamp\""],
     entries,
     subagent_files,

@@ -1,6 +1,6 @@
 //! The format of a Copilot transcript, and what happened in each of its rows.
 
-use super::meter::{hit_limit, model, model_call, spent, usage};
+use super::meter::{billed, hit_limit, model, model_call, spent, usage};
 use super::row::Row;
 use super::{prompt, stop_hook, tool};
 use crate::host::format::{Entry, TimedEntries, TranscriptFormat};
@@ -22,6 +22,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     limit_needles: &["\"session.error\"", "\"session.usage_record\""],
     hit_limit,
     spent,
+    billed,
     // The end of the hook that took a handover shows that no rewind has removed its write.
     activity_needles: &[
         "\"user.message\"",
