@@ -13,7 +13,7 @@ use std::process::{Command, ExitCode};
 use regex::bytes::Regex;
 use sandbox::{Host, Sandbox, contents, repository, run, wrapped, write};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 9;
 const MAX_PEAK_KB: f64 = 200_000.0;
 const MAX_GROWTH: f64 = 12.0;
 /// So many copies of the recorded session make one transcript of about 2 MB.
@@ -31,7 +31,8 @@ fn samples() -> Vec<Vec<u8>> {
 }
 
 /// Each transcript gets ids of its own, since both programs count a call only once.
-fn fill(sandbox: &Sandbox, bytes: usize) {
+fn filled(bytes: usize) -> Sandbox {
+    let sandbox = Sandbox::new(Host::Claude);
     let ids = Regex::new(r#"(?-u)"(msg|req)_"#).unwrap();
     let mut written = 0;
     for (number, sample) in samples().iter().cycle().enumerate() {
@@ -44,6 +45,7 @@ fn fill(sandbox: &Sandbox, bytes: usize) {
         written += transcript.len();
     }
     assert!(Command::new("sync").status().unwrap().success());
+    sandbox
 }
 
 /// The package's own program, without the start of Node that its launcher adds.
@@ -83,24 +85,23 @@ fn typical(costs: &[Cost]) -> Cost {
     }
 }
 
-/// rotate's cost and ccusage's. The two take turns.
-fn costs(bytes: usize) -> [Cost; 2] {
-    let sandbox = Sandbox::new(Host::Claude);
-    fill(&sandbox, bytes);
+/// rotate on 100 MB, rotate on 1 GB, and ccusage on 1 GB. They take turns, so that other work slows them alike.
+fn costs() -> [Cost; 3] {
+    let small = filled(100_000_000);
+    let large = filled(1_000_000_000);
     let mut other = Command::new(ccusage());
-    other.args(["claude", "daily", "--offline", "--json"]).env("HOME", &sandbox.home).current_dir(&sandbox.project);
-    let mut ours = Vec::new();
-    let mut theirs = Vec::new();
+    other.args(["claude", "daily", "--offline", "--json"]).env("HOME", &large.home).current_dir(&large.project);
+    let mut costs = [Vec::new(), Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
-        ours.push(measure(&sandbox.command(&["savings", "--json"]), "/model_calls"));
-        theirs.push(measure(&other, "/totals/totalTokens"));
+        costs[0].push(measure(&small.command(&["savings", "--json"]), "/model_calls"));
+        costs[1].push(measure(&large.command(&["savings", "--json"]), "/model_calls"));
+        costs[2].push(measure(&other, "/totals/totalTokens"));
     }
-    [typical(&ours), typical(&theirs)]
+    costs.map(|costs| typical(&costs))
 }
 
 fn main() -> ExitCode {
-    let [small, _] = costs(100_000_000);
-    let [ours, theirs] = costs(1_000_000_000);
+    let [small, ours, theirs] = costs();
     let mut report = String::new();
     for (name, Cost { seconds, cpu_seconds, peak_kb }) in [("rotate savings", ours), ("ccusage", theirs)] {
         report += &format!("{name:15} 1 GB: {seconds:5.2} s, {cpu_seconds:5.2} s of CPU, {peak_kb:7} KB\n");
@@ -109,7 +110,7 @@ fn main() -> ExitCode {
     let growth = ours.seconds / small.seconds;
     report +=
         &format!("{ratio:.2} x the time of ccusage, and {:.2} x its CPU\n", ours.cpu_seconds / theirs.cpu_seconds);
-    report += &format!("{growth:.1} x the time of 100 MB, and {:.1} x its CPU\n", ours.cpu_seconds / small.cpu_seconds);
+    report += &format!("{growth:.1} x the time of 100 MB\n");
     let met = ratio <= 1.0 && ours.peak_kb < MAX_PEAK_KB && growth <= MAX_GROWTH;
     let verdict = if met { "met" } else { "MISSED" };
     report += &format!("Targets {verdict}: no slower, under {MAX_PEAK_KB} KB, at most {MAX_GROWTH} x for 10 x.\n");
