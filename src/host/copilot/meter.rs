@@ -6,7 +6,7 @@ use super::row::Row;
 use super::transcript::FORMAT;
 use crate::host::spending::Billed;
 use crate::host::wire::{Text, has, millis, parse_line};
-use crate::rotation::messages::frame;
+use crate::rotation::tags;
 use crate::rotation::{ModelCall, Spent, Usage};
 use crate::sys::lines::finder;
 
@@ -51,7 +51,7 @@ pub fn usage(line: &[u8]) -> Option<Option<Usage>> {
             Some(data.post_compaction_tokens.map(|tokens| Usage { tokens, window: data.token_limit, at: None }))
         }
         // After a swap of rotate's own, the meter voids the old size, once that has been noted for the user.
-        "session.context_cleared" if !data.initial_message.is_some_and(|text| frame::is_swap_delivery(&text.0)) => {
+        "session.context_cleared" if !data.initial_message.is_some_and(|text| tags::is_swap_delivery(&text.0)) => {
             Some(None)
         }
         "session.usage_record" => {
