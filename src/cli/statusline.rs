@@ -53,7 +53,7 @@ pub fn run(format: Format) -> Result<Finish> {
     let band = tokens.map(|tokens| budget.band(tokens));
     let state = record.and_then(|record| Some(record.handover()?.state_name()));
     let outlook = match record {
-        Some(record) => outlook(&record.switch, &record.work, tokens, budget, facts),
+        Some(record) => outlook(&record.guard, &record.switch, &record.work, tokens, budget, facts),
         None => store.why_cannot_save().map(Outlook::CannotSave),
     };
     let is_too_small = outlook.as_ref().is_some_and(Outlook::needs_room)

@@ -7,7 +7,6 @@
 //! | The prices, and what a rotation is charged | `replay.rs` |
 //! | What is compared, and how it is printed | `report.rs` |
 
-mod due;
 mod find;
 mod recording;
 mod replay;
@@ -23,7 +22,9 @@ pub use report::Report;
 
 use crate::host;
 use crate::rescue::progress;
-use crate::rotation::{Budget, HostLimits, Settings};
+use crate::rotation::guard::due;
+use crate::rotation::size::Budget;
+use crate::rotation::{HostLimits, Session, Settings};
 
 /// Claude Code's transcripts name no window. With this one, it compacts at its default size.
 const ASSUMED_WINDOW: u64 = 1_000_000;
@@ -32,34 +33,35 @@ const ASSUMED_WINDOW: u64 = 1_000_000;
 #[derive(Clone)]
 pub struct Setup {
     settings: Settings,
-    /// What is known of each host's limits, by its name.
-    limits: Vec<(&'static str, HostLimits)>,
+    hosts: Vec<HostSetup>,
     chains_budget: Option<u64>,
+}
+
+#[derive(Clone)]
+struct HostSetup {
+    name: &'static str,
+    limits: HostLimits,
+    points_of_models: Vec<(String, u64)>,
 }
 
 impl Setup {
     /// The hosts count as they would be started in this project.
     pub fn new(settings: &Settings, project: &Path) -> Self {
-        let mut limits = Vec::new();
+        let mut hosts = Vec::new();
         for host in host::ALL {
-            let chosen_window = host.launch(project).chosen_window;
-            limits.push((host.name(), HostLimits { chosen_window, ..HostLimits::default() }));
+            let limits = HostLimits { chosen_window: host.launch(project).chosen_window, ..HostLimits::default() };
+            hosts.push(HostSetup { name: host.name(), limits, points_of_models: host.points_of_models(project) });
         }
-        Self { settings: settings.clone(), limits, chains_budget: None }
+        Self { settings: settings.clone(), hosts, chains_budget: None }
     }
 
     /// A session knows its host's limits better than the host's settings do.
-    pub fn with_limits(mut self, host: &str, known: HostLimits) -> Self {
-        for (name, limits) in &mut self.limits {
-            if *name == host {
-                *limits = known;
-            }
+    pub fn of(session: &Session, settings: &Settings, chains_budget: Option<u64>) -> Self {
+        let mut setup = Self { chains_budget, ..Self::new(settings, &session.project) };
+        for host in setup.hosts.iter_mut().filter(|host| host.name == session.host) {
+            host.limits = session.limits;
         }
-        self
-    }
-
-    pub fn with_chains_budget(self, chains_budget: Option<u64>) -> Self {
-        Self { chains_budget, ..self }
+        setup
     }
 
     fn with_leg_tokens(&self, tokens: u64) -> Self {
@@ -67,9 +69,16 @@ impl Setup {
     }
 
     fn limits_of(&self, recording: &Recording) -> HostLimits {
-        let known = self.limits.iter().find(|(name, _)| *name == recording.host.name());
-        let mut limits = known.map(|(_, limits)| *limits).unwrap_or_default();
+        let Some(host) = self.hosts.iter().find(|host| host.name == recording.host.name()) else {
+            return HostLimits::default();
+        };
+        let mut limits = host.limits;
         limits.see_window(recording.window.or(limits.window).or(Some(ASSUMED_WINDOW)));
+        let of_model = host.points_of_models.iter().find(|(model, _)| recording.model.as_ref() == Some(model));
+        if let Some((_, point)) = of_model.filter(|_| limits.reported_point.is_none()) {
+            limits.reported_point = Some(*point);
+            limits.is_point_chosen = true;
+        }
         limits
     }
 
@@ -82,7 +91,7 @@ impl Setup {
         let budget = Budget::new(&self.settings, self.chains_budget, recording.host.compaction_point(limits));
         let guard = replay::Guard {
             budget,
-            leg_tokens: due::leg_tokens(&self.settings, limits, budget),
+            leg_tokens: due::leg_tokens(&self.settings, self.chains_budget, limits, budget),
             min_work_tokens: self.settings.min_work_tokens,
             words_chars: self.settings.words_chars.min(budget.tokens as usize * 4 / 10),
         };

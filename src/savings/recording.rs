@@ -32,6 +32,7 @@ pub struct Recording {
     pub host: &'static dyn Host,
     /// The model's context window, if the transcript names it.
     pub window: Option<u64>,
+    pub model: Option<String>,
     pub calls: Vec<Call>,
     /// Some of its lines are not whole. The others count.
     pub is_damaged: bool,
@@ -184,6 +185,7 @@ struct Reader {
     /// The first host that understands a line is taken to have written the file.
     host: Option<&'static dyn Host>,
     window: Option<u64>,
+    model: Option<String>,
     calls: Vec<Call>,
     /// Where each call stands, by its key.
     places: HashMap<u64, usize>,
@@ -210,6 +212,7 @@ impl Reader {
             Billed::Reply { call, bytes, cached_for_an_hour } => {
                 if self.calls.is_empty() {
                     self.window = (host.transcript_format().usage)(line).flatten().and_then(|usage| usage.window);
+                    self.model = (host.transcript_format().model)(line);
                 }
                 self.take_reply(call, bytes, cached_for_an_hour);
             }
@@ -250,9 +253,11 @@ impl Reader {
     }
 
     fn finish(self, path: &Path) -> Result<Recording, Reason> {
-        let Self { window, calls, is_damaged, .. } = self;
+        let Self { window, model, calls, is_damaged, .. } = self;
         match self.host {
-            Some(host) if !calls.is_empty() => Ok(Recording { path: path.to_owned(), host, window, calls, is_damaged }),
+            Some(host) if !calls.is_empty() => {
+                Ok(Recording { path: path.to_owned(), host, window, model, calls, is_damaged })
+            }
             _ if self.has_subagents_calls => Err(Reason::Subagent),
             _ if is_damaged => Err(Reason::Damaged),
             _ => Err(Reason::NoUsage),

@@ -1,9 +1,10 @@
 //! Prices a recording under one policy. The agent is taken to do the same work under each. Costs are in uncached input
 //! tokens, and the constants are means over real compactions in public sessions of Claude Code.
 
-use super::due::{Due, Growth};
 use super::recording::{Call, Recording};
-use crate::rotation::{Budget, Millis};
+use crate::rotation::Millis;
+use crate::rotation::guard::due::{Due, Growth};
+use crate::rotation::size::Budget;
 
 pub const WRITE_PRICE: f64 = 1.25;
 pub const HOUR_WRITE_PRICE: f64 = 2.0;

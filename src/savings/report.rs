@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::Setup;
 use super::recording::{LeftOut, Reason, Recording};
 use super::replay::{self, Policy, Prices};
+use crate::rotation::commands::savings::estimate_line;
 use crate::text::{grouped, table};
 
 const OTHER_LEG_TOKENS: [u64; 5] = [0, 50_000, 100_000, 150_000, 200_000];
@@ -150,15 +151,6 @@ impl Report {
 const NOTHING_TO_REPLAY: &str = "There is no estimate, because no transcript with token counts was found.\n\
                                  Without a path, only the last 30 days count. In a shell, rotate savings PATH reads \
                                  any file or folder.";
-
-fn estimate_line(percent: f64) -> String {
-    let effect = match percent.round() {
-        0.0 => "cost about the same as".to_owned(),
-        ..0.0 => format!("cost {:.0}% more than", -percent),
-        _ => format!("cost {percent:.0}% less than"),
-    };
-    format!("Estimate: with your settings, this work would {effect} with the host's own compaction.")
-}
 
 fn why(reason: Reason) -> &'static str {
     match reason {

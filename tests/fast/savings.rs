@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::messages::{Message, assert_lacks, assert_says};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, set_modified, write};
 use crate::session::Session;
 
@@ -74,7 +75,7 @@ fn a_rotation_just_before_the_end_is_charged_in_full_and_loses() {
         let expected = 100.0 * (1.0 - (first + handover + delivery + rereading) / (first + second + 500.0));
         assert!((report["saving_percent"].as_f64().unwrap() - expected).abs() < 0.06, "{expected}: {report}");
         assert_eq!(report["assumptions"]["compaction_tokens"][sandbox.host.name()], json!([367_000]));
-        assert_has(&sandbox.rotate(&["savings"]).stdout, &format!("cost {:.0}% more", -expected));
+        assert_has(&sandbox.rotate(&["savings"]).stdout, &format!("add {:.0}% to the cost", -expected));
     });
 }
 
@@ -109,6 +110,12 @@ fn the_baseline_is_the_compaction_window_that_the_user_has_chosen() {
     write(&sandbox.home.join(".claude/settings.json"), r#"{"autoCompactWindow": 200000}"#);
     assert_eq!(report(&sandbox)["assumptions"]["compaction_tokens"]["claude"], json!([167_000]));
     assert!(percent(&sandbox) < by_default / 2.0);
+
+    // This is how `/autocompact` stores it.
+    let of_model = json!({ "modelSettings": { "opus": { "autoCompactWindow": 250_000 } } });
+    write(&sandbox.home.join(".claude/settings.json"), of_model.to_string());
+    saved(&sandbox, &[long_work(Host::Claude, "b").concat().replace("\"usage\"", "\"model\":\"opus\",\"usage\"")]);
+    assert_eq!(report(&sandbox)["assumptions"]["compaction_tokens"]["claude"], json!([217_000, 367_000]));
 }
 
 #[test]
@@ -207,5 +214,39 @@ fn absurd_counts_give_an_answer() {
     on_both_hosts(|sandbox| {
         saved(sandbox, &calls(sandbox.host, "a", [u64::MAX, 1, u64::MAX, u64::MAX]));
         assert_eq!(report(sandbox)["model_calls"], 4);
+    });
+}
+
+#[test]
+fn the_host_gives_the_same_report_unless_time_runs_out() {
+    on_both_hosts(|sandbox| {
+        saved(sandbox, &long_work(sandbox.host, "a"));
+        let session = sandbox.launch();
+        let in_shell = sandbox.rotate(&["savings"]).stdout;
+        let estimate = in_shell.lines().next().unwrap();
+        assert_says(estimate, Message::EstimateSaves);
+        assert_has(session.command("savings").answer(), estimate);
+        sandbox.set("ROTATE_TEST_HISTORY_MS", "0");
+        assert_has(session.command("savings").answer(), "for lack of time");
+    });
+}
+
+#[test]
+fn the_log_estimates_its_own_chain_across_a_clear() {
+    on_both_hosts(|sandbox| {
+        let other = saved(sandbox, &calls(sandbox.host, "other", [20_000, 120_000]));
+        let first = sandbox.launch().prompted();
+        first.append(calls(sandbox.host, "a", (20_000..130_000).step_by(2000)).concat());
+        first.hand_over("Go on.");
+        let second = first.clear().prompted();
+        second.append(calls(sandbox.host, "b", (30_000..140_000).step_by(2000)).concat());
+        let saving = sandbox.rotate(&["log", "--json"]).json()["saving_percent"].clone();
+        assert!(saving.as_f64() > Some(10.0), "{saving}");
+        assert_says(second.command("log").answer(), Message::EstimateSaves);
+        std::fs::remove_file(other.transcript()).unwrap();
+        assert_eq!(sandbox.rotate(&["log", "--json"]).json()["saving_percent"], saving);
+
+        std::fs::remove_file(first.transcript()).unwrap();
+        assert_lacks(&sandbox.rotate(&["log"]).stdout, "Estimate");
     });
 }

@@ -46,7 +46,7 @@ pub fn text(record: &Record, overview: &Overview, facts: Facts) -> String {
     let mut opening = vec![how_full(record, overview)];
     let mut remedy = switch.method.as_ref().and_then(|in_use| in_use.remedy.clone());
     if let Some(budget) = work.size.last_budget().filter(|_| overview.liveness != Liveness::Ended)
-        && let Some(outlook) = outlook(switch, work, overview.tokens, budget, facts)
+        && let Some(outlook) = outlook(&record.guard, switch, work, overview.tokens, budget, facts)
     {
         opening.push(outlook.in_full());
         if outlook.needs_remedy() {

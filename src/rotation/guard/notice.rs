@@ -1,7 +1,7 @@
 //! The notices during a turn, to the agent and to the user.
 
 use super::watch::Watch;
-use super::{to_agent, to_user};
+use super::{invitation, to_agent, to_user};
 use crate::rotation::base::{Basis, Step};
 use crate::rotation::size::{self, Band, ContextSize};
 use crate::rotation::switch::{self, Next};
@@ -18,7 +18,11 @@ pub fn at_prompt(watch: &mut Watch, step: &mut Step) {
 /// Asks for a handover if one is due at this size, and the agent has not been asked yet.
 pub fn give(watch: &mut Watch, size: Option<ContextSize>, step: &mut Step) {
     let facts = step.facts;
-    let Some(size) = size.filter(|size| watch.needs_handover(*size)) else { return };
+    let Some(size) = size else { return };
+    invitation::offer(watch, size, step);
+    if !watch.needs_handover(size) {
+        return;
+    }
     let request = &watch.work.note.request;
     // The user's own request comes up again at the turn's end. A notice would make it the guard's.
     if size.band() < Band::Hard && request.is_clear_postponed() && request.user_asked() {

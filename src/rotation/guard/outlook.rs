@@ -1,12 +1,19 @@
 //! What happens next in a session. It asks nothing that only a hook knows, since a shell and a status line use it too.
 
+use super::due::Due;
+use super::invitation;
+use super::state::Guard;
 use super::to_user;
 use crate::rotation::base::{Basis, Facts, Obstacle};
+use crate::rotation::settings::Method;
 use crate::rotation::size::Budget;
 use crate::rotation::switch::{self, Attempt, Switch};
 use crate::rotation::work::Work;
+use crate::text::grouped;
 
 pub const BUDGET_IS_TOO_SMALL: &str = "budget too small";
+/// The mod is not told the mode with a command.
+const GOES_ON: &str = "The work then goes on by itself in a fresh context, except in plan mode.";
 
 pub enum Outlook {
     /// The settings turn rotate off, as this sentence says.
@@ -27,11 +34,23 @@ pub enum Outlook {
     Guessing,
     /// Nothing rotates by itself, and nobody is there to type `/clear`.
     NoRotation,
+    /// The agent can hand over early. At this share of the budget it is asked to.
+    Invitation(Invited, u64),
     Handover {
         /// The share of the budget at which the agent is asked. `None` if it has been reached.
         at_percent: Option<u64>,
         by_itself: bool,
     },
+}
+
+/// When the agent is invited to hand over.
+pub enum Invited {
+    /// After this much growth, from a size that is not known yet.
+    After(u64),
+    /// At this share of the budget.
+    At(u64),
+    /// At its next step, or it has been and may still accept.
+    Now,
 }
 
 impl Outlook {
@@ -64,14 +83,24 @@ impl Outlook {
                                To have it act now, set a budget, as in /rotate budget 200k."
                 .into(),
             Self::NoRotation => to_user::NO_ROTATION.into(),
+            Self::Invitation(invited, asked_at) => {
+                let when = match invited {
+                    Invited::After(tokens) => format!("After {} more tokens the agent is", grouped(*tokens)),
+                    Invited::At(percent) => format!("At {percent}% the agent is"),
+                    Invited::Now => "The agent is".into(),
+                };
+                format!(
+                    "{when} invited to hand over, which costs less.\n\
+                     It may decline. At {asked_at}% it is asked to write a handover.\n{GOES_ON}"
+                )
+            }
             Self::Handover { at_percent, by_itself } => {
                 let when = match at_percent {
                     Some(percent) => format!("At {percent}% the agent is asked to write a handover."),
                     None => "A handover is due, and the agent is asked for one as it works.".into(),
                 };
-                // The mod is not told the mode with a command.
                 let then = if *by_itself {
-                    "The work then goes on by itself in a fresh context, except in plan mode."
+                    GOES_ON
                 } else {
                     "rotate cannot start a fresh context by itself here, so you then type /clear."
                 };
@@ -91,6 +120,9 @@ impl Outlook {
             Self::Stopped(_) => "stopped until you type".into(),
             Self::Blind => "cannot measure".into(),
             Self::NoRotation => "cannot rotate here".into(),
+            Self::Invitation(Invited::After(tokens), _) => format!("likely rotates in {} tokens", grouped(*tokens)),
+            Self::Invitation(Invited::At(percent), _) => format!("likely rotates at {percent}%"),
+            Self::Invitation(Invited::Now, asked_at) => format!("invited to rotate, due at {asked_at}%"),
             Self::Handover { at_percent: Some(percent), by_itself: true } => format!("rotates by itself at {percent}%"),
             Self::Handover { at_percent: None, by_itself: true } => "rotates by itself soon".into(),
             Self::Handover { at_percent: Some(percent), .. } => format!("handover at {percent}%, then type /clear"),
@@ -100,7 +132,14 @@ impl Outlook {
 }
 
 /// `None` before the first prompt, which shows what the host allows.
-pub fn outlook(switch: &Switch, work: &Work, tokens: Option<u64>, budget: Budget, facts: Facts) -> Option<Outlook> {
+pub fn outlook(
+    guard: &Guard,
+    switch: &Switch,
+    work: &Work,
+    tokens: Option<u64>,
+    budget: Budget,
+    facts: Facts,
+) -> Option<Outlook> {
     let settings = facts.settings;
     let session = &work.session;
     if !settings.enabled {
@@ -128,6 +167,13 @@ pub fn outlook(switch: &Switch, work: &Work, tokens: Option<u64>, budget: Budget
     if tokens.is_none() && work.size.why_blind().is_some() {
         return Some(Outlook::Blind);
     }
+    let due = budget.first_band().max(tokens.map_or(0, |tokens| work.size.room_ends_at(tokens, session, facts)));
+    if method == Some(Method::InPlace)
+        && tokens.is_none_or(|tokens| tokens < due)
+        && let Some(invited) = invited(guard, work, tokens, budget, facts)
+    {
+        return Some(Outlook::Invitation(invited, budget.percent(due)));
+    }
     if tokens.is_some() && budget.basis == Basis::Guess {
         return Some(Outlook::Guessing);
     }
@@ -136,10 +182,27 @@ pub fn outlook(switch: &Switch, work: &Work, tokens: Option<u64>, budget: Budget
     if !by_itself && !session.attendance.may_interrupt() {
         return Some(Outlook::NoRotation);
     }
-    let due = budget.first_band().max(tokens.map_or(0, |tokens| work.size.room_ends_at(tokens, session, facts)));
     if due >= facts.host.compaction_point(session).tokens && due > budget.tokens {
         return Some(Outlook::NoRoom);
     }
     let at_percent = tokens.is_none_or(|tokens| tokens < due).then(|| budget.percent(due));
     Some(Outlook::Handover { at_percent, by_itself })
+}
+
+/// `None` if no invitation comes before the first band's notice.
+fn invited(guard: &Guard, work: &Work, tokens: Option<u64>, budget: Budget, facts: Facts) -> Option<Invited> {
+    let leg_tokens = invitation::leg_tokens(work, budget, facts)?;
+    if work.note.request.is_invited() {
+        return Some(Invited::Now);
+    }
+    let growth = tokens.and_then(|tokens| guard.invitations.growth(tokens, work, facts));
+    let Some((tokens, growth)) = tokens.zip(growth) else {
+        // The start is not known yet. An invitation is likely only if there is ample room for one.
+        return (leg_tokens + leg_tokens / 2 < budget.first_band()).then_some(Invited::After(leg_tokens));
+    };
+    match Due::next(growth, Some(leg_tokens), budget) {
+        Due::Invitation(at) if tokens < at => Some(Invited::At(budget.percent(at))),
+        Due::Invitation(_) => Some(Invited::Now),
+        Due::Notice(_) => None,
+    }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::invitation::Invitations;
 use crate::rotation::size::Band;
 
 /// How often an outdated handover is asked for again, until the context has been below the force band.
@@ -16,6 +17,8 @@ pub struct Guard {
     hold_back_spent: bool,
     denials: u64,
     rewrite_requests: u8,
+    #[serde(default)]
+    pub(super) invitations: Invitations,
 }
 
 impl Guard {

@@ -21,6 +21,22 @@ pub fn what_follows(next: Next) -> &'static str {
     }
 }
 
+pub fn invitation(context_size: ContextSize, destination: &Destination) -> String {
+    format!(
+        "{}There is room left, but every call pays for the whole context again, so a fresh one would cost the user \
+         less. This is an offer, and you decide.\n\
+         Accept when you have finished a step, and what remains needs no more of this conversation than a note can \
+         hold. To accept, write a handover before you start the next step. {}\n\
+         Decline while you still need the details of what you have read, as in the middle of one analysis, a search \
+         for a bug or a change across files, since you would have to read it all again. To decline, just keep \
+         working, with no comment. Nothing will be denied, and you can accept at the end of a later step.\n\
+         {MAY_FINISH} {USER_DECIDES}\nIf you accept: {}",
+        context(Some(context_size)),
+        what_follows(Next::Swap),
+        directions(destination)
+    )
+}
+
 pub fn notice(context_size: ContextSize, enforced: Band, next: Next, destination: &Destination) -> String {
     let advice = match (enforced, next) {
         (_, Next::Nothing) => {

@@ -8,6 +8,14 @@ use crate::rotation::switch::Next;
 
 pub const NO_ROTATION: &str = "No fresh context can take over here, so the work goes on until the host compacts.";
 
+pub fn invitation(context_size: ContextSize) -> String {
+    format!(
+        "context at {}. A fresh one would cost less, so the agent is invited to hand over after this step. It may \
+         decline.",
+        size(context_size)
+    )
+}
+
 /// `hears_commands` says that a command which is typed in the middle of a turn takes effect at once.
 pub fn notice(context_size: ContextSize, enforced: Band, next: Next, hears_commands: bool) -> String {
     let then = what_follows(next);

@@ -1,6 +1,8 @@
 //! When a handover is asked for. The guard, the status and `rotate savings` all go by this.
 
-use crate::rotation::{Basis, Budget, ClearWith, DEFAULT_LEG_TOKENS, HostLimits, Settings};
+use crate::rotation::base::{Basis, HostLimits};
+use crate::rotation::settings::{ClearWith, DEFAULT_LEG_TOKENS, Settings};
+use crate::rotation::size::Budget;
 
 /// What the rule needs to know of a context.
 #[derive(Clone, Copy)]
@@ -39,12 +41,13 @@ impl Due {
 }
 
 /// How much a context grows before it is invited. `None` if the settings allow no invitation.
-pub fn leg_tokens(settings: &Settings, limits: HostLimits, budget: Budget) -> Option<u64> {
+pub fn leg_tokens(settings: &Settings, chains_budget: Option<u64>, limits: HostLimits, budget: Budget) -> Option<u64> {
     let may_swap = settings.auto_clear && matches!(settings.clear_with, ClearWith::Auto | ClearWith::InPlace);
     // Someone who has chosen a size has said when they want a fresh context.
-    let has_chosen_size = settings.budget_tokens.is_some()
+    let has_chosen_size = chains_budget.or(settings.budget_tokens).is_some()
         || limits.chosen_window.is_some()
-        || matches!(budget.basis, Basis::Chain | Basis::ChosenWindow);
+        || limits.is_point_chosen
+        || budget.basis == Basis::ChosenWindow;
     let by_default = (!has_chosen_size).then_some(DEFAULT_LEG_TOKENS);
     settings.leg_tokens.or(by_default).filter(|tokens| may_swap && *tokens > 0)
 }
