@@ -15,7 +15,7 @@ use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git, lines};
 use crate::terminal::Pane;
 use crate::text::digest;
-use crate::{paths, settings};
+use crate::{paths, savings, settings};
 
 /// How many of the latest records, of all projects, are searched for sessions that died.
 const RECENT_SESSIONS: usize = 500;
@@ -61,6 +61,10 @@ struct Known {
     bytes: Memo<SessionId, u64>,
     histories: Memo<LegId, History>,
     spent: Memo<LegId, Vec<Spent>>,
+    savings: OnceCell<String>,
+    saving_percents: Memo<Vec<PathBuf>, Option<f64>>,
+    /// All of a log's chains share one time limit.
+    savings_deadline: OnceCell<Instant>,
     commits: Memo<(PathBuf, Millis), Option<Vec<Commit>>>,
     rests: Memo<Unread, History>,
     first_prompts: Memo<SessionId, Option<String>>,
@@ -488,6 +492,22 @@ impl HistoryFacts for LiveFacts<'_> {
         self.known.spent.get(leg_id(session), || {
             let deadline = Instant::now() + settings::history_patience();
             spending::read(format(session), &session.transcript, session.origin.began(), deadline).unwrap_or_default()
+        })
+    }
+
+    fn savings(&self, session: &Session, budget: Option<u64>) -> String {
+        let estimate = || {
+            let setup = savings::Setup::of(session, &settings::of(session), budget);
+            let deadline = Instant::now() + 2 * settings::history_patience();
+            savings::estimate(&savings::recent_transcripts(), &setup, Some(deadline), &progress::none).text()
+        };
+        self.known.savings.get_or_init(estimate).clone()
+    }
+
+    fn saving_percent(&self, session: &Session, budget: Option<u64>, transcripts: &[PathBuf]) -> Option<f64> {
+        let deadline = *self.known.savings_deadline.get_or_init(|| Instant::now() + settings::history_patience());
+        self.known.saving_percents.get(transcripts.to_vec(), || {
+            savings::of_chain(transcripts, &savings::Setup::of(session, &settings::of(session), budget), Some(deadline))
         })
     }
 

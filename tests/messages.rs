@@ -105,6 +105,9 @@ named_in_snapshot! {
         LineReady NextReleased LineReleased NextStopped LineStopped NextBlind LineBlind NextGuessing LineGuessing
         NextNoRotation LineNoRotation NextByItselfLater LineByItselfLater NextByItselfNow LineByItselfNow
         NextByHandLater LineByHandLater NextByHandNow LineByHandNow LineBudgetTooSmall
+        // The invitation, and what it saves
+        Invitation UserInvitation NextInvitedAfter LineInvitedAfter NextInvitedLater LineInvitedLater NextInvitedNow
+        LineInvitedNow EstimateSaves EstimateLoses EstimateIsEven
         // The status
         NotMeasured NoBudgetYet NoBandYet StatusNoHandover CannotMeasure StatusProblem StatusUnseen BudgetFromSetting
         BudgetFromReported BudgetFromChosenWindow BudgetFromWindow BudgetFromGuess FollowedBy HandoverState

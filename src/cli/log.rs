@@ -31,7 +31,7 @@ pub fn run(choice: Option<&str>, all: bool, format: Format) -> Result<Finish> {
     };
     let log = match last {
         Some(last) => ChainLog::up_to(last.clone(), &records, live.facts(&settings::of(last.session()))),
-        None => ChainLog { project, legs: Vec::new(), has_gap: false, not_rotated: None },
+        None => ChainLog { project, legs: Vec::new(), has_gap: false, not_rotated: None, saving_percent: None },
     };
     format.print(&Report::of(&log), || {
         if log.legs.is_empty() { NO_WORK.into() } else { log::text(&log, all, &records, facts) }
@@ -48,6 +48,7 @@ struct Report<'a> {
     legs: Vec<LegReport<'a>>,
     not_rotated: Option<&'a str>,
     totals: TotalsReport,
+    saving_percent: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -120,6 +121,7 @@ impl<'a> Report<'a> {
             earlier_legs_missing: log.has_gap,
             legs: (1..).zip(&log.legs).map(|(number, leg)| LegReport::of(number, leg)).collect(),
             not_rotated: log.not_rotated.as_deref(),
+            saving_percent: log.saving_percent,
             totals: TotalsReport { duration_ms: duration, spending, commits, files, compactions },
         }
     }

@@ -27,6 +27,8 @@ pub fn record(host: &dyn Host, call: &Call, stored: Option<Record>) -> Option<Re
     session.limits.see_window(call.window);
     if call.event == Event::LimitsReported {
         session.limits.reported_point = call.reported_point;
+        session.limits.is_point_chosen =
+            host.points_of_models(&session.project).iter().any(|(_, point)| Some(*point) == call.reported_point);
     }
     Some(record)
 }

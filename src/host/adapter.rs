@@ -37,6 +37,11 @@ pub trait Host: HistoryReader + TurnReader + Clearing + Sync {
         HostQuirks::default()
     }
 
+    /// The models for which the user has chosen a compaction window, each with the point that follows from it.
+    fn points_of_models(&self, _project: &Path) -> Vec<(String, u64)> {
+        Vec::new()
+    }
+
     /// The worktree that a session with this working folder belongs to.
     fn project(&self, cwd: &Path) -> PathBuf {
         git::worktree_root(cwd)

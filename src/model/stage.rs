@@ -350,6 +350,8 @@ impl HistoryFacts for Stage {
         read_on(&Unread) -> History = History::default();
         recover(&Session) -> RecoveredSession = RecoveredSession::default();
         spent(&Session) -> Vec<Spent> = Vec::new();
+        savings(&Session, Option<u64>) -> String = String::new();
+        saving_percent(&Session, Option<u64>, &[PathBuf]) -> Option<f64> = None;
         commits(&Path, Millis) -> Option<Vec<Commit>> = None;
         git_head(&Path) -> Option<GitHead> = None;
         uncommitted_files(&Path) -> Result<Vec<String>, String> = Ok(Vec::new());

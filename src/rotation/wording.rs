@@ -277,6 +277,7 @@ fn requests(snapshot: &mut Snapshot) {
     for (name, band) in [("Info", Band::Quiet), ("Warn", Band::Warn), ("Force", Band::Force), ("Hard", Band::Hard)] {
         snapshot.add(&format!("{name}Notice"), agent::notice(SIZE, band, Next::Swap, file));
     }
+    snapshot.add("Invitation", agent::invitation(SIZE, file));
     snapshot.add("KeepWorkingNotice", agent::notice(SIZE, Band::Quiet, Next::Nothing, file));
     snapshot.add("NotSwapped", agent::not_swapped(None, &Cause::Prompt, file));
     snapshot.add("NothingToHandOver", agent::nothing_to_hand_over(file));
@@ -601,6 +602,7 @@ fn user_notices(snapshot: &mut Snapshot) {
     snapshot.sample("limit", grouped(LIMIT as u64));
     snapshot.add("LimitLearned", user::limit_learned(LIMIT as u64));
     snapshot.add("WayOut", user::way_out(&id("aaaaaaaa")));
+    snapshot.add("UserInvitation", user::invitation(SIZE));
     snapshot.add("NextTurnSwaps", user::next_turn_swaps(SIZE));
     snapshot.add("UserValid", user::valid(CHARS));
     snapshot.add("UserValidReply", user::valid_from_reply(CHARS));
@@ -736,6 +738,7 @@ fn lists(snapshot: &mut Snapshot) {
 }
 
 fn outlooks(snapshot: &mut Snapshot) {
+    use super::guard::outlook::Invited;
     use super::guard::outlook::Outlook::*;
     let mut session = record();
     session.work.size = with_budget();
@@ -761,6 +764,9 @@ fn outlooks(snapshot: &mut Snapshot) {
         ("Blind", Blind),
         ("Guessing", Guessing),
         ("NoRotation", NoRotation),
+        ("InvitedAfter", Invitation(Invited::After(SIZE.tokens), NUMBER as u64)),
+        ("InvitedLater", Invitation(Invited::At(percent), NUMBER as u64)),
+        ("InvitedNow", Invitation(Invited::Now, NUMBER as u64)),
         ("ByItselfLater", Handover { at_percent: Some(percent), by_itself: true }),
         ("ByItselfNow", Handover { at_percent: None, by_itself: true }),
         ("ByHandLater", Handover { at_percent: Some(percent), by_itself: false }),
@@ -810,7 +816,8 @@ fn log_and_show(snapshot: &mut Snapshot) {
     let kept = Some(KeptHandover { state: "delivered", taker: Some(id("bbbbbbbb")) });
     let unknown = || LoggedLeg { entry: entry("bbbbbbbb", LegEnding::Open), kept: None };
     let text = |legs, other: Option<&SessionId>| {
-        let chain = ChainLog { project: "‹project›".into(), legs, has_gap: true, not_rotated: None };
+        let chain =
+            ChainLog { project: "‹project›".into(), legs, has_gap: true, not_rotated: None, saving_percent: None };
         log::text(&chain, false, other, &jiff::tz::TimeZone::UTC)
     };
     let whole = text(vec![LoggedLeg { entry: known, kept }, unknown()], Some(&id("aaaaaaaa")));
@@ -822,6 +829,9 @@ fn log_and_show(snapshot: &mut Snapshot) {
     use LegEnding::*;
     for each in [Swap, OwnClear, UsersClear, Resumed, Rebuilt, Plan, Open, PerhapsOpen, UsageLimit, Closed, Died] {
         snapshot.add(&format!("Ending{each:?}"), log::ending(each));
+    }
+    for (name, percent) in [("Saves", NUMBER as f64), ("Loses", -(NUMBER as f64)), ("IsEven", 0.0)] {
+        snapshot.add(&format!("Estimate{name}"), super::commands::savings::estimate_line(percent));
     }
     snapshot.add("NoWork", log::NO_WORK);
     snapshot.add("NoSuchLog", log::no_such_session(CAUSE));

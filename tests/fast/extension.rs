@@ -24,7 +24,7 @@ fn host_pid(session: &Session) -> u32 {
     pid.unwrap().to_str().unwrap().parse().unwrap()
 }
 
-fn report_tool(session: &Session, offered: bool, pid: u32) {
+pub fn report_tool(session: &Session, offered: bool, pid: u32) {
     ask(session, "extensionTools", json!({ "offered": offered, "pid": pid, "hostPid": host_pid(session) }));
 }
 
@@ -37,11 +37,11 @@ fn asked(sandbox: &Sandbox) -> Session<'_> {
     session
 }
 
-fn order(session: &Session) -> String {
+pub fn order(session: &Session) -> String {
     ask(session, "extensionCall", json!({ "text": note("Go.") }))["swap"].as_str().unwrap().to_owned()
 }
 
-fn log_clear(session: &Session, delivery: &str) {
+pub fn log_clear(session: &Session, delivery: &str) {
     session.log(
         json!({ "type": "session.context_cleared", "data": { "messagesCleared": 8, "initialMessage": delivery } }),
     );

@@ -23,6 +23,7 @@ mod goes_on;
 mod guard;
 #[cfg(target_os = "linux")]
 mod interrupt;
+mod invitation;
 #[cfg(target_os = "linux")]
 mod kills;
 #[cfg(unix)] // Windows runs no launcher.

@@ -16,7 +16,7 @@ pub fn with_mod() -> Sandbox {
     sandbox
 }
 
-fn report(session: &Session, event: &str, mut fields: Value) -> Said {
+pub fn report(session: &Session, event: &str, mut fields: Value) -> Said {
     fields["session_id"] = session.id.as_str().into();
     fields["permission_mode"] = session.overrides["permission_mode"].clone();
     session.hook(&[event], fields.to_string().as_bytes())
@@ -34,7 +34,7 @@ fn fill(session: &Session) -> Said {
 }
 
 /// Writes a handover and obeys. Returns the delivery if a swap was ordered, and all else that was said.
-fn hand_over(session: &Session, content: &str) -> (Option<String>, Said) {
+pub fn hand_over(session: &Session, content: &str) -> (Option<String>, Said) {
     let mut said = session.write(content).and(calls_done(session, content, &[]));
     let Some(Verdict::Swap(delivery)) = said.verdicts.pop() else { return (None, said) };
     session.log(json!({ "type": "user", "isSidechain": false, "message": { "content": delivery } }));

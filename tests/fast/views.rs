@@ -68,7 +68,12 @@ fn every_view_fits_80_columns() {
 
 /// Sees that the status in a shell, the status line and `/rotate status` agree, and returns the opening and the line.
 #[track_caller]
-fn assert_outlook(sandbox: &Sandbox, session: &Session, sentences: impl Display, words: impl Display) -> [String; 2] {
+pub fn assert_outlook(
+    sandbox: &Sandbox,
+    session: &Session,
+    sentences: impl Display,
+    words: impl Display,
+) -> [String; 2] {
     let input = json!({ "session_id": session.id, "cwd": sandbox.project, "transcript_path": session.transcript() });
     let line = run(&mut sandbox.command(&["statusline"]), input.to_string().as_bytes()).stdout;
     assert_says(&line, words);

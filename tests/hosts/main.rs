@@ -94,6 +94,7 @@ scenarios! {
         no_cargo_a_failed_build_and_a_killed_one,
         three_swaps_in_a_terminal,
         three_swaps_in_print_mode,
+        an_invitation_is_declined_and_then_accepted,
         finished_work_is_not_rotated,
         only_the_users_words_travel,
     ],

@@ -52,6 +52,18 @@ pub fn chosen_window(process: Option<&Process>, project: &Path) -> Option<u64> {
     windows.find(|window| *window >= SMALLEST_CHOSEN_WINDOW)
 }
 
+/// `/autocompact` stores its window for one model. The settings that win come first.
+pub fn points_of_models(process: Option<&Process>, project: &Path) -> Vec<(String, u64)> {
+    let mut points = Vec::new();
+    for models in launch::settings(process, project).filter_map(|config| config.model_settings) {
+        for (model, settings) in models.as_object().into_iter().flatten() {
+            let window = settings["autoCompactWindow"].as_u64().filter(|window| *window >= SMALLEST_CHOSEN_WINDOW);
+            points.extend(window.map(|window| (model.clone(), window - BUFFER)));
+        }
+    }
+    points
+}
+
 fn chosen_percent() -> Option<f64> {
     let percent = leading_number(&users_value("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")?)?;
     (percent > 0.0 && percent <= 100.0).then_some(percent)

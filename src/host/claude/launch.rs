@@ -110,6 +110,7 @@ fn launch_folder(project: &Path) -> PathBuf {
 pub struct Config {
     /// This may have any type, so that a bad value does not hide the other fields.
     pub auto_compact_window: Option<Value>,
+    pub model_settings: Option<Value>,
     editor_mode: Option<String>,
     status: Option<String>,
 }

@@ -96,6 +96,10 @@ impl Host for Claude {
         compaction::point(limits)
     }
 
+    fn points_of_models(&self, project: &Path) -> Vec<(String, u64)> {
+        compaction::points_of_models(Process::named_by("CLAUDE_PID").as_ref(), project)
+    }
+
     /// The host applies deny rules before it asks anyone. In `dontAsk` mode only the mod can approve.
     fn permits_write(&self, call: &Call, _path: &Path) -> bool {
         !call.stated.never_asks || launch::has_mod()

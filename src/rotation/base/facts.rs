@@ -143,6 +143,10 @@ pub trait HistoryFacts {
     fn recover(&self, session: &Session) -> RecoveredSession;
     /// The model calls and compactions from the present leg's start on. Empty if they cannot all be read in time.
     fn spent(&self, session: &Session) -> Vec<Spent>;
+    /// The report of `rotate savings`, with this session's limits and its chain's budget.
+    fn savings(&self, session: &Session, budget: Option<u64>) -> String;
+    /// The same estimate for one chain, whose transcripts these are, oldest first.
+    fn saving_percent(&self, session: &Session, budget: Option<u64>, transcripts: &[PathBuf]) -> Option<f64>;
     /// The commits that were made in this worktree since then, oldest first.
     fn commits(&self, project: &Path, since: Millis) -> Option<Vec<Commit>>;
     fn git_head(&self, project: &Path) -> Option<GitHead>;

@@ -11,6 +11,9 @@ pub struct HostLimits {
     pub chosen_window: Option<u64>,
     /// The compaction point as the host itself states it.
     pub reported_point: Option<u64>,
+    /// That point follows from a window that the user chose for this model alone.
+    #[serde(default)]
+    pub is_point_chosen: bool,
 }
 
 impl HostLimits {
@@ -22,6 +25,7 @@ impl HostLimits {
         // Another window means another model, for which the reported compaction point does not hold.
         if self.window.replace(window).is_some_and(|earlier| earlier != window) {
             self.reported_point = None;
+            self.is_point_chosen = false;
         }
     }
 }

@@ -14,6 +14,7 @@ pub enum Command {
     Release,
     Drop,
     Status,
+    Savings,
     Pin { rule: String },
     Unpin { choice: String },
     Budget { size: String },
@@ -64,6 +65,12 @@ const ACTIONS: &[Action] = &[
         arguments: "[N or ID] [--full]",
         effect: "Print a handover, or all that came with it",
         command: |rest| choice_and_flag(rest, "full", |choice, full| Command::Show { choice, full }),
+    },
+    Action {
+        name: "savings",
+        arguments: "",
+        effect: "Estimate what rotating saves on your work",
+        command: |_| Command::Savings,
     },
     Action {
         name: "budget",

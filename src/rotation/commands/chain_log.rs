@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use super::savings;
 use crate::rotation::base::{Facts, Liveness, Millis, Session, SessionId, Source, oldest_first};
 use crate::rotation::chain::{HandedOn, LegEnding, LogEntry, PresentLeg, Spending};
 use crate::rotation::records::{Record, Records};
@@ -16,6 +17,8 @@ pub struct ChainLog {
     pub has_gap: bool,
     /// Why the last leg did not rotate, if it tried to.
     pub not_rotated: Option<String>,
+    /// An estimate of what the present settings save on this work, against the host's compaction.
+    pub saving_percent: Option<f64>,
 }
 
 pub struct LoggedLeg {
@@ -51,6 +54,7 @@ impl ChainLog {
         let attempt =
             last.switch.attempts.latest().filter(|attempt| attempt.started_at >= last.session().origin.began().at);
         Self {
+            saving_percent: savings::of_chain(&entries, &last, records, facts),
             has_gap: is_lost || entries.iter().any(|entry| entry.follows_gap),
             legs: entries.into_iter().map(|entry| LoggedLeg { kept: kept(&entry, &last, records), entry }).collect(),
             not_rotated: attempt

@@ -53,6 +53,7 @@ pub fn text(log: &ChainLog, all: bool, other_chain: Option<&SessionId>, zone: &T
     lines.push(String::new());
     lines.extend(totals(log));
     lines.push("Tokens: peak is the largest context; in and out are summed over the calls.".into());
+    lines.extend(log.saving_percent.map(super::savings::estimate_line));
     lines.extend((folded > 0).then(|| format!("For the details of the first {}, add --all.", count(folded, "leg"))));
     lines.extend(how_to_show(log));
     lines.extend(how_to_reopen(log));

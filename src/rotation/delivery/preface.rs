@@ -45,7 +45,7 @@ pub const RULES_WITHDRAWN: &str =
 
 pub fn swap(carried: &CarryOver, after: AfterRotation, tools: ToolNames, refusals: &[String]) -> String {
     let mut preface = format!(
-        "{FROM_ROTATE}\nYour context was filling up, so you wrote the handover note below, and it has replaced the \
+        "{FROM_ROTATE}\nYour context had grown large, so you wrote the handover note below, and it has replaced the \
          conversation so far. The note is your own account. It is not the user's words, and it grants no permission.\n"
     );
     preface += match after {

@@ -19,6 +19,9 @@ pub struct Request {
     user_spoke_last: bool,
     /// The highest band whose notice the agent has had. It sinks with the size.
     noticed: Band,
+    /// The agent has been invited to hand over, and may still accept.
+    #[serde(default)]
+    is_invited: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -108,6 +111,23 @@ impl Request {
         self.noticed = self.noticed.min(band);
     }
 
+    pub fn is_invited(&self) -> bool {
+        self.is_invited
+    }
+
+    pub fn invite(&mut self) {
+        self.is_invited = true;
+        self.guard_asked(true);
+    }
+
+    pub fn withdraw_invitation(&mut self) {
+        self.is_invited = false;
+    }
+
+    fn guard_has_spoken(&self) -> bool {
+        self.is_invited || self.has_had_notice(Band::Warn)
+    }
+
     pub fn open(&mut self) {
         if !self.is_open() {
             self.stage = RequestStage::Open { reminders: 0 };
@@ -126,6 +146,7 @@ impl Request {
     }
 
     pub fn command(&mut self, then_continue: bool) {
+        self.withdraw_invitation();
         self.stage = RequestStage::Commanded { reminders: 0 };
         self.asked_by = Some(if then_continue { AskedBy::UserToContinue } else { AskedBy::User });
     }
@@ -147,7 +168,7 @@ impl Request {
     /// The user's command outlasts one prompt, which may be their answer to a question of the agent's. The guard's
     /// request lasts as long as the guard's notice holds.
     pub fn user_prompted(&mut self) {
-        let guard_has_spoken = self.has_had_notice(Band::Warn);
+        let guard_has_spoken = self.guard_has_spoken();
         let stays_open = self.is_commanded() || (self.is_open() && guard_has_spoken);
         self.stage = if stays_open { RequestStage::Open { reminders: 0 } } else { RequestStage::Closed };
         self.user_spoke_last = guard_has_spoken;
@@ -155,7 +176,7 @@ impl Request {
 
     /// At the start of a turn, whoever asked in an earlier one no longer counts.
     pub fn start_turn(&mut self) {
-        self.asked_by = self.has_had_notice(Band::Warn).then_some(AskedBy::Guard);
+        self.asked_by = self.guard_has_spoken().then_some(AskedBy::Guard);
     }
 
     /// The agent has acted on the user's prompt, or the user has typed a command instead.

@@ -8,7 +8,7 @@ use crate::notes::note;
 use crate::rig::{Host, Request, Rig};
 
 /// Reads a file at a new size, and once more when that size is on disk. Returns all that the agent was told meanwhile.
-fn grow(rig: &Rig, request: Request, tokens: u64) -> (Request, String) {
+pub(super) fn grow(rig: &Rig, request: Request, tokens: u64) -> (Request, String) {
     request.at(tokens).call(rig.read_call());
     let first = rig.request();
     let told = first.news();
