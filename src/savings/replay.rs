@@ -12,8 +12,9 @@ pub const OUTPUT_PRICE: f64 = 5.0;
 /// What a new context holds beyond the session's start: the summary or handover, and the skills, plan and notes that
 /// both a compaction and a rotation restore.
 pub const RESTORED_TOKENS: u64 = 13_000;
-/// What a delivery adds to that, apart from the user's words: its frame, the appendix and the lessons.
-pub const APPENDED_TOKENS: u64 = 0;
+/// What a delivery adds to that, apart from the user's words: its frame, the appendix, and the answers that the user
+/// replied to. It is the mean of 88 deliveries from those sessions, 11,200 characters.
+pub const APPENDED_TOKENS: u64 = 4700;
 /// What a new context reads again, beyond what an agent always does.
 pub const REREAD_TOKENS: u64 = 9000;
 const REREAD_CALLS: f64 = 2.0;
