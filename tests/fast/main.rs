@@ -23,6 +23,7 @@ mod goes_on;
 mod guard;
 #[cfg(target_os = "linux")]
 mod interrupt;
+mod invitation;
 #[cfg(target_os = "linux")]
 mod kills;
 #[cfg(unix)] // Windows runs no launcher.
@@ -47,6 +48,7 @@ mod repair;
 mod retention;
 mod rewind;
 mod sandbox;
+mod savings;
 mod secrets;
 mod session;
 mod settings;
