@@ -37,15 +37,12 @@ pub trait Host: HistoryReader + TurnReader + Clearing + Sync {
         HostQuirks::default()
     }
 
-<<<<<<< HEAD
     /// What to print for an event that `decode` has passed over: a shim's question that no rule has a part in.
     fn look_up(&self, _event: &str, _payload: &[u8]) -> Result<String> {
         Ok(String::new())
-=======
     /// The models for which the user has chosen a compaction window, each with the point that follows from it.
     fn points_of_models(&self, _project: &Path) -> Vec<(String, u64)> {
         Vec::new()
->>>>>>> w3-savings
     }
 
     /// The worktree that a session with this working folder belongs to.
