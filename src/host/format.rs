@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::items::Items;
 use super::row_links::Tree;
 use crate::rotation::{Cause, Millis, Spent, Usage};
 
@@ -27,6 +28,8 @@ pub struct TranscriptFormat {
     pub activity_needles: &'static [&'static str],
     /// What happened in this line. It shows rotate what raises no hook, such as a `!command`.
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
+    /// The texts of the conversation that this line holds.
+    pub items: fn(&[u8]) -> Option<Items>,
     /// The transcripts of a session's subagents, where they have their own.
     pub subagent_files: fn(&Path) -> Vec<PathBuf>,
     /// How rows are linked, on a host that keeps the rows that a rewind undoes.
@@ -44,6 +47,7 @@ impl TranscriptFormat {
         spent: |_| None,
         activity_needles: &[],
         entries: |_| None,
+        items: |_| None,
         subagent_files: |_| Vec::new(),
         tree: None,
     };

@@ -13,6 +13,7 @@ mod clearing;
 pub mod copilot;
 mod format;
 pub mod history;
+pub mod items;
 pub mod referenced_files;
 pub mod rewinds;
 mod row_links;

@@ -5,6 +5,7 @@ mod clearing;
 mod compaction;
 mod dialogs;
 mod history;
+mod items;
 mod kinds;
 pub mod launch;
 mod lineage;

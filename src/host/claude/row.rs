@@ -15,6 +15,7 @@ pub struct Row<'a> {
     #[serde(default)]
     pub r#type: &'a str,
     pub subtype: Option<&'a str>,
+    pub uuid: Deferred<'a, String>,
     timestamp: Option<&'a str>,
     #[serde(default)]
     pub is_sidechain: bool,

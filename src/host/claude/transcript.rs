@@ -21,6 +21,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     spent,
     activity_needles: &["\"timestamp\""],
     entries,
+    items: super::items::items,
     subagent_files,
     tree: Some(&links::Rows),
 };

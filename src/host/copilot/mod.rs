@@ -9,6 +9,7 @@ mod dialogs;
 mod extension;
 mod history;
 mod hooks;
+mod items;
 mod launch;
 mod lineage;
 mod meter;

@@ -32,6 +32,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
         "\"hook.end\"",
     ],
     entries,
+    items: super::items::items,
     ..TranscriptFormat::UNKNOWN
 };
 
