@@ -19,6 +19,7 @@ mod store;
 mod sys;
 mod terminal;
 mod text;
+mod working_set;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::items::Items;
 use super::row_links::Tree;
+use super::working_set::WorkReader;
 use crate::rotation::{Cause, Millis, Spent, Usage};
 
 /// How to read one line of a host's transcript, which has to be a file of JSON lines.
@@ -30,6 +31,8 @@ pub struct TranscriptFormat {
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
     /// The texts of the conversation that this line holds.
     pub items: fn(&[u8]) -> Option<Items>,
+    /// What those texts mean for the working set.
+    pub work: Option<&'static dyn WorkReader>,
     /// The transcripts of a session's subagents, where they have their own.
     pub subagent_files: fn(&Path) -> Vec<PathBuf>,
     /// How rows are linked, on a host that keeps the rows that a rewind undoes.
@@ -48,6 +51,7 @@ impl TranscriptFormat {
         activity_needles: &[],
         entries: |_| None,
         items: |_| None,
+        work: None,
         subagent_files: |_| Vec::new(),
         tree: None,
     };

@@ -21,6 +21,7 @@ pub mod setup;
 pub mod spending;
 pub mod transcript;
 pub mod wire;
+pub mod working_set;
 
 pub use adapter::Host;
 pub use call::Call;

@@ -47,7 +47,7 @@ impl Rewinds {
     pub fn find(format: &TranscriptFormat, path: &Path, offset: u64, deadline: Option<Instant>) -> Self {
         let Some(tree) = format.tree else { return Self { offset, ..Self::default() } };
         let (stopped, all) =
-            walk_back(tree, path, offset, &[], |_| deadline.filter(|deadline| Instant::now() > *deadline));
+            walk_back(tree, path, offset..u64::MAX, &[], |_| deadline.filter(|deadline| Instant::now() > *deadline));
         let is_within_one = all.front().is_some_and(|rewind| rewind.bytes.start < offset);
         Self { all, offset, passed: 0, is_within_one, ran_out_of_time: stopped.is_some() }
     }
@@ -114,15 +114,30 @@ pub fn find_last<T>(
 ) -> Option<T> {
     let Some(tree) = format.tree else { return lines::find_last(path, needles, pick) };
     let floor = path.metadata().ok()?.len().saturating_sub(lines::BACKWARD_LIMIT);
-    walk_back(tree, path, floor, needles, |line| if lines::holds(line, needles) { pick(line) } else { None }).0
+    walk_back(tree, path, floor..u64::MAX, needles, |line| if lines::holds(line, needles) { pick(line) } else { None })
+        .0
 }
 
-/// Shows `pick` the live lines from the last one back to `floor`, until it accepts one. Returns that, and the rewinds
+/// The last line within a range that no rewind in that range has undone, and that `pick` accepts. A very long line is
+/// mostly shown only by its two ends.
+pub fn find_last_within<T>(
+    format: &TranscriptFormat,
+    path: &Path,
+    range: Range<u64>,
+    mut pick: impl FnMut(&[u8]) -> Option<T>,
+) -> Option<T> {
+    match format.tree {
+        Some(tree) => walk_back(tree, path, range, &[], pick).0,
+        None => lines::find_back(path, range, |_| false, |_, line| pick(line)),
+    }
+}
+
+/// Shows `pick` the live lines of a range, last line first, until it accepts one. Returns that, and the rewinds
 /// that were met. A long line is shown whole only if it holds one of the needles.
 fn walk_back<T>(
     tree: &dyn Tree,
     path: &Path,
-    floor: u64,
+    range: Range<u64>,
     needles: &[&str],
     mut pick: impl FnMut(&[u8]) -> Option<T>,
 ) -> (Option<T>, VecDeque<Rewind>) {
@@ -132,7 +147,7 @@ fn walk_back<T>(
     }
     let is_worth_loading = |ends: &[u8]| lines::holds(ends, needles) || tree.glance(ends) == Glance::Other;
     let mut rewinds = VecDeque::<Rewind>::new();
-    let mut end = u64::MAX;
+    let Range { start: floor, mut end } = range;
     let mut search = ParentSearch { tree, path, bytes_in_vain: 0 };
     loop {
         // The row just read, with its offset, until the row before it shows whether that is its parent.

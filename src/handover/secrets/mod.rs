@@ -102,6 +102,10 @@ impl Masks {
         Self(values)
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(value, _)| value.as_str())
+    }
+
     pub fn apply(&self, text: &str) -> String {
         let mut masked = redact(text);
         for (value, kind) in &self.0 {
@@ -134,7 +138,7 @@ fn short_mask(secret: &str) -> String {
     }
 }
 
-fn is_random_word(word: &str) -> bool {
+pub fn is_random_word(word: &str) -> bool {
     let mut runs = word.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
     runs.any(|run| run.len() >= 8 && randomness::looks_random(run))
 }

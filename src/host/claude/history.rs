@@ -162,7 +162,7 @@ fn read_call(block: Block, reading: &mut Reading) {
     reading.called(id, &name, pending.unwrap_or(PendingCall::Other));
 }
 
-fn call_result(result: &[u8]) -> CallResult {
+pub(super) fn call_result(result: &[u8]) -> CallResult {
     let background_id = if has(result, finder!("\"async_launched\"")) {
         finder!("\"agentId\":\"")
     } else {

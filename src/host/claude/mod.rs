@@ -18,6 +18,7 @@ pub mod row;
 mod schedules;
 mod setup;
 mod transcript;
+mod working_set;
 
 use std::path::{Path, PathBuf};
 

@@ -22,6 +22,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     activity_needles: &["\"timestamp\""],
     entries,
     items: super::items::items,
+    work: Some(&super::Claude),
     subagent_files,
     tree: Some(&links::Rows),
 };

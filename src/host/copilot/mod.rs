@@ -28,6 +28,7 @@ mod tool;
 mod transcript;
 mod turn;
 mod work;
+mod working_set;
 pub mod workspace;
 
 use std::path::Path;

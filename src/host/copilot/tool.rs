@@ -56,7 +56,7 @@ fn edited_files(arguments: Option<&RawValue>, cwd: &Path, must_be_new: bool) -> 
 }
 
 /// The file that this line of a patch names, if the line is a header.
-fn patched_file(line: &str, cwd: &Path) -> Option<FileWrite> {
+pub fn patched_file(line: &str, cwd: &Path) -> Option<FileWrite> {
     let (action, path) = line.strip_prefix("*** ")?.split_once(": ")?;
     let is_header = matches!(action, "Add File" | "Update File" | "Delete File" | "Move to");
     is_header.then(|| FileWrite { path: cwd.join(path.trim()), must_be_new: action == "Add File" })

@@ -33,6 +33,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     ],
     entries,
     items: super::items::items,
+    work: Some(&super::Copilot),
     ..TranscriptFormat::UNKNOWN
 };
 
