@@ -107,7 +107,6 @@ enum Entry {
 struct Answer {
     text: String,
     ending: Ending,
-    address: Option<String>,
 }
 
 impl Reading {
@@ -117,7 +116,7 @@ impl Reading {
             let entry = match item {
                 Item::Reply(text) => Entry::Whole(Moment::Reply(self.kept(text))),
                 Item::User(text) => Entry::Whole(Moment::Message(self.kept(text))),
-                Item::Notice(text) => Entry::Whole(self.notice(text, items.row.clone())),
+                Item::Notice(text) => Entry::Whole(self.notice(text)),
                 Item::Call(mut call) => {
                     for (_, value) in &mut call.arguments {
                         *value = self.kept(std::mem::take(value));
@@ -127,7 +126,7 @@ impl Reading {
                 }
                 Item::Result(result) => {
                     let ending = self.reader.ending(line, &result);
-                    let answer = Answer { text: self.kept(result.text), ending, address: items.row.clone() };
+                    let answer = Answer { text: self.kept(result.text), ending };
                     self.results.insert(result.call_id, answer);
                     continue;
                 }
@@ -136,13 +135,10 @@ impl Reading {
         }
     }
 
-    fn notice(&mut self, text: String, address: Option<String>) -> Moment {
+    fn notice(&mut self, text: String) -> Moment {
         let reports = self.reader.reports(&text);
         let text = self.kept(text);
-        match address {
-            Some(address) if !reports.is_empty() => Moment::Reports { reports, text, address },
-            _ => Moment::Message(text),
-        }
+        if reports.is_empty() { Moment::Message(text) } else { Moment::Reports { reports, text } }
     }
 
     /// A long text is cut between words, since half of a secret would not be known for one.
@@ -174,7 +170,7 @@ impl Reading {
 }
 
 fn joined(reader: &dyn WorkReader, call: ToolCall, answer: Option<Answer>) -> Call {
-    let answer = answer.unwrap_or(Answer { text: String::new(), ending: Ending::Unknown, address: None });
+    let answer = answer.unwrap_or(Answer { text: String::new(), ending: Ending::Unknown });
     Call {
         deed: reader.deed(&call, &answer.text),
         arguments: call.text(),
@@ -182,7 +178,6 @@ fn joined(reader: &dyn WorkReader, call: ToolCall, answer: Option<Answer>) -> Ca
         tool: call.tool,
         ending: answer.ending,
         result: answer.text,
-        address: answer.address,
     }
 }
 

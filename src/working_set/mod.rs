@@ -23,6 +23,7 @@ const MAX_HELPERS: usize = 20;
 const MAX_FILES: usize = 500;
 /// A command or a task is cut to this many characters, once it is masked.
 const QUOTE_CHARS: usize = 400;
+const QUERY_CHARS: usize = 40;
 
 /// Each list has the newest first. All text is masked, except for paths.
 #[derive(Clone, Debug, Default)]
@@ -43,7 +44,7 @@ pub struct Helper {
     /// What the host's tools call it.
     pub id: Option<String>,
     pub task: Option<String>,
-    /// The address of its latest report.
+    /// What to search for to find its latest report.
     pub report: Option<String>,
 }
 
@@ -104,8 +105,16 @@ fn helpers(moments: &[Moment], masks: &Masks) -> Vec<Helper> {
     for helper in &mut helpers {
         helper.id = helper.id.as_deref().map(|id| quoted(id, masks));
         helper.task = helper.task.as_deref().map(|task| quoted(task, masks));
+        helper.report = helper.report.as_deref().and_then(|report| query(&quoted(report, masks)));
     }
     helpers
+}
+
+/// The first words of a masked line, as far as a literal search would find them.
+fn query(line: &str) -> Option<String> {
+    let stretches = line.split(['`', '<', '[', '\t']).flat_map(|stretch| stretch.split("  "));
+    let stretch = stretches.filter(|stretch| !stretch.starts_with("redacted ")).find(|stretch| stretch.len() > 1)?;
+    Some(stretch.trim().chars().take(QUERY_CHARS).collect())
 }
 
 /// The start of a text, masked. More than that is examined, so that a secret which crosses the cut is still found.

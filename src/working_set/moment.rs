@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Helper;
+use crate::handover::secrets;
 
 pub enum Moment {
     Reply(String),
@@ -11,7 +12,6 @@ pub enum Moment {
     Reports {
         reports: Vec<Report>,
         text: String,
-        address: String,
     },
     /// Any other message, such as the user's. It gives no names, but it may show that some value is a secret.
     Message(String),
@@ -26,8 +26,6 @@ pub struct Call {
     pub parameters: Vec<String>,
     pub ending: Ending,
     pub result: String,
-    /// The address of its result.
-    pub address: Option<String>,
 }
 
 /// What a call was meant to do.
@@ -83,15 +81,15 @@ impl Moment {
     pub(super) fn helpers(&self) -> Vec<Helper> {
         match self {
             Self::Call(call) => Vec::from_iter(call.helper()),
-            Self::Reports { reports, address, .. } => reports.iter().map(|report| report.sender(address)).collect(),
+            Self::Reports { reports, .. } => reports.iter().map(Report::sender).collect(),
             Self::Reply(_) | Self::Message(_) => Vec::new(),
         }
     }
 }
 
 impl Report {
-    fn sender(&self, address: &str) -> Helper {
-        Helper { id: Some(self.from.clone()), task: self.task.clone(), report: Some(address.to_owned()) }
+    fn sender(&self) -> Helper {
+        Helper { id: Some(self.from.clone()), task: self.task.clone(), report: Some(self.from.clone()) }
     }
 }
 
@@ -111,12 +109,22 @@ impl Call {
     }
 
     fn helper(&self) -> Option<Helper> {
-        let report = self.address.clone().filter(|_| self.ending == Ending::Done);
         match &self.deed {
             _ if self.ending == Ending::Refused => None,
-            Deed::Delegate { id, task } => Some(Helper { id: id.clone(), task: Some(task.clone()), report }),
-            Deed::Collect(id) => Some(Helper { id: Some(id.clone()), task: None, report }),
+            Deed::Delegate { id, task } => Some(Helper { id: id.clone(), task: Some(task.clone()), report: self.report(id.as_deref()) }),
+            Deed::Collect(id) => Some(Helper { id: Some(id.clone()), task: None, report: self.report(Some(id)) }),
             _ => None,
         }
+    }
+
+    /// A text that finds the report in this call's result: the subagent's id, or else the report's first line.
+    fn report(&self, id: Option<&str>) -> Option<String> {
+        if self.ending != Ending::Done {
+            return None;
+        }
+        if let Some(id) = id.filter(|id| self.result.contains(id)) {
+            return Some(id.to_owned());
+        }
+        secrets::redact(&self.result).trim().lines().next().map(str::to_owned)
     }
 }
