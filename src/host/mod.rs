@@ -24,7 +24,7 @@ pub mod wire;
 pub mod working_set;
 
 pub use adapter::Host;
-pub use call::Call;
+pub use call::{Call, Location};
 use claude::Claude;
 pub use clearing::Clearing;
 use copilot::Copilot;
