@@ -1,8 +1,6 @@
 //! A shell command, and what is known of how it went.
 
 use super::Ending;
-use crate::handover::FILE_PREFIX;
-use crate::paths;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Command {
@@ -36,9 +34,4 @@ impl Outcome {
 fn may_hide_failure(command: &str) -> bool {
     let rest = command.trim().replace("&&", "").replace(">&", "").replace("&>", "").replace("\\\n", "");
     rest.contains(['|', ';', '&', '\n', '`']) || rest.contains("$(")
-}
-
-/// Whether a command runs rotate, or touches a handover's file.
-pub(super) fn is_rotates_own(command: &str) -> bool {
-    paths::program_of(command) == "rotate" || paths::comparable(command).contains(&format!("rotation/{FILE_PREFIX}"))
 }

@@ -15,7 +15,7 @@ pub use names::{Name, Source};
 pub use spelling::names_in;
 
 use crate::handover::secrets::{self, Masks};
-use crate::handover::{FILE_PREFIX, FOLDER};
+use crate::handover::{FILE_PREFIX, FOLDER, is_rotates_own};
 use crate::paths;
 
 const MAX_COMMANDS: usize = 10;
@@ -52,7 +52,7 @@ impl WorkingSet {
     /// The moments have the newest first.
     pub fn of(moments: &[Moment]) -> Self {
         // A value that is named as a secret in one place may stand bare in another.
-        let masks = Masks::of(moments.iter().flat_map(Moment::texts));
+        let masks = Masks::strict(&Vec::from_iter(moments.iter().flat_map(Moment::texts)));
         let calls = Vec::from_iter(moments.iter().filter_map(Moment::call));
         let edited = files(calls.iter().flat_map(|call| call.edited()), &[]);
         Self {
@@ -80,7 +80,7 @@ fn commands(calls: &[&Call], masks: &Masks) -> Vec<Command> {
     for call in calls {
         if let Deed::Run(text) = &call.deed
             && let Some(outcome) = Outcome::of(text, call.ending)
-            && !command::is_rotates_own(text)
+            && !is_rotates_own(text)
             && seen.insert(text.trim())
         {
             commands.push(Command { text: quoted(text, masks), outcome });

@@ -94,6 +94,15 @@ impl Report {
 }
 
 impl Call {
+    /// The files that it was meant to read or edit.
+    pub(super) fn paths(&self) -> &[PathBuf] {
+        match &self.deed {
+            Deed::Read(path) => std::slice::from_ref(path),
+            Deed::Edit(paths) => paths,
+            _ => &[],
+        }
+    }
+
     pub(super) fn edited(&self) -> &[PathBuf] {
         match &self.deed {
             Deed::Edit(paths) if self.ending != Ending::Refused => paths,
@@ -111,7 +120,9 @@ impl Call {
     fn helper(&self) -> Option<Helper> {
         match &self.deed {
             _ if self.ending == Ending::Refused => None,
-            Deed::Delegate { id, task } => Some(Helper { id: id.clone(), task: Some(task.clone()), report: self.report(id.as_deref()) }),
+            Deed::Delegate { id, task } => {
+                Some(Helper { id: id.clone(), task: Some(task.clone()), report: self.report(id.as_deref()) })
+            }
             Deed::Collect(id) => Some(Helper { id: Some(id.clone()), task: None, report: self.report(Some(id)) }),
             _ => None,
         }

@@ -28,6 +28,8 @@ pub enum Source {
     /// The command's first words.
     Command(String),
     Tool(String),
+    /// It is the name of a file that was read or edited.
+    Opened,
     Report,
     Reply,
 }
@@ -51,7 +53,9 @@ pub(super) fn ranked(moments: &[Moment], masks: &Masks) -> Vec<Name> {
     }
     for moment in moments {
         match moment {
-            Moment::Call(call) if !is_rotates_own(call) => ranking.add(&call.result, &ranking.source_of(call)),
+            Moment::Call(call) if !is_rotates_own(call) => {
+                ranking.add(&without_paths(&call.result, call), &ranking.source_of(call));
+            }
             Moment::Reports { text, .. } => ranking.add(text, &Source::Report),
             _ => {}
         }
@@ -61,10 +65,8 @@ pub(super) fn ranked(moments: &[Moment], masks: &Masks) -> Vec<Name> {
 
 fn is_rotates_own(call: &Call) -> bool {
     match &call.deed {
-        Deed::Read(path) => super::is_handover(path),
-        Deed::Edit(paths) => paths.iter().all(|path| super::is_handover(path)),
-        Deed::Run(command) => super::command::is_rotates_own(command),
-        _ => false,
+        Deed::Run(command) => crate::handover::is_rotates_own(command),
+        _ => matches!(call.paths(), [path] if super::is_handover(path)),
     }
 }
 
@@ -78,7 +80,13 @@ impl Ranking<'_> {
             return;
         }
         let source = self.source_of(call);
-        for name in names_in(&secrets::redact(&call.arguments)) {
+        for path in call.paths() {
+            let path = secrets::redact(&path.to_string_lossy());
+            for name in names_in(&path).into_iter().filter(|name| *name == file_name(&path)) {
+                self.add_name(name, &Source::Opened);
+            }
+        }
+        for name in names_in(&secrets::redact(&without_paths(&call.arguments, call))) {
             if !call.parameters.iter().any(|parameter| parameter == name) {
                 self.add_name(name, &source);
             }
@@ -118,10 +126,9 @@ impl Ranking<'_> {
     }
 
     fn source_of(&self, call: &Call) -> Source {
-        let source = match &call.deed {
-            Deed::Read(path) => self.file(path),
-            Deed::Edit(paths) if paths.len() == 1 => self.file(&paths[0]),
-            Deed::Run(command) => self.program(command),
+        let source = match (&call.deed, call.paths()) {
+            (Deed::Run(command), _) => self.program(command),
+            (_, [path]) => self.file(path),
             _ => None,
         };
         source.unwrap_or_else(|| Source::Tool(call.tool.clone()))
@@ -129,18 +136,32 @@ impl Ranking<'_> {
 
     fn file(&self, path: &Path) -> Option<Source> {
         let path = path.to_string_lossy();
-        let name = path.rsplit(['/', '\\']).next()?;
-        (!self.gives_away_secret(name)).then(|| Source::File(name.to_owned()))
+        let name = file_name(&path);
+        // A host names a plan after the start of a prompt, which may hold a secret.
+        (!self.gives_away_secret(name) && !secrets::is_random_word(name)).then(|| Source::File(name.to_owned()))
     }
 
     fn program(&self, command: &str) -> Option<Source> {
         let step = command.split(['&', ';', '\n']).map(str::trim).find(|step| is_work(step))?;
         let mut words = step.split_whitespace().skip_while(|word| word.contains('='));
-        let program = words.next()?.rsplit(['/', '\\']).next()?;
+        let program = file_name(words.next()?);
         let all = std::iter::once(program).chain(words.take_while(|word| is_plain(word)));
         let shown = Vec::from_iter(all.take(PROGRAM_WORDS).take_while(|word| !self.gives_away_secret(word)));
         let is_program = program.chars().all(|sign| sign.is_alphanumeric() || matches!(sign, '.' | '-' | '_'));
         (is_program && !shown.is_empty()).then(|| Source::Command(shown.join(" ")))
+    }
+}
+
+/// The transcript may come from another system, so both separators count.
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// The folders above a call's own file are not worth naming.
+fn without_paths(text: &str, call: &Call) -> String {
+    match call.paths() {
+        [path] if path.is_absolute() => text.replace(&*path.to_string_lossy(), ""),
+        _ => text.to_owned(),
     }
 }
 

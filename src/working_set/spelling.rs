@@ -25,7 +25,8 @@ pub fn names_in(text: &str) -> Vec<&str> {
     let mut names = Vec::new();
     for (start, run) in runs(text) {
         let word = run.trim_end_matches(['.', '-']).trim_start_matches('-');
-        let is_in_path = text[..start].ends_with(['/', '\\']);
+        // In a regular expression, `\.` is no path.
+        let is_in_path = text[..start].ends_with('/') || text[..start].ends_with('\\') && !word.starts_with('.');
         let is_called = text[start + run.len()..].starts_with('(');
         if !is_called && is_file_name(word, is_in_path) || is_uuid(word) {
             names.push(word);
@@ -143,7 +144,7 @@ mod tests {
         for text in [
             "A well-known Parser, e.g. the URLs of version 1.2.3, is defaced. TODO... ______",
             "1234567 1_000_000 2026-01-02T10:00:00Z",
-            "console.log(self.parser) response.json()",
+            r"console.log(self.parser) response.json() \.started",
             "9e107d9d372bb6826bd81d3542a419d6 xK9mQ2vLp8ZrT4wN7bYc-aBcde_fg",
         ] {
             assert_eq!(names_in(text), [""; 0]);

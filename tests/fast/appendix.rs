@@ -118,7 +118,7 @@ fn powershell_is_a_shell() {
                     event("start", json!({ "toolCallId": "t", "toolName": "powershell", "arguments": input })),
                     event(
                         "complete",
-                        json!({ "toolCallId": "t", "success": true, "shellExecution": { "exitCode": 0 } }),
+                        json!({ "toolCallId": "t", "result": { "content": "<shellId: 0 completed with exit code 0>" } }),
                     ),
                 ],
             );

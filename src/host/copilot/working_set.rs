@@ -31,7 +31,9 @@ impl WorkReader for Copilot {
                 id: word_after(result, IN_BACKGROUND).map(str::to_owned),
                 task: task.to_owned(),
             }),
-            "read_agent" if !result.starts_with("Agent is still running") => call.argument("agent_id").map(|id| Deed::Collect(id.to_owned())),
+            "read_agent" if !result.starts_with("Agent is still running") => {
+                call.argument("agent_id").map(|id| Deed::Collect(id.to_owned()))
+            }
             _ => None,
         };
         deed.unwrap_or(Deed::Other)

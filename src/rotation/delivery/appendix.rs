@@ -4,11 +4,18 @@
 use std::path::{Path, PathBuf};
 
 use super::parcel::Parcel;
-use crate::handover::{Claims, CommandEnd, History, secrets};
+use super::working_set::{self, Untold};
+use crate::handover::{Claims, History, secrets};
 use crate::rotation::base::phrases::listing;
-use crate::rotation::base::{Facts, GitHead, Session};
+use crate::rotation::base::{Facts, GitHead, Source, inert};
 use crate::rotation::note::{Content, left_out};
+use crate::rotation::work::Work;
 use crate::text::excerpt;
+use crate::working_set::WorkingSet;
+
+pub const WAS_CUT: &str = "Files, commands and names were cut here to make room. rotate's search has the rest.\n";
+/// With less room than this, the working set is left out.
+const LEAST_ROOM: usize = 1000;
 
 /// It leaves out what the handover already says.
 #[derive(Clone)]
@@ -28,10 +35,15 @@ pub struct Appendix {
     pub uncommitted: Result<Vec<String>, String>,
     pub drift: Drift,
     pub transcript: Option<PathBuf>,
+    pub working_set: Untold,
+    /// The working set gets what the other entries leave of this.
+    pub limit: usize,
 }
 
 impl Appendix {
-    pub fn gather(parcel: &Parcel, mut history: History, taker: &Session, facts: Facts) -> Self {
+    pub fn gather(parcel: &Parcel, mut history: History, taker: &Work, facts: Facts) -> Self {
+        let limit = working_set::limit(taker, facts);
+        let taker = &taker.session;
         let content = parcel.content();
         let carry_over = parcel.handover.carry_over();
         let todos_are_carried = !carry_over.todos.is_empty();
@@ -45,12 +57,16 @@ impl Appendix {
         history.messages.clear();
         history.todos.retain(|todo| !content.text.contains(&todo.title));
         history.running.retain(|work| !work.is_named_in(&content.text));
-        history
-            .latest_commands
-            .retain(|(command, end)| *end != CommandEnd::Passed || !content.text.contains(command.as_str()));
 
         let claims = Claims::of(&content.text);
         let root = content.worktree.as_deref().filter(|worktree| facts.exists(worktree)).unwrap_or(&taker.project);
+        let mut set = working_set_of(parcel, facts);
+        // The history is better, since it has the subagents' edits too. But a leg that has ended has none.
+        let own_edits = std::mem::take(&mut set.edited);
+        if matches!(parcel.source, Source::Leg(..)) {
+            let folder = content.root().join(&parcel.subfolder);
+            history.edits = own_edits.iter().rev().map(|file| folder.join(file)).collect();
+        }
         let edited = left_out(content, &claims, &history.edits);
         let uncommitted = facts.history.uncommitted_files(root).map(|files| {
             let paths: Vec<_> = files.iter().rev().map(|file| content.root().join(file)).collect();
@@ -72,11 +88,26 @@ impl Appendix {
             uncommitted,
             drift: Drift::since(content, root, facts),
             transcript: parcel.writer.as_ref().map(|session| session.transcript.clone()),
+            working_set: Untold::of(set, &content.text, content.root()),
+            limit,
         }
     }
 
     /// `has_carried_items` says that the preface lists what was noted with the handover, so that is not repeated here.
-    pub fn text(&self, has_carried_items: bool) -> String {
+    /// The working set is cut until the text `fits`. The other entries stay, since no search would bring them back.
+    pub fn text(&self, has_carried_items: bool, fits: impl Fn(&str) -> bool) -> String {
+        let entries = inert(&self.entries(has_carried_items));
+        let mut room = self.limit.saturating_sub(entries.len());
+        let whole = self.working_set.text(room, self.limit / 2, &entries);
+        let mut text = format!("{entries}{whole}");
+        while !whole.is_empty() && room > 0 && !fits(&text) {
+            room = if room < LEAST_ROOM { 0 } else { room * 3 / 4 };
+            text = format!("{entries}{WAS_CUT}{}", self.working_set.text(room, self.limit / 2, &entries));
+        }
+        text
+    }
+
+    fn entries(&self, has_carried_items: bool) -> String {
         let history = &self.history;
         let mut text =
             history.gap.map_or_else(String::new, |gap| format!("This appendix is shorter than usual: {gap}.\n"));
@@ -104,7 +135,6 @@ impl Appendix {
             let running = Vec::from_iter(history.running.iter().map(ToString::to_string));
             text += &listing("Still running when the handover was written", &running, 300);
         }
-        text += &listing("Last commands", &Vec::from_iter(history.latest_commands.iter().map(command)), 460);
         if let Some(plan) = &history.plan {
             text += &format!("Plan file: {}\n", secrets::plan_path(plan));
         }
@@ -115,20 +145,18 @@ impl Appendix {
     }
 }
 
+fn working_set_of(parcel: &Parcel, facts: Facts) -> WorkingSet {
+    // The transcript of a leg that has ended goes on with later legs.
+    let ended = matches!(parcel.source, Source::Leg(..)).then_some(parcel.content().written);
+    parcel.writer.as_ref().map(|session| facts.history.working_set(session, ended)).unwrap_or_default()
+}
+
 fn shown(path: &Path) -> String {
     secrets::clip(&path.to_string_lossy(), 300)
 }
 
 pub fn name(name: &Option<String>) -> String {
     excerpt(name.as_deref().unwrap_or("(none)"), 60)
-}
-
-pub fn command((command, end): &(String, CommandEnd)) -> String {
-    match end {
-        CommandEnd::Passed => format!("passed `{command}`"),
-        CommandEnd::Failed => format!("FAILED `{command}`"),
-        CommandEnd::Unknown => format!("ran `{command}` (outcome unknown)"),
-    }
 }
 
 /// What has changed since the handover was written. Each pair holds the old value and the new one.
