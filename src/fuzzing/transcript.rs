@@ -72,7 +72,6 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Host, path: &Path) {
     let activity = transcript::activity_since(host.transcript_format(), path, TranscriptMark { at: 0, offset: 0 });
     let mut texts = Vec::from_iter(history.todos.iter().map(|todo| &todo.title));
     texts.extend(history.running.iter().map(|work| &work.task));
-    texts.extend(history.latest_commands.iter().map(|(command, _)| command));
     texts.extend(activity.iter().map(|activity| &activity.excerpt));
     for text in texts {
         assert!(text.chars().count() < 1300, "{text:?}");

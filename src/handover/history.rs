@@ -1,17 +1,16 @@
 //! A summary of a session's transcript, in the same form for every host. It holds the user's messages whole. The size
 //! of all else is bounded, however long the transcript is.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::conversation::{Conversation, keep_latest};
+use super::conversation::Conversation;
 use super::secrets::{clip, redact};
 use super::{FILE_PREFIX, MessageKind, RunningWork, Todo, UserMessage};
 use crate::paths;
 use crate::text::digest;
 
-const LATEST_COMMANDS: usize = 3;
 const MAX_EDITS: usize = 5000;
 /// For the question or the call that a message answers.
 const OCCASION_CHARS: usize = 600;
@@ -25,8 +24,7 @@ pub struct History {
     pub answers: Vec<i64>,
     /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
-    /// The last shell commands, oldest first, each with how it ended.
-    pub latest_commands: Vec<(String, CommandEnd)>,
+    pub has_run_commands: bool,
     pub todos: Vec<Todo>,
     pub plan: Option<PathBuf>,
     pub running: Vec<RunningWork>,
@@ -38,33 +36,10 @@ pub struct History {
     pub undone: Vec<Range<i64>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CommandEnd {
-    Passed,
-    Failed,
-    /// The exit code was 0, but a part of the command may have failed all the same, as in `make test | tail`.
-    Unknown,
-}
-
-impl CommandEnd {
-    fn of(command: &str, exited_with_zero: bool) -> Self {
-        // These hide no failure. Quotes are not parsed, since a doubt only costs the word "passed".
-        let rest = command.trim().replace("&&", "").replace(">&", "").replace("&>", "").replace("\\\n", "");
-        if !exited_with_zero {
-            Self::Failed
-        } else if rest.contains(['|', ';', '&', '\n', '`']) || rest.contains("$(") {
-            Self::Unknown
-        } else {
-            Self::Passed
-        }
-    }
-}
-
 /// Builds a [`History`] while a transcript is read once from start to end.
 #[derive(Default)]
 pub struct Chronicle {
     pub history: History,
-    commands: VecDeque<(String, CommandEnd)>,
     edits: HashMap<PathBuf, usize>,
     edit_count: usize,
     /// The time and a digest of each message, since a host may write a row twice.
@@ -164,16 +139,13 @@ impl Chronicle {
         if let Some(conversation) = &mut self.conversation {
             conversation.ran(&command, succeeded);
         }
-        let end = CommandEnd::of(&command, succeeded);
-        keep_latest(&mut self.commands, (command, end), LATEST_COMMANDS);
+        self.history.has_run_commands = true;
     }
 
     pub fn finish(self) -> History {
         let mut edits: Vec<_> = self.edits.into_iter().collect();
         edits.sort_by_key(|(_, order)| *order);
-        let latest_commands = self.commands.iter().map(|(command, end)| (clip(command, 100), *end));
         History {
-            latest_commands: latest_commands.collect(),
             edits: edits.into_iter().map(|(path, _)| path).collect(),
             todos: self.history.todos.iter().map(title_and_status).collect(),
             running: self.running.values().map(|work| work.clipped(100)).collect(),
@@ -187,6 +159,6 @@ fn title_and_status(todo: &Todo) -> Todo {
 }
 
 /// Whether a command runs rotate, or touches a handover's file.
-fn is_rotates_own(command: &str) -> bool {
+pub fn is_rotates_own(command: &str) -> bool {
     paths::program_of(command) == "rotate" || paths::comparable(command).contains(&format!("rotation/{FILE_PREFIX}"))
 }

@@ -22,7 +22,7 @@ pub use claims::Claims;
 pub use export::{Export, ExportedMessage};
 pub use fault::Fault;
 pub use first_step::FirstStep;
-pub use history::{Chronicle, CommandEnd, History};
+pub use history::{Chronicle, History, is_rotates_own};
 pub use open_work::{RunningWork, Todo};
 pub use reconstruction::{Draft, without_users_words};
 pub use recovered::RecoveredSession;

@@ -72,7 +72,7 @@ fn has_taker_worked(parcel: &Parcel, records: &Records, facts: Facts) -> bool {
     let is_unread = history.gap.is_some() && (facts.transcript.bytes(taker) > 0 || taker.lifecycle.has_ended());
     // It is rotate that sets a goal again after a clear.
     is_unread
-        || !history.latest_commands.is_empty()
+        || history.has_run_commands
         || history.messages.iter().any(|message| message.kind != MessageKind::Goal)
         || history.edits.iter().any(|path| !path.parent().is_some_and(|folder| folder.ends_with(FOLDER)))
 }
