@@ -15,6 +15,7 @@ use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git, lines};
 use crate::terminal::Pane;
 use crate::text::digest;
+use crate::working_set::WorkingSet;
 use crate::{paths, settings};
 
 /// How many of the latest records, of all projects, are searched for sessions that died.
@@ -59,6 +60,8 @@ struct Known {
     uncommitted: Memo<PathBuf, Result<Vec<String>, String>>,
     committed: Memo<Vec<String>, Option<Vec<String>>>,
     bytes: Memo<SessionId, u64>,
+    working_sets: Memo<(LegId, Option<TranscriptMark>), WorkingSet>,
+    hosts_summaries: Memo<(SessionId, u64), Option<(String, TranscriptMark)>>,
     histories: Memo<LegId, History>,
     spent: Memo<LegId, Vec<Spent>>,
     commits: Memo<(PathBuf, Millis), Option<Vec<Commit>>>,
@@ -460,6 +463,17 @@ impl HistoryFacts for LiveFacts<'_> {
             history::read(format(session), reader, &session.transcript, &session.origin, settings::history_patience())
         };
         self.known.histories.get(leg_id(session), read)
+    }
+
+    fn working_set(&self, session: &Session, ended: Option<TranscriptMark>) -> WorkingSet {
+        self.catch_up_if_due(session);
+        let read = || host::working_set::read(format(session), &session.transcript, session.origin.began(), ended);
+        self.known.working_sets.get((leg_id(session), ended), read)
+    }
+
+    fn hosts_summary(&self, session: &Session, offset: u64) -> Option<(String, TranscriptMark)> {
+        let read = || host::working_set::summary_since(format(session), &session.transcript, offset);
+        self.known.hosts_summaries.get((session.id.clone(), offset), read)
     }
 
     fn read_on(&self, unread: &Unread) -> History {

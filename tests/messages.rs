@@ -57,6 +57,8 @@ named_in_snapshot! {
         BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandRan CommandFailed
         ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath
         NoUncommitted NoGitFacts WrittenIn PathsStartAt
+        CommandExited HelperReported HelperSilent EditedBeforeSummary ReadFiles Helpers Names AppendixCut
+        WorkingSetAfterCompaction
         // To the agent: the user's words
         WordsAreHistory PinnedMessagesStand AfterCompaction EarlierWordsLost WordsFileLost AsPrompt AsMidTurn AsDialog
         AsAnswer AsGoal MarkedOpen MarkedPinned WordsHeading MiddleCut WordsLeftOut

@@ -7,6 +7,7 @@ use super::Terminal;
 use super::moves::{Move, id};
 use crate::handover::{Chronicle, History, MessageKind, RecoveredSession};
 use crate::rotation::*;
+use crate::working_set::WorkingSet;
 
 pub const OBJECTIVE: &str = "Make the tests pass.";
 
@@ -347,6 +348,8 @@ impl SwitchFacts for Stage {
 
 impl HistoryFacts for Stage {
     always! {
+        working_set(&Session, Option<TranscriptMark>) -> WorkingSet = WorkingSet::default();
+        hosts_summary(&Session, u64) -> Option<(String, TranscriptMark)> = None;
         read_on(&Unread) -> History = History::default();
         recover(&Session) -> RecoveredSession = RecoveredSession::default();
         spent(&Session) -> Vec<Spent> = Vec::new();

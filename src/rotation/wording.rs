@@ -18,7 +18,7 @@ use super::size::{Band, Budget, ContextSize};
 use super::switch::{Attempt, AttemptStage, Failure, Next, to_user as clearing};
 use super::takeover::{list, offers};
 use super::*;
-use crate::handover::{self, CommandEnd, Fault, FirstStep, History, MessageKind, RunningWork, UserMessage};
+use crate::handover::{self, Fault, FirstStep, History, MessageKind, RunningWork, UserMessage};
 use crate::text::{grouped, variant_name};
 
 mod agent {
@@ -61,6 +61,7 @@ fn the_snapshot_holds_every_message() {
     snapshot.section("To the agent: around a delivered handover", delivery);
     snapshot.section("To the agent: the user's words", users_words);
     snapshot.section("To the agent: the appendix", appendix_lines);
+    snapshot.section("To the agent: the working set", working_set_lines);
     snapshot.section("What a clear would drop", carried_over);
     snapshot.section("To the user: clearing", clears);
     snapshot.section("To the user: notices", user_notices);
@@ -398,18 +399,12 @@ fn appendix_lines(snapshot: &mut Snapshot) {
 
     let history = History {
         gap: Some(CAUSE),
-        latest_commands: [CommandEnd::Passed, CommandEnd::Unknown, CommandEnd::Failed]
-            .map(|end| ("‹command›".into(), end))
-            .into(),
         todos: vec![Todo::default()],
         running: vec![RunningWork::new("‹items›", "", "")],
         plan: Some("‹path›".into()),
         ..History::default()
     };
     snapshot.sample("items", Todo::default().to_string().trim());
-    let commands: Vec<_> = history.latest_commands.iter().map(appendix::command).collect();
-    snapshot.add_lines("CommandPassed CommandRan CommandFailed", &commands.join("\n"));
-    snapshot.sample("items", commands.join("; "));
     let text = |head, uncommitted| {
         let path = Some(PathBuf::from("‹path›"));
         let appendix = appendix::Appendix {
@@ -423,14 +418,41 @@ fn appendix_lines(snapshot: &mut Snapshot) {
             uncommitted,
             drift: drift.clone(),
             transcript: path,
+            working_set: Default::default(),
+            limit: 0,
         };
-        appendix.text(false)
+        appendix.text(false, |_| true)
     };
-    let names = "ShortAppendix WrittenIn PathsStartAt Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands \
+    let names = "ShortAppendix WrittenIn PathsStartAt Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning \
          PlanPath TranscriptPath";
     snapshot.add_lines(names, &text(Some(git_head()), Ok(one("‹items›"))));
     snapshot.add("NoUncommitted", text(Some(git_head()), Err(CAUSE.into())).lines().nth(5).unwrap());
     snapshot.add("NoGitFacts", text(None, Err(CAUSE.into())).lines().nth(4).unwrap());
+}
+
+fn working_set_lines(snapshot: &mut Snapshot) {
+    use super::delivery::working_set::{self, Untold};
+    use crate::working_set::{Command, Helper, Outcome};
+
+    snapshot.sample("code", 7654);
+    let outcomes = [Outcome::Passed, Outcome::Unknown, Outcome::Failed(None), Outcome::Failed(Some(7654))];
+    let commands = Vec::from(outcomes.map(|outcome| Command { text: "‹command›".into(), outcome }));
+    let items = Vec::from_iter(commands.iter().map(|command| working_set::command(command, 100)));
+    snapshot.add_lines("CommandPassed CommandRan CommandFailed CommandExited", &items.join("\n"));
+    snapshot.sample("items", items.join("; "));
+    let helpers =
+        [Some("‹query›".into()), None].map(|report| Helper { id: Some("‹helper›".into()), task: None, report });
+    let items = Vec::from_iter(helpers.iter().map(working_set::helper));
+    snapshot.add_lines("HelperReported HelperSilent", &items.join("\n"));
+    snapshot.sample("items", items.join("; "));
+    let set =
+        Untold {
+            edited: one("‹items›"), read: one("‹items›"), commands, helpers: helpers.into(), names: Vec::new()
+        };
+    snapshot.add_lines("EditedBeforeSummary ReadFiles LastCommands Helpers", &set.text(10_000, 0, ""));
+    snapshot.add("Names", working_set::NAMES.trim_end());
+    snapshot.add("AppendixCut", appendix::WAS_CUT.trim_end());
+    snapshot.add("WorkingSetAfterCompaction", working_set::AFTER_COMPACTION);
 }
 
 fn users_words(snapshot: &mut Snapshot) {

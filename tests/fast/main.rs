@@ -64,4 +64,5 @@ mod views;
 mod windows;
 mod wording;
 mod words;
+mod working_set;
 mod writing;

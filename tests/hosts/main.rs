@@ -73,6 +73,7 @@ scenarios! {
         a_fork_inherits_words_and_pins,
         an_accepted_plan_keeps_words_and_pins,
         long_words_outlast_a_compaction,
+        the_working_set_follows_a_swap_and_a_compaction,
         handover_and_pins_cross_to_the_other_host,
         the_log_follows_a_chain_to_the_other_host,
         an_export_is_taken_in_another_home_on_the_other_host,

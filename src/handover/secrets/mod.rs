@@ -9,6 +9,7 @@ mod labelled;
 mod names;
 mod private_key;
 mod randomness;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod url;
@@ -92,6 +93,20 @@ impl Masks {
         for text in texts {
             values.extend(find(text).into_iter().map(|(range, kind)| (text[range].to_owned(), kind)));
         }
+        Self::of_values(values)
+    }
+
+    /// Also masks the values that are only suspect. It is for text that is worth less than any secret.
+    pub fn strict(texts: &[&String]) -> Self {
+        let mut values = Self::of(texts.iter().copied()).0;
+        values
+            .extend(texts.iter().flat_map(|text| suspects::find(text)).map(|value| (value.into(), "assigned secret")));
+        values.sort();
+        values.dedup();
+        Self::of_values(values)
+    }
+
+    fn of_values(mut values: Vec<(String, &'static str)>) -> Self {
         // A password such as `postgres` is also an ordinary word, which has to stay elsewhere.
         values.retain(|(value, _)| {
             let may_be_a_word = value.bytes().all(|byte| byte.is_ascii_lowercase());

@@ -16,6 +16,7 @@ use super::values::{
 };
 use crate::handover::{History, RecoveredSession, RunningWork};
 use crate::rotation::settings::{AvailableMethods, Settings};
+use crate::working_set::WorkingSet;
 
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
@@ -138,6 +139,10 @@ pub trait SwitchFacts {
 pub trait HistoryFacts {
     /// What the transcript shows of the session's present leg.
     fn summary(&self, session: &Session) -> History;
+    /// The working set of the session's present leg, up to `ended` or to the transcript's end.
+    fn working_set(&self, session: &Session, ended: Option<TranscriptMark>) -> WorkingSet;
+    /// The summary that the host's own compaction has written from this offset on, and where it stands.
+    fn hosts_summary(&self, session: &Session, offset: u64) -> Option<(String, TranscriptMark)>;
     fn read_on(&self, unread: &Unread) -> History;
     fn first_prompt(&self, session: &Session) -> Option<String>;
     fn recover(&self, session: &Session) -> RecoveredSession;

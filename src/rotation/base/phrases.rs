@@ -60,8 +60,13 @@ pub fn listing(label: &str, items: &[String], room: usize) -> String {
         used <= room
     };
     let shown: Vec<_> = items.iter().map(|item| excerpt(&secrets::clip(item, 400), 150)).take_while(fits).collect();
-    match items.len() - shown.len() {
-        _ if items.is_empty() => String::new(),
+    counted_listing(label, &shown, items.len())
+}
+
+/// The same line for a caller that has chosen which of `count` items to show.
+pub fn counted_listing(label: &str, shown: &[String], count: usize) -> String {
+    match count - shown.len() {
+        _ if count == 0 => String::new(),
         0 => format!("{label}: {}\n", shown.join("; ")),
         more => format!("{label}: {}; and {more} more that are not shown\n", shown.join("; ")),
     }

@@ -84,10 +84,8 @@ pub fn gather(giver: Giver, taker: Option<&Work>, facts: Facts) -> (Delivery, Wo
             lists_unpinned_rule: rules.iter().any(was_unpinned),
         }
     });
-    let appendix = giver
-        .parcel()
-        .zip(taker)
-        .map(|(parcel, taker)| Appendix::gather(parcel, history(parcel, facts), &taker.session, facts));
+    let appendix =
+        giver.parcel().zip(taker).map(|(parcel, taker)| Appendix::gather(parcel, history(parcel, facts), taker, facts));
     let delivery = Delivery {
         note,
         quotes: quotes::marked(std::mem::take(&mut words.messages), pins),

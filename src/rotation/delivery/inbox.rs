@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::parts::PARTS;
-use crate::rotation::base::{Millis, SessionId};
+use crate::rotation::base::{Millis, SessionId, TranscriptMark};
 
 const CALLS_END_WITHIN: Millis = 30_000;
 
@@ -12,6 +12,9 @@ pub struct Inbox {
     waiting: Waiting,
     prompt_text: Option<PromptText>,
     compaction: Option<CompactionCalls>,
+    /// A compaction began here. Its working set goes out once the transcript shows the summary.
+    #[serde(default)]
+    pub awaits_summary: Option<TranscriptMark>,
 }
 
 /// After a compaction the host starts one hook call for each part, all at once. These are the ones that have run.

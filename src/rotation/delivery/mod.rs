@@ -16,6 +16,7 @@ pub mod preface;
 pub mod quotes;
 mod render;
 pub mod to_user;
+pub mod working_set;
 
 pub use carried::{Carried, ObjectiveFate};
 #[cfg(test)]

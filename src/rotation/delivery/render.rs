@@ -31,10 +31,13 @@ pub fn render(delivery: &Delivery, occasion: Occasion, cap: Option<usize>) -> Ve
     opening += &preface::on_tags(delivery);
     opening += &carried_text;
     opening += &preface::on_words(delivery);
-    let appendix =
-        delivery.appendix.as_ref().map(|appendix| appendix.text(!carried_text.is_empty())).unwrap_or_default();
+    let fits = |appendix: &str| {
+        parts::frame(&opening, &documents(delivery, appendix, delivery.words_limit), cap).len() <= PARTS
+    };
+    let appendix = delivery.appendix.as_ref().map(|appendix| appendix.text(!carried_text.is_empty(), fits));
+    let appendix = appendix.unwrap_or_default();
 
-    // Only the user's messages are cut to fit the hook calls that carry a delivery.
+    // After the appendix, the user's messages are cut to fit the hook calls that carry a delivery.
     let mut words_limit = delivery.words_limit;
     loop {
         let documents = documents(delivery, &appendix, words_limit);

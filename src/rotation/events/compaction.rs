@@ -1,9 +1,37 @@
 //! Gives the user's words and the pins again, after the host's own compaction or a change to the pins.
 
-use crate::rotation::base::Step;
-use crate::rotation::delivery::{Giver, Occasion, gather, render, render_pins, to_user};
+use crate::rotation::base::{Millis, Step, TranscriptMark};
+use crate::rotation::delivery::{Giver, Occasion, gather, render, render_pins, to_user, working_set};
 use crate::rotation::records::Record;
 use crate::rotation::work::Work;
+
+/// A summary that has not come in this time is taken to have failed.
+const SUMMARY_PATIENCE: Millis = 600_000;
+
+/// For a host that raises no event after its compaction.
+pub fn begins(Record { work, inbox, .. }: &mut Record, step: &Step) {
+    work.chain.words.are_due = true;
+    inbox.awaits_summary = Some(present_mark(work, step));
+}
+
+fn present_mark(work: &Work, step: &Step) -> TranscriptMark {
+    TranscriptMark { at: step.facts.now, offset: step.facts.transcript.bytes(&work.session) }
+}
+
+/// Both hosts write the summary down only after their hooks have run. So what it leaves out follows with a later event.
+pub fn add_working_set(Record { work, inbox, switch, .. }: &mut Record, step: &mut Step) {
+    let facts = step.facts;
+    // A swap since then has brought the working set with it.
+    inbox.awaits_summary.take_if(|began| began.at <= work.session.origin.began().at);
+    let Some(began) = inbox.awaits_summary.filter(|_| !switch.attempts.has_ordered_swap()) else { return };
+    if let Some((summary, place)) = facts.history.hosts_summary(&work.session, began.offset) {
+        inbox.awaits_summary = None;
+        let set = facts.history.working_set(&work.session, Some(place));
+        step.reply.agent.extend(working_set::after_compaction(set, &summary, work, facts));
+    } else if (facts.now - began.at).abs() > SUMMARY_PATIENCE {
+        inbox.awaits_summary = None;
+    }
+}
 
 /// The host starts one hook call for each part. The first to run works out the parts, and each then carries its own.
 pub fn after(record: &mut Record, part: usize, step: &mut Step) {
@@ -21,6 +49,7 @@ pub fn after(record: &mut Record, part: usize, step: &mut Step) {
     }
     inbox.stop_restating();
     work.size.host_compacted(step.facts.event_time);
+    inbox.awaits_summary = Some(present_mark(work, step));
     work.chain.pins.were_delivered();
     // A fork's transcript does not show the words yet, so they go out with the next prompt or tool call.
     work.chain.words.are_due = work.session.lineage.awaits_copy();

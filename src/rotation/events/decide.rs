@@ -67,7 +67,7 @@ fn route(record: &mut Record, event: &Event, part: usize, records: &mut Records,
         }
         Event::Swap(report) => rotating::swap_report(record, report, records, step),
         Event::Clearing { job, report } => rotating::clearer_report(record, job.as_ref(), report, records, step),
-        Event::Compacting => record.work.chain.words.are_due = true,
+        Event::Compacting => compaction::begins(record, step),
         Event::CompactingBehindGateway | Event::EarlySummary | Event::NextPart | Event::PromptReady(_) => {}
     }
 }

@@ -42,6 +42,11 @@ pub fn finish(record: &mut Record, event: &Event, part: usize, step: &mut Step) 
     if has_room_for_part(event, &step.reply) {
         step.reply.agent.extend(record.inbox.take_first_part_left());
     }
+    // The working set may fill a hook's output too, but on some hosts a prompt takes any amount.
+    let has_no_limit = is_typed_prompt(event) && step.facts.host.quirks(record.session()).output_limit.is_none();
+    if has_room_for_part(event, &step.reply) || has_no_limit && !step.has_verdict() {
+        compaction::add_working_set(record, step);
+    }
     pass_on_prompt_text(&mut record.inbox, &record.work.session, event, step);
 }
 

@@ -17,7 +17,7 @@ fn pin(terminal: &Terminal, number: usize, rule: &str) {
     terminal.command(&format!("/rotate pin {rule}"), Message::Pinned.with("number", number));
 }
 
-fn compact(rig: &Rig, terminal: &Terminal) {
+pub(super) fn compact(rig: &Rig, terminal: &Terminal) {
     let mark = rig.host.pick("\"compact_boundary\"", "\"session.compaction_complete\"");
     let count = || rig.sh(&format!("grep -rhF --include='*.jsonl' '{mark}' ~/.c* | wc -l"));
     let before = count();

@@ -31,6 +31,7 @@ mod steering;
 mod swap;
 mod swap_faults;
 mod typed;
+mod working_set;
 
 pub use background::*;
 pub use carry::*;
@@ -63,6 +64,7 @@ pub use steering::*;
 pub use swap::*;
 pub use swap_faults::*;
 pub use typed::*;
+pub use working_set::*;
 
 use crate::messages::Message;
 use crate::notes::delivered;
