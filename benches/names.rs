@@ -145,7 +145,8 @@ fn measure_transcript(path: &Path, tally: &mut Tally) {
             Part::CompactionBegins => begins = index,
             Part::Summary(summary) => {
                 let next = NextCalls::of(&parts[index..]);
-                if next.count > 0 {
+                // A session that began as a copy may have nothing before its summary.
+                if next.count > 0 && !earlier.is_empty() {
                     let appendix = appendix(host, project, &lines[..begins].concat(), &lines[begins..=index].concat());
                     tally.add(&judged(&earlier, &next, summary, &appendix));
                 }

@@ -124,7 +124,9 @@ impl Masks {
     pub fn apply(&self, text: &str) -> String {
         let mut masked = redact(text);
         for (value, kind) in &self.0 {
-            masked = masked.replace(value, &format!("[redacted {kind}]"));
+            if masked.contains(value) {
+                masked = masked.replace(value, &format!("[redacted {kind}]"));
+            }
         }
         masked
     }
