@@ -17,10 +17,9 @@ use crate::working_set::{Command, Helper, Name, Outcome, Source, WorkingSet, nam
 const MAX_APPENDIX: usize = 10_000;
 /// With its frame, this fits one hook's output on both hosts.
 const MAX_AFTER_COMPACTION: usize = 9300;
-/// The percentages of the room that the lists may take together, and each by itself. The files that were read get what
-/// the other lists leave.
-const LISTS_SHARE: usize = 50;
-const EDITED_SHARE: usize = 12;
+/// The percentages of the room that the lists may take. The names get the rest.
+const EDITED_SHARE: usize = 10;
+const READ_SHARE: usize = 13;
 const COMMANDS_SHARE: usize = 22;
 const HELPERS_SHARE: usize = 8;
 /// For the end of a list, which counts the items that are not shown.
@@ -66,11 +65,13 @@ impl Untold {
     pub fn text(&self, room: usize, names_room: usize, beside: &str) -> String {
         let share = |percent: usize| room * percent / 100;
         let helpers = Vec::from_iter(self.helpers.iter().map(helper));
-        let edited = list("Files that were edited", &self.edited, share(EDITED_SHARE));
-        let commands = commands(&self.commands, share(COMMANDS_SHARE));
-        let helpers = list("Subagents and teammates", &helpers, share(HELPERS_SHARE));
-        let left = share(LISTS_SHARE) - edited.len() - commands.len() - helpers.len();
-        let lists = [edited, list("Files that were read", &self.read, left), commands, helpers].concat();
+        let lists = [
+            list("Files that were edited", &self.edited, share(EDITED_SHARE)),
+            list("Files that were read", &self.read, share(READ_SHARE)),
+            commands(&self.commands, share(COMMANDS_SHARE)),
+            list("Subagents and teammates", &helpers, share(HELPERS_SHARE)),
+        ]
+        .concat();
         let names = names(&self.names, names_room.min(room - lists.len()), &format!("{beside}{lists}"));
         lists + &names
     }
