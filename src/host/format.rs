@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::items::Items;
 use super::row_links::Tree;
-use super::working_set::WorkReader;
+use super::work_reader::WorkReader;
 use crate::rotation::{Cause, Millis, Spent, Usage};
 
 /// How to read one line of a host's transcript, which has to be a file of JSON lines.

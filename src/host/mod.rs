@@ -21,6 +21,7 @@ pub mod setup;
 pub mod spending;
 pub mod transcript;
 pub mod wire;
+mod work_reader;
 pub mod working_set;
 
 pub use adapter::Host;

@@ -6,11 +6,12 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use super::format::TranscriptFormat;
-use super::items::{Item, Items, ToolCall, ToolResult};
+use super::items::{Item, Items, ToolCall};
 use super::rewinds;
+use super::work_reader::WorkReader;
 use crate::rotation::{Millis, TranscriptMark};
 use crate::sys::lines;
-use crate::working_set::{Call, Deed, Ending, Moment, Report, WorkingSet};
+use crate::working_set::{Call, Ending, Moment, WorkingSet};
 
 /// The reading stops at this much text, which is about what a context of 400,000 tokens holds.
 const TEXT_BYTES: usize = 1_500_000;
@@ -20,22 +21,6 @@ const ITEM_BYTES: usize = 64_000;
 const ITEM_OVERHEAD: usize = 100;
 /// A host's summary that stands further back than this is not one that it has just made.
 const SUMMARY_DISTANCE: u64 = 16_000_000;
-
-/// What a host's tools and messages mean.
-pub trait WorkReader: Sync {
-    /// Every line of a summary has this substring within 4 KB of one end.
-    fn summary_needle(&self) -> &'static str;
-    /// The text that the host's own compaction wrote, if this line has one.
-    fn summary(&self, line: &[u8]) -> Option<String>;
-    /// `result` is the call's own, or empty.
-    fn deed(&self, call: &ToolCall, result: &str) -> Deed;
-    /// `line` is the one that holds the result.
-    fn ending(&self, line: &[u8], result: &ToolResult) -> Ending;
-    /// The reports of subagents and teammates in a message to the agent.
-    fn reports(&self, _notice: &str) -> Vec<Report> {
-        Vec::new()
-    }
-}
 
 /// The working set of the leg that began at one mark, up to another or to the transcript's end.
 pub fn read(
@@ -179,11 +164,4 @@ fn joined(reader: &dyn WorkReader, call: ToolCall, answer: Option<Answer>) -> Ca
         ending: answer.ending,
         result: answer.text,
     }
-}
-
-/// The word that follows `opening` in a text.
-pub fn word_after<'a>(text: &'a str, opening: &str) -> Option<&'a str> {
-    let (_, rest) = text.rsplit_once(opening)?;
-    let mut words = rest.split(|sign: char| !sign.is_alphanumeric() && !matches!(sign, '-' | '_'));
-    words.next().filter(|word| !word.is_empty())
 }

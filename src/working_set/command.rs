@@ -1,6 +1,6 @@
 //! A shell command, and what is known of how it went.
 
-use super::Ending;
+use super::moment::Ending;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Command {

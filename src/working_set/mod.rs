@@ -7,16 +7,16 @@ mod names;
 mod spelling;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use command::{Command, Outcome};
-pub use moment::{Call, Deed, Ending, Moment, Report};
+pub use moment::{Call, Deed, Ending, Helper, Moment, Report};
 pub use names::{Name, Source};
 pub use spelling::names_in;
 
+use crate::handover::is_rotates_own;
 use crate::handover::secrets::{self, Masks};
-use crate::handover::{FILE_PREFIX, FOLDER, is_rotates_own};
-use crate::paths;
+use moment::is_handover;
 
 const MAX_COMMANDS: usize = 10;
 const MAX_HELPERS: usize = 20;
@@ -36,16 +36,6 @@ pub struct WorkingSet {
     /// First those that the agent wrote, then those that it only saw. There are more than a delivery has room for,
     /// since it leaves out those that the handover has.
     pub names: Vec<Name>,
-}
-
-/// A subagent or a teammate.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Helper {
-    /// What the host's tools call it.
-    pub id: Option<String>,
-    pub task: Option<String>,
-    /// What to search for to find its latest report.
-    pub report: Option<String>,
 }
 
 impl WorkingSet {
@@ -68,10 +58,6 @@ impl WorkingSet {
 fn files<'a>(paths: impl Iterator<Item = &'a PathBuf>, except: &'a [PathBuf]) -> Vec<PathBuf> {
     let mut seen: HashSet<_> = except.iter().collect();
     paths.filter(|path| !is_handover(path) && seen.insert(path)).take(MAX_FILES).cloned().collect()
-}
-
-fn is_handover(path: &Path) -> bool {
-    paths::comparable(&path.to_string_lossy()).contains(&format!("{FOLDER}/{FILE_PREFIX}"))
 }
 
 fn commands(calls: &[&Call], masks: &Masks) -> Vec<Command> {

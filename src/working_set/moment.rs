@@ -1,9 +1,9 @@
 //! What happened in a leg, in the same form for every host. Nothing here is masked yet.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Helper;
-use crate::handover::secrets;
+use crate::handover::{FILE_PREFIX, FOLDER, secrets};
+use crate::paths;
 
 pub enum Moment {
     Reply(String),
@@ -60,6 +60,20 @@ pub enum Ending {
 pub struct Report {
     pub from: String,
     pub task: Option<String>,
+}
+
+/// A subagent or a teammate.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Helper {
+    /// What the host's tools call it.
+    pub id: Option<String>,
+    pub task: Option<String>,
+    /// What to search for to find its latest report.
+    pub report: Option<String>,
+}
+
+pub(super) fn is_handover(path: &Path) -> bool {
+    paths::comparable(&path.to_string_lossy()).contains(&format!("{FOLDER}/{FILE_PREFIX}"))
 }
 
 impl Moment {

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use super::moment::{Call, Deed, Moment, is_handover};
 use super::spelling::{hyphenated_in, names_in, pieces};
-use super::{Call, Deed, Moment};
 use crate::handover::secrets::{self, Masks};
 
 /// Several times what a delivery has room for.
@@ -66,7 +66,7 @@ pub(super) fn ranked(moments: &[Moment], masks: &Masks) -> Vec<Name> {
 fn is_rotates_own(call: &Call) -> bool {
     match &call.deed {
         Deed::Run(command) => crate::handover::is_rotates_own(command),
-        _ => matches!(call.paths(), [path] if super::is_handover(path)),
+        _ => matches!(call.paths(), [path] if is_handover(path)),
     }
 }
 

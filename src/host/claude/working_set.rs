@@ -8,7 +8,7 @@ use super::{Claude, history};
 use crate::host::history::CallResult;
 use crate::host::items::{ToolCall, ToolResult};
 use crate::host::wire::has;
-use crate::host::working_set::{WorkReader, word_after};
+use crate::host::work_reader::{WorkReader, word_after};
 use crate::sys::lines::finder;
 use crate::working_set::{Deed, Ending, Report};
 

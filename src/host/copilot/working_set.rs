@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::row::Row;
 use super::{Copilot, tool, work};
 use crate::host::items::{ToolCall, ToolResult};
-use crate::host::working_set::{WorkReader, word_after};
+use crate::host::work_reader::{WorkReader, word_after};
 use crate::working_set::{Deed, Ending};
 
 const IN_BACKGROUND: &str = "Agent started in background with agent_id: ";

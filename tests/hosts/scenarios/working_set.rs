@@ -54,5 +54,16 @@ pub fn the_working_set_follows_a_swap_and_a_compaction(host: Host) {
     let text = request.whole_text();
     let (_, added) = text.split_once(&Message::WorkingSetAfterCompaction.to_string()).expect(&text);
     assert!(!assert_has_work(added, "two", Message::EditedBeforeSummary).contains("_one"));
+    if host == Host::Copilot {
+        return terminal.finish(request);
+    }
+
+    // In mid-turn, it follows the first call.
+    work(&rig, request, "three").at(990_000).call(rig.read_call());
+    let request = rig.request();
+    assert_says(&request.text(), "Work went on.");
+    request.at(20_000).call(rig.read_call());
+    let request = rig.request().has(Message::WorkingSetAfterCompaction);
+    assert_says(&request.whole_text(), "\nthree.py: written_three\n");
     terminal.finish(request);
 }
