@@ -65,6 +65,6 @@ mod views;
 mod windows;
 mod wording;
 mod words;
-mod working_set;
 mod words_once;
+mod working_set;
 mod writing;
