@@ -13,6 +13,7 @@ mod clearing;
 pub mod copilot;
 mod format;
 pub mod history;
+pub mod items;
 pub mod referenced_files;
 pub mod rewinds;
 mod row_links;
@@ -20,6 +21,8 @@ pub mod setup;
 pub mod spending;
 pub mod transcript;
 pub mod wire;
+mod work_reader;
+pub mod working_set;
 
 pub use adapter::Host;
 pub use call::{Call, Location};

@@ -68,4 +68,5 @@ mod windows;
 mod wording;
 mod words;
 mod words_once;
+mod working_set;
 mod writing;

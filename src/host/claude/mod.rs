@@ -5,6 +5,7 @@ mod clearing;
 mod compaction;
 mod dialogs;
 mod history;
+mod items;
 mod kinds;
 pub mod launch;
 mod lineage;
@@ -18,6 +19,7 @@ pub mod row;
 mod schedules;
 mod setup;
 mod transcript;
+mod working_set;
 
 use std::path::{Path, PathBuf};
 

@@ -33,6 +33,8 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
         "\"hook.end\"",
     ],
     entries,
+    items: super::items::items,
+    work: Some(&super::Copilot),
     ..TranscriptFormat::UNKNOWN
 };
 
