@@ -14,11 +14,13 @@ mod paths;
 mod report;
 mod rescue;
 mod rotation;
+mod savings;
 mod settings;
 mod store;
 mod sys;
 mod terminal;
 mod text;
+mod working_set;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;

@@ -15,7 +15,8 @@ use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git, lines};
 use crate::terminal::Pane;
 use crate::text::digest;
-use crate::{paths, settings};
+use crate::working_set::WorkingSet;
+use crate::{paths, savings, settings};
 
 /// How many of the latest records, of all projects, are searched for sessions that died.
 const RECENT_SESSIONS: usize = 500;
@@ -59,8 +60,14 @@ struct Known {
     uncommitted: Memo<PathBuf, Result<Vec<String>, String>>,
     committed: Memo<Vec<String>, Option<Vec<String>>>,
     bytes: Memo<SessionId, u64>,
+    working_sets: Memo<(LegId, Option<TranscriptMark>), WorkingSet>,
+    hosts_summaries: Memo<(SessionId, u64), Option<(String, TranscriptMark)>>,
     histories: Memo<LegId, History>,
     spent: Memo<LegId, Vec<Spent>>,
+    savings: OnceCell<String>,
+    saving_percents: Memo<Vec<PathBuf>, Option<f64>>,
+    /// All of a log's chains share one time limit.
+    savings_deadline: OnceCell<Instant>,
     commits: Memo<(PathBuf, Millis), Option<Vec<Commit>>>,
     rests: Memo<Unread, History>,
     first_prompts: Memo<SessionId, Option<String>>,
@@ -462,6 +469,17 @@ impl HistoryFacts for LiveFacts<'_> {
         self.known.histories.get(leg_id(session), read)
     }
 
+    fn working_set(&self, session: &Session, ended: Option<TranscriptMark>) -> WorkingSet {
+        self.catch_up_if_due(session);
+        let read = || host::working_set::read(format(session), &session.transcript, session.origin.began(), ended);
+        self.known.working_sets.get((leg_id(session), ended), read)
+    }
+
+    fn hosts_summary(&self, session: &Session, offset: u64) -> Option<(String, TranscriptMark)> {
+        let read = || host::working_set::summary_since(format(session), &session.transcript, offset);
+        self.known.hosts_summaries.get((session.id.clone(), offset), read)
+    }
+
     fn read_on(&self, unread: &Unread) -> History {
         let Some(host) = host::named(&unread.host) else { return History::default() };
         let origin = Origin::at(unread.from);
@@ -488,6 +506,22 @@ impl HistoryFacts for LiveFacts<'_> {
         self.known.spent.get(leg_id(session), || {
             let deadline = Instant::now() + settings::history_patience();
             spending::read(format(session), &session.transcript, session.origin.began(), deadline).unwrap_or_default()
+        })
+    }
+
+    fn savings(&self, session: &Session, budget: Option<u64>) -> String {
+        let estimate = || {
+            let setup = savings::Setup::of(session, &settings::of(session), budget);
+            let deadline = Instant::now() + 2 * settings::history_patience();
+            savings::estimate(&savings::recent_transcripts(), &setup, Some(deadline), &progress::none).text()
+        };
+        self.known.savings.get_or_init(estimate).clone()
+    }
+
+    fn saving_percent(&self, session: &Session, budget: Option<u64>, transcripts: &[PathBuf]) -> Option<f64> {
+        let deadline = *self.known.savings_deadline.get_or_init(|| Instant::now() + settings::history_patience());
+        self.known.saving_percents.get(transcripts.to_vec(), || {
+            savings::of_chain(transcripts, &savings::Setup::of(session, &settings::of(session), budget), Some(deadline))
         })
     }
 

@@ -57,6 +57,8 @@ named_in_snapshot! {
         BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandRan CommandFailed
         ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath
         NoUncommitted NoGitFacts WrittenIn PathsStartAt
+        CommandExited HelperReported HelperSilent EditedBeforeSummary ReadFiles Helpers Names AppendixCut
+        WorkingSetAfterCompaction
         // To the agent: the user's words
         WordsAreHistory PinnedMessagesStand AfterCompaction EarlierWordsLost WordsFileLost AsPrompt AsMidTurn AsDialog
         AsAnswer AsGoal MarkedOpen MarkedPinned WordsHeading MiddleCut WordsLeftOut
@@ -64,7 +66,7 @@ named_in_snapshot! {
         AfterCompactionThatQuotes AfterPlan
         // Skills, the plan, lessons and answers
         CarriedByRotate SkillsAreInvoked PlanIsApproved LessonsAreOwn AnswersAreOwn ApprovesNothing PlanHasChanged
-        RestIsInFile RestIsSearched LessonsLeftOut FileLesson AppendixLeftOut OpenMessageCut UnknownDrops
+        RestIsInFile RestIsSearched LessonsLeftOut FileLesson OpenMessageCut UnknownDrops
         // What a clear would drop
         Every Cron Once SelfPaced KeepObjective RestoreSchedules CarriedSchedule RestoreTodos StillRunning WasAutopilot
         PassedObjective PassedSchedule PassedTodos PassedOn
@@ -108,6 +110,9 @@ named_in_snapshot! {
         LineReady NextReleased LineReleased NextStopped LineStopped NextBlind LineBlind NextGuessing LineGuessing
         NextNoRotation LineNoRotation NextByItselfLater LineByItselfLater NextByItselfNow LineByItselfNow
         NextByHandLater LineByHandLater NextByHandNow LineByHandNow LineBudgetTooSmall
+        // The invitation, and what it saves
+        Invitation UserInvitation NextInvitedAfter LineInvitedAfter NextInvitedLater LineInvitedLater NextInvitedNow
+        LineInvitedNow EstimateSaves EstimateLoses EstimateIsEven
         // The status
         NotMeasured NoBudgetYet NoBandYet StatusNoHandover CannotMeasure StatusProblem StatusUnseen BudgetFromSetting
         BudgetFromReported BudgetFromChosenWindow BudgetFromWindow BudgetFromGuess FollowedBy HandoverState

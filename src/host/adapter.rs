@@ -12,7 +12,7 @@ use super::transcript::TurnReader;
 use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session};
 use crate::sys::git;
 
-pub trait Host: HistoryReader + TurnReader + Clearing {
+pub trait Host: HistoryReader + TurnReader + Clearing + Sync {
     /// The host's word in `rotate hook HOST EVENT`, which is also its program's name.
     fn name(&self) -> &'static str;
     /// The host's name for people.
@@ -35,6 +35,16 @@ pub trait Host: HistoryReader + TurnReader + Clearing {
     /// A host with an `output_limit` needs eight hook entries, `--part 1` to `--part 8`, on the event that delivers.
     fn quirks(&self) -> HostQuirks {
         HostQuirks::default()
+    }
+
+    /// What to print for an event that `decode` has passed over: a shim's question that no rule has a part in.
+    fn look_up(&self, _event: &str, _payload: &[u8]) -> Result<String> {
+        Ok(String::new())
+    }
+
+    /// The models for which the user has chosen a compaction window, each with the point that follows from it.
+    fn points_of_models(&self, _project: &Path) -> Vec<(String, u64)> {
+        Vec::new()
     }
 
     /// The worktree that a session with this working folder belongs to.

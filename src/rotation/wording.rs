@@ -18,7 +18,7 @@ use super::size::{Band, Budget, ContextSize};
 use super::switch::{Attempt, AttemptStage, Failure, Next, to_user as clearing};
 use super::takeover::{list, offers};
 use super::*;
-use crate::handover::{self, CommandEnd, Fault, FirstStep, History, MessageKind, RunningWork, UserMessage};
+use crate::handover::{self, Fault, FirstStep, History, MessageKind, RunningWork, UserMessage};
 use crate::text::{grouped, variant_name};
 
 mod agent {
@@ -61,6 +61,7 @@ fn the_snapshot_holds_every_message() {
     snapshot.section("To the agent: around a delivered handover", delivery);
     snapshot.section("To the agent: the user's words", users_words);
     snapshot.section("To the agent: the appendix", appendix_lines);
+    snapshot.section("To the agent: the working set", working_set_lines);
     snapshot.section("What a clear would drop", carried_over);
     snapshot.section("To the user: clearing", clears);
     snapshot.section("To the user: notices", user_notices);
@@ -278,6 +279,7 @@ fn requests(snapshot: &mut Snapshot) {
     for (name, band) in [("Info", Band::Quiet), ("Warn", Band::Warn), ("Force", Band::Force), ("Hard", Band::Hard)] {
         snapshot.add(&format!("{name}Notice"), agent::notice(SIZE, band, Next::Swap, file));
     }
+    snapshot.add("Invitation", agent::invitation(SIZE, file));
     snapshot.add("KeepWorkingNotice", agent::notice(SIZE, Band::Quiet, Next::Nothing, file));
     snapshot.add("NotSwapped", agent::not_swapped(None, &Cause::Prompt, file));
     snapshot.add("NothingToHandOver", agent::nothing_to_hand_over(file));
@@ -395,7 +397,6 @@ fn delivery(snapshot: &mut Snapshot) {
     snapshot.add("LessonsLeftOut", background::lessons_left_out(COUNT, &fetching).trim());
     let lesson = chain::Lesson { number: NUMBER, text: "‹text›".into(), from_file: true, is_dropped: false };
     snapshot.add("FileLesson", background::lesson_entry(&lesson).trim());
-    snapshot.add("AppendixLeftOut", preface::no_appendix(&fetching).trim());
     snapshot.add("OpenMessageCut", user::OPEN_MESSAGE_IS_CUT);
     snapshot.add("RulesWithdrawn", preface::RULES_WITHDRAWN);
     snapshot.add_lines("_ FirstPart", &delivery::label("preface", 1, COUNT));
@@ -414,18 +415,12 @@ fn appendix_lines(snapshot: &mut Snapshot) {
 
     let history = History {
         gap: Some(CAUSE),
-        latest_commands: [CommandEnd::Passed, CommandEnd::Unknown, CommandEnd::Failed]
-            .map(|end| ("‹command›".into(), end))
-            .into(),
         todos: vec![Todo::default()],
         running: vec![RunningWork::new("‹items›", "", "")],
         plan: Some("‹path›".into()),
         ..History::default()
     };
     snapshot.sample("items", Todo::default().to_string().trim());
-    let commands: Vec<_> = history.latest_commands.iter().map(appendix::command).collect();
-    snapshot.add_lines("CommandPassed CommandRan CommandFailed", &commands.join("\n"));
-    snapshot.sample("items", commands.join("; "));
     let text = |head, uncommitted| {
         let path = Some(PathBuf::from("‹path›"));
         let appendix = appendix::Appendix {
@@ -439,14 +434,41 @@ fn appendix_lines(snapshot: &mut Snapshot) {
             uncommitted,
             drift: drift.clone(),
             transcript: path,
+            working_set: Default::default(),
+            limit: 0,
         };
-        appendix.text(false)
+        appendix.text(false, |_| true)
     };
-    let names = "ShortAppendix WrittenIn PathsStartAt Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands \
+    let names = "ShortAppendix WrittenIn PathsStartAt Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning \
          PlanPath TranscriptPath";
     snapshot.add_lines(names, &text(Some(git_head()), Ok(one("‹items›"))));
     snapshot.add("NoUncommitted", text(Some(git_head()), Err(CAUSE.into())).lines().nth(5).unwrap());
     snapshot.add("NoGitFacts", text(None, Err(CAUSE.into())).lines().nth(4).unwrap());
+}
+
+fn working_set_lines(snapshot: &mut Snapshot) {
+    use super::delivery::working_set::{self, Untold};
+    use crate::working_set::{Command, Helper, Outcome};
+
+    snapshot.sample("code", 7654);
+    let outcomes = [Outcome::Passed, Outcome::Unknown, Outcome::Failed(None), Outcome::Failed(Some(7654))];
+    let commands = Vec::from(outcomes.map(|outcome| Command { text: "‹command›".into(), outcome }));
+    let items = Vec::from_iter(commands.iter().map(|command| working_set::command(command, 100)));
+    snapshot.add_lines("CommandPassed CommandRan CommandFailed CommandExited", &items.join("\n"));
+    snapshot.sample("items", items.join("; "));
+    let helpers =
+        [Some("‹query›".into()), None].map(|report| Helper { id: Some("‹helper›".into()), task: None, report });
+    let items = Vec::from_iter(helpers.iter().map(working_set::helper));
+    snapshot.add_lines("HelperReported HelperSilent", &items.join("\n"));
+    snapshot.sample("items", items.join("; "));
+    let set =
+        Untold {
+            edited: one("‹items›"), read: one("‹items›"), commands, helpers: helpers.into(), names: Vec::new()
+        };
+    snapshot.add_lines("EditedBeforeSummary ReadFiles LastCommands Helpers", &set.text(10_000, 0, ""));
+    snapshot.add("Names", working_set::NAMES.trim_end());
+    snapshot.add("AppendixCut", appendix::WAS_CUT.trim_end());
+    snapshot.add("WorkingSetAfterCompaction", working_set::AFTER_COMPACTION);
 }
 
 fn users_words(snapshot: &mut Snapshot) {
@@ -617,6 +639,7 @@ fn user_notices(snapshot: &mut Snapshot) {
     snapshot.sample("limit", grouped(LIMIT as u64));
     snapshot.add("LimitLearned", user::limit_learned(LIMIT as u64));
     snapshot.add("WayOut", user::way_out(&id("aaaaaaaa")));
+    snapshot.add("UserInvitation", user::invitation(SIZE));
     snapshot.add("NextTurnSwaps", user::next_turn_swaps(SIZE));
     snapshot.add("UserValid", user::valid(CHARS));
     snapshot.add("UserValidReply", user::valid_from_reply(CHARS));
@@ -752,6 +775,7 @@ fn lists(snapshot: &mut Snapshot) {
 }
 
 fn outlooks(snapshot: &mut Snapshot) {
+    use super::guard::outlook::Invited;
     use super::guard::outlook::Outlook::*;
     let mut session = record();
     session.work.size = with_budget();
@@ -777,6 +801,9 @@ fn outlooks(snapshot: &mut Snapshot) {
         ("Blind", Blind),
         ("Guessing", Guessing),
         ("NoRotation", NoRotation),
+        ("InvitedAfter", Invitation(Invited::After(SIZE.tokens), NUMBER as u64)),
+        ("InvitedLater", Invitation(Invited::At(percent), NUMBER as u64)),
+        ("InvitedNow", Invitation(Invited::Now, NUMBER as u64)),
         ("ByItselfLater", Handover { at_percent: Some(percent), by_itself: true }),
         ("ByItselfNow", Handover { at_percent: None, by_itself: true }),
         ("ByHandLater", Handover { at_percent: Some(percent), by_itself: false }),
@@ -826,7 +853,8 @@ fn log_and_show(snapshot: &mut Snapshot) {
     let kept = Some(KeptHandover { state: "delivered", taker: Some(id("bbbbbbbb")) });
     let unknown = || LoggedLeg { entry: entry("bbbbbbbb", LegEnding::Open), kept: None };
     let text = |legs, other: Option<&SessionId>| {
-        let chain = ChainLog { project: "‹project›".into(), legs, has_gap: true, not_rotated: None };
+        let chain =
+            ChainLog { project: "‹project›".into(), legs, has_gap: true, not_rotated: None, saving_percent: None };
         log::text(&chain, false, other, &jiff::tz::TimeZone::UTC)
     };
     let whole = text(vec![LoggedLeg { entry: known, kept }, unknown()], Some(&id("aaaaaaaa")));
@@ -838,6 +866,9 @@ fn log_and_show(snapshot: &mut Snapshot) {
     use LegEnding::*;
     for each in [Swap, OwnClear, UsersClear, Resumed, Rebuilt, Plan, Open, PerhapsOpen, UsageLimit, Closed, Died] {
         snapshot.add(&format!("Ending{each:?}"), log::ending(each));
+    }
+    for (name, percent) in [("Saves", NUMBER as f64), ("Loses", -(NUMBER as f64)), ("IsEven", 0.0)] {
+        snapshot.add(&format!("Estimate{name}"), super::commands::savings::estimate_line(percent));
     }
     snapshot.add("NoWork", log::NO_WORK);
     snapshot.add("NoSuchLog", log::no_such_session(CAUSE));

@@ -282,7 +282,7 @@ fn skills_share_a_tenth_of_the_budget_and_each_cut_says_where_the_rest_is() {
 }
 
 #[test]
-fn under_a_cap_the_appendix_goes_first_then_skills_then_words() {
+fn under_a_cap_skills_give_way_before_words() {
     let delivery = |skill_chars: usize, task_chars: usize| {
         let sandbox = Sandbox::new(Host::Claude);
         sandbox.set("ROTATE_BUDGET_TOKENS", "300000");
@@ -298,11 +298,9 @@ fn under_a_cap_the_appendix_goes_first_then_skills_then_words() {
     let counts = |text: &str| ["α", "β", "γ"].map(|letter| text.matches(letter).count());
     let said = delivery(15_000, 30_000);
     assert_eq!(counts(&said.agent), [15_000, 15_000, 30_000]);
-    assert_lacks(&said.agent, Message::AppendixLeftOut);
 
     let said = delivery(15_000, 50_000);
     assert_eq!(counts(&said.agent), [0, 15_000, 50_000]);
-    assert_says(&said.agent, Message::AppendixLeftOut);
     assert_lacks(&said.user, Message::OpenMessageCut);
 
     let said = delivery(15_000, 100_000);

@@ -24,6 +24,7 @@ mod goes_on;
 mod guard;
 #[cfg(target_os = "linux")]
 mod interrupt;
+mod invitation;
 #[cfg(target_os = "linux")]
 mod kills;
 #[cfg(unix)] // Windows runs no launcher.
@@ -48,6 +49,7 @@ mod repair;
 mod retention;
 mod rewind;
 mod sandbox;
+mod savings;
 mod secrets;
 mod session;
 mod settings;
@@ -67,4 +69,5 @@ mod windows;
 mod wording;
 mod words;
 mod words_once;
+mod working_set;
 mod writing;

@@ -5,6 +5,7 @@ mod compaction_point;
 mod copilot_extension;
 #[path = "../damage.rs"]
 mod damage;
+mod differential;
 mod install_route;
 #[path = "../messages.rs"]
 mod messages;
@@ -74,6 +75,7 @@ scenarios! {
         an_accepted_plan_keeps_words_and_pins,
         long_words_outlast_a_compaction,
         skills_the_plan_and_lessons_outlast_swaps_a_restart_and_a_compaction,
+        the_working_set_follows_a_swap_and_a_compaction,
         handover_and_pins_cross_to_the_other_host,
         the_log_follows_a_chain_to_the_other_host,
         an_export_is_taken_in_another_home_on_the_other_host,
@@ -95,6 +97,7 @@ scenarios! {
         no_cargo_a_failed_build_and_a_killed_one,
         three_swaps_in_a_terminal,
         three_swaps_in_print_mode,
+        an_invitation_is_declined_and_then_accepted,
         finished_work_is_not_rotated,
         only_the_users_words_travel,
     ],

@@ -6,11 +6,13 @@ mod compaction;
 mod dialogs;
 mod guidance;
 mod history;
+mod items;
 mod kinds;
 pub mod launch;
 mod lineage;
 mod links;
 mod meter;
+mod notes;
 mod output;
 mod payload;
 mod prompts;
@@ -18,6 +20,7 @@ pub mod row;
 mod schedules;
 mod setup;
 mod transcript;
+mod working_set;
 
 use std::path::{Path, PathBuf};
 
@@ -46,6 +49,10 @@ impl Host for Claude {
 
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
         payload::decode(event, payload)
+    }
+
+    fn look_up(&self, event: &str, payload: &[u8]) -> Result<String> {
+        if event == "ModNotes" { notes::answer(payload) } else { Ok(String::new()) }
     }
 
     fn encode(&self, event: &str, reply: &Reply) -> String {
@@ -100,6 +107,10 @@ impl Host for Claude {
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {
         compaction::point(limits)
+    }
+
+    fn points_of_models(&self, project: &Path) -> Vec<(String, u64)> {
+        compaction::points_of_models(Process::named_by("CLAUDE_PID").as_ref(), project)
     }
 
     /// The host applies deny rules before it asks anyone. In `dontAsk` mode only the mod can approve.

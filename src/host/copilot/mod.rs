@@ -10,6 +10,7 @@ mod extension;
 mod guidance;
 mod history;
 mod hooks;
+mod items;
 mod launch;
 mod lineage;
 mod meter;
@@ -28,6 +29,7 @@ mod tool;
 mod transcript;
 mod turn;
 mod work;
+mod working_set;
 pub mod workspace;
 
 use std::path::Path;

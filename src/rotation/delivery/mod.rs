@@ -18,6 +18,7 @@ pub mod quotes;
 mod render;
 mod room;
 pub mod to_user;
+pub mod working_set;
 
 pub use carried::{Carried, ObjectiveFate};
 #[cfg(test)]

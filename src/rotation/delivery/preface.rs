@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::background;
 use super::contents::{DeliveredNote, Delivery};
-use super::fetching::Fetching;
 use super::quotes::{self, ARE_HISTORY};
 use crate::rotation::base::phrases::{age, cause};
 use crate::rotation::base::tags::{self, FROM_ROTATE};
@@ -150,10 +149,6 @@ fn on_tag(tag: &str) -> &'static str {
         tags::ANSWERS => background::ON_ANSWERS,
         _ => "",
     }
-}
-
-pub fn no_appendix(fetching: &Fetching) -> String {
-    format!("The earlier context's files and commands are left out for lack of room. {}\n", fetching.how_to_search())
 }
 
 /// How to read the user's messages, and what is missing from them.

@@ -53,24 +53,42 @@ fn rendered(delivery: &Delivery, occasion: Occasion, cap: Option<usize>) -> Rend
         (Occasion::Plan, _) => preface::AFTER_PLAN.into(),
         (_, None) => String::new(),
     };
-    let appendix =
-        delivery.appendix.as_ref().map(|appendix| appendix.text(!carried_text.is_empty())).unwrap_or_default();
-
+    let layout = Layout { delivery, opening, carried_text };
     let mut room = Room::of(delivery);
+    let fits = |appendix: &str| layout.frame(appendix, room, cap, parts::frame).parts.len() <= PARTS;
+    let appendix = delivery.appendix.as_ref().map(|appendix| appendix.text(!layout.carried_text.is_empty(), fits));
+    let appendix = appendix.unwrap_or_default();
+
+    // The appendix has given way first. The other parts follow until all fits the hook calls that carry a delivery.
     loop {
-        let shown = quotes::shown(&delivery.quotes, room.words, room.open_words, &delivery.fetching);
-        let documents = documents(delivery, &shown, &appendix, room);
-        let preface =
-            format!("{opening}{}{carried_text}{}", preface::on_tags(delivery, &documents), preface::on_words(delivery));
-        let mut parts = parts::frame(&preface, &documents, cap);
-        if parts.len() > PARTS {
-            if let Some(smaller) = room.smaller(cap.unwrap_or(0) * PARTS) {
-                room = smaller;
-                continue;
-            }
-            parts = parts::fitted(&preface, &documents, cap);
+        let rendered = layout.frame(&appendix, room, cap, parts::frame);
+        if rendered.parts.len() <= PARTS {
+            return rendered;
         }
-        return Rendered { parts, is_open_message_cut: shown.is_open_message_cut };
+        match room.smaller(cap.unwrap_or(0) * PARTS) {
+            Some(smaller) => room = smaller,
+            None => return layout.frame(&appendix, room, cap, parts::fitted),
+        }
+    }
+}
+
+/// What stays the same in each try to fit a delivery.
+struct Layout<'a> {
+    delivery: &'a Delivery,
+    opening: String,
+    carried_text: String,
+}
+
+type Framer = fn(&str, &[(&str, String)], Option<usize>) -> Vec<String>;
+
+impl Layout<'_> {
+    fn frame(&self, appendix: &str, room: Room, cap: Option<usize>, framer: Framer) -> Rendered {
+        let Self { delivery, opening, carried_text } = self;
+        let shown = quotes::shown(&delivery.quotes, room.words, room.open_words, &delivery.fetching);
+        let documents = documents(delivery, &shown, appendix, room);
+        let on_tags = preface::on_tags(delivery, &documents);
+        let preface = format!("{opening}{on_tags}{carried_text}{}", preface::on_words(delivery));
+        Rendered { parts: framer(&preface, &documents, cap), is_open_message_cut: shown.is_open_message_cut }
     }
 }
 
@@ -112,7 +130,7 @@ fn documents(delivery: &Delivery, shown: &Shown, appendix: &str, room: Room) -> 
     documents.insert(0, (HANDOVER, without_lessons_and_drop(&note.handover.content().text)));
     documents.extend(words);
     documents.push(pins);
-    documents.push((APPENDIX, if room.has_appendix { appendix.to_owned() } else { preface::no_appendix(fetching) }));
+    documents.push((APPENDIX, appendix.to_owned()));
     documents
 }
 

@@ -5,7 +5,6 @@ use crate::rotation::chain::LESSON_CHARS;
 
 #[derive(Clone, Copy)]
 pub struct Room {
-    pub has_appendix: bool,
     pub skills: usize,
     pub plan: usize,
     pub words: usize,
@@ -20,7 +19,6 @@ impl Room {
     pub fn of(delivery: &Delivery) -> Self {
         let budget = delivery.budget_chars;
         Self {
-            has_appendix: delivery.appendix.is_some(),
             skills: budget / 10,
             plan: budget / 10,
             words: delivery.words_limit,
@@ -33,9 +31,7 @@ impl Room {
 
     /// A little less room, or `None` if all that may be cut is gone. No part can use more than `total` characters.
     pub fn smaller(mut self, total: usize) -> Option<Self> {
-        if self.has_appendix {
-            self.has_appendix = false;
-        } else if self.skills > 0 {
+        if self.skills > 0 {
             self.skills = shrunk(self.skills.min(total));
         } else if self.plan > 0 {
             self.plan = 0;
