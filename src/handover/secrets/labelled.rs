@@ -128,7 +128,8 @@ impl Reader<'_> {
         // A call or an index follows a name in code.
         let is_code = matches!(text[value.end..], [b'(' | b'[', ..]);
         let kind = if is_bearer { "bearer token" } else { "assigned secret" };
-        (!is_code && is_secret(&text[value.clone()], holds, link)).then_some((value, kind))
+        let is_set_password = is_variable && holds == Holds::Password && is_words_and_digits(&text[value.clone()]);
+        (!is_code && (is_set_password || is_secret(&text[value.clone()], holds, link))).then_some((value, kind))
     }
 
     /// The place of the value that starts here, without its quotes. `is_variable` is for `NAME=value`, as in an
@@ -301,6 +302,13 @@ fn is_chosen_password(value: &[u8]) -> bool {
     let is_variable = word.eq_ignore_ascii_case(b"password") && ending.len() == 1;
     let is_ending = ending.iter().all(|byte| byte.is_ascii_digit() || b"!@#$%^&*?".contains(byte));
     word.len() >= 4 && is_ending && ending.iter().any(u8::is_ascii_digit) && !is_variable
+}
+
+/// `myDog_Rex1987`. In code that could be a name, but not as the value of an environment variable.
+fn is_words_and_digits(value: &[u8]) -> bool {
+    let is_plain = value.iter().all(|&byte| byte.is_ascii_alphanumeric() || is_among(byte, b"_-!@#*"));
+    let is_mixed = value.iter().any(u8::is_ascii_lowercase) && value.iter().any(u8::is_ascii_digit);
+    value.len() >= 8 && is_plain && is_mixed && !is_stand_in(value)
 }
 
 /// A path, a field or a resource's name, such as `wildcard-tls-2h9d7k5f8m`: short parts, none in mixed case.

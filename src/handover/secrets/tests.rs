@@ -148,6 +148,7 @@ fn only_the_secret_is_masked() {
         ("?password={16}&user=me".into(), "?password=[redacted assigned secret]&user=me"),
         ("[\"DB_PASS={16}\",\"A=1\"]".into(), "[\"DB_PASS=[redacted assigned secret]\",\"A=1\"]"),
         ("The password is hunter2.".into(), "The password is [redacted assigned secret]."),
+        ("DB_PASSWORD=myDog_Rex1987".into(), "DB_PASSWORD=[redacted assigned secret]"),
         ("password: Summer2024!".into(), "password: [redacted assigned secret]"),
     ] {
         assert_eq!(redact(&draw(&form, &mut Rng::with_seed(1)).0), expected);
