@@ -81,6 +81,7 @@ fn register(found: &FoundHost, marketplace: &Path, direct_folder: &Path) -> Resu
         // with a plugin.
         if has_marketplace {
             found.remove_marketplace()?;
+            hide_from_copilot(marketplace)?;
         }
     } else {
         if !has_marketplace {
@@ -89,4 +90,13 @@ fn register(found: &FoundHost, marketplace: &Path, direct_folder: &Path) -> Resu
         found.run(["plugin", "install", PLUGIN])?;
     }
     Ok(())
+}
+
+/// A Copilot that is open remembers the marketplace. At its next `/clear` it would install a second copy of the plugin
+/// from there, and run no hook meanwhile. It prefers this listing to Claude Code's, and finds nothing in it.
+fn hide_from_copilot(marketplace: &Path) -> Result<()> {
+    let listing = json!({ "name": MARKETPLACE, "owner": { "name": MARKETPLACE }, "plugins": [] });
+    let file = marketplace.join(".plugin/marketplace.json");
+    files::replace(&file, listing.to_string().as_bytes(), files::READABLE)
+        .with_context(|| format!("cannot write {}", file.display()))
 }

@@ -97,11 +97,10 @@ fn copilot_install_moves_an_earlier_install_over_and_loses_nothing() {
     rig.sh(&format!("{} --enable-extensions", fault["command"].as_str().unwrap()));
     assert!(!fs::read_to_string(rig.host.settings_file(&rig)).unwrap().contains("rotate"));
 
-    // The session that was open goes on, and a new one gets its handover.
+    // The session that was open goes on, and the one after its clear gets the handover.
     terminal.command("/rotate status", "Budget");
-    terminal.exit();
-    let terminal = rig.open(&[]);
-    let request = terminal.ask("/rotate resume 1");
+    terminal.clear();
+    let request = terminal.ask("Go on.");
     assert_eq!(delivered(&request.text()), [note("Moved.")]);
     assert_eq!(framed("pins", &request.text()), ["1. Never push.\n"]);
     terminal.finish(request);

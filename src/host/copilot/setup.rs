@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::switch::{self, Extensions, own_file};
 use super::{Copilot, hooks, paths};
 use crate::host::setup::{
-    Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, read_config, read_manifest,
+    Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, read_manifest,
 };
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";

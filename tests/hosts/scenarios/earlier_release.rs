@@ -2,6 +2,8 @@
 
 use std::process::Stdio;
 
+use serde_json::Value;
+
 use super::write_note;
 use crate::notes::{delivered, framed, note, texts_of_words};
 use crate::rig::{Host, Rig, succeeded};
@@ -35,6 +37,9 @@ fn upgrade_from(version: &str, host: Host) {
     terminal.finish(write_note(&rig, &terminal, &note("Waiting.")));
     let waiting = rig.live_session();
     terminal.exit();
+    let plugins: Vec<Value> = serde_json::from_str(&rig.plugin(&["list", "--json"])).unwrap();
+    let copies = plugins.iter().filter(|plugin| plugin["name"] == "rotate" || plugin["id"] == "rotate@rotate");
+    assert_eq!(copies.count(), 1, "{plugins:?}");
 
     rig.set("ROTATE_AUTO_CLEAR", "true");
     rig.set("ROTATE_BUDGET_TOKENS", "100000");
