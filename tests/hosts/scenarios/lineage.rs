@@ -43,7 +43,7 @@ pub fn a_fork_inherits_words_and_pins(host: Host) {
     terminal.finish(rig.swap_once(terminal.ask("Before the swap."), 1).at(20_000));
     terminal.finish(terminal.ask("Before the fork."));
 
-    terminal.command(host.pick("/branch", "/fork"), host.pick("Branched", "(fork)"));
+    terminal.command(host.pick("/branch", "/fork"), host.pick("Branched", "Forked from"));
     terminal.await_reloads(2);
     if host == Host::Copilot {
         // No hook has seen the session between the two.

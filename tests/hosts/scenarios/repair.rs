@@ -171,7 +171,8 @@ pub fn merged_sessions_resume_with_both_histories(host: Host) {
     assert_eq!(results(&newer), "a1 a2 b1 b2");
 
     let terminal = rig.open_resumed(&older);
-    terminal.command("/fork", "(fork)");
+    // The parent may show a line about the fork too, just before the fork takes the screen. Only the fork shows this one.
+    terminal.command("/fork", "Forked from");
     let fork = terminal.screen().split_once("(fork)\" (").unwrap().1[..36].to_owned();
     terminal.await_reloads(2);
     terminal.command("/exit", "Forked this session");
