@@ -28,6 +28,7 @@ mod envelope;
 mod failures;
 mod format;
 pub mod handover_file;
+pub mod inventory;
 mod legs;
 mod log;
 mod model_limits;

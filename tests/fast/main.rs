@@ -41,6 +41,7 @@ mod pins;
 mod project_settings;
 #[cfg(target_os = "linux")]
 mod publishing;
+mod purge;
 mod races;
 mod recover;
 mod repair;
