@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
-use super::{Finish, Format, warn};
+use super::{Finish, Format, Place, warn};
 use crate::rotation::{Author, KEYS, Key, Settings};
 use crate::settings::{self, Source};
 use crate::sys::{files, folders, git};
@@ -28,13 +28,52 @@ pub struct Args {
     format: Format,
 }
 
+/// What the command found, for either place to show.
+struct Found {
+    report: Value,
+    text: String,
+    /// The faults in the files and variables that hold settings.
+    faults: Vec<String>,
+}
+
 pub fn run(args: Args) -> Result<Finish> {
+    let found = carry_out(&args, Place::Shell)?;
+    found.faults.iter().for_each(|fault| warn(fault));
+    args.format.print(&found.report, || found.text)?;
+    Ok(if args.key.is_some() || found.faults.is_empty() { Finish::Success } else { Finish::Finding })
+}
+
+/// The answer to `/rotate config`, from the words after that.
+pub fn answer(typed: &str) -> Result<String> {
+    let found = carry_out(&Args::typed(typed)?, Place::Host)?;
+    Ok([found.faults, vec![found.text]].concat().join("\n"))
+}
+
+impl Args {
+    /// No shell has split the line, so the value is all that follows the key, with or without quotes.
+    fn typed(line: &str) -> Result<Self> {
+        let mut words: Vec<_> = line.split_whitespace().collect();
+        let project = words.contains(&"--project");
+        let unset = words.contains(&"--unset");
+        words.retain(|word| !["--project", "--unset"].contains(word));
+        let key = words.first().map(|key| (*key).to_owned());
+        let value = (words.len() > 1).then(|| unquoted(&words[1..].join(" ")));
+        ensure!(!unset || words.len() == 1, "--unset takes a setting's name, and no value");
+        Ok(Self { key, value, project, unset, format: Format { json: false } })
+    }
+}
+
+fn unquoted(text: &str) -> String {
+    let inside = ['"', '\'']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote)));
+    inside.unwrap_or(text).to_owned()
+}
+
+fn carry_out(args: &Args, place: Place) -> Result<Found> {
     let here = std::env::current_dir()?;
     let files = settings::files_in(&here);
-    let named = |name: &str| {
-        Key::named(name).map_err(|cause| anyhow!("{}: {cause}. `rotate config` lists them all.", excerpt(name, 40)))
-    };
-    let key = args.key.as_deref().map(named).transpose()?;
+    let key = args.key.as_deref().map(|name| key_named(name, place)).transpose()?;
     let mut changed = None;
     if let Some(key) = key.filter(|_| args.value.is_some() || args.unset) {
         let file =
@@ -44,12 +83,11 @@ pub fn run(args: Args) -> Result<Finish> {
     }
 
     let resolved = settings::resolve(&files);
-    resolved.faults.iter().for_each(|fault| warn(fault));
+    let faults = resolved.faults.clone();
     let Some(key) = key else {
         let mut entries: Vec<_> = KEYS.iter().map(|key| Entry::of(key, &resolved)).collect();
         entries.retain(|entry| !args.project || entry.sources.iter().any(|source| source.is_project()));
-        args.format.print(&Vec::from_iter(entries.iter().map(Entry::report)), || list(&entries))?;
-        return Ok(if resolved.faults.is_empty() { Finish::Success } else { Finish::Finding });
+        return Ok(Found { report: entries.iter().map(Entry::report).collect(), text: list(&entries, place), faults });
     };
     let entry = Entry::of(key, &resolved);
     let last_line = match changed {
@@ -58,8 +96,12 @@ pub fn run(args: Args) -> Result<Finish> {
         Some(file) if entry.sources.contains(&&file) => "It applies at once, also in sessions that are running.".into(),
         Some(file) => format!("Your value is saved in {file}, but does not apply here, since that source wins."),
     };
-    let text = || format!("{} is {} ({})\n{last_line}", key.name, entry.shown_value(), entry.shown_sources());
-    args.format.print(&entry.report(), text).map(|()| Finish::Success)
+    let text = format!("{} is {} ({})\n{last_line}", key.name, entry.shown_value(), entry.shown_sources());
+    Ok(Found { report: entry.report(), text, faults })
+}
+
+fn key_named(name: &str, place: Place) -> Result<&'static Key> {
+    Key::named(name).map_err(|cause| anyhow!("{}: {cause}. `{place} config` lists them all.", excerpt(name, 40)))
 }
 
 /// The nearest one that exists, or else the one at the project's root.
@@ -126,11 +168,11 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn list(entries: &[Entry]) -> String {
+fn list(entries: &[Entry], place: Place) -> String {
     if entries.is_empty() {
         return "This project sets nothing.".into();
     }
     let row = |entry: &Entry| [entry.key.name.into(), excerpt(&entry.shown_value(), 24), entry.shown_sources()];
     let rows = table(&Vec::from_iter(entries.iter().map(row)));
-    format!("{rows}\n\n`rotate config KEY` explains one, and `rotate config KEY VALUE` sets it.")
+    format!("{rows}\n\n`{place} config KEY` explains one, and `{place} config KEY VALUE` sets it.")
 }

@@ -14,6 +14,7 @@ mod list;
 mod log;
 mod merge;
 mod plugin;
+mod purge;
 mod recover;
 mod repair;
 mod show;
@@ -55,8 +56,8 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Remove the plugin from each host; handovers and settings stay
-    Uninstall(Format),
+    /// Remove the plugin from each host; handovers and settings stay, unless you add --purge
+    Uninstall(uninstall::Args),
     /// Play a whole rotation in a temporary folder, with no host
     Demo,
     /// Check a handover's format
@@ -161,7 +162,7 @@ enum Finish {
 pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Install { enable_extensions, format } => install::run(enable_extensions, format),
-        Command::Uninstall(format) => uninstall::run(format),
+        Command::Uninstall(args) => uninstall::run(args),
         Command::Demo => demo::run(),
         Command::Check { file, format } => check::run(&file, format),
         Command::Status { session, format } => status::run(session.as_deref(), format),
@@ -242,4 +243,19 @@ fn current_project() -> Result<PathBuf> {
 fn up_to_date(session: Session, facts: Facts) -> Session {
     let settings = settings::of(&session);
     reviewed(session, facts, &settings)
+}
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Shell,
+    Host,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Shell => "rotate",
+            Self::Host => "/rotate",
+        })
+    }
 }

@@ -27,6 +27,8 @@ pub trait Setup: Host {
     fn tidy_up_args(&self, _plugin: &str) -> Option<Vec<String>> {
         None
     }
+    /// The folders in which the host may keep a copy of rotate's program after `plugin uninstall`.
+    fn leftovers(&self) -> Vec<PathBuf>;
     /// Reads an entry of `plugin list --json`. `None` for a built-in plugin.
     fn plugin(&self, entry: &Value) -> Option<Plugin>;
     /// Where in a plugin's folder this host looks for the manifest first.
@@ -111,6 +113,19 @@ pub struct Wiring {
     /// The command that the host runs for a prompt.
     pub prompt_hook: Command,
     pub clears_natively: bool,
+}
+
+/// Whether a plugin's folder holds this program, and not another of the same name.
+pub fn is_rotates_folder(folder: &Path) -> bool {
+    let hooks = read_manifest(folder, "hooks/copilot.json").unwrap_or_default();
+    hooks["hooks"].to_string().contains("hook copilot userPromptSubmitted")
+}
+
+/// rotate's data folders among those in `folder`. They hold the launcher's builds, if anything.
+pub fn builds_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    const BUILDS: &str = "rotate-builds";
+    let candidates = files::entries(folder).filter(|data| data.ends_with("rotate") || data.join(BUILDS).is_dir());
+    candidates.filter(|data| data.is_dir() && files::entries(data).all(|entry| entry.ends_with(BUILDS)))
 }
 
 /// Reads a plugin's JSON file. Comments are not allowed, because the hosts do not allow them either.

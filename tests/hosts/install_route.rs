@@ -116,7 +116,7 @@ fn copilot_uninstall_removes_an_earlier_install_beside_the_new_one() {
     assert_says(&rig.rotate(&["uninstall"]), ": removed");
     assert!(!rig.plugin(&["list", "--json"]).contains("rotate"));
     assert!(!fs::read_to_string(rig.host.settings_file(&rig)).unwrap().contains("rotate"));
-    assert_eq!(rig.sh("ls -A ~/.local/share/rotate"), "");
+    assert!(!rig.home.join(".local/share/rotate").exists());
 }
 
 #[test]

@@ -7,8 +7,11 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Claude, launch};
-use crate::host::setup::{Finding, Need, Plugin, Setup, SwapGap, Wiring, read_config, read_manifest};
+use crate::host::setup::{
+    Finding, Need, Plugin, Setup, SwapGap, Wiring, builds_in, is_rotates_folder, read_config, read_manifest,
+};
 use crate::paths;
+use crate::sys::files;
 
 const MODS_SINCE: &str = "2.1.287";
 
@@ -37,6 +40,14 @@ impl Setup for Claude {
 
     fn marketplace_folder_field(&self) -> &'static str {
         "path"
+    }
+
+    /// The host keeps each version that it has installed, for sessions that may still run it.
+    fn leftovers(&self) -> Vec<PathBuf> {
+        let Some(plugins) = launch::config_folder().map(|folder| folder.join("plugins")) else { return Vec::new() };
+        let cached = files::entries(&plugins.join("cache")).map(|marketplace| marketplace.join("rotate"));
+        let own = cached.filter(|plugin| files::entries(plugin).any(|version| is_rotates_folder(&version)));
+        own.chain(builds_in(&plugins.join("data"))).collect()
     }
 
     fn plugin(&self, entry: &Value) -> Option<Plugin> {

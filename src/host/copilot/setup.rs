@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use super::switch::{self, Extensions, own_file};
 use super::{Copilot, hooks, paths};
 use crate::host::setup::{
-    Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, read_manifest,
+    Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, builds_in, read_manifest,
 };
+use crate::sys::files;
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";
 
@@ -54,6 +55,11 @@ impl Setup for Copilot {
 
     fn tidy_up_args(&self, plugin: &str) -> Option<Vec<String>> {
         Some(vec!["config".into(), "--rm".into(), format!("enabledPlugins.{plugin}")])
+    }
+
+    fn leftovers(&self) -> Vec<PathBuf> {
+        let Ok(root) = paths::root() else { return Vec::new() };
+        files::entries(&root.join("plugin-data")).flat_map(|marketplace| builds_in(&marketplace)).collect()
     }
 
     fn plugin(&self, entry: &Value) -> Option<Plugin> {

@@ -101,6 +101,10 @@ fn live_with_the_release_branch(rig: &Rig, market: Market) {
     rig.sh(&format!("{} doctor", quoted(&installed.join("bin/rotate"))));
     let terminal = rig.open(&[]);
     rotates_by_itself(rig, &terminal);
+    // The manual's way to put rotate on PATH.
+    let stable = rig.host.pick(".claude/plugins/marketplaces/rotate", ".copilot/installed-plugins/rotate/rotate");
+    let link = quoted(&rig.scratch("link"));
+    rig.sh(&format!("ln -s ~/{stable}/bin/rotate {link}"));
 
     let used = rig.scratch("the next binary ran");
     note_each_run(&market, &used);
@@ -111,6 +115,9 @@ fn live_with_the_release_branch(rig: &Rig, market: Market) {
     fresh.command("/rotate status", Message::StatusBudget);
     assert!(used.exists() && !rig.build_folder("").exists());
     fresh.exit();
+    fs::remove_file(&used).unwrap();
+    assert!(rig.sh(&format!("{link} list")).contains("Outlast the upgrade."));
+    assert!(used.exists(), "the link leads to the new version");
 
     rig.remove(&market);
     fs::remove_file(&used).unwrap();
