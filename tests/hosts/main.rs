@@ -55,6 +55,7 @@ scenarios! {
         budget_off_on_help_and_instructions,
         faults_never_stop_a_tool,
         install_twice_then_uninstall,
+        nothing_needs_a_shell_and_a_purge_leaves_no_trace,
         long_task_with_keys,
         who_asked_decides_what_follows,
         no_key_meets_an_obstacle,
