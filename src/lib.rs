@@ -36,7 +36,7 @@ pub fn run() -> ExitCode {
         Some((first, _)) if first == "hook" && wants_help => cli::print_hook_help(),
         // Hooks bypass clap: it costs time, and its exit code 2 would make a host block the tool.
         Some((first, rest)) if first == "hook" => {
-            hook::run(rest);
+            hook::run(rest, cli::run_errand);
             ExitCode::SUCCESS
         }
         _ => cli::run(),

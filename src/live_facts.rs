@@ -54,7 +54,7 @@ struct Known {
     pane_obstacle: OnceCell<Option<Obstacle>>,
     why_no_size: OnceCell<Option<String>>,
     may_write: OnceCell<bool>,
-    has_scheduled_resume: OnceCell<bool>,
+    has_scheduled_command: OnceCell<bool>,
     heads: Memo<PathBuf, Option<GitHead>>,
     uncommitted: Memo<PathBuf, Result<Vec<String>, String>>,
     committed: Memo<Vec<String>, Option<Vec<String>>>,
@@ -285,9 +285,9 @@ impl TranscriptFacts for LiveFacts<'_> {
         turn.is_stop_hooks_prompt(&session.transcript)
     }
 
-    fn has_scheduled_resume(&self, session: &Session) -> bool {
-        let ask = || host::named(&session.host).is_some_and(|host| host.has_scheduled_resume(session));
-        *self.known.has_scheduled_resume.get_or_init(ask)
+    fn has_scheduled_command(&self, session: &Session) -> bool {
+        let ask = || host::named(&session.host).is_some_and(|host| host.has_scheduled_command(session));
+        *self.known.has_scheduled_command.get_or_init(ask)
     }
 
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool> {

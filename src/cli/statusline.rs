@@ -9,6 +9,7 @@ use super::gauge::gauge;
 use super::{Finish, Format};
 use crate::live_facts::LiveFacts;
 use crate::report::BudgetReport;
+use crate::rotation::chain::numbering::leg_number;
 use crate::rotation::guard::outlook::{BUDGET_IS_TOO_SMALL, Outlook, outlook};
 use crate::rotation::size::Budget;
 use crate::rotation::{Record, TranscriptFacts};
@@ -68,7 +69,7 @@ pub fn run(format: Format) -> Result<Finish> {
             outlook.as_ref().map(Outlook::in_brief),
             is_too_small.then(|| BUDGET_IS_TOO_SMALL.to_owned()),
             state.filter(|state| *state != "ready").map(|state| format!("handover {state}")),
-            leg.map(|leg| format!("leg {leg}")),
+            record.map(|record| format!("leg {}", leg_number(&record.work.chain, record.session(), facts))),
             (pins > 0).then(|| format!("{pins} pinned")),
         ];
         let line = std::iter::once(size).chain(extras.into_iter().flatten()).collect::<Vec<_>>().join(" · ");

@@ -23,6 +23,8 @@ pub struct History {
     pub messages: Vec<UserMessage>,
     /// The times at which the agent ended a turn with an answer.
     pub answers: Vec<i64>,
+    /// The start of the newest of those answers.
+    pub last_answer: Option<String>,
     /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
     /// The last shell commands, oldest first, each with how it ended.
@@ -130,6 +132,7 @@ impl Chronicle {
         self.has_just_answered = is_answer && at.is_some();
         if is_answer {
             self.history.answers.extend(at);
+            self.history.last_answer = Some(reply.clone());
         }
         if let Some(conversation) = &mut self.conversation {
             conversation.replied(reply, true);
@@ -173,6 +176,7 @@ impl Chronicle {
         edits.sort_by_key(|(_, order)| *order);
         let latest_commands = self.commands.iter().map(|(command, end)| (clip(command, 100), *end));
         History {
+            last_answer: self.history.last_answer.as_deref().map(|answer| clip(answer, 400)),
             latest_commands: latest_commands.collect(),
             edits: edits.into_iter().map(|(path, _)| path).collect(),
             todos: self.history.todos.iter().map(title_and_status).collect(),

@@ -9,7 +9,7 @@ use crate::host::Call;
 use crate::rotation::events::to_user::out_of_order;
 use crate::rotation::guard::to_user::calls_fail;
 use crate::rotation::note::to_agent::could_not_save;
-use crate::rotation::{DAY, Event, Opening, Prompt, Reply, Verdict};
+use crate::rotation::{Command, DAY, Errand, Event, Opening, Prompt, Reply, Task, Verdict};
 use crate::store::{FailingCaller, LoadError, Store, handover_file};
 use crate::sys;
 use crate::text::{digest, printable};
@@ -20,6 +20,11 @@ pub fn explain(event: &str, call: &Call, part: usize, error: &anyhow::Error) -> 
     let unsaved = error.downcast_ref::<Unsaved>();
     let cause = &format!("{error:#}");
     match &call.event {
+        // It changes nothing, and it is needed most when the state folder is of no use.
+        Event::Prompt(Prompt::Command(Command::Doctor)) if call.place.is_some() => {
+            let folder = call.place.iter().map(|place| &place.cwd).collect();
+            reply.verdict = Some(Verdict::Errand(Errand { folder, task: Task::Doctor }));
+        }
         Event::Prompt(Prompt::Command(_)) => {
             reply.verdict = Some(Verdict::Answer(printable(&format!("rotate {}", out_of_order(cause)))));
         }

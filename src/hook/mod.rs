@@ -12,27 +12,29 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use crate::host::{self, Host};
-use crate::rotation::PARTS;
+use crate::rotation::{Errand, PARTS, Verdict, inert};
 use crate::store::{FailingCaller, Receipt, Store};
 use crate::sys::files;
+use crate::text::printable;
 
 const MAX_PAYLOAD_BYTES: u64 = 256_000_000;
 
-pub fn run(args: &[OsString]) {
+/// `run_errand` does the commands that the shell has too, and returns their answer.
+pub fn run(args: &[OsString], run_errand: fn(&Errand) -> String) {
     std::panic::set_hook(Box::new(|panic| {
         log(&panic.to_string());
         std::process::exit(0);
     }));
     let args: Vec<_> = args.iter().map(|arg| arg.to_str().unwrap_or("?")).collect();
-    if let Err(error) = serve(&args) {
+    if let Err(error) = serve(&args, run_errand) {
         log(&format!("hook {}: {error:#}", args.join(" ")));
     }
 }
 
-fn serve(args: &[&str]) -> Result<()> {
+fn serve(args: &[&str], run_errand: fn(&Errand) -> String) -> Result<()> {
     let payload = read_payload().context("cannot read the payload")?;
     let (host, event, part) = parse(args)?;
-    let ((reply, receipts), result) = match host.decode(event, &payload).context("bad payload") {
+    let ((mut reply, receipts), result) = match host.decode(event, &payload).context("bad payload") {
         Ok(None) => return Ok(()),
         Ok(Some(call)) => {
             drop(payload);
@@ -50,6 +52,9 @@ fn serve(args: &[&str]) -> Result<()> {
             ((reply, Vec::new()), Err(error))
         }
     };
+    if let Some(Verdict::Errand(errand)) = &reply.verdict {
+        reply.verdict = Some(Verdict::Answer(inert(&printable(&run_errand(errand)))));
+    }
     let mut stdout = io::stdout().lock();
     stdout.write_all(host.encode(event, &reply).as_bytes()).and_then(|()| stdout.flush()).context("cannot reply")?;
     receipts.into_iter().for_each(Receipt::close);

@@ -97,7 +97,7 @@ fn decide<'a>(
         save_text_of_tool(text, &record, facts, live.store);
     }
     let outcome = rotation::decide(&mut record, &call.event, part, live, facts);
-    if call.is_only_for_answer && !matches!(outcome.reply.verdict, Some(Verdict::Answer(_))) {
+    if call.is_only_for_answer && !matches!(outcome.reply.verdict, Some(Verdict::Answer(_) | Verdict::Errand(_))) {
         return Ok(None);
     }
     let never_used = before.is_none() && matches!(call.event, Event::End { .. });

@@ -63,7 +63,7 @@ pub trait Host: HistoryReader + TurnReader + Clearing {
     }
 
     /// Whether a schedule has sent `/rotate resume` with a choice. A host that marks scheduled prompts need not say.
-    fn has_scheduled_resume(&self, _session: &Session) -> bool {
+    fn has_scheduled_command(&self, _session: &Session) -> bool {
         false
     }
 

@@ -234,7 +234,7 @@ impl TranscriptFacts for Stage {
         catch_up(&Session) -> () = ();
         why_no_size(&Session) -> Option<String> = None;
         is_at_usage_limit(&Session) -> bool = false;
-        has_scheduled_resume(&Session) -> bool = false;
+        has_scheduled_command(&Session) -> bool = false;
         is_stop_hooks_prompt(&Session) -> bool = false;
     }
 

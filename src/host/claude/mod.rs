@@ -88,8 +88,8 @@ impl Host for Claude {
     }
 
     /// The mod stops such a prompt before any hook runs.
-    fn has_scheduled_resume(&self, session: &Session) -> bool {
-        !launch::has_mod() && schedules::has_sent_resume(&session.transcript)
+    fn has_scheduled_command(&self, session: &Session) -> bool {
+        !launch::has_mod() && schedules::has_sent_command(&session.transcript)
     }
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {

@@ -43,7 +43,7 @@ pub fn encode(event: &str, reply: &Reply) -> String {
         // Esc before the first reply takes the last message out of the context and puts it in the input box. That must
         // not be the delivery.
         Some(Verdict::Swap(delivery, prompt)) => output["swap"] = json!([delivery.clone() + NOT_FOR_REWIND, prompt]),
-        Some(Verdict::Extend(_)) | None => {}
+        Some(Verdict::Extend(_) | Verdict::Errand(_)) | None => {}
     }
     if !specific.is_null() {
         specific["hookEventName"] = event.into();

@@ -11,11 +11,11 @@ use crate::sys::lines;
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Several schedules may fire at once, so a row does not say which prompt is its own. Any such row counts.
-pub fn has_sent_resume(transcript: &Path) -> bool {
+pub fn has_sent_command(transcript: &Path) -> bool {
     std::thread::sleep(PATIENCE);
     let found = lines::find_last(transcript, &["\"scheduled_task_fire\""], |line| {
         let row = Row::parse(line).filter(|row| row.subtype == Some("scheduled_task_fire"))?;
-        matches!(Command::typed(&row.prompt.get()?.0)?, Command::Resume { .. }).then_some(())
+        Command::typed(&row.prompt.get()?.0)?.must_be_typed().then_some(())
     });
     found.is_some()
 }

@@ -15,7 +15,7 @@ pub fn encode(reply: &Reply) -> String {
         Some(Verdict::HoldBack(reason)) => json!({ "decision": "block", "reason": reason }),
         // Only the extension is given this.
         Some(Verdict::Swap(delivery, _)) => json!({ "swap": delivery }),
-        Some(Verdict::Order(_) | Verdict::Extend(_)) | None => Value::Null,
+        Some(Verdict::Order(_) | Verdict::Extend(_) | Verdict::Errand(_)) | None => Value::Null,
     };
     match (reply.context(), &reply.verdict) {
         (Some(text), Some(Verdict::Extend(prompt))) => {

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use super::prompt::classify;
 use super::row::{Data, Row};
+use crate::rotation::Prompt;
 use crate::sys::lines;
 
 /// The reason, if this is the end of a Stop hook that blocked.
@@ -17,5 +19,7 @@ pub fn sent_newest_prompt(transcript: &Path) -> bool {
     let newest_reason = lines::find_last(transcript, &["\"hookType\":\"agentStop\""], |line| {
         Some(Row::parse(line).and_then(|row| reason(&row.data)))
     });
+    // A command that is typed in mid-turn raises no hook, and the turn may have begun with any other reason.
+    let prompt = prompt.filter(|prompt| matches!(classify(prompt), Prompt::Command(_)));
     prompt.zip(newest_reason.flatten()).is_some_and(|(prompt, reason)| prompt.trim() == reason.trim())
 }

@@ -87,8 +87,8 @@ pub trait TranscriptFacts {
     fn is_at_usage_limit(&self, session: &Session) -> bool;
     /// Whether nobody typed the prompt of this event, since it is the reason of a Stop hook that blocked.
     fn is_stop_hooks_prompt(&self, session: &Session) -> bool;
-    /// Whether a schedule has sent `/rotate resume` with a choice, on a host where that looks like a typed command.
-    fn has_scheduled_resume(&self, session: &Session) -> bool;
+    /// Whether a schedule has sent a command that has to be typed, on a host where that looks like a typed command.
+    fn has_scheduled_command(&self, session: &Session) -> bool;
     /// Whether a prompt after `offset` took this text to the model. `None` if the transcript shows no prompt there.
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool>;
 }

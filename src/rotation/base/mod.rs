@@ -2,6 +2,7 @@
 //! answer an event.
 
 mod carry_over;
+mod errand;
 mod facts;
 mod id;
 mod inert;
@@ -21,6 +22,7 @@ mod tool;
 mod values;
 
 pub use carry_over::*;
+pub use errand::*;
 pub use facts::*;
 pub use id::*;
 pub use inert::inert;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::errand::Errand;
 use super::inert::inert;
 use super::tags::SIGNATURE;
 use super::values::{ForegroundSession, Millis};
@@ -41,6 +42,8 @@ impl Reply {
 pub enum Verdict {
     /// Show this in place of a model call.
     Answer(String),
+    /// The same, with the text that this errand gives. The hook entry runs it, so no host sees this.
+    Errand(Errand),
     Deny(String),
     Approve,
     /// Keep the turn going, with this as the agent's next instruction.

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod log_entry;
+pub mod numbering;
 mod logging;
 mod pins;
 mod state;

@@ -1,6 +1,7 @@
 //! One session's status, as `/rotate status` and `rotate status SESSION` show it.
 
 use crate::rotation::base::{Facts, Liveness, Millis, Step};
+use crate::rotation::chain::numbering::leg_number;
 use crate::rotation::chain::wording as pins;
 use crate::rotation::guard::outlook::outlook;
 use crate::rotation::guard::to_user::calls_fail;
@@ -17,6 +18,8 @@ use crate::text::{excerpt, grouped, table, variant_name};
 pub struct Overview {
     pub tokens: Option<u64>,
     pub liveness: Liveness,
+    /// The leg's number in its chain.
+    pub leg: usize,
     /// Why rotate cannot do its job in this session, one sentence each.
     pub problems: Vec<String>,
 }
@@ -27,7 +30,8 @@ impl Overview {
         let tokens = record.work.size.usage(session, facts).map(|usage| usage.tokens);
         let mut problems = Vec::from_iter(record.work.size.why_blind().filter(|_| tokens.is_none()).map(blind));
         problems.extend(facts.store.why_calls_fail(session).as_deref().map(calls_fail));
-        Self { tokens, liveness: facts.liveness_of(session), problems }
+        let leg = leg_number(&record.work.chain, session, facts);
+        Self { tokens, liveness: facts.liveness_of(session), leg, problems }
     }
 }
 
@@ -106,8 +110,8 @@ pub fn rows(record: &Record, overview: &Overview, remedy: Option<String>, now: M
         rows.push(["Rotates".into(), to_user::method(in_use.method).into()]);
         rows.extend(remedy.iter().flat_map(|remedy| remedy.lines()).map(|line| [String::new(), line.into()]));
     }
-    if session.origin.is_swap() {
-        rows.push(["Leg".into(), session.origin.number().to_string()]);
+    if overview.leg > 1 {
+        rows.push(["Leg".into(), overview.leg.to_string()]);
     }
     rows.extend(overview.problems.iter().map(|problem| ["Problem".into(), format!("rotate {problem}")]));
     if overview.liveness == Liveness::Unknown {

@@ -3,7 +3,7 @@
 use super::event::{Event, Prompt};
 use super::{compaction, lifecycle, off, prompt, reply, rotating, tools};
 use crate::rotation::base::{Effect, Facts, NewItems, Opening, Reply, Save, ShelfItem, Step, Verdict};
-use crate::rotation::guard;
+use crate::rotation::commands;
 use crate::rotation::records::{Record, RecordFacts, Records, Stored};
 use crate::rotation::size::overflow;
 use crate::rotation::switch::Next;
@@ -24,8 +24,8 @@ pub fn decide(record: &mut Record, event: &Event, part: usize, store: &dyn Recor
     let mut step = Step::new(Facts { new_items: &new_items, ..facts });
     let mut records = Records::new(store);
     if !facts.settings.enabled {
-        if let Event::Prompt(Prompt::Command(_)) = event {
-            step.answer(guard::to_user::disabled(facts.settings));
+        if let Event::Prompt(Prompt::Command(command)) = event {
+            commands::run_while_disabled(command, record, &mut records, &mut step);
         }
     } else if record.session().lifecycle.is_off() {
         off::route(record, event, part, &mut records, &mut step);

@@ -37,8 +37,7 @@ pub fn edit_taken(file: &Path) -> String {
 
 pub fn edit_refused(file: &Path) -> String {
     format!(
-        "the edit of {} fails the check, so the text from before it is used. In a shell, rotate check FILE says how to \
-         fix it.",
+        "the edit of {0} fails the check, so the text from before it is used. To see why, type /rotate resume {0}",
         file.display()
     )
 }

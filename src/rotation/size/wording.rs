@@ -63,8 +63,8 @@ pub fn budget_too_small(start: u64, budget: Budget, workable: Option<u64>, setti
     let flag = if in_project { " --project" } else { "" };
     let remedy = match workable.map(|tokens| tokens / 1000) {
         Some(thousands) => format!(
-            "A budget of {thousands}k would work: type /rotate budget {thousands}k, or keep it for good by running \
-             this in a shell: rotate config budget_tokens {thousands}k{flag}"
+            "A budget of {thousands}k would work: type /rotate budget {thousands}k, or keep it for good with \
+             /rotate config budget_tokens {thousands}k{flag}"
         ),
         None => "A larger budget would not help, since the host compacts too early. Give the host a larger window, or \
                  load fewer MCP servers, skills and instruction files."

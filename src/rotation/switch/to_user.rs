@@ -109,7 +109,7 @@ pub fn chain_stopped(why: &Obstacle, settings: &Settings) -> String {
 pub fn swapped(news: &SwapNews, tokens: Option<u64>, kept: Option<&Source>) -> String {
     let before = news.tokens_before.map_or_else(String::new, |tokens| format!(" from {} tokens", grouped(tokens)));
     let after = tokens.map_or_else(String::new, |tokens| format!(" to {} tokens", grouped(tokens)));
-    let command = kept.map_or_else(String::new, |leg| format!(" (rotate show {})", leg.label()));
+    let command = kept.map_or_else(String::new, |leg| format!(" (/rotate show {})", leg.label()));
     format!("rotated in place{before}{after}{command}. Next: {}", news.first_step)
 }
 

@@ -55,7 +55,7 @@ fn why_behind(parcel: &Parcel, records: &Records, facts: Facts) -> Option<String
         return Some(format!("the handover is outdated, because {} came after it.", cause(by)));
     }
     let advice = "the work went on after this handover, so it may be behind. For the present state, type /rotate write \
-                  in the session or run rotate recover, and export again.";
+                  in the session or /rotate:rotate-recover in another, and export again.";
     (!matches!(parcel.source, Source::File(_)) && has_taker_worked(parcel, records, facts)).then(|| advice.to_owned())
 }
 

@@ -76,5 +76,5 @@ pub fn unreadable(file: &Path, cause: &str) -> String {
 pub fn faulty(file: &Path, faults: &[Fault]) -> String {
     let named = faults.iter().take(NAMED_FAULTS).map(|fault| format!("line {}: {}", fault.line, fault.message));
     let named = named.collect::<Vec<_>>().join("; ");
-    format!("{} is not a valid handover ({named}). In a shell, rotate check FILE says how to fix it", file.display())
+    format!("{} is not a valid handover ({named})", file.display())
 }
