@@ -89,7 +89,8 @@ named_in_snapshot! {
         NoteIsFromFile ImportedApprovesNothing FileTaken FilePinTaken FilePin FilePinsLeftOut FileNotTyped FileMissing
         FileUnreadable FileFaulty
         // Steering: help, budget, off and on, instructions
-        Help HelpInShell TurnedOff TurnedOn OnAgain OffForAgent BudgetIs HowToSetBudget BudgetIsCapped HowToResetBudget
+        DidYouMean NotTyped NotExported ExportExists LastAnswer
+        Help BareCommand TurnedOff TurnedOn OnAgain OffForAgent BudgetIs HowToSetBudget BudgetIsCapped HowToResetBudget
         BadBudget BudgetFromChain BudgetTooSmall NoBudgetHelps FurtherSections UsersInstructions
         // The list of handovers
         NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow

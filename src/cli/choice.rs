@@ -70,7 +70,7 @@ pub fn ensure_no_guess(newest: &Parcel, records: &Records, facts: Facts) -> Resu
     ensure!(
         !is_guess,
         "the newest handover may be another terminal's, so name the one to export: rotate export ID\n{}",
-        list::numbered(&listed, facts.now).trim_end()
+        list::numbered(&list::in_chains(listed, facts), facts.now).trim_end()
     );
     Ok(())
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
-use super::{Finish, Format, Place, warn};
-use crate::rotation::{Author, KEYS, Key, Settings};
+use super::{Finish, Format, warn};
+use crate::rotation::{Author, KEYS, Key, Place, Settings};
 use crate::settings::{self, Source};
 use crate::sys::{files, folders, git};
 use crate::text::{excerpt, grouped, table};

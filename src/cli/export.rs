@@ -1,15 +1,18 @@
 //! `rotate export [N or ID] [--no-words]`
 
-use anyhow::{Context, Result, ensure};
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
 use serde_json::json;
 
 use super::{Finish, Format, choice, settings_of, warn};
-use crate::handover::MAX_FILE_BYTES;
 use crate::live_facts::LiveFacts;
 use crate::report::HandoverReport;
-use crate::rotation::takeover::export::{Exported, export};
+use crate::rotation::commands::export::{checked, exists_already, not_exported, notes};
+use crate::rotation::takeover::export::Exported;
 use crate::store::Store;
-use crate::text::excerpt;
+use crate::sys::files;
 
 pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finish> {
     let store = Store::open()?;
@@ -20,13 +23,8 @@ pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finis
     if choice.is_none() {
         choice::ensure_no_guess(&parcel, &live.records(), facts)?;
     }
-    let Exported { text, goal, branch, pins, messages, warnings } =
-        export(parcel.clone(), !no_words, &live.records(), facts).context("the handover has gone")?;
-    ensure!(
-        text.len() as u64 <= MAX_FILE_BYTES,
-        "with your messages the file would be over {} MB, which /rotate resume does not read; --no-words leaves them out",
-        MAX_FILE_BYTES / 1_000_000
-    );
+    let exported = checked(&parcel, !no_words, &live.records(), facts).map_err(anyhow::Error::msg)?;
+    let Exported { text, goal, branch, pins, messages, warnings } = &exported;
     let mut handover = json!(HandoverReport::of(&parcel));
     handover["goal"] = json!(goal);
     handover["branch"] = json!(branch);
@@ -35,18 +33,18 @@ pub fn run(choice: Option<&str>, no_words: bool, format: Format) -> Result<Finis
     format.print(&report, || text.trim_end().to_owned())?;
     if !format.json {
         // These go to standard error, so that standard output holds only the file.
-        warn(&format!("exported {}: {}", parcel.id().label(), excerpt(&goal, 60)));
-        warn(&match messages {
-            0 => format!("this holds the handover and your pins ({pins}), without your messages."),
-            _ => format!(
-                "this holds the handover, your typed pins ({pins}) and your messages ({messages}), word for word. Read \
-                 it before you share it; --no-words leaves the messages out."
-            ),
-        });
-        warnings.iter().for_each(|warning| warn(warning));
-        warn(
-            "saved as a file, it is taken with /rotate resume FILE, in either host. It holds no code, so share the commits too.",
-        );
+        notes(&parcel, &exported).iter().for_each(|note| warn(note));
     }
     Ok(Finish::Success)
+}
+
+/// Writes the file of `/rotate export`.
+pub fn save(file: &Path, text: &str) -> Result<()> {
+    files::create(file, text.as_bytes()).map_err(|error| {
+        let cause = match error.kind() {
+            ErrorKind::AlreadyExists => exists_already(file),
+            _ => format!("cannot write {} ({error})", file.display()),
+        };
+        anyhow!(not_exported(&cause))
+    })
 }

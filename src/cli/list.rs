@@ -17,8 +17,10 @@ pub fn run(format: Format) -> Result<Finish> {
     let parcels: Vec<_> =
         choice::listed(&project, &live.records()).into_iter().map(|parcel| up_to_date(parcel, &live)).collect();
     let reports: Vec<_> = parcels.iter().map(HandoverReport::of).collect();
+    let settings = crate::settings::load(&project);
+    let listed = list::in_chains(parcels, live.facts(&settings));
     format.print(&reports, || {
-        if parcels.is_empty() { list::NO_HANDOVERS.into() } else { list::numbered(&parcels, sys::now()) }
+        if listed.is_empty() { list::NO_HANDOVERS.into() } else { list::numbered(&listed, sys::now()) }
     })?;
     if let Some(line) = list::from_newer_version(&live.handovers_of_newer_version(&project)) {
         warn(&line);

@@ -11,7 +11,7 @@ use crate::rotation::chain::{Compaction, HandedOn, LegEnding, Spending};
 use crate::rotation::commands::chain_log::{ChainLog, LogTotals, LoggedLeg};
 use crate::rotation::commands::log;
 use crate::rotation::commands::log_text::NO_WORK;
-use crate::rotation::{Commit, Millis, SessionId, Source, find_session};
+use crate::rotation::{Commit, Millis, Place, SessionId, Source, find_session};
 use crate::settings;
 use crate::store::Store;
 
@@ -31,22 +31,23 @@ pub fn run(choice: Option<&str>, all: bool, format: Format) -> Result<Finish> {
     };
     let log = match last {
         Some(last) => ChainLog::up_to(last.clone(), &records, live.facts(&settings::of(last.session()))),
-        None => ChainLog { project, legs: Vec::new(), has_gap: false, not_rotated: None },
+        None => ChainLog { project, legs: Vec::new(), has_gap: false, not_rotated: None, last_answer: None },
     };
     format.print(&Report::of(&log), || {
-        if log.legs.is_empty() { NO_WORK.into() } else { log::text(&log, all, &records, facts) }
+        if log.legs.is_empty() { NO_WORK.into() } else { log::text(&log, all, Place::Shell, &records, facts) }
     })?;
     Ok(Finish::Success)
 }
 
 /// Scripts rely on these names. `null` means that something is not known.
 #[derive(Serialize)]
-struct Report<'a> {
+pub struct Report<'a> {
     project: &'a Path,
     goal: Option<&'a str>,
     earlier_legs_missing: bool,
     legs: Vec<LegReport<'a>>,
     not_rotated: Option<&'a str>,
+    last_answer: Option<&'a str>,
     totals: TotalsReport,
 }
 
@@ -111,7 +112,7 @@ struct TotalsReport {
 }
 
 impl<'a> Report<'a> {
-    fn of(log: &'a ChainLog) -> Self {
+    pub fn of(log: &'a ChainLog) -> Self {
         let LogTotals { duration, spending, commits, files, compactions } = log.totals();
         let spending = SpendingReport::of(spending.as_ref());
         Self {
@@ -120,6 +121,7 @@ impl<'a> Report<'a> {
             earlier_legs_missing: log.has_gap,
             legs: (1..).zip(&log.legs).map(|(number, leg)| LegReport::of(number, leg)).collect(),
             not_rotated: log.not_rotated.as_deref(),
+            last_answer: log.last_answer.as_deref(),
             totals: TotalsReport { duration_ms: duration, spending, commits, files, compactions },
         }
     }

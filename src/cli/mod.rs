@@ -18,6 +18,7 @@ mod purge;
 mod recover;
 mod repair;
 mod show;
+mod since;
 mod status;
 mod statusline;
 mod uninstall;
@@ -26,12 +27,12 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde::Serialize;
 
 use crate::live_facts::LiveFacts;
-use crate::rotation::{Parcel, Settings, takeover};
+use crate::rotation::{Errand, Parcel, Settings, Task, takeover};
 use crate::text::printable;
 use crate::{job, settings};
 
@@ -84,6 +85,9 @@ enum Command {
         /// Give the details of every leg, and not only of the newest
         #[arg(long)]
         all: bool,
+        /// Sum up every chain, in any project, that has worked since then: 12h, 1d or a date
+        #[arg(long, value_name = "TIME", conflicts_with_all = ["session", "all"])]
+        since: Option<String>,
         #[command(flatten)]
         format: Format,
     },
@@ -168,7 +172,8 @@ pub fn run() -> ExitCode {
         Command::Check { file, format } => check::run(&file, format),
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
-        Command::Log { session, all, format } => log::run(session.as_deref(), all, format),
+        Command::Log { since: Some(time), format, .. } => since::run(&time, format),
+        Command::Log { session, all, since: None, format } => log::run(session.as_deref(), all, format),
         Command::Show { choice, full, format } => show::run(choice.as_deref(), full, format),
         Command::Export { choice, no_words, format } => export::run(choice.as_deref(), no_words, format),
         Command::Recover { session, format } => recover::run(session.as_deref(), format),
@@ -189,6 +194,23 @@ pub fn run() -> ExitCode {
             warn(&format!("{error:#}"));
             ExitCode::from(2)
         }
+    }
+}
+
+/// Does the part of a `/rotate` command that the shell's command does too, and returns the answer.
+pub fn run_errand(errand: &Errand) -> String {
+    answer_to(errand).unwrap_or_else(|error| format!("{error:#}"))
+}
+
+fn answer_to(Errand { folder, task }: &Errand) -> Result<String> {
+    // Copilot starts a hook in the plugin's folder.
+    std::env::set_current_dir(folder).with_context(|| format!("cannot open {}", folder.display()))?;
+    match task {
+        Task::Config(typed) => config::answer(typed),
+        Task::Doctor => doctor::answer(),
+        Task::Uninstall => uninstall::directions(),
+        Task::LogSince(time) => since::answer(time),
+        Task::Export { file, text, answer } => export::save(file, text).map(|()| answer.clone()),
     }
 }
 
@@ -248,19 +270,4 @@ fn up_to_date(parcel: Parcel, live: &LiveFacts) -> Parcel {
 
 fn settings_of(parcel: &Parcel) -> Settings {
     settings::load(&parcel.content().project.join(&parcel.subfolder))
-}
-
-#[derive(Clone, Copy)]
-pub enum Place {
-    Shell,
-    Host,
-}
-
-impl std::fmt::Display for Place {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(match self {
-            Self::Shell => "rotate",
-            Self::Host => "/rotate",
-        })
-    }
 }

@@ -110,8 +110,11 @@ impl Purge {
 /// The worktrees in which a stored session has worked, and those of the repository that the user is in.
 fn projects(store: &Store) -> Result<BTreeSet<PathBuf>> {
     let mut projects = git::worktrees(&current_project()?);
-    let sessions = store.record_ids().filter_map(|id| store.session(&id).ok()?);
-    projects.extend(sessions.map(|session| session.project));
+    for stored in store.sources().filter_map(|source| store.stored(&source).ok()?) {
+        let session = stored.parcel().and_then(|parcel| parcel.writer);
+        let session = session.or_else(|| Some(stored.into_record()?.work.session));
+        projects.extend(session.map(|session| session.project));
+    }
     Ok(projects)
 }
 

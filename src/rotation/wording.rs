@@ -294,7 +294,8 @@ fn requests(snapshot: &mut Snapshot) {
     snapshot.add_clause("OwnHandover", "own", &with_path, &agent::not_your_handover(None));
     snapshot.add("NotYourHandover", with_path);
 
-    let skill_loaded = |handovers| {
+    let skill_loaded = |handovers: Vec<Parcel>| {
+        let handovers = handovers.into_iter().map(|parcel| list::Listed::new(parcel, None)).collect();
         let choices = list::Choices { handovers, offers: Vec::new(), older: 0 };
         agent::skill_loaded(None, file, &choices, NOW, "‹program›").replace(&agent::directions(file), "‹directions›")
     };
@@ -635,7 +636,11 @@ fn user_notices(snapshot: &mut Snapshot) {
 
 fn command_answers(snapshot: &mut Snapshot) {
     snapshot.add("Usage", answers::NO_SUCH_ACTION);
-    snapshot.add_lines("Help _ HelpInShell", &answers::help("‹actions›"));
+    snapshot.add_lines("Help _ BareCommand", &answers::help("‹actions›"));
+    snapshot.add("DidYouMean", answers::did_you_mean("‹usage›"));
+    snapshot.add("NotTyped", answers::NOT_TYPED);
+    snapshot.add("NotExported", commands::export::not_exported(CAUSE));
+    snapshot.add("ExportExists", commands::export::exists_already(Path::new("‹path›")));
     snapshot.add("TurnedOff", answers::TURNED_OFF);
     snapshot.add("TurnedOn", answers::TURNED_ON);
     snapshot.add("OnAgain", answers::ON_AGAIN);
@@ -726,7 +731,7 @@ fn lists(snapshot: &mut Snapshot) {
         offers::Offer { id: id("aaaaaaaa"), host, last_active: 0, first_prompt, ending }
     };
     let [all_shown, some_older] = [0, COUNT].map(|older| {
-        let (handovers, offers) = (vec![parcel("r-aaaaaa")], Vec::from(endings.map(offer)));
+        let (handovers, offers) = (vec![list::Listed::new(parcel("r-aaaaaa"), None)], Vec::from(endings.map(offer)));
         list::resume_list(&list::Choices { handovers, offers, older }, NOW)
     });
     snapshot.add_clause("OlderHandovers", "older", &some_older, &all_shown);
@@ -748,7 +753,7 @@ fn outlooks(snapshot: &mut Snapshot) {
         ("HowFullIsUnknown", None, Liveness::Running, one("‹problem›")),
         ("SessionHasEnded", None, Liveness::Ended, Vec::new()),
     ] {
-        snapshot.add(name, status::how_full(&session, &status::Overview { tokens, liveness, problems }));
+        snapshot.add(name, status::how_full(&session, &status::Overview { leg: 1, tokens, liveness, problems }));
     }
     for (name, outlook) in [
         ("Off", Off),
@@ -810,8 +815,9 @@ fn log_and_show(snapshot: &mut Snapshot) {
     let kept = Some(KeptHandover { state: "delivered", taker: Some(id("bbbbbbbb")) });
     let unknown = || LoggedLeg { entry: entry("bbbbbbbb", LegEnding::Open), kept: None };
     let text = |legs, other: Option<&SessionId>| {
-        let chain = ChainLog { project: "‹project›".into(), legs, has_gap: true, not_rotated: None };
-        log::text(&chain, false, other, &jiff::tz::TimeZone::UTC)
+        let chain =
+            ChainLog { project: "‹project›".into(), legs, has_gap: true, not_rotated: None, last_answer: None };
+        log::text(&chain, false, other, Place::Host, &jiff::tz::TimeZone::UTC)
     };
     let whole = text(vec![LoggedLeg { entry: known, kept }, unknown()], Some(&id("aaaaaaaa")));
     let names = "LogTitle LogGoal EarlierLegsMissing _ LogColumns _ _ LogCommit LogFiles LogCompaction LogStep _ _ _ \
@@ -823,6 +829,7 @@ fn log_and_show(snapshot: &mut Snapshot) {
     for each in [Swap, OwnClear, UsersClear, Resumed, Rebuilt, Plan, Open, PerhapsOpen, UsageLimit, Closed, Died] {
         snapshot.add(&format!("Ending{each:?}"), log::ending(each));
     }
+    snapshot.add("LastAnswer", log::last_answer("‹answer›", ""));
     snapshot.add("NoWork", log::NO_WORK);
     snapshot.add("NoSuchLog", log::no_such_session(CAUSE));
 
@@ -837,7 +844,7 @@ fn log_and_show(snapshot: &mut Snapshot) {
 
 fn status_rows(snapshot: &mut Snapshot) {
     let text = |session: &Record, tokens, liveness, problems| {
-        status::rows(session, &status::Overview { tokens, liveness, problems }, None, NOW)
+        status::rows(session, &status::Overview { leg: 1, tokens, liveness, problems }, None, NOW)
     };
     let mut session = record();
     let names = "NotMeasured NoBudgetYet NoBandYet StatusNoHandover";

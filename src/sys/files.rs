@@ -63,6 +63,13 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     rename(&draft, path).inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 
+/// Writes a new private file. It fails if anything is at the path, even a symlink that leads nowhere.
+pub fn create(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = native::own_file_options().write(true).create_new(true).open(path)?;
+    owner::pass_on_file(&file, path);
+    file.write_all(content).inspect_err(|_| drop(fs::remove_file(path)))
+}
+
 /// Writes a private file, and waits until it is on the disk.
 pub fn write_durably(path: &Path, content: &[u8]) -> io::Result<()> {
     let mut file = open_own(path, native::own_file_options().write(true))?;

@@ -21,6 +21,7 @@ mod frames;
 mod freshness;
 mod goes_on;
 mod guard;
+mod in_host;
 #[cfg(target_os = "linux")]
 mod interrupt;
 #[cfg(target_os = "linux")]
@@ -34,6 +35,7 @@ mod log;
 #[path = "../messages.rs"]
 mod messages;
 mod meter;
+mod morning;
 #[path = "../notes.rs"]
 mod notes;
 mod packaging;

@@ -2,8 +2,8 @@
 
 mod adoption;
 mod log_entry;
-pub mod numbering;
 mod logging;
+pub mod numbering;
 mod pins;
 mod state;
 pub mod wording;

@@ -29,8 +29,15 @@ pub const ON_AGAIN: &str = "on again in this session, since this command needs i
 pub const OFF_FOR_AGENT: &str = "The user has turned rotate off in this session, so no handover is wanted. If they ask \
                                  for one, tell them to type /rotate write.";
 
+pub const NOT_TYPED: &str = "That command counts only when you type it, and here a schedule or a hook may have sent it. \
+                             If it was you, type it in a new session.";
+
 pub fn help(actions: &str) -> String {
-    format!("These are rotate's actions:\n{actions}\nTo change the settings for good, run rotate config in a shell.")
+    format!("These are rotate's actions:\n{actions}\n/rotate alone writes a handover, like /rotate write.")
+}
+
+pub fn did_you_mean(usage: &str) -> String {
+    format!("{NO_SUCH_ACTION} Did you mean {usage}? /rotate help lists them all.")
 }
 
 /// `asked` is the chain's own budget, if it has one.

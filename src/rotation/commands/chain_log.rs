@@ -16,6 +16,8 @@ pub struct ChainLog {
     pub has_gap: bool,
     /// Why the last leg did not rotate, if it tried to.
     pub not_rotated: Option<String>,
+    /// The start of the reply with which the agent last ended a turn.
+    pub last_answer: Option<String>,
 }
 
 pub struct LoggedLeg {
@@ -56,6 +58,7 @@ impl ChainLog {
             not_rotated: attempt
                 .filter(|attempt| matches!(attempt.stage, AttemptStage::Failed { .. }))
                 .map(to_user::outcome),
+            last_answer: last_answer(&last, records, facts),
             project: last.work.session.project,
         }
     }
@@ -84,6 +87,16 @@ impl ChainLog {
 /// The entries of the legs before the session's present one, oldest first. `None` stands for one that cannot be read.
 pub fn stored_entries(record: &Record, facts: Facts) -> Vec<Option<LogEntry>> {
     oldest_first(&record.work.chain.log, |key| facts.shelved(key))
+}
+
+/// A session that waits after a clear has said nothing yet, so the one before it is asked too.
+fn last_answer(last: &Record, records: &Records, facts: Facts) -> Option<String> {
+    let own = facts.history.summary(last.session()).last_answer;
+    if own.is_some() || last.session().origin.is_swap() {
+        return own;
+    }
+    let earlier = records.get(last.work.chain.previous.as_ref()?)?.into_record()?;
+    facts.history.summary(earlier.session()).last_answer
 }
 
 fn how_it_stands(session: &Session, facts: Facts) -> LegEnding {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::chain_log::{ChainLog, stored_entries};
 use super::log_text;
-use crate::rotation::base::{Facts, SessionId, find_session};
+use crate::rotation::base::{Facts, Place, SessionId, find_session};
 use crate::rotation::records::{Record, Records};
 
 pub fn answer(record: &Record, choice: Option<&str>, all: bool, records: &Records, facts: Facts) -> String {
@@ -21,16 +21,16 @@ pub fn answer(record: &Record, choice: Option<&str>, all: bool, records: &Record
         None => latest_chain(project, records, facts),
     };
     match last {
-        Some(last) => text(&ChainLog::up_to(last, records, facts), all, records, facts),
+        Some(last) => text(&ChainLog::up_to(last, records, facts), all, Place::Host, records, facts),
         None => log_text::NO_WORK.into(),
     }
 }
 
 /// The log as the user reads it. After a session that never rotated, it names the project's latest chain that did.
-pub fn text(log: &ChainLog, all: bool, records: &Records, facts: Facts) -> String {
+pub fn text(log: &ChainLog, all: bool, place: Place, records: &Records, facts: Facts) -> String {
     let recent = if log.legs.len() == 1 { recent(&log.project, records) } else { Vec::new() };
     let other = recent.iter().find(|record| !record.work.chain.log.is_empty());
-    log_text::text(log, all, other.map(|record| &record.session().id), &facts.host.time_zone())
+    log_text::text(log, all, other.map(|record| &record.session().id), place, &facts.host.time_zone())
 }
 
 fn has_worked(record: &Record, facts: Facts) -> bool {

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthStr;
 
 use super::chain_log::{ChainLog, LoggedLeg};
-use crate::rotation::base::{Millis, SessionId};
+use crate::rotation::base::{Millis, Place, SessionId};
 use crate::rotation::chain::{LegEnding, LogEntry, Spending};
 use crate::text::{excerpt, grouped};
 
@@ -23,7 +23,7 @@ pub fn no_such_session(cause: &str) -> String {
 }
 
 /// `other_chain` is a session of another chain, which the user may have been looking for.
-pub fn text(log: &ChainLog, all: bool, other_chain: Option<&SessionId>, zone: &TimeZone) -> String {
+pub fn text(log: &ChainLog, all: bool, other_chain: Option<&SessionId>, place: Place, zone: &TimeZone) -> String {
     let project = excerpt(&log.project.file_name().unwrap_or_default().to_string_lossy(), 40);
     let zone_name = log.entries().find_map(|entry| entry.began).map(|at| local(at, " Times are %Z.", zone));
     let mut lines = vec![format!("{} in {project}.{}", count(log.legs.len(), "leg"), zone_name.unwrap_or_default())];
@@ -54,10 +54,15 @@ pub fn text(log: &ChainLog, all: bool, other_chain: Option<&SessionId>, zone: &T
     lines.extend(totals(log));
     lines.push("Tokens: peak is the largest context; in and out are summed over the calls.".into());
     lines.extend((folded > 0).then(|| format!("For the details of the first {}, add --all.", count(folded, "leg"))));
-    lines.extend(how_to_show(log));
+    lines.extend(how_to_show(log, place));
     lines.extend(how_to_reopen(log));
-    lines.extend(other_chain.map(|id| format!("The latest chain that rotated here: rotate log {}", id.short())));
+    lines.extend(other_chain.map(|id| format!("The latest chain that rotated here: {place} log {}", id.short())));
+    lines.extend(log.last_answer.iter().map(|answer| format!("\n{}", last_answer(answer, ""))));
     lines.join("\n")
+}
+
+pub fn last_answer(answer: &str, indent: &str) -> String {
+    wrapped(&format!("Last answer: {}", excerpt(answer, 200)), indent)
 }
 
 fn row([leg, began, took, calls, peak, input, output, commits, files, ending]: [&str; 10]) -> String {
@@ -162,12 +167,12 @@ fn cost(spending: &Spending) -> String {
 }
 
 /// One example, from which the others follow.
-fn how_to_show(log: &ChainLog) -> Option<String> {
+fn how_to_show(log: &ChainLog, place: Place) -> Option<String> {
     (2..=log.legs.len()).rev().find_map(|number| {
         let (before, leg) = (&log.legs[number - 2], &log.legs[number - 1]);
         let (id, taker) = (&before.entry.handed_on.as_ref()?.id, before.kept.as_ref()?.taker.as_ref()?);
         (*taker == leg.entry.session)
-            .then(|| format!("What leg {number} began with: rotate show {} --full", id.label()))
+            .then(|| format!("What leg {number} began with: {place} show {} --full", id.label()))
     })
 }
 
@@ -183,16 +188,16 @@ fn how_to_reopen(log: &ChainLog) -> Vec<String> {
     lines.into_iter().take(SESSIONS_TO_REOPEN).rev().collect()
 }
 
-fn wrapped(text: &str, indent: &str) -> String {
+pub(super) fn wrapped(text: &str, indent: &str) -> String {
     textwrap::fill(text, textwrap::Options::new(WIDTH).initial_indent(indent).subsequent_indent(indent))
 }
 
-fn local(at: Millis, format: &str, zone: &TimeZone) -> String {
+pub(super) fn local(at: Millis, format: &str, zone: &TimeZone) -> String {
     let time = Timestamp::from_millisecond(at).map(|time| time.to_zoned_datetime(zone.clone()));
     time.map_or(UNKNOWN.into(), |time| time.strftime(format).to_string())
 }
 
-fn count(number: usize, noun: &str) -> String {
+pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number as u64), if number == 1 { "" } else { "s" })
 }
 

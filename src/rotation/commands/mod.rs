@@ -3,11 +3,13 @@
 mod actions;
 pub mod answers;
 pub mod chain_log;
+pub mod export;
 pub mod log;
 pub mod log_text;
 mod run;
 pub mod show;
+pub mod since;
 pub mod status;
 
 pub use actions::Command;
-pub use run::run;
+pub use run::{run, run_while_disabled};

@@ -1,17 +1,16 @@
 //! Carries out a typed command.
 
 use super::actions::Command;
-use super::{answers, log, show, status};
-use crate::rotation::base::{Cause, Step};
+use super::{answers, export, log, show, status};
+use crate::rotation::base::{Cause, Errand, Facts, Session, Step, Task, Verdict};
 use crate::rotation::chain::{Pins, wording as pins};
+use crate::rotation::guard::to_user::disabled;
 use crate::rotation::note::Handover;
 use crate::rotation::records::{Record, Records};
 use crate::rotation::settings::{BUDGET_RANGE, Kind};
 use crate::rotation::size::Band;
 use crate::rotation::takeover::{self, choice, list, receive};
 use crate::rotation::work::Work;
-
-const LIST_LENGTH: usize = 20;
 
 pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: &mut Step) {
     let answer = match command {
@@ -20,10 +19,23 @@ pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: 
             Ok(()) => return,
             Err(cause) => with_unreadable(takeover::to_user::cannot_resume(&cause), record, records),
         },
-        Command::List => {
-            let choices = list::make(record, LIST_LENGTH, records, step);
+        _ if command.must_be_typed() && may_not_be_typed(record.session(), step.facts) => answers::NOT_TYPED.into(),
+        Command::Choose => {
+            let choices = list::make(record, list::LENGTH, records, step);
             with_unreadable(list::resume_list(&choices, step.facts.now), record, records)
         }
+        Command::List => {
+            let choices = list::make_whole(record, records, step);
+            with_unreadable(list::resume_list(&choices, step.facts.now), record, records)
+        }
+        Command::Export { arguments } => match export::task(record, arguments, records, step) {
+            Ok(task) => return send_on_errand(task, record, step),
+            Err(cause) => export::not_exported(&cause),
+        },
+        Command::Config { arguments } => return send_on_errand(Task::Config(arguments.clone()), record, step),
+        Command::Doctor => return send_on_errand(Task::Doctor, record, step),
+        Command::Uninstall => return send_on_errand(Task::Uninstall, record, step),
+        Command::LogSince { time } => return send_on_errand(Task::LogSince(time.clone()), record, step),
         Command::Log { choice, all } => log::answer(record, choice.as_deref(), *all, records, step.facts),
         Command::Show { choice, full } => show::run(record, choice.as_deref(), *full, records, step),
         Command::Status => status::run(record, step),
@@ -51,9 +63,28 @@ pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: 
             answers::TURNED_ON.into()
         }
         Command::Help => answers::help(&Command::help()),
-        Command::Unknown => format!("{} {}", answers::NO_SUCH_ACTION, answers::help(&Command::help())),
+        Command::Unknown { meant: Some(usage) } => answers::did_you_mean(usage),
+        Command::Unknown { meant: None } => format!("{} {}", answers::NO_SUCH_ACTION, answers::help(&Command::help())),
     };
     step.answer(answer);
+}
+
+pub fn run_while_disabled(command: &Command, record: &mut Record, records: &mut Records, step: &mut Step) {
+    if command.is_for_setup() {
+        run(command, record, records, step);
+    } else {
+        step.answer(disabled(step.facts.settings));
+    }
+}
+
+fn may_not_be_typed(session: &Session, facts: Facts) -> bool {
+    facts.transcript.is_stop_hooks_prompt(session) || facts.transcript.has_scheduled_command(session)
+}
+
+/// It is run where the host was started, since the session's settings are that folder's.
+fn send_on_errand(task: Task, record: &Record, step: &mut Step) {
+    let session = record.session();
+    step.reply.verdict = Some(Verdict::Errand(Errand { folder: session.project.join(&session.subfolder), task }));
 }
 
 fn write(focus: &str, record: &mut Record, records: &mut Records, step: &mut Step) {

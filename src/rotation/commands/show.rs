@@ -7,14 +7,24 @@ use crate::rotation::records::{Record, Records};
 use crate::rotation::takeover::{choice, list};
 
 pub fn run(record: &mut Record, choice: Option<&str>, full: bool, records: &Records, step: &mut Step) -> String {
-    let parcel = match (listed(record, choice, records), choice) {
-        (Some(parcel), _) => Ok(list::up_to_date(parcel, records, step.facts)),
-        // It is a row of the last list, or what `/rotate resume` would rebuild.
-        (None, Some(choice)) => choice::choose_stored(record, choice, records, step)
-            .and_then(|stored| stored.parcel().ok_or_else(String::new)),
-        (None, None) => return list::NO_HANDOVERS.into(),
-    };
+    let parcel = chosen(record, choice, records, step).transpose();
+    let Some(parcel) = parcel else { return list::NO_HANDOVERS.into() };
     parcel.and_then(|parcel| answer(&parcel, full, step.facts.now)).unwrap_or_else(|cause| cannot_show(&cause))
+}
+
+/// The handover that the user means. `None` if they name none, and the project has none.
+pub fn chosen(
+    record: &mut Record,
+    choice: Option<&str>,
+    records: &Records,
+    step: &mut Step,
+) -> Result<Option<Parcel>, String> {
+    match (listed(record, choice, records), choice) {
+        (Some(parcel), _) => Ok(Some(list::up_to_date(parcel, records, step.facts))),
+        // It is a row of the last list, or what `/rotate resume` would rebuild.
+        (None, Some(choice)) => Ok(choice::choose_stored(record, choice, records, step)?.parcel()),
+        (None, None) => Ok(None),
+    }
 }
 
 /// The project's handover with this id, or by default its newest.

@@ -82,8 +82,8 @@ pub fn choose_stored(record: &mut Record, choice: &str, records: &Records, step:
 fn in_row(number: usize, record: &Record, records: &Records, facts: Facts) -> Option<Source> {
     let mut rows = record.last_list.clone();
     if rows.is_empty() {
-        rows =
-            list::rows(&list::resumable_in(&record.work, records), &offers::listed(record.session(), records, facts));
+        let choices = list::choices_in(record, list::LENGTH, records, facts);
+        rows = list::rows(&choices.handovers, &choices.offers);
     }
     rows.into_iter().nth(number.checked_sub(1)?)
 }

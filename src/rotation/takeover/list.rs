@@ -1,11 +1,13 @@
 //! The list of a project's handovers, as `/rotate resume` and `rotate list` show it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::offers::{self, Ending, Offer};
 use crate::rotation::base::phrases::age;
 use crate::rotation::base::{Facts, Millis, Source, Step};
+use crate::rotation::chain::numbering::Ancestry;
 use crate::rotation::delivery::Parcel;
 use crate::rotation::records::{Record, Records};
 use crate::rotation::work::Work;
@@ -13,14 +15,52 @@ use crate::text::{excerpt, table};
 
 pub const NO_HANDOVERS: &str = "This project has no handovers.";
 
+/// The most chains that `/rotate resume` lists.
+pub const LENGTH: usize = 20;
+
 pub const PERHAPS_LIVE: &str = "perhaps still running";
 
 /// What `/rotate resume N` can choose from, in the order of their numbers.
 pub struct Choices {
-    pub handovers: Vec<Parcel>,
+    pub handovers: Vec<Listed>,
     pub offers: Vec<Offer>,
     /// How many further handovers there are.
     pub older: usize,
+}
+
+pub struct Listed {
+    pub parcel: Parcel,
+    /// Its leg's number, if its chain has several.
+    pub leg: Option<usize>,
+    /// A later handover in the list has gone on from it.
+    is_continued: bool,
+}
+
+impl Listed {
+    #[cfg(test)]
+    pub fn new(parcel: Parcel, leg: Option<usize>) -> Self {
+        Self { parcel, leg, is_continued: false }
+    }
+}
+
+/// Finds each handover's place in its chain.
+pub fn in_chains(parcels: Vec<Parcel>, facts: Facts) -> Vec<Listed> {
+    let mut ancestry = Ancestry::default();
+    let mut passed = BTreeSet::new();
+    let mut listed = Vec::new();
+    for parcel in parcels {
+        let Some(writer) = &parcel.writer else {
+            listed.push(Listed { parcel, leg: None, is_continued: false });
+            continue;
+        };
+        // The newest come first, so the legs that follow this one have been seen.
+        let is_continued = passed.contains(&writer.present_leg()) && parcel.handover.delivered_to().is_some();
+        let before = ancestry.legs_before(&parcel.chain, writer, facts);
+        let leg = (is_continued || !before.is_empty()).then_some(before.len() + 1);
+        passed.extend(before);
+        listed.push(Listed { parcel, leg, is_continued });
+    }
+    listed
 }
 
 /// The handovers that can be resumed in a project, newest first. That includes those from before the project's folder
@@ -59,33 +99,50 @@ pub fn up_to_date(parcel: Parcel, records: &Records, facts: Facts) -> Parcel {
     records.reviewed(&parcel.source, facts).and_then(|stored| stored.parcel()).unwrap_or(parcel)
 }
 
-/// This project's newest handovers, and its sessions that left none. Their numbers hold until the next list.
+/// The newest handover of each chain, and the sessions that left none. Their numbers hold until the next list.
 pub fn make(record: &mut Record, length: usize, records: &Records, step: &mut Step) -> Choices {
     record.review(step);
-    let resumable = resumable_in(&record.work, records);
-    let older = resumable.len().saturating_sub(length);
-    let mut handovers = Vec::new();
-    for parcel in resumable.into_iter().take(length) {
-        let is_own = parcel.source.is_live(&record.session().id);
-        handovers.push(if is_own { parcel } else { up_to_date(parcel, records, step.facts) });
-    }
-    let offers = offers::listed(record.session(), records, step.facts);
-    record.last_list = rows(&handovers, &offers);
-    Choices { handovers, offers, older }
+    let choices = choices_in(record, length, records, step.facts);
+    record.last_list = rows(&choices.handovers, &choices.offers);
+    choices
 }
 
-pub fn rows(handovers: &[Parcel], offers: &[Offer]) -> Vec<Source> {
+pub fn choices_in(record: &Record, length: usize, records: &Records, facts: Facts) -> Choices {
+    let mut handovers = in_chains(resumable_in(&record.work, records), facts);
+    let all = handovers.len();
+    handovers.retain(|listed| !listed.is_continued);
+    handovers.truncate(length);
+    let offers = offers::listed(record.session(), records, facts);
+    Choices { older: all - handovers.len(), handovers: reviewed(handovers, record, records, facts), offers }
+}
+
+/// Every handover, as `rotate list` has them. Their numbers hold until the next list.
+pub fn make_whole(record: &mut Record, records: &Records, step: &mut Step) -> Choices {
+    record.review(step);
+    let handovers = in_chains(resumable_in(&record.work, records), step.facts);
+    record.last_list = rows(&handovers, &[]);
+    Choices { handovers: reviewed(handovers, record, records, step.facts), offers: Vec::new(), older: 0 }
+}
+
+fn reviewed(mut handovers: Vec<Listed>, record: &Record, records: &Records, facts: Facts) -> Vec<Listed> {
+    for listed in handovers.iter_mut().filter(|listed| !listed.parcel.source.is_live(&record.session().id)) {
+        listed.parcel = up_to_date(listed.parcel.clone(), records, facts);
+    }
+    handovers
+}
+
+pub fn rows(handovers: &[Listed], offers: &[Offer]) -> Vec<Source> {
     let to_rebuild = offers.iter().map(|offer| Source::Rebuilt(offer.id.clone()));
-    handovers.iter().map(|parcel| parcel.source.clone()).chain(to_rebuild).collect()
+    handovers.iter().map(|listed| listed.parcel.source.clone()).chain(to_rebuild).collect()
 }
 
 /// Two lines for each handover, numbered from 1, within 80 columns.
-pub fn numbered(parcels: &[Parcel], now: Millis) -> String {
-    entries(parcels.iter().map(|parcel| entry(parcel, now)).collect(), 1)
+pub fn numbered(handovers: &[Listed], now: Millis) -> String {
+    entries(handovers.iter().map(|listed| entry(listed, now)).collect(), 1)
 }
 
 /// The cells of a handover's row, and the line under it.
-fn entry(parcel: &Parcel, now: Millis) -> ([String; 5], String) {
+fn entry(Listed { parcel, leg, .. }: &Listed, now: Millis) -> ([String; 5], String) {
     let content = parcel.content();
     let branch = content.head.as_ref().and_then(|head| head.branch.as_deref()).unwrap_or("-");
     let row = [
@@ -95,7 +152,8 @@ fn entry(parcel: &Parcel, now: Millis) -> ([String; 5], String) {
         excerpt(branch, 28),
         parcel.handover.state_name().into(),
     ];
-    (row, format!("{}{}", if parcel.is_rebuilt() { "(reconstructed) " } else { "" }, content.goal))
+    let leg = leg.map(|leg| format!("leg {leg}: ")).unwrap_or_default();
+    (row, format!("{leg}{}{}", if parcel.is_rebuilt() { "(reconstructed) " } else { "" }, content.goal))
 }
 
 fn entries(entries: Vec<([String; 5], String)>, first: usize) -> String {
@@ -150,7 +208,7 @@ pub fn choices(Choices { handovers, offers, .. }: &Choices, now: Millis) -> Opti
 
 pub fn resume_list(all: &Choices, now: Millis) -> String {
     let Some(list) = choices(all, now) else { return NO_HANDOVERS.into() };
-    let older = (all.older > 0).then(|| format!(" `rotate list` in a shell shows {} older ones.", all.older));
+    let older = (all.older > 0).then(|| format!(" /rotate list also shows the earlier ones ({}).", all.older));
     format!(
         "{list}\nTo continue from one, type /rotate resume followed by its number or id.{}",
         older.unwrap_or_default()

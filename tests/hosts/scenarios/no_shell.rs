@@ -1,8 +1,9 @@
 //! A user who has installed from the release branch, and so has no `rotate` on PATH.
 
-use super::write_note;
-use crate::notes::note;
-use crate::rig::stand_in::{self, put_bundle, quoted};
+use std::fs;
+
+use crate::messages::{Expected, Message};
+use crate::rig::stand_in::put_bundle;
 use crate::rig::{Host, Rig};
 
 pub fn nothing_needs_a_shell_and_a_purge_leaves_no_trace(host: Host) {
@@ -10,14 +11,33 @@ pub fn nothing_needs_a_shell_and_a_purge_leaves_no_trace(host: Host) {
     rig.add(&rig.published(rig.market(put_bundle)));
     rig.enable_extensions();
     let terminal = rig.open(&[]);
-    terminal.finish(rig.swap_once(terminal.ask("Do the long task"), 1).at(20_000));
-    rig.rotate(&["config", "auto_clear", "false"]);
-    terminal.finish(write_note(&rig, &terminal, &note("Kept.")));
+    rig.swap_once(terminal.ask("Do the long task"), 1).at(20_000).say("The task is done.");
+    terminal.sees("The task is done.");
+    terminal.await_idle();
+
+    // Each of these fails if the model is called.
+    terminal.command("/rotate lsit", Message::DidYouMean.with("usage", "/rotate list"));
+    terminal.command("/rotate list", "Round 1.");
+    terminal.command("/rotate export for Ann.md", "Wrote ");
+    let exported = fs::read_to_string(rig.project.join("for Ann.md")).unwrap();
+    assert!(exported.contains("Round 1.") && exported.contains("Do the long task"), "{exported}");
+    terminal.command("/rotate export README.md", "exists already");
+    terminal.command("/rotate config max_rotations 7", "max_rotations is 7");
+    assert_eq!(rig.rotate_json(&["config", "max_rotations"])["value"], 7);
+    terminal.command("/rotate log --since 12h", Message::LastAnswer.with("answer", "The task is done."));
+    terminal.command("/rotate doctor", "the hook answers /rotate status");
+    terminal.command("/rotate uninstall", "It asks first");
+    println!("{}", terminal.rows());
+    let screen = terminal.screen();
+    let command = screen.split_once("in a shell:").unwrap().1.split_once("It asks first").unwrap().0;
     terminal.exit();
-    let cached = format!(".claude/plugins/cache/rotate/rotate/{}", stand_in::VERSION);
-    let installed = rig.home.join(rig.host.pick(&*cached, ".copilot/installed-plugins/rotate/rotate"));
-    println!("{}", rig.sh(&format!("{} uninstall --purge --yes 2>&1", quoted(&installed.join("bin/rotate")))));
-    println!("{}", rig.sh("cd ~; find . ../t -path './the pl*' -prune -o -name '*rotat*' -print; find .cache .claude/plugins .copilot/plugin-data .copilot/installed-plugins -maxdepth 3 | head -40"));
-    println!("{}", rig.sh("grep -rls rotate@ ~ || true"));
-    panic!();
+    assert_eq!(rig.faults(), "");
+
+    rig.sh(&format!("echo y | {command}"));
+    assert!(!rig.plugin(&["list", "--json"]).contains("rotate"));
+    assert!(!rig.plugin(&["marketplace", "list", "--json"]).contains("rotate"));
+    // What is left is the user's export, the marketplace's source, and the host's own transcripts.
+    let left = rig.sh("cd && find . -path './the pl*' -prune -o '(' -name rotate -o -name rotation ')' -print");
+    assert_eq!(left, "");
+    assert!(rig.project.join("for Ann.md").exists());
 }

@@ -10,7 +10,7 @@ pub fn budget_off_on_help_and_instructions(host: Host) {
     rig.await_shim();
     rig.rotate(&["config", "instructions", "Say which tests pass."]);
     rig.rotate(&["config", "instructions", "## Migrations", "--project"]);
-    terminal.command("/rotate help", Message::HelpInShell);
+    terminal.command("/rotate help", Message::BareCommand);
     terminal.sees("/rotate budget [SIZE]");
 
     terminal.command("/rotate budget 30k", Message::BudgetIs.with("warn", "19,500"));
