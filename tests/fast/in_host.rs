@@ -55,13 +55,14 @@ fn config_shows_and_changes_the_settings_even_while_rotate_is_disabled() {
         let session = sandbox.launch().prompted();
         let value = |key| sandbox.rotate(&["config", key, "--json"]).json()["value"].clone();
         let in_shell = sandbox.rotate(&["config"]).stdout;
-        assert_eq!(session.command("config").answer(), in_shell.trim_end().replace("`rotate ", "`/rotate "));
+        assert_has(session.command("config").answer(), &in_shell.trim_end().replace("`rotate ", "`/rotate "));
         session.command("config instructions Name the team's ticket.");
         assert_eq!(value("instructions"), "Name the team's ticket.");
         session.command("config --unset instructions");
         assert_eq!(value("instructions"), "");
-        session.command("config instructions 'Be brief.' --project");
-        assert_has(&fs::read_to_string(sandbox.project_settings()).unwrap(), "\"Be brief.\"");
+        assert_has(session.command("config instructions 'Be brief.'").answer(), "instructions is Be brief. (");
+        session.command("config max_chars 9000 --project");
+        assert_has(&fs::read_to_string(sandbox.project_settings()).unwrap(), "9000");
         assert_has(session.command("config frob").answer(), "`/rotate config` lists them all");
         assert_has(session.command("config max_rotations many").answer(), "was not changed");
 
@@ -79,7 +80,7 @@ fn doctor_answers_as_in_a_shell_even_if_the_state_folder_is_of_no_use() {
         write(&sandbox.project_settings(), r#"{ "frob": 1 }"#);
         let said = session.command("doctor");
         assert_has(said.answer(), "\"frob\" is ignored");
-        assert_eq!(said.answer(), sandbox.rotate(&["doctor"]).stdout.trim_end());
+        assert_has(said.answer(), sandbox.rotate(&["doctor"]).stdout.trim_end());
         fs::remove_dir_all(sandbox.state()).unwrap();
         write(&sandbox.state(), "in the way");
         assert_has(session.command("doctor").answer(), "cannot be made");

@@ -113,8 +113,8 @@ fn a_hundred_legs_fit_80_columns_and_the_older_ones_take_a_line_each() {
     let counts = |text: &str| [Message::EndingSwap.count_in(text), text.matches("edited 長い").count()];
     assert_eq!([counts(&text), counts(&all)], [[99, 11], [99, 99]]);
     assert_says(&text, Message::FoldedLegs.with("count", 88));
-    assert_eq!(session.command("log").answer().trim_end(), text.trim_end());
-    assert_eq!(session.command("log --all").answer().trim_end(), all.trim_end());
+    assert_eq!(session.command("log").answer().trim_end(), text.trim_end().replace(": rotate ", ": /rotate "));
+    assert_eq!(session.command("log --all").answer().trim_end(), all.trim_end().replace(": rotate ", ": /rotate "));
     assert_eq!(log(&sandbox)["totals"]["files"], 100);
 }
 

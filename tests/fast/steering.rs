@@ -19,7 +19,8 @@ fn help_fits_80_columns_and_each_of_its_actions_is_understood() {
     let session = sandbox.launch();
     let help = session.command("help").answer().to_owned();
     assert!(help.lines().all(|line| line.chars().count() <= 80), "{help}");
-    assert_has(session.command("off with its head").answer(), &help);
+    assert_has(session.command("frobnicate").answer(), &help);
+    assert_says(session.command("off with its head").answer(), Message::DidYouMean.with("usage", "/rotate off"));
     for line in help.lines().filter_map(|line| line.strip_prefix("/rotate ")) {
         let said = session.command(line.split(' ').next().unwrap());
         assert!(!said.is_answered() || !Message::Usage.is_in(said.answer()), "{line}");

@@ -33,7 +33,7 @@ pub const NOT_TYPED: &str = "That command counts only when you type it, and here
                              If it was you, type it in a new session.";
 
 pub fn help(actions: &str) -> String {
-    format!("These are rotate's actions:\n{actions}\n/rotate alone writes a handover, like /rotate write.")
+    format!("These are rotate's actions:\n{actions}\nWith no action, /rotate writes a handover.")
 }
 
 pub fn did_you_mean(usage: &str) -> String {

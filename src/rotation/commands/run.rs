@@ -12,6 +12,8 @@ use crate::rotation::size::Band;
 use crate::rotation::takeover::{self, choice, list, receive};
 use crate::rotation::work::Work;
 
+const LIST_LENGTH: usize = 20;
+
 pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: &mut Step) {
     let answer = match command {
         Command::Write { focus } => return write(focus, record, records, step),
@@ -21,7 +23,7 @@ pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: 
         },
         _ if command.must_be_typed() && may_not_be_typed(record.session(), step.facts) => answers::NOT_TYPED.into(),
         Command::Choose => {
-            let choices = list::make(record, list::LENGTH, records, step);
+            let choices = list::make(record, LIST_LENGTH, records, step);
             with_unreadable(list::resume_list(&choices, step.facts.now), record, records)
         }
         Command::List => {

@@ -78,12 +78,12 @@ pub fn choose_stored(record: &mut Record, choice: &str, records: &Records, step:
     stored.filter(|stored| stored.handover().is_some()).ok_or_else(|| to_user::gone(&source))
 }
 
-/// The row is one of the list that was last shown, or else of the one that would be.
+/// The row is one of the list that was last shown, or else of the whole list, which the user may have seen in a shell.
 fn in_row(number: usize, record: &Record, records: &Records, facts: Facts) -> Option<Source> {
     let mut rows = record.last_list.clone();
     if rows.is_empty() {
-        let choices = list::choices_in(record, list::LENGTH, records, facts);
-        rows = list::rows(&choices.handovers, &choices.offers);
+        let handovers = list::resumable_in(&record.work, records);
+        rows = list::rows(&handovers, &offers::listed(record.session(), records, facts));
     }
     rows.into_iter().nth(number.checked_sub(1)?)
 }

@@ -15,9 +15,6 @@ use crate::text::{excerpt, table};
 
 pub const NO_HANDOVERS: &str = "This project has no handovers.";
 
-/// The most chains that `/rotate resume` lists.
-pub const LENGTH: usize = 20;
-
 pub const PERHAPS_LIVE: &str = "perhaps still running";
 
 /// What `/rotate resume N` can choose from, in the order of their numbers.
@@ -102,25 +99,20 @@ pub fn up_to_date(parcel: Parcel, records: &Records, facts: Facts) -> Parcel {
 /// The newest handover of each chain, and the sessions that left none. Their numbers hold until the next list.
 pub fn make(record: &mut Record, length: usize, records: &Records, step: &mut Step) -> Choices {
     record.review(step);
-    let choices = choices_in(record, length, records, step.facts);
-    record.last_list = rows(&choices.handovers, &choices.offers);
-    choices
-}
-
-pub fn choices_in(record: &Record, length: usize, records: &Records, facts: Facts) -> Choices {
-    let mut handovers = in_chains(resumable_in(&record.work, records), facts);
+    let mut handovers = in_chains(resumable_in(&record.work, records), step.facts);
     let all = handovers.len();
     handovers.retain(|listed| !listed.is_continued);
     handovers.truncate(length);
-    let offers = offers::listed(record.session(), records, facts);
-    Choices { older: all - handovers.len(), handovers: reviewed(handovers, record, records, facts), offers }
+    let offers = offers::listed(record.session(), records, step.facts);
+    record.last_list = rows(handovers.iter().map(|listed| &listed.parcel), &offers);
+    Choices { older: all - handovers.len(), handovers: reviewed(handovers, record, records, step.facts), offers }
 }
 
 /// Every handover, as `rotate list` has them. Their numbers hold until the next list.
 pub fn make_whole(record: &mut Record, records: &Records, step: &mut Step) -> Choices {
     record.review(step);
     let handovers = in_chains(resumable_in(&record.work, records), step.facts);
-    record.last_list = rows(&handovers, &[]);
+    record.last_list = rows(handovers.iter().map(|listed| &listed.parcel), &[]);
     Choices { handovers: reviewed(handovers, record, records, step.facts), offers: Vec::new(), older: 0 }
 }
 
@@ -131,9 +123,9 @@ fn reviewed(mut handovers: Vec<Listed>, record: &Record, records: &Records, fact
     handovers
 }
 
-pub fn rows(handovers: &[Listed], offers: &[Offer]) -> Vec<Source> {
+pub fn rows<'a>(handovers: impl IntoIterator<Item = &'a Parcel>, offers: &[Offer]) -> Vec<Source> {
     let to_rebuild = offers.iter().map(|offer| Source::Rebuilt(offer.id.clone()));
-    handovers.iter().map(|listed| listed.parcel.source.clone()).chain(to_rebuild).collect()
+    handovers.into_iter().map(|parcel| parcel.source.clone()).chain(to_rebuild).collect()
 }
 
 /// Two lines for each handover, numbered from 1, within 80 columns.

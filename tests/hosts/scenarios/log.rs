@@ -118,7 +118,7 @@ pub fn the_log_follows_a_chain_to_the_other_host(host: Host) {
 
     let text = rig.rotate(&["log"]);
     assert_says(&text, format!(", {}\n  4  ", other.host.name()));
-    terminal.command("/rotate log", &text);
+    terminal.command("/rotate log", text.replace(": rotate ", ": /rotate "));
     terminal.command("/rotate show", "1. Port gift cards, then remove the old client. ## Files touched");
     terminal.sees(MARKDOWN.replace('\n', " "));
     terminal.command("/rotate show 2", "1. Port gift cards. ## Files touched");

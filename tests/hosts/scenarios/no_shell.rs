@@ -25,7 +25,7 @@ pub fn nothing_needs_a_shell_and_a_purge_leaves_no_trace(host: Host) {
     terminal.command("/rotate config max_rotations 7", "max_rotations is 7");
     assert_eq!(rig.rotate_json(&["config", "max_rotations"])["value"], 7);
     terminal.command("/rotate log --since 12h", Message::LastAnswer.with("answer", "The task is done."));
-    terminal.command("/rotate doctor", "the hook answers /rotate status");
+    terminal.command("/rotate doctor", "No fault found.");
     terminal.command("/rotate uninstall", "It asks first");
     println!("{}", terminal.rows());
     let screen = terminal.screen();
