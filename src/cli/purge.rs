@@ -14,6 +14,9 @@ use crate::store::inventory::{Inventory, handovers_in};
 use crate::sys::{files, folders, git};
 use crate::{paths, settings};
 
+const HANDOVERS: &str = "handovers";
+const PROGRAMS: &str = "copies of the program";
+
 pub struct Purge {
     pub items: Vec<Item>,
     /// The projects' files of settings. They may be committed, so they are the repository's.
@@ -45,14 +48,14 @@ impl Purge {
         let mut items = Vec::new();
         for project in &projects {
             let path = paths::join(project, crate::handover::FOLDER);
-            items.push(Item { what: "handovers", path, inventory: handovers_in(project) });
+            items.push(Item { what: HANDOVERS, path, inventory: handovers_in(project) });
         }
         for backup in store.backups() {
             items.push(Item::whole("the backup of a repair or a merge", backup));
         }
         items.push(Item::whole("your settings", folders::user_settings()?));
         for folder in host::with_setup().flat_map(|host| host.leftovers()) {
-            items.push(Item::whole("copies of the program", folder));
+            items.push(Item::whole(PROGRAMS, folder));
         }
         items.push(notices());
         items.retain(|item| !item.inventory.files.is_empty());
@@ -71,7 +74,7 @@ impl Purge {
         let mut elsewhere = 0;
         for item in &self.items {
             let is_own = own.as_ref().is_none_or(|own| own.iter().any(|root| item.path.starts_with(root)));
-            if item.what == "handovers" && !is_own {
+            if item.what == HANDOVERS && !is_own {
                 elsewhere += 1;
             } else {
                 lines.push(format!("  {}: {}", item.what, item.path.display()));
@@ -81,6 +84,11 @@ impl Purge {
             lines.push(format!("  handovers in other projects: {elsewhere}"));
         }
         lines.join("\n")
+    }
+
+    /// For when a host still has the plugin, which needs its program. So does the user's next try.
+    pub fn spare_programs(&mut self) {
+        self.items.retain(|item| item.what != PROGRAMS);
     }
 
     /// Goes on after a failure, and returns a line for each.

@@ -63,7 +63,7 @@ pub fn directions() -> Result<String> {
 }
 
 fn purge(is_agreed: bool, format: Format) -> Result<Finish> {
-    let purge = Purge::find()?;
+    let mut purge = Purge::find()?;
     // This goes to standard error, so that standard output holds only the report.
     writeln!(io::stderr(), "This deletes:\n{}", printable(&purge.list(None)))?;
     if !is_agreed {
@@ -74,10 +74,13 @@ fn purge(is_agreed: bool, format: Format) -> Result<Finish> {
         }
     }
     let reports = unregister_all(true)?;
-    let mut errors = purge.delete();
+    let mut errors = Vec::new();
     if has_no_error(&reports) {
         errors.extend(remove_plugin_files().err().map(|error| format!("{error:#}")));
+    } else {
+        purge.spare_programs();
     }
+    errors.extend(purge.delete());
     let done = has_no_error(&reports) && errors.is_empty();
     let mut kept = purge.kept();
     kept.extend(purge.project_settings.iter().map(|file| file.as_path()));

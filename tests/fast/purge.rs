@@ -93,6 +93,8 @@ fn a_host_that_fails_keeps_its_plugin_but_none_of_the_users_words() {
     use_rotate(&sandbox, &sandbox.state());
     let plugin = join(&sandbox.home, ".local/share/rotate/marketplace/plugin.json");
     write(&plugin, "{}");
+    let built = join(&sandbox.home, ".claude/plugins/data/rotate-rotate/rotate-builds/last/bin/rotate");
+    write(&built, "");
     let bin = sandbox.home.with_file_name("bin");
     crate::system::put_script(&bin, "claude", ["echo 'not today' >&2; exit 1", "echo not today>&2\nexit 1"]);
     sandbox.set("PATH", bin.to_str().unwrap());
@@ -100,4 +102,9 @@ fn a_host_that_fails_keeps_its_plugin_but_none_of_the_users_words() {
     assert_eq!(purged.code, Some(1));
     assert_has(&purged.stdout, "not today");
     assert_eq!(files(&sandbox), [plugin]);
+    assert!(built.exists());
+
+    crate::system::put_script(&bin, "claude", ["echo '[]'", "echo []"]);
+    assert_eq!(sandbox.rotate(&["uninstall", "--purge", "--yes"]).code, Some(0));
+    assert!(files(&sandbox).is_empty() && !built.exists());
 }

@@ -27,7 +27,6 @@ pub fn nothing_needs_a_shell_and_a_purge_leaves_no_trace(host: Host) {
     terminal.command("/rotate log --since 12h", Message::LastAnswer.with("answer", "The task is done."));
     terminal.command("/rotate doctor", "No fault found.");
     terminal.command("/rotate uninstall", "It asks first");
-    println!("{}", terminal.rows());
     let screen = terminal.screen();
     let command = screen.split_once("in a shell:").unwrap().1.split_once("It asks first").unwrap().0;
     terminal.exit();
