@@ -31,7 +31,14 @@ pub fn run(choice: Option<&str>, all: bool, format: Format) -> Result<Finish> {
     };
     let log = match last {
         Some(last) => ChainLog::up_to(last.clone(), &records, live.facts(&settings::of(last.session()))),
-        None => ChainLog { project, legs: Vec::new(), has_gap: false, not_rotated: None, last_answer: None },
+        None => ChainLog {
+            project,
+            legs: Vec::new(),
+            has_gap: false,
+            not_rotated: None,
+            last_answer: None,
+            saving_percent: None,
+        },
     };
     format.print(&Report::of(&log), || {
         if log.legs.is_empty() { NO_WORK.into() } else { log::text(&log, all, Place::Shell, &records, facts) }
@@ -49,6 +56,7 @@ pub struct Report<'a> {
     not_rotated: Option<&'a str>,
     last_answer: Option<&'a str>,
     totals: TotalsReport,
+    saving_percent: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -122,6 +130,7 @@ impl<'a> Report<'a> {
             legs: (1..).zip(&log.legs).map(|(number, leg)| LegReport::of(number, leg)).collect(),
             not_rotated: log.not_rotated.as_deref(),
             last_answer: log.last_answer.as_deref(),
+            saving_percent: log.saving_percent,
             totals: TotalsReport { duration_ms: duration, spending, commits, files, compactions },
         }
     }

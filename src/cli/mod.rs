@@ -17,6 +17,7 @@ mod plugin;
 mod purge;
 mod recover;
 mod repair;
+mod savings;
 mod show;
 mod since;
 mod status;
@@ -88,6 +89,14 @@ enum Command {
         /// Sum up every chain, in any project, that has worked since then: 12h, 1d or a date
         #[arg(long, value_name = "TIME", conflicts_with_all = ["session", "all"])]
         since: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Estimate what rotating would save, by replaying your own transcripts
+    Savings {
+        /// Transcripts, or folders of them; by default both hosts' sessions of the last 30 days
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
         #[command(flatten)]
         format: Format,
     },
@@ -174,6 +183,7 @@ pub fn run() -> ExitCode {
         Command::List(format) => list::run(format),
         Command::Log { since: Some(time), format, .. } => since::run(&time, format),
         Command::Log { session, all, since: None, format } => log::run(session.as_deref(), all, format),
+        Command::Savings { paths, format } => savings::run(&paths, format),
         Command::Show { choice, full, format } => show::run(choice.as_deref(), full, format),
         Command::Export { choice, no_words, format } => export::run(choice.as_deref(), no_words, format),
         Command::Recover { session, format } => recover::run(session.as_deref(), format),

@@ -37,7 +37,6 @@ fn report(chain: &ChainSummary) -> Value {
     let mut report = json!(Report::of(&chain.log));
     report["goal"] = json!(chain.goal);
     report["last_worked_at_ms"] = json!(chain.last_worked);
-    report["estimated_saving_percent"] = json!(chain.saving);
     report
 }
 

@@ -24,6 +24,7 @@ mod guard;
 mod in_host;
 #[cfg(target_os = "linux")]
 mod interrupt;
+mod invitation;
 #[cfg(target_os = "linux")]
 mod kills;
 #[cfg(unix)] // Windows runs no launcher.
@@ -50,6 +51,7 @@ mod repair;
 mod retention;
 mod rewind;
 mod sandbox;
+mod savings;
 mod secrets;
 mod session;
 mod settings;

@@ -61,6 +61,7 @@ fn since_shows_each_chain_once_and_in_a_host_only_this_repositorys() {
         for words in ["2 chains worked since", "3 legs", "Now: still open", "More: rotate log", "All tests pass."] {
             assert_has(&text, words);
         }
+        assert_says(&text, Message::EstimateIsEven);
         assert!(!text.contains("Zx9Qw8"), "{text}");
 
         for arguments in ["log --since 12h", "log --since=12h", "log since 12h"] {

@@ -6,53 +6,28 @@ use crate::text::table;
 /// A typed `/rotate …`.
 #[derive(Debug, PartialEq)]
 pub enum Command {
-    Write {
-        focus: String,
-    },
-    /// `/rotate resume` with no choice.
-    Choose,
+    Write { focus: String },
+    ResumeList,
     List,
-    Resume {
-        choice: String,
-    },
-    Log {
-        choice: Option<String>,
-        all: bool,
-    },
-    LogSince {
-        time: String,
-    },
-    Export {
-        arguments: String,
-    },
-    Config {
-        arguments: String,
-    },
+    Resume { choice: String },
+    Log { choice: Option<String>, all: bool },
+    LogSince { time: String },
+    Export { arguments: String },
+    Config { arguments: String },
     Doctor,
     Uninstall,
-    Show {
-        choice: Option<String>,
-        full: bool,
-    },
+    Show { choice: Option<String>, full: bool },
     Release,
     Drop,
     Status,
-    Pin {
-        rule: String,
-    },
-    Unpin {
-        choice: String,
-    },
-    Budget {
-        size: String,
-    },
+    Savings,
+    Pin { rule: String },
+    Unpin { choice: String },
+    Budget { size: String },
     Off,
     On,
     Help,
-    /// `meant` is the usage of the action that comes closest, if one is close.
-    Unknown {
-        meant: Option<String>,
-    },
+    Unknown { meant: Option<String> },
 }
 
 struct Action {
@@ -75,7 +50,7 @@ const ACTIONS: &[Action] = &[
         arguments: "[N, ID or FILE]",
         effect: "List the handovers, or continue from one",
         command: |rest| match rest {
-            "" => Command::Choose,
+            "" => Command::ResumeList,
             _ => Command::Resume { choice: rest.into() },
         },
     },
@@ -109,6 +84,12 @@ const ACTIONS: &[Action] = &[
         arguments: "[N or ID] FILE",
         effect: "Save the handover, to give to someone else",
         command: |rest| Command::Export { arguments: rest.into() },
+    },
+    Action {
+        name: "savings",
+        arguments: "",
+        effect: "Estimate what rotating saves on your work",
+        command: |_| Command::Savings,
     },
     Action {
         name: "budget",
@@ -172,7 +153,7 @@ fn log(arguments: &str) -> Command {
     }
 }
 
-/// A word that names no action, or an action with the wrong arguments.
+/// For a word that names no action, or an action with the wrong arguments. It finds the usage of a close one.
 fn unknown(word: &str) -> Command {
     let word: String = word.trim_start_matches('-').to_lowercase().chars().take(40).collect();
     let distance = |action: &&Action| {

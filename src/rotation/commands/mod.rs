@@ -7,6 +7,7 @@ pub mod export;
 pub mod log;
 pub mod log_text;
 mod run;
+pub mod savings;
 pub mod show;
 pub mod since;
 pub mod status;

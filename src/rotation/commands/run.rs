@@ -1,7 +1,7 @@
 //! Carries out a typed command.
 
 use super::actions::Command;
-use super::{answers, export, log, show, status};
+use super::{answers, export, log, savings, show, status};
 use crate::rotation::base::{Cause, Errand, Facts, Session, Step, Task, Verdict};
 use crate::rotation::chain::{Pins, wording as pins};
 use crate::rotation::guard::to_user::disabled;
@@ -22,7 +22,7 @@ pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: 
             Err(cause) => with_unreadable(takeover::to_user::cannot_resume(&cause), record, records),
         },
         _ if command.must_be_typed() && may_not_be_typed(record.session(), step.facts) => answers::NOT_TYPED.into(),
-        Command::Choose => {
+        Command::ResumeList => {
             let choices = list::make(record, LIST_LENGTH, records, step);
             with_unreadable(list::resume_list(&choices, step.facts.now), record, records)
         }
@@ -41,6 +41,7 @@ pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: 
         Command::Log { choice, all } => log::answer(record, choice.as_deref(), *all, records, step.facts),
         Command::Show { choice, full } => show::run(record, choice.as_deref(), *full, records, step),
         Command::Status => status::run(record, step),
+        Command::Savings => savings::answer(record, step.facts),
         Command::Release => {
             record.work.session.lifecycle.release();
             record.work.note.request.withdraw_guards_request();

@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 
 use super::chain_log::{ChainLog, stored_entries};
 use super::log_text::{count, ending, last_answer, local, wrapped};
+use super::savings::estimate_line;
 use crate::rotation::base::{DAY, Facts, Millis, Place, Source};
 use crate::rotation::records::{Record, Records};
 use crate::text::excerpt;
@@ -20,8 +21,6 @@ pub struct ChainSummary {
     /// The first prompt stands in for the goal of a chain that has written no handover.
     pub goal: Option<String>,
     pub last_worked: Millis,
-    /// The estimated share of its cost that rotating saves, in percent.
-    pub saving: Option<f64>,
 }
 
 /// Reads a span before now, such as `12h`, or a local date with or without a time.
@@ -66,17 +65,17 @@ impl ChainSummary {
         let log = ChainLog::up_to(last.clone(), records, facts);
         let last_worked = log.entries().filter_map(|entry| entry.ended).max().filter(|at| *at >= since)?;
         let goal = log.goal().map(str::to_owned).or_else(|| facts.history.first_prompt(last.session()));
-        Some(Self { log, goal, last_worked, saving: None })
+        Some(Self { log, goal, last_worked })
     }
 
     fn text(&self, place: Place, zone: &TimeZone) -> String {
-        let Self { log, goal, last_worked, saving } = self;
+        let Self { log, goal, last_worked } = self;
         let project = excerpt(&log.project.file_name().unwrap_or_default().to_string_lossy(), 30);
         let mut figures = vec![count(log.legs.len(), "leg")];
         figures.extend(log.totals().commits.map(|commits| count(commits, "commit")));
-        figures.extend(saving.map(saved));
         let mut lines = vec![excerpt(&format!("{project}: {}", goal.as_deref().unwrap_or("(no goal yet)")), 80)];
         lines.push(format!("{INDENT}{}.", figures.join(", ")));
+        lines.extend(log.saving_percent.map(|percent| wrapped(&estimate_line(percent), INDENT)));
         if let Some(last) = log.entries().next_back() {
             let at = local(*last_worked, DATE_AND_TIME, zone);
             let id = last.session.short();
@@ -85,14 +84,6 @@ impl ChainSummary {
         lines.extend(log.not_rotated.iter().map(|why| wrapped(&excerpt(why, 300), INDENT)));
         lines.extend(log.last_answer.iter().map(|answer| last_answer(answer, INDENT)));
         lines.join("\n")
-    }
-}
-
-fn saved(percent: f64) -> String {
-    if percent >= 0.0 {
-        format!("an estimated {percent:.0}% saved")
-    } else {
-        format!("an estimated {:.0}% dearer", -percent)
     }
 }
 

@@ -37,7 +37,7 @@ pub fn commands_need_no_model(host: Host) {
     terminal.clear();
     assert_eq!(received(&terminal, "Start afresh"), NOTHING);
     terminal.sees_times("rotate:", 0);
-    terminal.command("/rotate resume", "dropped To be dropped.");
+    terminal.command("/rotate resume", "dropped leg 2: To be dropped.");
     assert_eq!(received(&terminal, "/rotate resume 1"), [note("To be dropped.")]);
 }
 
