@@ -1,7 +1,7 @@
 //! The invitation, with rotate's default settings.
 
 use super::guard::grow;
-use crate::messages::{Message, assert_lacks, assert_says};
+use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::rig::{Host, Rig};
 
 pub fn an_invitation_is_declined_and_then_accepted(host: Host) {
