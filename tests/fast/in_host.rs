@@ -44,7 +44,7 @@ fn export_writes_through_no_link() {
     let session = sandbox.launch();
     session.hand_over("Mine.");
     let target = sandbox.home.join(".profile");
-    crate::system::symlink(&target, &sandbox.project.join("handover.md")).unwrap();
+    crate::system::symlink(&target, sandbox.project.join("handover.md")).unwrap();
     assert_says(session.command("export handover.md").answer(), Message::ExportExists);
     assert!(!target.exists());
 }

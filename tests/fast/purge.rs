@@ -82,7 +82,7 @@ fn it_follows_no_link_out_of_a_project() {
     let file = elsewhere.join("handover-0a44955f-b7cc-40e8-868d-82d8b0c1de0c.md");
     write(&file, "Someone's copy.");
     std::fs::create_dir(sandbox.project.join(".claude")).unwrap();
-    crate::system::symlink(&elsewhere, &join(&sandbox.project, ".claude/rotation")).unwrap();
+    crate::system::symlink(&elsewhere, join(&sandbox.project, ".claude/rotation")).unwrap();
     assert_eq!(sandbox.rotate(&["uninstall", "--purge", "--yes"]).code, Some(0));
     assert!(file.exists());
 }
