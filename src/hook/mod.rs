@@ -35,7 +35,7 @@ fn serve(args: &[&str], run_errand: fn(&Errand) -> String) -> Result<()> {
     let payload = read_payload().context("cannot read the payload")?;
     let (host, event, part) = parse(args)?;
     let ((mut reply, receipts), result) = match host.decode(event, &payload).context("bad payload") {
-        Ok(None) => return Ok(()),
+        Ok(None) => return io::stdout().write_all(host.look_up(event, &payload)?.as_bytes()).context("cannot reply"),
         Ok(Some(call)) => {
             drop(payload);
             match transaction::apply_with_receipts(host, &call, part) {
