@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::items::Items;
 use super::row_links::Tree;
 use super::spending::Billed;
+use super::work_reader::WorkReader;
 use crate::rotation::{Cause, Millis, Spent, Usage};
 
 /// How to read one line of a host's transcript, which has to be a file of JSON lines.
@@ -30,6 +32,10 @@ pub struct TranscriptFormat {
     pub activity_needles: &'static [&'static str],
     /// What happened in this line. It shows rotate what raises no hook, such as a `!command`.
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
+    /// The texts of the conversation that this line holds.
+    pub items: fn(&[u8]) -> Option<Items>,
+    /// What those texts mean for the working set.
+    pub work: Option<&'static dyn WorkReader>,
     /// The transcripts of a session's subagents, where they have their own.
     pub subagent_files: fn(&Path) -> Vec<PathBuf>,
     /// How rows are linked, on a host that keeps the rows that a rewind undoes.
@@ -48,6 +54,8 @@ impl TranscriptFormat {
         billed: |_| None,
         activity_needles: &[],
         entries: |_| None,
+        items: |_| None,
+        work: None,
         subagent_files: |_| Vec::new(),
         tree: None,
     };

@@ -71,4 +71,5 @@ mod windows;
 mod wording;
 mod words;
 mod words_once;
+mod working_set;
 mod writing;

@@ -22,6 +22,8 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     billed,
     activity_needles: &["\"timestamp\""],
     entries,
+    items: super::items::items,
+    work: Some(&super::Claude),
     subagent_files,
     tree: Some(&links::Rows),
 };

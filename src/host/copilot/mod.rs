@@ -9,6 +9,7 @@ mod dialogs;
 mod extension;
 mod history;
 mod hooks;
+mod items;
 mod launch;
 mod lineage;
 mod meter;
@@ -27,6 +28,7 @@ mod tool;
 mod transcript;
 mod turn;
 mod work;
+mod working_set;
 pub mod workspace;
 
 use std::path::Path;
