@@ -14,10 +14,12 @@ mod list;
 mod log;
 mod merge;
 mod plugin;
+mod purge;
 mod recover;
 mod repair;
 mod savings;
 mod show;
+mod since;
 mod status;
 mod statusline;
 mod uninstall;
@@ -26,12 +28,12 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde::Serialize;
 
 use crate::live_facts::LiveFacts;
-use crate::rotation::{Parcel, Settings, takeover};
+use crate::rotation::{Errand, Parcel, Settings, Task, takeover};
 use crate::text::printable;
 use crate::{job, settings};
 
@@ -57,8 +59,8 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Remove the plugin from each host; handovers and settings stay
-    Uninstall(Format),
+    /// Remove the plugin from each host; handovers and settings stay, unless you add --purge
+    Uninstall(uninstall::Args),
     /// Play a whole rotation in a temporary folder, with no host
     Demo,
     /// Check a handover's format
@@ -84,6 +86,9 @@ enum Command {
         /// Give the details of every leg, and not only of the newest
         #[arg(long)]
         all: bool,
+        /// Sum up every chain, in any project, that has worked since then: 12h, 1d or a date
+        #[arg(long, value_name = "TIME", conflicts_with_all = ["session", "all"])]
+        since: Option<String>,
         #[command(flatten)]
         format: Format,
     },
@@ -171,12 +176,13 @@ enum Finish {
 pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Install { enable_extensions, format } => install::run(enable_extensions, format),
-        Command::Uninstall(format) => uninstall::run(format),
+        Command::Uninstall(args) => uninstall::run(args),
         Command::Demo => demo::run(),
         Command::Check { file, format } => check::run(&file, format),
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
-        Command::Log { session, all, format } => log::run(session.as_deref(), all, format),
+        Command::Log { since: Some(time), format, .. } => since::run(&time, format),
+        Command::Log { session, all, since: None, format } => log::run(session.as_deref(), all, format),
         Command::Savings { paths, format } => savings::run(&paths, format),
         Command::Show { choice, full, format } => show::run(choice.as_deref(), full, format),
         Command::Export { choice, no_words, format } => export::run(choice.as_deref(), no_words, format),
@@ -198,6 +204,23 @@ pub fn run() -> ExitCode {
             warn(&format!("{error:#}"));
             ExitCode::from(2)
         }
+    }
+}
+
+/// Does the part of a `/rotate` command that the shell's command does too, and returns the answer.
+pub fn run_errand(errand: &Errand) -> String {
+    answer_to(errand).unwrap_or_else(|error| format!("{error:#}"))
+}
+
+fn answer_to(Errand { folder, task }: &Errand) -> Result<String> {
+    // Copilot starts a hook in the plugin's folder.
+    std::env::set_current_dir(folder).with_context(|| format!("cannot open {}", folder.display()))?;
+    match task {
+        Task::Config(typed) => config::answer(typed),
+        Task::Doctor => doctor::answer(),
+        Task::Uninstall => uninstall::directions(),
+        Task::LogSince(time) => since::answer(time),
+        Task::Export { file, text, answer } => export::save(file, text).map(|()| answer.clone()),
     }
 }
 

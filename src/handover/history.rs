@@ -22,6 +22,8 @@ pub struct History {
     pub messages: Vec<UserMessage>,
     /// The times at which the agent ended a turn with an answer.
     pub answers: Vec<i64>,
+    /// The start of the newest of those answers.
+    pub last_answer: Option<String>,
     /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
     pub has_run_commands: bool,
@@ -105,6 +107,7 @@ impl Chronicle {
         self.has_just_answered = is_answer && at.is_some();
         if is_answer {
             self.history.answers.extend(at);
+            self.history.last_answer = Some(reply.clone());
         }
         if let Some(conversation) = &mut self.conversation {
             conversation.replied(reply, true);
@@ -146,6 +149,7 @@ impl Chronicle {
         let mut edits: Vec<_> = self.edits.into_iter().collect();
         edits.sort_by_key(|(_, order)| *order);
         History {
+            last_answer: self.history.last_answer.as_deref().map(|answer| clip(answer, 400)),
             edits: edits.into_iter().map(|(path, _)| path).collect(),
             todos: self.history.todos.iter().map(title_and_status).collect(),
             running: self.running.values().map(|work| work.clipped(100)).collect(),

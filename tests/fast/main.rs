@@ -21,6 +21,7 @@ mod frames;
 mod freshness;
 mod goes_on;
 mod guard;
+mod in_host;
 #[cfg(target_os = "linux")]
 mod interrupt;
 mod invitation;
@@ -35,6 +36,7 @@ mod log;
 #[path = "../messages.rs"]
 mod messages;
 mod meter;
+mod morning;
 #[path = "../notes.rs"]
 mod notes;
 mod packaging;
@@ -42,6 +44,7 @@ mod pins;
 mod project_settings;
 #[cfg(target_os = "linux")]
 mod publishing;
+mod purge;
 mod races;
 mod recover;
 mod repair;
