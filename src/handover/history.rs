@@ -32,6 +32,8 @@ pub struct History {
     pub closing_answer: Option<String>,
     /// Each use of a skill or a slash command and each approved plan, oldest first, with its time.
     pub guidance: Vec<(Guidance, Option<i64>)>,
+    /// The start of the newest of those answers.
+    pub last_answer: Option<String>,
     /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
     pub has_run_commands: bool,
@@ -166,6 +168,7 @@ impl Chronicle {
             self.history.answers.extend(at);
             self.latest_remark = None;
             keep_latest(&mut self.latest_answers, reply.clone(), LATEST_ANSWERS);
+            self.history.last_answer = Some(reply.clone());
         }
         if let Some(conversation) = &mut self.conversation {
             conversation.replied(reply, true);
@@ -213,6 +216,7 @@ impl Chronicle {
         let mut edits: Vec<_> = self.edits.into_iter().collect();
         edits.sort_by_key(|(_, order)| *order);
         History {
+            last_answer: self.history.last_answer.as_deref().map(|answer| clip(answer, 400)),
             edits: edits.into_iter().map(|(path, _)| path).collect(),
             todos: self.history.todos.iter().map(title_and_status).collect(),
             running: self.running.values().map(|work| work.clipped(100)).collect(),

@@ -28,6 +28,7 @@ mod envelope;
 mod failures;
 mod faults;
 pub mod handover_file;
+pub mod inventory;
 mod model_limits;
 mod prune;
 mod receipt;

@@ -22,6 +22,7 @@ mod frames;
 mod freshness;
 mod goes_on;
 mod guard;
+mod in_host;
 #[cfg(target_os = "linux")]
 mod interrupt;
 mod invitation;
@@ -36,6 +37,7 @@ mod log;
 #[path = "../messages.rs"]
 mod messages;
 mod meter;
+mod morning;
 #[path = "../notes.rs"]
 mod notes;
 mod packaging;
@@ -43,6 +45,7 @@ mod pins;
 mod project_settings;
 #[cfg(target_os = "linux")]
 mod publishing;
+mod purge;
 mod races;
 mod recover;
 mod repair;

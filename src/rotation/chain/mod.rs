@@ -4,6 +4,7 @@ mod adoption;
 mod guidebook;
 mod log_entry;
 mod logging;
+pub mod numbering;
 mod pins;
 mod state;
 pub mod wording;
