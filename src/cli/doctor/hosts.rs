@@ -29,7 +29,7 @@ pub fn check(found: &[FoundHost], project: &Path, settings: &Settings) -> Vec<Fi
             }
         }
         findings.extend(found.host.check_settings(project));
-        all.extend(findings.into_iter().map(|finding| finding.on(found.host)));
+        all.extend(findings.into_iter().map(|finding| finding.on(found.host.host())));
     }
     all
 }
