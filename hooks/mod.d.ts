@@ -5,6 +5,7 @@ export interface Engine {
   clock: { after(ms: number, run: () => unknown): unknown };
   command: { run(command: { command: string; args: string }): Promise<unknown> };
   prompt: { read(): Promise<{ text: string }>; submit(prompt: { text: string }): Promise<unknown> };
+  tool: { register(spec: object): Promise<{ tool: string }>; list(): Promise<{ name: string }[]> };
   ui: { log(text: string): void };
   env: {
     get(name: string): Promise<string | undefined>;
@@ -66,6 +67,7 @@ interface Events {
   "session.measure": { input: object; result: object };
   "session.*": { input: { id?: string; messages?: unknown[] }; result: { id?: string } };
   "turn.complete": { input: { agentId?: string; reason: string }; result: object };
+  "tool.call": { input: { query?: unknown; at?: unknown }; result: { result: string } | { deny: string } };
   "tool.check": {
     input: { tool: string; input?: ToolInput; agentId?: string };
     result: { decision: "allow" | "ask" | "deny" };
@@ -91,6 +93,7 @@ export interface On {
 export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt" | "goal"; text: string }) & {
   systemMessage?: string;
   reason?: string;
+  answer?: string;
   swap?: string[];
   hookSpecificOutput?: { additionalContext?: string; permissionDecision?: string; decision?: { behavior: string } };
 };

@@ -336,14 +336,40 @@ function registerCommands(on) {
   });
 }
 
+/**
+ * Offers the agent the search. Returns the tool's name, unless the user's rules have taken it out.
+ * @param {Engine} $
+ */
+async function offerSearch($) {
+  const { tool } = await $.tool.register({
+    name: "rotate_search",
+    description: "Find literal text in your earlier contexts, or read the item at an address.",
+    inputSchema: { type: "object", properties: { query: { type: "string" }, at: { type: "string" } } },
+    isDeferred: false,
+    isReadOnly: true,
+  });
+  return (await $.tool.list()).find(({ name }) => name === tool)?.name;
+}
+
+/** @param {import("./mod").On} on */
+function registerSearch(on) {
+  // An answer at this point comes before the permission check and the command hooks.
+  on("tool.call", { tool: ["mcp__rotate__rotate_search", "rotate_search"] }, async ($, e) => {
+    const { answer } = await ask($, "search", { query: String(e.query ?? ""), at: String(e.at ?? "") });
+    return answer === undefined ? { deny: "rotate gave no answer." } : { result: answer };
+  });
+}
+
 /** @param {import("./mod").On} on */
 export function register(on) {
+  registerSearch(on);
   registerSwap(on);
   registerCommands(on);
   registerEarlyCommands(on);
 
   on("session.start", async ($, e, next) => {
     await $.env.set("CLAUDE_ROTATE_MOD", "1");
+    await $.env.set("CLAUDE_ROTATE_SEARCH_TOOL", await offerSearch($).catch(() => undefined));
     await endSwap($);
     await readCompaction($);
     return next(e);
