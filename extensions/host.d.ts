@@ -4,6 +4,7 @@
 interface HookLine {
   message?: string;
   swap?: string;
+  answer?: string;
   additionalContext?: string;
   permissionDecisionReason?: string;
   responseContent?: string;
@@ -17,7 +18,7 @@ interface ToolRequest {
 }
 
 type ToolHandler = (
-  args: { text?: unknown } | undefined,
+  args: { text?: unknown; query?: unknown; at?: unknown } | undefined,
   invocation: { toolCallId: string; agentId?: string },
 ) => Promise<string | { resultType: "failure"; textResultForLlm: string }>;
 
@@ -26,7 +27,7 @@ declare module "@github/copilot-sdk/extension" {
     name: string;
     description: string;
     parameters: object;
-    isTerminal: boolean;
+    isTerminal?: boolean;
     defer: "never";
     handler: ToolHandler;
   }

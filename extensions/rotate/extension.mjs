@@ -1,7 +1,7 @@
 // @ts-check
 // The Copilot extension. It offers the tool with which the agent hands over, and replaces the context when the binary
-// says so. It also passes on the commands that are typed in mid-turn, which raise no hook. All decisions are made by
-// the binary. Standard output belongs to the host, so nothing may be printed.
+// says so. It also offers the search, and passes on the commands that are typed in mid-turn, which raise no hook. All
+// decisions are made by the binary. Standard output belongs to the host, so nothing may be printed.
 
 /// <reference path="../host.d.ts" />
 import { execFile } from "node:child_process";
@@ -10,6 +10,7 @@ import { URL, fileURLToPath } from "node:url";
 import { joinSession } from "@github/copilot-sdk/extension";
 
 const TOOL = "rotate_handover";
+const SEARCH_TOOL = "rotate_search";
 const PROGRAM = fileURLToPath(new URL(`../../bin/rotate${process.platform === "win32" ? ".exe" : ""}`, import.meta.url));
 
 /**
@@ -95,6 +96,12 @@ async function saveCheckpoint(content) {
   }
 }
 
+/** @type {ToolHandler} */
+async function search(args) {
+  const { answer } = await ask("search", { query: String(args?.query ?? ""), at: String(args?.at ?? "") });
+  return answer ?? { resultType: "failure", textResultForLlm: "rotate gave no answer." };
+}
+
 /** @param {string} text */
 async function runCommand(text) {
   const { responseContent } = await ask("extensionCommand", { text });
@@ -137,6 +144,13 @@ const session = await joinSession({
       defer: "never",
       handler: handOver,
     },
+    {
+      name: SEARCH_TOOL,
+      description: "Find literal text in your earlier contexts, or read the item at an address.",
+      parameters: { type: "object", properties: { query: { type: "string" }, at: { type: "string" } } },
+      defer: "never",
+      handler: search,
+    },
   ],
 });
 
@@ -144,7 +158,7 @@ const session = await joinSession({
 let reports = restoreMcpInstructions().catch(() => {});
 
 /**
- * Tells the binary whether the main agent has the tool. The host lists no tools from a change until the next turn.
+ * Tells the binary whether the main agent has the tools. The host lists none from a change until the next turn.
  * @param {boolean} [ifNotListed]
  */
 function reportTool(ifNotListed) {
@@ -155,7 +169,9 @@ function reportTool(ifNotListed) {
     }
     const { tools } = await session.rpc.tools.getCurrentMetadata();
     const offered = tools ? tools.some((tool) => tool.name === TOOL) : ifNotListed;
-    if (offered !== undefined) await ask("extensionTools", { offered, pid: process.pid, hostPid: process.ppid });
+    if (offered === undefined) return;
+    const searches = tools?.some((tool) => tool.name === SEARCH_TOOL);
+    await ask("extensionTools", { offered, searches, pid: process.pid, hostPid: process.ppid });
   };
   reports = reports.then(report).catch(() => {});
 }

@@ -30,6 +30,8 @@ pub struct TranscriptFormat {
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
     /// The texts of the conversation that this line holds.
     pub items: fn(&[u8]) -> Option<Items>,
+    /// The items of a line with one of these hold text that the line lacks, or has in another form.
+    pub composed_needles: &'static [&'static str],
     /// The transcripts of a session's subagents, where they have their own.
     pub subagent_files: fn(&Path) -> Vec<PathBuf>,
     /// How rows are linked, on a host that keeps the rows that a rewind undoes.
@@ -48,6 +50,7 @@ impl TranscriptFormat {
         activity_needles: &[],
         entries: |_| None,
         items: |_| None,
+        composed_needles: &[],
         subagent_files: |_| Vec::new(),
         tree: None,
     };

@@ -57,6 +57,11 @@ impl Rewinds {
         self.all.iter().any(|rewind| rewind.time.contains(&at))
     }
 
+    /// Whether the line at this offset was undone.
+    pub fn undid_line(&self, offset: u64) -> bool {
+        self.all.iter().any(|rewind| rewind.bytes.contains(&offset))
+    }
+
     /// The spans of time that were undone by the rewinds which went back to before the reading's start.
     pub fn spans_from_before_start(&self) -> Vec<Range<Millis>> {
         let earlier = self.all.iter().filter(|rewind| rewind.bytes.start < self.offset);

@@ -22,6 +22,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     activity_needles: &["\"timestamp\""],
     entries,
     items: super::items::items,
+    composed_needles: &["<command-args>"],
     subagent_files,
     tree: Some(&links::Rows),
 };

@@ -68,5 +68,5 @@ fn message(data: &Texts, is_subagents: bool) -> Option<Item> {
         Some(sent) if !sent.0.contains(&typed) => rewrites::surviving_part(&typed, &sent.0),
         _ => typed,
     };
-    Some(Item::User(pastes::restored(&words)))
+    Some(Item::User(pastes::restored(words.strip_prefix("Autopilot objective: ").unwrap_or(&words))))
 }

@@ -33,6 +33,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     ],
     entries,
     items: super::items::items,
+    composed_needles: &["<pasted_content file="],
     ..TranscriptFormat::UNKNOWN
 };
 

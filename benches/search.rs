@@ -1,0 +1,127 @@
+//! `rotate search` against `rg -i -F` on the same transcript in the same run. With a folder of real transcripts of
+//! Claude Code as its argument, it also searches those, joined into one.
+
+#[path = "../tests/messages.rs"]
+mod messages;
+#[path = "../tests/notes.rs"]
+#[allow(dead_code)]
+mod notes;
+#[path = "../tests/fast/sandbox.rs"]
+#[allow(dead_code)]
+mod sandbox;
+#[path = "../tests/fast/session.rs"]
+#[allow(dead_code)]
+mod session;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Instant;
+
+use sandbox::{Host, Sandbox, assert_has, timed};
+use session::Session;
+
+const ROUNDS: usize = 7;
+const MAX_PEAK_KB: u64 = 100_000;
+/// Each size with its target against `rg`.
+const SIZES: [(&str, usize, f64); 2] = [("10 MB", 10_000_000, 5.0), ("1 GB", 1_000_000_000, 2.0)];
+const EARLY: &str = "Remember the quartz Überführung 7f3a.";
+/// Each with words that the answer has to hold. A hit at the start is the worst case, since any later row could have
+/// rewound it.
+const QUERIES: [(&str, &str, &str); 4] = [
+    ("no hit", "connection refused by peer", "No hits"),
+    ("first row", "QUARTZ", "7f3a"),
+    ("not ASCII", "überführung", "7f3a"),
+    ("common", "test", "left out"),
+];
+
+/// The rows over and over, each time with ids of their own, and as one conversation.
+fn write_log(session: &Session, rows: &str, bytes: usize) {
+    let ids = regex::bytes::Regex::new(r#"(?-u)"(?:[0-9a-f]{8}-[0-9a-f]{4}-|toolu_\w{8}|call_\w{8})"#).unwrap();
+    let mut rows = rows.as_bytes().to_vec();
+    let places: Vec<_> = ids.find_iter(&rows).map(place_of_round).collect();
+    session.log_prompt(EARLY);
+    let mut left = bytes;
+    for round in 0.. {
+        places.iter().for_each(|at| rows[*at..at + 5].copy_from_slice(format!("{round:05x}").as_bytes()));
+        if left <= rows.len() {
+            let last_line_end = rows[..left].iter().rposition(|byte| *byte == b'\n');
+            session.append(&rows[..last_line_end.map_or(0, |at| at + 1)]);
+            break;
+        }
+        session.append(&rows);
+        left -= rows.len();
+    }
+    File::open(session.transcript()).unwrap().sync_all().unwrap();
+}
+
+fn place_of_round(id: regex::bytes::Match) -> usize {
+    if id.as_bytes().ends_with(b"-") { id.start() + 1 } else { id.end() - 8 }
+}
+
+/// `rg` stops at its first match if it writes to `/dev/null`, so both write to a pipe.
+fn seconds_of(command: &mut Command) -> f64 {
+    let start = Instant::now();
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
+    std::io::copy(&mut child.stdout.take().unwrap(), &mut std::io::sink()).unwrap();
+    assert!(matches!(child.wait().unwrap().code(), Some(0 | 1)));
+    start.elapsed().as_secs_f64()
+}
+
+fn median(mut seconds: Vec<f64>) -> f64 {
+    seconds.sort_by(f64::total_cmp);
+    seconds[seconds.len() / 2]
+}
+
+/// Prints a line for each size and query, and returns whether all have met their targets.
+fn measure(name: &str, host: Host, rows: Option<&str>) -> bool {
+    let mut met = true;
+    for (size, bytes, target) in SIZES {
+        let sandbox = Sandbox::new(host);
+        let session = sandbox.launch().prompted();
+        write_log(&session, rows.unwrap_or(&session.recorded("session.jsonl")), bytes);
+        for (case, query, proof) in QUERIES {
+            let mut rotate = sandbox.command(&["search", query, &session.id]);
+            let mut rg = Command::new("rg");
+            rg.args(["-i", "-F", query]).arg(session.transcript());
+            let (run, _, peak) = timed(&rotate, b"");
+            assert_has(&run.stdout, proof);
+            let (own, theirs): (Vec<_>, Vec<_>) = (0..ROUNDS).map(|_| (seconds_of(&mut rotate), seconds_of(&mut rg))).unzip();
+            let [own, theirs] = [own, theirs].map(|seconds| median(seconds) * 1000.0);
+            let ratio = own / theirs;
+            met &= ratio <= target && peak < MAX_PEAK_KB;
+            let line = format!("{name:8} {size:5} {case:9} {own:7.1} ms, rg {theirs:7.1} ms = {ratio:4.2} x (target: {target}), {peak:6} KB\n");
+            std::io::stdout().write_all(line.as_bytes()).unwrap();
+        }
+    }
+    met
+}
+
+fn transcripts_in(folder: &Path, rows: &mut String) {
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    for path in paths {
+        if path.is_dir() {
+            transcripts_in(&path, rows);
+        } else if path.extension().is_some_and(|extension| extension == "jsonl") {
+            *rows += String::from_utf8_lossy(&fs::read(path).unwrap()).trim_end();
+            rows.push('\n');
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let mut met = true;
+    for host in Host::ALL {
+        met &= measure(host.name(), host, None);
+    }
+    if let Some(folder) = std::env::args().skip(1).find(|argument| !argument.starts_with('-')) {
+        let mut rows = String::new();
+        transcripts_in(Path::new(&folder), &mut rows);
+        met &= measure("real", Host::Claude, Some(&rows));
+    }
+    let verdict = if met { "met" } else { "MISSED" };
+    std::io::stdout().write_all(format!("Targets {verdict}: the ratios, and under {MAX_PEAK_KB} KB.\n").as_bytes()).unwrap();
+    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,98 @@
+//! What a search gives back. `--json` prints these as they are, so scripts rely on the names.
+
+use serde::Serialize;
+
+use super::passage::Kind;
+use crate::rotation::{Millis, SessionId};
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Hits(Hits),
+    Page(Page),
+}
+
+/// Whose an item is, and where it stands in the chain. `None` means that something is not known.
+#[derive(Clone, Serialize)]
+pub struct Place {
+    /// Its number in the chain, as in the log.
+    pub leg: Option<usize>,
+    pub session: Option<SessionId>,
+    pub host: Option<&'static str>,
+    pub source: Kind,
+    pub subagent: bool,
+    pub tool: Option<String>,
+    pub at_ms: Option<Millis>,
+}
+
+impl Place {
+    pub fn new(source: Kind, at_ms: Option<Millis>) -> Self {
+        Self { leg: None, session: None, host: None, source, subagent: false, tool: None, at_ms }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Hit {
+    #[serde(flatten)]
+    pub place: Place,
+    pub address: String,
+    pub excerpt: String,
+}
+
+#[derive(Serialize)]
+pub struct Hits {
+    pub hits: Vec<Hit>,
+    /// The number of the first of them.
+    pub first: usize,
+    /// How many more were found.
+    pub left_out: usize,
+    /// The search had enough, so there may be more than it has counted.
+    pub stopped_early: bool,
+    pub gaps: Vec<Gap>,
+}
+
+impl Hits {
+    pub fn new(hits: Vec<Hit>, first: usize, total: usize, stopped_early: bool, gaps: Vec<Gap>) -> Self {
+        let left_out = total.saturating_sub(first - 1 + hits.len());
+        Self { hits, first, left_out, stopped_early, gaps }
+    }
+}
+
+/// A part of the chain that could not be searched in full.
+#[derive(PartialEq, Serialize)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+pub enum Gap {
+    Gone { legs: Vec<usize> },
+    Unreadable { legs: Vec<usize> },
+    Damaged { session: SessionId, legs: Vec<usize> },
+    /// The chain's log does not reach back to its start.
+    EarlierLegs,
+    OutOfTime,
+}
+
+#[derive(Serialize)]
+pub struct Page {
+    #[serde(flatten)]
+    pub place: Place,
+    pub address: String,
+    pub masking: Masking,
+    /// The address of a call's result, or of a result's call.
+    pub paired: Option<String>,
+    pub skipped_chars: usize,
+    pub chars: usize,
+    pub total_chars: usize,
+    /// The address of the next page.
+    pub next: Option<String>,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Masking {
+    Masked,
+    AsTyped,
+    // The others say why a message of the user's stays masked.
+    OtherHost,
+    NotInTranscript,
+    Run,
+}
