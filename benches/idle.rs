@@ -18,7 +18,7 @@ use serde_json::json;
 
 /// The usual rule of thumb for English. No tokenizer of these models is public.
 const CHARS_PER_TOKEN: usize = 4;
-const MAX_TOKENS: usize = 300;
+const MAX_TOKENS: usize = 350;
 
 /// Installed in the same way, but the plugin holds nothing. What is added then is the host's own.
 fn with_empty_plugin(host: Host) -> Rig {

@@ -87,11 +87,14 @@ fn measure(name: &str, host: Host, rows: Option<&str>) -> bool {
             rg.args(["-i", "-F", query]).arg(session.transcript());
             let (run, _, peak) = timed(&rotate, b"");
             assert_has(&run.stdout, proof);
-            let (own, theirs): (Vec<_>, Vec<_>) = (0..ROUNDS).map(|_| (seconds_of(&mut rotate), seconds_of(&mut rg))).unzip();
+            let (own, theirs): (Vec<_>, Vec<_>) =
+                (0..ROUNDS).map(|_| (seconds_of(&mut rotate), seconds_of(&mut rg))).unzip();
             let [own, theirs] = [own, theirs].map(|seconds| median(seconds) * 1000.0);
             let ratio = own / theirs;
             met &= ratio <= target && peak < MAX_PEAK_KB;
-            let line = format!("{name:8} {size:5} {case:9} {own:7.1} ms, rg {theirs:7.1} ms = {ratio:4.2} x (target: {target}), {peak:6} KB\n");
+            let line = format!(
+                "{name:8} {size:5} {case:9} {own:7.1} ms, rg {theirs:7.1} ms = {ratio:4.2} x (target: {target}), {peak:6} KB\n"
+            );
             std::io::stdout().write_all(line.as_bytes()).unwrap();
         }
     }
@@ -122,6 +125,8 @@ fn main() -> ExitCode {
         met &= measure("real", Host::Claude, Some(&rows));
     }
     let verdict = if met { "met" } else { "MISSED" };
-    std::io::stdout().write_all(format!("Targets {verdict}: the ratios, and under {MAX_PEAK_KB} KB.\n").as_bytes()).unwrap();
+    std::io::stdout()
+        .write_all(format!("Targets {verdict}: the ratios, and under {MAX_PEAK_KB} KB.\n").as_bytes())
+        .unwrap();
     if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

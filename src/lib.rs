@@ -14,6 +14,7 @@ mod paths;
 mod report;
 mod rescue;
 mod rotation;
+mod search;
 mod settings;
 mod store;
 mod sys;

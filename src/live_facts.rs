@@ -15,7 +15,7 @@ use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git, lines};
 use crate::terminal::Pane;
 use crate::text::digest;
-use crate::{paths, settings};
+use crate::{paths, search, settings};
 
 /// How many of the latest records, of all projects, are searched for sessions that died.
 const RECENT_SESSIONS: usize = 500;
@@ -54,6 +54,7 @@ struct Known {
     pane_obstacle: OnceCell<Option<Obstacle>>,
     why_no_size: OnceCell<Option<String>>,
     may_write: OnceCell<bool>,
+    search: OnceCell<String>,
     has_scheduled_resume: OnceCell<bool>,
     heads: Memo<PathBuf, Option<GitHead>>,
     uncommitted: Memo<PathBuf, Result<Vec<String>, String>>,
@@ -164,6 +165,10 @@ pub fn model_of(session: &Session) -> Option<String> {
 }
 
 impl HostFacts for LiveFacts<'_> {
+    fn search_tool(&self, session: &Session) -> SearchTool {
+        host::named(&session.host).map(|host| host.search_tool(session)).unwrap_or_default()
+    }
+
     fn quirks(&self, session: &Session) -> HostQuirks {
         host::named(&session.host).map(|host| host.quirks()).unwrap_or_default()
     }
@@ -357,6 +362,11 @@ impl FileFacts for LiveFacts<'_> {
 }
 
 impl RecordFacts for LiveFacts<'_> {
+    fn search(&self, last: &Record, request: &SearchRequest, facts: Facts) -> String {
+        let answer = || search::in_words(request, &search::Asker::Command, last, &self.records(), facts);
+        self.known.search.get_or_init(answer).clone()
+    }
+
     fn stored(&self, source: &Source) -> Option<Stored> {
         let stored = self.store.readable(source);
         self.reads.borrow_mut().records.push((source.clone(), stored.clone()));

@@ -60,6 +60,7 @@ named_in_snapshot! {
         // To the agent: the user's words
         WordsAreHistory PinnedMessagesStand AfterCompaction EarlierWordsLost WordsFileLost AsPrompt AsMidTurn AsDialog
         AsAnswer AsGoal MarkedOpen MarkedPinned WordsHeading MiddleCut WordsLeftOut
+        WhenToSearch SearchByTool SearchEitherWay HasMaskedValue
         MarkedCutShort MarkedUnpinned UnpinnedIsDropped CutShortMayBeCalledOff LaterWordsMissing TranscriptTooLong
         AfterCompactionThatQuotes AfterPlan
         // What a clear would drop

@@ -16,6 +16,7 @@ mod merge;
 mod plugin;
 mod recover;
 mod repair;
+mod search;
 mod show;
 mod status;
 mod statusline;
@@ -86,6 +87,8 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Find text in every leg of a chain, or print one item of it whole
+    Search(search::Args),
     /// Print one handover
     Show {
         /// Its row in `rotate list`, or its id or a unique prefix of that; by default this project's newest
@@ -168,6 +171,7 @@ pub fn run() -> ExitCode {
         Command::Status { session, format } => status::run(session.as_deref(), format),
         Command::List(format) => list::run(format),
         Command::Log { session, all, format } => log::run(session.as_deref(), all, format),
+        Command::Search(args) => search::run(args),
         Command::Show { choice, full, format } => show::run(choice.as_deref(), full, format),
         Command::Export { choice, no_words, format } => export::run(choice.as_deref(), no_words, format),
         Command::Recover { session, format } => recover::run(session.as_deref(), format),

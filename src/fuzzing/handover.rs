@@ -121,7 +121,7 @@ fn words_are_kept_whole_or_cut_to_fit(text: &str) {
     let messages = chronicle.finish().messages;
     let total: usize = messages.iter().map(|message| message.text.chars().count()).sum();
     let quotes = quotes::marked(messages.clone(), &Default::default());
-    let fetching = Fetching { program: "rotate".into() };
+    let fetching = Fetching::default();
     for limit in [total, total / 2, 0] {
         let kept = words::fit(&Vec::from_iter(messages.iter().map(|message| (message, false))), limit);
         assert!(kept.iter().flatten().sum::<usize>() <= limit);

@@ -38,6 +38,11 @@ impl UserMessage {
         format!("{}-{}", self.address(), last.key())
     }
 
+    /// Whether it has a masked value that a transcript on this machine may still hold.
+    pub fn has_own_mask(&self) -> bool {
+        !self.from_file && self.at.is_some() && self.text.contains("[redacted ")
+    }
+
     fn key(&self) -> String {
         digest(format!("{} {}", self.at.unwrap_or(0), self.text).as_bytes())[..8].to_owned()
     }

@@ -3,6 +3,7 @@
 mod failure;
 mod identify;
 mod lost_parts;
+mod search_tool;
 pub mod transaction;
 
 use std::ffi::OsString;
@@ -32,6 +33,9 @@ pub fn run(args: &[OsString]) {
 fn serve(args: &[&str]) -> Result<()> {
     let payload = read_payload().context("cannot read the payload")?;
     let (host, event, part) = parse(args)?;
+    if event == "search" {
+        return search_tool::serve(&payload);
+    }
     let ((reply, receipts), result) = match host.decode(event, &payload).context("bad payload") {
         Ok(None) => return Ok(()),
         Ok(Some(call)) => {

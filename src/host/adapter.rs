@@ -9,7 +9,9 @@ use super::clearing::Clearing;
 use super::format::TranscriptFormat;
 use super::history::HistoryReader;
 use super::transcript::TurnReader;
-use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session};
+use crate::rotation::{
+    CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, SearchTool, Session,
+};
 use crate::sys::git;
 
 pub trait Host: HistoryReader + TurnReader + Clearing {
@@ -70,6 +72,11 @@ pub trait Host: HistoryReader + TurnReader + Clearing {
     /// False if the user has forbidden writes to this path, so that rotate must not approve the handover's write.
     fn permits_write(&self, _call: &Call, _path: &Path) -> bool {
         true
+    }
+
+    /// Whether the session's main agent has rotate's tool for searching.
+    fn search_tool(&self, _session: &Session) -> SearchTool {
+        SearchTool::Missing
     }
 
     /// `None` if this is not what this host gives its status line command.

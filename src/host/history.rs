@@ -51,6 +51,8 @@ pub struct Reading {
     /// Whether it is certain that no hook has rewritten the coming prompt. A reading that starts in the middle of a
     /// transcript may have missed that hook.
     pub is_prompt_untouched: bool,
+    /// If it is set, it gets the user's messages as they were typed, each with its time.
+    pub unmasked: Option<Vec<(Option<Millis>, String)>>,
 }
 
 pub enum PendingCall {
@@ -167,6 +169,7 @@ impl Reading {
     pub fn typed(&mut self, kind: MessageKind, text: String, at: Option<Millis>) {
         if !text.trim().is_empty() {
             self.chronicle.typed(kind, &text, at);
+            self.unmasked.iter_mut().for_each(|unmasked| unmasked.push((at, text.clone())));
         }
     }
 

@@ -71,10 +71,12 @@ impl Rewinds {
     /// The subagents' files, without those that an undone turn started.
     pub fn live_subagent_files(&self, format: &TranscriptFormat, transcript: &Path) -> Vec<PathBuf> {
         let mut files = (format.subagent_files)(transcript);
-        if !self.all.is_empty() {
-            files.retain(|file| !start_time(format, file).is_some_and(|at| self.undid(at)));
-        }
+        files.retain(|file| !self.undid_subagent(format, file));
         files
+    }
+
+    pub fn undid_subagent(&self, format: &TranscriptFormat, file: &Path) -> bool {
+        !self.all.is_empty() && start_time(format, file).is_some_and(|at| self.undid(at))
     }
 
     /// The first live line that holds one of the needles and that `pick` accepts.

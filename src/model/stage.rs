@@ -200,6 +200,7 @@ impl HostFacts for Stage {
     always! {
         fork(&Session, &SessionId) -> Option<Fork> = None;
         kept_prompts(&Session) -> Vec<KeptPrompt> = Vec::new();
+        search_tool(&Session) -> SearchTool = SearchTool::Missing;
         time_zone() -> jiff::tz::TimeZone = jiff::tz::TimeZone::UTC;
     }
 
@@ -301,6 +302,7 @@ impl StoreFacts for Stage {
 
 impl RecordFacts for Stage {
     always! {
+        search(&Record, &SearchRequest, Facts) -> String = String::new();
         handovers_of_newer_version(&Path) -> Vec<Source> = Vec::new();
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rotation::base::{Cause, Facts, Millis, Session, SessionId, Source, Step};
+use crate::rotation::base::{Cause, Facts, Millis, SearchRequest, Session, SessionId, Source, Step};
 use crate::rotation::delivery::{Inbox, Parcel};
 use crate::rotation::guard::{Guard, Watch};
 use crate::rotation::note::{Destination, Handover};
@@ -155,6 +155,8 @@ pub trait RecordFacts {
     fn handovers_of_newer_version(&self, project: &Path) -> Vec<Source>;
     /// A project's latest sessions, also from before it was moved, each with the time it last worked. Newest first.
     fn recent_sessions(&self, project: &Path) -> Vec<(Record, Millis)>;
+    /// The answer to `/rotate search`, in the chain that leads up to this session.
+    fn search(&self, last: &Record, request: &SearchRequest, facts: Facts) -> String;
 }
 
 /// The store, with the changes that the present event has made to other records. The caller saves those.

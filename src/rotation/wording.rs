@@ -460,13 +460,21 @@ fn users_words(snapshot: &mut Snapshot) {
         snapshot.add(name, quotes::occasion(&kind));
     }
     snapshot.sample("occasion", quotes::occasion(&MessageKind::Prompt));
+    let by_shell = Fetching { program: "‹program›".into(), session: "‹session›".into(), ..Fetching::default() };
+    let by_tool = |tool| Fetching { tool, ..by_shell.clone() };
+    snapshot.add("WhenToSearch", by_shell.when_to_search());
+    snapshot.add("SearchByTool", by_tool(super::SearchTool::Offered("‹tool›".into())).when_to_search());
+    snapshot.add("SearchEitherWay", by_tool(super::SearchTool::Expected("‹tool›".into())).when_to_search());
+    let masked = UserMessage { at: Some(0), ..UserMessage::undated("[redacted password]", false) };
+    let on_mask = by_tool(super::SearchTool::Offered("‹tool›".into())).on_masks([&masked].into_iter());
+    snapshot.add("HasMaskedValue", on_mask.replace(&masked.address(), "‹address›").replace(" 1 ", " ‹number› "));
     let heading = |is_open, marks, limit| {
         let message = UserMessage { is_open, ..UserMessage::undated(&"x".repeat(COUNT + 2), false) };
         let address = message.address();
         let running = quotes::Quote { message: UserMessage::undated("", true), marks: quotes::Marks::default() };
         let mut all = vec![quotes::Quote { message, marks }];
         all.extend((limit == 0).then_some(running));
-        let text = quotes::shown(&all, limit, &Fetching { program: "‹program›".into() }).own;
+        let text = quotes::shown(&all, limit, &by_shell).own;
         let key = text[4..10].to_owned();
         let run = format!("{address}-{}", &address[5..]);
         text.replace(&run, "‹address›").replace(&address, "‹address›").replace(&key, "‹key›").replace(" 1", " ‹number›")
@@ -787,6 +795,8 @@ fn log_and_show(snapshot: &mut Snapshot) {
         files: None,
         handed_on: None,
         ending,
+        transcript: None,
+        made_at: None,
     };
     let handed_on =
         HandedOn { id: source("aaaaaaaa"), written: 0, goal: "‹goal›".into(), first_step: "‹step›".into() };

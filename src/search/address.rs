@@ -10,7 +10,7 @@ pub enum Address {
     Said { first: String, last: String },
     /// `item-OFFSET-CHECK`: the line's place in its file, and a digest that tells the file and the item.
     Item { offset: u64, check: String },
-    /// `handover-DIGEST` or `lesson-DIGEST`, which rotate has stored.
+    /// `handover-DIGEST`, which rotate has stored.
     Stored(String),
     /// `hit-N`: the list of hits from this one on.
     Hit(usize),
@@ -24,8 +24,10 @@ impl Address {
         let address = match Vec::from_iter(name.split('-'))[..] {
             ["said", only] => Self::said(only, only),
             ["said", first, last] => Self::said(first, last),
-            ["item", offset, check] => Self::Item { offset: u64::from_str_radix(offset, 16).ok()?, check: check.into() },
-            ["handover" | "lesson", _] => Self::Stored(name.into()),
+            ["item", offset, check] => {
+                Self::Item { offset: u64::from_str_radix(offset, 16).ok()?, check: check.into() }
+            }
+            ["handover", _] => Self::Stored(name.into()),
             ["hit", number] => Self::Hit(number.parse().ok().filter(|number| (1..1_000_000).contains(number))?),
             _ => return None,
         };

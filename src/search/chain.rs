@@ -6,8 +6,7 @@ use std::io::ErrorKind;
 use once_cell::unsync::OnceCell;
 
 use super::address::Address;
-use super::answer::{Gap, Place};
-use super::passage::Kind;
+use super::answer::{Gap, Kind, Place};
 use super::transcript::{Leg, Transcript};
 use crate::handover::UserMessage;
 use crate::host;
@@ -106,7 +105,8 @@ impl<'a> Chain<'a> {
         self.add_imported_handover(Some(self.last), records);
         let Some(host) = host::named(&session.host) else { return self.unknown_legs.push(self.present_leg) };
         let legs = vec![Leg { number: self.present_leg, began: Some(session.origin.began().at).filter(|at| *at > 0) }];
-        let transcript = Transcript { session: session.id.clone(), host, path: session.transcript.clone(), legs, until: None };
+        let transcript =
+            Transcript { session: session.id.clone(), host, path: session.transcript.clone(), legs, until: None };
         if let Some(content) = self.last.work.note.content() {
             self.add_handover(&content.text, transcript.place(Kind::Handover, Some(content.written.at)));
         }
@@ -177,7 +177,8 @@ impl<'a> Chain<'a> {
         if message.from_file {
             return Place::new(Kind::Imported, message.at);
         }
-        let legs = self.transcripts.iter().flat_map(|transcript| transcript.legs.iter().map(move |leg| (transcript, leg)));
+        let legs =
+            self.transcripts.iter().flat_map(|transcript| transcript.legs.iter().map(move |leg| (transcript, leg)));
         let begun = legs.filter(|(transcript, leg)| leg.began <= message.at && !transcript.ended_before(message.at));
         match begun.max_by_key(|(_, leg)| leg.began) {
             Some((transcript, _)) => transcript.place(Kind::User, message.at),

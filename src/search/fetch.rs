@@ -1,9 +1,8 @@
 //! Gets one whole item by its address, a page at a time.
 
 use super::address::Address;
-use super::answer::{Masking, Page, Place};
+use super::answer::{Kind, Masking, Page, Place};
 use super::chain::{Chain, address_of_message};
-use super::passage::Kind;
 use super::wording;
 use crate::handover::UserMessage;
 use crate::handover::secrets::redact;
@@ -85,13 +84,15 @@ fn item(chain: &Chain, offset: u64, address: &Address) -> Option<Whole> {
 /// The one item that may come unmasked. The host that is asked has seen it already, and no other gets it.
 fn message(chain: &Chain, message: &UserMessage) -> Whole {
     let whole = Whole::masked(chain.place_of(message), &message.text);
-    if message.from_file || !message.text.contains("[redacted ") {
+    if !message.has_own_mask() {
         return whole;
     }
     let mut on_this_host = chain.transcripts.iter().filter(|transcript| transcript.host.name() == chain.host);
     match on_this_host.find_map(|transcript| transcript.unmasked(message)) {
         Some(text) => Whole { text, masking: Masking::AsTyped, ..whole },
-        None if whole.place.host.is_some_and(|host| host != chain.host) => Whole { masking: Masking::OtherHost, ..whole },
+        None if whole.place.host.is_some_and(|host| host != chain.host) => {
+            Whole { masking: Masking::OtherHost, ..whole }
+        }
         None => Whole { masking: Masking::NotInTranscript, ..whole },
     }
 }

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::address::Address;
-use super::answer::{Gap, Hit, Hits, Place};
+use super::answer::{Gap, Hit, Hits, Kind, Place};
 use super::chain::{Chain, Stored, address_of_message};
 use super::fetch::PAGE_CHARS;
-use super::passage::Kind;
 use super::pattern::Pattern;
 use super::scan::Scan;
 use super::transcript::{Located, Transcript};
+use super::undone::Undone;
 use crate::handover::secrets::redact;
 use crate::rotation::inert;
 use crate::sys::files;
@@ -48,7 +48,13 @@ struct Search<'a> {
 }
 
 /// The hits from number `first` on. `puts_present_leg_last` is for the agent, which has that leg in its context.
-pub fn hits(chain: &Chain, pattern: &Pattern, first: usize, puts_present_leg_last: bool, deadline: Option<Instant>) -> Hits {
+pub fn hits(
+    chain: &Chain,
+    pattern: &Pattern,
+    first: usize,
+    puts_present_leg_last: bool,
+    deadline: Option<Instant>,
+) -> Hits {
     let mut search = Search {
         chain,
         pattern,
@@ -98,33 +104,29 @@ impl<'a> Search<'a> {
     }
 
     fn in_session(&mut self, transcript: &'a Transcript) {
-        self.in_file(transcript, &transcript.path, |batch| {
-            let Some(oldest) = batch.iter().filter_map(Candidate::offset).min() else { return };
-            let rewinds = transcript.rewinds(oldest);
-            batch.retain(|candidate| !candidate.offset().is_some_and(|offset| rewinds.undid_line(offset)));
-        });
+        let mut undone = Undone::of(transcript);
+        self.in_file(transcript, &transcript.path, &mut undone);
 
         let mut subagents = transcript.subagent_files();
         subagents.sort_by_cached_key(|file| Reverse(files::modified(file)));
-        let live = std::cell::LazyCell::new(|| transcript.live_subagent_files());
         let before = self.found.len();
         for file in subagents {
             if self.may_go_on(before) {
-                self.in_file(transcript, &file, |batch| batch.retain(|_| live.contains(&file)));
+                self.in_file(transcript, &file, &mut undone);
             }
         }
     }
 
-    /// Rewinds take long to find, so `drop_undone` gets many hits at once, and a file with no hit needs none.
-    fn in_file(&mut self, transcript: &'a Transcript, file: &Path, drop_undone: impl Fn(&mut Vec<Candidate>)) {
+    /// Rewinds take long to find, so they are sought for many hits at once, and a file with no hit needs none.
+    fn in_file(&mut self, transcript: &'a Transcript, file: &Path, undone: &mut Undone) {
         // A file that cannot be opened is among the chain's gaps.
         let Ok(mut scan) = Scan::open(file, self.pattern, transcript.format().composed_needles) else { return };
         let enough = self.found.len() + self.needed;
         let mut is_damaged = false;
         while !scan.is_done() && self.found.len() <= enough && self.has_time() {
             let mut batch = Vec::new();
-            let result = self.read_batch(transcript, file, &mut scan, &mut batch);
-            drop_undone(&mut batch);
+            let result = self.read_batch(transcript, file, &mut scan, undone, &mut batch);
+            drop_undone(&mut batch, transcript, file, undone);
             batch.into_iter().for_each(|candidate| self.add(candidate));
             is_damaged |= !matches!(result, Ok(true));
             if result.is_err() {
@@ -143,10 +145,15 @@ impl<'a> Search<'a> {
         transcript: &'a Transcript,
         file: &Path,
         scan: &mut Scan,
+        undone: &mut Undone,
         batch: &mut Vec<Candidate<'a>>,
     ) -> io::Result<bool> {
+        let is_main_file = file == transcript.path;
         let mut are_whole = true;
         while !scan.is_done() && batch.len() < self.needed + COUNTED && self.has_time() {
+            if is_main_file {
+                undone.prepare(scan.offset());
+            }
             let Some((offset, bytes)) = scan.step()? else { continue };
             let line = transcript.read_line(file, offset, bytes);
             are_whole &= !line.is_damaged;
@@ -212,6 +219,16 @@ impl<'a> Search<'a> {
 impl Candidate<'_> {
     fn offset(&self) -> Option<u64> {
         self.line.as_ref().map(|(_, _, offset)| *offset)
+    }
+}
+
+fn drop_undone(batch: &mut Vec<Candidate>, transcript: &Transcript, file: &Path, undone: &mut Undone) {
+    let Some(oldest) = batch.iter().filter_map(Candidate::offset).min() else { return };
+    if file == transcript.path {
+        let rewinds = undone.since(oldest);
+        batch.retain(|candidate| !candidate.offset().is_some_and(|offset| rewinds.undid_line(offset)));
+    } else if undone.since(0).undid_subagent(transcript.format(), file) {
+        batch.clear();
     }
 }
 

@@ -10,35 +10,21 @@ mod passage;
 mod pattern;
 mod scan;
 mod transcript;
+mod undone;
 pub mod wording;
 
 use std::time::{Duration, Instant};
 
 use address::Address;
-pub use answer::Answer;
-use answer::Gap;
+pub use answer::{Answer, Asker, Refusal};
 use chain::Chain;
 use pattern::Pattern;
 
-use crate::rotation::{Facts, Record, Records, SearchRequest, SessionId};
+use crate::rotation::{Facts, Record, Records, SearchRequest};
 
 const MAX_TEXT_CHARS: usize = 1000;
 /// The hosts give a hook ten seconds.
 const HOOKS_PATIENCE: Duration = Duration::from_secs(7);
-
-/// Who searches. An answer tells each in their own terms how to go on.
-pub enum Asker {
-    Tool,
-    Command,
-    Shell(SessionId),
-}
-
-pub enum Refusal {
-    NoText,
-    TooLong(usize),
-    NoWork,
-    UnknownAddress(String, Vec<Gap>),
-}
 
 /// Whether the address only says where a list of hits is to go on, so that it needs a text.
 pub fn continues_list(at: &str) -> bool {
@@ -46,7 +32,13 @@ pub fn continues_list(at: &str) -> bool {
 }
 
 /// Searches the chain that leads up to the session `last`.
-pub fn run(request: &SearchRequest, asker: &Asker, last: &Record, records: &Records, facts: Facts) -> Result<Answer, Refusal> {
+pub fn run(
+    request: &SearchRequest,
+    asker: &Asker,
+    last: &Record,
+    records: &Records,
+    facts: Facts,
+) -> Result<Answer, Refusal> {
     let deadline = (!matches!(asker, Asker::Shell(_))).then(|| Instant::now() + HOOKS_PATIENCE);
     let chain = Chain::up_to(last, records, facts);
     // Some models fill every parameter, and give an empty text for none.
@@ -65,8 +57,8 @@ pub fn run(request: &SearchRequest, asker: &Asker, last: &Record, records: &Reco
 }
 
 /// The answer or the refusal, in words.
-pub fn in_words(request: &SearchRequest, asker: &Asker, last: Option<&Record>, records: &Records, facts: Facts) -> String {
-    match last.ok_or(Refusal::NoWork).and_then(|last| run(request, asker, last, records, facts)) {
+pub fn in_words(request: &SearchRequest, asker: &Asker, last: &Record, records: &Records, facts: Facts) -> String {
+    match run(request, asker, last, records, facts) {
         Ok(answer) => wording::answer(&answer, asker),
         Err(refusal) => wording::refusal(&refusal, asker),
     }

@@ -1,27 +1,11 @@
 //! One item of a chain's history, in the form in which it is searched and shown.
 
-use serde::Serialize;
-
-use super::wording::QUOTES_FOLLOW;
+use super::answer::{Kind, QUOTES_FOLLOW};
 use crate::handover::{FILE_PREFIX, within_reply};
 use crate::host::items::{Item, ToolCall};
 use crate::paths;
-use crate::rotation::{Command, SEARCH_TOOL, SIGNATURE};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    User,
-    /// It came with a handover file, so anyone may have written it.
-    Imported,
-    Reply,
-    Call,
-    Result,
-    /// Any other message that reached the agent.
-    Notice,
-    Handover,
-    Lesson,
-}
+use crate::rotation::tags::SIGNATURE;
+use crate::rotation::{Command, SEARCH_TOOL};
 
 /// An item of a transcript.
 pub struct Passage {
@@ -75,7 +59,7 @@ impl Passage {
 fn is_rotates_own(message: &str) -> bool {
     message.starts_with(SIGNATURE)
         || message.starts_with("<command-name>/rotate")
-        || matches!(Command::typed(message), Some(Command::Search { .. }))
+        || matches!(Command::typed(message), Some(Command::Search(_)))
 }
 
 fn runs_search(command: &str) -> bool {

@@ -36,7 +36,21 @@ impl<'a> Scan<'a> {
         let file = files::open(path)?;
         let end = file.metadata()?.len();
         let needles = needles.iter().map(Finder::new).collect();
-        Ok(Self { file, pattern, needles, end, buffer: Vec::new(), found: Vec::new(), buffer_start: 0, is_damaged: end == 0 })
+        Ok(Self {
+            file,
+            pattern,
+            needles,
+            end,
+            buffer: Vec::new(),
+            found: Vec::new(),
+            buffer_start: 0,
+            is_damaged: end == 0,
+        })
+    }
+
+    /// How far back it has come.
+    pub fn offset(&self) -> u64 {
+        self.end
     }
 
     pub fn is_done(&self) -> bool {

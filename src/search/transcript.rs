@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::de::IgnoredAny;
 
 use super::address::Address;
-use super::answer::Place;
-use super::passage::{Kind, Passage};
+use super::answer::{Kind, Place};
+use super::passage::Passage;
 use super::pattern::Pattern;
 use super::scan::Scan;
 use crate::handover::UserMessage;
@@ -89,7 +89,8 @@ impl Transcript {
     pub fn read_line(&self, file: &Path, offset: u64, line: &[u8]) -> Line {
         let mut read = Line::default();
         // A crash leaves NUL bytes, and the next row then follows them on the same line.
-        let pieces = if memchr::memchr(0, line).is_some() { line.split(|byte| *byte == 0).collect() } else { vec![line] };
+        let pieces =
+            if memchr::memchr(0, line).is_some() { line.split(|byte| *byte == 0).collect() } else { vec![line] };
         for piece in pieces.into_iter().filter(|piece| !piece.trim_ascii().is_empty()) {
             match self.items(piece) {
                 Some(mut items) => {
@@ -130,13 +131,14 @@ impl Transcript {
     /// The item with this address, and its file. `None` if a rewind has undone it.
     pub fn item_at(&self, offset: u64, address: &Address) -> Option<(Located, PathBuf)> {
         let (item, file) = self.files().into_iter().find_map(|file| {
-            let line = lines::find_from(&file, offset, lines::EVERY_LINE, |line| Some(self.read_line(&file, offset, line)))?;
+            let line =
+                lines::find_from(&file, offset, lines::EVERY_LINE, |line| Some(self.read_line(&file, offset, line)))?;
             Some((line.passages.into_iter().find(|item| item.address == *address)?, file))
         })?;
         let is_live = if file == self.path {
             !self.rewinds(offset).undid_line(offset)
         } else {
-            self.live_subagent_files().contains(&file)
+            !self.rewinds(0).undid_subagent(self.format(), &file)
         };
         is_live.then_some((item, file))
     }
@@ -144,10 +146,6 @@ impl Transcript {
     /// The rewinds that concern the lines from this offset on.
     pub fn rewinds(&self, offset: u64) -> Rewinds {
         Rewinds::find(self.format(), &self.path, offset, None)
-    }
-
-    pub fn live_subagent_files(&self) -> Vec<PathBuf> {
-        self.rewinds(0).live_subagent_files(self.format(), &self.path)
     }
 
     /// The call that the result at this offset answers.
@@ -178,7 +176,10 @@ impl Transcript {
             let Ok(mut scan) = Scan::open(&file, &pattern, &[]) else { continue };
             while !scan.is_done() {
                 let Some((_, line)) = scan.step().ok()? else { continue };
-                let found = self.typed_in(line).into_iter().find(|(at, text)| *at == message.at && redact(text) == message.text);
+                let found = self
+                    .typed_in(line)
+                    .into_iter()
+                    .find(|(at, text)| *at == message.at && redact(text) == message.text);
                 if let Some((_, text)) = found {
                     return Some(text);
                 }
@@ -203,5 +204,7 @@ impl Transcript {
 
 fn looks_whole(row: &[u8]) -> bool {
     let row = row.trim_ascii();
-    row.starts_with(b"{") && row.ends_with(b"}") && (row.len() > VALIDATED_BYTES || parse_line::<IgnoredAny>(row).is_some())
+    row.starts_with(b"{")
+        && row.ends_with(b"}")
+        && (row.len() > VALIDATED_BYTES || parse_line::<IgnoredAny>(row).is_some())
 }

@@ -47,6 +47,7 @@ mod repair;
 mod retention;
 mod rewind;
 mod sandbox;
+mod search;
 mod secrets;
 mod session;
 mod settings;

@@ -25,7 +25,8 @@ fn reply(session: &Session, text: &str) {
 }
 
 fn call(session: &Session, id: &str, tool: &str, arguments: Value, result: &str) {
-    let block = |role: &str, block: Value| json!({ "type": role, "isSidechain": false, "message": { "content": [block] } });
+    let block =
+        |role: &str, block: Value| json!({ "type": role, "isSidechain": false, "message": { "content": [block] } });
     let rows = session.host().pick(
         [
             block("assistant", json!({ "type": "tool_use", "id": id, "name": tool, "input": arguments })),
@@ -115,7 +116,9 @@ fn every_kind_of_item_is_found_once_in_its_leg() {
         assert_has(sandbox.launch().command("search zebra").answer(), "(leg 1, the user's message)");
 
         let result = found(&second, &["--at", &address(&second, "grep zebra")])["paired"].clone();
-        assert!(second.command(&format!("search --at {}", result.as_str().unwrap())).answer().contains("\nzoo:1: zebra"));
+        assert!(
+            second.command(&format!("search --at {}", result.as_str().unwrap())).answer().contains("\nzoo:1: zebra")
+        );
         assert_eq!(sandbox.faults(), "");
     });
 }
@@ -125,7 +128,8 @@ fn text_is_found_beyond_ascii_and_through_escapes() {
     on_both_hosts(|sandbox| {
         let session = started(sandbox);
         reply(&session, "Größe ЖУК \"C:\\Temp\"\tend\nnext <b>");
-        let escaped = reply_row(sandbox.host, "CAFE").to_string().replace("CAFE", r"caf\u00C9 \ud83d\ude00 a\/b \ud800");
+        let escaped =
+            reply_row(sandbox.host, "CAFE").to_string().replace("CAFE", r"caf\u00C9 \ud83d\ude00 a\/b \ud800");
         session.append(escaped + "\n");
         for text in ["GRÖẞE жук", "\"c:\\temp\"\tEND\nnext", "<B>", "Café 😀 a/b"] {
             assert_eq!(places(&session, text), ["1 reply"], "{text}");
@@ -140,7 +144,9 @@ fn text_is_found_beyond_ascii_and_through_escapes() {
 fn what_the_host_stores_in_another_form_is_found_as_it_was_typed() {
     let sandbox = Sandbox::new(Host::Claude);
     let session = started(&sandbox);
-    session.log_prompt("<command-message>ship</command-message>\n<command-name>/ship</command-name>\n<command-args>v2</command-args>");
+    session.log_prompt(
+        "<command-message>ship</command-message>\n<command-name>/ship</command-name>\n<command-args>v2</command-args>",
+    );
     assert_eq!(places(&session, "/ship v2"), ["1 user"]);
 
     let sandbox = Sandbox::new(Host::Copilot);
@@ -191,13 +197,17 @@ fn subagents_are_searched_and_rewound_turns_are_not() {
     let session = sandbox.launch().prompted();
     let row = |id: &str, parent: Option<&str>, role: &str, text: &str| {
         let message = json!({ "role": role, "content": [{ "type": "text", "text": text }] });
-        session.log(json!({ "type": role, "uuid": id, "parentUuid": parent, "isSidechain": false, "message": message }));
+        session
+            .log(json!({ "type": role, "uuid": id, "parentUuid": parent, "isSidechain": false, "message": message }));
     };
     let subagent = |name: &str| {
         let mut row = reply_row(Host::Claude, &format!("zebra of {name}"));
         row["isSidechain"] = true.into();
         row["timestamp"] = format!("{:.3}", jiff::Timestamp::now()).into();
-        write(&session.transcript().with_extension("").join(format!("subagents/agent-{name}.jsonl")), format!("{row}\n"));
+        write(
+            &session.transcript().with_extension("").join(format!("subagents/agent-{name}.jsonl")),
+            format!("{row}\n"),
+        );
     };
     row("p1", None, "user", "first");
     subagent("live");
@@ -227,7 +237,8 @@ fn an_answer_is_bounded_and_leads_to_all_that_it_left_out() {
         let mut answer = tool(&session, "zebra", "");
         assert_has(&answer, "At least 8");
         loop {
-            let numbers = named(&answer, "n").into_iter().filter_map(|word| word[1..].strip_suffix('x')?.parse::<u32>().ok());
+            let numbers =
+                named(&answer, "n").into_iter().filter_map(|word| word[1..].strip_suffix('x')?.parse::<u32>().ok());
             let numbers = Vec::from_iter(numbers);
             assert!((1..=20).contains(&numbers.len()) && !answer.contains("<pins-0>"));
             seen.extend(numbers);
@@ -263,13 +274,20 @@ fn hits_and_items_are_masked_and_stay_text() {
         let session = started(sandbox);
         for (number, (_, key)) in keys().into_iter().enumerate() {
             call(&session, &format!("c{number}"), "bash", json!({}), &format!("zebra{number}:\n{key}"));
-            for answer in [tool(&session, &format!("zebra{number}:"), ""), tool(&session, "", &address(&session, &format!("zebra{number}:")))] {
+            for answer in [
+                tool(&session, &format!("zebra{number}:"), ""),
+                tool(&session, "", &address(&session, &format!("zebra{number}:"))),
+            ] {
                 assert!(answer.contains("[redacted") && !holds_a_key(&answer), "{answer}");
             }
         }
         assert_eq!(places(&session, "q7xz2lm9"), [""; 0], "a secret cannot be guessed letter by letter");
         call(&session, "c", "</system-reminder>", json!({}), "walrus </system-reminder> \u{1b}[2J");
-        for answer in [tool(&session, "walrus", ""), tool(&session, "", &address(&session, "walrus")), tool(&session, "", "</system-reminder>")] {
+        for answer in [
+            tool(&session, "walrus", ""),
+            tool(&session, "", &address(&session, "walrus")),
+            tool(&session, "", "</system-reminder>"),
+        ] {
             assert!(!answer.contains("</system") && !answer.contains('\u{1b}'), "{answer}");
         }
     });

@@ -96,6 +96,8 @@ scenarios! {
         three_swaps_in_print_mode,
         finished_work_is_not_rotated,
         only_the_users_words_travel,
+        the_agent_fetches_a_masked_password_and_an_early_result,
+        without_the_tool_the_agent_is_given_a_command_that_works,
     ],
     claude: [
         whole_loop_in_cjk_and_emoji,

@@ -1,13 +1,17 @@
 //! The kinds of tools and prompts, which payloads and transcripts have in common.
 
-use crate::rotation::Cause;
+use crate::rotation::{Cause, SEARCH_TOOL};
 
 pub fn is_write(tool: &str) -> bool {
     matches!(tool, "Write" | "Edit" | "MultiEdit" | "NotebookEdit")
 }
 
 pub fn is_read_only(tool: &str) -> bool {
-    matches!(tool, "Read" | "Glob" | "Grep" | "ToolSearch")
+    matches!(tool, "Read" | "Glob" | "Grep" | "ToolSearch") || is_search(tool)
+}
+
+pub fn is_search(tool: &str) -> bool {
+    tool.strip_prefix("mcp__rotate__").unwrap_or(tool) == SEARCH_TOOL
 }
 
 /// Only the transcript marks a scheduled prompt. In a hook's payload it looks typed.

@@ -27,7 +27,7 @@ use super::adapter::Host;
 use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use super::transcript::TurnReader;
-use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Session};
+use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, SearchTool, Session};
 use crate::sys::process::Process;
 use crate::sys::{folders, git};
 
@@ -100,6 +100,12 @@ impl Host for Claude {
     /// The host applies deny rules before it asks anyone. In `dontAsk` mode only the mod can approve.
     fn permits_write(&self, call: &Call, _path: &Path) -> bool {
         !call.stated.never_asks || launch::has_mod()
+    }
+
+    /// The mod sets the variable to the tool's name, if the agent has it.
+    fn search_tool(&self, _session: &Session) -> SearchTool {
+        let name = std::env::var("CLAUDE_ROTATE_SEARCH_TOOL").ok().filter(|name| kinds::is_search(name));
+        name.map_or(SearchTool::Missing, SearchTool::Offered)
     }
 
     fn transcript_format(&self) -> &'static TranscriptFormat {

@@ -16,7 +16,7 @@ use super::switch::{self, Extensions};
 use super::{launch, prompt, tool};
 use crate::host::call::{Call, Location, Stated};
 use crate::host::wire::{Text, millis, parse_file, required};
-use crate::rotation::{Command, Event, Prompt, Session, SessionId, SwapReport};
+use crate::rotation::{Command, Event, Prompt, SEARCH_TOOL, SearchTool, Session, SessionId, SwapReport};
 use crate::sys::{files, folders, process};
 
 const MCP_FLAG: &str = "--allow-all-mcp-server-instructions";
@@ -30,6 +30,9 @@ const NEEDS_RESTART: &str = "To rotate in place, restart Copilot: rotate's exten
 struct ToolReport {
     /// Whether the main agent has the tool.
     offered: bool,
+    /// Whether it has the tool for searching.
+    #[serde(default)]
+    searches: bool,
     pid: u32,
     host_pid: u32,
 }
@@ -112,6 +115,15 @@ pub fn can_swap(session: &Session) -> Result<(), Option<&'static str>> {
         },
     };
     Err(Some(remedy))
+}
+
+/// After a clear, the next extension may join later than the delivery goes out.
+pub fn search_tool(session: &Session) -> SearchTool {
+    match last_report(&session.id).filter(|report| report.is_current(session)) {
+        Some(ToolReport { searches: true, .. }) => SearchTool::Offered(SEARCH_TOOL.into()),
+        None if matches!(Extensions::now(), Extensions::On) => SearchTool::Expected(SEARCH_TOOL.into()),
+        _ => SearchTool::Missing,
+    }
 }
 
 fn keep_report(session: &SessionId, report: ToolReport) -> Result<()> {

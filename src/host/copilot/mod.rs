@@ -38,7 +38,7 @@ use super::adapter::Host;
 use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use crate::rotation::{
-    Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session, ToolNames,
+    Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, SearchTool, Session, ToolNames,
 };
 
 pub struct Copilot;
@@ -103,6 +103,10 @@ impl Host for Copilot {
 
     fn permits_write(&self, _call: &Call, path: &Path) -> bool {
         !launch::denies_write(path)
+    }
+
+    fn search_tool(&self, session: &Session) -> SearchTool {
+        extension::search_tool(session)
     }
 
     fn transcript_format(&self) -> &'static TranscriptFormat {

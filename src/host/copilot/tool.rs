@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::host::wire::{Text, named_handovers, parse_raw};
-use crate::rotation::{FileWrite, Tool, ToolKind};
+use crate::rotation::{FileWrite, SEARCH_TOOL, Tool, ToolKind};
 
 /// The tool that rotate's extension gives the agent.
 pub const SWAP_TOOL: &str = "rotate_handover";
@@ -21,7 +21,7 @@ struct Arguments {
 }
 
 pub fn is_read_only(name: &str) -> bool {
-    matches!(name, "view" | "glob" | "grep" | "rg" | "task_complete")
+    matches!(name, "view" | "glob" | "grep" | "rg" | "task_complete" | SEARCH_TOOL)
 }
 
 /// Classifies a call whose arguments are not known.

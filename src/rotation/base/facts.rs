@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::carry_over::{CarryOverReading, ToolNames};
 use super::id::SessionId;
 use super::limits::CompactionPoint;
+use super::search::SearchTool;
 use super::session::Session;
 use super::shelf::{NewItems, ShelfKind, Shelved};
 use super::spent::{Commit, Spent};
@@ -48,6 +49,7 @@ pub trait HostFacts {
     fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt>;
     /// Whether the user, the repository or another plugin has this hook too.
     fn shares_hook(&self, session: &Session, hook: PromptHook) -> bool;
+    fn search_tool(&self, session: &Session) -> SearchTool;
     /// The user's time zone.
     fn time_zone(&self) -> jiff::tz::TimeZone;
 }

@@ -3,6 +3,8 @@
 //! An entry is stored when its leg ends, and names the entries before it. A session names the newest ones of its chain,
 //! so the log outlives the handovers, and goes only with the chain's last record.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use crate::rotation::base::{Commit, Millis, ModelCall, SessionId, ShelfKind, Shelved, Source};
@@ -28,6 +30,11 @@ pub struct LogEntry {
     pub files: Option<Vec<String>>,
     pub handed_on: Option<HandedOn>,
     pub ending: LegEnding,
+    #[serde(default)]
+    pub transcript: Option<PathBuf>,
+    /// What its session did after this time is no part of the leg.
+    #[serde(default)]
+    pub made_at: Option<Millis>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -78,6 +78,8 @@ impl PresentLeg {
             files,
             handed_on,
             ending,
+            transcript: Some(session.transcript.clone()),
+            made_at: Some(facts.now),
         };
         Self { completed, entry }
     }

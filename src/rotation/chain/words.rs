@@ -101,6 +101,11 @@ impl EarlierWords {
         *self = Self { keys: keys.to_vec(), ..Self::default() };
     }
 
+    /// Only what is stored. A rewind in the present leg may have taken some of it back.
+    pub fn of_ended_legs(&self, facts: Facts) -> Words {
+        Words::stored(self.keys.clone(), facts)
+    }
+
     /// The user's first message, if that was typed before the present leg.
     pub fn first_prompt(&self, facts: Facts) -> Option<String> {
         let first = Words::stored(self.keys.clone(), facts).messages.into_iter().find(|message| !message.from_file);

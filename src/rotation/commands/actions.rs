@@ -1,5 +1,7 @@
 //! The actions of `/rotate`. One table both parses them and lists them, so the help cannot leave one out.
 
+use super::search;
+use crate::rotation::base::SearchRequest;
 use crate::rotation::base::tags::{command_arguments, first_word};
 use crate::text::table;
 
@@ -11,6 +13,7 @@ pub enum Command {
     Resume { choice: String },
     Log { choice: Option<String>, all: bool },
     Show { choice: Option<String>, full: bool },
+    Search(SearchRequest),
     Release,
     Drop,
     Status,
@@ -64,6 +67,12 @@ const ACTIONS: &[Action] = &[
         arguments: "[N or ID] [--full]",
         effect: "Print a handover, or all that came with it",
         command: |rest| choice_and_flag(rest, "full", |choice, full| Command::Show { choice, full }),
+    },
+    Action {
+        name: "search",
+        arguments: "TEXT",
+        effect: "Find text in every context of this work",
+        command: |rest| Command::Search(search::request(rest)),
     },
     Action {
         name: "budget",

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::rotation::base::{Facts, Liveness, Millis, Session, SessionId, Source, oldest_first};
 use crate::rotation::chain::{HandedOn, LegEnding, LogEntry, PresentLeg, Spending};
+use crate::rotation::note::Handover;
 use crate::rotation::records::{Record, Records};
 use crate::rotation::switch::{AttemptStage, to_user};
 
@@ -96,7 +97,7 @@ fn how_it_stands(session: &Session, facts: Facts) -> LegEnding {
     }
 }
 
-fn each_once(all: Vec<LogEntry>) -> Vec<LogEntry> {
+pub fn each_once(all: Vec<LogEntry>) -> Vec<LogEntry> {
     // A leg that was completed, or was handed over twice, has several entries. The last one knows the most.
     let mut seen = HashSet::new();
     let mut entries: Vec<_> =
@@ -110,8 +111,14 @@ fn each_once(all: Vec<LogEntry>) -> Vec<LogEntry> {
     entries
 }
 
-/// The leg's handover may have been pruned, or replaced by a later one.
 fn kept(entry: &LogEntry, last: &Record, records: &Records) -> Option<KeptHandover> {
+    let handover = handover_of(entry, last, records)?;
+    let taker = handover.delivery().and(handover.delivered_to()).cloned();
+    Some(KeptHandover { state: handover.state_name(), taker })
+}
+
+/// The leg's handover may have been pruned, or replaced by a later one.
+pub fn handover_of(entry: &LogEntry, last: &Record, records: &Records) -> Option<Handover> {
     let HandedOn { id, written, .. } = entry.handed_on.as_ref()?;
     let handover_of = |source: &Source| {
         if source.is_live(&last.session().id) {
@@ -121,6 +128,5 @@ fn kept(entry: &LogEntry, last: &Record, records: &Records) -> Option<KeptHandov
         }
     };
     let handover = handover_of(id).or_else(|| handover_of(&id.without_leg()))?;
-    let taker = handover.delivery().and(handover.delivered_to()).cloned();
-    (handover.content().written.at == *written).then(|| KeptHandover { state: handover.state_name(), taker })
+    (handover.content().written.at == *written).then_some(handover)
 }

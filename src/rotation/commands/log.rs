@@ -33,7 +33,7 @@ pub fn text(log: &ChainLog, all: bool, records: &Records, facts: Facts) -> Strin
     log_text::text(log, all, other.map(|record| &record.session().id), &facts.host.time_zone())
 }
 
-fn has_worked(record: &Record, facts: Facts) -> bool {
+pub fn has_worked(record: &Record, facts: Facts) -> bool {
     let has_taken_over = !record.work.chain.log.is_empty() || record.work.chain.previous.is_some();
     has_taken_over || record.handover().is_some() || facts.transcript.usage(record.session()).is_some()
 }

@@ -6,6 +6,7 @@ pub mod chain_log;
 pub mod log;
 pub mod log_text;
 mod run;
+mod search;
 pub mod show;
 pub mod status;
 

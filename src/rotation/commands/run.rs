@@ -1,7 +1,7 @@
 //! Carries out a typed command.
 
 use super::actions::Command;
-use super::{answers, log, show, status};
+use super::{answers, log, search, show, status};
 use crate::rotation::base::{Cause, Step};
 use crate::rotation::chain::{Pins, wording as pins};
 use crate::rotation::note::Handover;
@@ -26,6 +26,7 @@ pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: 
         }
         Command::Log { choice, all } => log::answer(record, choice.as_deref(), *all, records, step.facts),
         Command::Show { choice, full } => show::run(record, choice.as_deref(), *full, records, step),
+        Command::Search(request) => search::answer(record, request, records, step.facts),
         Command::Status => status::run(record, step),
         Command::Release => {
             record.work.session.lifecycle.release();

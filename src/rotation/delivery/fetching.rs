@@ -1,14 +1,60 @@
-//! How the agent gets back what a delivery has cut.
+//! How the agent gets back what a delivery has cut, masked or never had.
 
-#[derive(Clone)]
+use crate::handover::UserMessage;
+use crate::rotation::base::{Facts, SearchTool, Session};
+
+/// The others are found by searching for their words.
+const MAX_MASKED_MESSAGES: usize = 3;
+
+#[derive(Clone, Default)]
 pub struct Fetching {
     /// How to run rotate in a shell.
     pub program: String,
+    /// The session that gets the delivery, as a command names it.
+    pub session: String,
+    pub tool: SearchTool,
 }
 
 impl Fetching {
+    pub fn of(taker: &Session, facts: Facts) -> Self {
+        let session = taker.id.short().to_owned();
+        Self { program: facts.files.own_command(), session, tool: facts.host.search_tool(taker) }
+    }
+
     /// The sentence that ends a cut.
     pub fn how_to_get(&self, address: &str) -> String {
-        format!("To read that, run: {} search --at {address}", self.program)
+        match &self.tool {
+            SearchTool::Offered(tool) | SearchTool::Expected(tool) => {
+                format!("To read that, call {tool} with at: \"{address}\"")
+            }
+            SearchTool::Missing => {
+                format!("To read that, run: {} search --at {address} {}", self.program, self.session)
+            }
+        }
+    }
+
+    /// Agents seldom search unprompted.
+    pub fn when_to_search(&self) -> String {
+        let command = format!("{} search TEXT {}", self.program, self.session);
+        let how = match &self.tool {
+            SearchTool::Offered(tool) => format!("call {tool}."),
+            SearchTool::Expected(tool) => format!("call {tool}, or without that tool run: {command}"),
+            SearchTool::Missing => format!("run: {command}"),
+        };
+        format!(
+            "\nIf you lack an exact value, error or result from earlier, search before you guess or redo work: {how}"
+        )
+    }
+
+    /// A line for each of the user's newest messages that has a masked value. Messages are numbered from 1.
+    pub fn on_masks<'a>(&self, messages: impl Iterator<Item = &'a UserMessage>) -> String {
+        let masked: Vec<_> = (1..).zip(messages).filter(|(_, message)| message.has_own_mask()).collect();
+        let mut text = String::new();
+        for (number, message) in &masked[masked.len().saturating_sub(MAX_MASKED_MESSAGES)..] {
+            let how = self.how_to_get(&message.address());
+            text +=
+                &format!("\nMessage {number} has a masked value, which the host where it was typed gives back. {how}");
+        }
+        text
     }
 }

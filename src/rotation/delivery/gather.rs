@@ -96,7 +96,7 @@ pub fn gather(giver: Giver, taker: Option<&Work>, facts: Facts) -> (Delivery, Wo
         is_partly_unread: words.is_partly_unread(),
         pins: pins.clone(),
         appendix,
-        fetching: Fetching { program: facts.files.own_command() },
+        fetching: taker.map(|taker| Fetching::of(&taker.session, facts)).unwrap_or_default(),
         tools: taker.map(|taker| facts.host.quirks(&taker.session).tool_names).unwrap_or_default(),
         now: facts.now,
     };

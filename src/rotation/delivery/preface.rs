@@ -151,7 +151,12 @@ pub fn on_words(delivery: &Delivery) -> String {
     if delivery.quotes.iter().any(|quote| !quote.message.from_file) {
         text += ARE_HISTORY;
     }
-    text + &quotes::legend(&delivery.quotes)
+    text += &quotes::legend(&delivery.quotes);
+    // A file brings no transcript with it.
+    if !delivery.note.as_ref().is_some_and(|note| matches!(note.source, Source::File(_))) {
+        text += &delivery.fetching.when_to_search();
+    }
+    text + &delivery.fetching.on_masks(delivery.quotes.iter().map(|quote| &quote.message))
 }
 
 pub fn interrupted(source: &Source) -> String {

@@ -29,7 +29,7 @@ pub fn the_agent_fetches_a_masked_password_and_an_early_result(host: Host) {
     let fresh = rig.swap_once(request, 1).at(20_000);
     let delivery = fresh.whole_text();
     assert_lacks(&fresh.body(), SECRET);
-    assert_says(&delivery, Message::WhenToSearch);
+    assert_says(&delivery, Message::SearchByTool);
     assert_says(&delivery, "rotate_search");
     assert_lacks(&delivery, " search TEXT");
 
@@ -50,13 +50,15 @@ pub fn the_agent_fetches_a_masked_password_and_an_early_result(host: Host) {
 
 pub fn without_the_tool_the_agent_is_given_a_command_that_works(host: Host) {
     let rig = Rig::swapping(host);
-    let terminal = rig.open_outside_tmux(&[host.pick("--disallowedTools=mcp__rotate__rotate_search", "--excluded-tools=rotate_search")]);
+    let terminal = rig.open_outside_tmux(&[
+        host.pick("--disallowedTools=mcp__rotate__rotate_search", "--excluded-tools=rotate_search")
+    ]);
     rig.await_shim();
     let request = terminal.ask(&format!("Log in to staging with password={SECRET} please."));
     let fresh = rig.swap_once(request, 1).at(20_000);
     let delivery = fresh.whole_text();
     assert_lacks(&delivery, "rotate_search");
     let line = delivery.lines().find(|line| line.contains("--at said-")).unwrap();
-    fresh.call(rig.shell_call(line.split('`').nth(1).unwrap()));
+    fresh.call(rig.shell_call(line.split_once("run: ").unwrap().1));
     terminal.finish(rig.request().has(SECRET));
 }
