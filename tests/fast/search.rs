@@ -10,8 +10,8 @@ use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, run, wr
 use crate::session::Session;
 use crate::swap::{swap, with_mod};
 
-const LOGIN: &str = "Log in to staging with password=Tr0ub4dor-x9 please.";
-const SECRET: &str = "Tr0ub4dor-x9";
+const LOGIN: &str = "Log in to staging with password=Marmot2024 please.";
+const SECRET: &str = "Marmot2024";
 
 fn reply_row(host: Host, text: &str) -> Value {
     host.pick(
@@ -161,7 +161,7 @@ fn what_the_host_stores_in_another_form_is_found_as_it_was_typed() {
 fn what_a_hook_took_out_of_a_prompt_stays_out() {
     let sandbox = Sandbox::new(Host::Copilot);
     let session = started(&sandbox);
-    let data = json!({ "content": "Use walrus and password=Tr0ub4dor-x9", "transformedContent": "Use X and X", "delivery": "idle" });
+    let data = json!({ "content": "Use walrus and password=Marmot2024", "transformedContent": "Use X and X", "delivery": "idle" });
     session.log(json!({ "type": "user.message", "data": data }));
     assert_eq!(places(&session, "walrus"), [""; 0]);
     let whole = tool(&session, "", &address(&session, "use"));
@@ -258,7 +258,7 @@ fn a_long_item_comes_whole_in_pages() {
         let mut joined = String::new();
         let mut next = json!(address(&session, "行 0 "));
         while let Some(address) = next.as_str() {
-            assert_has(&tool(&session, "", address), " of 38,890.");
+            assert_has(&tool(&session, "", address), " of 34,890.");
             let page = found(&session, &["--at", address]);
             joined += page["text"].as_str().unwrap();
             next = page["next"].clone();
@@ -299,7 +299,7 @@ fn only_the_users_message_by_its_address_on_its_own_host_comes_unmasked() {
         let first = started(sandbox);
         first.log_prompt(LOGIN);
         assert_has(&tool(&first, "", &address(&first, "staging")), LOGIN);
-        reply(&first, "I use password=Tr0ub4dor-x9 now.");
+        reply(&first, "I use password=Marmot2024 now.");
         let second = rotated(&first);
         let said = address(&second, "staging");
         assert_eq!(named(&second.opening.agent, "said-"), [&said], "the delivery says how to get the masked value");

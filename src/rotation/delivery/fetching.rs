@@ -37,12 +37,12 @@ impl Fetching {
     pub fn when_to_search(&self) -> String {
         let command = format!("{} search TEXT {}", self.program, self.session);
         let how = match &self.tool {
-            SearchTool::Offered(tool) => format!("call {tool}."),
-            SearchTool::Expected(tool) => format!("call {tool}, or without that tool run: {command}"),
-            SearchTool::Missing => format!("run: {command}"),
+            SearchTool::Offered(tool) => format!("Call {tool}."),
+            SearchTool::Expected(tool) => format!("Call {tool}, or without that tool run: {command}"),
+            SearchTool::Missing => format!("Run: {command}"),
         };
         format!(
-            "\nIf you lack an exact value, error or result from earlier, search before you guess or redo work: {how}"
+            "\nIf you lack an exact value, error or result from earlier, search before you guess or redo work. {how}"
         )
     }
 

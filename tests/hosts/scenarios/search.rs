@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::messages::{Message, assert_lacks, assert_says};
 use crate::rig::{Call, Host, Request, Rig};
 
-const SECRET: &str = "Tr0ub4dor-x9";
+const SECRET: &str = "Marmot2024";
 
 /// The first word in the text that starts like this.
 #[track_caller]
