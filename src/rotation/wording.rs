@@ -462,12 +462,12 @@ fn users_words(snapshot: &mut Snapshot) {
     snapshot.sample("occasion", quotes::occasion(&MessageKind::Prompt));
     let by_shell = Fetching { program: "‹program›".into(), session: "‹session›".into(), ..Fetching::default() };
     let by_tool = |tool| Fetching { tool, ..by_shell.clone() };
-    snapshot.add("WhenToSearch", by_shell.when_to_search());
-    snapshot.add("SearchByTool", by_tool(super::SearchTool::Offered("‹tool›".into())).when_to_search());
-    snapshot.add("SearchEitherWay", by_tool(super::SearchTool::Expected("‹tool›".into())).when_to_search());
+    snapshot.add("WhenToSearch", by_shell.when_to_search().trim());
+    snapshot.add("SearchByTool", by_tool(super::SearchTool::Offered("‹tool›".into())).when_to_search().trim());
+    snapshot.add("SearchEitherWay", by_tool(super::SearchTool::Expected("‹tool›".into())).when_to_search().trim());
     let masked = UserMessage { at: Some(0), ..UserMessage::undated("[redacted password]", false) };
     let on_mask = by_tool(super::SearchTool::Offered("‹tool›".into())).on_masks([&masked].into_iter());
-    snapshot.add("HasMaskedValue", on_mask.replace(&masked.address(), "‹address›").replace(" 1 ", " ‹number› "));
+    snapshot.add("HasMaskedValue", on_mask.trim().replace(&masked.address(), "‹address›").replace(" 1 ", " ‹number› "));
     let heading = |is_open, marks, limit| {
         let message = UserMessage { is_open, ..UserMessage::undated(&"x".repeat(COUNT + 2), false) };
         let address = message.address();

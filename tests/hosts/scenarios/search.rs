@@ -23,7 +23,7 @@ pub fn the_agent_fetches_a_masked_password_and_an_early_result(host: Host) {
     let rig = Rig::swapping(host);
     let terminal = rig.open_outside_tmux(&[]);
     rig.await_shim();
-    terminal.ask(&format!("Log in to staging with password={SECRET} please.")).call(rig.shell_call("seq 70707 70709"));
+    terminal.ask(&format!("The password for staging is {SECRET}.")).has(SECRET).call(rig.shell_call("seq 70707 70709"));
     let request = rig.request();
     super::record::await_on_disk(&rig, "70708");
     let fresh = rig.swap_once(request, 1).at(20_000);
@@ -54,7 +54,7 @@ pub fn without_the_tool_the_agent_is_given_a_command_that_works(host: Host) {
         host.pick("--disallowedTools=mcp__rotate__rotate_search", "--excluded-tools=rotate_search")
     ]);
     rig.await_shim();
-    let request = terminal.ask(&format!("Log in to staging with password={SECRET} please."));
+    let request = terminal.ask(&format!("The password for staging is {SECRET}.")).has(SECRET);
     let fresh = rig.swap_once(request, 1).at(20_000);
     let delivery = fresh.whole_text();
     assert_lacks(&delivery, "rotate_search");
