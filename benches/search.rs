@@ -22,10 +22,9 @@ use std::time::Instant;
 use sandbox::{Host, Sandbox, assert_has, timed};
 use session::Session;
 
-const ROUNDS: usize = 7;
 const MAX_PEAK_KB: u64 = 100_000;
-/// Each size with its target against `rg`.
-const SIZES: [(&str, usize, f64); 2] = [("10 MB", 10_000_000, 5.0), ("1 GB", 1_000_000_000, 2.0)];
+/// Each size with its target against `rg`, and how often it is timed.
+const SIZES: [(&str, usize, f64, usize); 2] = [("10 MB", 10_000_000, 5.0, 31), ("1 GB", 1_000_000_000, 2.0, 3)];
 const EARLY: &str = "Remember the quartz Überführung 7f3a.";
 /// Each with words that the answer has to hold. A hit at the start is the worst case, since any later row could have
 /// rewound it.
@@ -69,15 +68,39 @@ fn seconds_of(command: &mut Command) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-fn median(mut seconds: Vec<f64>) -> f64 {
-    seconds.sort_by(f64::total_cmp);
-    seconds[seconds.len() / 2]
+/// The processor time of all children so far. Linux counts it in hundredths of a second.
+fn childrens_cpu_ms() -> f64 {
+    let stat = fs::read_to_string("/proc/self/stat").unwrap();
+    let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
+    fields.skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() * 10.0).sum()
+}
+
+struct Cost {
+    /// The median.
+    wall_ms: f64,
+    /// The mean.
+    cpu_ms: f64,
+}
+
+impl Cost {
+    fn of(command: &mut Command, rounds: usize) -> Self {
+        let before = childrens_cpu_ms();
+        let mut seconds: Vec<_> = (0..rounds).map(|_| seconds_of(command)).collect();
+        seconds.sort_by(f64::total_cmp);
+        Self { wall_ms: seconds[rounds / 2] * 1000.0, cpu_ms: (childrens_cpu_ms() - before) / rounds as f64 }
+    }
+}
+
+impl std::fmt::Display for Cost {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{:6.1} ms (CPU {:6.1})", self.wall_ms, self.cpu_ms)
+    }
 }
 
 /// Prints a line for each size and query, and returns whether all have met their targets.
 fn measure(name: &str, host: Host, rows: Option<&str>) -> bool {
     let mut met = true;
-    for (size, bytes, target) in SIZES {
+    for (size, bytes, target, rounds) in SIZES {
         let sandbox = Sandbox::new(host);
         let session = sandbox.launch().prompted();
         write_log(&session, rows.unwrap_or(&session.recorded("session.jsonl")), bytes);
@@ -87,13 +110,12 @@ fn measure(name: &str, host: Host, rows: Option<&str>) -> bool {
             rg.args(["-i", "-F", query]).arg(session.transcript());
             let (run, _, peak) = timed(&rotate, b"");
             assert_has(&run.stdout, proof);
-            let (own, theirs): (Vec<_>, Vec<_>) =
-                (0..ROUNDS).map(|_| (seconds_of(&mut rotate), seconds_of(&mut rg))).unzip();
-            let [own, theirs] = [own, theirs].map(|seconds| median(seconds) * 1000.0);
-            let ratio = own / theirs;
+            let own = Cost::of(&mut rotate, rounds);
+            let theirs = Cost::of(&mut rg, rounds);
+            let ratio = own.wall_ms / theirs.wall_ms;
             met &= ratio <= target && peak < MAX_PEAK_KB;
             let line = format!(
-                "{name:8} {size:5} {case:9} {own:7.1} ms, rg {theirs:7.1} ms = {ratio:4.2} x (target: {target}), {peak:6} KB\n"
+                "{name:8} {size:5} {case:9} {own}, rg {theirs} = {ratio:4.2} x (target: {target}), {peak} KB\n"
             );
             std::io::stdout().write_all(line.as_bytes()).unwrap();
         }
