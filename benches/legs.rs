@@ -1,5 +1,7 @@
 //! What a long chain costs: its storage and the time of a rotation, at leg 300 against leg 30.
 
+#![allow(clippy::print_stdout, reason = "a benchmark prints its figures")]
+
 #[path = "../tests/messages.rs"]
 mod messages;
 #[path = "../tests/notes.rs"]

@@ -37,7 +37,7 @@ fn serve(args: &[&str]) -> Result<()> {
         return search_tool::serve(&payload);
     }
     let ((reply, receipts), result) = match host.decode(event, &payload).context("bad payload") {
-        Ok(None) => return Ok(()),
+        Ok(None) => return io::stdout().write_all(host.look_up(event, &payload)?.as_bytes()).context("cannot reply"),
         Ok(Some(call)) => {
             drop(payload);
             match transaction::apply_with_receipts(host, &call, part) {

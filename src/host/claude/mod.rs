@@ -11,6 +11,7 @@ pub mod launch;
 mod lineage;
 mod links;
 mod meter;
+mod notes;
 mod output;
 mod payload;
 mod prompts;
@@ -46,6 +47,10 @@ impl Host for Claude {
 
     fn decode(&self, event: &str, payload: &[u8]) -> Result<Option<Call>> {
         payload::decode(event, payload)
+    }
+
+    fn look_up(&self, event: &str, payload: &[u8]) -> Result<String> {
+        if event == "ModNotes" { notes::answer(payload) } else { Ok(String::new()) }
     }
 
     fn encode(&self, event: &str, reply: &Reply) -> String {
@@ -95,6 +100,10 @@ impl Host for Claude {
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {
         compaction::point(limits)
+    }
+
+    fn points_of_models(&self, project: &Path) -> Vec<(String, u64)> {
+        compaction::points_of_models(Process::named_by("CLAUDE_PID").as_ref(), project)
     }
 
     /// The host applies deny rules before it asks anyone. In `dontAsk` mode only the mod can approve.
