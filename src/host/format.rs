@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::items::Items;
 use super::row_links::Tree;
 use super::spending::Billed;
+use super::work_reader::WorkReader;
 use crate::rotation::{Cause, Millis, Spent, Usage};
 
 /// How to read one line of a host's transcript, which has to be a file of JSON lines.
@@ -35,6 +36,8 @@ pub struct TranscriptFormat {
     pub items: fn(&[u8]) -> Option<Items>,
     /// The items of a line with one of these hold text that the line lacks, or has in another form.
     pub composed_needles: &'static [&'static str],
+    /// What those texts mean for the working set.
+    pub work: Option<&'static dyn WorkReader>,
     /// The transcripts of a session's subagents, where they have their own.
     pub subagent_files: fn(&Path) -> Vec<PathBuf>,
     /// How rows are linked, on a host that keeps the rows that a rewind undoes.
@@ -55,6 +58,7 @@ impl TranscriptFormat {
         entries: |_| None,
         items: |_| None,
         composed_needles: &[],
+        work: None,
         subagent_files: |_| Vec::new(),
         tree: None,
     };

@@ -69,4 +69,5 @@ mod windows;
 mod wording;
 mod words;
 mod words_once;
+mod working_set;
 mod writing;

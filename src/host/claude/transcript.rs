@@ -24,6 +24,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     entries,
     items: super::items::items,
     composed_needles: &["<command-args>"],
+    work: Some(&super::Claude),
     subagent_files,
     tree: Some(&links::Rows),
 };
