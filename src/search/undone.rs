@@ -3,11 +3,9 @@
 //! Any later row can undo a hit, so a hit near the start takes a walk through all the rows. That is slower than the
 //! search itself. In a long transcript it therefore runs beside the search, before it is known to be needed.
 
-use std::path::Path;
 use std::thread::{self, JoinHandle};
 
 use super::transcript::Transcript;
-use crate::host;
 use crate::host::rewinds::Rewinds;
 
 /// A walk over fewer bytes is not worth a thread.
@@ -17,7 +15,7 @@ pub struct Undone<'a> {
     transcript: &'a Transcript,
     size: u64,
     /// If it is never asked for, it ends with the process.
-    ahead: Option<JoinHandle<Option<Rewinds>>>,
+    ahead: Option<JoinHandle<Rewinds>>,
     /// The rewinds that concern the lines from an offset on.
     known: Option<(u64, Rewinds)>,
 }
@@ -31,9 +29,10 @@ impl<'a> Undone<'a> {
     pub fn prepare(&mut self, offset: u64) {
         let is_due = offset > LONG_WALK && self.size.saturating_sub(offset) > LONG_WALK / 8;
         if is_due && self.ahead.is_none() && !self.covers(0) {
-            let host = self.transcript.host.name();
+            let host = self.transcript.host;
             let path = self.transcript.path.clone();
-            self.ahead = thread::Builder::new().spawn(move || all_rewinds(host, &path)).ok();
+            self.ahead =
+                thread::Builder::new().spawn(move || Rewinds::find(host.transcript_format(), &path, 0, None)).ok();
         }
     }
 
@@ -41,7 +40,7 @@ impl<'a> Undone<'a> {
     pub fn since(&mut self, offset: u64) -> &Rewinds {
         let is_far = self.size.saturating_sub(offset) > self.size / 2;
         if let Some(walk) = self.ahead.take_if(|walk| is_far || walk.is_finished()) {
-            self.known = walk.join().ok().flatten().map(|rewinds| (0, rewinds));
+            self.known = walk.join().ok().map(|rewinds| (0, rewinds));
         }
         if !self.covers(offset) {
             self.known = None;
@@ -52,9 +51,4 @@ impl<'a> Undone<'a> {
     fn covers(&self, offset: u64) -> bool {
         self.known.as_ref().is_some_and(|(from, _)| *from <= offset)
     }
-}
-
-/// It takes the host's name, since a host cannot be sent to another thread.
-fn all_rewinds(host: &str, path: &Path) -> Option<Rewinds> {
-    Some(Rewinds::find(host::named(host)?.transcript_format(), path, 0, None))
 }
