@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::messages::{Message, assert_lacks, assert_says};
-use crate::notes::{holds_a_key, keys, note};
+use crate::notes::{framed, holds_a_key, keys, note};
 use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, run, write};
 use crate::session::Session;
 use crate::swap::{swap, with_mod};
@@ -353,7 +353,7 @@ fn each_cut_in_a_delivery_is_restored_even_without_the_transcript() {
         fs::remove_file(first.transcript()).unwrap();
         let cuts = named(&second.opening.agent, "said-");
         assert!(cuts.iter().any(|cut| cut.len() == 13) && cuts.iter().any(|cut| cut.len() == 22), "{cuts:?}");
-        let mut restored = String::new();
+        let mut restored = framed("words", &second.opening.agent).concat();
         for cut in cuts {
             let mut next = json!(cut);
             while let Some(address) = next.as_str() {
