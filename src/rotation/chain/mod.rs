@@ -3,6 +3,7 @@
 mod adoption;
 mod log_entry;
 mod logging;
+pub mod numbering;
 mod pins;
 mod state;
 pub mod wording;
