@@ -207,7 +207,7 @@ impl Decision<'_> {
                     clearing.copy_referenced_files(from, &session.transcript, texts)?
                 }
             }
-            Effect::Prune => store.prune(&session.project, self.settings.archive_keep, sys::now())?,
+            Effect::Prune => crate::store::prune(store, &session.project, self.settings.archive_keep, sys::now())?,
             Effect::NoteFault(fault) => store.note_fault(fault),
         }
         Ok(())

@@ -41,5 +41,5 @@ pub fn named(name: &str) -> Option<&'static dyn Host> {
 
 /// The hosts that `rotate install`, `uninstall` and `doctor` look after.
 pub fn with_setup() -> impl Iterator<Item = &'static dyn Setup> {
-    [&Claude as &dyn Setup, &Copilot].into_iter()
+    [&claude::setup::ClaudeSetup as &dyn Setup, &copilot::setup::CopilotSetup].into_iter()
 }

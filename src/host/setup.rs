@@ -12,7 +12,17 @@ use super::adapter::Host;
 use crate::sys::files;
 pub use finding::{Finding, Severity};
 
-pub trait Setup: Host {
+pub trait Setup: Sync {
+    fn host(&self) -> &'static dyn Host;
+
+    fn name(&self) -> &'static str {
+        self.host().name()
+    }
+
+    fn title(&self) -> &'static str {
+        self.host().title()
+    }
+
     /// The version that rotate has been tested with.
     fn tested_version(&self) -> &'static str;
     /// The host's features that rotate uses and that older versions lack, oldest first.

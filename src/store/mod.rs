@@ -48,6 +48,7 @@ use crate::text::digest;
 pub use envelope::LoadError;
 use envelope::Storable;
 pub use failures::FailingCaller;
+pub use prune::prune;
 pub use receipt::Receipt;
 
 impl Storable for Stored {

@@ -36,39 +36,39 @@ impl Store {
         // The key comes from a record, which may be damaged.
         self.root.join(folder).join(key.replace(|c: char| !c.is_ascii_alphanumeric(), "")).with_extension("json")
     }
+}
 
-    /// The old files of a kind to which no record leads any more.
-    pub(super) fn unused_on_shelf(&self, kind: ShelfKind, is_old: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-        let mut old: Vec<_> = files::entries(&self.root.join(place(kind).0)).filter(|file| is_old(file)).collect();
-        if old.is_empty() {
-            return old;
-        }
-        // What cannot be read now may name any of them.
-        let Ok(needed) = self.needed_keys(kind) else { return Vec::new() };
-        old.retain(|file| !file.file_stem().is_some_and(|key| needed.contains(&*key.to_string_lossy())));
-        old
+/// The old files of a kind to which no record leads any more.
+pub(super) fn unused_on_shelf(store: &Store, kind: ShelfKind, is_old: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let mut old: Vec<_> = files::entries(&store.root.join(place(kind).0)).filter(|file| is_old(file)).collect();
+    if old.is_empty() {
+        return old;
     }
+    // What cannot be read now may name any of them.
+    let Ok(needed) = needed_keys(store, kind) else { return Vec::new() };
+    old.retain(|file| !file.file_stem().is_some_and(|key| needed.contains(&*key.to_string_lossy())));
+    old
+}
 
-    fn needed_keys(&self, kind: ShelfKind) -> Result<HashSet<String>> {
-        #[derive(Deserialize)]
-        struct Links {
-            #[serde(default)]
-            earlier: Vec<String>,
-        }
-        let mut keys = Vec::new();
-        for source in self.sources() {
-            keys.extend(self.stored(&source)?.iter().flat_map(|stored| keys_in(stored, kind)));
-        }
-        let mut needed = HashSet::new();
-        while let Some(key) = keys.pop() {
-            if needed.insert(key.clone())
-                && let Some(json) = self.shelved(kind, &key)?
-            {
-                keys.extend(serde_json::from_str::<Links>(&json)?.earlier);
-            }
-        }
-        Ok(needed)
+fn needed_keys(store: &Store, kind: ShelfKind) -> Result<HashSet<String>> {
+    #[derive(Deserialize)]
+    struct Links {
+        #[serde(default)]
+        earlier: Vec<String>,
     }
+    let mut keys = Vec::new();
+    for source in store.sources() {
+        keys.extend(store.stored(&source)?.iter().flat_map(|stored| keys_in(stored, kind)));
+    }
+    let mut needed = HashSet::new();
+    while let Some(key) = keys.pop() {
+        if needed.insert(key.clone())
+            && let Some(json) = store.shelved(kind, &key)?
+        {
+            keys.extend(serde_json::from_str::<Links>(&json)?.earlier);
+        }
+    }
+    Ok(needed)
 }
 
 fn keys_in(stored: &Stored, kind: ShelfKind) -> Vec<String> {

@@ -134,7 +134,7 @@ fn clearing(host: &dyn Setup, native: bool, gap: Option<SwapGap>, settings: &Set
         swap_remedy: None,
         native,
         keys,
-        respawn: keys && host.can_respawn(),
+        respawn: keys && host.host().can_respawn(),
     };
     let method = methods.choose(settings.clear_with, AskedBy::Guard);
     let in_use = match method {

@@ -17,7 +17,7 @@ mod payload;
 mod prompts;
 pub mod row;
 mod schedules;
-mod setup;
+pub mod setup;
 mod transcript;
 mod working_set;
 

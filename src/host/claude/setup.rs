@@ -15,7 +15,13 @@ use crate::sys::files;
 
 const MODS_SINCE: &str = "2.1.287";
 
-impl Setup for Claude {
+pub struct ClaudeSetup;
+
+impl Setup for ClaudeSetup {
+    fn host(&self) -> &'static dyn crate::host::Host {
+        &Claude
+    }
+
     fn tested_version(&self) -> &'static str {
         "2.1.358"
     }

@@ -21,7 +21,7 @@ pub mod prompt;
 mod relaunch;
 mod rewrites;
 pub mod row;
-mod setup;
+pub mod setup;
 mod stop_hook;
 mod switch;
 mod tool;

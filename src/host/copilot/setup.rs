@@ -15,7 +15,13 @@ use crate::sys::files;
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";
 
-impl Setup for Copilot {
+pub struct CopilotSetup;
+
+impl Setup for CopilotSetup {
+    fn host(&self) -> &'static dyn crate::host::Host {
+        &Copilot
+    }
+
     fn tested_version(&self) -> &'static str {
         "1.0.102"
     }
