@@ -15,6 +15,7 @@ mod report;
 mod rescue;
 mod rotation;
 mod savings;
+mod search;
 mod settings;
 mod store;
 mod sys;

@@ -62,6 +62,7 @@ named_in_snapshot! {
         // To the agent: the user's words
         WordsAreHistory PinnedMessagesStand AfterCompaction EarlierWordsLost WordsFileLost AsPrompt AsMidTurn AsDialog
         AsAnswer AsGoal MarkedOpen MarkedPinned WordsHeading MiddleCut WordsLeftOut
+        WhenToSearch SearchByTool SearchEitherWay HasMaskedValue
         MarkedCutShort MarkedUnpinned UnpinnedIsDropped CutShortMayBeCalledOff LaterWordsMissing TranscriptTooLong
         AfterCompactionThatQuotes AfterPlan
         // Skills, the plan, lessons and answers

@@ -18,6 +18,7 @@ mod purge;
 mod recover;
 mod repair;
 mod savings;
+mod search;
 mod show;
 mod since;
 mod status;
@@ -100,6 +101,8 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Find text in every leg of a chain, or print one item of it whole
+    Search(search::Args),
     /// Print one handover
     Show {
         /// Its row in `rotate list`, or its id or a unique prefix of that; by default this project's newest
@@ -184,6 +187,7 @@ pub fn run() -> ExitCode {
         Command::Log { since: Some(time), format, .. } => since::run(&time, format),
         Command::Log { session, all, since: None, format } => log::run(session.as_deref(), all, format),
         Command::Savings { paths, format } => savings::run(&paths, format),
+        Command::Search(args) => search::run(args),
         Command::Show { choice, full, format } => show::run(choice.as_deref(), full, format),
         Command::Export { choice, no_words, format } => export::run(choice.as_deref(), no_words, format),
         Command::Recover { session, format } => recover::run(session.as_deref(), format),

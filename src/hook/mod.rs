@@ -3,6 +3,7 @@
 mod failure;
 mod identify;
 mod lost_parts;
+mod search_tool;
 pub mod transaction;
 
 use std::ffi::OsString;
@@ -34,6 +35,9 @@ pub fn run(args: &[OsString], run_errand: fn(&Errand) -> String) {
 fn serve(args: &[&str], run_errand: fn(&Errand) -> String) -> Result<()> {
     let payload = read_payload().context("cannot read the payload")?;
     let (host, event, part) = parse(args)?;
+    if event == "search" {
+        return search_tool::serve(&payload);
+    }
     let ((mut reply, receipts), result) = match host.decode(event, &payload).context("bad payload") {
         Ok(None) => return io::stdout().write_all(host.look_up(event, &payload)?.as_bytes()).context("cannot reply"),
         Ok(Some(call)) => {

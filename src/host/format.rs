@@ -34,6 +34,8 @@ pub struct TranscriptFormat {
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
     /// The texts of the conversation that this line holds.
     pub items: fn(&[u8]) -> Option<Items>,
+    /// The items of a line with one of these hold text that the line lacks, or has in another form.
+    pub composed_needles: &'static [&'static str],
     /// What those texts mean for the working set.
     pub work: Option<&'static dyn WorkReader>,
     /// The transcripts of a session's subagents, where they have their own.
@@ -55,6 +57,7 @@ impl TranscriptFormat {
         activity_needles: &[],
         entries: |_| None,
         items: |_| None,
+        composed_needles: &[],
         work: None,
         subagent_files: |_| Vec::new(),
         tree: None,

@@ -55,6 +55,8 @@ pub struct Reading {
     pub typed_skill: Option<String>,
     /// The skills that the agent has loaded and whose text is in a coming row, by the call's id.
     pub loaded_skills: EarlyResults<String>,
+    /// If it is set, it gets the user's messages as they were typed, each with its time.
+    pub unmasked: Option<Vec<(Option<Millis>, String)>>,
 }
 
 pub enum PendingCall {
@@ -171,6 +173,7 @@ impl Reading {
     pub fn typed(&mut self, kind: MessageKind, text: String, at: Option<Millis>) {
         if !text.trim().is_empty() {
             self.chronicle.typed(kind, &text, at);
+            self.unmasked.iter_mut().for_each(|unmasked| unmasked.push((at, text.clone())));
         }
     }
 

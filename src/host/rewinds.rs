@@ -57,6 +57,11 @@ impl Rewinds {
         self.all.iter().any(|rewind| rewind.time.contains(&at))
     }
 
+    /// Whether the line at this offset was undone.
+    pub fn undid_line(&self, offset: u64) -> bool {
+        self.all.iter().any(|rewind| rewind.bytes.contains(&offset))
+    }
+
     /// The spans of time that were undone by the rewinds which went back to before the reading's start.
     pub fn spans_from_before_start(&self) -> Vec<Range<Millis>> {
         let earlier = self.all.iter().filter(|rewind| rewind.bytes.start < self.offset);
@@ -66,10 +71,12 @@ impl Rewinds {
     /// The subagents' files, without those that an undone turn started.
     pub fn live_subagent_files(&self, format: &TranscriptFormat, transcript: &Path) -> Vec<PathBuf> {
         let mut files = (format.subagent_files)(transcript);
-        if !self.all.is_empty() {
-            files.retain(|file| !start_time(format, file).is_some_and(|at| self.undid(at)));
-        }
+        files.retain(|file| !self.undid_subagent(format, file));
         files
+    }
+
+    pub fn undid_subagent(&self, format: &TranscriptFormat, file: &Path) -> bool {
+        !self.all.is_empty() && start_time(format, file).is_some_and(|at| self.undid(at))
     }
 
     /// The first live line that holds one of the needles and that `pick` accepts.

@@ -53,6 +53,7 @@ mod retention;
 mod rewind;
 mod sandbox;
 mod savings;
+mod search;
 mod secrets;
 mod session;
 mod settings;

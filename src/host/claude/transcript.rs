@@ -23,6 +23,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     activity_needles: &["\"timestamp\""],
     entries,
     items: super::items::items,
+    composed_needles: &["<command-args>"],
     work: Some(&super::Claude),
     subagent_files,
     tree: Some(&links::Rows),

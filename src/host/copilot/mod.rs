@@ -40,7 +40,8 @@ use super::adapter::Host;
 use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use crate::rotation::{
-    Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Restored, Session, ToolNames,
+    Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Restored, SearchTool, Session,
+    ToolNames,
 };
 
 pub struct Copilot;
@@ -106,6 +107,10 @@ impl Host for Copilot {
 
     fn permits_write(&self, _call: &Call, path: &Path) -> bool {
         !launch::denies_write(path)
+    }
+
+    fn search_tool(&self, session: &Session) -> SearchTool {
+        extension::search_tool(session)
     }
 
     fn transcript_format(&self) -> &'static TranscriptFormat {

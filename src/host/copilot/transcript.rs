@@ -34,6 +34,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     ],
     entries,
     items: super::items::items,
+    composed_needles: &["<pasted_content file="],
     work: Some(&super::Copilot),
     ..TranscriptFormat::UNKNOWN
 };

@@ -1,5 +1,7 @@
 //! The actions of `/rotate`. One table both parses them and lists them, so the help cannot leave one out.
 
+use super::search;
+use crate::rotation::base::SearchRequest;
 use crate::rotation::base::tags::{command_arguments, first_word};
 use crate::text::table;
 
@@ -17,6 +19,7 @@ pub enum Command {
     Doctor,
     Uninstall,
     Show { choice: Option<String>, full: bool },
+    Search(SearchRequest),
     Release,
     Drop,
     Status,
@@ -90,6 +93,12 @@ const ACTIONS: &[Action] = &[
         arguments: "",
         effect: "Estimate what rotating saves on your work",
         command: |_| Command::Savings,
+    },
+    Action {
+        name: "search",
+        arguments: "TEXT",
+        effect: "Find text in every context of this work",
+        command: |rest| Command::Search(search::request(rest)),
     },
     Action {
         name: "budget",

@@ -8,6 +8,7 @@ pub mod log;
 pub mod log_text;
 mod run;
 pub mod savings;
+mod search;
 pub mod show;
 pub mod since;
 pub mod status;

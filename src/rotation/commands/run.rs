@@ -1,7 +1,7 @@
 //! Carries out a typed command.
 
 use super::actions::Command;
-use super::{answers, export, log, savings, show, status};
+use super::{answers, export, log, savings, search, show, status};
 use crate::rotation::base::{Cause, Errand, Facts, Session, Step, Task, Verdict};
 use crate::rotation::chain::{Pins, wording as pins};
 use crate::rotation::guard::to_user::disabled;
@@ -40,6 +40,7 @@ pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: 
         Command::LogSince { time } => return send_on_errand(Task::LogSince(time.clone()), record, step),
         Command::Log { choice, all } => log::answer(record, choice.as_deref(), *all, records, step.facts),
         Command::Show { choice, full } => show::run(record, choice.as_deref(), *full, records, step),
+        Command::Search(request) => search::answer(record, request, records, step.facts),
         Command::Status => status::run(record, step),
         Command::Savings => savings::answer(record, step.facts),
         Command::Release => {
