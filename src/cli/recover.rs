@@ -90,7 +90,7 @@ fn latest_ended(mut known: Vec<Indexed>, store: &Store, here: &Path) -> Result<(
     for (saved, record) in known.into_iter().map(|known| described(known, store, Path::new(""))) {
         let session = record.session();
         let is_held = || matches!(saved.in_use(), Some(InUse::Certainly { .. }));
-        let has_worked = || record.work.chain.previous.is_some() || live.first_prompt(session).is_some();
+        let has_worked = || record.work.chain.previous.is_some() || live.history.first_prompt(session).is_some();
         if !folders::is_same(&session.project, session.project_mark.as_deref(), here) || is_held() || !has_worked() {
             continue;
         }

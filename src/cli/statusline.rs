@@ -31,7 +31,7 @@ pub fn run(format: Format) -> Result<Finish> {
     // The input's size is newer than the transcript's, except just after a compaction, which the input may not show
     // yet.
     let live = LiveFacts::for_status_line(&store);
-    let recorded = session.and_then(|session| live.usage(session));
+    let recorded = session.and_then(|session| live.transcript.usage(session));
     let compacted = recorded.filter(|usage| usage.at.is_none());
     let tokens = compacted
         .map(|usage| usage.tokens)

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::items::Items;
 use super::row_links::Tree;
-use super::spending::Billed;
 use super::work_reader::WorkReader;
-use crate::rotation::{Cause, Millis, Spent, Usage};
+use crate::rotation::{Cause, Millis, ModelCall, Spent, Usage};
 
 /// How to read one line of a host's transcript, which has to be a file of JSON lines.
 ///
@@ -81,4 +80,40 @@ pub enum Entry {
     StopBlocked(String),
     /// The host has removed the rows that stood here.
     Rewound,
+}
+
+/// What a line of a transcript says about the main agent's cost, for `rotate savings`.
+pub enum Billed {
+    /// One of a reply's rows. It may be a subagent's.
+    Reply {
+        call: ModelCall,
+        /// The bytes of text and of tools' arguments in this row, on a host that may record too few output tokens.
+        bytes: u64,
+        /// The tokens that went into the cache for an hour, which costs more than the usual five minutes.
+        cached_for_an_hour: u64,
+    },
+    /// A compaction or a swap has replaced the context.
+    Replacement,
+    /// The user has typed this many characters.
+    Typed(usize),
+}
+
+impl Billed {
+    pub fn of(spent: Spent) -> Self {
+        match spent {
+            Spent::Call(call) => Self::Reply { call, bytes: 0, cached_for_an_hour: 0 },
+            Spent::Compaction(_) => Self::Replacement,
+        }
+    }
+
+    /// What the user typed among a row's entries.
+    pub fn typed(entries: &[Entry]) -> Option<Self> {
+        let mut chars = 0;
+        for entry in entries {
+            if let Entry::Input(Cause::Prompt | Cause::MidTurnMessage, text) = entry {
+                chars += text.chars().count();
+            }
+        }
+        (chars > 0).then_some(Self::Typed(chars))
+    }
 }

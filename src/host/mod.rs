@@ -11,7 +11,7 @@ mod call;
 pub mod claude;
 mod clearing;
 pub mod copilot;
-mod format;
+pub mod format;
 pub mod history;
 pub mod items;
 pub mod referenced_files;

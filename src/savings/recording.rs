@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use crate::host::spending::Billed;
+use crate::host::format::Billed;
 use crate::host::{self, Host};
 use crate::rescue::progress;
 use crate::rotation::{Millis, ModelCall};

@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::transcript::FORMAT;
-use crate::host::spending::Billed;
+use crate::host::format::Billed;
 use crate::host::wire::{has, millis, parse_line};
 use crate::rotation::{ModelCall, Spent, Usage};
 use crate::sys::lines::finder;

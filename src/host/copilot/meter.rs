@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::row::Row;
 use super::transcript::FORMAT;
-use crate::host::spending::Billed;
+use crate::host::format::Billed;
 use crate::host::wire::{Text, has, millis, parse_line};
 use crate::rotation::tags;
 use crate::rotation::{ModelCall, Spent, Usage};

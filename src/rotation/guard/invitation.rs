@@ -1,8 +1,7 @@
 //! The offer to hand over long before the context is full, since every model call pays for all of it again.
 
-use serde::{Deserialize, Serialize};
-
 use super::due::{self, Due, Growth};
+use super::state::Invitations;
 use super::watch::Watch;
 use super::{to_agent, to_user};
 use crate::rotation::base::{Facts, Step};
@@ -11,15 +10,6 @@ use crate::rotation::settings::Method;
 use crate::rotation::size::{Band, Budget, ContextSize};
 use crate::rotation::switch::Next;
 use crate::rotation::work::Work;
-
-/// Both sizes sink with the context, as after the host's own compaction or a rewind.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Invitations {
-    /// The size from which growth counts. It is looked up once the context is large enough for it to matter.
-    start: Option<u64>,
-    /// The size at the latest invitation.
-    last_at: Option<u64>,
-}
 
 impl Invitations {
     /// `None` if the context's starting size is not known.

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::invitation::Invitations;
 use crate::rotation::size::Band;
 
 /// How often an outdated handover is asked for again, until the context has been below the force band.
@@ -19,6 +18,15 @@ pub struct Guard {
     rewrite_requests: u8,
     #[serde(default)]
     pub(super) invitations: Invitations,
+}
+
+/// Both sizes sink with the context, as after the host's own compaction or a rewind.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Invitations {
+    /// The size from which growth counts. It is looked up once the context is large enough for it to matter.
+    pub(super) start: Option<u64>,
+    /// The size at the latest invitation.
+    pub(super) last_at: Option<u64>,
 }
 
 impl Guard {
