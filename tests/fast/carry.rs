@@ -106,7 +106,7 @@ fn every_kind_of_schedule_goes_to_the_first_taker_only() {
         Message::CarriedSchedule.with("timing", Message::Once.with("delay", "2h")).with("prompt", "b"),
         Message::CarriedSchedule.with("timing", Message::SelfPaced).with("prompt", "c"),
     ];
-    assert_says(&successor.opening.agent, format!("{every}\n{once}\n{self_paced}\n<handover-"));
+    assert_says(&successor.opening.agent, format!("{every}\n{once}\n{self_paced}\n"));
     assert_lacks(&sandbox.launch().command("resume 1").agent, Message::Every);
 }
 

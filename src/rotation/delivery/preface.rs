@@ -50,7 +50,7 @@ pub fn swap(carried: &CarryOver, after: AfterRotation, tools: ToolNames, refusal
     );
     preface += match after {
         AfterRotation::Continue => {
-            "Go on with step 1 now. When the task is finished, give the user your full report, including the work that \
+            "Go on with the note's step 1 now. When the task is finished, give the user your full report, including the work that \
              the note describes."
         }
         AfterRotation::Wait => "Tell the user where the work stands and what comes next, then stop and wait for them.",

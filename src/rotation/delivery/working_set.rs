@@ -113,7 +113,7 @@ fn list(label: &str, items: &[String], room: usize) -> String {
 }
 
 fn commands(commands: &[Command], room: usize) -> String {
-    const LABEL: &str = "Last commands, newest first";
+    const LABEL: &str = "Last commands, newest first (not those that passed and are in the handover)";
     let mut items = Vec::new();
     for width in COMMAND_WIDTHS {
         items = Vec::from_iter(commands.iter().map(|one| command(one, width)));
