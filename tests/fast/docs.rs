@@ -9,9 +9,9 @@ use regex::bytes::Regex;
 use crate::sandbox::{Host, Sandbox, assert_has, contents, repository, run};
 
 fn pages() -> BTreeMap<PathBuf, String> {
-    let readme = repository().join("README.md");
+    let at_root = ["README.md", "CHANGELOG.md"].map(|name| repository().join(name));
     let files = ["docs", "skills", "commands"].into_iter().flat_map(|folder| contents(&repository().join(folder)));
-    let paths = files.map(|(path, _)| path).chain([readme]).filter(|path| path.extension().unwrap() == "md");
+    let paths = files.map(|(path, _)| path).chain(at_root).filter(|path| path.extension().unwrap() == "md");
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -72,6 +72,14 @@ fn the_manual_has_every_command_and_flag() {
     let actions = actions(&sandbox);
     assert!(actions.len() > 10);
     actions.iter().for_each(|action| assert_has(page, &format!("`/rotate {action}")));
+}
+
+#[test]
+fn the_manual_has_at_most_11_000_words() {
+    let manual = repository().join("docs");
+    let pages = pages().into_iter().filter(|(page, _)| page.parent() == Some(&manual));
+    let words: usize = pages.map(|(_, text)| text.split_whitespace().count()).sum();
+    assert!((1..=11_000).contains(&words), "the pages directly under docs/ have {words} words");
 }
 
 #[test]

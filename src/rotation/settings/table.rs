@@ -114,15 +114,15 @@ settings! {
     /// The handover's size limit, in characters.
     max_chars: usize = 8000, Number(200, MAX_CHARS_CEILING),
         project_may |_, new| *new >= 4000, but_not "go below 4,000";
-    /// How many characters of [your own words](record.md#your-words) a delivery holds. A tenth of the budget applies
+    /// How many characters of [your own words](words.md#your-words) a delivery holds. A tenth of the budget applies
     /// if that is less, at four characters a token.
     words_chars: usize = 24_000, Number(0, 200_000),
         project_may |users, new| new >= users, but_not "lower it";
     /// How many delivered handovers each worktree keeps. Undelivered ones are removed
-    /// [by age](storage.md#the-state-folder).
+    /// [by age](privacy.md#what-is-stored).
     archive_keep: usize = 50, Number(0, 10_000),
         project_may |_, _| false, but_not "set it";
-    /// Whether rotate [rotates in place](rotating.md) or [clears](clearing.md) by itself.
+    /// Whether rotate [rotates in place](rotating.md) or [clears](rotating.md#clearing) by itself.
     auto_clear: bool = true, Switch,
         project_may |users, new| *users || !*new, but_not "turn it back on";
     /// How rotate gets a fresh context.
