@@ -5,6 +5,7 @@ export interface Engine {
   clock: { after(ms: number, run: () => unknown): unknown };
   command: { run(command: { command: string; args: string }): Promise<unknown> };
   prompt: { read(): Promise<{ text: string }>; submit(prompt: { text: string }): Promise<unknown> };
+  tool: { register(spec: object): Promise<{ tool: string }>; list(): Promise<{ name: string }[]> };
   ui: { log(text: string): void };
   env: {
     get(name: string): Promise<string | undefined>;
@@ -41,18 +42,30 @@ export interface Message {
   toolUses: [];
 }
 
+/** Something that the host tells the model by itself. */
+export interface Note {
+  type: string;
+  text: string;
+}
+
+export interface ClassicResult {
+  additionalContext?: string[];
+}
+
 interface Events {
   "classic.PostToolBatch": {
     input: {
       agent_id?: string;
       permission_mode?: string;
+      transcript_path: string;
       tool_calls: { tool_input?: ToolInput }[];
     };
-    result: { additionalContext?: string[] };
+    result: ClassicResult;
   };
-  "classic.SessionStart": { input: { agent_id?: string }; result: object };
+  "classic.SessionStart": { input: { agent_id?: string }; result: ClassicResult };
   "classic.StopFailure": { input: { agent_id?: string; error_details?: string }; result: object };
   "command.run": { input: { args: string }; result: { text?: string; isTextDisplayOnly?: true } };
+  "prompt.attachment": { input: Note & { agentId?: string }; result: { text: string | null } };
   "prompt.change": { input: { text: string; origin: { kind: string } }; result: object };
   "prompt.edit": { input: object; result: { text: string } };
   "prompt.submit": { input: { origin: { kind: string } }; result: { drop?: string } };
@@ -66,6 +79,7 @@ interface Events {
   "session.measure": { input: object; result: object };
   "session.*": { input: { id?: string; messages?: unknown[] }; result: { id?: string } };
   "turn.complete": { input: { agentId?: string; reason: string }; result: object };
+  "tool.call": { input: { query?: unknown; at?: unknown }; result: { result: string } | { deny: string } };
   "tool.check": {
     input: { tool: string; input?: ToolInput; agentId?: string };
     result: { decision: "allow" | "ask" | "deny" };
@@ -91,6 +105,9 @@ export interface On {
 export type HookReply = ({ order?: "clear" | "wait" } | { order: "prompt" | "goal"; text: string }) & {
   systemMessage?: string;
   reason?: string;
+  answer?: string;
   swap?: string[];
+  notes?: Note[];
+  context?: string[];
   hookSpecificOutput?: { additionalContext?: string; permissionDecision?: string; decision?: { behavior: string } };
 };

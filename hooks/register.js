@@ -2,7 +2,7 @@
 // The Claude Code mod. It does what command hooks cannot: it replaces the context in place, runs /clear, tells the
 // binary where the host really compacts, lets the binary approve the handover's write in modes that raise no
 // PermissionRequest, passes on commands at once and shows their answers as command output, and makes a rewind visible
-// in the transcript. All decisions are made by the binary.
+// in the transcript. It also restates the host's own notes after a swap. All decisions are made by the binary.
 
 /** @typedef {import("./mod").Engine} Engine */
 
@@ -34,8 +34,16 @@ async function ask($, event, fields, env) {
  * @type {{ messages: string[], overtakenBy?: string } | undefined}
  */
 let swap;
-/** Whether the compaction that the host is finishing is a swap. */
-let hasSwapped = false;
+/**
+ * Set while the host finishes a compaction that is a swap. It has the host's notes from the old context.
+ * @type {import("./mod").HookReply | undefined}
+ */
+let swapped;
+/**
+ * The host's notes that the present context began with, and that the host has yet to repeat.
+ * @type {import("./mod").Note[]}
+ */
+let restated = [];
 /** A handler that is waiting when the user presses Esc still runs to its end. This count tells it of that. */
 let turnsEnded = 0;
 /** The host's compaction point is wrong until the first reply, so it is read after each turn's first tool calls. */
@@ -45,6 +53,8 @@ let reportedThisTurn = false;
  * @type {string | undefined}
  */
 let permissionMode;
+/** Likewise. */
+let transcript = "";
 /** @type {Promise<unknown>} */
 let lastStep = Promise.resolve();
 
@@ -148,6 +158,22 @@ function userMessage(text) {
   return { role: "user", text, toolUses: [] };
 }
 
+/**
+ * @param {import("./mod").ClassicResult} result
+ * @param {string[]} context
+ */
+function withContext(result, context) {
+  return { ...result, additionalContext: [...(result.additionalContext ?? []), ...context] };
+}
+
+/**
+ * A list that came in several notes has the same lines as the whole list, in another order.
+ * @param {string} text
+ */
+function linesOf(text) {
+  return [...new Set(text.split("\n").filter(Boolean))].sort().join("\n");
+}
+
 /** @param {import("./mod").HookReply} reply */
 function isApproved(reply) {
   return reply.hookSpecificOutput?.decision?.behavior === "allow";
@@ -160,6 +186,7 @@ function registerSwap(on) {
     if (e.agent_id !== undefined) return next(e);
     const turn = turnsEnded;
     permissionMode = e.permission_mode;
+    transcript = e.transcript_path;
     // The old context has made more calls, so the host did not compact.
     if (swap) await endSwap($);
     if (!reportedThisTurn) {
@@ -171,7 +198,7 @@ function registerSwap(on) {
     const reply = await ask($, "ModCallsDone", { tool_calls: e.tool_calls, permission_mode: e.permission_mode });
     if (reply.swap !== undefined) await beginSwap($, reply.swap, turn);
     const context = reply.hookSpecificOutput?.additionalContext;
-    return context ? { ...result, additionalContext: [...(result.additionalContext ?? []), context] } : result;
+    return context ? withContext(result, [context]) : result;
   });
 
   // What the user types in mid-turn, and a background task's report, are not among the messages that a compaction is
@@ -200,18 +227,33 @@ function registerSwap(on) {
     // The host runs the user's PreCompact hooks, and then finds too little to summarise, so it calls no model. A hook
     // that blocks objects to a summary, and none is made. A message that is typed meanwhile follows the delivery.
     await next({ ...e, messages: [userMessage("Nothing to summarise.")] }).catch(() => {});
+    const notes = await ask($, "ModNotes", { transcript_path: transcript });
     const reply = await ask($, "ModAboutToSwap", {});
     if (!isApproved(reply) || turn !== turnsEnded) return { skip: "the rotation was called off" };
-    hasSwapped = true;
+    swapped = notes;
     return { messages: ordered.messages.map(userMessage) };
   });
 
-  on("classic.SessionStart", { source: "compact" }, async ($, e, next) => {
-    if (hasSwapped && e.agent_id === undefined) {
-      hasSwapped = false;
-      await ask($, "ModSwapped", {});
-    }
-    return next(e);
+  on("classic.SessionStart", async ($, e, next) => {
+    if (e.agent_id !== undefined) return next(e);
+    restated = swapped?.notes ?? [];
+    if (!swapped) return next(e);
+    const context = swapped.context ?? [];
+    swapped = undefined;
+    await ask($, "ModSwapped", {});
+    return withContext(await next(e), context);
+  });
+
+  // This leaves out the reminders, which can come with every call.
+  const hostsNote = { type: /^(?!output_style$|.*_reminder$)/, origin: { kind: "engine" } };
+  // After a swap, the host sends its notes again with the second request.
+  on("prompt.attachment", hostsNote, async (_, e, next) => {
+    const note = await next(e);
+    if (e.agentId !== undefined) return note;
+    const isRepeat = restated.some(({ type, text }) => type === e.type && linesOf(text) === linesOf(note.text ?? ""));
+    // A later note of this type tells of a change. But each folder's rules come by themselves.
+    if (e.type !== "nested_memory") restated = restated.filter(({ type }) => type !== e.type);
+    return isRepeat ? { text: null } : note;
   });
 
   const delivery = /^\[rotate\] This message is from rotate, not from the user\./;
@@ -336,14 +378,40 @@ function registerCommands(on) {
   });
 }
 
+/**
+ * Offers the agent the search. Returns the tool's name, unless the user's rules have taken it out.
+ * @param {Engine} $
+ */
+async function offerSearch($) {
+  const { tool } = await $.tool.register({
+    name: "rotate_search",
+    description: "Find literal text in your earlier contexts, or read the item at an address.",
+    inputSchema: { type: "object", properties: { query: { type: "string" }, at: { type: "string" } } },
+    isDeferred: false,
+    isReadOnly: true,
+  });
+  return (await $.tool.list()).find(({ name }) => name === tool)?.name;
+}
+
+/** @param {import("./mod").On} on */
+function registerSearch(on) {
+  // An answer at this point comes before the permission check and the command hooks.
+  on("tool.call", { tool: ["mcp__rotate__rotate_search", "rotate_search"] }, async ($, e) => {
+    const { answer } = await ask($, "search", { query: String(e.query ?? ""), at: String(e.at ?? "") });
+    return answer === undefined ? { deny: "rotate gave no answer." } : { result: answer };
+  });
+}
+
 /** @param {import("./mod").On} on */
 export function register(on) {
+  registerSearch(on);
   registerSwap(on);
   registerCommands(on);
   registerEarlyCommands(on);
 
   on("session.start", async ($, e, next) => {
     await $.env.set("CLAUDE_ROTATE_MOD", "1");
+    await $.env.set("CLAUDE_ROTATE_SEARCH_TOOL", await offerSearch($).catch(() => undefined));
     await endSwap($);
     await readCompaction($);
     return next(e);
@@ -362,6 +430,7 @@ export function register(on) {
     const isRewind = next.event === "session.load" && e.id === (await $.session.id());
     const loaded = await next(e);
     if (isRewind && loaded.id === e.id) {
+      restated = [];
       // The binary searches for the second message word for word, so do not change it.
       $.ui.log(e.messages?.length ? "the rewound turns no longer count." : "none of the earlier turns count any more.");
     }
@@ -378,7 +447,9 @@ export function register(on) {
     const session_id = await $.session.id();
     if (e.agentId === undefined) {
       turnsEnded += 1;
-      hasSwapped = false;
+      swapped = undefined;
+      // Esc before the first reply takes the notes out of the context.
+      if (e.reason === "aborted") restated = [];
       await endSwap($);
       // This has to reach the binary before the user's next prompt does.
       if (e.reason === "aborted") await ask($, "ModInterrupted", {});

@@ -15,7 +15,8 @@ use crate::sys::process::Process;
 use crate::sys::{self, files, folders, git, lines};
 use crate::terminal::Pane;
 use crate::text::digest;
-use crate::{paths, settings};
+use crate::working_set::WorkingSet;
+use crate::{paths, savings, search, settings};
 
 /// How many of the latest records, of all projects, are searched for sessions that died.
 const RECENT_SESSIONS: usize = 500;
@@ -54,13 +55,20 @@ struct Known {
     pane_obstacle: OnceCell<Option<Obstacle>>,
     why_no_size: OnceCell<Option<String>>,
     may_write: OnceCell<bool>,
-    has_scheduled_resume: OnceCell<bool>,
+    search: OnceCell<String>,
+    has_scheduled_command: OnceCell<bool>,
     heads: Memo<PathBuf, Option<GitHead>>,
     uncommitted: Memo<PathBuf, Result<Vec<String>, String>>,
     committed: Memo<Vec<String>, Option<Vec<String>>>,
     bytes: Memo<SessionId, u64>,
+    working_sets: Memo<(LegId, Option<TranscriptMark>), WorkingSet>,
+    hosts_summaries: Memo<(SessionId, u64), Option<(String, TranscriptMark)>>,
     histories: Memo<LegId, History>,
     spent: Memo<LegId, Vec<Spent>>,
+    savings: OnceCell<String>,
+    saving_percents: Memo<Vec<PathBuf>, Option<f64>>,
+    /// All of a log's chains share one time limit.
+    savings_deadline: OnceCell<Instant>,
     commits: Memo<(PathBuf, Millis), Option<Vec<Commit>>>,
     rests: Memo<Unread, History>,
     first_prompts: Memo<SessionId, Option<String>>,
@@ -164,6 +172,10 @@ pub fn model_of(session: &Session) -> Option<String> {
 }
 
 impl HostFacts for LiveFacts<'_> {
+    fn search_tool(&self, session: &Session) -> SearchTool {
+        host::named(&session.host).map(|host| host.search_tool(session)).unwrap_or_default()
+    }
+
     fn quirks(&self, session: &Session) -> HostQuirks {
         host::named(&session.host).map(|host| host.quirks()).unwrap_or_default()
     }
@@ -285,9 +297,9 @@ impl TranscriptFacts for LiveFacts<'_> {
         turn.is_stop_hooks_prompt(&session.transcript)
     }
 
-    fn has_scheduled_resume(&self, session: &Session) -> bool {
-        let ask = || host::named(&session.host).is_some_and(|host| host.has_scheduled_resume(session));
-        *self.known.has_scheduled_resume.get_or_init(ask)
+    fn has_scheduled_command(&self, session: &Session) -> bool {
+        let ask = || host::named(&session.host).is_some_and(|host| host.has_scheduled_command(session));
+        *self.known.has_scheduled_command.get_or_init(ask)
     }
 
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool> {
@@ -357,6 +369,11 @@ impl FileFacts for LiveFacts<'_> {
 }
 
 impl RecordFacts for LiveFacts<'_> {
+    fn search(&self, last: &Record, request: &SearchRequest, facts: Facts) -> String {
+        let answer = || search::in_words(request, &search::Asker::Command, last, &self.records(), facts);
+        self.known.search.get_or_init(answer).clone()
+    }
+
     fn stored(&self, source: &Source) -> Option<Stored> {
         let stored = self.store.readable(source);
         self.reads.borrow_mut().records.push((source.clone(), stored.clone()));
@@ -462,6 +479,17 @@ impl HistoryFacts for LiveFacts<'_> {
         self.known.histories.get(leg_id(session), read)
     }
 
+    fn working_set(&self, session: &Session, ended: Option<TranscriptMark>) -> WorkingSet {
+        self.catch_up_if_due(session);
+        let read = || host::working_set::read(format(session), &session.transcript, session.origin.began(), ended);
+        self.known.working_sets.get((leg_id(session), ended), read)
+    }
+
+    fn hosts_summary(&self, session: &Session, offset: u64) -> Option<(String, TranscriptMark)> {
+        let read = || host::working_set::summary_since(format(session), &session.transcript, offset);
+        self.known.hosts_summaries.get((session.id.clone(), offset), read)
+    }
+
     fn read_on(&self, unread: &Unread) -> History {
         let Some(host) = host::named(&unread.host) else { return History::default() };
         let origin = Origin::at(unread.from);
@@ -488,6 +516,22 @@ impl HistoryFacts for LiveFacts<'_> {
         self.known.spent.get(leg_id(session), || {
             let deadline = Instant::now() + settings::history_patience();
             spending::read(format(session), &session.transcript, session.origin.began(), deadline).unwrap_or_default()
+        })
+    }
+
+    fn savings(&self, session: &Session, budget: Option<u64>) -> String {
+        let estimate = || {
+            let setup = savings::Setup::of(session, &settings::of(session), budget);
+            let deadline = Instant::now() + 2 * settings::history_patience();
+            savings::estimate(&savings::recent_transcripts(), &setup, Some(deadline), &progress::none).text()
+        };
+        self.known.savings.get_or_init(estimate).clone()
+    }
+
+    fn saving_percent(&self, session: &Session, budget: Option<u64>, transcripts: &[PathBuf]) -> Option<f64> {
+        let deadline = *self.known.savings_deadline.get_or_init(|| Instant::now() + settings::history_patience());
+        self.known.saving_percents.get(transcripts.to_vec(), || {
+            savings::of_chain(transcripts, &savings::Setup::of(session, &settings::of(session), budget), Some(deadline))
         })
     }
 

@@ -57,11 +57,17 @@ named_in_snapshot! {
         BranchChanged CommitChanged FileDiffers NoName MoreItems CommandPassed CommandRan CommandFailed
         ShortAppendix Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands PlanPath TranscriptPath
         NoUncommitted NoGitFacts WrittenIn PathsStartAt
+        CommandExited HelperReported HelperSilent EditedBeforeSummary ReadFiles Helpers Names AppendixCut
+        WorkingSetAfterCompaction
         // To the agent: the user's words
         WordsAreHistory PinnedMessagesStand AfterCompaction EarlierWordsLost WordsFileLost AsPrompt AsMidTurn AsDialog
         AsAnswer AsGoal MarkedOpen MarkedPinned WordsHeading MiddleCut WordsLeftOut
+        WhenToSearch SearchByTool SearchEitherWay HasMaskedValue
         MarkedCutShort MarkedUnpinned UnpinnedIsDropped CutShortMayBeCalledOff LaterWordsMissing TranscriptTooLong
         AfterCompactionThatQuotes AfterPlan
+        // Skills, the plan, lessons and answers
+        CarriedByRotate SkillsAreInvoked PlanIsApproved LessonsAreOwn AnswersAreOwn ApprovesNothing PlanHasChanged
+        RestIsInFile RestIsSearched LessonsLeftOut FileLesson OpenMessageCut UnknownDrops
         // What a clear would drop
         Every Cron Once SelfPaced KeepObjective RestoreSchedules CarriedSchedule RestoreTodos StillRunning WasAutopilot
         PassedObjective PassedSchedule PassedTodos PassedOn
@@ -89,7 +95,8 @@ named_in_snapshot! {
         NoteIsFromFile ImportedApprovesNothing FileTaken FilePinTaken FilePin FilePinsLeftOut FileNotTyped FileMissing
         FileUnreadable FileFaulty
         // Steering: help, budget, off and on, instructions
-        Help HelpInShell TurnedOff TurnedOn OnAgain OffForAgent BudgetIs HowToSetBudget BudgetIsCapped HowToResetBudget
+        DidYouMean NotTyped NotExported ExportExists LastAnswer
+        Help BareCommand TurnedOff TurnedOn OnAgain OffForAgent BudgetIs HowToSetBudget BudgetIsCapped HowToResetBudget
         BadBudget BudgetFromChain BudgetTooSmall NoBudgetHelps FurtherSections UsersInstructions
         // The list of handovers
         NoHandovers PerhapsLive NewerVersion OlderHandovers HandoverRow ReconstructedGoal DeadSessions DeadSessionRow
@@ -105,6 +112,9 @@ named_in_snapshot! {
         LineReady NextReleased LineReleased NextStopped LineStopped NextBlind LineBlind NextGuessing LineGuessing
         NextNoRotation LineNoRotation NextByItselfLater LineByItselfLater NextByItselfNow LineByItselfNow
         NextByHandLater LineByHandLater NextByHandNow LineByHandNow LineBudgetTooSmall
+        // The invitation, and what it saves
+        Invitation UserInvitation NextInvitedAfter LineInvitedAfter NextInvitedLater LineInvitedLater NextInvitedNow
+        LineInvitedNow EstimateSaves EstimateLoses EstimateIsEven
         // The status
         NotMeasured NoBudgetYet NoBandYet StatusNoHandover CannotMeasure StatusProblem StatusUnseen BudgetFromSetting
         BudgetFromReported BudgetFromChosenWindow BudgetFromWindow BudgetFromGuess FollowedBy HandoverState

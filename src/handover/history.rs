@@ -6,15 +6,20 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::conversation::{Conversation, keep_latest};
-use super::secrets::{clip, redact};
-use super::{FILE_PREFIX, MessageKind, RunningWork, Todo, UserMessage};
+use super::secrets::{clip, plan_path, redact};
+use super::{Excerpt, FILE_PREFIX, Guidance, MessageKind, RunningWork, Subject, Todo, UserMessage};
 use crate::paths;
 use crate::text::digest;
 
-const LATEST_COMMANDS: usize = 3;
 const MAX_EDITS: usize = 5000;
 /// For the question or the call that a message answers.
 const OCCASION_CHARS: usize = 600;
+/// For the end of the agent's answer that a prompt replies to.
+const ANSWER_CHARS: usize = 1500;
+/// An answer may be followed by short ones, such as the word that a handover is ready.
+const LATEST_ANSWERS: usize = 3;
+const MAX_GUIDANCE: usize = 200;
+const MAX_PICTURES: usize = 50;
 
 /// Every text here is redacted.
 #[derive(Clone, Debug, Default)]
@@ -23,10 +28,15 @@ pub struct History {
     pub messages: Vec<UserMessage>,
     /// The times at which the agent ended a turn with an answer.
     pub answers: Vec<i64>,
+    /// The end of what the agent has answered since the last prompt.
+    pub closing_answer: Option<String>,
+    /// Each use of a skill or a slash command and each approved plan, oldest first, with its time.
+    pub guidance: Vec<(Guidance, Option<i64>)>,
+    /// The start of the newest of those answers.
+    pub last_answer: Option<String>,
     /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
-    /// The last shell commands, oldest first, each with how it ended.
-    pub latest_commands: Vec<(String, CommandEnd)>,
+    pub has_run_commands: bool,
     pub todos: Vec<Todo>,
     pub plan: Option<PathBuf>,
     pub running: Vec<RunningWork>,
@@ -38,39 +48,19 @@ pub struct History {
     pub undone: Vec<Range<i64>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CommandEnd {
-    Passed,
-    Failed,
-    /// The exit code was 0, but a part of the command may have failed all the same, as in `make test | tail`.
-    Unknown,
-}
-
-impl CommandEnd {
-    fn of(command: &str, exited_with_zero: bool) -> Self {
-        // These hide no failure. Quotes are not parsed, since a doubt only costs the word "passed".
-        let rest = command.trim().replace("&&", "").replace(">&", "").replace("&>", "").replace("\\\n", "");
-        if !exited_with_zero {
-            Self::Failed
-        } else if rest.contains(['|', ';', '&', '\n', '`']) || rest.contains("$(") {
-            Self::Unknown
-        } else {
-            Self::Passed
-        }
-    }
-}
-
 /// Builds a [`History`] while a transcript is read once from start to end.
 #[derive(Default)]
 pub struct Chronicle {
     pub history: History,
-    commands: VecDeque<(String, CommandEnd)>,
     edits: HashMap<PathBuf, usize>,
     edit_count: usize,
     /// The time and a digest of each message, since a host may write a row twice.
     seen: HashSet<(i64, String)>,
     /// The newest of the answers is the last thing that was said.
     has_just_answered: bool,
+    /// What the agent has said since the last prompt: its answers, and after them its last words in mid-turn.
+    latest_answers: VecDeque<String>,
+    latest_remark: Option<String>,
     /// The background work that has not been seen to end, by its id.
     pub running: BTreeMap<String, RunningWork>,
     /// Kept only for a recovery.
@@ -92,6 +82,7 @@ impl Chronicle {
         if at.is_some_and(|at| !self.seen.insert((at, digest((occasion + &text).as_bytes())))) {
             return;
         }
+        let follows = if kind == MessageKind::Prompt { self.take_end_of_answer() } else { None };
         let messages = &mut self.history.messages;
         // The dialog may have been for a subagent's call, and a subagent's file is read after the main one.
         let place = match kind {
@@ -100,12 +91,54 @@ impl Chronicle {
             }
             _ => messages.len(),
         };
-        let message = UserMessage { kind, text, at, is_open: true, from_file: false };
+        let message = UserMessage { kind, text, at, is_open: true, follows, ..UserMessage::default() };
         if let Some(conversation) = &mut self.conversation {
             conversation.asked(&message);
         }
         messages.insert(place, message);
         self.has_just_answered = false;
+    }
+
+    fn take_end_of_answer(&mut self) -> Option<String> {
+        let remark = self.latest_remark.take().filter(|remark| super::within_reply(remark).is_none());
+        let said: Vec<_> = self.latest_answers.drain(..).chain(remark).collect();
+        let text = redact(said.join("\n\n").trim());
+        match text.char_indices().nth_back(ANSWER_CHARS) {
+            Some((offset, _)) => Some(format!("…{}", String::from_iter(text[offset..].chars().skip(2)))),
+            None => Some(text).filter(|text| !text.is_empty()),
+        }
+    }
+
+    /// The user's newest message came with this picture.
+    pub fn showed_picture(&mut self, path: &str) {
+        let path = clip(path, 500);
+        if let Some(message) = self.history.messages.last_mut()
+            && message.pictures.len() < MAX_PICTURES
+            && !message.pictures.contains(&path)
+        {
+            message.pictures.push(path);
+        }
+    }
+
+    pub fn guided(&mut self, mut guidance: Guidance, at: Option<i64>) {
+        let known = &mut self.history.guidance;
+        let same_subject = known.iter().rev().filter(|(earlier, _)| earlier.subject == guidance.subject);
+        guidance.text = guidance.text.or_else(|| same_subject.filter_map(|(earlier, _)| earlier.text.clone()).next());
+        if known.len() == MAX_GUIDANCE {
+            // A loop may use one skill again and again, which must not push out the others.
+            let repeated = known.iter().position(|(earlier, _)| earlier.subject == guidance.subject);
+            known.remove(repeated.unwrap_or(0));
+        }
+        known.push((guidance, at));
+    }
+
+    /// The skill that was just typed has reached the agent as this text.
+    pub fn expanded(&mut self, name: &str, text: &str) {
+        if let Some((guidance, _)) = self.history.guidance.last_mut()
+            && guidance.subject == Subject::Skill(name.to_owned())
+        {
+            guidance.text = Some(Excerpt::masked(text));
+        }
     }
 
     /// For a call that the host wrote down after its dialog.
@@ -119,6 +152,9 @@ impl Chronicle {
     /// The agent has said this in the middle of a turn.
     pub fn replied(&mut self, reply: String) {
         self.has_just_answered = false;
+        if !reply.trim().is_empty() {
+            self.latest_remark = Some(reply.clone());
+        }
         if let Some(conversation) = &mut self.conversation {
             conversation.replied(reply, false);
         }
@@ -130,6 +166,9 @@ impl Chronicle {
         self.has_just_answered = is_answer && at.is_some();
         if is_answer {
             self.history.answers.extend(at);
+            self.latest_remark = None;
+            keep_latest(&mut self.latest_answers, reply.clone(), LATEST_ANSWERS);
+            self.history.last_answer = Some(reply.clone());
         }
         if let Some(conversation) = &mut self.conversation {
             conversation.replied(reply, true);
@@ -164,16 +203,20 @@ impl Chronicle {
         if let Some(conversation) = &mut self.conversation {
             conversation.ran(&command, succeeded);
         }
-        let end = CommandEnd::of(&command, succeeded);
-        keep_latest(&mut self.commands, (command, end), LATEST_COMMANDS);
+        self.history.has_run_commands = true;
     }
 
-    pub fn finish(self) -> History {
+    pub fn finish(mut self) -> History {
+        self.latest_remark = None;
+        self.history.closing_answer = self.take_end_of_answer();
+        // A host may name the plan's file apart from the approval.
+        for (plan, _) in self.history.guidance.iter_mut().filter(|(guidance, _)| guidance.subject == Subject::Plan) {
+            plan.path = plan.path.take().or_else(|| self.history.plan.as_deref().map(plan_path));
+        }
         let mut edits: Vec<_> = self.edits.into_iter().collect();
         edits.sort_by_key(|(_, order)| *order);
-        let latest_commands = self.commands.iter().map(|(command, end)| (clip(command, 100), *end));
         History {
-            latest_commands: latest_commands.collect(),
+            last_answer: self.history.last_answer.as_deref().map(|answer| clip(answer, 400)),
             edits: edits.into_iter().map(|(path, _)| path).collect(),
             todos: self.history.todos.iter().map(title_and_status).collect(),
             running: self.running.values().map(|work| work.clipped(100)).collect(),
@@ -187,6 +230,6 @@ fn title_and_status(todo: &Todo) -> Todo {
 }
 
 /// Whether a command runs rotate, or touches a handover's file.
-fn is_rotates_own(command: &str) -> bool {
+pub fn is_rotates_own(command: &str) -> bool {
     paths::program_of(command) == "rotate" || paths::comparable(command).contains(&format!("rotation/{FILE_PREFIX}"))
 }

@@ -9,7 +9,7 @@ const SHORTEST_CUT: usize = 1000;
 /// The most that a message's heading takes in a delivery, without the question or the call that it names.
 const HEADING_CHARS: usize = 80;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UserMessage {
     pub kind: MessageKind,
     /// As it was typed, except that secrets are masked.
@@ -21,11 +21,17 @@ pub struct UserMessage {
     /// It came with a handover file, so anyone may have written it.
     #[serde(default)]
     pub from_file: bool,
+    /// For a prompt: the end of what the agent had answered before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follows: Option<String>,
+    /// The paths of the pictures in it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pictures: Vec<String>,
 }
 
 impl UserMessage {
     pub fn undated(text: &str, from_file: bool) -> Self {
-        Self { kind: MessageKind::Prompt, text: text.into(), at: None, is_open: false, from_file }
+        Self { text: text.into(), from_file, ..Self::default() }
     }
 
     /// The name by which a search finds it.
@@ -38,14 +44,20 @@ impl UserMessage {
         format!("{}-{}", self.address(), last.key())
     }
 
+    /// Whether it has a masked value that a transcript on this machine may still hold.
+    pub fn has_own_mask(&self) -> bool {
+        !self.from_file && self.at.is_some() && self.text.contains("[redacted ")
+    }
+
     fn key(&self) -> String {
         digest(format!("{} {}", self.at.unwrap_or(0), self.text).as_bytes())[..8].to_owned()
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MessageKind {
+    #[default]
     Prompt,
     MidTurn,
     /// Typed into the permission dialog for this call.
@@ -86,7 +98,8 @@ impl Measured {
             MessageKind::Dialog(occasion) | MessageKind::Answer(occasion) => occasion.chars().count(),
             _ => 0,
         };
-        Self { heading: HEADING_CHARS + occasion, chars: Some(message.text.chars().count()), is_pinned }
+        let pictures: usize = message.pictures.iter().map(|path| path.chars().count()).sum();
+        Self { heading: HEADING_CHARS + occasion + pictures, chars: Some(message.text.chars().count()), is_pinned }
     }
 
     /// How many of its characters stay if long messages are cut to `longest`.
@@ -141,9 +154,8 @@ mod tests {
             let message = |(chars, mark): &(usize, char)| UserMessage {
                 kind: if *mark == 'm' { MessageKind::MidTurn } else { MessageKind::Prompt },
                 text: "語".repeat(*chars),
-                at: None,
-                is_open: false,
                 from_file: *mark == 'f',
+                ..UserMessage::default()
             };
             let messages = Vec::from_iter(sizes.iter().map(message));
             let kept = fit(&Vec::from_iter(messages.iter().zip(sizes.iter().map(|(_, mark)| *mark == 'p'))), limit);

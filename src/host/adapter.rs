@@ -9,10 +9,12 @@ use super::clearing::Clearing;
 use super::format::TranscriptFormat;
 use super::history::HistoryReader;
 use super::transcript::TurnReader;
-use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session};
+use crate::rotation::{
+    CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, SearchTool, Session,
+};
 use crate::sys::git;
 
-pub trait Host: HistoryReader + TurnReader + Clearing {
+pub trait Host: HistoryReader + TurnReader + Clearing + Sync {
     /// The host's word in `rotate hook HOST EVENT`, which is also its program's name.
     fn name(&self) -> &'static str;
     /// The host's name for people.
@@ -35,6 +37,16 @@ pub trait Host: HistoryReader + TurnReader + Clearing {
     /// A host with an `output_limit` needs eight hook entries, `--part 1` to `--part 8`, on the event that delivers.
     fn quirks(&self) -> HostQuirks {
         HostQuirks::default()
+    }
+
+    /// What to print for an event that `decode` has passed over: a shim's question that no rule has a part in.
+    fn look_up(&self, _event: &str, _payload: &[u8]) -> Result<String> {
+        Ok(String::new())
+    }
+
+    /// The models for which the user has chosen a compaction window, each with the point that follows from it.
+    fn points_of_models(&self, _project: &Path) -> Vec<(String, u64)> {
+        Vec::new()
     }
 
     /// The worktree that a session with this working folder belongs to.
@@ -63,13 +75,18 @@ pub trait Host: HistoryReader + TurnReader + Clearing {
     }
 
     /// Whether a schedule has sent `/rotate resume` with a choice. A host that marks scheduled prompts need not say.
-    fn has_scheduled_resume(&self, _session: &Session) -> bool {
+    fn has_scheduled_command(&self, _session: &Session) -> bool {
         false
     }
 
     /// False if the user has forbidden writes to this path, so that rotate must not approve the handover's write.
     fn permits_write(&self, _call: &Call, _path: &Path) -> bool {
         true
+    }
+
+    /// Whether the session's main agent has rotate's tool for searching.
+    fn search_tool(&self, _session: &Session) -> SearchTool {
+        SearchTool::Missing
     }
 
     /// `None` if this is not what this host gives its status line command.

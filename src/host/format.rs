@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::items::Items;
 use super::row_links::Tree;
+use super::spending::Billed;
+use super::work_reader::WorkReader;
 use crate::rotation::{Cause, Millis, Spent, Usage};
 
 /// How to read one line of a host's transcript, which has to be a file of JSON lines.
@@ -24,9 +27,17 @@ pub struct TranscriptFormat {
     pub hit_limit: fn(&[u8]) -> Option<bool>,
     /// The model call or the compaction that this line shows, for the log. It has the usage needles too.
     pub spent: fn(&[u8]) -> Option<Spent>,
+    /// What this line says about the cost. It gets every line, so it has to pass over most of them quickly.
+    pub billed: fn(&[u8]) -> Option<Billed>,
     pub activity_needles: &'static [&'static str],
     /// What happened in this line. It shows rotate what raises no hook, such as a `!command`.
     pub entries: fn(&[u8]) -> Option<TimedEntries>,
+    /// The texts of the conversation that this line holds.
+    pub items: fn(&[u8]) -> Option<Items>,
+    /// The items of a line with one of these hold text that the line lacks, or has in another form.
+    pub composed_needles: &'static [&'static str],
+    /// What those texts mean for the working set.
+    pub work: Option<&'static dyn WorkReader>,
     /// The transcripts of a session's subagents, where they have their own.
     pub subagent_files: fn(&Path) -> Vec<PathBuf>,
     /// How rows are linked, on a host that keeps the rows that a rewind undoes.
@@ -42,8 +53,12 @@ impl TranscriptFormat {
         limit_needles: &[],
         hit_limit: |_| None,
         spent: |_| None,
+        billed: |_| None,
         activity_needles: &[],
         entries: |_| None,
+        items: |_| None,
+        composed_needles: &[],
+        work: None,
         subagent_files: |_| Vec::new(),
         tree: None,
     };

@@ -13,6 +13,7 @@ mod clearing;
 pub mod copilot;
 mod format;
 pub mod history;
+pub mod items;
 pub mod referenced_files;
 pub mod rewinds;
 mod row_links;
@@ -20,6 +21,8 @@ pub mod setup;
 pub mod spending;
 pub mod transcript;
 pub mod wire;
+mod work_reader;
+pub mod working_set;
 
 pub use adapter::Host;
 pub use call::{Call, Location};
@@ -38,5 +41,5 @@ pub fn named(name: &str) -> Option<&'static dyn Host> {
 
 /// The hosts that `rotate install`, `uninstall` and `doctor` look after.
 pub fn with_setup() -> impl Iterator<Item = &'static dyn Setup> {
-    [&Claude as &dyn Setup, &Copilot].into_iter()
+    [&claude::setup::ClaudeSetup as &dyn Setup, &copilot::setup::CopilotSetup].into_iter()
 }

@@ -7,6 +7,7 @@ use super::Terminal;
 use super::moves::{Move, id};
 use crate::handover::{Chronicle, History, MessageKind, RecoveredSession};
 use crate::rotation::*;
+use crate::working_set::WorkingSet;
 
 pub const OBJECTIVE: &str = "Make the tests pass.";
 
@@ -200,6 +201,7 @@ impl HostFacts for Stage {
     always! {
         fork(&Session, &SessionId) -> Option<Fork> = None;
         kept_prompts(&Session) -> Vec<KeptPrompt> = Vec::new();
+        search_tool(&Session) -> SearchTool = SearchTool::Missing;
         time_zone() -> jiff::tz::TimeZone = jiff::tz::TimeZone::UTC;
     }
 
@@ -234,7 +236,7 @@ impl TranscriptFacts for Stage {
         catch_up(&Session) -> () = ();
         why_no_size(&Session) -> Option<String> = None;
         is_at_usage_limit(&Session) -> bool = false;
-        has_scheduled_resume(&Session) -> bool = false;
+        has_scheduled_command(&Session) -> bool = false;
         is_stop_hooks_prompt(&Session) -> bool = false;
     }
 
@@ -301,6 +303,7 @@ impl StoreFacts for Stage {
 
 impl RecordFacts for Stage {
     always! {
+        search(&Record, &SearchRequest, Facts) -> String = String::new();
         handovers_of_newer_version(&Path) -> Vec<Source> = Vec::new();
     }
 
@@ -347,9 +350,13 @@ impl SwitchFacts for Stage {
 
 impl HistoryFacts for Stage {
     always! {
+        working_set(&Session, Option<TranscriptMark>) -> WorkingSet = WorkingSet::default();
+        hosts_summary(&Session, u64) -> Option<(String, TranscriptMark)> = None;
         read_on(&Unread) -> History = History::default();
         recover(&Session) -> RecoveredSession = RecoveredSession::default();
         spent(&Session) -> Vec<Spent> = Vec::new();
+        savings(&Session, Option<u64>) -> String = String::new();
+        saving_percent(&Session, Option<u64>, &[PathBuf]) -> Option<f64> = None;
         commits(&Path, Millis) -> Option<Vec<Commit>> = None;
         git_head(&Path) -> Option<GitHead> = None;
         uncommitted_files(&Path) -> Result<Vec<String>, String> = Ok(Vec::new());

@@ -11,14 +11,14 @@ use super::chain::{MAX_PIN_CHARS, MAX_PINS, MAX_TOTAL_CHARS, Pin, PinRefusal};
 use super::commands::chain_log::{ChainLog, KeptHandover, LoggedLeg};
 use super::commands::{answers, log_text as log, show, status};
 use super::delivery::fetching::Fetching;
-use super::delivery::{DeliveredNote, ObjectiveFate, appendix, carried as carry_over, preface, quotes};
+use super::delivery::{DeliveredNote, ObjectiveFate, appendix, background, carried as carry_over, preface, quotes};
 use super::note::{Content, Destination, Handover, warnings};
 use super::size::wording::{self as sizes, size};
 use super::size::{Band, Budget, ContextSize};
 use super::switch::{Attempt, AttemptStage, Failure, Next, to_user as clearing};
 use super::takeover::{list, offers};
 use super::*;
-use crate::handover::{self, CommandEnd, Fault, FirstStep, History, MessageKind, RunningWork, UserMessage};
+use crate::handover::{self, Fault, FirstStep, History, MessageKind, RunningWork, UserMessage};
 use crate::text::{grouped, variant_name};
 
 mod agent {
@@ -61,6 +61,7 @@ fn the_snapshot_holds_every_message() {
     snapshot.section("To the agent: around a delivered handover", delivery);
     snapshot.section("To the agent: the user's words", users_words);
     snapshot.section("To the agent: the appendix", appendix_lines);
+    snapshot.section("To the agent: the working set", working_set_lines);
     snapshot.section("What a clear would drop", carried_over);
     snapshot.section("To the user: clearing", clears);
     snapshot.section("To the user: notices", user_notices);
@@ -258,6 +259,7 @@ fn requests(snapshot: &mut Snapshot) {
     snapshot.add_lines("WriteAlone _", &place(&swap(None)));
     snapshot.add("GiveToTool", place(&swap(Some("‹tool›"))));
     snapshot.add("GiveAsReply", place(reply));
+    snapshot.add("CarriedByRotate", agent::CARRIED_BY_ROTATE);
     snapshot.add("HandoverForm", agent::form(LIMIT));
     let instructions = Instructions { text: "‹text›".into(), sections: one("‹name›") };
     snapshot.add_lines("FurtherSections UsersInstructions _", &agent::instructions(&instructions));
@@ -277,6 +279,7 @@ fn requests(snapshot: &mut Snapshot) {
     for (name, band) in [("Info", Band::Quiet), ("Warn", Band::Warn), ("Force", Band::Force), ("Hard", Band::Hard)] {
         snapshot.add(&format!("{name}Notice"), agent::notice(SIZE, band, Next::Swap, file));
     }
+    snapshot.add("Invitation", agent::invitation(SIZE, file));
     snapshot.add("KeepWorkingNotice", agent::notice(SIZE, Band::Quiet, Next::Nothing, file));
     snapshot.add("NotSwapped", agent::not_swapped(None, &Cause::Prompt, file));
     snapshot.add("NothingToHandOver", agent::nothing_to_hand_over(file));
@@ -294,7 +297,8 @@ fn requests(snapshot: &mut Snapshot) {
     snapshot.add_clause("OwnHandover", "own", &with_path, &agent::not_your_handover(None));
     snapshot.add("NotYourHandover", with_path);
 
-    let skill_loaded = |handovers| {
+    let skill_loaded = |handovers: Vec<Parcel>| {
+        let handovers = handovers.into_iter().map(|parcel| list::Listed::new(parcel, None)).collect();
         let choices = list::Choices { handovers, offers: Vec::new(), older: 0 };
         agent::skill_loaded(None, file, &choices, NOW, "‹program›").replace(&agent::directions(file), "‹directions›")
     };
@@ -316,6 +320,7 @@ fn check_answers(snapshot: &mut Snapshot) {
     let line = 55;
     snapshot.sample("line", line);
     let findings = warnings::Findings {
+        unknown_drops: one("‹items›"),
         left_out: one("‹items›"),
         absent: one("‹items›"),
         running: one("‹items›"),
@@ -323,7 +328,7 @@ fn check_answers(snapshot: &mut Snapshot) {
         back_references: vec![(line, "‹phrase›")],
         likely_secrets: vec![(line, "‹kind›")],
     };
-    let names = "Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules BackReference LikelySecret";
+    let names = "Warnings UnnamedEdits AbsentPaths UnnamedRunning UntypedRules BackReference LikelySecret UnknownDrops";
     snapshot.add_lines(names, &warnings::on_write(&findings));
 
     let faults = [Fault { code: "", line, message: "‹fault›".into(), fix: "‹fix›".into() }];
@@ -381,6 +386,19 @@ fn delivery(snapshot: &mut Snapshot) {
     snapshot.add("CallToStop", swap(AfterRotation::Wait).lines().nth(2).unwrap().rsplit(". ").next().unwrap());
 
     snapshot.add("QuotedMaterial", preface::QUOTED_MATERIAL.trim());
+    let fetching = Fetching { program: "‹program›".into(), session: "‹id›".into(), ..Fetching::default() };
+    snapshot.add("SkillsAreInvoked", background::ON_SKILLS.trim());
+    snapshot.add("PlanIsApproved", background::ON_PLAN.trim());
+    snapshot.add("LessonsAreOwn", background::ON_LESSONS.trim());
+    snapshot.add("AnswersAreOwn", background::ON_ANSWERS.trim());
+    snapshot.add("ApprovesNothing", background::APPROVES_NOTHING.trim());
+    snapshot.add("PlanHasChanged", background::PLAN_HAS_CHANGED);
+    snapshot.add("RestIsInFile", background::rest_of(COUNT, Some("‹path›"), "", &fetching));
+    snapshot.add("RestIsSearched", background::rest_of(COUNT, None, "‹text›", &fetching));
+    snapshot.add("LessonsLeftOut", background::lessons_left_out(COUNT, &fetching).trim());
+    let lesson = chain::Lesson { number: NUMBER, text: "‹text›".into(), from_file: true, is_dropped: false };
+    snapshot.add("FileLesson", background::lesson_entry(&lesson).trim());
+    snapshot.add("OpenMessageCut", user::OPEN_MESSAGE_IS_CUT);
     snapshot.add("RulesWithdrawn", preface::RULES_WITHDRAWN);
     snapshot.add_lines("_ FirstPart", &delivery::label("preface", 1, COUNT));
     snapshot.add("LaterPart", delivery::label("", NUMBER, COUNT));
@@ -398,18 +416,12 @@ fn appendix_lines(snapshot: &mut Snapshot) {
 
     let history = History {
         gap: Some(CAUSE),
-        latest_commands: [CommandEnd::Passed, CommandEnd::Unknown, CommandEnd::Failed]
-            .map(|end| ("‹command›".into(), end))
-            .into(),
         todos: vec![Todo::default()],
         running: vec![RunningWork::new("‹items›", "", "")],
         plan: Some("‹path›".into()),
         ..History::default()
     };
     snapshot.sample("items", Todo::default().to_string().trim());
-    let commands: Vec<_> = history.latest_commands.iter().map(appendix::command).collect();
-    snapshot.add_lines("CommandPassed CommandRan CommandFailed", &commands.join("\n"));
-    snapshot.sample("items", commands.join("; "));
     let text = |head, uncommitted| {
         let path = Some(PathBuf::from("‹path›"));
         let appendix = appendix::Appendix {
@@ -423,14 +435,41 @@ fn appendix_lines(snapshot: &mut Snapshot) {
             uncommitted,
             drift: drift.clone(),
             transcript: path,
+            working_set: Default::default(),
+            limit: 0,
         };
-        appendix.text(false)
+        appendix.text(false, |_| true)
     };
-    let names = "ShortAppendix WrittenIn PathsStartAt Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning LastCommands \
+    let names = "ShortAppendix WrittenIn PathsStartAt Drift GitHead Uncommitted EditedFiles OpenTodos WasRunning \
          PlanPath TranscriptPath";
     snapshot.add_lines(names, &text(Some(git_head()), Ok(one("‹items›"))));
     snapshot.add("NoUncommitted", text(Some(git_head()), Err(CAUSE.into())).lines().nth(5).unwrap());
     snapshot.add("NoGitFacts", text(None, Err(CAUSE.into())).lines().nth(4).unwrap());
+}
+
+fn working_set_lines(snapshot: &mut Snapshot) {
+    use super::delivery::working_set::{self, Untold};
+    use crate::working_set::{Command, Helper, Outcome};
+
+    snapshot.sample("code", 7654);
+    let outcomes = [Outcome::Passed, Outcome::Unknown, Outcome::Failed(None), Outcome::Failed(Some(7654))];
+    let commands = Vec::from(outcomes.map(|outcome| Command { text: "‹command›".into(), outcome }));
+    let items = Vec::from_iter(commands.iter().map(|command| working_set::command(command, 100)));
+    snapshot.add_lines("CommandPassed CommandRan CommandFailed CommandExited", &items.join("\n"));
+    snapshot.sample("items", items.join("; "));
+    let helpers =
+        [Some("‹query›".into()), None].map(|report| Helper { id: Some("‹helper›".into()), task: None, report });
+    let items = Vec::from_iter(helpers.iter().map(working_set::helper));
+    snapshot.add_lines("HelperReported HelperSilent", &items.join("\n"));
+    snapshot.sample("items", items.join("; "));
+    let set =
+        Untold {
+            edited: one("‹items›"), read: one("‹items›"), commands, helpers: helpers.into(), names: Vec::new()
+        };
+    snapshot.add_lines("EditedBeforeSummary ReadFiles LastCommands Helpers", &set.text(10_000, 0, ""));
+    snapshot.add("Names", working_set::NAMES.trim_end());
+    snapshot.add("AppendixCut", appendix::WAS_CUT.trim_end());
+    snapshot.add("WorkingSetAfterCompaction", working_set::AFTER_COMPACTION);
 }
 
 fn users_words(snapshot: &mut Snapshot) {
@@ -460,13 +499,21 @@ fn users_words(snapshot: &mut Snapshot) {
         snapshot.add(name, quotes::occasion(&kind));
     }
     snapshot.sample("occasion", quotes::occasion(&MessageKind::Prompt));
+    let by_shell = Fetching { program: "‹program›".into(), session: "‹session›".into(), ..Fetching::default() };
+    let by_tool = |tool| Fetching { tool, ..by_shell.clone() };
+    snapshot.add("WhenToSearch", by_shell.when_to_search().trim());
+    snapshot.add("SearchByTool", by_tool(super::SearchTool::Offered("‹tool›".into())).when_to_search().trim());
+    snapshot.add("SearchEitherWay", by_tool(super::SearchTool::Expected("‹tool›".into())).when_to_search().trim());
+    let masked = UserMessage { at: Some(0), ..UserMessage::undated("[redacted password]", false) };
+    let on_mask = by_tool(super::SearchTool::Offered("‹tool›".into())).on_masks([&masked].into_iter());
+    snapshot.add("HasMaskedValue", on_mask.trim().replace(&masked.address(), "‹address›").replace(" 1 ", " ‹number› "));
     let heading = |is_open, marks, limit| {
         let message = UserMessage { is_open, ..UserMessage::undated(&"x".repeat(COUNT + 2), false) };
         let address = message.address();
         let running = quotes::Quote { message: UserMessage::undated("", true), marks: quotes::Marks::default() };
         let mut all = vec![quotes::Quote { message, marks }];
         all.extend((limit == 0).then_some(running));
-        let text = quotes::shown(&all, limit, &Fetching { program: "‹program›".into() }).own;
+        let text = quotes::shown(&all, limit, limit, &by_shell).own;
         let key = text[4..10].to_owned();
         let run = format!("{address}-{}", &address[5..]);
         text.replace(&run, "‹address›").replace(&address, "‹address›").replace(&key, "‹key›").replace(" 1", " ‹number›")
@@ -601,6 +648,7 @@ fn user_notices(snapshot: &mut Snapshot) {
     snapshot.sample("limit", grouped(LIMIT as u64));
     snapshot.add("LimitLearned", user::limit_learned(LIMIT as u64));
     snapshot.add("WayOut", user::way_out(&id("aaaaaaaa")));
+    snapshot.add("UserInvitation", user::invitation(SIZE));
     snapshot.add("NextTurnSwaps", user::next_turn_swaps(SIZE));
     snapshot.add("UserValid", user::valid(CHARS));
     snapshot.add("UserValidReply", user::valid_from_reply(CHARS));
@@ -635,7 +683,11 @@ fn user_notices(snapshot: &mut Snapshot) {
 
 fn command_answers(snapshot: &mut Snapshot) {
     snapshot.add("Usage", answers::NO_SUCH_ACTION);
-    snapshot.add_lines("Help _ HelpInShell", &answers::help("‹actions›"));
+    snapshot.add_lines("Help _ BareCommand", &answers::help("‹actions›"));
+    snapshot.add("DidYouMean", answers::did_you_mean("‹usage›"));
+    snapshot.add("NotTyped", answers::NOT_TYPED);
+    snapshot.add("NotExported", commands::export::not_exported(CAUSE));
+    snapshot.add("ExportExists", commands::export::exists_already(Path::new("‹path›")));
     snapshot.add("TurnedOff", answers::TURNED_OFF);
     snapshot.add("TurnedOn", answers::TURNED_ON);
     snapshot.add("OnAgain", answers::ON_AGAIN);
@@ -726,7 +778,7 @@ fn lists(snapshot: &mut Snapshot) {
         offers::Offer { id: id("aaaaaaaa"), host, last_active: 0, first_prompt, ending }
     };
     let [all_shown, some_older] = [0, COUNT].map(|older| {
-        let (handovers, offers) = (vec![parcel("r-aaaaaa")], Vec::from(endings.map(offer)));
+        let (handovers, offers) = (vec![list::Listed::new(parcel("r-aaaaaa"), None)], Vec::from(endings.map(offer)));
         list::resume_list(&list::Choices { handovers, offers, older }, NOW)
     });
     snapshot.add_clause("OlderHandovers", "older", &some_older, &all_shown);
@@ -736,6 +788,7 @@ fn lists(snapshot: &mut Snapshot) {
 }
 
 fn outlooks(snapshot: &mut Snapshot) {
+    use super::guard::outlook::Invited;
     use super::guard::outlook::Outlook::*;
     let mut session = record();
     session.work.size = with_budget();
@@ -748,7 +801,7 @@ fn outlooks(snapshot: &mut Snapshot) {
         ("HowFullIsUnknown", None, Liveness::Running, one("‹problem›")),
         ("SessionHasEnded", None, Liveness::Ended, Vec::new()),
     ] {
-        snapshot.add(name, status::how_full(&session, &status::Overview { tokens, liveness, problems }));
+        snapshot.add(name, status::how_full(&session, &status::Overview { leg: 1, tokens, liveness, problems }));
     }
     for (name, outlook) in [
         ("Off", Off),
@@ -761,6 +814,9 @@ fn outlooks(snapshot: &mut Snapshot) {
         ("Blind", Blind),
         ("Guessing", Guessing),
         ("NoRotation", NoRotation),
+        ("InvitedAfter", Invitation(Invited::After(SIZE.tokens), NUMBER as u64)),
+        ("InvitedLater", Invitation(Invited::At(percent), NUMBER as u64)),
+        ("InvitedNow", Invitation(Invited::Now, NUMBER as u64)),
         ("ByItselfLater", Handover { at_percent: Some(percent), by_itself: true }),
         ("ByItselfNow", Handover { at_percent: None, by_itself: true }),
         ("ByHandLater", Handover { at_percent: Some(percent), by_itself: false }),
@@ -787,6 +843,8 @@ fn log_and_show(snapshot: &mut Snapshot) {
         files: None,
         handed_on: None,
         ending,
+        transcript: None,
+        made_at: None,
     };
     let handed_on =
         HandedOn { id: source("aaaaaaaa"), written: 0, goal: "‹goal›".into(), first_step: "‹step›".into() };
@@ -810,8 +868,15 @@ fn log_and_show(snapshot: &mut Snapshot) {
     let kept = Some(KeptHandover { state: "delivered", taker: Some(id("bbbbbbbb")) });
     let unknown = || LoggedLeg { entry: entry("bbbbbbbb", LegEnding::Open), kept: None };
     let text = |legs, other: Option<&SessionId>| {
-        let chain = ChainLog { project: "‹project›".into(), legs, has_gap: true, not_rotated: None };
-        log::text(&chain, false, other, &jiff::tz::TimeZone::UTC)
+        let chain = ChainLog {
+            project: "‹project›".into(),
+            legs,
+            has_gap: true,
+            not_rotated: None,
+            last_answer: None,
+            saving_percent: None,
+        };
+        log::text(&chain, false, other, Place::Host, &jiff::tz::TimeZone::UTC)
     };
     let whole = text(vec![LoggedLeg { entry: known, kept }, unknown()], Some(&id("aaaaaaaa")));
     let names = "LogTitle LogGoal EarlierLegsMissing _ LogColumns _ _ LogCommit LogFiles LogCompaction LogStep _ _ _ \
@@ -822,6 +887,10 @@ fn log_and_show(snapshot: &mut Snapshot) {
     use LegEnding::*;
     for each in [Swap, OwnClear, UsersClear, Resumed, Rebuilt, Plan, Open, PerhapsOpen, UsageLimit, Closed, Died] {
         snapshot.add(&format!("Ending{each:?}"), log::ending(each));
+    }
+    snapshot.add("LastAnswer", log::last_answer("‹answer›", ""));
+    for (name, percent) in [("Saves", NUMBER as f64), ("Loses", -(NUMBER as f64)), ("IsEven", 0.0)] {
+        snapshot.add(&format!("Estimate{name}"), super::commands::savings::estimate_line(percent));
     }
     snapshot.add("NoWork", log::NO_WORK);
     snapshot.add("NoSuchLog", log::no_such_session(CAUSE));
@@ -837,7 +906,7 @@ fn log_and_show(snapshot: &mut Snapshot) {
 
 fn status_rows(snapshot: &mut Snapshot) {
     let text = |session: &Record, tokens, liveness, problems| {
-        status::rows(session, &status::Overview { tokens, liveness, problems }, None, NOW)
+        status::rows(session, &status::Overview { leg: 1, tokens, liveness, problems }, None, NOW)
     };
     let mut session = record();
     let names = "NotMeasured NoBudgetYet NoBandYet StatusNoHandover";

@@ -28,6 +28,7 @@ mod envelope;
 mod failures;
 mod faults;
 pub mod handover_file;
+pub mod inventory;
 mod model_limits;
 mod prune;
 mod receipt;
@@ -47,6 +48,7 @@ use crate::text::digest;
 pub use envelope::LoadError;
 use envelope::Storable;
 pub use failures::FailingCaller;
+pub use prune::prune;
 pub use receipt::Receipt;
 
 impl Storable for Stored {

@@ -2,6 +2,7 @@
 
 mod appendix;
 mod blind;
+mod carried;
 mod carry;
 mod check;
 mod clearing;
@@ -21,8 +22,10 @@ mod frames;
 mod freshness;
 mod goes_on;
 mod guard;
+mod in_host;
 #[cfg(target_os = "linux")]
 mod interrupt;
+mod invitation;
 #[cfg(target_os = "linux")]
 mod kills;
 #[cfg(unix)] // Windows runs no launcher.
@@ -34,6 +37,7 @@ mod log;
 #[path = "../messages.rs"]
 mod messages;
 mod meter;
+mod morning;
 #[path = "../notes.rs"]
 mod notes;
 mod packaging;
@@ -41,12 +45,15 @@ mod pins;
 mod project_settings;
 #[cfg(target_os = "linux")]
 mod publishing;
+mod purge;
 mod races;
 mod recover;
 mod repair;
 mod retention;
 mod rewind;
 mod sandbox;
+mod savings;
+mod search;
 mod secrets;
 mod session;
 mod settings;
@@ -66,4 +73,5 @@ mod windows;
 mod wording;
 mod words;
 mod words_once;
+mod working_set;
 mod writing;

@@ -5,6 +5,7 @@ mod compaction_point;
 mod copilot_extension;
 #[path = "../damage.rs"]
 mod damage;
+mod differential;
 mod install_route;
 #[path = "../messages.rs"]
 mod messages;
@@ -55,6 +56,7 @@ scenarios! {
         budget_off_on_help_and_instructions,
         faults_never_stop_a_tool,
         install_twice_then_uninstall,
+        nothing_needs_a_shell_and_a_purge_leaves_no_trace,
         long_task_with_keys,
         who_asked_decides_what_follows,
         no_key_meets_an_obstacle,
@@ -73,6 +75,8 @@ scenarios! {
         a_fork_inherits_words_and_pins,
         an_accepted_plan_keeps_words_and_pins,
         long_words_outlast_a_compaction,
+        skills_the_plan_and_lessons_outlast_swaps_a_restart_and_a_compaction,
+        the_working_set_follows_a_swap_and_a_compaction,
         handover_and_pins_cross_to_the_other_host,
         the_log_follows_a_chain_to_the_other_host,
         an_export_is_taken_in_another_home_on_the_other_host,
@@ -94,8 +98,11 @@ scenarios! {
         no_cargo_a_failed_build_and_a_killed_one,
         three_swaps_in_a_terminal,
         three_swaps_in_print_mode,
+        an_invitation_is_declined_and_then_accepted,
         finished_work_is_not_rotated,
         only_the_users_words_travel,
+        the_agent_fetches_a_masked_password_and_an_early_result,
+        without_the_tool_the_agent_is_given_a_command_that_works,
     ],
     claude: [
         whole_loop_in_cjk_and_emoji,

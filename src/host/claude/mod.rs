@@ -4,19 +4,23 @@ mod carry_over;
 mod clearing;
 mod compaction;
 mod dialogs;
+mod guidance;
 mod history;
+mod items;
 mod kinds;
 pub mod launch;
 mod lineage;
 mod links;
 mod meter;
+mod notes;
 mod output;
 mod payload;
 mod prompts;
 pub mod row;
 mod schedules;
-mod setup;
+pub mod setup;
 mod transcript;
+mod working_set;
 
 use std::path::{Path, PathBuf};
 
@@ -26,7 +30,7 @@ use super::adapter::Host;
 use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use super::transcript::TurnReader;
-use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Session};
+use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Restored, SearchTool, Session};
 use crate::sys::process::Process;
 use crate::sys::{folders, git};
 
@@ -47,6 +51,10 @@ impl Host for Claude {
         payload::decode(event, payload)
     }
 
+    fn look_up(&self, event: &str, payload: &[u8]) -> Result<String> {
+        if event == "ModNotes" { notes::answer(payload) } else { Ok(String::new()) }
+    }
+
     fn encode(&self, event: &str, reply: &Reply) -> String {
         output::encode(event, reply)
     }
@@ -56,7 +64,12 @@ impl Host for Claude {
     }
 
     fn quirks(&self) -> HostQuirks {
-        HostQuirks { output_limit: Some(10_000), has_goals: true, ..HostQuirks::default() }
+        HostQuirks {
+            output_limit: Some(10_000),
+            has_goals: true,
+            restored: Restored::PlanAndSkillsOfProcess,
+            ..HostQuirks::default()
+        }
     }
 
     fn project(&self, cwd: &Path) -> PathBuf {
@@ -88,17 +101,27 @@ impl Host for Claude {
     }
 
     /// The mod stops such a prompt before any hook runs.
-    fn has_scheduled_resume(&self, session: &Session) -> bool {
-        !launch::has_mod() && schedules::has_sent_resume(&session.transcript)
+    fn has_scheduled_command(&self, session: &Session) -> bool {
+        !launch::has_mod() && schedules::has_sent_command(&session.transcript)
     }
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {
         compaction::point(limits)
     }
 
+    fn points_of_models(&self, project: &Path) -> Vec<(String, u64)> {
+        compaction::points_of_models(Process::named_by("CLAUDE_PID").as_ref(), project)
+    }
+
     /// The host applies deny rules before it asks anyone. In `dontAsk` mode only the mod can approve.
     fn permits_write(&self, call: &Call, _path: &Path) -> bool {
         !call.stated.never_asks || launch::has_mod()
+    }
+
+    /// The mod sets the variable to the tool's name, if the agent has it.
+    fn search_tool(&self, _session: &Session) -> SearchTool {
+        let name = std::env::var("CLAUDE_ROTATE_SEARCH_TOOL").ok().filter(|name| kinds::is_search(name));
+        name.map_or(SearchTool::Missing, SearchTool::Offered)
     }
 
     fn transcript_format(&self) -> &'static TranscriptFormat {

@@ -7,8 +7,10 @@ mod context;
 pub mod database;
 mod dialogs;
 mod extension;
+mod guidance;
 mod history;
 mod hooks;
+mod items;
 mod launch;
 mod lineage;
 mod meter;
@@ -20,13 +22,14 @@ pub mod prompt;
 mod relaunch;
 mod rewrites;
 pub mod row;
-mod setup;
+pub mod setup;
 mod stop_hook;
 mod switch;
 mod tool;
 mod transcript;
 mod turn;
 mod work;
+mod working_set;
 pub mod workspace;
 
 use std::path::Path;
@@ -37,7 +40,8 @@ use super::adapter::Host;
 use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use crate::rotation::{
-    Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Session, ToolNames,
+    Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Restored, SearchTool, Session,
+    ToolNames,
 };
 
 pub struct Copilot;
@@ -66,6 +70,7 @@ impl Host for Copilot {
     fn quirks(&self) -> HostQuirks {
         HostQuirks {
             has_goals: false,
+            restored: Restored::NewestSkill,
             output_limit: None,
             slow_transcript_bytes: Some(500_000_000),
             adds_prompt_text_later: true,
@@ -102,6 +107,10 @@ impl Host for Copilot {
 
     fn permits_write(&self, _call: &Call, path: &Path) -> bool {
         !launch::denies_write(path)
+    }
+
+    fn search_tool(&self, session: &Session) -> SearchTool {
+        extension::search_tool(session)
     }
 
     fn transcript_format(&self) -> &'static TranscriptFormat {

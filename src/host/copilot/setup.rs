@@ -8,11 +8,20 @@ use serde_json::{Value, json};
 
 use super::switch::{self, Extensions, own_file};
 use super::{Copilot, hooks, paths};
-use crate::host::setup::{Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, read_manifest};
+use crate::host::setup::{
+    Finding, Need, Plugin, Setup, SwapGap, Switch, SwitchState, Wiring, builds_in, read_manifest,
+};
+use crate::sys::files;
 
 const NO_NOTIFICATIONS: &str = "COPILOT_DISABLE_DESKTOP_NOTIFICATIONS";
 
-impl Setup for Copilot {
+pub struct CopilotSetup;
+
+impl Setup for CopilotSetup {
+    fn host(&self) -> &'static dyn crate::host::Host {
+        &Copilot
+    }
+
     fn tested_version(&self) -> &'static str {
         "1.0.102"
     }
@@ -52,6 +61,11 @@ impl Setup for Copilot {
 
     fn tidy_up_args(&self, plugin: &str) -> Option<Vec<String>> {
         Some(vec!["config".into(), "--rm".into(), format!("enabledPlugins.{plugin}")])
+    }
+
+    fn leftovers(&self) -> Vec<PathBuf> {
+        let Ok(root) = paths::root() else { return Vec::new() };
+        files::entries(&root.join("plugin-data")).flat_map(|marketplace| builds_in(&marketplace)).collect()
     }
 
     fn plugin(&self, entry: &Value) -> Option<Plugin> {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::host::wire::{Text, named_handovers, parse_raw};
-use crate::rotation::{FileWrite, Tool, ToolKind};
+use crate::rotation::{FileWrite, SEARCH_TOOL, Tool, ToolKind};
 
 /// The tool that rotate's extension gives the agent.
 pub const SWAP_TOOL: &str = "rotate_handover";
@@ -21,7 +21,7 @@ struct Arguments {
 }
 
 pub fn is_read_only(name: &str) -> bool {
-    matches!(name, "view" | "glob" | "grep" | "rg" | "task_complete")
+    matches!(name, "view" | "glob" | "grep" | "rg" | "task_complete" | SEARCH_TOOL)
 }
 
 /// Classifies a call whose arguments are not known.
@@ -56,7 +56,7 @@ fn edited_files(arguments: Option<&RawValue>, cwd: &Path, must_be_new: bool) -> 
 }
 
 /// The file that this line of a patch names, if the line is a header.
-fn patched_file(line: &str, cwd: &Path) -> Option<FileWrite> {
+pub fn patched_file(line: &str, cwd: &Path) -> Option<FileWrite> {
     let (action, path) = line.strip_prefix("*** ")?.split_once(": ")?;
     let is_header = matches!(action, "Add File" | "Update File" | "Delete File" | "Move to");
     is_header.then(|| FileWrite { path: cwd.join(path.trim()), must_be_new: action == "Add File" })

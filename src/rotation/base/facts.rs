@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::carry_over::{CarryOverReading, ToolNames};
 use super::id::SessionId;
 use super::limits::CompactionPoint;
+use super::search::SearchTool;
 use super::session::Session;
 use super::shelf::{NewItems, ShelfKind, Shelved};
 use super::spent::{Commit, Spent};
@@ -16,6 +17,7 @@ use super::values::{
 };
 use crate::handover::{History, RecoveredSession, RunningWork};
 use crate::rotation::settings::{AvailableMethods, Settings};
+use crate::working_set::WorkingSet;
 
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
@@ -48,6 +50,7 @@ pub trait HostFacts {
     fn kept_prompts(&self, session: &Session) -> Vec<KeptPrompt>;
     /// Whether the user, the repository or another plugin has this hook too.
     fn shares_hook(&self, session: &Session, hook: PromptHook) -> bool;
+    fn search_tool(&self, session: &Session) -> SearchTool;
     /// The user's time zone.
     fn time_zone(&self) -> jiff::tz::TimeZone;
 }
@@ -87,8 +90,8 @@ pub trait TranscriptFacts {
     fn is_at_usage_limit(&self, session: &Session) -> bool;
     /// Whether nobody typed the prompt of this event, since it is the reason of a Stop hook that blocked.
     fn is_stop_hooks_prompt(&self, session: &Session) -> bool;
-    /// Whether a schedule has sent `/rotate resume` with a choice, on a host where that looks like a typed command.
-    fn has_scheduled_resume(&self, session: &Session) -> bool;
+    /// Whether a schedule has sent a command that has to be typed, on a host where that looks like a typed command.
+    fn has_scheduled_command(&self, session: &Session) -> bool;
     /// Whether a prompt after `offset` took this text to the model. `None` if the transcript shows no prompt there.
     fn agent_received(&self, session: &Session, offset: u64, text: &str) -> Option<bool>;
 }
@@ -138,11 +141,19 @@ pub trait SwitchFacts {
 pub trait HistoryFacts {
     /// What the transcript shows of the session's present leg.
     fn summary(&self, session: &Session) -> History;
+    /// The working set of the session's present leg, up to `ended` or to the transcript's end.
+    fn working_set(&self, session: &Session, ended: Option<TranscriptMark>) -> WorkingSet;
+    /// The summary that the host's own compaction has written from this offset on, and where it stands.
+    fn hosts_summary(&self, session: &Session, offset: u64) -> Option<(String, TranscriptMark)>;
     fn read_on(&self, unread: &Unread) -> History;
     fn first_prompt(&self, session: &Session) -> Option<String>;
     fn recover(&self, session: &Session) -> RecoveredSession;
     /// The model calls and compactions from the present leg's start on. Empty if they cannot all be read in time.
     fn spent(&self, session: &Session) -> Vec<Spent>;
+    /// The report of `rotate savings`, with this session's limits and its chain's budget.
+    fn savings(&self, session: &Session, budget: Option<u64>) -> String;
+    /// The same estimate for one chain, whose transcripts these are, oldest first.
+    fn saving_percent(&self, session: &Session, budget: Option<u64>, transcripts: &[PathBuf]) -> Option<f64>;
     /// The commits that were made in this worktree since then, oldest first.
     fn commits(&self, project: &Path, since: Millis) -> Option<Vec<Commit>>;
     fn git_head(&self, project: &Path) -> Option<GitHead>;
@@ -165,6 +176,18 @@ pub struct HostQuirks {
     /// The objective is a `/goal`. It holds in any mode, and the transcript shows when it has ended.
     pub has_goals: bool,
     pub tool_names: ToolNames,
+    pub restored: Restored,
+}
+
+/// What a host puts back into the context after its own compaction.
+#[derive(Clone, Copy, Default)]
+pub enum Restored {
+    #[default]
+    Nothing,
+    /// The text of the skill that was invoked last in that context.
+    NewestSkill,
+    /// The session's plan, and the skills that were invoked in the session since the host was started.
+    PlanAndSkillsOfProcess,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -2,6 +2,7 @@
 //! answer an event.
 
 mod carry_over;
+mod errand;
 mod facts;
 mod id;
 mod inert;
@@ -11,6 +12,7 @@ mod lineage;
 mod origin;
 pub mod phrases;
 mod reply;
+mod search;
 mod session;
 mod shelf;
 mod source;
@@ -21,6 +23,7 @@ mod tool;
 mod values;
 
 pub use carry_over::*;
+pub use errand::*;
 pub use facts::*;
 pub use id::*;
 pub use inert::inert;
@@ -28,6 +31,7 @@ pub use lifecycle::*;
 pub use limits::*;
 pub use origin::*;
 pub use reply::*;
+pub use search::*;
 pub use session::Session;
 pub use shelf::*;
 pub use source::*;

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use super::savings;
 use crate::rotation::base::{Facts, Liveness, Millis, Session, SessionId, Source, oldest_first};
 use crate::rotation::chain::{HandedOn, LegEnding, LogEntry, PresentLeg, Spending};
+use crate::rotation::note::Handover;
 use crate::rotation::records::{Record, Records};
 use crate::rotation::switch::{AttemptStage, to_user};
 
@@ -16,6 +18,10 @@ pub struct ChainLog {
     pub has_gap: bool,
     /// Why the last leg did not rotate, if it tried to.
     pub not_rotated: Option<String>,
+    /// The start of the reply with which the agent last ended a turn.
+    pub last_answer: Option<String>,
+    /// An estimate of what the present settings save on this work, against the host's compaction.
+    pub saving_percent: Option<f64>,
 }
 
 pub struct LoggedLeg {
@@ -51,11 +57,13 @@ impl ChainLog {
         let attempt =
             last.switch.attempts.latest().filter(|attempt| attempt.started_at >= last.session().origin.began().at);
         Self {
+            saving_percent: savings::of_chain(&entries, &last, records, facts),
             has_gap: is_lost || entries.iter().any(|entry| entry.follows_gap),
             legs: entries.into_iter().map(|entry| LoggedLeg { kept: kept(&entry, &last, records), entry }).collect(),
             not_rotated: attempt
                 .filter(|attempt| matches!(attempt.stage, AttemptStage::Failed { .. }))
                 .map(to_user::outcome),
+            last_answer: last_answer(&last, records, facts),
             project: last.work.session.project,
         }
     }
@@ -86,6 +94,16 @@ pub fn stored_entries(record: &Record, facts: Facts) -> Vec<Option<LogEntry>> {
     oldest_first(&record.work.chain.log, |key| facts.shelved(key))
 }
 
+/// A session that waits after a clear has said nothing yet, so the one before it is asked too.
+fn last_answer(last: &Record, records: &Records, facts: Facts) -> Option<String> {
+    let own = facts.history.summary(last.session()).last_answer;
+    if own.is_some() || last.session().origin.is_swap() {
+        return own;
+    }
+    let earlier = records.get(last.work.chain.previous.as_ref()?)?.into_record()?;
+    facts.history.summary(earlier.session()).last_answer
+}
+
 fn how_it_stands(session: &Session, facts: Facts) -> LegEnding {
     match facts.liveness_of(session) {
         _ if facts.transcript.is_at_usage_limit(session) => LegEnding::UsageLimit,
@@ -96,7 +114,7 @@ fn how_it_stands(session: &Session, facts: Facts) -> LegEnding {
     }
 }
 
-fn each_once(all: Vec<LogEntry>) -> Vec<LogEntry> {
+pub fn each_once(all: Vec<LogEntry>) -> Vec<LogEntry> {
     // A leg that was completed, or was handed over twice, has several entries. The last one knows the most.
     let mut seen = HashSet::new();
     let mut entries: Vec<_> =
@@ -110,8 +128,14 @@ fn each_once(all: Vec<LogEntry>) -> Vec<LogEntry> {
     entries
 }
 
-/// The leg's handover may have been pruned, or replaced by a later one.
 fn kept(entry: &LogEntry, last: &Record, records: &Records) -> Option<KeptHandover> {
+    let handover = handover_of(entry, last, records)?;
+    let taker = handover.delivery().and(handover.delivered_to()).cloned();
+    Some(KeptHandover { state: handover.state_name(), taker })
+}
+
+/// The leg's handover may have been pruned, or replaced by a later one.
+pub fn handover_of(entry: &LogEntry, last: &Record, records: &Records) -> Option<Handover> {
     let HandedOn { id, written, .. } = entry.handed_on.as_ref()?;
     let handover_of = |source: &Source| {
         if source.is_live(&last.session().id) {
@@ -121,6 +145,5 @@ fn kept(entry: &LogEntry, last: &Record, records: &Records) -> Option<KeptHandov
         }
     };
     let handover = handover_of(id).or_else(|| handover_of(&id.without_leg()))?;
-    let taker = handover.delivery().and(handover.delivered_to()).cloned();
-    (handover.content().written.at == *written).then(|| KeptHandover { state: handover.state_name(), taker })
+    (handover.content().written.at == *written).then_some(handover)
 }

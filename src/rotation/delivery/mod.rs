@@ -4,6 +4,7 @@
 //! A new paragraph is a field in `contents.rs`, filled in `gather.rs` and placed in `render.rs`.
 
 pub mod appendix;
+pub mod background;
 pub mod carried;
 mod contents;
 pub mod export;
@@ -15,7 +16,9 @@ mod parts;
 pub mod preface;
 pub mod quotes;
 mod render;
+mod room;
 pub mod to_user;
+pub mod working_set;
 
 pub use carried::{Carried, ObjectiveFate};
 #[cfg(test)]
@@ -27,4 +30,4 @@ pub use parcel::Parcel;
 pub use parts::PARTS;
 #[cfg(test)]
 pub use parts::label;
-pub use render::{render, render_pins};
+pub use render::{render, render_and_tell, render_pins};

@@ -55,7 +55,7 @@ fn why_behind(parcel: &Parcel, records: &Records, facts: Facts) -> Option<String
         return Some(format!("the handover is outdated, because {} came after it.", cause(by)));
     }
     let advice = "the work went on after this handover, so it may be behind. For the present state, type /rotate write \
-                  in the session or run rotate recover, and export again.";
+                  in the session or /rotate:rotate-recover in another, and export again.";
     (!matches!(parcel.source, Source::File(_)) && has_taker_worked(parcel, records, facts)).then(|| advice.to_owned())
 }
 
@@ -72,7 +72,7 @@ fn has_taker_worked(parcel: &Parcel, records: &Records, facts: Facts) -> bool {
     let is_unread = history.gap.is_some() && (facts.transcript.bytes(taker) > 0 || taker.lifecycle.has_ended());
     // It is rotate that sets a goal again after a clear.
     is_unread
-        || !history.latest_commands.is_empty()
+        || history.has_run_commands
         || history.messages.iter().any(|message| message.kind != MessageKind::Goal)
         || history.edits.iter().any(|path| !path.parent().is_some_and(|folder| folder.ends_with(FOLDER)))
 }

@@ -17,7 +17,7 @@ fn pin(terminal: &Terminal, number: usize, rule: &str) {
     terminal.command(&format!("/rotate pin {rule}"), Message::Pinned.with("number", number));
 }
 
-fn compact(rig: &Rig, terminal: &Terminal) {
+pub(super) fn compact(rig: &Rig, terminal: &Terminal) {
     let mark = rig.host.pick("\"compact_boundary\"", "\"session.compaction_complete\"");
     let count = || rig.sh(&format!("grep -rhF --include='*.jsonl' '{mark}' ~/.c* | wc -l"));
     let before = count();
@@ -43,7 +43,7 @@ pub fn a_fork_inherits_words_and_pins(host: Host) {
     terminal.finish(rig.swap_once(terminal.ask("Before the swap."), 1).at(20_000));
     terminal.finish(terminal.ask("Before the fork."));
 
-    terminal.command(host.pick("/branch", "/fork"), host.pick("Branched", "(fork)"));
+    terminal.command(host.pick("/branch", "/fork"), host.pick("Branched", "Forked from"));
     terminal.await_reloads(2);
     if host == Host::Copilot {
         // No hook has seen the session between the two.
