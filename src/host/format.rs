@@ -30,7 +30,7 @@ pub struct TranscriptFormat {
     pub billed: fn(&[u8]) -> Option<Billed>,
     pub activity_needles: &'static [&'static str],
     /// What happened in this line. It shows rotate what raises no hook, such as a `!command`.
-    pub entries: fn(&[u8]) -> Option<TimedEntries>,
+    pub entries: ReadEntries,
     /// The texts of the conversation that this line holds.
     pub items: fn(&[u8]) -> Option<Items>,
     /// The items of a line with one of these hold text that the line lacks, or has in another form.
@@ -117,3 +117,5 @@ impl Billed {
         (chars > 0).then_some(Self::Typed(chars))
     }
 }
+
+pub type ReadEntries = fn(&[u8]) -> Option<TimedEntries>;

@@ -13,6 +13,10 @@ pub trait WorkReader: Sync {
     fn deed(&self, call: &ToolCall, result: &str) -> Deed;
     /// `line` is the one that holds the result.
     fn ending(&self, line: &[u8], result: &ToolResult) -> Ending;
+    /// A result without what the host has added to it, whose words are no names of the work.
+    fn own_output(&self, result: String) -> String {
+        result
+    }
     /// The reports of subagents and teammates in a message to the agent.
     fn reports(&self, _notice: &str) -> Vec<Report> {
         Vec::new()

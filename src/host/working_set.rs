@@ -111,7 +111,7 @@ impl Reading {
                 }
                 Item::Result(result) => {
                     let ending = self.reader.ending(line, &result);
-                    let answer = Answer { text: self.kept(result.text), ending };
+                    let answer = Answer { text: self.kept(self.reader.own_output(result.text)), ending };
                     self.results.insert(result.call_id, answer);
                     continue;
                 }

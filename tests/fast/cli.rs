@@ -20,16 +20,15 @@ fn the_demo_plays_a_rotation_and_leaves_nothing() {
     let shown = unwrapped(&run.stdout);
     let mut rest = &*shown;
     for step in [
-        unwrapped(Message::Size.with("tokens", "135,000").with("budget", "167,000")),
-        unwrapped(Message::Invalid),
+        unwrapped(Message::Size.with("tokens", "121,000").with("budget", "367,000")),
         unwrapped(Message::Valid),
-        unwrapped(Message::FromRotate),
         unwrapped("## Next steps"),
         unwrapped("1. Never change the public API."),
-        unwrapped(Message::SwapSizes.with("before", "135,000").with("after", "21,000")),
+        unwrapped(Message::SwapSizes.with("before", "121,000").with("after", "21,000")),
     ] {
         rest = step.rest_after(rest).unwrap_or_else(|| panic!("no {step:?} in its place in {}", run.stdout));
     }
+    assert!(run.stdout.lines().count() < 70);
     assert!(!run.stdout.contains('\u{1b}'), "no colour in a pipe");
     assert!(!sandbox.state().exists());
     assert_eq!(std::fs::read_dir(&sandbox.project).unwrap().count(), 1);

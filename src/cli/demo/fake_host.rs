@@ -63,7 +63,12 @@ impl FakeHost {
         self.hook("PostToolUse", call.clone())?;
         let reply = self.hook("ModCallsDone", json!({ "tool_calls": [call] }))?;
         let Some(delivery) = reply["swap"][0].as_str() else { return Ok(String::new()) };
-        self.show("context", AnsiColor::Magenta, delivery)?;
+        // rotate's own explanation and the appendix are left out to keep this short.
+        self.show(
+            "context",
+            AnsiColor::Magenta,
+            &delivery[delivery.find("<handover").unwrap_or(0)..delivery.find("<appendix").unwrap_or(delivery.len())],
+        )?;
         self.hook("ModSwapped", json!({}))?;
         Ok(delivery.to_owned())
     }
@@ -72,7 +77,7 @@ impl FakeHost {
         payload["session_id"] = SESSION.into();
         payload["transcript_path"] = json!(self.transcript());
         payload["cwd"] = json!(self.home.join("project"));
-        payload["context_window"] = json!({ "context_window_size": 200_000 });
+        payload["context_window"] = json!({ "context_window_size": 1_000_000 });
         let mut hook = Command::new(std::env::current_exe()?);
         hook.args(["hook", "claude", event]).env_clear();
         // Windows loads some of its own libraries through `SystemRoot`.
@@ -85,7 +90,7 @@ impl FakeHost {
 
         let reply: Value = serde_json::from_slice(&child.wait_with_output()?.stdout).unwrap_or_default();
         let context = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default();
-        self.show("to agent", AnsiColor::Magenta, context)?;
+        self.show("to agent", AnsiColor::Magenta, context.lines().next().unwrap_or_default())?;
         let message = reply["systemMessage"].as_str().or(reply["reason"].as_str()).unwrap_or_default();
         self.show("to user", AnsiColor::Green, message)?;
         Ok(reply)

@@ -14,23 +14,17 @@ const RULE: &str = "Never change the public API.";
 
 pub fn run() -> Result<Finish> {
     let host = FakeHost::new()?;
-    host.scene("A session works on a task. Below the warn band, rotate says nothing.")?;
+    host.scene("A session works on a task, and the user pins a rule.")?;
     host.hook("SessionStart", json!({ "source": "startup" }))?;
     host.prompt("Make the CSV importer accept semicolons.")?;
-    host.run_tests(80_000)?;
-
-    host.scene("The user pins a rule.")?;
+    host.run_tests(20_000)?;
     host.prompt(&format!("/rotate pin {RULE}"))?;
 
-    host.scene("The context fills. rotate tells the agent, and says how to write a handover.")?;
-    host.run_tests(135_000)?;
+    host.scene("After 100,000 tokens of work, rotate invites the agent to hand over, and shows it the form.")?;
+    host.run_tests(121_000)?;
 
-    host.scene("The agent writes one, and the check refuses it. Nothing is replaced.")?;
-    let draft = HANDOVER.replace("## Running\nnone\n\n", "").replace("1. Make", "Make");
-    ensure!(host.write_handover("writes a draft", &draft)?.is_empty(), "the demo's draft was delivered");
-
-    host.scene("The agent fixes it. In the middle of the turn, the handover and the pin replace the context.")?;
-    let delivered = host.write_handover("fixes both faults", HANDOVER)?;
+    host.scene("The agent does. In the middle of the turn, the handover, your words and the pin replace the context.")?;
+    let delivered = host.write_handover("writes a handover", HANDOVER)?;
     ensure!(delivered.contains(HANDOVER) && delivered.contains(RULE), "the demo's handover was not delivered");
 
     host.scene("The agent works on. Nothing was typed.")?;

@@ -4,8 +4,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::transcript::FORMAT;
-use crate::host::format::Billed;
+use crate::host::format::{Billed, ReadEntries};
 use crate::host::wire::{has, millis, parse_line};
 use crate::rotation::{ModelCall, Spent, Usage};
 use crate::sys::lines::finder;
@@ -122,7 +121,7 @@ pub fn spent(line: &[u8]) -> Option<Spent> {
     spent_in(parse_line::<MeterRow>(line)?)
 }
 
-pub fn billed(line: &[u8]) -> Option<Billed> {
+pub fn billed(line: &[u8], entries: ReadEntries) -> Option<Billed> {
     // Tools' results and reports of progress are most of the bytes. Within a string, these quotes would be escaped.
     let head = &line[..line.len().min(HEAD)];
     if has(head, finder!("\"content\":[{\"tool_use_id\"")) || has(head, finder!("\"type\":\"progress\"")) {
@@ -136,7 +135,7 @@ pub fn billed(line: &[u8]) -> Option<Billed> {
     if !may_be_prompt || has(line, finder!("\"tool_use_id\"")) || has(line, finder!("\"isSidechain\":true")) {
         return None;
     }
-    Billed::typed(&(FORMAT.entries)(line)?.1)
+    Billed::typed(&entries(line)?.1)
 }
 
 fn billed_reply(line: &[u8]) -> Option<Billed> {

@@ -19,7 +19,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     limit_needles: &["\"assistant\""],
     hit_limit,
     spent,
-    billed,
+    billed: |line| billed(line, FORMAT.entries),
     activity_needles: &["\"timestamp\""],
     entries,
     items: super::items::items,

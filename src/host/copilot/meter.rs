@@ -3,8 +3,7 @@
 use serde::Deserialize;
 
 use super::row::Row;
-use super::transcript::FORMAT;
-use crate::host::format::Billed;
+use crate::host::format::{Billed, ReadEntries};
 use crate::host::wire::{Text, has, millis, parse_line};
 use crate::rotation::tags;
 use crate::rotation::{ModelCall, Spent, Usage};
@@ -103,13 +102,13 @@ pub fn spent(line: &[u8]) -> Option<Spent> {
     }
 }
 
-pub fn billed(line: &[u8]) -> Option<Billed> {
+pub fn billed(line: &[u8], entries: ReadEntries) -> Option<Billed> {
     if has(line, finder!("\"session.usage_record\"")) || has(line, finder!("\"session.compaction_complete\"")) {
         spent(line).map(Billed::of)
     } else if has(line, finder!("\"session.context_cleared\"")) {
         of_main_agent(line).filter(|row| row.r#type == "session.context_cleared").map(|_| Billed::Replacement)
     } else if has(line, finder!("\"user.message\"")) {
-        Billed::typed(&(FORMAT.entries)(line)?.1)
+        Billed::typed(&entries(line)?.1)
     } else {
         None
     }

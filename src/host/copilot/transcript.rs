@@ -22,7 +22,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     limit_needles: &["\"session.error\"", "\"session.usage_record\""],
     hit_limit,
     spent,
-    billed,
+    billed: |line| billed(line, FORMAT.entries),
     // The end of the hook that took a handover shows that no rewind has removed its write.
     activity_needles: &[
         "\"user.message\"",

@@ -39,6 +39,14 @@ impl WorkReader for Copilot {
         deed.unwrap_or(Deed::Other)
     }
 
+    fn own_output(&self, mut result: String) -> String {
+        let last_line = result.trim_end().rfind('\n').map_or(0, |end| end + 1);
+        if result[last_line..].starts_with("<shellId: ") {
+            result.truncate(last_line);
+        }
+        result
+    }
+
     /// The host reports success even for a command that fails, and gives the exit code in the result's last line.
     fn ending(&self, _line: &[u8], result: &ToolResult) -> Ending {
         let last_line = result.text.trim_end().lines().next_back().filter(|line| line.starts_with('<'));
