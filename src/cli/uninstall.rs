@@ -13,6 +13,8 @@ use crate::host::setup::is_rotates_folder;
 use crate::sys::{files, folders, shell};
 use crate::text::printable;
 
+const WHAT_STAYS: &str = "The hosts' own transcripts, history and logs stay, and may mention rotate. So does a program \
+                          that you built or linked yourself: `cargo uninstall rotate-session` removes your build.";
 const REMOVED: &str = "removed";
 const ADDED_BY_THE_USER: &str = "nothing to remove that `rotate install` added. For the marketplace that you added, \
                                  use the host's `plugin uninstall rotate@rotate` and `plugin marketplace remove rotate`";
@@ -93,6 +95,7 @@ fn purge(is_agreed: bool, format: Format) -> Result<Finish> {
         if done {
             lines.extend(kept.iter().map(|path| format!("Kept, as yours or the project's: {}", path.display())));
             lines.push("All that rotate stored is deleted. Restart any open session.".into());
+            lines.push(WHAT_STAYS.into());
         } else {
             lines.push("The rest is deleted. Fix the cause, and run this again.".into());
         }

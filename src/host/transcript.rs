@@ -30,7 +30,7 @@ pub trait TurnReader {
     }
 
     /// Whether the newest prompt is the reason of a Stop hook that blocked.
-    fn is_stop_hooks_prompt(&self, _transcript: &Path) -> bool {
+    fn is_stop_hooks_prompt(&self, _transcript: &Path, _is_command: bool) -> bool {
         false
     }
 

@@ -112,7 +112,7 @@ impl TranscriptFacts for LiveTranscript<'_> {
     fn is_stop_hooks_prompt(&self, session: &Session) -> bool {
         let Some((turn, call)) = host_of(session).zip(self.call) else { return false };
         self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));
-        turn.is_stop_hooks_prompt(&session.transcript)
+        turn.is_stop_hooks_prompt(&session.transcript, matches!(call.event, Event::Prompt(Prompt::Command(_))))
     }
 
     fn has_scheduled_command(&self, session: &Session) -> bool {

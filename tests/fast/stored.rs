@@ -164,8 +164,13 @@ fn version_0_1_0_opens_whole() {
 
 #[cfg_attr(windows, ignore = "the kept folder has Unix paths")]
 #[test]
-fn version_0_2_0_opens_whole() {
-    let sandbox = opened("0.2.0");
+fn versions_0_2_0_and_0_3_0_open_whole() {
+    opens_whole("0.2.0");
+    opens_whole("0.3.0");
+}
+
+fn opens_whole(version: &str) {
+    let sandbox = opened(version);
     assert_eq!(sandbox.states(), ["delivered", "delivered", "ready", "dropped", "outdated", "ready", "delivered"]);
     assert_saving_loses_nothing(&sandbox, 6);
     assert_has(&sandbox.rotate(&["show", "2", "--full"]).stdout, "Port the parser.");
@@ -352,7 +357,7 @@ fn keep_this_versions_state() {
     swapper.command("pin Use tabs.");
     swapper.command("budget 100k");
     swap(&swapper, "Swapped.");
-    write(&claude.project.join("sent.md"), claude.rotate(&["export"]).stdout);
+    write(&claude.project.join("sent.md"), claude.rotate(&["export", &swapper.id]).stdout);
     let taker = claude.launch();
     taker.command("resume sent.md");
     taker.command("off");

@@ -12,7 +12,8 @@ pub fn reason(hook: &Data) -> Option<String> {
     if hook.hook_type.get() == Some("agentStop") { Some(hook.output.get()?.reason?.0) } else { None }
 }
 
-pub fn sent_newest_prompt(transcript: &Path) -> bool {
+/// `is_command` says that the present event is a `/rotate` command.
+pub fn sent_newest_prompt(transcript: &Path, is_command: bool) -> bool {
     let prompt = lines::find_last(transcript, &["\"userPromptSubmitted\""], |line| {
         Some(Row::parse(line)?.data.input.get()?.prompt.0)
     });
@@ -20,6 +21,6 @@ pub fn sent_newest_prompt(transcript: &Path) -> bool {
         Some(Row::parse(line).and_then(|row| reason(&row.data)))
     });
     // A command that is typed in mid-turn raises no hook, and the turn may have begun with any other reason.
-    let prompt = prompt.filter(|prompt| matches!(classify(prompt), Prompt::Command(_)));
+    let prompt = prompt.filter(|prompt| !is_command || matches!(classify(prompt), Prompt::Command(_)));
     prompt.zip(newest_reason.flatten()).is_some_and(|(prompt, reason)| prompt.trim() == reason.trim())
 }

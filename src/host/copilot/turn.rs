@@ -45,8 +45,8 @@ impl TurnReader for Copilot {
         })?
     }
 
-    fn is_stop_hooks_prompt(&self, path: &Path) -> bool {
-        stop_hook::sent_newest_prompt(path)
+    fn is_stop_hooks_prompt(&self, path: &Path, is_command: bool) -> bool {
+        stop_hook::sent_newest_prompt(path, is_command)
     }
 
     fn agent_received(&self, path: &Path, offset: u64, text: &str) -> Option<bool> {

@@ -64,8 +64,9 @@ impl Fetching {
         let mut text = String::new();
         for (number, message) in &masked[masked.len().saturating_sub(MAX_MASKED_MESSAGES)..] {
             let how = self.how_to_get(&message.address());
-            text +=
-                &format!("\nMessage {number} has a masked value, which the host where it was typed gives back. {how}");
+            text += &format!(
+                "\nMessage {number} has a masked value. You can get the real one, if it was typed in this same program. {how}"
+            );
         }
         text
     }

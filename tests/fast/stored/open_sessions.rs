@@ -109,6 +109,11 @@ fn the_open_sessions_of_version_0_2_0_go_on() {
     goes_on("0.2.0");
 }
 
+#[test]
+fn the_open_sessions_of_version_0_3_0_go_on() {
+    goes_on("0.3.0");
+}
+
 /// Sends a prompt through the hooks that this version has.
 fn prompt(session: &Session, version: &str, text: &str) -> Said {
     if version == "0.1.0" && session.host() == Host::Copilot {
@@ -141,7 +146,7 @@ fn in_second_leg<'a>(sandbox: &'a Sandbox, version: &str, terminal: u32, number:
     let added = prompt(&second, version, WORDS[1]).agent;
     if sandbox.host == Host::Copilot {
         // By this row rotate knows that the delivery has arrived.
-        let sent = added.replace(sandbox.home.to_str().unwrap(), HOME);
+        let sent = format!("{}\n{}", WORDS[1], added.replace(sandbox.home.to_str().unwrap(), HOME));
         let data = json!({ "content": WORDS[1], "delivery": "idle", "transformedContent": sent });
         second.log(json!({ "type": "user.message", "data": data }));
     } else {
