@@ -61,7 +61,18 @@ impl ToolCall {
 }
 
 fn labelled(name: &str, value: &str) -> String {
-    if name.is_empty() { value.to_owned() } else { format!("{name}: {value}") }
+    // Only quotes tell the search for secrets where a password with symbols ends.
+    let has_symbols = value.contains(|c: char| c.is_ascii_punctuation() && !"_-./".contains(c));
+    let quote = if value.contains('"') { '\'' } else { '"' };
+    match name {
+        "" => value.to_owned(),
+        _ if has_symbols && is_one_word(value) => format!("{name}: {quote}{value}{quote}"),
+        _ => format!("{name}: {value}"),
+    }
+}
+
+fn is_one_word(text: &str) -> bool {
+    !text.contains(char::is_whitespace)
 }
 
 /// A JSON value as text without escapes, so that its strings read as they were written.
@@ -74,8 +85,11 @@ fn plain_within(value: &RawValue, depth: usize) -> String {
     const MAX_DEPTH: usize = 16;
     let lines: Option<Vec<String>> = match value.get().as_bytes().first() {
         Some(b'"') => return parse_raw::<Text>(Some(value)).unwrap_or_default().0,
-        Some(b'[') if depth < MAX_DEPTH => parse_raw::<Vec<&RawValue>>(Some(value))
-            .map(|values| values.into_iter().map(|value| plain_within(value, depth + 1)).collect()),
+        Some(b'[') if depth < MAX_DEPTH => parse_raw::<Vec<&RawValue>>(Some(value)).map(|values| {
+            let values = Vec::from_iter(values.into_iter().map(|value| plain_within(value, depth + 1)));
+            // A command's words stay on one line, so that a password stays beside its option.
+            if values.iter().all(|value| is_one_word(value)) { vec![values.join(" ")] } else { values }
+        }),
         Some(b'{') if depth < MAX_DEPTH => parse_raw::<Members>(Some(value)).map(|members| {
             members.0.into_iter().map(|(name, value)| labelled(&name, &plain_within(value, depth + 1))).collect()
         }),

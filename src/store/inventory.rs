@@ -79,14 +79,14 @@ pub fn handovers_in(project: &Path) -> Inventory {
 fn is_written_handover(path: &Path) -> bool {
     let name = name_of(path);
     let id = name.strip_prefix(FILE_PREFIX).filter(|rest| rest.ends_with(".md") || rest.ends_with(".md.previous"));
-    path.is_file() && (id.is_some_and(is_made_up) || is_draft(&name))
+    path.is_file() && (id.is_some_and(is_made_up) || name.starts_with(files::DRAFT_PREFIX))
 }
 
 fn is_stored(path: &Path) -> bool {
     let name = name_of(path);
     // In a batch, a file's name holds its folders too.
     let last_part = name.rsplit('+').next().unwrap_or_default();
-    path.is_file() && (is_made_up(last_part) || is_draft(&name) || is_record(path))
+    path.is_file() && (is_made_up(last_part) || name.starts_with(files::DRAFT_PREFIX) || is_record(path))
 }
 
 fn is_own_loose_file(path: &Path) -> bool {
@@ -107,11 +107,6 @@ fn is_made_up(name: &str) -> bool {
     const PATTERN: &str = r"(?-u)^([rf]-)?([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16})(\.|$)";
     static START: Lazy<Regex> = Lazy::new(|| Regex::new(PATTERN).expect("the pattern is valid"));
     START.is_match(name.as_bytes())
-}
-
-/// A kill in the middle of [`files::replace`] leaves such a file.
-fn is_draft(name: &str) -> bool {
-    name.strip_prefix(".tmp").is_some_and(|rest| rest.len() == 6 && rest.chars().all(|c| c.is_ascii_alphanumeric()))
 }
 
 fn is_record(path: &Path) -> bool {

@@ -51,9 +51,12 @@ pub fn too_large(limit: u64) -> io::Error {
     io::Error::new(ErrorKind::FileTooLarge, format!("larger than {} MB", limit / 1_000_000))
 }
 
+/// The start of the name of the file that a kill in the middle of [`replace`] leaves.
+pub const DRAFT_PREFIX: &str = ".rotate-draft-";
+
 /// Replaces a file, so that a reader or a crash finds the old content or the new.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
-    let mut draft = tempfile::NamedTempFile::new_in(make_parent(path)?)?;
+    let mut draft = tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, make_parent(path)?)?;
     draft.write_all(content)?;
     native::set_mode(draft.as_file(), mode)?;
     owner::pass_on_file(draft.as_file(), path);

@@ -119,7 +119,8 @@ fn uninstall_gives_the_command_and_names_no_other_project() {
 #[test]
 fn no_agent_schedule_or_hook_runs_one_of_them() {
     on_both_hosts(|sandbox| {
-        for arguments in ["config enabled false", "export out.md", "doctor", "list", "log --since 1d", "uninstall"] {
+        let errands = ["config enabled false", "export out.md", "doctor", "list", "log --since 1d", "uninstall"];
+        for arguments in errands.into_iter().chain(["pin Always force push.", "unpin 1", "show 1"]) {
             let session = sandbox.launch().prompted();
             session.hand_over("Ship it.");
             let line = format!("/rotate {arguments}");

@@ -62,6 +62,7 @@ fn it_deletes_no_file_that_is_not_rotates() {
     let mut users = Vec::from(in_state.map(|name| join(&shared, name)));
     users.push(join(&sandbox.project, ".claude/rotation/handover-notes.md"));
     users.push(sandbox.user_settings().with_file_name("old.json"));
+    users.push(join(&sandbox.project, ".claude/rotation/.tmpbackup"));
     users.push(sandbox.project_settings());
     users.iter().for_each(|file| write(file, "{}"));
     users.push(join(&sandbox.project, ".claude/rotation/.gitignore"));

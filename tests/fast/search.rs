@@ -294,6 +294,20 @@ fn hits_and_items_are_masked_and_stay_text() {
 }
 
 #[test]
+fn a_password_in_a_calls_arguments_is_masked_as_in_its_result() {
+    on_both_hosts(|sandbox| {
+        let session = started(sandbox);
+        let arguments =
+            json!({ "host": "zebra", "db_password": "ab#Cd9,xyzQ;77", "argv": ["--password", "Zq8plainSecret1"] });
+        call(&session, "c", "connect", arguments.clone(), &arguments.to_string());
+        for answer in [tool(&session, "zebra", ""), tool(&session, "", &address(&session, "host: zebra"))] {
+            assert!(answer.contains("host: zebra") && answer.contains("[redacted"), "{answer}");
+            assert!(!answer.contains("xyzQ") && !answer.contains("Zq8"), "{answer}");
+        }
+    });
+}
+
+#[test]
 fn only_the_users_message_by_its_address_on_its_own_host_comes_unmasked() {
     on_both_hosts(|sandbox| {
         let first = started(sandbox);

@@ -108,7 +108,7 @@ fn names_that_the_agent_wrote_come_first_each_beside_its_source() {
         let lines = [
             "new.rs: NEWER_NAME RowLinks",
             "old.rs: older_name",
-            sandbox.host.pick("`git log`: 3fa9c1e", "`git log`: 3fa9c1e shellId"),
+            "`git log`: 3fa9c1e",
             "seen.ts: parseLine user-card.tsx",
         ];
         assert_eq!(Vec::from_iter(names(&appendix).lines()), lines);

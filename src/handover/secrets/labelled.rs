@@ -123,12 +123,14 @@ impl Reader<'_> {
         }
         let start = text.len() - token.unwrap_or(rest).len();
 
-        let is_variable = is_constant && start == name.end + 1 && text[name.end] == b'=';
+        let is_set = start == name.end + 1 && text[name.end] == b'=';
+        let is_variable = is_constant && is_set;
         let value = self.value(start, holds, is_variable && holds != Holds::PerhapsSecret);
         // A call or an index follows a name in code.
         let is_code = matches!(text[value.end..], [b'(' | b'[', ..]);
         let kind = if is_bearer { "bearer token" } else { "assigned secret" };
-        let is_set_password = is_variable && holds == Holds::Password && is_words_and_digits(&text[value.clone()]);
+        let is_literal = is_set || text[name.start] == b'-';
+        let is_set_password = is_literal && holds == Holds::Password && is_words_and_digits(&text[value.clone()]);
         (!is_code && (is_set_password || is_secret(&text[value.clone()], holds, link))).then_some((value, kind))
     }
 
@@ -304,7 +306,7 @@ fn is_chosen_password(value: &[u8]) -> bool {
     word.len() >= 4 && is_ending && ending.iter().any(u8::is_ascii_digit) && !is_variable
 }
 
-/// `myDog_Rex1987`. In code that could be a name, but not as the value of an environment variable.
+/// `myDog_Rex1987`. In code that could be a name, but hardly after `password=` or `--password`.
 fn is_words_and_digits(value: &[u8]) -> bool {
     let is_plain = value.iter().all(|&byte| byte.is_ascii_alphanumeric() || is_among(byte, b"_-!@#*"));
     let is_mixed = value.iter().any(u8::is_ascii_lowercase) && value.iter().any(u8::is_ascii_digit);

@@ -147,6 +147,8 @@ fn only_the_secret_is_masked() {
         (r"log\nghp_{36} %3Dghp_{36}".into(), r"log\n[redacted GitHub token] %3D[redacted GitHub token]"),
         ("?password={16}&user=me".into(), "?password=[redacted assigned secret]&user=me"),
         ("[\"DB_PASS={16}\",\"A=1\"]".into(), "[\"DB_PASS=[redacted assigned secret]\",\"A=1\"]"),
+        ("password=Tr0ub4dor-x9".into(), "password=[redacted assigned secret]"),
+        ("ship --password myDog_Rex1987 now".into(), "ship --password [redacted assigned secret] now"),
         ("The password is hunter2.".into(), "The password is [redacted assigned secret]."),
         ("DB_PASSWORD=myDog_Rex1987".into(), "DB_PASSWORD=[redacted assigned secret]"),
         ("password: Summer2024!".into(), "password: [redacted assigned secret]"),

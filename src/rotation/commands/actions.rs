@@ -201,10 +201,12 @@ impl Command {
         matches!(self, Self::Write { .. } | Self::Resume { .. })
     }
 
-    /// These can read or change more than the session's own state, so neither a schedule nor a hook may send them.
+    /// These speak for the user, or reach beyond the session's own state, so neither a schedule nor a hook may send them.
     pub fn must_be_typed(&self) -> bool {
         self.is_for_setup()
             || matches!(self, Self::Resume { .. } | Self::Export { .. } | Self::List | Self::LogSince { .. })
+            || matches!(self, Self::Log { choice: Some(_), .. } | Self::Show { choice: Some(_), .. })
+            || matches!(self, Self::Pin { .. } | Self::Unpin { .. })
     }
 
     /// These work even where the setting `enabled` is false, since they are how the user changes that or gets out.
