@@ -33,7 +33,7 @@ pub fn run() -> ExitCode {
     match args.split_first() {
         // Some hosts drop a hook's arguments. To them, the exit code 2 of wrong usage would mean "block this".
         None if !io::stdin().is_terminal() => {
-            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            hook::discard_input();
             ExitCode::SUCCESS
         }
         Some((first, _)) if first == "hook" && wants_help => cli::print_hook_help(),

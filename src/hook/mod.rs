@@ -66,11 +66,14 @@ fn serve(args: &[&str], run_errand: fn(&Errand) -> String) -> Result<()> {
 }
 
 fn read_payload() -> io::Result<Vec<u8>> {
-    let mut stdin = io::stdin().lock();
-    files::read_stream(&mut stdin, MAX_PAYLOAD_BYTES).inspect_err(|_| {
-        // Reads the rest, or the host would get a broken pipe. No host can send more than 1 GB.
-        let _ = io::copy(&mut stdin.take(1 << 30), &mut io::sink());
-    })
+    files::read_stream(&mut io::stdin(), MAX_PAYLOAD_BYTES).inspect_err(|_| discard_input())
+}
+
+/// Reads the rest, or the host would get a broken pipe. No host can send more than 1 GB.
+// Inlined, its buffer would cost every event two more pages of stack.
+#[inline(never)]
+pub fn discard_input() {
+    let _ = io::copy(&mut io::stdin().take(1 << 30), &mut io::sink());
 }
 
 fn parse<'a>(args: &[&'a str]) -> Result<(&'static dyn Host, &'a str, usize)> {

@@ -141,6 +141,7 @@ struct Decision<'a> {
     settings: &'a Settings,
 }
 
+// An ordinary event neither saves nor has effects. Those two stay out of line, so that it does not pay for their stack.
 impl Decision<'_> {
     fn needs_lock(&self) -> bool {
         self.changed || !self.outcome.saves.is_empty() || !self.outcome.records.is_empty()
@@ -158,6 +159,7 @@ impl Decision<'_> {
     }
 
     /// Returns false, and saves nothing, if another call has changed a record that this one is to replace.
+    #[inline(never)]
     fn save_if_current(&self, call: &Call, live: &LiveFacts, receipts: &mut Vec<Receipt>) -> Result<bool> {
         let writer = live.store.lock()?;
         let others: Vec<Source> = self.outcome.records.iter().map(Stored::source).collect();
@@ -190,6 +192,7 @@ impl Decision<'_> {
         batch.commit().map(|()| receipt.map(|path| writer.hold_receipt(path)))
     }
 
+    #[inline(never)]
     fn carry_out(&self, effect: &Effect, store: &Store) -> Result<()> {
         let session = self.record.session();
         let path = session.handover_path();
