@@ -399,7 +399,9 @@ fn a_legs_files_include_those_of_its_commits() {
         r#"for file in a.rs 'b ü.rs' c.rs c.rs; do echo x >>"$file"; git add .; git commit -m "$file"; done"#,
     );
     session.hand_over("x");
-    session.clear();
-    assert_eq!(log(&sandbox)["legs"][0]["files"], json!(["a.rs", "b ü.rs", "c.rs"]));
+    // The next leg mostly starts within the second of the last commit.
+    call(&session.clear(), 10_000);
+    let legs = &log(&sandbox)["legs"];
+    assert_eq!((&legs[0]["files"], &legs[1]["files"]), (&json!(["a.rs", "b ü.rs", "c.rs"]), &json!([])));
     assert_has(&sandbox.rotate(&["log"]).stdout, "4 commits, 3 files.");
 }

@@ -19,13 +19,16 @@ const TASK: &str = "Do the long task.";
 
 #[track_caller]
 fn has_instructions(request: Request) -> Request {
+    assert!(request.body().contains("weigh_parcel"), "the MCP server is not connected");
     assert!(request.body().contains(INSTRUCTIONS), "the MCP server's instructions are missing");
     request
 }
 
 /// The extension reports only after it has set the option.
 fn await_extensions(rig: &Rig, count: usize) {
-    let reports = || fs::read_dir(rig.state().join("extensions")).map_or(0, Iterator::count);
+    let is_report = |entry: &fs::DirEntry| entry.path().extension().is_some_and(|end| end == "json");
+    let reports =
+        || fs::read_dir(rig.state().join("extensions")).into_iter().flatten().flatten().filter(is_report).count();
     rig.until("the extension's report", || (reports() >= count).then_some(()));
 }
 

@@ -46,8 +46,8 @@ impl PresentLeg {
         let spent = if history.gap.is_none() { facts.history.spent(session) } else { Vec::new() };
         let (calls, late_calls): (Vec<_>, Vec<_>) = model_calls(&spent).partition(|call| call.at > since);
 
-        let previous = before.into_iter().find(|entry| entry.session == session.id && entry.leg + 1 == origin.number());
-        let completed = previous.and_then(|entry| with_late_calls(entry, &late_calls));
+        let previous = before.iter().find(|entry| entry.session == session.id && entry.leg + 1 == origin.number());
+        let completed = previous.and_then(|entry| with_late_calls(entry.clone(), &late_calls));
 
         let typed_at = history.messages.iter().filter_map(|message| message.at).filter(|at| *at > since);
         let called_at = calls.iter().map(|call| call.at);
@@ -61,7 +61,11 @@ impl PresentLeg {
             None => other_worktree_in_use(session, facts),
         };
         let root = worktree.as_ref().unwrap_or(&session.project);
-        let commits = commits_between(began, ended, root, facts);
+        let mut commits = commits_between(began, ended, root, facts);
+        // Git counts in seconds, so a commit at the end of the leg before can seem to be this one's too.
+        let other_legs = before.iter().filter(|entry| entry.session != session.id || entry.leg != origin.number());
+        let logged: HashSet<_> = other_legs.flat_map(|entry| &entry.commits).flatten().map(|one| &one.hash).collect();
+        commits.iter_mut().for_each(|commits| commits.retain(|commit| !logged.contains(&commit.hash)));
         let committed = facts.history.committed_files(root, commits.as_deref().unwrap_or_default());
         let files = committed.filter(|_| history.gap.is_none()).map(|files| changed_files(&history.edits, files, root));
         let entry = LogEntry {

@@ -22,7 +22,8 @@ fn assert_has_work(text: &str, round: &str, edits: Message) -> String {
     assert_says(appendix, Message::ReadFiles.with("items", "README.md").ending_the_line());
     assert_says(appendix, Message::CommandExited.with("command", format!("ls missing-{round}")).with("code", 2));
     assert_says(appendix, format!("\n{round}.py: written_{round}\n"));
-    assert_says(appendix, format!("\nREADME.md: seen_{round}\n"));
+    // Names from rows that the host wrote only after the last swap may follow.
+    assert_says(appendix, format!("\nREADME.md: seen_{round}"));
     appendix.clone()
 }
 
@@ -53,17 +54,21 @@ pub fn the_working_set_follows_a_swap_and_a_compaction(host: Host) {
     let request = terminal.ask("Go on.");
     let text = request.whole_text();
     let (_, added) = text.split_once(&Message::WorkingSetAfterCompaction.to_string()).expect(&text);
-    assert!(!assert_has_work(added, "two", Message::EditedBeforeSummary).contains("_one"));
+    assert!(!assert_has_work(added, "two", Message::EditedBeforeSummary).contains("written_one"));
     if host == Host::Copilot {
         return terminal.finish(request);
     }
 
-    // In mid-turn, it follows the first call.
+    // In mid-turn, it follows the first call that ends after the host has written its summary down.
     work(&rig, request, "three").at(990_000).call(rig.read_call());
     let request = rig.request();
     assert_says(&request.text(), "Work went on.");
-    request.at(20_000).call(rig.read_call());
-    let request = rig.request().has(Message::WorkingSetAfterCompaction);
+    let mut request = Some(request);
+    let request = rig.until("the working set", || {
+        request.take()?.at(20_000).call(rig.read_call());
+        request = Some(rig.request());
+        request.take_if(|next| next.whole_text().contains(&Message::WorkingSetAfterCompaction.to_string()))
+    });
     assert_says(&request.whole_text(), "\nthree.py: written_three\n");
     terminal.finish(request);
 }
