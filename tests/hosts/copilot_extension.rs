@@ -50,7 +50,7 @@ fn a_swap_keeps_mcp_instructions_and_writes_a_checkpoint() {
     let saved = checkpoints(&rig, &session);
     assert_eq!(saved.len(), 1);
     assert_eq!(delivered(&saved[0]), [note("Round 1.")]);
-    assert_eq!(rig.rotate_json(&["repair", &session])["findings"], json!([]));
+    rig.until("a whole log", || (rig.rotate_json(&["repair", &session])["findings"] == json!([])).then_some(()));
 
     // No checkpoint can be written where a file has the folder's name.
     let folder = rig.log_of(&session).with_file_name("checkpoints");
