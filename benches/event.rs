@@ -1,27 +1,16 @@
 //! The cost of each event in the quiet band, against `/bin/true` in the same run. Both are started by a loop in
 //! `sh`: a heavier harness would add its own time to both, and so flatter the ratio.
 
-#[path = "../tests/messages.rs"]
-mod messages;
-#[path = "../tests/notes.rs"]
-#[allow(dead_code)]
-mod notes;
-#[path = "../tests/fast/sandbox.rs"]
-#[allow(dead_code)]
-mod sandbox;
-#[path = "../tests/fast/session.rs"]
-#[allow(dead_code)]
-mod session;
-
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 use std::time::Instant;
 
-use sandbox::{Host, Sandbox, repository, run, timed, wrapped, write};
+use crate::median;
+use crate::sandbox::{Host, Sandbox, repository, run, timed, wrapped, write};
+use crate::session::Session;
 use serde_json::json;
-use session::Session;
 
 const ROUNDS: usize = 9;
 const STARTS_IN_LOOP: u32 = 100;
@@ -89,11 +78,6 @@ impl Case {
     }
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
 /// Every size ends in the same lines.
 fn write_transcript(path: &Path, recorded: &str, bytes: usize) {
     let tail = &recorded[recorded[..recorded.len() - 20_000].rfind('\n').unwrap() + 1..];
@@ -150,7 +134,7 @@ fn interpreter(program: &str, script: [&str; 2]) -> String {
     String::from_utf8(Command::new(program).args(script).output().unwrap().stdout).unwrap().trim().into()
 }
 
-fn main() -> ExitCode {
+pub fn meets_targets() -> bool {
     let sandboxes = Host::ALL.map(|host| LOADS.map(|(_, sessions)| with_store(host, sessions)));
     let sessions = sandboxes.each_ref().map(|pair| [0, 1].map(|load| in_mid_work(&pair[load], LOADS[load].0)));
     let example = Case::event(&sessions[0][0], "Stop", BUILDS[0].1);
@@ -179,7 +163,7 @@ fn main() -> ExitCode {
                 // The loops take turns, so that a slow moment of the machine hits both sides of a ratio.
                 let round = |_| [&cases[0], &unit, &cases[1]].map(|case| case.time(STARTS_IN_LOOP));
                 let rounds = Vec::from_iter((0..ROUNDS).map(round));
-                let ratio = |of: usize| median(rounds.iter().map(|round| round[of] / round[1]).collect());
+                let ratio = |of: usize| median(rounds.iter().map(|round| round[of] / round[1]));
                 let (light, heavy, peak) = (ratio(0), ratio(2), cases[0].peak().max(cases[1].peak()));
                 let label = format!("{} {}", pair[0].host().name(), recording.split(['-', '.']).next().unwrap());
                 report += &format!("{label:28} {light:4.2} x {heavy:4.2} x {peak:6} KB\n");
@@ -190,6 +174,6 @@ fn main() -> ExitCode {
     assert!(sandboxes.iter().flatten().all(|sandbox| sandbox.faults().is_empty()));
     report +=
         &format!("\nTargets {}: the ratios, under {MAX_PEAK_KB} KB, and flat.\n", if met { "met" } else { "MISSED" });
-    std::io::stdout().write_all(report.as_bytes()).unwrap();
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    print!("{report}");
+    met
 }

@@ -1,19 +1,8 @@
 //! What the plugin adds to the size of a session that never uses it.
 
-#[path = "../tests/messages.rs"]
-mod messages;
-#[path = "../tests/notes.rs"]
-#[allow(dead_code)]
-mod notes;
-#[path = "../tests/hosts/rig/mod.rs"]
-#[allow(dead_code, unused_imports)]
-mod rig;
-
 use std::fs;
-use std::io::Write;
-use std::process::ExitCode;
 
-use rig::{Host, Rig};
+use crate::rig::{Host, Rig};
 use serde_json::json;
 
 /// The usual rule of thumb for English. No tokenizer of these models is public.
@@ -32,7 +21,7 @@ fn with_empty_plugin(host: Host) -> Rig {
     rig
 }
 
-fn main() -> ExitCode {
+pub fn meets_targets() -> bool {
     let mut met = true;
     for host in Host::ALL {
         let [bare, empty] = [Rig::bare, with_empty_plugin].map(|rig| rig(host).open(&[]).ask("Hello").body());
@@ -48,7 +37,7 @@ fn main() -> ExitCode {
         met &= own < MAX_TOKENS;
         let name = host.name();
         let line = format!("{name:8} rotate: {own} tokens (target: under {MAX_TOKENS}); the host's own: {hosts}\n");
-        std::io::stdout().write_all(line.as_bytes()).unwrap();
+        print!("{line}");
     }
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    met
 }

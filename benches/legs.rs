@@ -1,25 +1,11 @@
 //! What a long chain costs: its storage and the time of a rotation, at leg 300 against leg 30.
 
-#![allow(clippy::print_stdout, reason = "a benchmark prints its figures")]
-
-#[path = "../tests/messages.rs"]
-mod messages;
-#[path = "../tests/notes.rs"]
-#[allow(dead_code)]
-mod notes;
-#[path = "../tests/fast/sandbox.rs"]
-#[allow(dead_code)]
-mod sandbox;
-#[path = "../tests/fast/session.rs"]
-#[allow(dead_code)]
-mod session;
-
-use std::process::ExitCode;
 use std::time::Instant;
 
-use sandbox::{Host, Sandbox, contents};
+use crate::median;
+use crate::sandbox::{Host, Sandbox, contents};
+use crate::session::{Session, Verdict};
 use serde_json::json;
-use session::{Session, Verdict};
 
 const LEGS: [usize; 2] = [30, 300];
 const PROMPTS_IN_A_LEG: usize = 10;
@@ -38,7 +24,7 @@ fn play_leg(session: &Session, leg: usize) -> f64 {
     let call = json!({ "tool_name": "Write", "tool_input": { "file_path": session.path() } });
     let report = json!({ "session_id": session.id, "tool_calls": [call] }).to_string();
     let start = Instant::now();
-    session.write(notes::note(&format!("Leg {leg}.")));
+    session.write(crate::notes::note(&format!("Leg {leg}.")));
     let Some(Verdict::Swap(delivery)) = session.hook(&["ModCallsDone"], report.as_bytes()).verdicts.pop() else {
         panic!("no swap in leg {leg}");
     };
@@ -47,7 +33,7 @@ fn play_leg(session: &Session, leg: usize) -> f64 {
     start.elapsed().as_secs_f64() * 1000.0
 }
 
-fn main() -> ExitCode {
+pub fn meets_targets() -> bool {
     let sandboxes = LEGS.map(|_| Sandbox::new(Host::Claude));
     let mut sessions = Vec::new();
     let mut bytes = Vec::new();
@@ -67,15 +53,12 @@ fn main() -> ExitCode {
             times.push(play_leg(session, 1000 + round));
         }
     }
-    let millis = times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[ROUNDS / 2]
-    });
+    let millis = times.map(median);
     for index in 0..2 {
         println!("{} legs: {:.2} MB stored, {:.1} ms for a rotation", LEGS[index], bytes[index] / 1e6, millis[index]);
     }
     let space = bytes[1] / bytes[0];
     let time = millis[1] / millis[0];
     println!("space: {space:.2} times (at most {MAX_SPACE}); time: {time:.2} times (at most {MAX_TIME})");
-    if space <= MAX_SPACE && time <= MAX_TIME { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    space <= MAX_SPACE && time <= MAX_TIME
 }

@@ -4,26 +4,14 @@
 //! looks at the file names, identifiers and hashes from before it that the next calls use. It reads the transcripts and
 //! finds the names with code of its own, so that a kind of name which rotate overlooks counts as missing.
 
-#[path = "../tests/messages.rs"]
-mod messages;
-#[path = "../tests/notes.rs"]
-#[allow(dead_code)]
-mod notes;
-#[path = "../tests/fast/sandbox.rs"]
-#[allow(dead_code)]
-mod sandbox;
-#[path = "../tests/fast/session.rs"]
-#[allow(dead_code)]
-mod session;
-
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::Path;
 
+use crate::sandbox::{Host, Sandbox};
+use crate::transcripts;
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
-use sandbox::{Host, Sandbox};
 use serde_json::{Value, json};
 
 const NEXT_CALLS: usize = 30;
@@ -69,7 +57,6 @@ impl Tally {
         self.appendix_chars.iter().copied().max().unwrap_or(0)
     }
 
-    #[allow(clippy::print_stdout)]
     fn print(&mut self, title: &str) {
         self.appendix_chars.sort_unstable();
         let median = self.appendix_chars.get(self.compactions / 2).copied().unwrap_or(0);
@@ -85,12 +72,10 @@ impl Tally {
     }
 }
 
-#[allow(clippy::print_stdout)]
-fn main() -> ExitCode {
-    let folders = Vec::from_iter(std::env::args().skip(1).filter(|argument| argument != "--bench"));
+pub fn meets_targets(folders: &[String]) -> bool {
     if folders.is_empty() {
         println!("The benchmark of names needs real transcripts: scripts/bench names FOLDER...");
-        return ExitCode::SUCCESS;
+        return true;
     }
     println!(
         "| Folder | Compactions | Names used again | Missing from the summary | Missing with rotate | Share | Appendix: \
@@ -99,31 +84,23 @@ fn main() -> ExitCode {
     let mut all = Tally::default();
     for folder in folders {
         let mut tally = Tally::default();
-        for transcript in transcripts(Path::new(&folder)) {
+        for transcript in transcripts::under(Path::new(folder)) {
             measure_transcript(&transcript, &mut tally);
         }
-        tally.print(&folder);
+        tally.print(folder);
         all.add(&tally);
     }
     all.print("All");
     if all.compactions == 0 {
         println!("No transcript there has a compaction with calls after it.");
-        return ExitCode::FAILURE;
+        return false;
     }
     let has_few_missing = all.missing_with_rotate * 100 <= all.missing_alone * MAX_PERCENT;
     if has_few_missing && all.largest_appendix() <= MAX_APPENDIX_CHARS {
-        return ExitCode::SUCCESS;
+        return true;
     }
     println!("Missed the target: a share of at most {MAX_PERCENT}%, in at most {MAX_APPENDIX_CHARS} characters.");
-    ExitCode::FAILURE
-}
-
-fn transcripts(path: &Path) -> Vec<PathBuf> {
-    if path.is_file() {
-        return Vec::from_iter(path.extension().is_some_and(|ending| ending == "jsonl").then(|| path.to_owned()));
-    }
-    let entries = fs::read_dir(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-    entries.flat_map(|entry| transcripts(&entry.unwrap().path())).collect()
+    false
 }
 
 fn measure_transcript(path: &Path, tally: &mut Tally) {
@@ -215,7 +192,7 @@ fn appendix(host: Host, project: Option<&str>, before: &str, compaction: &str) -
     session.append(compaction);
     // The user's words may take up some of these events.
     let said = (0..9).fold(String::new(), |said, _| said + &session.prompt("Go on").agent);
-    notes::framed("appendix", &said).concat()
+    crate::notes::framed("appendix", &said).concat()
 }
 
 /// The transcript with the project's folder in another place.

@@ -1,26 +1,13 @@
 //! What a check and a delivery cost after 2 GB of earlier legs, against 2 MB, with the same last leg. And what they
 //! cost with a huge prompt, in which each of the handover's bullets is looked up.
 
-#[path = "../tests/messages.rs"]
-mod messages;
-#[path = "../tests/notes.rs"]
-#[allow(dead_code)]
-mod notes;
-#[path = "../tests/fast/sandbox.rs"]
-#[allow(dead_code)]
-mod sandbox;
-#[path = "../tests/fast/session.rs"]
-#[allow(dead_code)]
-mod session;
-
 use std::fs::File;
-use std::io::Write;
-use std::process::ExitCode;
 
-use messages::{Message, assert_lacks, assert_says};
-use sandbox::{Host, Sandbox, assert_has, contents, restore, run, timed, wrapped, write};
+use crate::median;
+use crate::messages::{Message, assert_lacks, assert_says};
+use crate::sandbox::{Host, Sandbox, assert_has, contents, restore, run, timed, wrapped, write};
+use crate::session::Session;
 use serde_json::{Value, json};
-use session::Session;
 
 const ROUNDS: usize = 15;
 const SIZES: [usize; 2] = [2_000_000, 2_000_000_000];
@@ -98,7 +85,7 @@ fn in_second_leg(sandbox: &Sandbox, bytes: usize) -> Session<'_> {
     let recorded = session.recorded("session.jsonl");
     (0..bytes.div_ceil(recorded.len())).for_each(|_| session.append(&recorded));
     File::open(session.transcript()).unwrap().sync_all().unwrap();
-    check(&session, &notes::note("The first leg."));
+    check(&session, &crate::notes::note("The first leg."));
     swap(&session);
     sandbox.set("ROTATE_TEST_HISTORY_MS", "");
     session.append(recorded.replace("slug.py", "later.py"));
@@ -113,7 +100,7 @@ fn round(session: &Session) -> [Cost; 3] {
         folders.iter().for_each(|(files, folder)| restore(folder, files));
         File::options().write(true).open(session.transcript()).unwrap().set_len(length).unwrap();
     };
-    let content = notes::note("Ship it.") + "\n## Standing rules\n- Use only the standard library.\n";
+    let content = crate::notes::note("Ship it.") + "\n## Standing rules\n- Use only the standard library.\n";
     let (checked, swapped) = (check(session, &content), swap(session));
     assert!(session.path().with_extension("2.md").exists(), "the second leg has not ended");
     go_back();
@@ -151,7 +138,7 @@ fn costs_of_huge_prompt(host: Host) -> [f64; 2] {
             break;
         }
     }
-    let mut content = notes::note("Ship it.") + "\n## Standing rules\n";
+    let mut content = crate::notes::note("Ship it.") + "\n## Standing rules\n";
     for (number, rule) in rules.lines().rev().enumerate() {
         if content.len() > 7500 {
             break;
@@ -173,18 +160,14 @@ fn costs_of_huge_prompt(host: Host) -> [f64; 2] {
     [check.0, delivery.0]
 }
 
-fn main() -> ExitCode {
+pub fn meets_targets() -> bool {
     let (mut report, mut met) = (String::new(), true);
     for host in Host::ALL {
         let sandboxes = SIZES.map(|_| Sandbox::new(host));
         let sessions = [0, 1].map(|size| in_second_leg(&sandboxes[size], SIZES[size]));
         let rounds = Vec::from_iter((0..ROUNDS).map(|_| sessions.each_ref().map(round)));
         for (step, label) in ["check", "swap", "clear"].into_iter().enumerate() {
-            let [small, large] = [0, 1].map(|size| {
-                let mut millis = Vec::from_iter(rounds.iter().map(|round| round[size][step].millis));
-                millis.sort_by(f64::total_cmp);
-                millis[ROUNDS / 2]
-            });
+            let [small, large] = [0, 1].map(|size| median(rounds.iter().map(|round| round[size][step].millis)));
             let peak = rounds.iter().flatten().map(|costs| costs[step].peak).max().unwrap();
             let (case, growth) = (format!("{} {label}", host.name()), large / small);
             report += &format!("{case:17} 2 MB: {small:5.1} ms, 2 GB: {large:5.1} ms = {growth:.2} x, {peak:6} KB\n");
@@ -197,6 +180,6 @@ fn main() -> ExitCode {
     let verdict = if met { "met" } else { "MISSED" };
     report += &format!("Targets {verdict}: at most {MAX_GROWTH} x at 2 GB, under {MAX_PEAK_KB} KB,\n");
     report += &format!("and under {MAX_CPU_SECONDS} s of CPU with the 5 MB prompt.\n");
-    std::io::stdout().write_all(report.as_bytes()).unwrap();
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    print!("{report}");
+    met
 }

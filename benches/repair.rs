@@ -1,25 +1,14 @@
 //! `recover`, `repair` and `repair --apply` on long logs, against `wc -l` on the same file in the same run. Each log
 //! has damage at its second line and at its last.
 
-#[path = "../tests/messages.rs"]
-mod messages;
-#[path = "../tests/notes.rs"]
-#[allow(dead_code)]
-mod notes;
-#[path = "../tests/fast/sandbox.rs"]
-#[allow(dead_code)]
-mod sandbox;
-#[path = "../tests/fast/session.rs"]
-#[allow(dead_code)]
-mod session;
-
 use std::fs::File;
-use std::io::Write;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 use std::time::Instant;
 
-use sandbox::{Host, Sandbox, assert_has, timed, write};
-use session::Session;
+use crate::median;
+use crate::sandbox::{Host, Sandbox, assert_has, timed, write};
+use crate::session::Session;
+use crate::transcripts::Repeatable;
 
 const ROUNDS: usize = 3;
 const MAX_PEAK_KB: u64 = 100_000;
@@ -32,16 +21,11 @@ const COMMANDS: [(&[&str], &str, f64); 3] =
 fn write_log(session: &Session, bytes: usize) {
     let recorded = session.recorded("session.jsonl");
     let (opening, rest) = recorded.split_at(recorded.find('\n').unwrap() + 1);
-    let mut rest = rest.as_bytes().to_vec();
-    let ids = regex::bytes::Regex::new(r#"(?-u)"(?:[0-9a-f]{8}-[0-9a-f]{4}-|toolu_\w{8}|call_\w{8})"#).unwrap();
-    let start =
-        |found: regex::bytes::Match| if found.as_bytes().ends_with(b"-") { found.start() + 1 } else { found.end() - 8 };
-    let places: Vec<_> = ids.find_iter(&rest).map(start).collect();
+    let mut repeatable = Repeatable::new(rest);
     session.append(opening);
     session.append("\0\0");
     for round in 0..bytes.div_ceil(rest.len()) {
-        places.iter().for_each(|at| rest[*at..at + 5].copy_from_slice(format!("{round:05x}").as_bytes()));
-        session.append(&rest);
+        session.append(repeatable.copy(round));
     }
     session.append("\0\0{\"type\":\"later.event\",\"data\":{},\"sessionId\":\"1\"}\n");
     File::open(session.transcript()).unwrap().sync_all().unwrap();
@@ -53,11 +37,6 @@ fn seconds_of(program: &str, args: &[&str], session: &Session) -> f64 {
     let start = Instant::now();
     assert!(command.output().unwrap().status.success());
     start.elapsed().as_secs_f64()
-}
-
-fn median(mut seconds: Vec<f64>) -> f64 {
-    seconds.sort_by(f64::total_cmp);
-    seconds[seconds.len() / 2]
 }
 
 /// Median seconds.
@@ -90,7 +69,7 @@ fn costs(host: Host, bytes: usize) -> Costs {
     Costs { count: median(counts), copy, commands }
 }
 
-fn main() -> ExitCode {
+pub fn meets_targets() -> bool {
     let (mut report, mut met) = (String::new(), true);
     for host in Host::ALL {
         let [small, Costs { count, copy, commands }] = [100_000_000, 1_000_000_000].map(|bytes| costs(host, bytes));
@@ -107,6 +86,6 @@ fn main() -> ExitCode {
     }
     let verdict = if met { "met" } else { "MISSED" };
     report += &format!("Targets {verdict}: the ratios, under {MAX_PEAK_KB} KB, at most {MAX_GROWTH} x for 10 x.\n");
-    std::io::stdout().write_all(report.as_bytes()).unwrap();
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    print!("{report}");
+    met
 }

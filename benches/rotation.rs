@@ -1,19 +1,7 @@
 //! Fifty clears in a row on the real hosts, each timed from the end of the turn to the successor's first request.
 
-#[path = "../tests/messages.rs"]
-mod messages;
-#[path = "../tests/notes.rs"]
-#[allow(dead_code)]
-mod notes;
-#[path = "../tests/hosts/rig/mod.rs"]
-#[allow(dead_code, unused_imports)]
-mod rig;
-
-use std::io::Write;
-use std::process::ExitCode;
-
-use messages::Message;
-use rig::{Host, Rig, Setup};
+use crate::messages::Message;
+use crate::rig::{Host, Rig, Setup};
 
 const ROTATIONS: u64 = 50;
 
@@ -25,7 +13,8 @@ fn rotate_in_a_row(host: Host, setup: Setup) -> Vec<f64> {
     let (mut request, mut seconds) = (terminal.ask("Do the long task"), Vec::new());
     for round in 1..=ROTATIONS {
         let goal = format!("Round {round}.");
-        let turn_ended = rig.end_turn(rig.write_handover(rig.fill(request, 81_000 + round), &notes::note(&goal)));
+        let turn_ended =
+            rig.end_turn(rig.write_handover(rig.fill(request, 81_000 + round), &crate::notes::note(&goal)));
         request = rig.successor(&goal);
         seconds.push((request.arrived - turn_ended).as_secs_f64());
     }
@@ -38,7 +27,7 @@ fn rotate_in_a_row(host: Host, setup: Setup) -> Vec<f64> {
     seconds
 }
 
-fn main() -> ExitCode {
+pub fn meets_targets() -> bool {
     let mut met = true;
     for (label, host, setup, target) in [
         ("claude native", Host::Claude, Setup::Default, 1.0),
@@ -51,7 +40,7 @@ fn main() -> ExitCode {
         let line = format!(
             "{label:14} {ROTATIONS} delivered, median {median:.2} s, slowest {slowest:.2} s, target {target} s\n"
         );
-        std::io::stdout().write_all(line.as_bytes()).unwrap();
+        print!("{line}");
     }
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    met
 }

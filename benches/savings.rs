@@ -2,16 +2,12 @@
 //! `scripts/bench` fetches ccusage. The folder repeats a recorded session, or the transcripts in the folder that
 //! `TEST_CASES` names.
 
-#[path = "../tests/fast/sandbox.rs"]
-#[allow(dead_code)]
-mod sandbox;
-
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
+use crate::median;
+use crate::sandbox::{Host, Sandbox, contents, repository, run, wrapped, write};
 use regex::bytes::Regex;
-use sandbox::{Host, Sandbox, contents, repository, run, wrapped, write};
 
 const ROUNDS: usize = 9;
 const MAX_PEAK_KB: f64 = 200_000.0;
@@ -71,16 +67,10 @@ fn measure(command: &Command, proof: &str) -> Cost {
     Cost { seconds, cpu_seconds: figures[0] + figures[1], peak_kb: figures[2] }
 }
 
-fn median(costs: &[Cost], figure: fn(&Cost) -> f64) -> f64 {
-    let mut figures: Vec<_> = costs.iter().map(figure).collect();
-    figures.sort_by(f64::total_cmp);
-    figures[figures.len() / 2]
-}
-
 fn typical(costs: &[Cost]) -> Cost {
     Cost {
-        seconds: median(costs, |cost| cost.seconds),
-        cpu_seconds: median(costs, |cost| cost.cpu_seconds),
+        seconds: median(costs.iter().map(|cost| cost.seconds)),
+        cpu_seconds: median(costs.iter().map(|cost| cost.cpu_seconds)),
         peak_kb: costs.iter().map(|cost| cost.peak_kb).fold(0.0, f64::max),
     }
 }
@@ -100,7 +90,7 @@ fn costs() -> [Cost; 3] {
     costs.map(|costs| typical(&costs))
 }
 
-fn main() -> ExitCode {
+pub fn meets_targets() -> bool {
     let [small, ours, theirs] = costs();
     let mut report = String::new();
     for (name, Cost { seconds, cpu_seconds, peak_kb }) in [("rotate savings", ours), ("ccusage", theirs)] {
@@ -114,6 +104,6 @@ fn main() -> ExitCode {
     let met = ratio <= 1.0 && ours.peak_kb < MAX_PEAK_KB && growth <= MAX_GROWTH;
     let verdict = if met { "met" } else { "MISSED" };
     report += &format!("Targets {verdict}: no slower, under {MAX_PEAK_KB} KB, at most {MAX_GROWTH} x for 10 x.\n");
-    std::io::stdout().write_all(report.as_bytes()).unwrap();
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    print!("{report}");
+    met
 }

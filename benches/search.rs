@@ -1,26 +1,13 @@
 //! `rotate search` against `rg -i -F` on the same transcript in the same run. With a folder of real transcripts of
 //! Claude Code as its argument, it also searches those, joined into one.
 
-#[path = "../tests/messages.rs"]
-mod messages;
-#[path = "../tests/notes.rs"]
-#[allow(dead_code)]
-mod notes;
-#[path = "../tests/fast/sandbox.rs"]
-#[allow(dead_code)]
-mod sandbox;
-#[path = "../tests/fast/session.rs"]
-#[allow(dead_code)]
-mod session;
-
 use std::fs::{self, File};
-use std::io::Write;
-use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use sandbox::{Host, Sandbox, assert_has, timed};
-use session::Session;
+use crate::sandbox::{Host, Sandbox, assert_has, timed};
+use crate::session::Session;
+use crate::{median, transcripts};
 
 const MAX_PEAK_KB: u64 = 100_000;
 /// Each size with its target against `rg`, and how often it is timed.
@@ -37,26 +24,20 @@ const QUERIES: [(&str, &str, &str); 4] = [
 
 /// The rows over and over, each time with ids of their own, and as one conversation.
 fn write_log(session: &Session, rows: &str, bytes: usize) {
-    let ids = regex::bytes::Regex::new(r#"(?-u)"(?:[0-9a-f]{8}-[0-9a-f]{4}-|toolu_\w{8}|call_\w{8})"#).unwrap();
-    let mut rows = rows.as_bytes().to_vec();
-    let places: Vec<_> = ids.find_iter(&rows).map(place_of_round).collect();
+    let mut repeatable = transcripts::Repeatable::new(rows);
     session.log_prompt(EARLY);
     let mut left = bytes;
     for round in 0.. {
-        places.iter().for_each(|at| rows[*at..at + 5].copy_from_slice(format!("{round:05x}").as_bytes()));
+        let rows = repeatable.copy(round);
         if left <= rows.len() {
             let last_line_end = rows[..left].iter().rposition(|byte| *byte == b'\n');
             session.append(&rows[..last_line_end.map_or(0, |at| at + 1)]);
             break;
         }
-        session.append(&rows);
+        session.append(rows);
         left -= rows.len();
     }
     File::open(session.transcript()).unwrap().sync_all().unwrap();
-}
-
-fn place_of_round(id: regex::bytes::Match) -> usize {
-    if id.as_bytes().ends_with(b"-") { id.start() + 1 } else { id.end() - 8 }
 }
 
 /// `rg` stops at its first match if it writes to `/dev/null`, so both write to a pipe.
@@ -85,9 +66,8 @@ struct Cost {
 impl Cost {
     fn of(command: &mut Command, rounds: usize) -> Self {
         let before = childrens_cpu_ms();
-        let mut seconds: Vec<_> = (0..rounds).map(|_| seconds_of(command)).collect();
-        seconds.sort_by(f64::total_cmp);
-        Self { wall_ms: seconds[rounds / 2] * 1000.0, cpu_ms: (childrens_cpu_ms() - before) / rounds as f64 }
+        let seconds = median((0..rounds).map(|_| seconds_of(command)));
+        Self { wall_ms: seconds * 1000.0, cpu_ms: (childrens_cpu_ms() - before) / rounds as f64 }
     }
 }
 
@@ -117,38 +97,20 @@ fn measure(name: &str, host: Host, rows: Option<&str>) -> bool {
             let line = format!(
                 "{name:8} {size:5} {case:9} {own}, rg {theirs} = {ratio:4.2} x (target: {target}), {peak} KB\n"
             );
-            std::io::stdout().write_all(line.as_bytes()).unwrap();
+            print!("{line}");
         }
     }
     met
 }
 
-fn transcripts_in(folder: &Path, rows: &mut String) {
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    for path in paths {
-        if path.is_dir() {
-            transcripts_in(&path, rows);
-        } else if path.extension().is_some_and(|extension| extension == "jsonl") {
-            *rows += String::from_utf8_lossy(&fs::read(path).unwrap()).trim_end();
-            rows.push('\n');
-        }
-    }
-}
-
-fn main() -> ExitCode {
+pub fn meets_targets(folders: &[String]) -> bool {
     let mut met = true;
     for host in Host::ALL {
         met &= measure(host.name(), host, None);
     }
-    if let Some(folder) = std::env::args().skip(1).find(|argument| !argument.starts_with('-')) {
-        let mut rows = String::new();
-        transcripts_in(Path::new(&folder), &mut rows);
-        met &= measure("real", Host::Claude, Some(&rows));
+    if !folders.is_empty() {
+        met &= measure("real", Host::Claude, Some(&transcripts::in_folders(folders).concat()));
     }
-    let verdict = if met { "met" } else { "MISSED" };
-    std::io::stdout()
-        .write_all(format!("Targets {verdict}: the ratios, and under {MAX_PEAK_KB} KB.\n").as_bytes())
-        .unwrap();
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    println!("Targets {}: the ratios, and under {MAX_PEAK_KB} KB.", if met { "met" } else { "MISSED" });
+    met
 }

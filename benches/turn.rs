@@ -1,19 +1,9 @@
 //! What the plugin adds to a real host's CPU time in a long turn, to its start and to its memory.
 
-#[path = "../tests/messages.rs"]
-mod messages;
-#[path = "../tests/notes.rs"]
-#[allow(dead_code)]
-mod notes;
-#[path = "../tests/hosts/rig/mod.rs"]
-#[allow(dead_code, unused_imports)]
-mod rig;
-
 use std::fs;
-use std::io::Write;
-use std::process::ExitCode;
 
-use rig::{Host, Rig};
+use crate::median;
+use crate::rig::{Host, Rig};
 
 const CALLS: usize = 100;
 /// Claude Code's CPU time for the calls, as a multiple of the bare host's.
@@ -85,17 +75,13 @@ fn turn(host: Host, side: Side) -> [f64; 4] {
     [after.seconds - before.seconds, after.seconds_of_ended - before.seconds_of_ended, before.seconds, before.megabytes]
 }
 
-fn main() -> ExitCode {
+pub fn meets_targets() -> bool {
     let rounds = std::env::var("TEST_CASES").ok().and_then(|rounds| rounds.parse().ok()).unwrap_or(3);
     let mut met = true;
     for host in Host::ALL {
         let round = |_| [Side::Bare, Side::HooksAlone, Side::Whole].map(|side| turn(host, side));
         let runs = Vec::from_iter((0..rounds).map(round));
-        let median = |side: usize, figure: usize| {
-            let mut values = Vec::from_iter(runs.iter().map(|run| run[side][figure]));
-            values.sort_by(f64::total_cmp);
-            values[rounds / 2]
-        };
+        let median = |side: usize, figure: usize| median(runs.iter().map(|run| run[side][figure]));
         let mut report = format!("{}, CPU time for {CALLS} calls:\n", host.name());
         for (side, name) in ["bare", "hooks alone", "whole plugin"].into_iter().enumerate() {
             let [calls, ended, start, memory] = [0, 1, 2, 3].map(|figure| median(side, figure));
@@ -109,7 +95,7 @@ fn main() -> ExitCode {
             met = median(2, 0) <= TARGET * median(0, 0);
             report += &format!("  Target {}: at most {TARGET} x.\n", if met { "met" } else { "MISSED" });
         }
-        std::io::stdout().write_all(report.as_bytes()).unwrap();
+        print!("{report}");
     }
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    met
 }
