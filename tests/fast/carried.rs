@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::lineage::{fork_of, rows_of};
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::notes::{delivered, framed, holds_a_key, keys, note, texts_of_words, words};
-use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, set_modified, write};
+use crate::sandbox::{Host, Sandbox, assert_has, contents, on_both_hosts, write};
 use crate::session::Session;
 use crate::swap::{swap, with_mod};
 
@@ -375,12 +375,7 @@ fn a_fork_and_a_pruning_keep_what_is_carried() {
             fs::remove_file(session.record()).unwrap();
             fs::remove_file(session.transcript()).unwrap();
         }
-        let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(8 * 24 * 3600);
-        for file in contents(&sandbox.state().join("words")).keys() {
-            set_modified(file, long_ago).unwrap();
-        }
-        fs::remove_file(sandbox.state().join("swept")).unwrap();
-        sandbox.launch();
+        sandbox.prune_words();
         let delivery = clear_with(&next, "").opening.agent;
         assert_eq!(["Tag last.", "Use tabs.", "1. One."].map(|text| delivery.matches(text).count()), [1; 3]);
     });

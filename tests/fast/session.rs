@@ -5,14 +5,14 @@ use std::io::Write;
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::messages::{Message, assert_says};
 use crate::notes;
-use crate::sandbox::{Host, Sandbox, join, run, write};
+use crate::sandbox::{Host, Sandbox, contents, join, run, set_modified, write};
 
 const TRANSFORMED_PROMPT: &str = "A prompt, with another plugin's text.";
 
@@ -182,6 +182,16 @@ fn appended_to_prompt(line: &Value) -> String {
 }
 
 impl Sandbox {
+    /// Makes all stored words old enough to go, and has a launch prune them.
+    pub fn prune_words(&self) {
+        let long_ago = SystemTime::now() - Duration::from_hours(8 * 24);
+        for file in contents(&self.state().join("words")).keys() {
+            set_modified(file, long_ago).unwrap();
+        }
+        fs::remove_file(self.state().join("swept")).unwrap();
+        self.launch();
+    }
+
     /// A recorded file, with its paths moved into this sandbox.
     pub fn recorded(&self, file: &str) -> String {
         let text = self.host.recorded(file);

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::notes::{delivered, framed, holds_a_key, keys, note, texts_of_words, wide_note, words};
-use crate::sandbox::{Host, Sandbox, contents, on_both_hosts, set_modified};
+use crate::sandbox::{Host, Sandbox, contents, on_both_hosts};
 use crate::session::Session;
 use crate::swap::{swap, with_mod};
 
@@ -225,12 +225,7 @@ fn words_are_pruned_with_their_chain() {
         session
     });
     fs::remove_file(gone.record()).unwrap();
-    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(8 * 24 * 3600);
-    for file in contents(&sandbox.state().join("words")).keys() {
-        set_modified(file, long_ago).unwrap();
-    }
-    fs::remove_file(sandbox.state().join("swept")).unwrap();
-    sandbox.launch();
+    sandbox.prune_words();
     assert_eq!(contents(&sandbox.state().join("words")).len(), 1);
     fs::remove_file(kept.transcript()).unwrap();
     assert_eq!(texts_of_words(&kept.clear().opening.agent), ["Kept."]);

@@ -1,13 +1,12 @@
 //! A leg's words are stored once, with how far its transcript has been read.
 
 use std::fs;
-use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
 use crate::messages::{Message, assert_lacks, assert_says};
 use crate::notes::{framed, texts_of_words};
-use crate::sandbox::{Host, Sandbox, contents, on_both_hosts, set_modified};
+use crate::sandbox::{Host, Sandbox, contents, on_both_hosts};
 use crate::session::Session;
 use crate::swap::{swap, with_mod};
 
@@ -111,11 +110,7 @@ fn the_words_of_a_record_that_cannot_be_read_are_not_pruned() {
     session.hand_over("x");
     let record = fs::read(session.record()).unwrap();
     fs::write(session.record(), "{").unwrap();
-    for file in contents(&sandbox.state().join("words")).keys() {
-        set_modified(file, SystemTime::now() - Duration::from_secs(8 * 24 * 3600)).unwrap();
-    }
-    fs::remove_file(sandbox.state().join("swept")).unwrap();
-    sandbox.launch();
+    sandbox.prune_words();
     fs::write(session.record(), record).unwrap();
     fs::remove_file(session.transcript()).unwrap();
     assert_eq!(texts_of_words(&session.clear().opening.agent), ["Kept."]);
