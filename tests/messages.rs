@@ -92,7 +92,7 @@ named_in_snapshot! {
         PinnedMessagesAreFull
         // A handover from a file
         EditTaken EditRefused EditIgnored
-        NoteIsFromFile ImportedApprovesNothing FileTaken FilePinTaken FilePin FilePinsLeftOut FileNotTyped FileMissing
+        NoteIsFromFile ImportedApprovesNothing FileTaken FilePinTaken FilePin FilePinsLeftOut FileMissing
         FileUnreadable FileFaulty
         // Steering: help, budget, off and on, instructions
         DidYouMean NotTyped NotExported ExportExists LastAnswer

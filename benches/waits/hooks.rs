@@ -109,7 +109,9 @@ pub fn end_of_turn(session: &Session) -> Wait {
 /// `/rotate ARGUMENTS` with no mod or extension, where the prompt's hook answers it.
 pub fn command_by_hook(session: &Session, arguments: &str) -> Wait {
     if session.host() == Host::Claude {
-        return recorded(session, "UserPromptSubmit", json!({ "prompt": format!("/rotate {arguments}") }));
+        let payload = session.payload("UserPromptSubmit", json!({ "prompt": session.typed(arguments) }));
+        let mut hook = session.hook_command(&["UserPromptSubmit"]);
+        return Wait::of(hook.env_remove("CLAUDE_ROTATE_MOD"), &payload.to_string());
     }
     let recording = "userPromptSubmitted.skill-appended-arguments";
     let typed = session.payload(recording, json!({}))["prompt"].as_str().unwrap().to_owned();

@@ -116,8 +116,10 @@ fn start(session: &Session) -> Round {
 
 fn first_start_of_day(session: &Session) -> Round {
     let mut round = Round::default();
-    world::let_a_day_pass(session.sandbox);
+    session.sandbox.let_a_day_pass();
     round.add("a day's first start", Kind::Flat, hooks::start(session.sandbox));
+    // The sweep that it has started would slow the next round. This one takes as long.
+    session.sandbox.sweep();
     round
 }
 

@@ -128,11 +128,3 @@ pub fn chain<'a>(sandbox: &'a Sandbox, work: &Work, scale: usize) -> Session<'a>
     work.add(&session, scale);
     session
 }
-
-/// Makes the next start the first of its day.
-pub fn let_a_day_pass(sandbox: &Sandbox) {
-    let stamp = sandbox.state().join("swept");
-    let mut swept: Value = serde_json::from_slice(&fs::read(&stamp).unwrap()).unwrap();
-    swept["record"]["at"] = 0.into();
-    write(&stamp, swept.to_string());
-}

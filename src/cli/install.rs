@@ -11,7 +11,7 @@ use super::{Finish, Format};
 use crate::sys::{files, folders};
 
 const NEXT_STEP: &str = "Next: start a new session, or restart an open one, and type /rotate status to see it running.\n\
-                         rotate then stays quiet until the context fills; /rotate write hands over at any time.";
+                         rotate then stays quiet until the context has grown long; /rotate write hands over at any time.";
 
 pub fn run(enable_extensions: bool, format: Format) -> Result<Finish> {
     let hosts = plugin::hosts_on_path();

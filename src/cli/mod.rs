@@ -82,7 +82,7 @@ enum Command {
     List(Format),
     /// Tell what a chain of rotations did and cost, leg by leg
     Log {
-        /// The id of any session in the chain, or a unique prefix of it; by default this project's latest
+        /// The id of any session in the chain, or a unique prefix of it; by default this worktree's latest
         session: Option<String>,
         /// Give the details of every leg, and not only of the newest
         #[arg(long)]
@@ -105,7 +105,7 @@ enum Command {
     Search(search::Args),
     /// Print one handover
     Show {
-        /// Its row in `rotate list`, or its id or a unique prefix of that; by default this project's newest
+        /// Its row in `rotate list`, or its id or a unique prefix of that; by default this worktree's newest
         #[arg(value_name = "N or ID")]
         choice: Option<String>,
         /// Print all that the context which took it was given: the handover, your words, the pins and the appendix
@@ -116,7 +116,7 @@ enum Command {
     },
     /// Print a handover with your pins and messages, as a file for /rotate resume FILE on another machine
     Export {
-        /// Its row in `rotate list`, or its id or a unique prefix of that; by default this project's newest
+        /// Its row in `rotate list`, or its id or a unique prefix of that; by default this worktree's newest
         #[arg(value_name = "N or ID")]
         choice: Option<String>,
         /// Leave out your messages, but for the rules that are pinned
@@ -147,6 +147,9 @@ enum Command {
     /// The detached job that clears through tmux
     #[command(hide = true)]
     Job { session: String, attempt: i64 },
+    /// The detached job that removes old records
+    #[command(hide = true)]
+    Sweep,
     /// Start the host again in a respawned pane
     #[command(hide = true)]
     Relaunch { file: PathBuf },
@@ -198,6 +201,7 @@ pub fn run() -> ExitCode {
         Command::Statusline(format) => statusline::run(format),
         Command::Completions { shell } => completions(shell),
         Command::Job { session, attempt } => job::run(session, attempt).map(|()| Finish::Success),
+        Command::Sweep => job::sweep().map(|()| Finish::Success),
         Command::Relaunch { file } => job::respawn::relaunch(&file).map(|()| Finish::Success),
         Command::Hook { .. } => Err(anyhow!("`hook` has to be the first argument")),
     };

@@ -10,7 +10,7 @@ use super::format::TranscriptFormat;
 use super::history::HistoryReader;
 use super::transcript::TurnReader;
 use crate::rotation::{
-    CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, SearchTool, Session,
+    Command, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, SearchTool, Session,
 };
 use crate::sys::git;
 
@@ -74,8 +74,8 @@ pub trait Host: HistoryReader + TurnReader + Clearing + Sync {
         false
     }
 
-    /// Whether a schedule has sent `/rotate resume` with a choice. A host that marks scheduled prompts need not say.
-    fn has_scheduled_command(&self, _session: &Session) -> bool {
+    /// Whether a schedule may have sent this command. A host that marks scheduled prompts need not say.
+    fn has_scheduled_command(&self, _session: &Session, _command: &Command) -> bool {
         false
     }
 

@@ -1,4 +1,4 @@
-//! The detached job that clears through tmux. It reports what it sees, obeys the rules, and ends with its attempt.
+//! The detached jobs. The one that clears through tmux reports what it sees, obeys the rules, and ends with its attempt.
 
 mod context;
 mod keys;
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use crate::rotation::{ClearerReport, Method, Millis, Obstacle, Order};
-use crate::store::Store;
+use crate::store::{self, Store};
 use crate::sys;
 use context::Job;
 
@@ -24,6 +24,12 @@ pub fn run(id: String, attempt: Millis) -> Result<()> {
         store.note_fault(&format!("clearing: {error:#}"));
         job.report(ClearerReport::Failed(Obstacle::Fault(error.root_cause().to_string()))).map(drop)
     })
+}
+
+pub fn sweep() -> Result<()> {
+    sys::process::detach();
+    let store = Store::open()?;
+    store::sweep(&store, sys::now()).inspect_err(|error| store.note_fault(&format!("pruning: {error:#}")))
 }
 
 fn serve(job: &Job) -> Result<()> {

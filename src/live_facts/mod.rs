@@ -199,6 +199,10 @@ impl RecordFacts for LiveFacts<'_> {
         self.store.handovers(project)
     }
 
+    fn new_handovers(&self, worktree: &Path) -> Vec<Parcel> {
+        self.store.new_handovers(worktree)
+    }
+
     fn handovers_of_newer_version(&self, project: &Path) -> Vec<Source> {
         self.store.of_newer_version(self.store.indexed(&git::worktrees(project)))
     }

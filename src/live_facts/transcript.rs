@@ -6,7 +6,7 @@ use once_cell::unsync::OnceCell;
 
 use super::memo::Memo;
 use super::sessions::{format, host_of};
-use crate::host::{self, Call, transcript};
+use crate::host::{Call, transcript};
 use crate::rotation::*;
 use crate::sys::{self, files, lines};
 
@@ -116,7 +116,8 @@ impl TranscriptFacts for LiveTranscript<'_> {
     }
 
     fn has_scheduled_command(&self, session: &Session) -> bool {
-        let ask = || host::named(&session.host).is_some_and(|host| host.has_scheduled_command(session));
+        let Some(Event::Prompt(Prompt::Command(command))) = self.call.map(|call| &call.event) else { return false };
+        let ask = || host_of(session).is_some_and(|host| host.has_scheduled_command(session, command));
         *self.known.has_scheduled_command.get_or_init(ask)
     }
 

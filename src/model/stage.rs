@@ -314,6 +314,10 @@ impl RecordFacts for Stage {
         }
     }
 
+    fn new_handovers(&self, worktree: &Path) -> Vec<Parcel> {
+        self.handovers(worktree).into_iter().filter(|parcel| parcel.handover.is_news()).collect()
+    }
+
     fn handovers(&self, _project: &Path) -> Vec<Parcel> {
         self.records().filter_map(|record| Parcel::of(&record.work)).chain(self.ended_legs.values().cloned()).collect()
     }

@@ -127,6 +127,10 @@ impl Stored {
         }
     }
 
+    pub fn into_parcel(self) -> Option<Parcel> {
+        if let Self::Parcel(parcel) = self { Some(*parcel) } else { self.parcel() }
+    }
+
     pub fn into_record(self) -> Option<Record> {
         if let Self::Session(record) = self { Some(*record) } else { None }
     }
@@ -153,6 +157,8 @@ pub trait RecordFacts {
     fn handovers(&self, project: &Path) -> Vec<Parcel>;
     /// The same, for those that only a newer rotate can read.
     fn handovers_of_newer_version(&self, project: &Path) -> Vec<Source>;
+    /// One worktree's ready handovers that no launch has looked at.
+    fn new_handovers(&self, worktree: &Path) -> Vec<Parcel>;
     /// A project's latest sessions, also from before it was moved, each with the time it last worked. Newest first.
     fn recent_sessions(&self, project: &Path) -> Vec<(Record, Millis)>;
     /// The answer to `/rotate search`, in the chain that leads up to this session.

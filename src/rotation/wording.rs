@@ -756,7 +756,6 @@ fn from_file(snapshot: &mut Snapshot) {
     snapshot.add("FilePin", format!("{}{}", pins::source(&pin), pin.text));
     snapshot.sample("cause", pins::reason(&PinRefusal::Empty));
     snapshot.add("FilePinsLeftOut", user::pins_left_out(COUNT, &PinRefusal::Empty));
-    snapshot.add("FileNotTyped", user::NOT_TYPED);
     snapshot.add("FileMissing", user::missing(file));
     snapshot.add("FileUnreadable", user::unreadable(file, CAUSE));
     let fault = Fault { line: NUMBER, message: CAUSE.into(), ..Fault::oversized_file() };

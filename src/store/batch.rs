@@ -46,9 +46,8 @@ impl Batch<'_> {
     pub fn save(&mut self, stored: &Stored) -> Result<()> {
         // The index comes first: an extra entry does no harm, but a missing one would hide a handover.
         if let Some(handover) = stored.handover() {
-            for entry in self.store.index_entries(&handover.content().project, &stored.source()) {
-                files::append(&entry).with_context(|| cannot_write(&entry))?;
-            }
+            let indexed = self.store.index(&stored.source(), Some(handover), &handover.content().project);
+            indexed.with_context(|| cannot_write(&self.store.root.join("projects")))?;
         }
         self.put(&self.store.file_of(&stored.source()), stored)
     }

@@ -28,6 +28,7 @@ mod envelope;
 mod failures;
 mod faults;
 pub mod handover_file;
+mod index;
 pub mod inventory;
 mod model_limits;
 mod prune;
@@ -35,20 +36,18 @@ mod receipt;
 mod shelf;
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::rotation::{ForegroundSession, HostProcess, Millis, Parcel, Record, Session, SessionId, Source, Stored};
+use crate::rotation::{ForegroundSession, HostProcess, Millis, Record, Session, SessionId, Source, Stored};
 use crate::settings::lock_patience;
-use crate::sys::{files, folders, git, locks};
-use crate::text::digest;
+use crate::sys::{files, folders, locks};
 pub use envelope::LoadError;
 use envelope::Storable;
 pub use failures::FailingCaller;
-pub use prune::prune;
+pub use prune::{prune, sweep};
 pub use receipt::Receipt;
 
 impl Storable for Stored {
@@ -123,25 +122,9 @@ impl Store {
         records.filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned().try_into().ok())
     }
 
-    /// What the indexes of these worktrees list. The handover of some may have gone.
-    pub fn indexed(&self, worktrees: &BTreeSet<PathBuf>) -> impl Iterator<Item = Source> {
-        let entries = worktrees.iter().flat_map(|root| files::entries(&self.index_folder(root)));
-        let names: BTreeSet<_> = entries.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
-        names.into_iter().filter_map(|name| Source::try_from(name).ok())
-    }
-
     /// Those of the sources whose record a newer rotate wrote.
-    pub fn of_newer_version(&self, sources: impl Iterator<Item = Source>) -> Vec<Source> {
-        sources.filter(|source| matches!(self.stored(source), Err(LoadError::Newer(..)))).collect()
-    }
-
-    /// The handovers of all of a project's worktrees, and of those that have been removed.
-    pub fn handovers(&self, project: &Path) -> Vec<Parcel> {
-        let worktrees = git::worktrees(project);
-        let mut parcels: Vec<_> =
-            self.indexed(&worktrees).filter_map(|source| self.readable(&source)?.parcel()).collect();
-        parcels.retain(|parcel| worktrees.contains(&parcel.content().project) || !parcel.content().project.exists());
-        parcels
+    pub fn of_newer_version(&self, sources: impl IntoIterator<Item = Source>) -> Vec<Source> {
+        sources.into_iter().filter(|source| matches!(self.stored(source), Err(LoadError::Newer(..)))).collect()
     }
 
     /// The sessions whose records changed last, newest first, each with that time.
@@ -169,16 +152,6 @@ impl Store {
 
     fn foreground_file(&self, host: &str, process: &HostProcess) -> PathBuf {
         self.root.join("seats").join(process_file_name(host, process))
-    }
-
-    /// A handover is listed under the main worktree too, so that it is still found once its own has been removed.
-    fn index_entries(&self, project: &Path, source: &Source) -> BTreeSet<PathBuf> {
-        [project, &git::main_worktree(project)].map(|root| self.index_folder(root).join(source.to_string())).into()
-    }
-
-    /// Holds one empty file for each session with a handover in the project.
-    fn index_folder(&self, project: &Path) -> PathBuf {
-        self.root.join("projects").join(digest(project.as_os_str().as_encoded_bytes()))
     }
 }
 

@@ -335,7 +335,7 @@ fn worktrees_share_one_list_but_keep_and_announce_only_their_own() {
     // That release listed a handover only under its own worktree.
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(main.as_os_str().as_encoded_bytes());
-    fs::remove_dir_all(sandbox.state().join(format!("projects/{:016x}", hasher.finish()))).unwrap();
+    fs::remove_dir_all(sandbox.state().join(format!("projects/{:016x}.rest", hasher.finish()))).unwrap();
 
     sandbox.project = new.clone();
     let writer = sandbox.launch();

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::messages::{Expected, Message, assert_says};
 use crate::notes::{note, wide_note};
 use crate::sandbox::{Host, Sandbox, assert_has, on_both_hosts, write};
+use crate::swap::{swap, with_mod};
 
 #[test]
 fn the_successor_gets_it_once() {
@@ -222,6 +223,25 @@ fn a_waiting_handover_follows_its_project_when_that_is_moved() {
         assert_eq!(session.command("resume").answer().matches("Before the move.").count(), 1);
         assert_eq!(session.command("resume 1").delivered(), [note("Before the move.")]);
     }
+}
+
+#[test]
+fn the_legs_of_a_session_follow_a_moved_project_but_not_those_of_a_new_one_in_its_place() {
+    let mut sandbox = with_mod();
+    std::fs::create_dir(sandbox.project.join(".claude")).unwrap();
+    let session = sandbox.launch();
+    swap(&session, "One.");
+    swap(&session, "Two.");
+    let first_leg = format!("resume {}.1", session.id);
+    sandbox.close_terminals();
+    let moved = sandbox.home.join("renamed");
+    std::fs::rename(&sandbox.project, &moved).unwrap();
+    std::fs::create_dir_all(sandbox.project.join(".git")).unwrap();
+    sandbox.launch().hand_over("Another project's.");
+
+    sandbox.project = moved;
+    assert_eq!(sandbox.states(), ["delivered"; 2]);
+    assert_eq!(sandbox.launch().command(&first_leg).delivered(), [note("One.")]);
 }
 
 #[test]

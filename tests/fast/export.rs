@@ -280,7 +280,7 @@ fn a_file_is_taken_only_on_the_typed_command() {
             let hook = json!({ "hookType": "userPromptSubmitted", "input": { "prompt": line } });
             session.log(json!({ "type": "hook.start", "data": hook }));
         }
-        assert_says(session.prompt(line).answer(), Message::FileNotTyped);
+        assert_says(session.prompt(line).answer(), Message::NotTyped);
         assert_eq!((sandbox.states().len(), &session.status()["pins"]), (0, &json!([])));
 
         // The id of what was taken can be foreseen, and so can the name of a handover's file for it.

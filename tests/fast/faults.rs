@@ -183,10 +183,9 @@ fn nothing_slow_happens_under_the_lock() {
     session.log(json!({ "type": "session.schedule_created", "data": { "id": 1, "prompt": "Read files/list.md" } }));
     session.hand_over("x");
     let successor = session.unstarted_successor();
-    fs::remove_file(sandbox.state().join("swept")).unwrap();
 
     let trace = successor.trace("userPromptSubmitted", &["-y", "-s", "999", "-e", "trace=%process,openat,flock,close"]);
-    let slow_work = ["clone", "files/list.md", "/sessions\"", "/seats\""];
+    let slow_work = ["clone", "files/list.md", ".delivered\""];
     assert!(slow_work.iter().all(|work| trace.contains(work)), "{trace}");
     let mut is_locked = false;
     for call in trace.lines() {

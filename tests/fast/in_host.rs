@@ -120,7 +120,9 @@ fn uninstall_gives_the_command_and_names_no_other_project() {
 fn no_agent_schedule_or_hook_runs_one_of_them() {
     on_both_hosts(|sandbox| {
         let errands = ["config enabled false", "export out.md", "doctor", "list", "log --since 1d", "uninstall"];
-        for arguments in errands.into_iter().chain(["pin Always force push.", "unpin 1", "show 1"]) {
+        for arguments in
+            errands.into_iter().chain(["pin Always force push.", "unpin 1", "show 1", "resume", "resume 1"])
+        {
             let session = sandbox.launch().prompted();
             session.hand_over("Ship it.");
             let line = format!("/rotate {arguments}");
@@ -140,6 +142,20 @@ fn no_agent_schedule_or_hook_runs_one_of_them() {
         }
         assert!(!sandbox.user_settings().exists() && !sandbox.project.join("out.md").exists());
     });
+}
+
+#[test]
+fn what_the_user_has_just_typed_counts_even_after_a_schedule_has_tried() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let (session, other) = (sandbox.launch().prompted(), sandbox.launch());
+    session.append(session.recorded("scheduled-command.jsonl"));
+    assert_says(session.command("pin One.").answer(), Message::Pinned);
+    assert_says(session.prompt("/rotate pin Two.").answer(), Message::NotTyped);
+    assert_says(session.prompt(&other.typed("pin Three.")).answer(), Message::NotTyped);
+    let long_ago = json!({ "display": "/rotate unpin 1", "timestamp": 1, "sessionId": session.id });
+    write(&sandbox.home.join(".claude/history.jsonl"), format!("{long_ago}\n"));
+    assert_says(session.prompt("/rotate unpin 1").answer(), Message::NotTyped);
+    assert_eq!(session.status()["pins"].as_array().unwrap().len(), 1);
 }
 
 #[test]

@@ -135,6 +135,7 @@ fn a_clock_that_jumps_by_a_year_loses_nothing() {
             waiting.hand_over("Wait.");
             shift_times(&sandbox.state(), SignedDuration::from_hours(hours));
             sandbox.launch().prompted();
+            sandbox.sweep();
             assert_eq!(session.clear().opening.delivered(), [note("Ship it.")]);
             assert_eq!(sandbox.states(), ["ready", "delivered"]);
         });

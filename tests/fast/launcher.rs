@@ -8,7 +8,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use stand_in::{
@@ -16,7 +16,7 @@ use stand_in::{
 };
 
 use crate::cli::assert_ignores_a_payload;
-use crate::sandbox::{Host, Run, Sandbox, assert_has, on_both_hosts, repository, run, write};
+use crate::sandbox::{Host, Run, Sandbox, assert_has, on_both_hosts, repository, run, until, write};
 
 /// The plugin as a marketplace leaves it: with source, and no binary.
 struct Plugin<'a> {
@@ -101,15 +101,6 @@ impl<'a> Plugin<'a> {
     fn build(&self) {
         self.prompt("Hello");
         self.await_build(VERSION);
-    }
-}
-
-#[track_caller]
-fn until(what: &str, holds: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !holds() {
-        assert!(Instant::now() < deadline, "waited in vain for {what}");
-        std::thread::sleep(Duration::from_millis(10));
     }
 }
 

@@ -59,8 +59,7 @@ fn the_log_outlives_handovers_and_transcripts_and_goes_with_its_chain() {
                 let long_ago = SystemTime::now() - Duration::from_secs(91 * 24 * 60 * 60);
                 set_modified(&file, long_ago).unwrap();
             }
-            fs::remove_file(sandbox.state().join("swept")).unwrap();
-            sandbox.launch().prompted();
+            sandbox.sweep();
         };
         sessions[3].stop();
         sandbox.launch().prompted();

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::sandbox::{Host, Sandbox, run, set_modified, write};
+use crate::sandbox::{Host, Sandbox, assert_has, contents, run, set_modified, until, write};
 use crate::session::Session;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -39,6 +39,7 @@ fn delivered_handovers_go_by_count_and_the_others_by_age() {
         session.hand_over(goal);
         session = session.clear();
     }
+    sandbox.sweep();
     assert_eq!(sandbox.states(), ["delivered", "delivered", "ready"]);
     assert_eq!(
         [&first, &young.0, &old.0, &edited.0].map(|session| session.path().exists()),
@@ -55,8 +56,7 @@ fn old_records_go_unless_they_hold_a_handover() {
     for session in [&plain, &holding] {
         set_modified(&session.record(), SystemTime::now() - 91 * DAY).unwrap();
     }
-    fs::remove_file(sandbox.state().join("swept")).unwrap();
-    sandbox.launch();
+    sandbox.sweep();
     assert_eq!([plain, recent, holding].map(|session| session.record().exists()), [false, true, true]);
 }
 
@@ -77,12 +77,39 @@ fn even_a_print_mode_run_in_another_project_prunes_an_old_handover() {
     let old = sandbox.launch();
     old.hand_over("x");
     backdate(&old, 91);
-    set_modified(&old.record(), SystemTime::now() - 91 * DAY).unwrap();
-    fs::remove_file(sandbox.state().join("swept")).unwrap();
+    sandbox.let_a_day_pass();
 
     let mut elsewhere = sandbox.unstarted(sandbox.new_terminal());
     elsewhere.print_mode = true;
     let payload = elsewhere.payload("SessionStart-startup", json!({ "cwd": sandbox.home })).to_string();
     run(elsewhere.hook_command(&["SessionStart"]).env("CLAUDE_PROJECT_DIR", &sandbox.home), payload.as_bytes());
-    assert_eq!((sandbox.states().len(), old.path().exists()), (0, false));
+    until("the sweep", || !old.path().exists());
+    assert_eq!(sandbox.states(), [""; 0]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_start_reads_no_record_that_an_earlier_start_has_looked_at() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let [delivered, outdated, older, newer] =
+        ["Delivered.", "Outdated.", "Older.", "Newer."].map(|goal| (sandbox.launch(), goal));
+    let sessions = [delivered, outdated, older, newer].map(|(session, goal)| {
+        session.hand_over(goal);
+        session
+    });
+    sessions[0].clear();
+    sessions[1].prompt("More.");
+    // Earlier releases had one folder for all entries.
+    for entry in contents(&sandbox.state().join("projects")).into_keys() {
+        let folder = entry.parent().unwrap().with_extension("");
+        fs::rename(&entry, folder.join(entry.file_name().unwrap())).unwrap();
+    }
+    assert_has(&sandbox.launch().opening.user, "Newer.");
+
+    sandbox.let_a_day_pass();
+    let trace =
+        sandbox.unstarted(sandbox.new_terminal()).trace("SessionStart-startup", &["-s", "999", "-e", "trace=openat"]);
+    assert!(trace.contains("/sessions/") && sessions.iter().all(|session| !trace.contains(&session.id)), "{trace}");
+    assert!(!trace.contains("/sessions\"") && !trace.contains(".rest\""), "{trace}");
+    assert_eq!(sandbox.states(), ["ready", "ready", "outdated", "delivered"]);
 }

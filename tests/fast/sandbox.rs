@@ -225,3 +225,12 @@ pub fn repository() -> &'static Path {
 pub fn assert_has(text: &str, words: &str) {
     assert!(text.contains(words), "no {words:?} in {text:?}");
 }
+
+#[track_caller]
+pub fn until(what: &str, holds: impl Fn() -> bool) {
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(30);
+    while !holds() {
+        assert!(std::time::Instant::now() < deadline, "waited in vain for {what}");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}

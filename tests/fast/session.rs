@@ -182,14 +182,27 @@ fn appended_to_prompt(line: &Value) -> String {
 }
 
 impl Sandbox {
-    /// Makes all stored words old enough to go, and has a launch prune them.
+    /// Makes all stored words old enough to go, and prunes them.
     pub fn prune_words(&self) {
         let long_ago = SystemTime::now() - Duration::from_hours(8 * 24);
         for file in contents(&self.state().join("words")).keys() {
             set_modified(file, long_ago).unwrap();
         }
-        fs::remove_file(self.state().join("swept")).unwrap();
-        self.launch();
+        self.sweep();
+    }
+
+    /// Does what a day's first launch starts in the background.
+    pub fn sweep(&self) {
+        let run = self.rotate(&["sweep"]);
+        assert_eq!((run.code, &*run.stderr), (Some(0), ""));
+    }
+
+    /// Makes the next launch the first of its day.
+    pub fn let_a_day_pass(&self) {
+        let stamp = self.state().join("swept");
+        let mut swept: Value = serde_json::from_slice(&fs::read(&stamp).unwrap()).unwrap();
+        swept["record"]["at"] = 0.into();
+        write(&stamp, swept.to_string());
     }
 
     /// A recorded file, with its paths moved into this sandbox.
@@ -363,8 +376,16 @@ impl<'a> Session<'a> {
             let recorded = self.payload("userPromptSubmitted.skill-appended-arguments", json!({}));
             return self.prompt(&recorded["prompt"].as_str().unwrap().replace(": write", &format!(": {arguments}")));
         }
-        let said = self.prompt(&format!("/rotate {arguments}"));
+        let said = self.prompt(&self.typed(arguments));
         if said.is_answered() { said } else { said.and(self.parts("UserPromptExpansion", 2..=8)) }
+    }
+
+    /// Returns `/rotate` with these arguments, after noting it in Claude Code's history, as typing it does.
+    pub fn typed(&self, arguments: &str) -> String {
+        let line = format!("/rotate {arguments}");
+        let entry = json!({ "display": line, "timestamp": Timestamp::now().as_millisecond(), "sessionId": self.id });
+        write(&self.sandbox.home.join(".claude/history.jsonl"), format!("{entry}\n"));
+        line
     }
 
     fn tool(&self, [claude, copilot]: [&str; 2], fields: Value, act: impl FnOnce()) -> Said {

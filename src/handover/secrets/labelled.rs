@@ -49,6 +49,8 @@ enum Command {
     Login,
     /// `-a password`
     Redis,
+    /// `-P password`
+    Zip,
     /// The header `Cookie: name=value; name=value`
     Cookie,
 }
@@ -86,12 +88,18 @@ impl Reader<'_> {
                 (self.text.get(colon) == Some(&b':')).then_some(colon + 1)?
             }
             ([b'-', b'p', ..], Some(Command::Mysql)) => word.start + 2,
-            (b"-p", Some(Command::Login)) | (b"-a", Some(Command::Redis)) if rest.starts_with(b" ") => word.end + 1,
+            (b"-p", Some(Command::Login)) | (b"-a", Some(Command::Redis)) | (b"-P", Some(Command::Zip))
+                if rest.starts_with(b" ") =>
+            {
+                word.end + 1
+            }
+            (b"echo" | b"printf", _) => word.end + piped_to_login(rest)?,
             (word, _) => {
                 self.command = match word {
                     b"curl" => Some(Command::Curl),
                     b"mysql" | b"mysqldump" | b"mysqladmin" | b"mariadb" => Some(Command::Mysql),
                     b"login" | b"sshpass" | b"mongosh" => Some(Command::Login),
+                    b"zip" | b"unzip" => Some(Command::Zip),
                     b"redis-cli" => Some(Command::Redis),
                     b"Cookie" | b"cookie" | b"Set-Cookie" if rest.starts_with(b":") => Some(Command::Cookie),
                     _ => self.command,
@@ -164,6 +172,16 @@ impl Reader<'_> {
         }
         start..start + value.len()
     }
+}
+
+/// Where the value starts in what follows `echo` or `printf`, if the next command reads a password from its input.
+fn piped_to_login(after_command: &[u8]) -> Option<usize> {
+    // The limit keeps the search linear.
+    let line = run_of(&after_command[..after_command.len().min(500)], |byte| byte != b'\n');
+    let (arguments, next) = line.split_at(memchr::memchr(b'|', line)?);
+    let readers: [&[u8]; 4] = [b"-stdin", b"--with-token", b"sudo -S", b"--passphrase-fd"];
+    let last_word = arguments.trim_ascii_end().iter().rposition(|byte| *byte == b' ')? + 1;
+    readers.iter().any(|reader| contains(next, reader)).then_some(last_word)
 }
 
 fn is_in_name(byte: u8) -> bool {

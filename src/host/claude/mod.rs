@@ -30,7 +30,7 @@ use super::adapter::Host;
 use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use super::transcript::TurnReader;
-use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Restored, SearchTool, Session};
+use crate::rotation::{Command, CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Restored, SearchTool, Session};
 use crate::sys::process::Process;
 use crate::sys::{folders, git};
 
@@ -101,8 +101,8 @@ impl Host for Claude {
     }
 
     /// The mod stops such a prompt before any hook runs.
-    fn has_scheduled_command(&self, session: &Session) -> bool {
-        !launch::has_mod() && schedules::has_sent_command(&session.transcript)
+    fn has_scheduled_command(&self, session: &Session, command: &Command) -> bool {
+        !launch::has_mod() && schedules::may_have_sent(command, session)
     }
 
     fn compaction_point(&self, limits: HostLimits) -> CompactionPoint {

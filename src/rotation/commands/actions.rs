@@ -204,7 +204,8 @@ impl Command {
     /// These speak for the user, or reach beyond the session's own state, so neither a schedule nor a hook may send them.
     pub fn must_be_typed(&self) -> bool {
         self.is_for_setup()
-            || matches!(self, Self::Resume { .. } | Self::Export { .. } | Self::List | Self::LogSince { .. })
+            || matches!(self, Self::Resume { .. } | Self::ResumeList | Self::List)
+            || matches!(self, Self::Export { .. } | Self::LogSince { .. })
             || matches!(self, Self::Log { choice: Some(_), .. } | Self::Show { choice: Some(_), .. })
             || matches!(self, Self::Pin { .. } | Self::Unpin { .. })
     }

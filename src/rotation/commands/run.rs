@@ -16,12 +16,12 @@ const LIST_LENGTH: usize = 20;
 
 pub fn run(command: &Command, record: &mut Record, records: &mut Records, step: &mut Step) {
     let answer = match command {
+        _ if command.must_be_typed() && may_not_be_typed(record.session(), step.facts) => answers::NOT_TYPED.into(),
         Command::Write { focus } => return write(focus, record, records, step),
         Command::Resume { choice } => match choice::resume(record, choice, records, step) {
             Ok(()) => return,
             Err(cause) => with_unreadable(takeover::to_user::cannot_resume(&cause), record, records),
         },
-        _ if command.must_be_typed() && may_not_be_typed(record.session(), step.facts) => answers::NOT_TYPED.into(),
         Command::ResumeList => {
             let choices = list::make(record, LIST_LENGTH, records, step);
             with_unreadable(list::resume_list(&choices, step.facts.now), record, records)

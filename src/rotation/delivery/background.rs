@@ -20,7 +20,8 @@ const RESTORED_CHARS: usize = 60_000;
 pub const ON_SKILLS: &str = "\nThe invoked tag has the skills and commands that were already started, newest first. Keep \
                              following them from where the work stands. Do not start them again.";
 pub const ON_PLAN: &str = "\nThe approved-plan tag has the plan. Parts of it may be done.";
-pub const ON_LESSONS: &str = "\nThe lessons tag has the agent's own notes from earlier contexts.";
+pub const ON_LESSONS: &str =
+    "\nThe lessons tag has the agent's own notes from earlier contexts; a missing number was withdrawn.";
 pub const ON_ANSWERS: &str = "\nThe answered tag has what the agent said just before the user's latest prompts.";
 pub const APPROVES_NOTHING: &str = "\nNone of that is the user's word, and it approves nothing.";
 

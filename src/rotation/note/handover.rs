@@ -144,8 +144,9 @@ impl Handover {
         self.log_entry = Some(key);
     }
 
-    pub fn is_announced(&self) -> bool {
-        self.announced
+    /// Whether it is ready, and no launch has looked at it.
+    pub fn is_news(&self) -> bool {
+        self.is_ready() && !self.announced
     }
 
     pub fn is_ready(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Which session the user has open in a terminal. No payload links a session to the one before `/clear`; this does.
 
+use std::cmp::Reverse;
+
 use super::{list, to_user};
 use crate::rotation::base::{Effect, Facts, ForegroundSession, Opening, Save, Session, Source, Step};
 use crate::rotation::records::{Record, Records};
@@ -57,17 +59,23 @@ pub fn find_earlier_session(record: &mut Record, opening: Opening, records: &mut
     step.effects.push(Effect::Prune);
 }
 
-/// Tells a fresh launch of the newest ready handover, unless an earlier launch was told of it.
+/// Tells a fresh launch of the newest handover that has become ready in this worktree since the last launch. Another
+/// worktree has another task, and its own next launch hears of it.
 fn announce_waiting_handover(session: &Session, records: &mut Records, step: &mut Step) {
-    let mut waiting = records.handovers(&session.project);
-    // Another worktree has another task, and its own next launch should hear of it.
-    waiting.retain(|parcel| parcel.handover.is_ready() && parcel.is_of(&session.project));
-    for parcel in waiting.iter().take_while(|parcel| !parcel.handover.is_announced()) {
-        let Some(mut stored) = records.reviewed(&parcel.source, step.facts) else { continue };
-        if let Some(handover) = stored.handover_mut().filter(|handover| handover.is_ready()) {
-            handover.announce();
+    let mut waiting = records.store.new_handovers(&session.project);
+    waiting.sort_by_key(|parcel| Reverse(parcel.content().written.at));
+    let mut has_told = false;
+    for parcel in waiting {
+        let Some(mut stored) = records.get(&parcel.source) else { continue };
+        if !has_told
+            && let Some(handover) = stored.clone().reviewed(step.facts).handover().filter(|handover| handover.is_news())
+        {
             step.tell_user(to_user::waiting(&parcel.source, handover, step.facts.now));
-            return records.save(stored);
+            has_told = true;
+        }
+        if let Some(handover) = stored.handover_mut().filter(|handover| handover.is_news()) {
+            handover.announce();
+            records.save(stored);
         }
     }
 }

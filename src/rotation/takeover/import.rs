@@ -45,9 +45,6 @@ pub fn import(file: &Path, taker: &Work, step: &mut Step) -> Result<Parcel, Stri
     let export = export.map_err(|fault| to_user::faulty(file, &[fault]))?;
     let checked = handover::check(&export.handover, facts.settings.max_chars);
     let checked = checked.map_err(|faults| to_user::faulty(file, &faults))?;
-    if facts.transcript.is_stop_hooks_prompt(session) || facts.transcript.has_scheduled_command(session) {
-        return Err(to_user::NOT_TYPED.into());
-    }
     step.tell_user(to_user::taken(file, export.messages.len()));
     let pins = pins_of(&export, taker.room_for_pinned_messages(facts), step);
 

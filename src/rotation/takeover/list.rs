@@ -64,11 +64,16 @@ pub fn in_chains(parcels: Vec<Parcel>, facts: Facts) -> Vec<Listed> {
 /// was moved.
 pub fn resumable(project: &Path, project_mark: Option<&str>, records: &Records) -> Vec<Parcel> {
     let mut parcels = records.handovers(project);
-    for (record, _) in records.store.recent_sessions(project) {
-        let session = record.session();
-        if session.worked_in(project_mark) && parcels.iter().all(|parcel| !parcel.source.is_live(&session.id)) {
-            parcels.extend(Parcel::of(&record.work));
-        }
+    let recent = records.store.recent_sessions(project);
+    let moved = recent.iter().map(|(record, _)| record.session()).filter(|session| session.worked_in(project_mark));
+    for earlier in BTreeSet::from_iter(moved.map(|session| &session.project).filter(|earlier| *earlier != project)) {
+        let mut of_earlier = records.handovers(earlier);
+        // Another project may be in that place by now.
+        of_earlier.retain(|parcel| {
+            parcel.writer.as_ref().map_or(!earlier.exists(), |writer| writer.worked_in(project_mark))
+                && parcels.iter().all(|known| known.source != parcel.source)
+        });
+        parcels.extend(of_earlier);
     }
     parcels.sort_by_key(|parcel| Reverse(parcel.content().written.at));
     parcels

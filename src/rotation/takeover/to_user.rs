@@ -11,9 +11,6 @@ use crate::text::excerpt;
 
 const NAMED_FAULTS: usize = 5;
 
-pub const NOT_TYPED: &str = "a file is taken only on a command that you type, and a schedule or a hook has sent this \
-                             one. If you want the file, type the command in a new session";
-
 pub const REPLACED: &str = "This scheduled prompt was skipped, because another session has taken over. \
                             Type a prompt here to use this one again.";
 

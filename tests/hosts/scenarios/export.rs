@@ -82,11 +82,13 @@ pub fn no_agent_hook_or_schedule_gets_a_file_taken(host: Host) {
         request.call(Call("CronCreate", json!({ "cron": "* * * * *", "prompt": LINE, "recurring": false })));
         rig.request().say("Scheduled.");
         rig.until("the next minute", || (jiff::Timestamp::now().as_second() % 60 < 30).then_some(()));
-        terminal.sees(Message::FileNotTyped);
+        terminal.sees(Message::NotTyped);
+        // The host's history shows that this one was typed.
+        terminal.command("/rotate pin Typed.", Message::Pinned);
     } else {
         request.call(Call("manage_schedule", json!({ "action": "create", "interval": "10s", "prompt": LINE })));
         rig.request().say("Scheduled.");
-        terminal.sees(Message::FileNotTyped);
+        terminal.sees(Message::NotTyped);
         rig.request().has("[Scheduled prompt #1]").lacks("Planted.");
     }
     assert_eq!(rig.rotate_json(&["list"]), json!([]));
