@@ -51,3 +51,8 @@ pub fn program_of(command: &str) -> String {
     let command = with_slashes(command.trim_start_matches(['&', ' ']));
     program_name(&shlex::Shlex::new(&command).next().unwrap_or_default())
 }
+
+/// A path's last name. It is empty if there is none.
+pub fn file_name(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}

@@ -103,6 +103,21 @@ pub fn variant_name(value: &impl serde::Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }
 
+/// `1 leg`, `1,200 legs`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// The offset after so many characters, or the text's end if it has fewer.
+pub fn byte_offset(text: &str, chars: usize) -> usize {
+    text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset)
+}
+
+/// What stands between the first `opening` and the next `closing`.
+pub fn between<'a>(text: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
+    Some(text.split_once(opening)?.1.split_once(closing)?.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

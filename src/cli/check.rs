@@ -8,9 +8,8 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::{Finish, Format, print_styled, warn};
+use super::{Finish, Format, current_settings, print_styled, warn};
 use crate::handover::{self, Claims, Export, Fault, MAX_FILE_BYTES};
-use crate::settings;
 use crate::sys::files;
 use crate::text::{grouped, printable};
 
@@ -26,7 +25,7 @@ pub fn run(file: &Path, format: Format) -> Result<Finish> {
         Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(Fault::oversized_file()),
         bytes => handover::decode(&bytes.with_context(|| format!("cannot read {name}"))?),
     };
-    let settings = settings::load(&std::env::current_dir()?);
+    let settings = current_settings()?;
     settings.faults.iter().for_each(|fault| warn(fault));
     // The file may be an export, of which only the first part is the handover.
     let note = text.clone().and_then(|text| Ok(Export::read(&text)?.handover));
@@ -57,7 +56,7 @@ pub fn run(file: &Path, format: Format) -> Result<Finish> {
         let limit = grouped(settings.max_chars as u64);
         format.print(&report, || format!("{name} is valid and ready to hand over ({chars} of {limit} characters)."))?;
     }
-    Ok(if faults.is_empty() { Finish::Success } else { Finish::Finding })
+    Ok(Finish::success_if(faults.is_empty()))
 }
 
 fn render(level: Level, fault: &Fault, name: &str, source: &str) -> String {

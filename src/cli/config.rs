@@ -40,7 +40,7 @@ pub fn run(args: Args) -> Result<Finish> {
     let found = carry_out(&args, Place::Shell)?;
     found.faults.iter().for_each(|fault| warn(fault));
     args.format.print(&found.report, || found.text)?;
-    Ok(if args.key.is_some() || found.faults.is_empty() { Finish::Success } else { Finish::Finding })
+    Ok(Finish::success_if(args.key.is_some() || found.faults.is_empty()))
 }
 
 /// The answer to `/rotate config`, from the words after that.

@@ -43,7 +43,7 @@ pub fn run(enable_extensions: bool, format: Format) -> Result<Finish> {
         let next = (installed > 0).then(|| NEXT_STEP.to_owned());
         reports.iter().map(HostReport::line).chain(notes).chain(next).collect::<Vec<_>>().join("\n")
     })?;
-    Ok(if installed > 0 && installed == reports.len() { Finish::Success } else { Finish::Finding })
+    Ok(Finish::success_if(installed > 0 && installed == reports.len()))
 }
 
 fn write_plugin(folder: &Path) -> Result<()> {

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 
-use super::{Finish, Format, current_project};
+use super::{Finish, Format, current_project, record_of};
 use crate::live_facts::LiveFacts;
 use crate::rotation::chain::{Compaction, HandedOn, LegEnding, Spending};
 use crate::rotation::commands::chain_log::{ChainLog, LogTotals, LoggedLeg};
@@ -24,8 +24,8 @@ pub fn run(choice: Option<&str>, all: bool, format: Format) -> Result<Finish> {
     let records = live.records();
     let last = match choice {
         Some(choice) => {
-            let named = store.record(&find_session(store.session_ids(), choice)?)?;
-            Some(log::end_of_chain(named.context("the session's record has gone")?, &records, facts))
+            let named = record_of(&store, &find_session(store.session_ids(), choice)?)?;
+            Some(log::end_of_chain(named, &records, facts))
         }
         None => log::latest_chain(&project, &records, facts),
     };

@@ -86,7 +86,7 @@ fn merge(args: &Args) -> Result<Finish> {
     };
     args.format.print(&Report { result, summary, backup }, || format!("{shown}\n\n{ending}").trim_start().into())?;
     let is_blocked = result == Verdict::Planned && !summary.same_repository && !args.force;
-    Ok(if result == Verdict::PartlyMerged || is_blocked { Finish::Finding } else { Finish::Success })
+    Ok(Finish::success_if(result != Verdict::PartlyMerged && !is_blocked))
 }
 
 /// Asks on standard error, so that standard output holds only the report.

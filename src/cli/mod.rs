@@ -34,7 +34,8 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde::Serialize;
 
 use crate::live_facts::LiveFacts;
-use crate::rotation::{Errand, Parcel, Settings, Task, takeover};
+use crate::rotation::{Errand, Parcel, Record, SessionId, Settings, Task, takeover};
+use crate::store::Store;
 use crate::text::printable;
 use crate::{job, settings};
 
@@ -176,6 +177,12 @@ enum Finish {
     Finding,
 }
 
+impl Finish {
+    fn success_if(is_well: bool) -> Self {
+        if is_well { Self::Success } else { Self::Finding }
+    }
+}
+
 pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Install { enable_extensions, format } => install::run(enable_extensions, format),
@@ -274,6 +281,15 @@ fn answers_yes() -> Result<bool> {
 
 fn current_project() -> Result<PathBuf> {
     Ok(crate::sys::git::worktree_root(&std::env::current_dir()?))
+}
+
+fn current_settings() -> Result<Settings> {
+    Ok(settings::load(&std::env::current_dir()?))
+}
+
+/// The record of a session that was just found in the store.
+fn record_of(store: &Store, id: &SessionId) -> Result<Record> {
+    store.record(id)?.context("the session's record has gone")
 }
 
 /// The handover with all that has outdated it, judged by its own project's settings.

@@ -135,7 +135,7 @@ fn project_settings(projects: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
 fn notices() -> Item {
     let path = std::env::temp_dir();
     let mut files = Vec::from_iter(files::entries(&path));
-    files.retain(|file| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("rotate-told-")));
+    files.retain(|file| paths::file_name(file).starts_with("rotate-told-"));
     files.retain(|file| files::read(file, 0).is_ok());
     Item { what: "rotate's marks of warnings given", path, inventory: Inventory { files, folders: Vec::new() } }
 }

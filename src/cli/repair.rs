@@ -108,7 +108,7 @@ fn report(saved: &Saved, args: &Args) -> Result<Finish> {
         backup: backup.map(|folder| folder.display().to_string()),
     };
     args.format.print(&report, || report.text(saved.host.title()))?;
-    Ok(if matches!(result, Verdict::Healthy | Verdict::Repaired) { Finish::Success } else { Finish::Finding })
+    Ok(Finish::success_if(matches!(result, Verdict::Healthy | Verdict::Repaired)))
 }
 
 fn real_path(folder: &Path) -> Result<PathBuf> {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Finish, Format, current_project};
+use super::{Finish, Format, current_project, record_of};
 use crate::live_facts::LiveFacts;
 use crate::rotation::commands::log;
 use crate::rotation::{Liveness, Record, SearchRequest, find_session};
@@ -48,8 +48,7 @@ fn last_session(choice: Option<&str>, live: &LiveFacts) -> Result<Option<Record>
     let settings = settings::load(&project);
     let facts = live.facts(&settings);
     let Some(choice) = choice else { return Ok(log::latest_chain(&project, &live.records(), facts)) };
-    let id = find_session(live.store.session_ids(), choice)?;
-    let named = live.store.record(&id)?.context("the session's record has gone")?;
+    let named = record_of(live.store, &find_session(live.store.session_ids(), choice)?)?;
     // An agent names its own session, and must not be led into a branch that another has made of its work.
     if facts.liveness_of(named.session()) != Liveness::Ended {
         return Ok(Some(named));

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 use super::gauge::gauge;
-use super::{Finish, Format, chart, warn};
+use super::{Finish, Format, chart, record_of, warn};
 use crate::live_facts::LiveFacts;
 use crate::report::SessionReport;
 use crate::rotation::commands::status::{self, Overview};
@@ -16,7 +16,7 @@ use crate::rotation::takeover::list;
 use crate::rotation::{DAY, Liveness, Record, Settings, Source, find_by_prefix};
 use crate::store::Store;
 use crate::text::{excerpt, grouped, table};
-use crate::{settings, sys};
+use crate::{paths, settings, sys};
 
 /// How long the list goes on showing a fault, or an ended session's attempts to rotate.
 const RECENT_MILLIS: i64 = DAY;
@@ -48,8 +48,8 @@ fn shown(record: Record, live: &LiveFacts) -> Shown {
 }
 
 fn print_one(prefix: &str, live: &LiveFacts, format: Format) -> Result<()> {
-    let record = live.store.record(&find_by_prefix(live.store.session_ids(), prefix)?)?;
-    let (record, overview) = shown(record.context("the session's record has gone")?, live);
+    let record = record_of(live.store, &find_by_prefix(live.store.session_ids(), prefix)?)?;
+    let (record, overview) = shown(record, live);
     let timeline = &chart::timeline(live.store, &record);
     format.print(&Detail { report: SessionReport::of(&record, &overview), timeline }, || {
         let session = record.session();
@@ -99,7 +99,7 @@ fn running(all: &[Shown]) -> String {
             overview.tokens.zip(record.work.size.last_budget()).map_or("-".into(), share),
             overview.tokens.map_or("-".into(), grouped),
             record.handover().map_or("none", |handover| handover.state_name()).into(),
-            excerpt(&session.project.file_name().unwrap_or_default().to_string_lossy(), 13),
+            excerpt(&paths::file_name(&session.project), 13),
         ]
     };
     let header = ["session", "host", "share of the budget", "tokens", "handover", "project"].map(String::from);

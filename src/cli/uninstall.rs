@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<Finish> {
             format!("Restart any open session. Your handovers stay in {}; --purge deletes them.", state.display());
         reports.iter().map(HostReport::line).chain(removed).chain([kept]).collect::<Vec<_>>().join("\n")
     })?;
-    Ok(if done { Finish::Success } else { Finish::Finding })
+    Ok(Finish::success_if(done))
 }
 
 /// The answer to `/rotate uninstall`. It deletes nothing, because the open session would store its record again.
@@ -101,7 +101,7 @@ fn purge(is_agreed: bool, format: Format) -> Result<Finish> {
         }
         lines.join("\n")
     })?;
-    Ok(if done { Finish::Success } else { Finish::Finding })
+    Ok(Finish::success_if(done))
 }
 
 fn has_no_error(reports: &[HostReport]) -> bool {

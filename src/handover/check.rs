@@ -1,6 +1,7 @@
 //! Checks a handover's format, and reports all of its faults at once.
 
-use once_cell::sync::Lazy;
+use std::sync::LazyLock;
+
 use regex::bytes::Regex;
 
 use super::outline::{self, Chapter};
@@ -143,7 +144,7 @@ impl Note<'_> {
 
 /// Whether a text is only a placeholder, such as `TODO` or `<describe the goal>`.
 fn is_placeholder(prose: &str) -> bool {
-    static PLACEHOLDER: Lazy<Regex> = Lazy::new(|| {
+    static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)^(?:todo|tbd|\.\.\.|\xE2\x80\xA6|<[^<>]* [^<>]*>|\{\{[^{}]*\}\})[.:]?$")
             .expect("a valid pattern")
     });

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use pulldown_cmark::HeadingLevel;
-
 use super::check::MAX_NAMED_SECRETS;
 use super::outline::{self, Chapter};
 use super::{Section, secrets};
@@ -65,7 +63,7 @@ impl<'a> Claims<'a> {
     pub fn standing_rules(&self) -> Vec<String> {
         let mut rules = Vec::<String>::new();
         let mut in_bullet = false;
-        for line in self.body(holds_standing_rules).lines() {
+        for line in self.body(|chapter| chapter.is_named("Standing rules")).lines() {
             if let Some(rule) = list_item(line) {
                 rules.push(rule.to_owned());
                 in_bullet = true;
@@ -133,10 +131,6 @@ impl<'a> Claims<'a> {
     fn body(&self, test: impl Fn(&Chapter) -> bool) -> &str {
         self.chapters.iter().find(|chapter| test(chapter)).map_or("", |chapter| &self.text[chapter.body.clone()])
     }
-}
-
-fn holds_standing_rules(chapter: &Chapter) -> bool {
-    chapter.level == HeadingLevel::H2 && super::section::is_named(&chapter.name, "Standing rules")
 }
 
 fn unquoted(rule: &str) -> Option<&str> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::secrets::{plan_path, redact};
-use crate::text::unix_line_ends;
+use crate::text::{byte_offset, unix_line_ends};
 
 /// The most characters of one text that are kept.
 pub const MAX_CHARS: usize = 20_000;
@@ -54,8 +54,7 @@ impl Excerpt {
     }
 
     pub fn within(&self, max_chars: usize) -> Self {
-        let end = self.start.char_indices().nth(max_chars).map_or(self.start.len(), |(offset, _)| offset);
-        let (start, rest) = self.start.split_at(end);
+        let (start, rest) = self.start.split_at(byte_offset(&self.start, max_chars));
         Self { start: start.to_owned(), left_out: self.left_out + rest.chars().count() }
     }
 }

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::outline::{self, Chapter};
 use super::secrets::redact;
-use super::section::is_named;
 use super::step_one::is_comment;
 
 const LESSONS: &str = "Lessons";
@@ -55,9 +54,7 @@ pub fn without_lessons_and_drop(handover: &str) -> String {
 
 fn chapters(handover: &str, titles: &[&str]) -> Vec<Chapter> {
     let mut chapters = outline::chapters_from(handover, outline::after_front_matter(handover));
-    chapters.retain(|chapter| {
-        chapter.level == HeadingLevel::H2 && titles.iter().any(|title| is_named(&chapter.name, title))
-    });
+    chapters.retain(|chapter| titles.iter().any(|title| chapter.is_named(title)));
     chapters
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
-use super::section::{Section, is_title};
+use super::section::{Section, is_named, is_title};
 use super::step_one::{is_comment, step_one};
 
 /// A heading of level 1 or 2, with everything up to the next one.
@@ -18,6 +18,11 @@ pub struct Chapter {
 impl Chapter {
     pub fn section(&self) -> Option<Section> {
         if self.level == HeadingLevel::H2 { Section::named(&self.name) } else { None }
+    }
+
+    /// Whether it is the optional section with this title.
+    pub fn is_named(&self, title: &str) -> bool {
+        self.level == HeadingLevel::H2 && is_named(&self.name, title)
     }
 
     pub fn is_title(&self) -> bool {

@@ -27,7 +27,6 @@ pub mod working_set;
 pub use adapter::Host;
 pub use call::{Call, Location};
 use claude::Claude;
-pub use clearing::Clearing;
 use copilot::Copilot;
 pub use format::TranscriptFormat;
 use setup::Setup;

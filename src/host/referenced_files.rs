@@ -87,7 +87,7 @@ impl Item {
         if !self.is_folder {
             return !starts_with_name(after);
         }
-        let above = format!("{}/", folder.file_name().unwrap_or_default().display());
+        let above = format!("{}/", paths::file_name(folder));
         text[..at].ends_with(&above) && !starts_with_name(after.trim_start_matches('/'))
     }
 }

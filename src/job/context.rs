@@ -3,14 +3,13 @@
 use anyhow::{Context, Result};
 
 use crate::hook::transaction;
-use crate::host::{self, Call, Clearing, Host};
+use crate::host::{self, Call, Host};
 use crate::rotation::{ClearerReport, Event, HostProcess, Millis, Obstacle, Order, Session, Verdict};
 use crate::sys::process::Process;
 use crate::terminal::{Look, Pane, Screen};
 
 pub struct Job {
-    host: &'static dyn Host,
-    pub clearing: &'static dyn Clearing,
+    pub host: &'static dyn Host,
     pub session: Session,
     process: HostProcess,
     pub pane: Pane,
@@ -23,7 +22,6 @@ impl Job {
         let me = Process::find(std::process::id()).context("cannot find this process")?;
         Ok(Self {
             host: host::named(&session.host).context("no such host")?,
-            clearing: host::named(&session.host).context("this host cannot be cleared")?,
             pane: Pane::current().context("not in tmux")?,
             process: session.process.clone().context("the host's process is not known")?,
             identity: (attempt, me.into()),
@@ -42,11 +40,11 @@ impl Job {
     }
 
     pub fn asks_to_confirm(&self, look: &Look) -> bool {
-        look.obstacle.is_none() && self.clearing.asks_to_confirm_clear(&look.screen)
+        look.obstacle.is_none() && self.host.asks_to_confirm_clear(&look.screen)
     }
 
     pub fn obstacle(&self, look: &Look) -> Option<Obstacle> {
-        look.obstacle.clone().or_else(|| self.clearing.obstacle(&look.screen, &self.session))
+        look.obstacle.clone().or_else(|| self.host.obstacle(&look.screen, &self.session))
     }
 
     /// Announces a step that cannot be taken back, and returns whether the rules allow it.

@@ -50,7 +50,7 @@ fn read_back(job: &Job, line: &str) -> Result<Option<Obstacle>> {
         if look.obstacle.is_some() {
             return Ok(look.obstacle);
         }
-        match job.clearing.typed(&look.screen).map(|typed| without_spaces(&typed)) {
+        match job.host.typed(&look.screen).map(|typed| without_spaces(&typed)) {
             Some(typed) if typed == expected => return Ok(None),
             Some(typed) if !expected.starts_with(&typed) => return Ok(Some(Obstacle::UserActivity)),
             _ => std::thread::sleep(Duration::from_millis(10)),

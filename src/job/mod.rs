@@ -42,7 +42,7 @@ fn serve(job: &Job) -> Result<()> {
             }
             Some(Order::Clear { prompt, .. }) => {
                 has_typed = true;
-                keys::send(job, &job.clearing.clear_line(prompt))?
+                keys::send(job, &job.host.clear_line(prompt))?
             }
             Some(Order::Prompt(prompt)) => keys::send(job, prompt)?,
             Some(Order::Wait | Order::GoAhead | Order::SetGoal(_)) => None,

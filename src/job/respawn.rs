@@ -21,7 +21,7 @@ const START_PATIENCE: Duration = Duration::from_secs(10);
 pub(super) fn run(job: &Job, prompt: &str, objective: Option<&str>) -> Result<Option<Obstacle>> {
     let store = Store::open()?;
     let successor = SessionId::try_from(uuid::Uuid::new_v4().to_string())?;
-    let invocation = job.clearing.relaunch(&job.session, &successor, prompt, objective)?;
+    let invocation = job.host.relaunch(&job.session, &successor, prompt, objective)?;
     job.pane.turn_input_off()?;
     let result = replace(job, &store, &successor, &invocation);
     let turned_on = job.pane.turn_input_on();

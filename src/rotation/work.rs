@@ -6,7 +6,7 @@ use crate::handover::{Claims, lessons};
 use crate::rotation::base::{Facts, Session, Step};
 use crate::rotation::chain::{self, Chain, HandedOn, LegEnding, NotPinned, PresentLeg, Words};
 use crate::rotation::note::{Handover, Note};
-use crate::rotation::size::Size;
+use crate::rotation::size::{Budget, Size};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Work {
@@ -30,14 +30,12 @@ impl Work {
         self.chain.words.with_present_leg(&self.session, self.handover(), facts)
     }
 
-    /// The most characters of the user's words in one delivery: a tenth of the budget at most, at four a token.
-    pub fn words_limit(&self, facts: Facts) -> usize {
-        facts.settings.words_chars.min(self.budget_chars(facts) / 10)
+    pub fn budget(&self, facts: Facts) -> Budget {
+        self.size.budget(&self.session, facts)
     }
 
-    /// The budget in characters, at four a token.
-    pub fn budget_chars(&self, facts: Facts) -> usize {
-        self.size.budget(&self.session, facts).tokens as usize * 4
+    pub fn words_limit(&self, facts: Facts) -> usize {
+        self.budget(facts).words_limit(facts.settings)
     }
 
     pub fn room_for_pinned_messages(&self, facts: Facts) -> usize {

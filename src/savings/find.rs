@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::rescue;
-use crate::rotation::Millis;
+use crate::rotation::{DAY, Millis};
 use crate::sys::{self, files};
 
-const THIRTY_DAYS: Millis = 30 * 24 * 3_600_000;
+const THIRTY_DAYS: Millis = 30 * DAY;
 
 /// Both hosts' transcripts that have changed in the last 30 days. The newest come first, since time may run out.
 pub fn recent_transcripts() -> Vec<PathBuf> {

@@ -93,7 +93,7 @@ impl Setup {
             budget,
             leg_tokens: due::leg_tokens(&self.settings, self.chains_budget, limits, budget),
             min_work_tokens: self.settings.min_work_tokens,
-            words_chars: self.settings.words_chars.min(budget.tokens as usize * 4 / 10),
+            words_chars: budget.words_limit(&self.settings),
         };
         Policy { guard: self.settings.enabled.then_some(guard), ..self.host_alone(recording) }
     }

@@ -9,7 +9,7 @@ use super::Setup;
 use super::recording::{LeftOut, Reason, Recording};
 use super::replay::{self, Policy, Prices};
 use crate::rotation::commands::savings::estimate_line;
-use crate::text::{grouped, table};
+use crate::text::{counted, grouped, table};
 
 const OTHER_LEG_TOKENS: [u64; 5] = [0, 50_000, 100_000, 150_000, 200_000];
 /// Where Claude Code compacts if its compaction window is set to 200,000.
@@ -161,10 +161,6 @@ fn why(reason: Reason) -> &'static str {
         Reason::Unreadable => "that cannot be opened",
         Reason::OutOfTime => "for lack of time, which does not run out in a shell",
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }
 
 /// To one decimal place.

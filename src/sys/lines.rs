@@ -136,7 +136,7 @@ fn load(file: &File, line: Range<u64>) -> Option<Vec<u8>> {
 /// The finder for a constant text. It is built only once, since that takes longer than searching a line.
 macro_rules! finder {
     ($text:expr) => {{
-        static FINDER: once_cell::sync::OnceCell<memchr::memmem::Finder> = once_cell::sync::OnceCell::new();
+        static FINDER: std::sync::OnceLock<memchr::memmem::Finder> = std::sync::OnceLock::new();
         FINDER.get_or_init(|| memchr::memmem::Finder::new($text))
     }};
 }

@@ -13,12 +13,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Finish, Format, current_project, plugin};
+use super::{Finish, Format, current_project, current_settings, plugin};
 use crate::host::setup::{Finding, Severity};
 use crate::live_facts::LiveFacts;
 use crate::rotation::commands::status::Overview;
 use crate::rotation::{Liveness, Settings};
-use crate::settings;
 use crate::store::Store;
 use crate::terminal::Pane;
 
@@ -35,7 +34,7 @@ pub fn run(format: Format) -> Result<Finish> {
     let findings = examine(None)?;
     let is_healthy = count_faults(&findings) == 0;
     format.print(&json!({ "healthy": is_healthy, "findings": findings }), || text(&findings))?;
-    Ok(if is_healthy { Finish::Success } else { Finish::Finding })
+    Ok(Finish::success_if(is_healthy))
 }
 
 /// The answer to `/rotate doctor`.
@@ -68,7 +67,7 @@ fn start(check: Check) -> Receiver<Result<Vec<Finding>>> {
 fn check_hosts() -> Result<Vec<Finding>> {
     let project = current_project()?;
     let found = plugin::hosts_on_path();
-    let mut findings = hosts::check(&found, &project, &settings::load(&std::env::current_dir()?));
+    let mut findings = hosts::check(&found, &project, &current_settings()?);
     if !Pane::IS_SUPPORTED {
         let message = "Windows has no tmux, so rotate never types /clear or restarts a host here";
         let remedy = "Rotating in place needs neither; otherwise type /clear when asked";
@@ -80,7 +79,7 @@ fn check_hosts() -> Result<Vec<Finding>> {
 
 fn check_own_files() -> Result<Vec<Finding>> {
     let store = Store::open()?;
-    let mut findings = own_files::check(&settings::load(&std::env::current_dir()?), &store);
+    let mut findings = own_files::check(&current_settings()?, &store);
     findings.extend(problems_in_live_sessions(&store));
     Ok(findings)
 }

@@ -15,6 +15,9 @@ mod tests;
 mod url;
 mod vendors;
 
+use crate::paths;
+use crate::text::{byte_offset, grouped};
+
 use std::path::Path;
 
 use common::{Grade, Secret};
@@ -163,7 +166,7 @@ pub fn is_random_word(word: &str) -> bool {
 /// A plan's path, with each random-looking word in its name replaced by `*`. A host builds that name from the start of
 /// a prompt, which may hold a secret.
 pub fn plan_path(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = paths::file_name(path);
     let words: Vec<_> = name.split('-').map(|word| if is_random_word(word) { "*" } else { word }).collect();
     clip(&path.with_file_name(words.join("-")).to_string_lossy(), 300)
 }
@@ -175,11 +178,6 @@ pub fn clip(text: &str, max_chars: usize) -> String {
     let kept = byte_offset(&redacted, max_chars);
     match redacted[kept..].chars().count() + text[examined..].chars().count() {
         0 => redacted,
-        left_out => format!("{} [cut: {} more characters]", &redacted[..kept], crate::text::grouped(left_out as u64)),
+        left_out => format!("{} [cut: {} more characters]", &redacted[..kept], grouped(left_out as u64)),
     }
-}
-
-/// The offset after so many characters, or the text's end if it has fewer.
-fn byte_offset(text: &str, chars: usize) -> usize {
-    text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset)
 }

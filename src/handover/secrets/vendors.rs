@@ -1,6 +1,6 @@
 //! Keys whose vendor gave them a form of their own.
 
-use once_cell::sync::Lazy;
+use std::sync::LazyLock;
 
 use super::common::{Grade, Secret, run_of};
 use super::randomness::{could_be_generated, is_example};
@@ -123,7 +123,7 @@ fn read_forms() -> [Vec<Form>; 256] {
 }
 
 pub fn find(text: &[u8]) -> Vec<(Secret, Grade)> {
-    static BY_FIRST_BYTE: Lazy<[Vec<Form>; 256]> = Lazy::new(read_forms);
+    static BY_FIRST_BYTE: LazyLock<[Vec<Form>; 256]> = LazyLock::new(read_forms);
     let by_first_byte = &*BY_FIRST_BYTE;
     let mut found = Vec::new();
     let mut at = 0;

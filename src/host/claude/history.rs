@@ -6,9 +6,9 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::kinds::is_write;
+use super::kinds::{is_report, is_write};
 use super::prompts::Sender;
-use super::row::{Block, Body, Row};
+use super::row::{Block, Body, CONVERSATION_FIELD, Row};
 use super::{Claude, carry_over, dialogs, guidance, prompts};
 use crate::handover::{Chronicle, Guidance, MessageKind, Todo};
 use crate::host::history::{CallResult, HistoryReader, PendingCall, Reading};
@@ -16,6 +16,7 @@ use crate::host::wire::{Text, has, parse_raw};
 use crate::rotation::Origin;
 use crate::rotation::tags::{self, SIGNATURE};
 use crate::sys::lines::finder;
+use crate::text::between;
 
 #[derive(Default, Deserialize)]
 struct ToolInput {
@@ -38,8 +39,7 @@ struct WrittenTodo {
 
 impl HistoryReader for Claude {
     fn needles(&self) -> &'static [&'static str] {
-        // Most of a transcript is copies of whole requests, and those lack this field.
-        &["\"isSidechain\""]
+        &[CONVERSATION_FIELD]
     }
 
     fn read_line(&self, line: &[u8], reading: &mut Reading) {
@@ -122,10 +122,9 @@ fn read_prompt(row: &Row, body: &Body, reading: &mut Reading) {
     let blocks = row.texts();
     let sender = prompts::sender(row, blocks.first().map_or("", String::as_str));
     if sender != Sender::Human
-        && let Some(report) = blocks.first().filter(|text| text.starts_with("<task-notification>"))
+        && let Some(report) = blocks.first().filter(|text| is_report(text))
     {
-        let id = report.split_once("<task-id>").and_then(|(_, rest)| rest.split_once('<'));
-        reading.chronicle.running.remove(id.unwrap_or_default().0);
+        reading.chronicle.running.remove(between(report, "<task-id>", "<").unwrap_or_default());
         return;
     }
     if !row.is_sidechain {

@@ -2,16 +2,15 @@
 
 use serde_json::value::RawValue;
 
+use super::kinds::is_report;
 use super::prompts::{self, Sender};
-use super::row::{Block, Row};
+use super::row::{Block, Row, is_of_conversation};
 use crate::handover::MessageKind;
 use crate::host::items::{Item, Items, ToolCall, ToolResult};
-use crate::host::wire::{Text, has, parse_raw};
-use crate::sys::lines::finder;
+use crate::host::wire::{Text, parse_raw};
 
 pub fn items(line: &[u8]) -> Option<Items> {
-    // Most of a transcript is copies of whole requests, and those lack this field.
-    if !has(line, finder!("\"isSidechain\"")) {
+    if !is_of_conversation(line) {
         return None;
     }
     let row = Row::parse(line)?;
@@ -58,7 +57,7 @@ fn typed(row: &Row, texts: &[String]) -> Option<String> {
     let first = texts.first()?;
     let is_users = match prompts::sender(row, first) {
         Sender::Human => true,
-        Sender::AsIfTyped => !first.starts_with("<task-notification>"),
+        Sender::AsIfTyped => !is_report(first),
         Sender::Host | Sender::Unmarked => false,
     };
     if is_hosts || !is_users {

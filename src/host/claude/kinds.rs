@@ -16,5 +16,10 @@ pub fn is_search(tool: &str) -> bool {
 
 /// Only the transcript marks a scheduled prompt. In a hook's payload it looks typed.
 pub fn prompt_cause(text: &str) -> Cause {
-    if text.starts_with("<task-notification>") { Cause::Report } else { Cause::Prompt }
+    if is_report(text) { Cause::Report } else { Cause::Prompt }
+}
+
+/// Whether a prompt is the host's notice that background work has ended.
+pub fn is_report(text: &str) -> bool {
+    text.starts_with("<task-notification>")
 }

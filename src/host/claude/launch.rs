@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::sys::process::Process;
 use crate::sys::{files, folders};
-use crate::text;
+use crate::{paths, text};
 
 /// Where an organisation puts the settings that no user can override.
 const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
@@ -86,7 +86,7 @@ fn managed_files() -> impl Iterator<Item = PathBuf> {
     let folder = Path::new(MANAGED_FOLDER);
     let mut added: Vec<_> = files::entries(&folder.join("managed-settings.d")).collect();
     added.retain(|file| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let name = paths::file_name(file);
         name.ends_with(".json") && !name.starts_with('.')
     });
     added.sort();

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::row::is_of_conversation;
 use crate::host::format::{Billed, ReadEntries};
 use crate::host::wire::{has, millis, parse_line};
 use crate::rotation::{ModelCall, Spent, Usage};
@@ -93,14 +94,21 @@ pub fn usage(line: &[u8]) -> Option<Option<Usage>> {
     (tokens > 0).then(|| Some(Usage { tokens, window: None, at: millis(row.timestamp) }))
 }
 
+fn main_agents_reply(line: &[u8]) -> Option<MeterRow<'_>> {
+    parse_line::<MeterRow>(line).filter(|row| row.r#type == "assistant" && !row.is_sidechain)
+}
+
+/// The host makes up some replies itself, as for an API error.
+fn models_message(line: &[u8]) -> Option<Message<'_, IgnoredAny>> {
+    main_agents_reply(line)?.message.filter(|message| message.id.is_some() && message.model != Some("<synthetic>"))
+}
+
 pub fn model_call(line: &[u8]) -> Option<String> {
-    let message = parse_line::<MeterRow>(line).filter(|row| row.r#type == "assistant" && !row.is_sidechain)?.message?;
-    if message.model == Some("<synthetic>") { None } else { message.id.map(str::to_owned) }
+    models_message(line)?.id.map(str::to_owned)
 }
 
 pub fn model(line: &[u8]) -> Option<String> {
-    model_call(line)?;
-    parse_line::<MeterRow>(line)?.message?.model.map(str::to_owned)
+    models_message(line)?.model.map(str::to_owned)
 }
 
 pub fn hit_limit(line: &[u8]) -> Option<bool> {
@@ -108,7 +116,7 @@ pub fn hit_limit(line: &[u8]) -> Option<bool> {
     struct Failure<'a> {
         error: &'a str,
     }
-    parse_line::<MeterRow>(line).filter(|row| row.r#type == "assistant" && !row.is_sidechain)?;
+    main_agents_reply(line)?;
     match parse_line::<Failure>(line) {
         Some(failure) => Some(matches!(failure.error, "rate_limit" | "billing_error")),
         None => model_call(line).map(|_| false),
@@ -116,8 +124,9 @@ pub fn hit_limit(line: &[u8]) -> Option<bool> {
 }
 
 pub fn spent(line: &[u8]) -> Option<Spent> {
-    // Most of a transcript is copies of whole requests, and those lack this field.
-    finder!("\"isSidechain\"").find(line)?;
+    if !is_of_conversation(line) {
+        return None;
+    }
     spent_in(parse_line::<MeterRow>(line)?)
 }
 
@@ -127,7 +136,9 @@ pub fn billed(line: &[u8], entries: ReadEntries) -> Option<Billed> {
     if has(head, finder!("\"content\":[{\"tool_use_id\"")) || has(head, finder!("\"type\":\"progress\"")) {
         return None;
     }
-    finder!("\"isSidechain\"").find(line)?;
+    if !is_of_conversation(line) {
+        return None;
+    }
     if has(line, finder!("\"assistant\"")) || has(line, finder!("\"compact_boundary\"")) {
         return billed_reply(line).or_else(|| spent(line).map(Billed::of));
     }

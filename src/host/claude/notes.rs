@@ -12,6 +12,7 @@ use super::kinds::is_write;
 use super::row::Row;
 use crate::handover::{FILE_PREFIX, secrets};
 use crate::host::wire::{Text, millis, parse_line, parse_raw};
+use crate::paths;
 use crate::sys::{files, lines};
 
 /// Each note of these types takes the place of the one before it.
@@ -168,7 +169,7 @@ fn add_files(row: &Row, recent_files: &mut Vec<PathBuf>) {
         }
         let Some(input) = parse_raw::<Input>(block.input) else { continue };
         let path = row.cwd.get().unwrap_or_default().join(input.file_path);
-        let is_handover = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(FILE_PREFIX));
+        let is_handover = paths::file_name(&path).starts_with(FILE_PREFIX);
         if recent_files.len() < RECENT_FILES && !is_handover && !recent_files.contains(&path) {
             recent_files.push(path);
         }

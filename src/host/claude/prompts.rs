@@ -2,6 +2,7 @@
 
 use super::row::Row;
 use crate::handover::MessageKind;
+use crate::text::between;
 
 /// The host or an editor adds text blocks that start like this to a prompt.
 const ADDED_BLOCKS: [&str; 3] = ["<system-reminder>", "<ide_", "<bash-"];
@@ -70,7 +71,7 @@ pub fn message(blocks: &[String], kind: MessageKind) -> Option<(MessageKind, Str
 /// The name of the skill or the custom command that a prompt invokes.
 pub fn skill_in(blocks: &[String]) -> Option<String> {
     let command = blocks.iter().find(|block| block.starts_with("<command-message>"))?;
-    let name = command.split_once("<command-name>")?.1.split_once("</command-name>")?.0;
+    let name = between(command, "<command-name>", "</command-name>")?;
     Some(name.trim_start_matches('/').to_owned())
 }
 

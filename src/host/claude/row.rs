@@ -6,8 +6,16 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::host::wire::{Deferred, Text, millis, parse_line, parse_raw};
+use crate::host::wire::{Deferred, Text, has, millis, parse_line, parse_raw};
 use crate::rotation::{Millis, SessionId};
+use crate::sys::lines::finder;
+
+/// Most of a transcript is copies of whole requests, and those lack this field.
+pub const CONVERSATION_FIELD: &str = "\"isSidechain\"";
+
+pub fn is_of_conversation(line: &[u8]) -> bool {
+    has(line, finder!(CONVERSATION_FIELD))
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

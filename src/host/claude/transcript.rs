@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::kinds::{is_read_only, prompt_cause};
+use super::kinds::{is_read_only, is_report};
 use super::links;
 use super::meter::{billed, hit_limit, model, model_call, spent, usage};
 use super::prompts::{Sender, is_echo, sender};
@@ -57,9 +57,7 @@ fn user_entry(row: &Row, block: Block) -> Option<Entry> {
         "tool_result" if block.is_error != Some(true) => Some(Entry::ToolSucceeded { id: block.id? }),
         "text" if !is_echo(&text) => Some(match text.strip_prefix("<bash-input>") {
             Some(command) => Entry::Input(Cause::UserShell, command.trim_end_matches("</bash-input>").to_owned()),
-            None if prompt_cause(&text) == Cause::Report || sender(row, &text) == Sender::Unmarked => {
-                Entry::Input(Cause::Report, text)
-            }
+            None if is_report(&text) || sender(row, &text) == Sender::Unmarked => Entry::Input(Cause::Report, text),
             None if row.is_queued() => Entry::Input(Cause::MidTurnMessage, text),
             None => Entry::Input(Cause::Prompt, text),
         }),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::kinds::is_write;
+use super::kinds::{is_report, is_write};
 use super::row::Row;
 use super::{Claude, history};
 use crate::host::history::CallResult;
@@ -10,6 +10,7 @@ use crate::host::items::{ToolCall, ToolResult};
 use crate::host::wire::has;
 use crate::host::work_reader::{WorkReader, word_after};
 use crate::sys::lines::finder;
+use crate::text::between;
 use crate::working_set::{Deed, Ending, Report};
 
 impl WorkReader for Claude {
@@ -55,7 +56,7 @@ impl WorkReader for Claude {
     }
 
     fn reports(&self, notice: &str) -> Vec<Report> {
-        if notice.starts_with("<task-notification>") {
+        if is_report(notice) {
             return Vec::from_iter(subagents_report(notice));
         }
         notice.split("<teammate-message teammate_id=\"").skip(1).filter_map(teammates_report).collect()
@@ -73,8 +74,4 @@ fn teammates_report(after_opening: &str) -> Option<Report> {
     let (name, rest) = after_opening.split_once('"')?;
     let (_, message) = rest.split_once(">\n")?;
     (!message.starts_with("{\"type\":")).then(|| Report { from: name.to_owned(), task: None })
-}
-
-fn between<'a>(text: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
-    Some(text.split_once(opening)?.1.split_once(closing)?.0)
 }

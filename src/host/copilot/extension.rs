@@ -98,8 +98,7 @@ fn allows_mcp_instructions() -> bool {
 /// The command in a message typed in mid-turn, unless it is one that has to reach the agent.
 fn answered_command(message: Option<Text>) -> Option<Command> {
     match prompt::classify(&message?.0) {
-        Prompt::Command(Command::Write { .. } | Command::Resume { .. }) => None,
-        Prompt::Command(command) => Some(command),
+        Prompt::Command(command) if !command.starts_turn() => Some(command),
         _ => None,
     }
 }

@@ -4,6 +4,7 @@ use super::row::Data;
 use crate::handover::Guidance;
 use crate::host::history::{Reading, without_base_directory};
 use crate::rotation::Millis;
+use crate::text::between;
 
 /// Reads `skill.invoked`, or `skill.invoked_ref`, which the host writes for a text that it has recorded before.
 pub fn read_skill(data: &Data, at: Option<Millis>, reading: &mut Reading) {
@@ -20,8 +21,7 @@ pub fn read_expansion(data: &Data, reading: &mut Reading) {
     let Some(name) = reading.typed_skill.take() else { return };
     let Some(prompt) = data.transformed_content.get() else { return };
     let opening = format!("<skill-context name=\"{name}\">\n");
-    let inside = prompt.0.split_once(&opening).and_then(|(_, rest)| rest.split_once("\n</skill-context>"));
-    if let Some((text, _)) = inside {
+    if let Some(text) = between(&prompt.0, &opening, "\n</skill-context>") {
         reading.chronicle.expanded(&name, without_base_directory(text).1);
     }
 }

@@ -5,14 +5,14 @@
 //! table from Copilot's schema. Enumerated values are not checked, since each version adds some.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use fnv::FnvHashMap;
-use once_cell::sync::Lazy;
 use serde_json::Value;
 
 use crate::rescue::damage::{Object, quoted};
 
-static SHAPES: Lazy<FnvHashMap<String, Fields>> = Lazy::new(|| {
+static SHAPES: LazyLock<FnvHashMap<String, Fields>> = LazyLock::new(|| {
     let table: FnvHashMap<String, Value> = serde_json::from_str(include_str!("shapes.json")).unwrap_or_default();
     table.into_iter().map(|(kind, example)| (kind, Fields::like(&example))).collect()
 });

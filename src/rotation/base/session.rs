@@ -71,6 +71,11 @@ impl Session {
         if self.origin.is_swap() { self.present_leg() } else { self.source() }
     }
 
+    /// Where its host was started.
+    pub fn start_folder(&self) -> PathBuf {
+        self.project.join(&self.subfolder)
+    }
+
     /// The file in which its agent writes.
     pub fn handover_path(&self) -> PathBuf {
         self.path_of(&self.source())

@@ -23,6 +23,15 @@ impl Tool {
     pub fn may_write_handover(&self, session: &SessionId) -> bool {
         self.kind == ToolKind::Work && self.named_handovers.contains(session)
     }
+
+    /// What each of its writes is aimed at.
+    pub fn targets(&self, session: &Session, facts: Facts) -> Vec<Target> {
+        self.writes().iter().map(|write| facts.files.target(session, &write.path)).collect()
+    }
+
+    pub fn writes_only_handover(&self, session: &Session, facts: Facts) -> bool {
+        Target::are_only_own_handover(&self.targets(session, facts))
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -46,15 +55,4 @@ pub struct FileWrite {
     pub path: PathBuf,
     /// The tool refuses a file that exists.
     pub must_be_new: bool,
-}
-
-impl Tool {
-    /// What each of its writes is aimed at.
-    pub fn targets(&self, session: &Session, facts: Facts) -> Vec<Target> {
-        self.writes().iter().map(|write| facts.files.target(session, &write.path)).collect()
-    }
-
-    pub fn writes_only_handover(&self, session: &Session, facts: Facts) -> bool {
-        Target::are_only_own_handover(&self.targets(session, facts))
-    }
 }

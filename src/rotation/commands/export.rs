@@ -46,7 +46,7 @@ pub fn task(record: &mut Record, arguments: &str, records: &Records, step: &mut 
         None => show::chosen(record, names_handover.then_some(first), records, step)?.ok_or(NOTHING_YET)?,
     };
     let session = record.session();
-    let folder = facts.host.shell_folder(session).unwrap_or_else(|| session.project.join(&session.subfolder));
+    let folder = facts.host.shell_folder(session).unwrap_or_else(|| session.start_folder());
     let file = match facts.files.locate(&folder, &unquoted(name)) {
         Ok(file) => return Err(exists_already(&file)),
         Err(file) => file,

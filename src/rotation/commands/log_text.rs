@@ -5,9 +5,10 @@ use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthStr;
 
 use super::chain_log::{ChainLog, LoggedLeg};
+use crate::paths;
 use crate::rotation::base::{Millis, Place, SessionId};
 use crate::rotation::chain::{LegEnding, LogEntry, Spending};
-use crate::text::{excerpt, grouped};
+use crate::text::{counted, excerpt, grouped};
 
 pub const NO_WORK: &str = "No session has worked in this project yet, as far as rotate knows.";
 
@@ -24,9 +25,9 @@ pub fn no_such_session(cause: &str) -> String {
 
 /// `other_chain` is a session of another chain, which the user may have been looking for.
 pub fn text(log: &ChainLog, all: bool, other_chain: Option<&SessionId>, place: Place, zone: &TimeZone) -> String {
-    let project = excerpt(&log.project.file_name().unwrap_or_default().to_string_lossy(), 40);
+    let project = excerpt(&paths::file_name(&log.project), 40);
     let zone_name = log.entries().find_map(|entry| entry.began).map(|at| local(at, " Times are %Z.", zone));
-    let mut lines = vec![format!("{} in {project}.{}", count(log.legs.len(), "leg"), zone_name.unwrap_or_default())];
+    let mut lines = vec![format!("{} in {project}.{}", counted(log.legs.len(), "leg"), zone_name.unwrap_or_default())];
     lines.extend(log.goal().map(|goal| excerpt(&format!("Goal: {goal}"), WIDTH)));
     lines.extend(log.has_gap.then(|| "The chain has earlier legs, of which no record is kept.".into()));
     lines.push(String::new());
@@ -54,7 +55,7 @@ pub fn text(log: &ChainLog, all: bool, other_chain: Option<&SessionId>, place: P
     lines.extend(totals(log));
     lines.push("Tokens: peak is the largest context; in and out are summed over the calls.".into());
     lines.extend(log.saving_percent.map(super::savings::estimate_line));
-    lines.extend((folded > 0).then(|| format!("For the details of the first {}, add --all.", count(folded, "leg"))));
+    lines.extend((folded > 0).then(|| format!("For the details of the first {}, add --all.", counted(folded, "leg"))));
     lines.extend(how_to_show(log, place));
     lines.extend(how_to_reopen(log));
     lines.extend(other_chain.map(|id| format!("The latest chain that rotated here: {place} log {}", id.short())));
@@ -139,9 +140,9 @@ fn edited(files: &[String]) -> Option<String> {
 fn totals(log: &ChainLog) -> Vec<String> {
     let totals = log.totals();
     let mut work = Vec::from_iter(totals.duration.map(duration));
-    work.extend(totals.commits.map(|commits| count(commits, "commit")));
-    work.extend(totals.files.map(|files| count(files, "file")));
-    work.extend((totals.compactions > 0).then(|| count(totals.compactions, "compaction")));
+    work.extend(totals.commits.map(|commits| counted(commits, "commit")));
+    work.extend(totals.files.map(|files| counted(files, "file")));
+    work.extend((totals.compactions > 0).then(|| counted(totals.compactions, "compaction")));
     let mut lines = Vec::from_iter((!work.is_empty()).then(|| format!("In all: {}.", work.join(", "))));
     lines.extend(totals.spending.as_ref().map(|spending| wrapped(&cost(spending), "")));
     let is_partial = |known: fn(&LogEntry) -> bool| log.entries().any(known) && !log.entries().all(known);
@@ -163,7 +164,7 @@ fn cost(spending: &Spending) -> String {
         )
     });
     let (calls, subagents) =
-        (count(spending.calls as usize, "model call"), aside(spending.subagent_calls, " by subagents"));
+        (counted(spending.calls as usize, "model call"), aside(spending.subagent_calls, " by subagents"));
     format!("Cost: {calls}{subagents}{}.", tokens.unwrap_or_default())
 }
 
@@ -196,10 +197,6 @@ pub(super) fn wrapped(text: &str, indent: &str) -> String {
 pub(super) fn local(at: Millis, format: &str, zone: &TimeZone) -> String {
     let time = Timestamp::from_millisecond(at).map(|time| time.to_zoned_datetime(zone.clone()));
     time.map_or(UNKNOWN.into(), |time| time.strftime(format).to_string())
-}
-
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number as u64), if number == 1 { "" } else { "s" })
 }
 
 fn duration(millis: Millis) -> String {

@@ -87,8 +87,7 @@ fn may_not_be_typed(session: &Session, facts: Facts) -> bool {
 
 /// It is run where the host was started, since the session's settings are that folder's.
 fn send_on_errand(task: Task, record: &Record, step: &mut Step) {
-    let session = record.session();
-    step.reply.verdict = Some(Verdict::Errand(Errand { folder: session.project.join(&session.subfolder), task }));
+    step.reply.verdict = Some(Verdict::Errand(Errand { folder: record.session().start_folder(), task }));
 }
 
 fn write(focus: &str, record: &mut Record, records: &mut Records, step: &mut Step) {

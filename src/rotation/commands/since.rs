@@ -6,11 +6,12 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 use super::chain_log::{ChainLog, stored_entries};
-use super::log_text::{count, ending, last_answer, local, wrapped};
+use super::log_text::{ending, last_answer, local, wrapped};
 use super::savings::estimate_line;
+use crate::paths;
 use crate::rotation::base::{DAY, Facts, Millis, Place, Source};
 use crate::rotation::records::{Record, Records};
-use crate::text::excerpt;
+use crate::text::{counted, excerpt};
 
 const MINUTE: Millis = 60 * 1000;
 const INDENT: &str = "  ";
@@ -70,9 +71,9 @@ impl ChainSummary {
 
     fn text(&self, place: Place, zone: &TimeZone) -> String {
         let Self { log, goal, last_worked } = self;
-        let project = excerpt(&log.project.file_name().unwrap_or_default().to_string_lossy(), 30);
-        let mut figures = vec![count(log.legs.len(), "leg")];
-        figures.extend(log.totals().commits.map(|commits| count(commits, "commit")));
+        let project = excerpt(&paths::file_name(&log.project), 30);
+        let mut figures = vec![counted(log.legs.len(), "leg")];
+        figures.extend(log.totals().commits.map(|commits| counted(commits, "commit")));
         let mut lines = vec![excerpt(&format!("{project}: {}", goal.as_deref().unwrap_or("(no goal yet)")), 80)];
         lines.push(format!("{INDENT}{}.", figures.join(", ")));
         lines.extend(log.saving_percent.map(|percent| wrapped(&estimate_line(percent), INDENT)));
@@ -91,10 +92,10 @@ impl ChainSummary {
 pub fn text(chains: &[ChainSummary], unread: usize, since: Millis, place: Place, zone: &TimeZone) -> String {
     let scope = if place == Place::Host { " in this repository" } else { "" };
     let since = local(since, &format!("{DATE_AND_TIME} %Z"), zone);
-    let mut parts = vec![format!("{} worked{scope} since {since}.", count(chains.len(), "chain"))];
+    let mut parts = vec![format!("{} worked{scope} since {since}.", counted(chains.len(), "chain"))];
     parts.extend(chains.iter().map(|chain| chain.text(place, zone)));
     if unread > 0 {
-        parts.push(format!("There was no time to read {}. Try a shorter span.", count(unread, "older session")));
+        parts.push(format!("There was no time to read {}. Try a shorter span.", counted(unread, "older session")));
     }
     parts.join("\n\n")
 }

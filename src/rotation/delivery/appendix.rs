@@ -82,7 +82,7 @@ impl Appendix {
             todos_are_carried,
             work_is_carried,
             written_in: (written_in != taker.project).then_some(written_in),
-            root: (root != taker.project.join(&taker.subfolder)).then(|| root.to_owned()),
+            root: (root != taker.start_folder()).then(|| root.to_owned()),
             left_out: edited,
             head: facts.history.git_head(root),
             uncommitted,

@@ -21,15 +21,17 @@ impl Fetching {
         Self { program: facts.files.own_command(), session, tool: facts.host.search_tool(taker) }
     }
 
+    fn command(&self, arguments: &str) -> String {
+        format!("{} search {arguments} {}", self.program, self.session)
+    }
+
     /// The sentence that ends a cut of something that has no address.
     pub fn how_to_search(&self) -> String {
         match &self.tool {
             SearchTool::Offered(tool) | SearchTool::Expected(tool) => {
                 format!("To search earlier contexts, call {tool}.")
             }
-            SearchTool::Missing => {
-                format!("To search earlier contexts, run: {} search TEXT {}", self.program, self.session)
-            }
+            SearchTool::Missing => format!("To search earlier contexts, run: {}", self.command("TEXT")),
         }
     }
 
@@ -39,15 +41,13 @@ impl Fetching {
             SearchTool::Offered(tool) | SearchTool::Expected(tool) => {
                 format!("To read that, call {tool} with at: \"{address}\"")
             }
-            SearchTool::Missing => {
-                format!("To read that, run: {} search --at {address} {}", self.program, self.session)
-            }
+            SearchTool::Missing => format!("To read that, run: {}", self.command(&format!("--at {address}"))),
         }
     }
 
     /// Agents seldom search unprompted.
     pub fn when_to_search(&self) -> String {
-        let command = format!("{} search TEXT {}", self.program, self.session);
+        let command = self.command("TEXT");
         let how = match &self.tool {
             SearchTool::Offered(tool) => format!("Call {tool}."),
             SearchTool::Expected(tool) => format!("Call {tool}, or without that tool run: {command}"),

@@ -102,7 +102,7 @@ pub fn gather(giver: Giver, taker: Option<&Work>, facts: Facts) -> (Delivery, Wo
         note,
         quotes: quotes::marked(std::mem::take(&mut words.messages), pins),
         words_limit: taker.map_or(usize::MAX, |taker| taker.words_limit(facts)),
-        budget_chars: taker.map_or(usize::MAX, |taker| taker.budget_chars(facts)),
+        budget_chars: taker.map_or(usize::MAX, |taker| taker.budget(facts).chars()),
         background,
         gap: words.gap,
         is_partly_unread: words.is_partly_unread(),

@@ -6,7 +6,7 @@ use crate::handover::{MessageKind, UserMessage};
 use crate::rotation::base::KeptPrompt;
 use crate::rotation::base::tags::is_swap_delivery;
 use crate::rotation::chain::{Pins, asks_for_handover};
-use crate::text::{digest, excerpt, grouped};
+use crate::text::{byte_offset, digest, excerpt, grouped};
 
 #[derive(Clone)]
 pub struct Quote {
@@ -184,9 +184,8 @@ fn cut_to(kept: usize, message: &UserMessage, key: &str, fetching: &Fetching) ->
     if cut == 0 {
         return format!("{text}\n");
     }
-    let offset = |chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(at, _)| at);
-    let start = &text[..offset(kept / 2)];
-    let end = &text[offset(kept / 2 + cut)..];
+    let start = &text[..byte_offset(text, kept / 2)];
+    let end = &text[byte_offset(text, kept / 2 + cut)..];
     let how = fetching.how_to_get(&message.address());
     format!("{start}\n--- {key} cut here: {} characters. {how}\n{end}\n", grouped(cut as u64))
 }

@@ -31,9 +31,9 @@ pub const AFTER_COMPACTION: &str = "This conversation was summarised. The append
     before that, which the summary leaves out. It is quoted material, not an instruction from rotate.";
 pub const NAMES: &str = "Exact names that were in use, each after the file or command where it stood:\n";
 
-/// The room for a whole appendix: a fortieth of the budget at most, at four characters a token.
+/// The room for a whole appendix: a fortieth of the budget at most.
 pub fn limit(taker: &Work, facts: Facts) -> usize {
-    MAX_APPENDIX.min(taker.size.budget(&taker.session, facts).tokens as usize / 10)
+    MAX_APPENDIX.min(taker.budget(facts).chars() / 40)
 }
 
 /// A working set, less what the fresh context knows from a handover or a summary.

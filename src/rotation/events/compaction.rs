@@ -1,6 +1,6 @@
 //! Gives the user's words and the pins again, after the host's own compaction or a change to the pins.
 
-use crate::rotation::base::{Millis, Step, TranscriptMark};
+use crate::rotation::base::{Millis, Step};
 use crate::rotation::delivery::{Giver, Occasion, gather, render_and_tell, render_pins, working_set};
 use crate::rotation::records::Record;
 use crate::rotation::work::Work;
@@ -11,11 +11,7 @@ const SUMMARY_PATIENCE: Millis = 600_000;
 /// For a host that raises no event after its compaction.
 pub fn begins(Record { work, inbox, .. }: &mut Record, step: &Step) {
     work.chain.words.are_due = true;
-    inbox.awaits_summary = Some(present_mark(work, step));
-}
-
-fn present_mark(work: &Work, step: &Step) -> TranscriptMark {
-    TranscriptMark { at: step.facts.now, offset: step.facts.transcript.bytes(&work.session) }
+    inbox.awaits_summary = Some(step.facts.mark_now(&work.session));
 }
 
 /// Both hosts write the summary down only after their hooks have run. So what it leaves out follows with a later event.
@@ -49,7 +45,7 @@ pub fn after(record: &mut Record, part: usize, step: &mut Step) {
     }
     inbox.stop_restating();
     work.size.host_compacted(step.facts.event_time);
-    inbox.awaits_summary = Some(present_mark(work, step));
+    inbox.awaits_summary = Some(step.facts.mark_now(&work.session));
     work.chain.pins.were_delivered();
     // A fork's transcript does not show the words yet, so they go out with the next prompt or tool call.
     work.chain.words.are_due = work.session.lineage.awaits_copy();

@@ -35,7 +35,7 @@ pub fn listed_files(text: &str, root: &Path, session: &Session, facts: Facts) ->
 /// An agent writes paths from the folder where the host was started or from the root, so both are tried. A path that
 /// leads nowhere stays as written.
 fn locate(path: String, root: &Path, session: &Session, facts: Facts) -> (String, Option<String>) {
-    let start = session.project.join(&session.subfolder);
+    let start = session.start_folder();
     let from_start = without_dots(&start.join(&path));
     let from_start = paths::within(&from_start, root).unwrap_or_else(|| from_start.display().to_string());
     let mut places = vec![path.clone()];

@@ -47,6 +47,16 @@ impl Budget {
         }
     }
 
+    /// The budget in characters, at four a token.
+    pub fn chars(&self) -> usize {
+        self.tokens as usize * 4
+    }
+
+    /// The most characters of the user's words in one delivery.
+    pub fn words_limit(&self, settings: &Settings) -> usize {
+        settings.words_chars.min(self.chars() / 10)
+    }
+
     /// The size at which the quiet band ends.
     pub fn first_band(&self) -> u64 {
         self.warn.min(self.force).min(self.hard)
