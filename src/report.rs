@@ -104,7 +104,7 @@ impl<'a> SessionReport<'a> {
             method: record.switch.method.as_ref().and_then(|in_use| in_use.method),
             method_remedy: record.switch.method.as_ref().and_then(|in_use| in_use.remedy.as_deref()),
             handover: Parcel::of(&record.work).as_ref().map(HandoverReport::of),
-            pins: record.work.chain.pins.rules(),
+            pins: record.work.chain.pins.texts(),
             pins_from_file: numbered_pins.filter(|(_, pin)| pin.from_file).map(|(number, _)| number).collect(),
             live: overview.liveness == Liveness::Running,
             perhaps_live: overview.liveness == Liveness::Unknown,

@@ -28,12 +28,12 @@ pub struct History {
     pub messages: Vec<UserMessage>,
     /// The times at which the agent ended a turn with an answer.
     pub answers: Vec<i64>,
+    /// The start of the newest of those answers.
+    pub last_answer: Option<String>,
     /// The end of what the agent has answered since the last prompt.
     pub closing_answer: Option<String>,
     /// Each use of a skill or a slash command and each approved plan, oldest first, with its time.
     pub guidance: Vec<(Guidance, Option<i64>)>,
-    /// The start of the newest of those answers.
-    pub last_answer: Option<String>,
     /// The edited files, in the order of their last change.
     pub edits: Vec<PathBuf>,
     pub has_run_commands: bool,

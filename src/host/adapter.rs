@@ -10,7 +10,7 @@ use super::format::TranscriptFormat;
 use super::history::HistoryReader;
 use super::transcript::TurnReader;
 use crate::rotation::{
-    CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, SearchTool, Session,
+    CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, SearchTool, Session, SessionId,
 };
 use crate::sys::git;
 
@@ -60,7 +60,7 @@ pub trait Host: HistoryReader + TurnReader + Clearing + Sync {
     }
 
     /// Where the session with this id was forked from, as far as this session's transcript shows.
-    fn fork(&self, _session: &Session, _id: &crate::rotation::SessionId) -> Option<Fork> {
+    fn fork(&self, _session: &Session, _id: &SessionId) -> Option<Fork> {
         None
     }
 
@@ -74,7 +74,7 @@ pub trait Host: HistoryReader + TurnReader + Clearing + Sync {
         false
     }
 
-    /// Whether a schedule has sent `/rotate resume` with a choice. A host that marks scheduled prompts need not say.
+    /// Whether a schedule has sent a command that has to be typed. A host that marks scheduled prompts need not say.
     fn has_scheduled_command(&self, _session: &Session) -> bool {
         false
     }

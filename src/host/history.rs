@@ -11,12 +11,11 @@ use super::format::{Entry, TranscriptFormat};
 use super::rewinds::Rewinds;
 use super::wire::has;
 use crate::handover::{Chronicle, History, MessageKind, RunningWork};
-use crate::rotation::Origin;
-use crate::rotation::{Command, Millis, Prompt, TranscriptMark};
+use crate::rotation::{Command, Millis, Origin, Prompt, TranscriptMark};
 use crate::sys::{files, lines};
 
-/// A result that comes before its call is only a few rows early.
-const EARLY_RESULTS: usize = 100;
+/// Two rows that belong to one call are only a few rows apart.
+const MAX_WAITING: usize = 100;
 
 /// Reads the lines of one host's transcript into a history. With the defaults, the history stays empty.
 pub trait HistoryReader {
@@ -41,9 +40,9 @@ pub struct Reading {
     pub chronicle: Chronicle,
     /// Calls whose result has not come yet, by id, each with its tool's name.
     pending: HashMap<String, (String, PendingCall)>,
-    early: EarlyResults<CallResult>,
+    early: ByCallId<CallResult>,
     /// The times of words from a dialog whose call has not been read yet.
-    early_words: EarlyResults<Option<Millis>>,
+    early_words: ByCallId<Option<Millis>>,
     /// What hooks have told the host to say, on a host that then stores it as the user's or the agent's message.
     pub hook_texts: Vec<String>,
     /// The prompts that the agent has scheduled, on a host that does not always mark them when it sends them.
@@ -54,7 +53,7 @@ pub struct Reading {
     /// The skill that was just typed, whose text is in a coming row.
     pub typed_skill: Option<String>,
     /// The skills that the agent has loaded and whose text is in a coming row, by the call's id.
-    pub loaded_skills: EarlyResults<String>,
+    pub loaded_skills: ByCallId<String>,
     /// If it is set, it gets the user's messages as they were typed, each with its time.
     pub unmasked: Option<Vec<(Option<Millis>, String)>>,
 }
@@ -90,26 +89,26 @@ pub enum CallResult {
     Running(String),
 }
 
-/// The latest results whose call has not been read yet, by the call's id. A host may write the two in either order.
-pub struct EarlyResults<T>(VecDeque<(String, T)>);
+/// The latest values that wait for another row of the same call. A host may even write a result before its call.
+pub struct ByCallId<T>(VecDeque<(String, T)>);
 
-impl<T> Default for EarlyResults<T> {
+impl<T> Default for ByCallId<T> {
     fn default() -> Self {
         Self(VecDeque::new())
     }
 }
 
-impl<T> EarlyResults<T> {
-    pub fn keep(&mut self, id: String, result: T) {
-        if self.0.len() == EARLY_RESULTS {
+impl<T> ByCallId<T> {
+    pub fn keep(&mut self, id: String, value: T) {
+        if self.0.len() == MAX_WAITING {
             self.0.pop_front();
         }
-        self.0.push_back((id, result));
+        self.0.push_back((id, value));
     }
 
     pub fn take(&mut self, id: &str) -> Option<T> {
         let index = self.0.iter().position(|(known, _)| known == id)?;
-        self.0.remove(index).map(|(_, result)| result)
+        self.0.remove(index).map(|(_, value)| value)
     }
 }
 

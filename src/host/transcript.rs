@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::format::{Entry, TranscriptFormat};
-use super::history::EarlyResults;
+use super::history::ByCallId;
 use super::rewinds::{self, Rewinds};
 use crate::handover::secrets::clip;
 use crate::rotation::Origin;
@@ -135,7 +135,7 @@ pub fn activity_since(format: &TranscriptFormat, path: &Path, mark: TranscriptMa
 fn activity_in(format: &TranscriptFormat, path: &Path, since: Millis, rewinds: &mut Rewinds) -> Vec<Activity> {
     let mut found = Vec::new();
     let mut called = HashMap::new();
-    let mut early = EarlyResults::default();
+    let mut early = ByCallId::default();
     let mut past_mark = false;
     let mut stop_hooks_reason = None;
     let mut has_met_mark = false;

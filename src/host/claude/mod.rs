@@ -30,7 +30,7 @@ use super::adapter::Host;
 use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use super::transcript::TurnReader;
-use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Restored, SearchTool, Session};
+use crate::rotation::{CompactionPoint, Fork, HostLimits, HostQuirks, Reply, Restored, SearchTool, Session, SessionId};
 use crate::sys::process::Process;
 use crate::sys::{folders, git};
 
@@ -96,7 +96,7 @@ impl Host for Claude {
         }
     }
 
-    fn fork(&self, session: &Session, id: &crate::rotation::SessionId) -> Option<Fork> {
+    fn fork(&self, session: &Session, id: &SessionId) -> Option<Fork> {
         lineage::fork(session, id)
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Two hooks can add it: `userPromptSubmitted` with `additionalContext`, and then `userPromptTransformed` with a
 //! rewrite. At each, all hooks get the same input and Copilot hears only the last answer. So rotate answers only where
-//! that undoes nobody's work; `rules/reply.rs` chooses.
+//! that undoes nobody's work; `rotation/events/reply.rs` chooses.
 
 use std::path::Path;
 

@@ -41,7 +41,7 @@ use super::call::{Call, Launch, StatusInput};
 use super::format::TranscriptFormat;
 use crate::rotation::{
     Basis, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, Restored, SearchTool, Session,
-    ToolNames,
+    SessionId, ToolNames,
 };
 
 pub struct Copilot;
@@ -83,7 +83,7 @@ impl Host for Copilot {
         launch::describe()
     }
 
-    fn fork(&self, session: &Session, id: &crate::rotation::SessionId) -> Option<Fork> {
+    fn fork(&self, session: &Session, id: &SessionId) -> Option<Fork> {
         lineage::fork(session, id)
     }
 

@@ -10,7 +10,7 @@ pub trait Inspector {
     fn row(&mut self, row: &RawRow, cursor: &mut Cursor) -> Fate;
     /// Tries to repair a row that is cut off. If it can, it adds any replacement to `cursor.inserted` and returns
     /// true, and the fragment is removed.
-    fn repair_torn(&mut self, _fragment: &[u8], _place: &mut Cursor) -> bool {
+    fn repair_torn(&mut self, _fragment: &[u8], _cursor: &mut Cursor) -> bool {
         false
     }
     fn has_seen(&self, identity: &str) -> bool;

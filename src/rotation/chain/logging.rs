@@ -62,7 +62,8 @@ impl PresentLeg {
         };
         let root = worktree.as_ref().unwrap_or(&session.project);
         let mut commits = commits_between(began, ended, root, facts);
-        // Git counts in seconds, so a commit at the end of the leg before can seem to be this one's too.
+        // Git counts in seconds, so a commit at the end of the leg before can seem to be this one's too. It has to go
+        // here, since a stored entry does not say which of its files came from which commit.
         let other_legs = before.iter().filter(|entry| entry.session != session.id || entry.leg != origin.number());
         let logged: HashSet<_> = other_legs.flat_map(|entry| &entry.commits).flatten().map(|one| &one.hash).collect();
         commits.iter_mut().for_each(|commits| commits.retain(|commit| !logged.contains(&commit.hash)));

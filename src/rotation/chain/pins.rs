@@ -68,7 +68,7 @@ impl Pins {
         &self.pins
     }
 
-    pub fn rules(&self) -> Vec<String> {
+    pub fn texts(&self) -> Vec<String> {
         self.pins.iter().map(|pin| pin.text.clone()).collect()
     }
 

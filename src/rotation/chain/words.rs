@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::guidebook::{Change, Guidebook, Lesson};
 use crate::handover::{FirstStep, Guidance, History, MessageKind, UserMessage};
 use crate::rotation::base::{
-    Facts, Millis, Session, SessionId, ShelfKind, Shelved, TranscriptMark, Unread, oldest_first,
+    Facts, Millis, Session, SessionId, ShelfKind, Shelved, TranscriptMark, Unread, oldest_first, tags,
 };
 use crate::rotation::note::{Content, Handover};
 
@@ -197,7 +197,7 @@ impl EarlierWords {
 
 /// Whether the message is `/rotate write` with a focus. The handover is its answer.
 pub fn asks_for_handover(message: &UserMessage) -> bool {
-    crate::rotation::base::tags::command_arguments(&message.text).is_some()
+    tags::command_arguments(&message.text).is_some()
 }
 
 /// The reply with which the agent signs off answers nothing, if its handover passes work on.

@@ -120,7 +120,8 @@ pub fn each_once(all: Vec<LogEntry>) -> Vec<LogEntry> {
     let mut entries: Vec<_> =
         all.into_iter().rev().filter(|entry| seen.insert((entry.session.to_string(), entry.leg))).collect();
     entries.reverse();
-    // Git counts in seconds, so two legs may both have seen a commit.
+    // `PresentLeg::read` knows only the entries just before its own. So legs that ran side by side may still share a
+    // commit, and so may the entries that an earlier release stored.
     let mut hashes = HashSet::new();
     for commits in entries.iter_mut().filter_map(|entry| entry.commits.as_mut()) {
         commits.retain(|commit| hashes.insert(commit.hash.clone()));

@@ -34,7 +34,7 @@ pub struct Background {
     /// Those that have not been dropped, oldest first.
     pub lessons: Vec<Lesson>,
     /// Those that were taken out of the delivered handover. They are never left out.
-    pub lessons_of_note: Vec<String>,
+    pub handovers_lessons: Vec<String>,
     pub answers: Vec<Answer>,
 }
 
@@ -54,7 +54,7 @@ impl Background {
             plan: plan.cloned(),
             has_plan_changed: plan.is_some_and(|plan| has_changed(plan, facts)),
             lessons: lessons.iter().filter(|lesson| !lesson.is_dropped).cloned().collect(),
-            lessons_of_note: Vec::new(),
+            handovers_lessons: Vec::new(),
             answers: newest_answers(messages),
         }
     }
@@ -119,11 +119,11 @@ impl Background {
 
     /// The lessons of the handover, and before them the newest that fit in `limit` characters with those.
     fn shown_lessons(&self, limit: usize) -> Vec<&Lesson> {
-        let of_note = self.lessons.iter().filter(|lesson| self.is_of_note(lesson));
-        let mut chars: usize = of_note.map(|lesson| lesson.text.chars().count()).sum();
+        let from_handover = self.lessons.iter().filter(|lesson| self.is_from_handover(lesson));
+        let mut chars: usize = from_handover.map(|lesson| lesson.text.chars().count()).sum();
         let mut shown = Vec::new();
         for lesson in self.lessons.iter().rev() {
-            if !self.is_of_note(lesson) {
+            if !self.is_from_handover(lesson) {
                 chars += lesson.text.chars().count();
                 if chars > limit.min(LESSON_CHARS) {
                     continue;
@@ -135,13 +135,13 @@ impl Background {
         shown
     }
 
-    fn is_of_note(&self, lesson: &Lesson) -> bool {
-        self.lessons_of_note.iter().any(|text| lesson.says(text))
+    fn is_from_handover(&self, lesson: &Lesson) -> bool {
+        self.handovers_lessons.iter().any(|text| lesson.says(text))
     }
 
     /// The lessons that an export needs beside its handover.
     pub fn earlier_lessons(&self) -> Vec<String> {
-        let earlier = self.shown_lessons(LESSON_CHARS).into_iter().filter(|lesson| !self.is_of_note(lesson));
+        let earlier = self.shown_lessons(LESSON_CHARS).into_iter().filter(|lesson| !self.is_from_handover(lesson));
         earlier.map(|lesson| lesson.text.clone()).collect()
     }
 

@@ -5,7 +5,7 @@ use super::quotes::Quote;
 use crate::handover::secrets::Masks;
 use crate::handover::words::is_whole_sentences;
 use crate::handover::{Claims, Export, ExportedMessage, normalised, without_users_words};
-use crate::rotation::chain::{MAX_PIN_CHARS, Pins};
+use crate::rotation::chain::{Gap, MAX_PIN_CHARS, Pins};
 
 /// The file's contents, with secrets masked. A delivery with no room for words gives only the rules of pinned
 /// messages, as pins.
@@ -55,7 +55,7 @@ pub fn warnings(delivery: &Delivery) -> Vec<String> {
     for (line, kind) in Claims::of(&text).likely_secrets() {
         warnings.push(format!("a likely secret in line {line} is masked ({kind})."));
     }
-    if delivery.words_limit > 0 && delivery.gap != crate::rotation::chain::Gap::None {
+    if delivery.words_limit > 0 && delivery.gap != Gap::None {
         warnings.push("your messages from earlier contexts may be missing, because their file is lost.".into());
     }
     warnings

@@ -78,7 +78,7 @@ pub fn gather(giver: Giver, taker: Option<&Work>, facts: Facts) -> (Delivery, Wo
         None => words.guidebook.all_lessons().to_vec(),
     };
     let mut background = Background::gather(&words.guidebook, &lessons, &words.messages, facts);
-    background.lessons_of_note =
+    background.handovers_lessons =
         giver.parcel().map(|parcel| lessons::lessons(&parcel.content().text)).unwrap_or_default();
     let note = giver.parcel().map(|parcel| {
         let rules = Claims::of(&parcel.content().text).standing_rules();
