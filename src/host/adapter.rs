@@ -11,6 +11,7 @@ use super::history::HistoryReader;
 use super::transcript::TurnReader;
 use crate::rotation::{
     Command, CompactionPoint, Fork, HostLimits, HostQuirks, KeptPrompt, PromptHook, Reply, SearchTool, Session,
+    SessionId,
 };
 use crate::sys::git;
 
@@ -60,7 +61,7 @@ pub trait Host: HistoryReader + TurnReader + Clearing + Sync {
     }
 
     /// Where the session with this id was forked from, as far as this session's transcript shows.
-    fn fork(&self, _session: &Session, _id: &crate::rotation::SessionId) -> Option<Fork> {
+    fn fork(&self, _session: &Session, _id: &SessionId) -> Option<Fork> {
         None
     }
 
