@@ -7,10 +7,10 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use crate::sandbox::{Host, Sandbox};
 use crate::transcripts;
-use once_cell::sync::Lazy;
 use regex::bytes::Regex;
 use serde_json::{Value, json};
 
@@ -19,7 +19,7 @@ const MAX_PERCENT: usize = 40;
 const MAX_APPENDIX_CHARS: usize = 10_000;
 
 /// In order: a file name, a hash, `snake_case` and `camelCase`.
-static NAME: Lazy<Regex> = Lazy::new(|| {
+static NAME: LazyLock<Regex> = LazyLock::new(|| {
     let endings = "c|cc|conf|cpp|cs|css|csv|dart|env|go|h|html|ini|java|js|json|jsonl|jsx|kt|lock|log|lua|md|mdx|mjs|\
         output|php|png|ps1|py|rb|rs|scss|sh|sql|svg|swift|toml|ts|tsx|txt|vue|xml|yaml|yml";
     let forms = format!(r"\w[\w.-]*\.({endings})|[0-9a-f]{{7,40}}|[A-Za-z_]\w*_\w+|[A-Za-z]\w*[a-z][A-Z]\w*");

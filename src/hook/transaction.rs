@@ -4,8 +4,9 @@
 //! nothing, and that is the end. Otherwise the lock is taken, and the change is saved if the records that it replaces are
 //! still the same. If another call came between, the decision is made again, from the slow facts that are known by then.
 
+use std::cell::OnceCell;
+
 use anyhow::Result;
-use once_cell::unsync::OnceCell;
 
 use super::{identify, lost_parts};
 use crate::host::{self, Call, Host};
@@ -206,8 +207,8 @@ impl Decision<'_> {
                 child::spawn_self(&["job", "--", &session.id.to_string(), &attempt.to_string()])?
             }
             Effect::CopyReferencedFiles { from, texts } => {
-                if let Some(clearing) = host::named(&session.host) {
-                    clearing.copy_referenced_files(from, &session.transcript, texts)?
+                if let Some(host) = host::named(&session.host) {
+                    host.copy_referenced_files(from, &session.transcript, texts)?
                 }
             }
             Effect::Prune => crate::store::prune(store, &session.project, self.settings.archive_keep, sys::now())?,

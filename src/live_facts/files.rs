@@ -1,8 +1,7 @@
 //! The answers that come from the file system.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-
-use once_cell::unsync::OnceCell;
 
 use super::memo::Memo;
 use crate::handover::MAX_FILE_BYTES;

@@ -1,10 +1,9 @@
 //! The answers that take long: they read much of a transcript, or run git.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
-
-use once_cell::unsync::OnceCell;
 
 use super::memo::Memo;
 use super::sessions::{LegId, format, host_of, leg_id};

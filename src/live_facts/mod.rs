@@ -6,11 +6,9 @@ mod memo;
 mod sessions;
 mod transcript;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-
-use once_cell::unsync::OnceCell;
 
 use crate::host::{self, Call};
 use crate::rotation::*;

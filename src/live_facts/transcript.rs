@@ -1,8 +1,7 @@
 //! The answers that a look at a transcript's end gives.
 
+use std::cell::OnceCell;
 use std::time::Duration;
-
-use once_cell::unsync::OnceCell;
 
 use super::memo::Memo;
 use super::sessions::{format, host_of};

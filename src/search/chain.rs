@@ -1,9 +1,8 @@
 //! Gathers what there is to search: the transcripts of a chain's legs, and the texts that rotate has stored.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::io::ErrorKind;
-
-use once_cell::unsync::OnceCell;
 
 use super::address::Address;
 use super::answer::{Gap, Kind, Place};

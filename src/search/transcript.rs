@@ -16,6 +16,7 @@ use crate::host::items::Items;
 use crate::host::rewinds::Rewinds;
 use crate::host::wire::parse_line;
 use crate::host::{Host, TranscriptFormat};
+use crate::paths;
 use crate::rotation::{Millis, SessionId};
 use crate::sys::lines;
 use crate::text::digest;
@@ -116,7 +117,7 @@ impl Transcript {
             return Vec::new();
         }
         let row = row.unwrap_or_default();
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let name = paths::file_name(file);
         let mut located = Vec::new();
         for (index, item) in items.into_iter().enumerate() {
             let Some(passage) = Passage::of(item) else { continue };

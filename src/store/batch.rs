@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 
 use super::envelope::{self, Storable};
 use super::{Store, Writer};
+use crate::paths;
 use crate::rotation::{ForegroundSession, Session, SessionId, Stored};
 use crate::sys::files;
 
@@ -114,7 +115,7 @@ impl Store {
         // In this order, whoever sees a session's new record also sees its receipt, and that it is in front.
         waiting.sort();
         for file in waiting {
-            let path = self.root.join(file.file_name().unwrap_or_default().to_string_lossy().replace(SEPARATOR, "/"));
+            let path = self.root.join(paths::file_name(&file).replace(SEPARATOR, "/"));
             files::move_over(&file, &path).with_context(|| cannot_write(&path))?;
         }
         files::remove(&committed).with_context(|| format!("cannot remove {}", committed.display()))

@@ -5,12 +5,13 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use once_cell::sync::Lazy;
 use regex::bytes::Regex;
 
 use super::{Store, handover_file};
 use crate::handover::{FILE_PREFIX, FOLDER};
+use crate::paths::{self, file_name};
 use crate::sys::files;
 
 /// The state folder's folders that hold files.
@@ -53,7 +54,7 @@ impl Store {
     pub fn backups(&self) -> Vec<PathBuf> {
         let of_sessions = made_up_entries(&self.root.join("backups"));
         let mut backups: Vec<_> = of_sessions.flat_map(|folder| files::entries(&folder)).collect();
-        backups.retain(|folder| name_of(folder).parse::<u64>().is_ok());
+        backups.retain(|folder| file_name(folder).parse::<u64>().is_ok());
         backups.sort();
         backups
     }
@@ -61,7 +62,7 @@ impl Store {
 
 /// The handovers that agents have written in a project.
 pub fn handovers_in(project: &Path) -> Inventory {
-    let folder = crate::paths::join(project, FOLDER);
+    let folder = paths::join(project, FOLDER);
     let ignore_file = folder.join(".gitignore");
     if handover_file::has_symlink(&ignore_file) {
         return Inventory::default();
@@ -77,20 +78,20 @@ pub fn handovers_in(project: &Path) -> Inventory {
 }
 
 fn is_written_handover(path: &Path) -> bool {
-    let name = name_of(path);
+    let name = file_name(path);
     let id = name.strip_prefix(FILE_PREFIX).filter(|rest| rest.ends_with(".md") || rest.ends_with(".md.previous"));
     path.is_file() && (id.is_some_and(is_made_up) || name.starts_with(files::DRAFT_PREFIX))
 }
 
 fn is_stored(path: &Path) -> bool {
-    let name = name_of(path);
+    let name = file_name(path);
     // In a batch, a file's name holds its folders too.
     let last_part = name.rsplit('+').next().unwrap_or_default();
     path.is_file() && (is_made_up(last_part) || name.starts_with(files::DRAFT_PREFIX) || is_record(path))
 }
 
 fn is_own_loose_file(path: &Path) -> bool {
-    match name_of(path).as_str() {
+    match &*file_name(path) {
         "faults.log" | "faults.old.log" => path.is_file(),
         "lock" | "turn" => files::read(path, 0).is_ok(),
         "swept" => is_record(path),
@@ -99,13 +100,13 @@ fn is_own_loose_file(path: &Path) -> bool {
 }
 
 fn made_up_entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    files::entries(folder).filter(|entry| is_made_up(&name_of(entry)) && entry.is_dir() && !entry.is_symlink())
+    files::entries(folder).filter(|entry| is_made_up(&file_name(entry)) && entry.is_dir() && !entry.is_symlink())
 }
 
 /// Whether the name starts with a session's id or a digest.
 fn is_made_up(name: &str) -> bool {
     const PATTERN: &str = r"(?-u)^([rf]-)?([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16})(\.|$)";
-    static START: Lazy<Regex> = Lazy::new(|| Regex::new(PATTERN).expect("the pattern is valid"));
+    static START: LazyLock<Regex> = LazyLock::new(|| Regex::new(PATTERN).expect("the pattern is valid"));
     START.is_match(name.as_bytes())
 }
 
@@ -113,8 +114,4 @@ fn is_record(path: &Path) -> bool {
     let mut start = Vec::new();
     let _ = files::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
     start.starts_with(br#"{"format":"#) && memchr::memmem::find(&start, br#","record":"#).is_some()
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -46,11 +46,9 @@ pub fn mark(folder: &Path) -> Option<String> {
 /// Whether `folder` is the one that was at `old_path`, perhaps moved. A move to another disk changes the [`mark`], so
 /// the same folder name counts too.
 pub fn is_same(old_path: &Path, old_mark: Option<&str>, folder: &Path) -> bool {
-    if old_path == folder {
-        return true;
-    }
-    !old_path.exists()
-        && (old_path.file_name() == folder.file_name() || (old_mark.is_some() && old_mark == mark(folder).as_deref()))
+    old_path == folder
+        || (old_mark.is_some() && old_mark == mark(folder).as_deref())
+        || (old_path.file_name() == folder.file_name() && !old_path.exists())
 }
 
 /// The defaults are written with `/`, so the path is put together anew with this system's separator.

@@ -8,6 +8,7 @@ use crate::messages::{Message, assert_lacks, assert_says};
 use crate::notes::{framed, texts_of_words};
 use crate::sandbox::{Host, Sandbox, on_both_hosts};
 use crate::session::{Said, Session};
+use crate::swap::{swap, with_mod};
 
 const PINS: [&str; 1] = ["1. Use tabs.\n"];
 
@@ -151,6 +152,22 @@ fn a_parent_that_is_named_late_gives_only_its_words_from_before_the_fork() {
     let (words, pins) = passed_on(&fork);
     assert_eq!(words, ["First.", "Second.", "Third."]);
     assert_eq!(pins, PINS);
+}
+
+#[test]
+fn a_fork_knows_that_words_are_lost_even_if_its_parent_has_rotated_since() {
+    let sandbox = with_mod();
+    let parent = parent(&sandbox);
+    let fork = fork_without_copy(&sandbox);
+    fs::remove_dir_all(sandbox.state().join("words")).unwrap();
+    say(&parent, "Later, in the parent.");
+    swap(&parent, "x");
+    copy_late(&fork, &parent, &[]);
+    fork.read();
+    fork.hand_over("y");
+    let delivery = fork.clear().opening.agent;
+    assert_eq!(texts_of_words(&delivery), ["Second."]);
+    assert_says(&delivery, Message::EarlierWordsLost);
 }
 
 #[test]

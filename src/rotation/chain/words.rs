@@ -254,7 +254,11 @@ impl Words {
         }
         // The stored ones hold more, so these cannot name them.
         self.messages.retain(|message| message.at <= Some(time));
-        let mut words = Self::of_messages(self.messages, facts);
+        let unread = self.unread.into_iter().map(|unread| Unread { until: unread.until.min(time), ..unread }).collect();
+        let leg =
+            LegWords { messages: self.messages, unread, follows_gap: self.gap != Gap::None, ..LegWords::default() };
+        let mut words = Self::default();
+        words.add_unsaved(leg, Vec::new(), facts);
         let changes = self.guidebook.changes_until(time);
         for change in &changes {
             words.guidebook.apply(change.clone(), None);

@@ -60,6 +60,4 @@ pub enum Occasion<'a> {
     Compaction { keeps_prompts: bool },
     /// The host has cleared the planning session, and is about to send the plan as the first message.
     Plan,
-    /// The file for another machine, whose handover may have `max_chars` characters.
-    Export { max_chars: usize },
 }

@@ -30,4 +30,6 @@ pub use parcel::Parcel;
 pub use parts::PARTS;
 #[cfg(test)]
 pub use parts::label;
-pub use render::{render, render_and_tell, render_pins};
+#[cfg(any(test, fuzzing))]
+pub use render::render;
+pub use render::{render_and_tell, render_pins};

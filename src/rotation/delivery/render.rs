@@ -5,7 +5,7 @@ use super::contents::{DeliveredNote, Delivery, Occasion};
 use super::parts::{self, PARTS};
 use super::quotes::{self, Shown};
 use super::room::Room;
-use super::{export, preface, to_user};
+use super::{preface, to_user};
 use crate::handover::lessons::without_lessons_and_drop;
 use crate::rotation::base::Step;
 use crate::rotation::base::tags::{ANSWERS, APPENDIX, HANDOVER, IMPORTED, LESSONS, PINS, PLAN, SKILLS, WORDS};
@@ -16,6 +16,7 @@ use crate::rotation::chain::{Pins, wording as pins};
 const PREFACE_ROOM: usize = 5500;
 
 /// The messages that carry the delivery, each of at most `cap` UTF-16 units. There are none if it holds nothing.
+#[cfg(any(test, fuzzing))]
 pub fn render(delivery: &Delivery, occasion: Occasion, cap: Option<usize>) -> Vec<String> {
     rendered(delivery, occasion, cap).parts
 }
@@ -39,10 +40,6 @@ fn rendered(delivery: &Delivery, occasion: Occasion, cap: Option<usize>) -> Rend
     let is_empty = delivery.quotes.is_empty() && delivery.pins.all().is_empty() && delivery.background.is_empty();
     let mut carried_text = String::new();
     let opening = match (occasion, &delivery.note) {
-        (Occasion::Export { max_chars }, _) => {
-            let parts = Vec::from_iter(export::file(delivery, max_chars).map(|file| file.write()));
-            return Rendered { parts, ..Rendered::default() };
-        }
         (_, None) if is_empty => return Rendered::default(),
         (Occasion::Swap { then, refusals }, Some(note)) => {
             preface::swap(note.handover.carry_over(), then, delivery.tools, refusals)

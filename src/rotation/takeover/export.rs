@@ -4,7 +4,7 @@ use super::take::{giver, session_after};
 use crate::handover::{FOLDER, MessageKind};
 use crate::rotation::base::phrases::cause;
 use crate::rotation::base::{Facts, Source};
-use crate::rotation::delivery::{self, Occasion, Parcel, gather, render};
+use crate::rotation::delivery::{self, Parcel, gather};
 use crate::rotation::note::take_late_edit;
 use crate::rotation::records::Records;
 use crate::text::excerpt;
@@ -41,7 +41,7 @@ pub fn export(mut parcel: Parcel, with_words: bool, records: &Records, facts: Fa
         crate::handover::check(&file.handover, usize::MAX).map(|checked| checked.goal).unwrap_or_default()
     };
     Some(Exported {
-        text: render(&delivery, Occasion::Export { max_chars }, None).concat(),
+        text: file.write(),
         goal,
         branch: file.branch,
         pins: file.pins.len(),
