@@ -45,7 +45,7 @@ const IN_SHELL: [(&str, &str, Kind); 15] = [
     ("recover ID", "# Handover", Kind::Report),
     ("repair ID", "ession", Kind::Report),
     ("savings", "%", Kind::Report),
-    ("doctor", "sessions", Kind::Report),
+    ("doctor", "settings are valid", Kind::Report),
 ];
 
 const IN_HOST: [(&str, &str, Kind); 14] = [
@@ -62,7 +62,7 @@ const IN_HOST: [(&str, &str, Kind); 14] = [
     ("budget", "100,000", Kind::Growing),
     ("config", "leg_tokens", Kind::Flat),
     ("savings", "%", Kind::Report),
-    ("doctor", "sessions", Kind::Report),
+    ("doctor", "settings are valid", Kind::Report),
 ];
 
 /// One round's milliseconds, each with its name.
@@ -89,9 +89,8 @@ fn look_around(session: &Session) -> Round {
     let line = Wait::of(&mut sandbox.command(&["statusline"]), &input.to_string());
     round.add("rotate statusline", Kind::Growing, line.with("leg"));
     for (arguments, words, kind) in IN_HOST {
-        let ways: [(_, fn(&Session, &str) -> Wait); 2] =
-            [("shim", hooks::command_by_shim), ("hook", hooks::command_by_hook)];
-        for (way, send) in ways {
+        for way in ["shim", "hook"] {
+            let send = if way == "shim" { hooks::command_by_shim } else { hooks::command_by_hook };
             let _ = std::fs::remove_file(sandbox.project.join("exported.md"));
             round.add(&format!("/rotate {arguments}, by the {way}"), kind, send(session, arguments).with(words));
         }
