@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::row::Row;
+use super::row::{Row, without_hooks_text};
 use super::{pastes, prompt, rewrites};
 use crate::host::items::{Item, Items, ToolCall, ToolResult};
 use crate::host::wire::{Deferred, Text, parse_line};
@@ -45,7 +45,7 @@ pub fn items(line: &[u8]) -> Option<Items> {
             Item::Call(ToolCall::new(data.tool_call_id?, data.tool_name?, data.arguments))
         }
         "tool.execution_complete" => Item::Result(ToolResult {
-            text: data.result.get().or_else(|| data.error.get())?.content.0,
+            text: without_hooks_text(data.result.get().or_else(|| data.error.get())?.content.0),
             call_id: data.tool_call_id?,
             is_error: data.success == Some(false),
         }),

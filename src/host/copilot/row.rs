@@ -113,14 +113,22 @@ impl Data<'_> {
         self.content().unwrap_or_default()
     }
 
-    /// What a tool gave back to the model.
+    /// What a tool gave back.
     pub fn result_text(&self) -> String {
         #[derive(Deserialize)]
         struct ToolResult {
             content: Text,
         }
-        parse_raw::<ToolResult>(self.result).map(|result| result.content.0).unwrap_or_default()
+        parse_raw::<ToolResult>(self.result).map(|result| without_hooks_text(result.content.0)).unwrap_or_default()
     }
+}
+
+/// What any hook adds for the model follows the tool's result, and so hides the last line, which says how a shell ended.
+pub fn without_hooks_text(mut result: String) -> String {
+    let heading = result.rfind(". Additional guidance from postToolUse");
+    let start = heading.and_then(|at| result[..at].rfind('\n')).filter(|at| result[*at..].starts_with("\nTool \""));
+    result.truncate(start.map_or(result.len(), |at| result[..at].trim_end_matches('\n').len()));
+    result
 }
 
 #[derive(Deserialize)]

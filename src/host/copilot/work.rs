@@ -114,7 +114,12 @@ mod tests {
         let started = result("<command started in background with shellId: 1>");
         let notice =
             json!({ "type": "system.notification", "data": { "kind": { "type": "shell_completed", "shellId": "1" } } });
+        let guided = |text: &str| {
+            result(&format!("{text}\n\nTool \"bash\" succeeded. Additional guidance from postToolUse hooks:\nMind it."))
+        };
         for (lines, doomed) in [
+            (vec![guided("<command started in background with shellId: 1>")], true),
+            (vec![started.clone(), guided("\n<shellId: 1 completed with exit code 0>")], false),
             (vec![started.clone()], true),
             (vec![result("so far\n<command with shellId: 1 is still running after 30 seconds. More words.>")], true),
             (vec![result("<command started in detached background with shellId: 1>")], false),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::messages::{ANY, Expected, Message, assert_says};
+use crate::messages::{ANY, Expected, Message, assert_lacks, assert_says};
 use crate::notes::framed;
 use crate::rig::{Call, Host, Request, Rig, write};
 
@@ -12,7 +12,7 @@ fn work(rig: &Rig, first: Request, round: &str) -> Request {
     first.at(20_000).call(rig.read_call());
     rig.request().call(rig.write_call(&rig.project.join(format!("{round}.py")), &format!("written_{round} = 1\n")));
     rig.request().call(rig.shell_call(&format!("ls missing-{round}")));
-    rig.request()
+    rig.request().has(rig.host.pick("missing-", "hook_name"))
 }
 
 #[track_caller]
@@ -24,11 +24,16 @@ fn assert_has_work(text: &str, round: &str, edits: Message) -> String {
     assert_says(appendix, format!("\n{round}.py: written_{round}\n"));
     // Names from rows that the host wrote only after the last swap may follow.
     assert_says(appendix, format!("\nREADME.md: seen_{round}"));
+    assert_lacks(appendix, "hook_name");
     appendix.clone()
 }
 
 pub fn the_working_set_follows_a_swap_and_a_compaction(host: Host) {
     let rig = Rig::swapping(host);
+    // Copilot adds what a hook says to the tool's result.
+    let adds_text = json!({ "type": "command", "bash": r#"echo '{"additionalContext": "Mind the hook_name."}'"# });
+    let hooks = json!({ "version": 1, "hooks": { "postToolUse": [adds_text] } });
+    write(&rig.home.join(".copilot/hooks/other.json"), &hooks.to_string());
     let terminal = rig.open(host.pick(&["--allowedTools", "Bash,Write"], &["--allow-all-tools"]));
     rig.await_shim();
     terminal.ask("Do the task.").call(rig.subagent_call());
