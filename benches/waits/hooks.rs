@@ -123,6 +123,15 @@ pub fn command_by_shim(session: &Session, arguments: &str) -> Wait {
     shim(session, event, json!({ field: format!("/rotate {arguments}") }))
 }
 
+/// `/rotate resume ID`, up to the end of its delivery.
+pub fn resume(session: &Session, id: &str) -> Wait {
+    let taken = command_by_hook(session, &format!("resume {id}"));
+    taken.then(match session.host() {
+        Host::Claude => in_parts(session, "UserPromptExpansion"),
+        Host::Copilot => recorded(session, "userPromptTransformed", json!({})),
+    })
+}
+
 pub fn handover(leg: usize) -> String {
     format!("{}\n## Lessons\n- In leg {leg}, a parallel build raced.\n", note(&format!("Go on after leg {leg}.")))
 }

@@ -30,7 +30,7 @@ enum Kind {
 }
 
 /// Each with words that its output has to hold. `ID` stands for the session's.
-const IN_SHELL: [(&str, &str, Kind); 15] = [
+const IN_SHELL: [(&str, &str, Kind); 14] = [
     ("status", "%", Kind::Growing),
     ("status ID", "%", Kind::Growing),
     ("list", "Task 0.", Kind::Growing),
@@ -42,7 +42,6 @@ const IN_SHELL: [(&str, &str, Kind); 15] = [
     ("search quartz", "7f3a", Kind::Growing),
     ("config", "leg_tokens", Kind::Flat),
     ("check handover.md", "valid", Kind::Flat),
-    ("recover ID", "# Handover", Kind::Report),
     ("repair ID", "ession", Kind::Report),
     ("savings", "%", Kind::Report),
     ("doctor", "settings are valid", Kind::Report),
@@ -96,14 +95,22 @@ fn look_around(session: &Session) -> Round {
         }
     }
     let found = hooks::shim(session, "search", json!({ "query": "quartz", "at": "" })).with("7f3a");
-    let address = found.output.split(|sign: char| !sign.is_ascii_alphanumeric() && sign != '-');
-    let address = address.into_iter().find(|word| word.starts_with(&format!("{}-", &session.id[..8]))).unwrap();
+    let hits = sandbox.rotate(&["search", "--json", "quartz", &session.id]).json();
+    let address = &hits["hits"][0]["address"];
     let fetched = hooks::shim(session, "search", json!({ "query": "", "at": address })).with("7f3a");
     round.add("the agent's search", Kind::Growing, found);
     round.add("the agent's fetch", Kind::Growing, fetched);
     round.add("a prompt", Kind::Growing, hooks::prompt(session, "Go on"));
     round.add("a tool call", Kind::Flat, hooks::tool_call(session));
     round.add("a turn's end", Kind::Growing, hooks::end_of_turn(session));
+    round
+}
+
+/// It stores a handover, which the other commands would then show.
+fn recover(session: &Session) -> Round {
+    let mut round = Round::default();
+    let wait = Wait::of(&mut session.sandbox.command(&["recover", &session.id]), "");
+    round.add("rotate recover ID", Kind::Report, wait.with("# Handover"));
     round
 }
 
@@ -132,8 +139,8 @@ fn rotate(session: &mut Session, work: &Work, scale: usize, number: usize) -> Ro
     hooks::check(session, &second);
     let (wait, successor) = hooks::clear(session);
     round.add("a clear", Kind::Growing, wait.with(EARLY_WORDS).with("Step of skill"));
-    let resumed = hooks::command_by_hook(&session.sandbox.launch(), &format!("resume {}", session.id));
-    round.add("/rotate resume ID", Kind::Growing, resumed);
+    let resumed = hooks::resume(&session.sandbox.launch(), &session.id);
+    round.add("/rotate resume ID", Kind::Growing, resumed.with(EARLY_WORDS));
     *session = successor;
     work.add(session, scale);
     round
@@ -154,8 +161,9 @@ fn measure(host: Host, real: &[String]) -> bool {
     println!("\n{}: /bin/true takes {unit:.2} ms; the transcripts have {usual} and {large} MB", host.name());
 
     // The sizes take turns, so that a slow moment of the machine hits both.
-    let mut series =
-        Vec::from([look_around, start].map(|play| Vec::from_iter((0..ROUNDS).map(|_| sessions.each_ref().map(play)))));
+    let mut series = Vec::from(
+        [look_around, recover, start].map(|play| Vec::from_iter((0..ROUNDS).map(|_| sessions.each_ref().map(play)))),
+    );
     let rotations = |number| [0, 1].map(|size| rotate(&mut sessions[size], &work[size], SCALES[size], number));
     series.push((0..ROUNDS).map(rotations).collect());
     series.push((0..ROUNDS).map(|_| sessions.each_ref().map(first_start_of_day)).collect());

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fs;
 use std::time::{Duration, SystemTime};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::hooks;
@@ -43,9 +44,7 @@ pub fn with_stored_sessions(host: Host, scale: usize) -> Sandbox {
         sandbox.close_terminals();
     }
     // Two months of work, the oldest first.
-    let mut files = Vec::from_iter(contents(&sandbox.state()).into_keys().chain(contents(&sandbox.home).into_keys()));
-    files.sort();
-    files.dedup();
+    let mut files = Vec::from_iter(contents(&sandbox.home).into_keys());
     files.sort_by_cached_key(|file| file.metadata().unwrap().modified().unwrap());
     let step = Duration::from_secs(60 * 24 * 60 * 60) / files.len() as u32;
     for (age, file) in files.iter().rev().enumerate() {
@@ -92,6 +91,9 @@ impl<'a> Work<'a> {
                     row["parentUuid"] = before;
                 }
                 row["sessionId"] = json!(session.id);
+            }
+            if row["timestamp"].is_string() {
+                row["timestamp"] = json!(format!("{:.3}", Timestamp::now()));
             }
             text += &format!("{row}\n");
         }
