@@ -134,11 +134,11 @@ fn rotate(session: &mut Session, work: &Work, scale: usize, number: usize) -> Ro
     let mut round = Round::default();
     let [first, second] = [1000 + number, 2000 + number].map(hooks::handover);
     round.add("a check", Kind::Growing, hooks::check(session, &first));
-    round.add("a swap", Kind::Growing, hooks::swap(session, &first).with(EARLY_WORDS).with("Step of skill"));
+    round.add("a swap", Kind::Growing, hooks::swap(session, &first).with(EARLY_WORDS).with("<invoked-"));
     work.add(session, scale);
     hooks::check(session, &second);
     let (wait, successor) = hooks::clear(session);
-    round.add("a clear", Kind::Growing, wait.with(EARLY_WORDS).with("Step of skill"));
+    round.add("a clear", Kind::Growing, wait.with(EARLY_WORDS).with("<invoked-"));
     let resumed = hooks::resume(&session.sandbox.launch(), &session.id);
     round.add("/rotate resume ID", Kind::Growing, resumed.with(EARLY_WORDS));
     *session = successor;

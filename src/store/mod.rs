@@ -9,7 +9,7 @@
 //! | `words/KEY.json` | What the user said in one leg. It names the files before it. |
 //! | `legs/KEY.json` | One ended leg's entry in its chain's log |
 //! | `seats/` | For each host process, the session that the user has open there |
-//! | `projects/` | For each worktree, an empty file for each session that has a handover there |
+//! | `projects/` | For each worktree, an empty file for each handover there, sorted into trays |
 //! | `failures/` | For each host process, how many hook calls could not be used, and why |
 //! | `extensions/` | For each Copilot session, whether its agent has rotate's tool. The host's adapter keeps these. |
 //! | `receipts/` | An empty file for each part of a delivery that is on its way to the host |

@@ -263,3 +263,15 @@ fn with_nothing_left_it_says_so() {
         }
     });
 }
+
+#[test]
+fn a_rebuilt_handover_is_listed_with_the_number_of_the_leg_that_died() {
+    let sandbox = crate::swap::with_mod();
+    let session = sandbox.launch();
+    session.log_prompt("Do the task.");
+    crate::swap::swap(&session, "One.");
+    crate::swap::swap(&session, "Two.");
+    sandbox.close_terminals();
+    sandbox.rotate(&["recover", &session.id]);
+    assert_has(&sandbox.rotate(&["list"]).stdout, "leg 3: (reconstructed)");
+}

@@ -28,17 +28,15 @@ impl Shelved for Link {
 pub struct Ancestry(HashMap<String, Option<Link>>);
 
 impl Ancestry {
-    /// The chain's legs before the session's present one, each as a `Source::Leg`.
-    pub fn legs_before(&mut self, chain: &Chain, session: &Session, facts: Facts) -> BTreeSet<Source> {
+    /// The chain's legs before `present`, each as a `Source::Leg`.
+    pub fn legs_before(&mut self, chain: &Chain, present: Option<Source>, facts: Facts) -> BTreeSet<Source> {
         let links =
             oldest_first(&chain.log, |key| self.0.entry(key.into()).or_insert_with(|| facts.shelved(key)).clone());
-        let mut legs: BTreeSet<_> =
-            links.into_iter().flatten().map(|link| Source::Leg(link.session, link.leg)).collect();
-        legs.remove(&session.present_leg());
-        legs
+        let legs = links.into_iter().flatten().map(|link| Source::Leg(link.session, link.leg));
+        legs.filter(|leg| Some(leg) != present.as_ref()).collect()
     }
 }
 
 pub fn leg_number(chain: &Chain, session: &Session, facts: Facts) -> usize {
-    Ancestry::default().legs_before(chain, session, facts).len() + 1
+    Ancestry::default().legs_before(chain, Some(session.present_leg()), facts).len() + 1
 }

@@ -52,7 +52,9 @@ pub fn in_chains(parcels: Vec<Parcel>, facts: Facts) -> Vec<Listed> {
         };
         // The newest come first, so the legs that follow this one have been seen.
         let is_continued = passed.contains(&writer.present_leg()) && parcel.handover.delivered_to().is_some();
-        let before = ancestry.legs_before(&parcel.chain, writer, facts);
+        // The writer of a rebuilt handover stands for the whole session, and not for its last leg.
+        let present = (!parcel.is_rebuilt()).then(|| writer.present_leg());
+        let before = ancestry.legs_before(&parcel.chain, present, facts);
         let leg = (is_continued || !before.is_empty()).then_some(before.len() + 1);
         passed.extend(before);
         listed.push(Listed { parcel, leg, is_continued });
