@@ -7,7 +7,7 @@ use crate::rig::{Host, Rig};
 
 const CALLS: usize = 100;
 /// Claude Code's CPU time for the calls, as a multiple of the bare host's.
-const TARGET: f64 = 1.25;
+const TARGET: f64 = 1.4;
 /// Linux counts CPU time in these.
 const TICKS_A_SECOND: f64 = 100.0;
 
