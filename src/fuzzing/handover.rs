@@ -1,13 +1,15 @@
-//! Fuzzes the handover code: decoding, the check, its claims, finding one in a reply, secrets, and splitting sentences.
+//! Fuzzes the handover code: decoding, the check, its claims and lessons, finding one in a reply, secrets, and names.
 
 use std::path::Path;
 
 use super::{Target, in_repository, notes};
+use crate::handover::lessons::{self, Dropped};
 use crate::handover::{
     self, Checked, Chronicle, Claims, Fault, MessageKind, Section, check, secrets, within_reply, words,
 };
 use crate::rotation::delivery::fetching::Fetching;
 use crate::rotation::delivery::quotes;
+use crate::working_set::names_in;
 
 const MAX_CHARS: usize = 4000;
 
@@ -19,6 +21,7 @@ pub const TARGET: Target = Target {
         "\n# Handover\n|\n## Goal\n|\n## Current state\n|\n## Running\n|\n## Next steps\n|\n## Files touched\n|",
         "\n## Open risks\n|\n## Standing rules\n|\n---\n|\n===\n|+++\n|\n```\n|\n~~~\n|\n> |\n- |\n1. |\n    |<!--|-->|",
         "<div>|[a]: b|**|`|\r\n|\t|\u{feff}|\u{a0}|\u{2028}|。|：|“|”|「|😀|İ|TODO|Done|Ask the user|Never |. |e.g. |",
+        "\n## Lessons\n|\n## Drop\n|lesson |skill |the plan| and |, |/|18446744073709551616|a_b|aB(|",
         "as discussed|src/a.rs:1|../|password=|Bearer |://a:|@|q7Xz2Lm9Kp4Vb8Nc3Rt6"
     ),
 };
@@ -28,6 +31,8 @@ fn samples() -> Vec<Vec<u8>> {
     let keys = notes::keys().into_iter().map(|(_, key)| notes::note(&key));
     let texts = [
         notes::note("Ship it.") + "\n## Standing rules\n- Never push. Use tabs.\n",
+        notes::note("Ship it.")
+            + "\n## Lessons\n- `-j8` races.\n```\nmake\n```\n## Drop\n- lessons 1, 2 and skill /a\n",
         format!("---\ntitle: x\n---\n{}", notes::wide_note(300)),
         format!("Here it is:\n```markdown\n{}```\n", notes::note("Ship it.")),
         notes::faulty_note(),
@@ -47,6 +52,8 @@ pub fn run(input: &[u8]) {
         assert!(text.contains(&found), "a handover from a reply has words that the reply lacks");
     }
     claims_are_its_own(&text);
+    lessons_are_its_own(&text);
+    assert!(names_in(&text).iter().all(|name| !name.is_empty() && !name.contains(char::is_whitespace)));
     no_secret_is_left(&text);
     words_are_kept_whole_or_cut_to_fit(&text);
 }
@@ -97,6 +104,21 @@ fn claims_are_its_own(text: &str) {
     let (project, edits) = (Path::new("/p"), ["/p/src/a.rs".into(), "/elsewhere/b.rs".into()]);
     let left_out = claims.left_out(&edits, project);
     assert!(left_out == ["src/a.rs"] || (left_out.is_empty() && (text.contains("a.rs") || text.contains("src/"))));
+}
+
+fn lessons_are_its_own(text: &str) {
+    let learned = lessons::lessons(text);
+    for lesson in &learned {
+        assert!(!lesson.trim().is_empty() && secrets::sure(lesson).is_empty(), "{lesson:?}");
+        assert!(lesson.contains("[redacted ") || is_drawn_from(lesson, text), "{lesson:?}");
+    }
+    let dropped = lessons::dropped(text);
+    for entry in &dropped {
+        assert!(!matches!(entry, Dropped::Named(word) if !text.contains(word)), "{entry:?}");
+    }
+    let rest = lessons::without_lessons_and_drop(text);
+    assert!(is_drawn_from(&rest, text), "{rest:?}");
+    assert!(rest.len() < text.len() || (learned.is_empty() && dropped.is_empty()), "they would be delivered twice");
 }
 
 fn no_secret_is_left(text: &str) {

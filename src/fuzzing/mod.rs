@@ -1,6 +1,7 @@
 //! Entry points for fuzzing the parsers. Each takes any bytes, and panics if a property that rotate relies on fails.
 //! `scripts/fuzz` gives them to libFuzzer; the unit tests give them a fixed series of damaged samples.
 
+mod delivery;
 mod export;
 mod handover;
 #[allow(dead_code)]
@@ -11,7 +12,11 @@ mod payload;
 #[cfg(test)]
 mod quick;
 mod repair;
+mod rows;
+mod scratch;
 mod screen;
+mod search;
+mod stored;
 #[cfg(test)]
 mod tangles;
 mod transcript;
@@ -22,7 +27,7 @@ use std::{fs, io};
 use crate::host::{self, Host};
 use crate::sys::files;
 
-const ALL: [&Target; 8] = [
+const ALL: [&Target; 11] = [
     &handover::TARGET,
     &export::TARGET,
     &payload::TARGET,
@@ -31,6 +36,9 @@ const ALL: [&Target; 8] = [
     &patch::TARGET,
     &screen::TARGET,
     &repair::TARGET,
+    &search::TARGET,
+    &delivery::TARGET,
+    &stored::TARGET,
 ];
 
 pub struct Target {

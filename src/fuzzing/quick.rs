@@ -99,6 +99,21 @@ fn repair() {
     fuzz("repair", 300);
 }
 
+#[test]
+fn search() {
+    fuzz("search", 100);
+}
+
+#[test]
+fn delivery() {
+    fuzz("delivery", 100);
+}
+
+#[test]
+fn stored() {
+    fuzz("stored", 300);
+}
+
 /// The inputs on which fuzzing once found a bug, reduced to their smallest form.
 #[test]
 fn findings_stay_fixed() {

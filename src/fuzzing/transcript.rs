@@ -1,16 +1,16 @@
 //! Each host's transcript readers, on a file that holds the input.
 
-use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Target, host, notes, recorded_runs};
+use super::{Target, host, notes, recorded_runs, rows, scratch, search};
 use crate::handover::secrets;
 use crate::host::rewinds::Rewinds;
-use crate::host::{Call, Host, history, transcript};
-use crate::rotation::{Cause, Event, Session, TranscriptMark};
+use crate::host::{Call, Host, history, transcript, working_set};
+use crate::rotation::{Cause, Event, Session, Settings, TranscriptMark};
+use crate::savings::{self, Setup};
 
 const WORDS: &str = concat!(
     "\n|\r\n|\0|",
@@ -18,38 +18,47 @@ const WORDS: &str = concat!(
     r#""isMeta":true,|"agentId":"a",|"is_error":true,|"success":false,|"recurring":false,|"intervalMs":1,|"#,
     r#"<task-notification>|<task-id>|<command-message>|<bash-input>|/rotate |queued_command|TodoWrite|TaskStop|"#,
     r#""backgroundTaskId":"b",|session.schedule_created|session.mode_changed|subagent.started|session.resume|"#,
+    r#""isCompactSummary":true,|"isInitial":true,|"textRewritten":{"leftOut":true},|compact_boundary|agentId: |"#,
+    r#"skill.invoked_ref|"transformedContent":"a",|[Image: source: |Exit code |<system-reminder>|"#,
     r#"<command started in background with shellId: 1>|<shellId: 1|password=q7Xz2Lm9Kp4Vb8Nc3Rt6"#
 );
 
 pub const CLAUDE: Target = Target {
     name: "claude-transcript",
     run: |input| run("claude", input),
-    samples: || recorded_runs("claude"),
+    samples: || samples("claude"),
     words: WORDS,
 };
 pub const COPILOT: Target = Target {
     name: "copilot-transcript",
     run: |input| run("copilot", input),
-    samples: || recorded_runs("copilot"),
+    samples: || samples("copilot"),
     words: WORDS,
 };
 
+/// The recordings have no skill or plan in a short row.
+fn samples(host: &str) -> Vec<Vec<u8>> {
+    let mut samples = recorded_runs(host);
+    samples.push(rows::filled_with(host, "make check_all"));
+    samples
+}
+
 pub fn run(name: &str, input: &[u8]) {
-    thread_local!(static FOLDER: tempfile::TempDir = tempfile::tempdir().expect("a temporary folder"));
-    // The readers look beside a transcript, and up to three folders above it.
-    let path = FOLDER.with(|folder| folder.path().join("home/sessions/1/events.jsonl"));
-    let save = |bytes: &[u8]| {
-        // Writing over a file makes some file systems flush it.
-        let _ = fs::remove_file(&path);
-        fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(&path, bytes)).expect("a writable folder");
-    };
-    save(input);
-    scans_agree_with_a_plain_reading(host(name), &path, input);
-    what_is_copied_is_bounded_and_redacted(host(name), &path);
+    let record = scratch::session(name, input);
+    let path = &record.session().transcript;
+    scans_agree_with_a_plain_reading(host(name), path, input);
+    what_is_copied_is_bounded_and_redacted(host(name), path);
+    the_working_set_is_bounded_and_redacted(host(name), path);
+    the_saving_is_a_number(path);
+    search::hits_for("e", &record);
+    if name == "claude" {
+        the_hosts_notes_are_each_restated(path);
+    }
 
     let later = later_rows(name).map(|row| format!("\n{row}")).concat();
-    save(&[input, later.as_bytes()].concat());
-    no_damage_hides_what_follows(host(name), &path, input.len() as u64);
+    scratch::session(name, &[input, later.as_bytes()].concat());
+    no_damage_hides_what_follows(host(name), path, input.len() as u64);
+    assert!(!search::hits_for("use ", &record).is_empty());
 }
 
 /// The scans skip lines by substring, and one of them runs backwards in chunks.
@@ -69,6 +78,9 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Host, path: &Path) {
     let history = history::read(host.transcript_format(), host, path, &Default::default(), Duration::from_secs(60));
     assert!(history.gap.is_none());
     assert!(history.messages.iter().all(|message| secrets::sure(&message.text).is_empty()));
+    for text in history.guidance.iter().filter_map(|(guidance, _)| guidance.text.as_ref()) {
+        assert!(secrets::sure(&text.start).is_empty(), "{text:?}");
+    }
     let activity = transcript::activity_since(host.transcript_format(), path, TranscriptMark { at: 0, offset: 0 });
     let mut texts = Vec::from_iter(history.todos.iter().map(|todo| &todo.title));
     texts.extend(history.running.iter().map(|work| &work.task));
@@ -85,6 +97,36 @@ fn what_is_copied_is_bounded_and_redacted(host: &dyn Host, path: &Path) {
     let session = Session::new(call.session.clone(), host.name(), Default::default(), path.to_owned());
     host.background_work(&call, &session);
     host.carry_over(&session);
+}
+
+fn the_working_set_is_bounded_and_redacted(host: &dyn Host, path: &Path) {
+    let set = working_set::read(host.transcript_format(), path, TranscriptMark::default(), None);
+    assert!(set.commands.len() <= 10 && set.helpers.len() <= 20);
+    assert!(set.read.iter().all(|file| !set.edited.contains(file)));
+    let mut texts = Vec::from_iter(set.commands.iter().map(|command| &command.text));
+    texts.extend(set.helpers.iter().flat_map(|helper| [&helper.id, &helper.task, &helper.report]).flatten());
+    for text in texts {
+        assert!(text.chars().count() < 450, "{text:?}");
+        assert!(text.contains(" [cut: ") || secrets::sure(text).is_empty(), "{text:?}");
+    }
+    assert!(set.names.iter().all(|name| !name.text.contains(char::is_whitespace)), "{:?}", set.names);
+    working_set::summary_since(host.transcript_format(), path, 0);
+}
+
+fn the_saving_is_a_number(path: &Path) {
+    let setup = Setup::new(&Settings::default(), &scratch::path("project"));
+    let percent = savings::of_chain(&[path.to_owned()], &setup, None);
+    assert!(percent.is_none_or(|percent| percent.is_finite() && percent <= 100.0), "{percent:?}");
+}
+
+fn the_hosts_notes_are_each_restated(path: &Path) {
+    let payload = json!({ "transcript_path": path }).to_string();
+    let answer = host("claude").look_up("ModNotes", payload.as_bytes()).expect("an answer");
+    let answer: Value = serde_json::from_str(&answer).expect("JSON");
+    for (index, note) in answer["notes"].as_array().expect("a list").iter().enumerate() {
+        let restated = answer["context"][index].as_str().expect("a text for each note");
+        assert!(restated.contains(note["text"].as_str().expect("a text")));
+    }
 }
 
 /// A model call of 4321 tokens, and a typed prompt with a key in it.

@@ -75,6 +75,11 @@ impl Store {
         Ok(Self { root: folders::state()? })
     }
 
+    #[cfg(any(test, fuzzing))]
+    pub fn at(root: PathBuf) -> Self {
+        Self { root }
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
