@@ -197,6 +197,21 @@ fn words_follow_a_compaction_unless_the_host_keeps_them() {
 }
 
 #[test]
+fn a_resume_just_after_copilots_compaction_brings_the_sessions_own_words_too() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let other = sandbox.launch();
+    other.log_prompt("Port the lexer.");
+    other.hand_over("x");
+    let session = sandbox.launch();
+    session.log_prompt("Use tabs.");
+    session.hand_over("y");
+    let session = session.clear();
+    session.hook(&["preCompact"], session.payload("agentStop", json!({})).to_string().as_bytes());
+    let said = session.command(&format!("resume {}", other.id)).and(session.read());
+    assert_eq!(texts_of_words(&said.agent), ["Use tabs.", "Port the lexer."]);
+}
+
+#[test]
 fn words_outlast_their_transcript_and_a_lost_file_is_named() {
     on_both_hosts(|sandbox| {
         let session = sandbox.launch();

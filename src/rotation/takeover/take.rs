@@ -29,8 +29,15 @@ pub fn take(record: &mut Record, from: &mut Stored, by_command: bool, records: &
     let session_after = session_after(&parcel, Some(&record.work), records);
     let giver = giver(&parcel, session_after.as_ref());
     record.work.inherit_budget_and_pins(giver.size(), giver.chain(), step);
-    let (delivery, words) = gather(giver, Some(&record.work), facts);
+    let (mut delivery, words) = gather(giver, Some(&record.work), facts);
+    let own_words_are_due = record.work.chain.words.are_due;
     record.work.chain.words.join(words.keep(facts));
+    // The host has just compacted, and this delivery takes the place of the one that would have followed.
+    if own_words_are_due {
+        let (joined, _) = gather(Giver::NoHandover(&record.work), Some(&record.work), facts);
+        delivery.quotes = joined.quotes;
+        delivery.background.skills = joined.background.skills;
+    }
     let ending = match &attempt {
         _ if by_command => LegEnding::Resumed,
         Some(_) => LegEnding::OwnClear,
