@@ -72,6 +72,16 @@ fn it_comes_after_leg_tokens_and_again_after_each_half_and_enforces_nothing() {
 }
 
 #[test]
+fn it_waits_while_the_agent_still_owes_the_users_handover() {
+    on_both_hosts(|sandbox| {
+        let session = started_at(sandbox, 20_000);
+        session.command("write");
+        session.stop().hold_back();
+        assert!(!is_invited_at(&session, 120_000));
+    });
+}
+
+#[test]
 fn accepting_it_swaps_even_in_a_later_turn_and_a_large_start_cannot_loop() {
     on_both_hosts(|sandbox| {
         let session = started_at(sandbox, 20_000);

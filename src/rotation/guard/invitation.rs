@@ -57,8 +57,9 @@ pub fn offer(watch: &mut Watch, size: ContextSize, step: &mut Step) {
 
 fn may_invite(watch: &Watch, facts: Facts) -> bool {
     let note = &watch.work.note;
-    // An invitation would make the user's own request the guard's.
-    if note.is_ready() || note.request.user_asked() || note.request.is_clear_postponed() {
+    // An invitation would make the user's own request the guard's. While their command stands, no swap would follow.
+    if note.is_ready() || note.request.user_asked() || note.request.is_commanded() || note.request.is_clear_postponed()
+    {
         return false;
     }
     // The method is asked for first, since weighing a clear takes time.
