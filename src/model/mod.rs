@@ -1,6 +1,7 @@
 //! The model test: terminals of both hosts act at random, one hook event at a time, and the rules' replies are held
 //! against [`promises::Promises`], which shares no code with them. `TEST_CASES` sets the number of sequences.
 
+mod episodes;
 mod moves;
 mod promises;
 mod shims;
@@ -20,6 +21,9 @@ use tally::Tally;
 
 const TERMINALS: usize = 3;
 const MOVES: usize = 120;
+/// Two invitations fit below the first band.
+const LEG_TOKENS: u64 = 24_000;
+const QUICK_SEQUENCES: u64 = 500;
 const MAX_FAILURES: usize = 20;
 
 struct Terminal {
@@ -38,6 +42,8 @@ struct Terminal {
 
 struct Run {
     rng: Rng,
+    /// Episodes are drawn apart from the other moves, so that changing them leaves the rare sequences as they are.
+    episodes: Option<Rng>,
     stage: Stage,
     promises: Promises,
     terminals: Vec<Terminal>,
@@ -54,6 +60,7 @@ impl Run {
         let is_closed = |session: &usize| self.terminals.iter().all(|open| open.session != *session);
         let earlier = self.rng.choice(0..self.promises.sessions()).filter(is_closed);
         let resumed = earlier.filter(|session| self.stage.has_worked(*session, host) && attended);
+        let resumed = resumed.filter(|session| !self.promises.is_plan_on_its_way(*session));
         let session = resumed.unwrap_or_else(|| self.open(host, None));
         let due = match (host, resumed) {
             ("claude", None) => vec![Move::Start(Opening::Launch, 1)],
@@ -169,17 +176,19 @@ impl Run {
         let text = note(serial, self.rng.usize(..3) * 400);
         let last_note = &mut self.terminals[index].last_note;
         match (next.writes(), self.rng.u8(..16)) {
+            _ if next == Move::Prompt => format!("Prompt {serial}."),
+            _ if next == Move::LoadSkill => format!("Skill {serial}."),
             (None, _) if next != (Move::Edit { valid: false }) => text,
             (None | Some(false), _) => text.replace("## Running", ""),
             (Some(true), 0) => text.replace("1. Go on.", "1. Done"),
             (Some(true), 1) => last_note.get_or_insert(text).clone(),
-            (Some(true), _) => last_note.insert(text).clone(),
+            (Some(true), _) => last_note.insert(text).clone() + &self.lessons_and_drop(index, serial),
         }
     }
 
     fn act(&mut self, index: usize) -> (usize, Move) {
         if self.terminals[index].due.is_empty() {
-            self.terminals[index].due = self.plan(index).into();
+            self.terminals[index].due = self.episode(index).unwrap_or_else(|| self.plan(index)).into();
         }
         (self.terminals[index].session, self.terminals[index].due.pop_front().unwrap())
     }
@@ -223,7 +232,7 @@ impl Run {
             Move::Stop { .. } if reply.verdict.is_some() && self.rng.bool() => {
                 due.push_back(Move::Stop { after_hold_back: true })
             }
-            Move::Stop { .. } if reply.verdict.is_none() => {
+            Move::Stop { .. } | Move::StopWithHandover if reply.verdict.is_none() => {
                 let terminal = &mut self.terminals[index];
                 terminal.clearer =
                     (terminal.methods.native || self.stage.job(session).is_some()).then_some((session, false));
@@ -239,7 +248,8 @@ impl Run {
                     _ => None,
                 };
             }
-            Move::End => {
+            Move::Die => self.start_over(index),
+            Move::End | Move::AcceptPlan => {
                 self.terminals[index].session = self.open(host, Some(session).filter(|_| attended));
                 self.terminals[index].due = self.parts(host, 1, |part| Move::Start(Opening::Clear, part)).into();
             }
@@ -257,10 +267,12 @@ fn note(serial: usize, padding: usize) -> String {
 }
 
 /// The error tells the story up to a broken promise.
-fn run_sequence(seed: u64) -> Result<Tally, String> {
+fn run_sequence(seed: u64, has_episodes: bool) -> Result<Tally, String> {
     let max_rotations = 1 + seed % 3;
-    let (stage, promises) = (Stage::new(max_rotations), Promises::new(max_rotations));
-    let mut run = Run { rng: Rng::with_seed(seed), stage, promises, terminals: Vec::new() };
+    let leg_tokens = (has_episodes && !seed.is_multiple_of(4)).then_some(LEG_TOKENS);
+    let (stage, promises) = (Stage::new(max_rotations, leg_tokens), Promises::new(max_rotations, leg_tokens));
+    let episodes = has_episodes.then(|| Rng::with_seed(!seed));
+    let mut run = Run { rng: Rng::with_seed(seed), episodes, stage, promises, terminals: Vec::new() };
     let mut story = Vec::new();
     let played = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         for _ in 0..TERMINALS {
@@ -272,18 +284,22 @@ fn run_sequence(seed: u64) -> Result<Tally, String> {
             assert_eq!(run.stage.ready_text(session).as_deref(), Some(text), "session {session} lost its handover");
         }
     }));
-    played.map_err(|_| format!("a promise is broken with seed {seed}, by session and move: {story:?}"))?;
+    if let Err(panic) = played {
+        let why = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        return Err(format!("a promise is broken with seed {seed}: {why:?}\n  by session and move: {story:?}"));
+    }
     Ok(run.promises.tally)
 }
 
 #[test]
 fn no_interleaving_breaks_a_promise() {
-    let sequences = std::env::var("TEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(500u64);
+    let sequences = std::env::var("TEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(QUICK_SEQUENCES);
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     // A long run goes on after a failure, so that it finds the rarer ones too.
+    let max_failures = if sequences > QUICK_SEQUENCES { MAX_FAILURES } else { 1 };
     let stories = &Mutex::new(Vec::new());
-    let run = |seed| run_sequence(seed).map_err(|story| stories.lock().unwrap().push(story)).ok();
-    let goes_on = |_: &u64| stories.lock().unwrap().len() < MAX_FAILURES;
+    let run = |seed| run_sequence(seed, true).map_err(|story| stories.lock().unwrap().push(story)).ok();
+    let goes_on = |_: &u64| stories.lock().unwrap().len() < max_failures;
     let tally = std::thread::scope(|scope| {
         let seeds = |first| (first..sequences).step_by(threads).take_while(goes_on);
         let share = |first| move || seeds(first).filter_map(run).sum::<Tally>();
@@ -303,6 +319,6 @@ fn no_interleaving_breaks_a_promise() {
 #[test]
 fn rare_sequences_keep_the_promises() {
     for seed in [13_085, 13_810, 22_047, 24_485, 42_788, 80_550, 93_162, 93_606, 123_803] {
-        run_sequence(seed).unwrap();
+        run_sequence(seed, false).unwrap();
     }
 }

@@ -60,6 +60,17 @@ pub enum Move {
     /// The mod or the job reports. What it saw may be past by then.
     Look(Seen),
 
+    /// The agent loads a skill, which only the transcript shows.
+    LoadSkill,
+    /// The user turns plan mode on or off.
+    PlanMode(bool),
+    /// The agent ends its turn with a valid handover as its reply.
+    StopWithHandover,
+    /// Claude Code clears the session, and takes the plan to a fresh one.
+    AcceptPlan,
+    /// The host is lost without an exit.
+    Die,
+
     /// The mod reports that all the calls of a reply with a write have run.
     CallsDone {
         beside: bool,
@@ -100,6 +111,7 @@ impl Move {
         match self {
             Self::AfterWrite { valid } => Some(valid),
             Self::SwapTool { valid, .. } => valid,
+            Self::StopWithHandover => Some(true),
             _ => None,
         }
     }
@@ -143,6 +155,8 @@ pub fn event(next: Move, session: usize, text: &str, job: Option<Millis>) -> Opt
         Move::Collect(part) => return Some((Event::NextPart, part)),
         Move::Settle | Move::Unhooked | Move::Edit { .. } | Move::Reformat | Move::Grow(_) => return None,
         Move::Draft(_) | Move::Replace | Move::DropDelivery => return None,
+        Move::LoadSkill | Move::PlanMode(_) | Move::Die => return None,
+        Move::AcceptPlan => Event::EndForPlan,
         Move::End => Event::End { may_clear: true },
         Move::Prompt => Event::Prompt(Prompt::Input(Cause::Prompt)),
         Move::Kickoff => Event::Prompt(Prompt::Kickoff),
@@ -173,7 +187,7 @@ pub fn event(next: Move, session: usize, text: &str, job: Option<Millis>) -> Opt
         Move::SwapTool { valid, beside } => {
             Event::Swap(SwapReport::ToolCalled { text: valid.map(|_| text.into()), beside: reads(beside) })
         }
-        Move::ToolEndsTurn => Event::Stop { after_hold_back: false },
+        Move::ToolEndsTurn | Move::StopWithHandover => Event::Stop { after_hold_back: false },
         Move::Meanwhile { typed } => Event::Prompt(Prompt::Input(if typed { Cause::Prompt } else { Cause::Report })),
         Move::Overtaken { typed } => Event::Swap(SwapReport::Overtaken(cause(typed))),
         Move::ReportSwap => Event::Swap(SwapReport::Done),
@@ -199,4 +213,9 @@ pub fn event(next: Move, session: usize, text: &str, job: Option<Millis>) -> Opt
 
 pub fn id(session: usize) -> SessionId {
     format!("s{session:04}").try_into().unwrap()
+}
+
+/// The skill whose text is `Skill 7.` is called `skill-7`.
+pub fn name_of_skill(text: &str) -> String {
+    text.trim_end_matches('.').replace("Skill ", "skill-")
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Terminal;
-use super::moves::{Move, id};
-use crate::handover::{Chronicle, History, MessageKind, RecoveredSession};
+use super::moves::{Move, id, name_of_skill};
+use crate::handover::{Chronicle, Guidance, History, MessageKind, RecoveredSession};
 use crate::rotation::*;
 use crate::working_set::WorkingSet;
 
@@ -15,7 +15,8 @@ pub struct Stage {
     now: Millis,
     settings: Settings,
     slots: Vec<Slot>,
-    ended_legs: BTreeMap<Source, Parcel>,
+    /// The handovers of ended legs, and the rebuilt ones.
+    parcels: BTreeMap<Source, Parcel>,
     shelf: BTreeMap<(ShelfKind, String), String>,
     new_items: NewItems,
     foregrounds: Vec<(HostProcess, ForegroundSession)>,
@@ -28,10 +29,18 @@ struct Slot {
     first_tokens: Option<u64>,
     tokens: Option<u64>,
     transcript: Vec<(Millis, Activity)>,
+    skills: Vec<(Millis, String)>,
+    /// When the context was last compacted or replaced.
+    context_began: Millis,
+    /// The session that it is a fork of, and since when.
+    parent: Option<(usize, Millis)>,
+    last_reply: Option<String>,
     /// What the shim was last given to replace the context with.
     delivery: String,
     has_got_delivery: bool,
     mode: Mode,
+    is_planning: bool,
+    has_died: bool,
     has_draft: bool,
     file: Option<(String, Millis)>,
     methods: AvailableMethods,
@@ -51,14 +60,18 @@ fn as_stored(stored: Stored) -> Stored {
 }
 
 impl Stage {
-    pub fn new(max_rotations: u64) -> Self {
-        let settings =
-            Settings { budget_tokens: Some(100_000), max_rotations: Some(max_rotations), ..Settings::default() };
+    pub fn new(max_rotations: u64, leg_tokens: Option<u64>) -> Self {
+        let settings = Settings {
+            budget_tokens: Some(100_000),
+            max_rotations: Some(max_rotations),
+            leg_tokens,
+            ..Settings::default()
+        };
         Self {
             now: 0,
             settings,
             slots: Vec::new(),
-            ended_legs: BTreeMap::new(),
+            parcels: BTreeMap::new(),
             shelf: BTreeMap::new(),
             new_items: NewItems::default(),
             foregrounds: Vec::new(),
@@ -67,6 +80,22 @@ impl Stage {
 
     pub fn open(&mut self, host: &'static str) {
         self.slots.push(Slot { host, ..Slot::default() });
+    }
+
+    /// Copilot copies the whole transcript, and Claude Code only the present context's part.
+    pub fn fork(&mut self, parent: usize) {
+        let from = &self.slots[parent];
+        let since = if from.host == "claude" { from.context_began } else { 0 };
+        self.slots.push(Slot {
+            host: from.host,
+            first_tokens: from.first_tokens,
+            tokens: from.tokens,
+            transcript: from.transcript.iter().filter(|(at, _)| *at >= since).cloned().collect(),
+            skills: from.skills.iter().filter(|(at, _)| *at >= since).cloned().collect(),
+            context_began: from.context_began,
+            parent: Some((parent, self.now)),
+            ..Slot::default()
+        });
     }
 
     pub fn has_worked(&self, session: usize, host: &str) -> bool {
@@ -84,7 +113,7 @@ impl Stage {
 
     /// The handovers of the session's ended legs, oldest first.
     pub fn ended_legs(&self, session: usize) -> Vec<&str> {
-        let legs = (1..).map_while(|leg| self.ended_legs.get(&Source::Leg(id(session), leg)));
+        let legs = (1..).map_while(|leg| self.parcels.get(&Source::Leg(id(session), leg)));
         legs.map(|handover| handover.content().text.as_str()).collect()
     }
 
@@ -93,6 +122,8 @@ impl Stage {
         self.now += 10;
         let slot = &mut self.slots[session];
         let activity = |cause| (self.now, Activity { cause, excerpt: String::new() });
+        slot.has_died = next == Move::Die;
+        slot.last_reply = (next == Move::StopWithHandover).then(|| text.into());
         match next {
             Move::AfterWrite { .. } | Move::Edit { .. } | Move::SwapTool { valid: Some(_), .. } => {
                 slot.file = Some((text.into(), self.now));
@@ -109,11 +140,17 @@ impl Stage {
                 slot.tokens = Some(20_000);
                 slot.first_tokens = slot.tokens;
                 slot.has_got_delivery = true;
+                slot.context_began = self.now;
             }
+            Move::Start(Opening::Compacted, 1) => slot.context_began = self.now,
+            Move::LoadSkill => slot.skills.push((self.now, text.into())),
+            Move::PlanMode(is_on) => slot.is_planning = is_on,
+            Move::AcceptPlan => slot.is_planning = false,
             Move::DropDelivery => slot.has_got_delivery = false,
             _ => {}
         }
-        let prompt = activity(Cause::Prompt);
+        let words = if next == Move::Prompt { text } else { "" };
+        let prompt = (self.now, Activity { cause: Cause::Prompt, excerpt: words.into() });
         let reply = call.map(|(event, part, terminal)| self.hook(session, &event, part, terminal)).unwrap_or_default();
         let slot = &mut self.slots[session];
         match (&reply.verdict, next) {
@@ -142,7 +179,7 @@ impl Stage {
             decide(&mut record, event, part, self, self.facts());
         for stored in (!never_used).then(|| record.into()).into_iter().chain(records) {
             match as_stored(stored) {
-                Stored::Parcel(leg) => drop(self.ended_legs.insert(leg.source.clone(), *leg)),
+                Stored::Parcel(leg) => drop(self.parcels.insert(leg.source.clone(), *leg)),
                 Stored::Session(record) => {
                     let slot = index(&record.session().id).unwrap();
                     self.slots[slot].record = Some(*record);
@@ -165,6 +202,20 @@ impl Stage {
         reply
     }
 
+    /// Reads the transcript from a mark on. Only the user's own prompts have words.
+    fn chronicle(&self, session: &Session, since: TranscriptMark, mut chronicle: Chronicle) -> Chronicle {
+        let slot = self.slot(session);
+        for (at, activity) in slot.transcript.iter().skip(since.offset as usize) {
+            if !activity.excerpt.is_empty() && !tags::is_swap_delivery(&activity.excerpt) {
+                chronicle.typed(MessageKind::Prompt, &activity.excerpt, Some(*at));
+            }
+        }
+        for (at, text) in slot.skills.iter().filter(|(at, _)| *at >= since.at) {
+            chronicle.guided(Guidance::skill(&name_of_skill(text), None, Some(text)), Some(*at));
+        }
+        chronicle
+    }
+
     fn facts(&self) -> Facts<'_> {
         let now = self.now;
         Facts {
@@ -185,6 +236,10 @@ impl Stage {
         self.slots.iter().filter_map(|slot| slot.record.as_ref())
     }
 
+    fn of_dead(&self) -> impl Iterator<Item = &Record> {
+        self.slots.iter().filter(|slot| slot.has_died).filter_map(|slot| slot.record.as_ref())
+    }
+
     fn slot(&self, session: &Session) -> &Slot {
         &self.slots[index(&session.id).unwrap()]
     }
@@ -199,7 +254,6 @@ macro_rules! always {
 
 impl HostFacts for Stage {
     always! {
-        fork(&Session, &SessionId) -> Option<Fork> = None;
         kept_prompts(&Session) -> Vec<KeptPrompt> = Vec::new();
         search_tool(&Session) -> SearchTool = SearchTool::Missing;
         time_zone() -> jiff::tz::TimeZone = jiff::tz::TimeZone::UTC;
@@ -207,13 +261,25 @@ impl HostFacts for Stage {
 
     always! {
         compaction_point(&Session) -> CompactionPoint = CompactionPoint { tokens: 200_000, basis: Basis::Window };
-        last_reply(&Session) -> Option<String> = None;
         shell_folder(&Session) -> Option<std::path::PathBuf> = None;
-        liveness(&HostProcess) -> Liveness = Liveness::Running;
     }
 
     fn mode(&self, session: &Session) -> Mode {
-        self.slot(session).mode
+        let slot = self.slot(session);
+        if slot.is_planning { Mode::Plan } else { slot.mode }
+    }
+
+    fn fork(&self, _session: &Session, fork: &SessionId) -> Option<Fork> {
+        self.slots[index(fork)?].parent.map(|(parent, at)| Fork { parent: id(parent), at })
+    }
+
+    fn last_reply(&self, session: &Session) -> Option<String> {
+        self.slot(session).last_reply.clone()
+    }
+
+    fn liveness(&self, process: &HostProcess) -> Liveness {
+        let has_died = self.of_dead().any(|record| record.session().process.as_ref() == Some(process));
+        if has_died { Liveness::Ended } else { Liveness::Running }
     }
 
     fn shares_hook(&self, _session: &Session, _hook: PromptHook) -> bool {
@@ -268,7 +334,7 @@ impl FileFacts for Stage {
         digest(&Path) -> Option<String> = None;
         locate(&Path, &str) -> Result<PathBuf, PathBuf> = Err(PathBuf::new());
         read(&Path) -> Result<Vec<u8>, String> = Err(String::new());
-        worktrees(&Path) -> Vec<PathBuf> = Vec::new();
+        worktrees(&Path) -> Vec<PathBuf> = vec!["/p".into()];
         own_command() -> String = String::new();
     }
 
@@ -310,7 +376,7 @@ impl RecordFacts for Stage {
     fn stored(&self, source: &Source) -> Option<Stored> {
         match source {
             Source::Live(id) => self.slots.get(index(id)?)?.record.clone().map(Stored::from),
-            other => self.ended_legs.get(other).cloned().map(Stored::from),
+            other => self.parcels.get(other).cloned().map(Stored::from),
         }
     }
 
@@ -319,12 +385,12 @@ impl RecordFacts for Stage {
     }
 
     fn handovers(&self, _project: &Path) -> Vec<Parcel> {
-        self.records().filter_map(|record| Parcel::of(&record.work)).chain(self.ended_legs.values().cloned()).collect()
+        self.records().filter_map(|record| Parcel::of(&record.work)).chain(self.parcels.values().cloned()).collect()
     }
 
-    /// So none is offered for rebuilding, which the model leaves out.
+    /// Only those that died count as recent, since the model leaves out the other reasons for rebuilding.
     fn recent_sessions(&self, _project: &Path) -> Vec<(Record, Millis)> {
-        Vec::new()
+        self.of_dead().map(|record| (record.clone(), self.now)).collect()
     }
 }
 
@@ -357,7 +423,6 @@ impl HistoryFacts for Stage {
         working_set(&Session, Option<TranscriptMark>) -> WorkingSet = WorkingSet::default();
         hosts_summary(&Session, u64) -> Option<(String, TranscriptMark)> = None;
         read_on(&Unread) -> History = History::default();
-        recover(&Session) -> RecoveredSession = RecoveredSession::default();
         spent(&Session) -> Vec<Spent> = Vec::new();
         savings(&Session, Option<u64>) -> String = String::new();
         saving_percent(&Session, Option<u64>, &[PathBuf]) -> Option<f64> = None;
@@ -368,11 +433,13 @@ impl HistoryFacts for Stage {
     }
 
     fn summary(&self, session: &Session) -> History {
-        let mut chronicle = Chronicle::default();
-        for (at, _) in self.slot(session).transcript.iter().filter(|(_, activity)| activity.cause == Cause::Prompt) {
-            chronicle.typed(MessageKind::Prompt, &format!("Prompt at {at}"), Some(*at));
-        }
-        chronicle.finish()
+        self.chronicle(session, session.origin.began(), Chronicle::default()).finish()
+    }
+
+    fn recover(&self, session: &Session) -> RecoveredSession {
+        let mut chronicle = self.chronicle(session, TranscriptMark::default(), Chronicle::for_recovery());
+        let conversation = chronicle.conversation.take().unwrap();
+        RecoveredSession { conversation, history: chronicle.finish(), ..RecoveredSession::default() }
     }
 
     fn first_prompt(&self, session: &Session) -> Option<String> {

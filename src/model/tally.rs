@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-const NAMES: [&str; 15] = [
+const NAMES: [&str; 29] = [
     "unasked deliveries",
     "denials",
     "hold-backs",
@@ -18,6 +18,20 @@ const NAMES: [&str; 15] = [
     "ended legs resumed",
     "autopilot runs ended for a clear",
     "autopilot runs restarted",
+    "invitations",
+    "invitations after one was declined",
+    "invitations accepted",
+    "earlier legs' lessons delivered",
+    "skills delivered",
+    "deliveries after a drop",
+    "forks beside a ready handover",
+    "forks of a later leg",
+    "swaps in a fork",
+    "calls in plan mode's hard band",
+    "handovers given as a reply",
+    "accepted plans followed",
+    "rebuilt handovers",
+    "rebuilt handovers that quote another",
 ];
 
 #[derive(Default)]

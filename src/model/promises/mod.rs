@@ -1,13 +1,19 @@
 //! What has to come of each move, worked out from the manual alone.
 
 mod autopilot;
+mod carried;
+mod invitations;
+mod lineage;
+mod rebuilding;
 mod swaps;
 
 use super::moves::PIN;
 use super::{Move, Seen, Tally, Terminal};
-use crate::fuzzing::notes::delivered;
+use crate::fuzzing::notes::{delivered, framed};
 use crate::rotation::switch::to_agent as agent;
 use crate::rotation::{Opening, Order, Reply, Verdict};
+use carried::{Carried, Context, without_lessons};
+use invitations::{INVITATION, Invitations};
 use swaps::{Swap, Swaps};
 
 const WARN: u64 = 65_000;
@@ -17,9 +23,11 @@ const MAX_DENIALS: u32 = 3;
 const MAX_REWRITE_REQUESTS: u32 = 3;
 /// From the hold-back that reminds the agent of `/rotate write`.
 const REMINDER: &str = "you have not written a valid one yet";
+const REBUILT: &str = "# Handover (reconstructed)";
 
 pub struct Promises {
     max_rotations: u64,
+    leg_tokens: Option<u64>,
     sessions: Vec<Known>,
     pub tally: Tally,
 }
@@ -45,7 +53,7 @@ struct Known {
     has_moved_on: bool,
     /// The session just before it in its terminal, until that one's handover has been delivered or withheld.
     after: Option<usize>,
-    expected: Vec<String>,
+    expected: Vec<Expected>,
     heard: String,
     tokens: u64,
     released: bool,
@@ -66,6 +74,8 @@ struct Known {
     /// The rotations that have led here since the user last typed, and the handover of the last one.
     rotations: u64,
     rotated_with: Option<String>,
+    /// Only a command has come since those rotations. The manual says that a prompt ends their streak.
+    may_still_count_streak: bool,
     /// The agent has written that same handover again.
     has_repeated: bool,
     awaits_kickoff: bool,
@@ -77,11 +87,37 @@ struct Known {
     /// rotate has had the agent end its autopilot run, so that it can clear.
     run_ends_for_clear: bool,
     swaps: Swaps,
+    invitations: Invitations,
+    carried: Carried,
+    context: Context,
+    is_planning: bool,
+    has_ended_for_plan: bool,
+    is_fork: bool,
+    /// Its host was lost while the user attended it.
+    has_died: bool,
+    /// One of its handovers was delivered to a session or dropped, or one was rebuilt.
+    has_spent_handover: bool,
+}
+
+#[derive(Debug)]
+enum Expected {
+    Written(String),
+    /// With the goal of the handover that it has to quote.
+    Rebuilt(Option<String>),
+}
+
+impl PartialEq<Expected> for String {
+    fn eq(&self, expected: &Expected) -> bool {
+        match expected {
+            Expected::Written(note) => self.trim_end() == without_lessons(note).trim_end(),
+            Expected::Rebuilt(goal) => self.starts_with(REBUILT) && goal.iter().all(|goal| self.contains(goal)),
+        }
+    }
 }
 
 impl Promises {
-    pub fn new(max_rotations: u64) -> Self {
-        Self { max_rotations, sessions: Vec::new(), tally: Tally::default() }
+    pub fn new(max_rotations: u64, leg_tokens: Option<u64>) -> Self {
+        Self { max_rotations, leg_tokens, sessions: Vec::new(), tally: Tally::default() }
     }
 
     pub fn sessions(&self) -> usize {
@@ -99,7 +135,8 @@ impl Promises {
         match next {
             Move::Edit { .. } => known.is_ready && !known.was_edited && known.swaps.stage == Swap::None,
             // A clearer looks many times in the course of one model call, so it is gone before a swap starts.
-            Move::Look(_) => known.swaps.stage == Swap::None,
+            Move::Look(_) | Move::LoadSkill => known.swaps.stage == Swap::None,
+            Move::Resume { source, leg: None } if self.sessions[source].may_be_offered_or_not() => false,
             // The swap and the resume race for the same handover.
             Move::Resume { source, .. } if source != session => {
                 matches!(self.sessions[source].swaps.stage, Swap::None | Swap::Announced)
@@ -118,6 +155,8 @@ impl Promises {
     pub fn check(&mut self, session: usize, terminal: &Terminal, next: Move, text: &str, reply: &Reply) {
         let is_kickoff = next == Move::Kickoff;
         let next = if is_kickoff { Move::Prompt } else { next };
+        self.sessions[session].follow_host(next, terminal);
+        let next = if next == Move::AcceptPlan { Move::End } else { next };
         self.expect_delivery(session, next);
         if next.writes() == Some(true) {
             // It has been resumed elsewhere, so whoever still waits for it is no successor to this handover.
@@ -138,12 +177,13 @@ impl Promises {
         let keeps_handover = known.swaps.survives(next);
         known.settle_swap(&played);
 
-        let is_enforced = terminal.attended && !known.released;
+        let only_informs = known.released || known.is_planning;
+        let is_enforced = terminal.attended && !only_informs;
         match (&reply.verdict, next) {
             (Some(Verdict::Deny(_)), _) => {
                 known.denials += 1;
                 self.tally.count("denials");
-                let is_enforced = !known.released && known.may_be_interrupted(terminal);
+                let is_enforced = !only_informs && known.may_be_interrupted(terminal);
                 assert!(next == Move::BeforeShell && is_enforced && known.tokens >= HARD, "a denial out of place");
                 assert!(known.denials <= MAX_DENIALS, "too many denials");
             }
@@ -173,24 +213,37 @@ impl Promises {
                 assert!(known.is_ready && known.is_ordered_to_clear, "a clear is sent that is no longer wanted");
             }
             (_, Move::Read | Move::BeforeShell) if known.tokens < WARN => {
-                assert!(reply.agent.iter().all(|text| text.contains(PIN) || text.contains("<words-")), "{reply:?}");
+                let is_due = |text: &String| {
+                    [PIN, "<words-", "<invoked-", "<lessons-", INVITATION].iter().any(|mark| text.contains(mark))
+                };
+                assert!(reply.agent.iter().all(is_due), "{reply:?}");
             }
             _ => {}
         }
         if !keeps_handover {
             known.follow(next, text, reply.verdict.is_some());
         }
+        known.check_plan_mode(&played, &mut self.tally);
         known.check_pin(&played);
+        known.check_carried(&played, is_kickoff, &mut self.tally);
+        known.check_invitation(&played, self.leg_tokens, &mut self.tally);
         known.check_swap(&played, &mut self.tally);
         known.check_run_goes_on(&played, &mut self.tally);
     }
 
     fn expect_delivery(&mut self, session: usize, next: Move) {
         match next {
+            Move::Resume { source, leg: None } if self.sessions[source].is_offered() => {
+                self.expect_rebuilt(session, source)
+            }
             Move::Resume { source, leg } => {
                 let from = &mut self.sessions[source];
-                // The newest ended leg comes with the pins that were made after it.
-                let newest = from.swaps.ended.last().map(|given| Given { has_pin: from.has_pin, ..given.clone() });
+                // The newest ended leg comes with the pins and the words from after it.
+                let newest = from.swaps.ended.last().map(|given| Given {
+                    has_pin: from.has_pin,
+                    carried: from.carried.clone(),
+                    ..given.clone()
+                });
                 let found = match (leg, &from.note) {
                     (Some(leg), _) if leg < from.swaps.ended.len() => Some(from.swaps.ended[leg - 1].clone()),
                     (Some(_), _) | (None, None) => newest,
@@ -208,12 +261,14 @@ impl Promises {
                 let Some(earlier) = self.sessions[session].after.take() else { return };
                 let from = &mut self.sessions[earlier];
                 if !from.is_ready {
-                    return;
+                    return self.expect_plan(session, earlier);
                 }
                 self.tally.count("unasked deliveries");
                 let (given, is_rotation, rotations) = (from.give_handover(), from.is_ordered_to_clear, from.rotations);
+                let may_still_count_streak = from.may_still_count_streak;
                 let known = &mut self.sessions[session];
                 if is_rotation {
+                    known.may_still_count_streak = may_still_count_streak;
                     known.rotations = rotations + 1;
                     known.rotated_with = Some(given.note.clone());
                     known.awaits_kickoff = true;
@@ -230,19 +285,40 @@ impl Promises {
 struct Given {
     note: String,
     has_pin: bool,
+    carried: Carried,
 }
 
 impl Known {
     fn give_handover(&mut self) -> Given {
         self.is_ready = false;
         self.swaps.stage = Swap::None;
-        Given { note: self.note.clone().unwrap(), has_pin: self.has_pin }
+        self.has_spent_handover = true;
+        let note = self.note.clone().unwrap();
+        Given { carried: self.carried.after(&note), note, has_pin: self.has_pin }
     }
 
     fn receive(&mut self, given: Given) {
-        self.expected.push(given.note);
-        self.has_pin |= given.has_pin;
+        self.expected.push(Expected::Written(given.note));
+        self.inherit(given.has_pin, &given.carried);
+    }
+
+    fn inherit(&mut self, has_pin: bool, carried: &Carried) {
+        self.has_pin |= has_pin;
         self.context_has_pin = false;
+        self.carried.join(carried);
+        self.context.await_again(carried);
+    }
+
+    fn follow_host(&mut self, next: Move, terminal: &Terminal) {
+        self.has_died = next == Move::Die && terminal.attended;
+        match next {
+            Move::PlanMode(is_on) => self.is_planning = is_on,
+            Move::End | Move::AcceptPlan => {
+                self.is_planning = false;
+                self.has_ended_for_plan = next == Move::AcceptPlan;
+            }
+            _ => {}
+        }
     }
 
     fn is_finished(&self) -> bool {
@@ -256,6 +332,8 @@ impl Known {
     /// Only the user ends a streak of rotations. A delivery and rotate's own prompt do not.
     fn follow_streak(&mut self, played: &Played, is_kickoff: bool) {
         if played.next.is_typed() && !(std::mem::take(&mut self.awaits_kickoff) && is_kickoff) {
+            self.may_still_count_streak =
+                played.next != Move::Prompt && (self.may_still_count_streak || self.rotations > 0);
             self.rotations = 0;
             self.rotated_with = None;
             self.has_repeated = false;
@@ -269,7 +347,8 @@ impl Known {
         if matches!(played.next, Move::Compacting | Move::Start(Opening::Compacted, 1)) {
             self.context_has_pin = false;
         }
-        for _ in played.said.matches(PIN) {
+        // A rebuilt handover names the pins too, as its standing rules.
+        for _ in framed("pins", &played.said).concat().matches(PIN) {
             assert!(self.has_pin && !self.context_has_pin, "a pin arrives twice");
             self.context_has_pin = true;
         }
@@ -283,6 +362,7 @@ impl Known {
         self.has_moved_on |= next == Move::Prompt;
         self.has_moved_on &= !matches!(next, Move::AskForHandover | Move::BeforeWrite | Move::BeforeSwapTool);
         self.user_asked = next == Move::AskForHandover || (self.user_asked && next != Move::Prompt);
+        self.has_spent_handover |= next == Move::Drop;
         self.requests += u32::from(next == Move::AskForHandover);
         let next = next.writes().map_or(next, |valid| Move::AfterWrite { valid });
         self.follow_clearing(next);

@@ -1,5 +1,6 @@
 //! The promises about rotation in place.
 
+use super::carried::{Context, without_lessons};
 use super::{FORCE, Given, Known, Played, Promises, WARN};
 use crate::fuzzing::notes::delivered;
 use crate::model::moves::{Move, PIN};
@@ -29,6 +30,8 @@ pub enum Swap {
 pub struct Swaps {
     pub stage: Swap,
     pub ended: Vec<Given>,
+    /// What the context holds once the swap that was ordered last is made.
+    delivered: Context,
     /// The swaps that fell through in this leg, and those of them since the context was last small. rotate starts to
     /// count anew only if it sees the small size, so its own count lies between the two.
     failures: u32,
@@ -71,12 +74,14 @@ impl Known {
     pub(super) fn may_swap(&self, terminal: &Terminal) -> bool {
         terminal.methods.in_place
             && !self.released
+            && !self.is_planning
             && self.rotations < self.max_rotations
             && self.swaps.recent_failures < MAX_FAILED_SWAPS
     }
 
     pub(super) fn can_surely_swap(&self, terminal: &Terminal) -> bool {
-        self.may_swap(terminal) && !self.has_repeated && self.swaps.failures < MAX_FAILED_SWAPS
+        let may_have_run_away = self.has_repeated || self.may_still_count_streak;
+        self.may_swap(terminal) && !may_have_run_away && self.swaps.failures < MAX_FAILED_SWAPS
     }
 
     /// Works out what this move does to a swap that is under way.
@@ -115,6 +120,7 @@ impl Known {
     }
 
     fn start_leg(&mut self) {
+        let has_spent_handover = self.has_spent_handover;
         let given = self.give_handover();
         let mut ended = std::mem::take(&mut self.swaps.ended);
         ended.push(given.clone());
@@ -123,10 +129,15 @@ impl Known {
             max_rotations: self.max_rotations,
             rotations: self.rotations + 1,
             rotated_with: Some(given.note),
+            may_still_count_streak: self.may_still_count_streak,
             released: self.released,
             has_pin: self.has_pin,
             context_has_pin: self.has_pin,
             has_draft: self.has_draft,
+            carried: given.carried,
+            context: self.swaps.delivered.clone(),
+            is_fork: self.is_fork,
+            has_spent_handover,
             ..Self::default()
         };
     }
@@ -147,7 +158,10 @@ impl Known {
             assert!(!self.has_run_away() && !self.is_finished(), "a swap with a repeated or a finished handover");
         }
         if next.writes() == Some(true) {
-            let is_due = self.swaps.is_promised && self.can_surely_swap(terminal) && !self.is_finished();
+            let is_invited = self.invitations.accept();
+            tally.count_if(is_invited && is_taken_up, "invitations accepted");
+            let is_due =
+                (self.swaps.is_promised || is_invited) && self.can_surely_swap(terminal) && !self.is_finished();
             assert!(is_taken_up || !is_due, "the swap that the guard promised does not follow");
             tally.count_if(is_due, "promises of a swap kept");
             self.swaps.is_promised = false;
@@ -160,6 +174,7 @@ impl Known {
             assert!(is_alone, "a swap over something that the handover does not know");
             assert!(matches!(self.swaps.stage, Swap::None | Swap::Announced), "a swap is ordered twice");
             self.check_delivery(delivery, terminal, tally);
+            self.swaps.delivered = self.context_after_swap(delivery, tally);
             self.swaps.stage = Swap::Ordered;
         } else if is_put_off {
             assert!(!is_alone, "a swap is put off for nothing");
@@ -177,7 +192,7 @@ impl Known {
 
     fn check_delivery(&self, delivery: &str, terminal: &Terminal, tally: &mut Tally) {
         assert!(delivery.starts_with("[rotate] This message is from rotate, not from the user."), "{delivery}");
-        assert_eq!(delivered(delivery), [self.note.clone().unwrap()]);
+        assert_eq!(delivered(delivery), [without_lessons(self.note.as_ref().unwrap())]);
         assert_eq!(delivery.matches(PIN).count(), usize::from(self.has_pin), "a swap's delivery has the pin once");
         assert!(!terminal.autopilot || delivery.contains(OBJECTIVE), "a swap loses the objective");
         tally.count(if terminal.host == "claude" { "swaps by the mod" } else { "swaps by the tool" });
@@ -209,6 +224,7 @@ impl Known {
             // rotate learns of it only with the prompt that has to follow.
             Move::Unhooked => swaps.owes_request = false,
             Move::Grow(WARN..FORCE) => swaps.owes_request = false,
+            Move::PlanMode(_) => swaps.is_promised = false,
             _ => {}
         }
         if self.tokens < WARN {
