@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::messages::{Message, assert_lacks, assert_says};
+use crate::messages::{Expected, Message, assert_lacks, assert_says};
 use crate::notes::{framed, texts_of_words};
 use crate::sandbox::{Host, Sandbox, on_both_hosts};
 use crate::session::{Said, Session};
@@ -367,6 +367,26 @@ fn only_a_clear_from_the_dialog_for_a_plan_takes_words_and_pins_along() {
             assert_says(&said.user, Message::PinsLeftBehind);
         }
     }
+}
+
+#[test]
+fn a_planning_session_that_was_resumed_and_then_died_is_offered_for_rebuilding() {
+    let sandbox = Sandbox::new(Host::Claude);
+    let mut planner = parent(&sandbox);
+    planner.log(json!({ "type": "user", "isSidechain": false, "promptId": "turn", "isMeta": true }));
+    let call = json!({ "type": "tool_use", "id": "plan", "name": "ExitPlanMode" });
+    planner.log(json!({ "type": "assistant", "isSidechain": false, "message": { "content": [call] } }));
+    planner.overrides["prompt_id"] = "turn".into();
+    planner.cleared();
+    let is_offered = || {
+        let list = sandbox.launch().command("resume").answer().to_owned();
+        list.lines().any(|line| Message::DeadSessionRow.is_in(line) && line.contains(&planner.id[..8]))
+    };
+    sandbox.close_terminals();
+    assert!(!is_offered());
+    planner.resumed_elsewhere().prompt("One more thing.");
+    sandbox.close_terminals();
+    assert!(is_offered());
 }
 
 #[test]

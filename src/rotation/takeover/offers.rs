@@ -94,7 +94,7 @@ fn offer(stopped: &Stopped, own: &Session, records: &Records, facts: Facts) -> O
 /// `None` if the session is at work, was closed in the usual way, or has passed its work on.
 fn ending_of(record: &Record, own: &Session, facts: Facts) -> Option<Ending> {
     let other = record.session();
-    if other.lifecycle.is_replaced() || other.lineage.has_ended_for_plan() {
+    if other.lifecycle.is_replaced() || (other.lineage.has_ended_for_plan() && other.lifecycle.has_ended()) {
         return None;
     }
     if facts.transcript.is_at_usage_limit(other) {
