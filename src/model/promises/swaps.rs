@@ -99,6 +99,8 @@ impl Known {
             }
             // On Copilot, nothing tells this end of a turn from the one that the tool brings about.
             (Swap::Made, Move::Stop { .. }) if terminal.host == "copilot" => {}
+            // There, rotate does not look for the delivery at a command that it answers itself.
+            (Swap::Made, Move::Drop | Move::Release | Move::Status | Move::Pin) if terminal.host == "copilot" => {}
             (Swap::Made, _) if is_call || is_stop || next.is_typed() => swaps.stage = Swap::None,
             (Swap::None | Swap::Made, _) | (Swap::Ordered, Move::Meanwhile { .. }) => {}
             (_, Move::Esc | Move::Prompt | Move::AskForHandover | Move::Overtaken { typed: true }) => {
