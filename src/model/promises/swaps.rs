@@ -110,6 +110,8 @@ impl Known {
             (_, Move::Report | Move::Overtaken { .. }) => swaps.fall_through(1),
             (Swap::Announced, Move::BeforeShell | Move::AfterWrite { valid: false }) => swaps.fall_through(1),
             (Swap::Announced, Move::SwapTool { valid: Some(false), .. }) => swaps.fall_through(1),
+            // A command that rotate answers itself does not outdate the handover.
+            (Swap::Announced, Move::Status | Move::Pin) => {}
             (Swap::Announced, _) if next.is_typed() || next.writes().is_some() || next == Move::End => {
                 swaps.stage = Swap::None;
             }
