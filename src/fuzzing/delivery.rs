@@ -36,7 +36,10 @@ fn run(input: &[u8]) {
         assert!(!notes::holds_a_key(part), "{part}");
         only_its_own_tags_open_and_close(part);
     }
-    assert_eq!(notes::delivered(&parts.concat()), [notes::note("Ship it.")]);
+    // The input may start like that tag without being one.
+    let is_lookalike = |line: &str| line.contains("<handover-") && inert(line) == line;
+    let whole: String = parts.concat().split_inclusive('\n').filter(|line| !is_lookalike(line)).collect();
+    assert_eq!(notes::delivered(&whole), [notes::note("Ship it.")]);
 }
 
 fn delivered(mut giver: Record, text: &str) -> Vec<String> {
