@@ -123,6 +123,7 @@ fn findings_stay_fixed() {
     let torn = r#"{"type":"session.info","data":"#;
     for (target, input) in [
         ("handover", format!("Bearer q7Xz2Lm9Kp4Vb8Nc3{key}")),
+        ("delivery", "<handover-".into()),
         ("repair", format!("{event}\n{{\"type\":\"abort\",\"data\":{{}}\n{event},\"parentId\":null}}\n")),
         ("repair", "{\"type\":\"session.start\n{}\n{\"data\":{\"outcome\":\"\"}}".into()),
         ("repair", format!("{torn}\n{event}\n}}\n")),
