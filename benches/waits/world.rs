@@ -71,7 +71,11 @@ impl<'a> Work<'a> {
         for _ in 0..legs {
             if self.real.is_empty() || session.host() == Host::Copilot {
                 let recorded = session.recorded("session.jsonl");
-                (0..LEG_BYTES.start.div_ceil(recorded.len())).for_each(|_| self.append(session, &recorded));
+                self.append(session, &recorded);
+                // With Copilot's prompts in every copy, a leg would have far more than a person types.
+                let work: String =
+                    recorded.split_inclusive('\n').filter(|row| !row.contains("\"user.message\"")).collect();
+                (1..LEG_BYTES.start.div_ceil(work.len())).for_each(|_| self.append(session, &work));
             } else {
                 self.append(session, &self.real[self.used.get() % self.real.len()]);
             }
