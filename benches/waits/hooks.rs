@@ -151,7 +151,8 @@ pub fn swap(session: &Session, handover: &str) -> Wait {
         let delivery = order.answer()["swap"].as_str().expect(&order.output).to_owned();
         session.log(json!({ "type": "session.context_cleared", "data": { "initialMessage": delivery } }));
         let wait = order.then(end_of_turn(session)).then(prompt(session, &delivery));
-        session.log(json!({ "type": "user.message", "data": { "content": delivery, "transformedContent": delivery } }));
+        let sent = json!({ "content": "", "transformedContent": delivery, "source": "session-memory-rollover" });
+        session.log(json!({ "type": "user.message", "data": sent }));
         return wait;
     }
     let call = json!({ "tool_name": "Write", "tool_input": { "file_path": session.path() } });
