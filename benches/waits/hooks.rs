@@ -42,7 +42,7 @@ impl Wait {
 fn hook(session: &Session, event: &str, payload: &Value) -> Wait {
     // Copilot logs each hook, and rotate may wait for that line.
     if session.host() == Host::Copilot {
-        session.log(json!({ "type": "hook.start", "data": { "hookType": event } }));
+        session.log(json!({ "type": "hook.start", "data": { "hookType": event, "input": payload } }));
     }
     Wait::of(&mut session.hook_command(&[event]), &payload.to_string())
 }

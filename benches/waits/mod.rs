@@ -59,7 +59,7 @@ const IN_HOST: [(&str, &str, Kind); 14] = [
     ("search quartz", "7f3a", Kind::Growing),
     ("pin Never push.", "in", Kind::Growing),
     ("budget", "100,000", Kind::Growing),
-    ("config", "leg_tokens", Kind::Flat),
+    ("config", "leg_tokens", Kind::Growing),
     ("savings", "%", Kind::Report),
     ("doctor", "settings are valid", Kind::Report),
 ];

@@ -52,6 +52,8 @@ pub struct Stated {
     pub work: BackgroundWork,
     /// When the user's latest message reached the agent. The transcript may not show that message yet.
     pub last_message_at: Option<Millis>,
+    /// The prompt has raised no hook, so the transcript will never show one for it.
+    pub is_without_hook: bool,
 }
 
 pub struct StatusInput {

@@ -91,7 +91,8 @@ impl TranscriptFacts for LiveTranscript<'_> {
     fn catch_up(&self, session: &Session) {
         let Some(call) = self.call.filter(|call| call.session == session.id) else { return };
         // The host notes only these hooks in its transcript, so another would wait in vain.
-        let is_noted = matches!(call.event, Event::Stop { .. } | Event::Prompt(_) | Event::BeforeTool(_));
+        let is_noted = matches!(call.event, Event::Stop { .. } | Event::Prompt(_) | Event::BeforeTool(_))
+            && !call.stated.is_without_hook;
         if let Some((at, host)) = call.stated.last_message_at.or(is_noted.then_some(call.at)).zip(host_of(session)) {
             self.known.caught_up.get_or_init(|| host.await_transcript(&session.transcript, at));
         }
@@ -110,7 +111,7 @@ impl TranscriptFacts for LiveTranscript<'_> {
 
     fn is_stop_hooks_prompt(&self, session: &Session) -> bool {
         let Some((turn, call)) = host_of(session).zip(self.call) else { return false };
-        self.known.caught_up.get_or_init(|| turn.await_transcript(&session.transcript, call.at));
+        self.catch_up(session);
         turn.is_stop_hooks_prompt(&session.transcript, matches!(call.event, Event::Prompt(Prompt::Command(_))))
     }
 

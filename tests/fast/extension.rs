@@ -320,6 +320,19 @@ fn the_extension_leaves_commands_for_the_agent_and_other_messages_alone() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_command_in_mid_turn_does_not_wait_for_the_row_of_a_hook() {
+    let sandbox = Sandbox::new(Host::Copilot);
+    let session = sandbox.launch().prompted();
+    let payload = json!({ "sessionId": session.id, "cwd": sandbox.project, "text": "/rotate pin Never push." });
+    let hook = session.hook_command(&["extensionCommand"]);
+    let traced = run(&mut crate::sandbox::wrapped(&hook, &["strace"]), payload.to_string().as_bytes());
+    assert_says(&traced.stdout, Message::Pinned);
+    assert_has(&traced.stderr, "openat(");
+    assert_lacks(&traced.stderr, "nanosleep(");
+}
+
+#[test]
 fn a_command_in_mid_turn_is_answered_while_rotate_is_disabled() {
     let sandbox = Sandbox::new(Host::Copilot);
     sandbox.rotate(&["config", "enabled", "false"]);

@@ -69,7 +69,8 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
             // A session has no record while rotate is disabled, and the user still has to get an answer.
             let place = Location { cwd: required(&cwd, "cwd")?.clone(), transcript: transcript_of(&session_id)? };
             let call = Call::internal(session_id, Event::Prompt(Prompt::Command(command)));
-            return Ok(Some(Call { place: Some(place), ..call }));
+            let stated = Stated { is_without_hook: true, ..Stated::default() };
+            return Ok(Some(Call { place: Some(place), stated, ..call }));
         }
         "extensionCall" if agent_id.is_some() => Event::SubagentTool(tool::named(tool::SWAP_TOOL.into())),
         "extensionCall" => Event::Swap(SwapReport::ToolCalled {
