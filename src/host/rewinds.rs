@@ -157,15 +157,14 @@ fn walk_back<T>(
     let Range { start: floor, mut end } = range;
     let mut search = ParentSearch { tree, path, bytes_in_vain: 0 };
     loop {
-        // The row just read, with its offset, until the row before it shows whether that is its parent.
-        let mut child: Option<(Link, u64)> = None;
+        let mut child = Child::default();
         // The host's note stands somewhere in the first turn after its rewind, and says nothing of earlier turns.
         let mut is_noted = false;
         let mut is_at_turn_start = false;
         let stop = lines::find_back(path, floor..end, is_worth_loading, |offset, line| {
             let glance = tree.glance(line);
             if !matches!(glance, Glance::Unlinked | Glance::RewindNote)
-                && let Some((child, child_offset)) = child.take()
+                && let Some((child, child_offset)) = child.unless_plainly_of(tree, line)
                 && !follows_on(tree, &child, line, glance)
                 && let Some(rewind) = search.rewind_before(&child, child_offset)
             {
@@ -181,13 +180,13 @@ fn walk_back<T>(
                 }
                 Glance::Reply => is_noted &= !is_at_turn_start,
                 Glance::Other => {
-                    let link = tree.link(line)?;
-                    is_at_turn_start |= link.role == RowRole::Prompt;
-                    // A run that starts with a copy of this live row was written twice, and not undone.
-                    rewinds.retain(|rewind| rewind.first_undone != link.id);
-                    if link.parent != Parent::Unknown && (link.parent != Parent::StartIfNoted || is_noted) {
-                        child = Some((link, offset));
+                    if is_noted || !rewinds.is_empty() {
+                        let link = tree.link(line)?;
+                        is_at_turn_start |= link.role == RowRole::Prompt;
+                        // A run that starts with a copy of this live row was written twice, and not undone.
+                        rewinds.retain(|rewind| rewind.first_undone != link.id);
                     }
+                    child.hold(line, offset, is_noted);
                 }
                 Glance::Unlinked | Glance::ToolResult => {}
             }
@@ -195,7 +194,7 @@ fn walk_back<T>(
         });
         // The oldest row that was read may have its parent far below the floor.
         let stop = stop.or_else(|| {
-            let (link, offset) = child?;
+            let (link, offset) = child.unless_plainly_of(tree, &[])?;
             search.rewind_before(&link, offset).map(Stop::Rewound)
         });
         match stop {
@@ -209,7 +208,36 @@ fn walk_back<T>(
     }
 }
 
-/// Whether a row plainly continues the line before it, as nearly all do.
+/// The row just read, until the row before it shows whether that is its parent. Nearly always it is, and then the row
+/// is never parsed.
+#[derive(Default)]
+struct Child {
+    line: Vec<u8>,
+    /// `None` while no row is held.
+    offset: Option<u64>,
+    is_noted: bool,
+}
+
+impl Child {
+    fn hold(&mut self, line: &[u8], offset: u64, is_noted: bool) {
+        line.clone_into(&mut self.line);
+        self.offset = Some(offset);
+        self.is_noted = is_noted;
+    }
+
+    /// Lets the row go. Returns its link and offset, if that link may show a rewind.
+    fn unless_plainly_of(&mut self, tree: &dyn Tree, before: &[u8]) -> Option<(Link, u64)> {
+        let offset = self.offset.take()?;
+        if tree.plain_parent(&self.line).is_some_and(|parent| tree.has_id(before, parent)) {
+            return None;
+        }
+        let link = tree.link(&self.line)?;
+        (link.parent != Parent::Unknown && (link.parent != Parent::StartIfNoted || self.is_noted))
+            .then_some((link, offset))
+    }
+}
+
+/// Whether a row continues the line before it.
 fn follows_on(tree: &dyn Tree, row: &Link, before: &[u8], glance: Glance) -> bool {
     // This spares loading a huge result only to read its id.
     (row.role == RowRole::Attachment && glance == Glance::ToolResult)

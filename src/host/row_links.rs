@@ -8,6 +8,8 @@ pub trait Tree {
     fn glance(&self, line: &[u8]) -> Glance;
     /// A quick test without parsing. False does not prove that the row has another id.
     fn has_id(&self, line: &[u8], id: &str) -> bool;
+    /// The id of the parent, if that can be told without parsing.
+    fn plain_parent<'a>(&self, line: &'a [u8]) -> Option<&'a str>;
     fn link(&self, line: &[u8]) -> Option<Link>;
 }
 

@@ -327,7 +327,7 @@ fn a_command_in_mid_turn_does_not_wait_for_the_row_of_a_hook() {
     let payload = json!({ "sessionId": session.id, "cwd": sandbox.project, "text": "/rotate pin Never push." });
     let hook = session.hook_command(&["extensionCommand"]);
     let traced = run(&mut crate::sandbox::wrapped(&hook, &["strace"]), payload.to_string().as_bytes());
-    assert_says(&traced.stdout, Message::Pinned);
+    assert_has(&traced.stdout, "Never push.");
     assert_has(&traced.stderr, "openat(");
     assert_lacks(&traced.stderr, "nanosleep(");
 }

@@ -71,6 +71,12 @@ impl Tree for Rows {
         after_id.any(|rest| matches!(rest, Some([b'"', ..])))
     }
 
+    fn plain_parent<'a>(&self, line: &'a [u8]) -> Option<&'a str> {
+        // A system row may be a compaction or the mod's line, whose real parents are others.
+        let rest = line.strip_prefix(b"{\"parentUuid\":\"").filter(|_| !has(line, finder!("\"subtype\"")))?;
+        str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok()
+    }
+
     fn link(&self, line: &[u8]) -> Option<Link> {
         let row = parse_line::<LinkRow>(line)?;
         let role = match row.r#type {

@@ -115,11 +115,11 @@ pub fn decode(event: &str, payload: &[u8]) -> Result<Option<Call>> {
         reported_point: payload.auto_compact_threshold,
         is_only_for_answer,
         stated: Stated {
-            last_message_at: None,
             mode: if payload.permission_mode.as_deref() == Some("plan") { Mode::Plan } else { Mode::Normal },
             never_asks: payload.permission_mode.as_deref() == Some("dontAsk"),
             last_reply: payload.last_assistant_message.map(|reply| reply.0),
             work,
+            ..Stated::default()
         },
     }))
 }
