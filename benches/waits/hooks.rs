@@ -123,10 +123,9 @@ pub fn command_by_shim(session: &Session, arguments: &str) -> Wait {
     shim(session, event, json!({ field: format!("/rotate {arguments}") }))
 }
 
-/// `/rotate resume ID`, up to the end of its delivery.
-pub fn resume(session: &Session, id: &str) -> Wait {
-    let taken = command_by_hook(session, &format!("resume {id}"));
-    taken.then(match session.host() {
+/// A command that starts a turn, up to the end of what the agent is told.
+pub fn command_for_agent(session: &Session, arguments: &str) -> Wait {
+    command_by_hook(session, arguments).then(match session.host() {
         Host::Claude => in_parts(session, "UserPromptExpansion"),
         Host::Copilot => recorded(session, "userPromptTransformed", json!({})),
     })

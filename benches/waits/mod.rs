@@ -47,7 +47,7 @@ const IN_SHELL: [(&str, &str, Kind); 14] = [
     ("doctor", "settings are valid", Kind::Report),
 ];
 
-const IN_HOST: [(&str, &str, Kind); 14] = [
+const IN_HOST: [(&str, &str, Kind); 20] = [
     ("status", "%", Kind::Growing),
     ("resume", "Go on after leg", Kind::Growing),
     ("list", "Task 0.", Kind::Growing),
@@ -58,7 +58,13 @@ const IN_HOST: [(&str, &str, Kind); 14] = [
     ("log --since 12h", "Go on after leg", Kind::Growing),
     ("search quartz", "7f3a", Kind::Growing),
     ("pin Never push.", "in", Kind::Growing),
+    ("unpin 1", "pin", Kind::Growing),
     ("budget", "100,000", Kind::Growing),
+    ("drop", "handover", Kind::Growing),
+    ("release", "Released", Kind::Growing),
+    ("off", "/rotate on", Kind::Growing),
+    ("on", "is on", Kind::Growing),
+    ("help", "/rotate status", Kind::Growing),
     ("config", "leg_tokens", Kind::Growing),
     ("savings", "%", Kind::Report),
     ("doctor", "settings are valid", Kind::Report),
@@ -139,8 +145,10 @@ fn rotate(session: &mut Session, work: &Work, scale: usize, number: usize) -> Ro
     hooks::check(session, &second);
     let (wait, successor) = hooks::clear(session);
     round.add("a clear", Kind::Growing, wait.with(EARLY_WORDS).with("<invoked-"));
-    let resumed = hooks::resume(&session.sandbox.launch(), &session.id);
+    let resumed = hooks::command_for_agent(&session.sandbox.launch(), &format!("resume {}", session.id));
     round.add("/rotate resume ID", Kind::Growing, resumed.with(EARLY_WORDS));
+    let asked = hooks::command_for_agent(&session.sandbox.launch(), "write").with("handover");
+    round.add("/rotate write", Kind::Flat, asked);
     *session = successor;
     work.add(session, scale);
     round
