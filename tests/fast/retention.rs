@@ -1,11 +1,10 @@
 //! What is kept, and for how long.
 
-use std::fs;
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::sandbox::{Host, Sandbox, assert_has, contents, run, set_modified, until, write};
+use crate::sandbox::{Host, Sandbox, run, set_modified, until, write};
 use crate::session::Session;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -90,6 +89,8 @@ fn even_a_print_mode_run_in_another_project_prunes_an_old_handover() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_start_reads_no_record_that_an_earlier_start_has_looked_at() {
+    use crate::sandbox::{assert_has, contents};
+
     let sandbox = Sandbox::new(Host::Claude);
     let [delivered, outdated, older, newer] =
         ["Delivered.", "Outdated.", "Older.", "Newer."].map(|goal| (sandbox.launch(), goal));
@@ -102,7 +103,7 @@ fn a_start_reads_no_record_that_an_earlier_start_has_looked_at() {
     // Earlier releases had one folder for all entries.
     for entry in contents(&sandbox.state().join("projects")).into_keys() {
         let folder = entry.parent().unwrap().with_extension("");
-        fs::rename(&entry, folder.join(entry.file_name().unwrap())).unwrap();
+        std::fs::rename(&entry, folder.join(entry.file_name().unwrap())).unwrap();
     }
     assert_has(&sandbox.launch().opening.user, "Newer.");
 

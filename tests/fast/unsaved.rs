@@ -2,10 +2,15 @@
 
 use std::fs;
 
+#[cfg(target_os = "linux")]
 use serde_json::json;
 
-use crate::messages::{Expected, Message, assert_lacks, assert_says};
-use crate::sandbox::{Sandbox, on_both_hosts, run, write};
+use crate::messages::{Expected, Message};
+#[cfg(target_os = "linux")]
+use crate::messages::{assert_lacks, assert_says};
+#[cfg(target_os = "linux")]
+use crate::sandbox::run;
+use crate::sandbox::{Sandbox, on_both_hosts, write};
 use crate::session::Session;
 
 /// A file in the place of the state folder refuses every change, on every system and for root too.
