@@ -164,7 +164,8 @@ impl Promises {
         }
         let known = &mut self.sessions[session];
         known.heard += &reply.agent.concat();
-        if terminal.due.is_empty() || next == Move::Settle {
+        // A clearer may look from the terminal that the session has left, while a delivery is under way in another.
+        if (terminal.due.is_empty() && !matches!(next, Move::Look(_))) || next == Move::Settle {
             assert_eq!(delivered(&std::mem::take(&mut known.heard)), std::mem::take(&mut known.expected));
         }
 
