@@ -321,7 +321,7 @@ fn rare_sequences_keep_the_promises() {
     for seed in [13_085, 13_810, 22_047, 24_485, 42_788, 80_550, 93_162, 93_606, 123_803] {
         run_sequence(seed, false).unwrap();
     }
-    for seed in [68_562, 75_206, 174_082] {
+    for seed in [68_562, 75_206, 174_082, 498_132, 583_371, 946_160] {
         run_sequence(seed, true).unwrap();
     }
 }
